@@ -1,0 +1,67 @@
+#include "base/bytes.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace v2xauth {
+namespace {
+
+int hex_value(char digit) {
+  if (digit >= '0' && digit <= '9') return digit - '0';
+  if (digit >= 'a' && digit <= 'f') return digit - 'a' + 10;
+  if (digit >= 'A' && digit <= 'F') return digit - 'A' + 10;
+  return -1;
+}
+
+/// The length of the separator or prefix that `text` starts with, or 0.
+size_t decoration_length(std::string_view text) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  if (text.starts_with("0x") || text.starts_with("0X") || text.starts_with(no_break_space)) return 2;
+  return std::string_view(" \t\r\n:,-").find(text.front()) == std::string_view::npos ? 0 : 1;
+}
+
+}  // namespace
+
+Bytes32 to_bytes32(ByteView number) {
+  Bytes32 padded{};
+  if (number.size() > padded.size()) throw std::length_error("a number is longer than 32 bytes");
+  std::copy_backward(number.begin(), number.end(), padded.end());
+  return padded;
+}
+
+void append_hex(std::string& to, ByteView bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  const size_t start = to.size();
+  to.resize(start + 2 * bytes.size());
+  char* out = to.data() + start;
+  for (const uint8_t byte : bytes) {
+    *out++ = digits[byte >> 4];
+    *out++ = digits[byte & 15];
+  }
+}
+
+std::string to_hex(ByteView bytes) {
+  std::string text;
+  append_hex(text, bytes);
+  return text;
+}
+
+std::optional<Bytes> from_hex(std::string_view text) {
+  Bytes bytes;
+  bytes.reserve(text.size() / 2);
+  while (!text.empty()) {
+    const int high = hex_value(text[0]);
+    const int low = text.size() > 1 ? hex_value(text[1]) : -1;
+    if (high >= 0 && low >= 0) {
+      bytes.push_back(static_cast<uint8_t>(high << 4 | low));
+      text.remove_prefix(2);
+    } else if (const size_t skip = decoration_length(text)) {
+      text.remove_prefix(skip);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return bytes;
+}
+
+}  // namespace v2xauth

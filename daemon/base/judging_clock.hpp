@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/time.hpp"
+
+namespace v2xauth {
+
+/// The "present" against which a message's age is judged: the value of --clock.
+struct JudgingClock {
+  enum class Kind : uint8_t { capture, message, now, fixed };
+
+  Kind kind = Kind::capture;
+  WallTime fixed_time{};
+
+  bool operator==(const JudgingClock&) const = default;
+
+  /// "capture", "message", "now" or an ISO 8601 time.
+  static std::optional<JudgingClock> parse(std::string_view text) {
+    if (text == "capture") return JudgingClock{Kind::capture};
+    if (text == "message") return JudgingClock{Kind::message};
+    if (text == "now") return JudgingClock{Kind::now};
+    if (const auto time = from_iso8601(text)) return JudgingClock{Kind::fixed, *time};
+    return std::nullopt;
+  }
+
+  std::string name() const {
+    if (kind == Kind::fixed) return to_iso8601(fixed_time);
+    return kind == Kind::capture ? "capture" : kind == Kind::message ? "message" : "now";
+  }
+
+  /// Whether a recording can pass for fresh traffic, so that records must say which clock judged them.
+  bool admits_recordings() const { return kind == Kind::message || kind == Kind::fixed; }
+
+  WallTime present(std::optional<WallTime> received, WallTime generated) const {
+    if (kind == Kind::message) return generated;
+    if (kind == Kind::fixed) return fixed_time;
+    return kind == Kind::capture && received ? *received : wall_now();
+  }
+};
+
+}  // namespace v2xauth

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+/// The fixed limits. Those that an operator can change are in app/config.hpp.
+namespace v2xauth::limits {
+
+/// Above the largest C-V2X packet (8,188 bytes) with its link-layer headers.
+constexpr size_t frame_bytes = 8448;
+constexpr size_t vlan_tags = 2;
+/// Signed data inside signed data.
+constexpr size_t nesting = 4;
+constexpr size_t certificate_bytes = 2048;
+/// Certificates from a signer to its anchor, both included. Real chains have three or four.
+constexpr size_t chain_length = 8;
+/// One for each link of a chain, and one for the message.
+constexpr size_t jobs_per_packet = chain_length + 1;
+/// Certificates heard lately, whatever became of their packets.
+constexpr size_t recent_certificates = 16384;
+/// Certificates under which a message was verified.
+constexpr size_t proven_certificates = 16384;
+
+constexpr size_t trust_file_bytes = size_t{16} << 20;
+constexpr size_t config_file_bytes = size_t{1} << 20;
+/// Room for a whole frame written as "0xab, ".
+constexpr size_t hex_line_bytes = 8 * frame_bytes;
+
+constexpr size_t sources = 64;
+constexpr size_t threads = 256;
+constexpr size_t request_bytes = 4096;
+constexpr size_t reply_bytes = 65536;
+
+}  // namespace v2xauth::limits

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <random>
+
+namespace v2xauth {
+
+/// Spreads 64-bit keys over a table in a way that senders cannot predict, so that they cannot choose
+/// keys that pile up in one bucket.
+class SaltedHash {
+ public:
+  SaltedHash() {
+    std::random_device entropy;
+    salt_ = std::uniform_int_distribution<uint64_t>()(entropy);
+    multiplier_ = std::uniform_int_distribution<uint64_t>()(entropy) | 1;
+  }
+
+  size_t operator()(uint64_t key) const {
+    constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    return fold(fold(key ^ salt_, multiplier_), golden_ratio);
+  }
+
+ private:
+  static uint64_t fold(uint64_t a, uint64_t b) {
+    const __uint128_t product = static_cast<__uint128_t>(a) * b;
+    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+  }
+
+  uint64_t salt_;
+  uint64_t multiplier_;
+};
+
+}  // namespace v2xauth

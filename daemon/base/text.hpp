@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/bytes.hpp"
+
+namespace v2xauth {
+
+/// Makes text from a packet, file or command line safe for a terminal, a log, JSON or protobuf: the
+/// result is valid UTF-8 in which control characters and stray bytes read as \xNN.
+std::string printable(std::string_view text);
+
+/// Turns a text file, as editors and shells save it, into UTF-8: drops a byte-order mark, and decodes
+/// UTF-16 if the mark says so. Takes the file in pieces of any size.
+class TextDecoder {
+ public:
+  /// Appends to `text`. The first piece must hold the whole mark, if there is one.
+  void decode(ByteView piece, std::string& text);
+
+ private:
+  enum class Encoding : uint8_t { undecided, utf8, utf16_little, utf16_big };
+
+  void append_utf16(uint32_t unit, std::string& text);
+
+  Encoding encoding_ = Encoding::undecided;
+  std::optional<uint8_t> odd_byte_;
+  uint32_t high_surrogate_ = 0;
+};
+
+/// A whole file through TextDecoder.
+std::string decode_text(ByteView file);
+
+/// Without leading and trailing white space.
+std::string_view trimmed(std::string_view text);
+
+}  // namespace v2xauth

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "crypto/job.hpp"
+
+namespace v2xauth::crypto {
+
+/// Something that does jobs. It knows nothing of packets, and is used by one thread at a time.
+/// Each kind of job has a verify() of its own.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  /// The name in --backend and in the statistics.
+  virtual std::string_view name() const = 0;
+  /// The hardware or code path, for people.
+  virtual std::string description() const = 0;
+  /// The batch size beyond which there is nothing to gain.
+  virtual size_t best_batch() const = 0;
+
+  /// Gives each job OpenSSL's verdict, whatever else is in the batch. Throws Error if the back end has
+  /// failed; no verdict of that call then counts, and the back end must not be used again.
+  virtual void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) = 0;
+
+  /// Does one short piece of work that makes later batches faster, so that no batch has to wait for its
+  /// own tables. Returns false if there was none. Throws as verify() does.
+  virtual bool maintain() { return false; }
+};
+
+}  // namespace v2xauth::crypto

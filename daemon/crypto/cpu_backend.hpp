@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "crypto/backend.hpp"
+
+namespace v2xauth::crypto {
+
+struct CpuOptions {
+  /// For all signers' tables together. 0 turns them off.
+  size_t table_bytes = size_t{128} << 20;
+  bool huge_pages = true;
+  /// Use plain C++ even where the processor has faster instructions.
+  bool portable = false;
+};
+
+/// The tables of the tuned back end, which all its threads share. Making them takes up to 0.1 s.
+class CpuTables;
+std::shared_ptr<CpuTables> make_cpu_tables(const CpuOptions& options);
+
+/// One for each thread.
+std::unique_ptr<Backend> make_cpu_backend(std::shared_ptr<CpuTables> tables);
+
+}  // namespace v2xauth::crypto

@@ -1,0 +1,75 @@
+# In the order in which they include each other.
+set(kernel_sources platform.h layout.h carry.h number.h p256_field.h p256_point.h p256_verify.h)
+list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/)
+
+add_library(v2xauth_host_kernels STATIC host/host_kernels.cpp)
+target_include_directories(v2xauth_host_kernels PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(v2xauth_host_kernels PUBLIC v2xauth_base)
+# All kernels have the same parameters, and none uses them all.
+target_compile_options(v2xauth_host_kernels PRIVATE -Wno-unused-parameter)
+# The tests' stand-in for the CUDA driver is a shared library.
+set_target_properties(v2xauth_host_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+add_library(v2xauth_gpu STATIC device.cpp gpu_backend.cpp host/host_device.cpp known_answers.cpp)
+target_link_libraries(v2xauth_gpu PUBLIC v2xauth_jobs v2xauth_host_kernels ${CMAKE_DL_LIBS})
+
+function(add_driver api source macro embedded_file include_directory)
+  target_sources(v2xauth_gpu PRIVATE ${source} ${embedded_file})
+  target_include_directories(v2xauth_gpu SYSTEM PRIVATE ${include_directory})
+  target_compile_definitions(v2xauth_gpu PUBLIC V2XAUTH_WITH_${api})
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS "${macro}=\"${embedded_file}\""
+                                                   OBJECT_DEPENDS ${embedded_file})
+endfunction()
+
+find_path(V2XAUTH_OPENCL_INCLUDE CL/cl.h)
+if(V2XAUTH_OPENCL_INCLUDE)
+  set(opencl_source ${CMAKE_CURRENT_BINARY_DIR}/kernels.cl)
+  add_custom_command(
+    OUTPUT ${opencl_source}
+    COMMAND ${CMAKE_COMMAND} -E cat ${kernel_sources} > ${opencl_source}
+    DEPENDS ${kernel_sources}
+    VERBATIM)
+  add_driver(OPENCL opencl/opencl_device.cpp V2XAUTH_OPENCL_SOURCE ${opencl_source} ${V2XAUTH_OPENCL_INCLUDE})
+else()
+  message(NOTICE "v2xauth: CL/cl.h was not found, so this build leaves OpenCL out")
+endif()
+
+# nvcc makes only a device image, which the driver loads at run time. Nothing links against CUDA.
+if(V2XAUTH_CUDA)
+  find_program(V2XAUTH_NVCC nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+if(V2XAUTH_CUDA AND V2XAUTH_NVCC)
+  file(REAL_PATH ${V2XAUTH_NVCC} nvcc_file)
+  cmake_path(GET nvcc_file PARENT_PATH nvcc_directory)
+  find_path(V2XAUTH_CUDA_INCLUDE cuda.h HINTS ${nvcc_directory}/../include PATHS /usr/local/cuda/include REQUIRED)
+
+  # The PTX of the oldest architecture lets the driver serve any newer one.
+  list(GET V2XAUTH_CUDA_ARCHITECTURES 0 oldest)
+  set(targets -gencode=arch=compute_${oldest},code=compute_${oldest})
+  foreach(architecture IN LISTS V2XAUTH_CUDA_ARCHITECTURES)
+    list(APPEND targets -gencode=arch=compute_${oldest},code=sm_${architecture})
+  endforeach()
+  set(cuda_image ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+  set(cuda_ptx ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
+  set(compile ${V2XAUTH_NVCC} -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu)
+  if(V2XAUTH_WERROR)
+    list(APPEND compile -Werror=all-warnings -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
+  endif()
+  add_custom_command(
+    OUTPUT ${cuda_image}
+    COMMAND ${compile} --fatbin ${targets} -o ${cuda_image}
+    DEPENDS ${kernel_sources} cuda/kernels.cu
+    VERBATIM)
+  add_custom_command(
+    OUTPUT ${cuda_ptx}
+    COMMAND ${compile} --ptx -arch=compute_${oldest} -o ${cuda_ptx}
+    DEPENDS ${kernel_sources} cuda/kernels.cu
+    VERBATIM)
+  add_custom_target(v2xauth_ptx DEPENDS ${cuda_ptx})
+  add_driver(CUDA cuda/cuda_device.cpp V2XAUTH_CUDA_IMAGE ${cuda_image} ${V2XAUTH_CUDA_INCLUDE})
+  message(STATUS "v2xauth: CUDA kernels for sm ${V2XAUTH_CUDA_ARCHITECTURES} and PTX, with ${V2XAUTH_NVCC}")
+elseif(V2XAUTH_CUDA)
+  message(NOTICE "v2xauth: nvcc was not found, so this build leaves CUDA out")
+else()
+  message(NOTICE "v2xauth: V2XAUTH_CUDA is off, so this build leaves CUDA out")
+endif()

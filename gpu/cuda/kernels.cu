@@ -1,0 +1,1 @@
+#include "gpu/kernels/p256_verify.h"

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "base/error.hpp"
+
+namespace v2xauth::gpu {
+
+enum class Kernel : uint8_t { prepare_scalars, verify_known, verify_first_seen, build_tables };
+
+/// The names in kernels/p256_verify.h, in the order of Kernel.
+inline constexpr std::array kernel_names = {"prepare_scalars", "verify_known", "verify_first_seen",
+                                            "build_tables"};
+
+/// While one stream copies, the other computes.
+constexpr size_t stream_count = 2;
+
+/// Device memory, by the order of its allocation.
+using Buffer = size_t;
+
+/// KERNEL_PARAMETERS of kernels/layout.h.
+struct KernelArguments {
+  std::array<Buffer, 5> buffers;
+  uint32_t first;
+  uint32_t count;
+};
+
+/// There is no such device or driver, as opposed to one that is there and fails.
+class NoDevice : public Error {
+ public:
+  using Error::Error;
+};
+
+struct DeviceInfo {
+  std::string backend;
+  std::string name;
+  /// False for a device that the CPU plays, which is good only for tests.
+  bool is_gpu = true;
+};
+
+/// The little that the back end needs of CUDA or OpenCL. Every call throws Error if the driver fails.
+/// Commands return at once, and those of a stream run in order. All memory lasts as long as the device.
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  virtual DeviceInfo info() const = 0;
+
+  virtual Buffer allocate(size_t bytes) = 0;
+  /// Host memory that the device can copy while kernels run. Copies use no other.
+  virtual void* allocate_pinned(size_t bytes) = 0;
+
+  virtual void upload(size_t stream, Buffer to, const void* pinned, size_t bytes) = 0;
+  virtual void download(size_t stream, void* pinned, Buffer from, size_t bytes) = 0;
+  virtual void launch(size_t stream, Kernel kernel, const KernelArguments& arguments, size_t work_groups) = 0;
+  /// Whether all its commands have finished. Never blocks.
+  virtual bool is_idle(size_t stream) = 0;
+};
+
+/// Sleeps until the stream is idle. Drivers' own waits spin, and have no limit; this throws Error at it.
+void wait_until_idle(Device& device, size_t stream, std::chrono::milliseconds limit);
+
+/// Runs the kernels as plain C++ on the calling thread, where debuggers and sanitizers reach them.
+std::unique_ptr<Device> open_host_device();
+/// These open the first device that their driver offers, or throw an Error that says why there is none.
+std::unique_ptr<Device> open_cuda_device(const std::string& driver = "libcuda.so.1");
+std::unique_ptr<Device> open_opencl_device(bool gpus_only);
+
+}  // namespace v2xauth::gpu

@@ -1,0 +1,150 @@
+// Checks and times every kernel on one device. It uses no library, so that it builds wherever nvcc does.
+#include <algorithm>
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/time.hpp"
+#include "crypto/cpu_backend.hpp"
+#include "gpu/gpu_backend.hpp"
+#include "tools/gpu_check/synthetic_signatures.hpp"
+#include "tools/gpu_check/timed_device.hpp"
+
+namespace v2xauth::gpu_check {
+namespace {
+
+using crypto::EcdsaJob;
+using crypto::Verdict;
+
+constexpr const char* usage =
+    "Usage: tools/gpu-check [cuda | opencl | host] [--quick]\n"
+    "Checks every kernel against the CPU back end, and times it. The default device is cuda.\n"
+    "Exits 0 if all answers are right, 1 if the device fails, and 2 if there is no device.\n";
+
+struct Workload {
+  std::vector<EcdsaJob> jobs;
+  std::vector<Verdict> expected;
+};
+
+/// Every eleventh signature has one bit flipped, in each field by turns. The keys stay whole, so that all
+/// of them earn tables; the known answers include one that is off the curve.
+Workload make_workload(size_t count, size_t keys) {
+  Workload workload{synthetic_signatures(count, keys, 1), std::vector<Verdict>(count, Verdict::valid)};
+  for (size_t i = 0; i < count; i += 11) {
+    EcdsaJob& job = workload.jobs[i];
+    const std::array fields = {&job.digest, &job.r, &job.s};
+    fields.at(i % fields.size())->at(i % 32) ^= static_cast<uint8_t>(1U << i % 8);
+    workload.expected[i] = Verdict::invalid;
+  }
+  std::vector<Verdict> on_cpu(count);
+  const auto cpu = crypto::make_cpu_backend(crypto::make_cpu_tables({}));
+  for (size_t done = 0; done < count; done += cpu->best_batch()) {
+    const size_t batch = std::min(cpu->best_batch(), count - done);
+    cpu->verify(std::span(workload.jobs).subspan(done, batch), std::span(on_cpu).subspan(done, batch));
+    cpu->maintain();
+  }
+  if (on_cpu != workload.expected)
+    throw Error("the CPU back end disagrees with how the signatures were made");
+  return workload;
+}
+
+/// Runs the workload in batches, up to `most_batches`, and returns the seconds that one took.
+double run_checked(crypto::Backend& backend, const Workload& workload, size_t batch, size_t most_batches) {
+  const size_t batches = std::min(most_batches, workload.jobs.size() / batch);
+  std::vector<Verdict> verdicts(batches * batch);
+  const SteadyTime start = steady_now();
+  for (size_t done = 0; done < verdicts.size(); done += batch) {
+    backend.verify(std::span(workload.jobs).subspan(done, batch), std::span(verdicts).subspan(done, batch));
+  }
+  const double seconds = in_seconds(steady_now() - start);
+  const auto wrong = std::mismatch(verdicts.begin(), verdicts.end(), workload.expected.begin()).first;
+  if (wrong != verdicts.end()) {
+    throw Error("signature " + std::to_string(wrong - verdicts.begin()) + " was wrongly called " +
+                std::string(name_of(*wrong)) + " in batches of " + std::to_string(batch));
+  }
+  return seconds / static_cast<double>(batches);
+}
+
+void time_batches(const char* keys, crypto::Backend& backend, const Workload& workload) {
+  std::printf("\nWhole batches of %s keys, with packing and copies:\n  %8s %14s %14s\n", keys, "batch",
+              "ms per batch", "signatures/s");
+  for (size_t batch = 1; batch <= workload.jobs.size(); batch *= 8) {
+    const double seconds = run_checked(backend, workload, batch, 8);
+    std::printf("  %8zu %14.3f %14.0f\n", batch, 1e3 * seconds, static_cast<double>(batch) / seconds);
+  }
+}
+
+/// Leaves the keys with tables.
+void time_kernels(crypto::Backend& backend, TimedDevice& device, const Workload& workload) {
+  device.timing = true;
+  run_checked(backend, workload, workload.jobs.size(), 1);
+  while (backend.maintain()) {
+  }
+  run_checked(backend, workload, workload.jobs.size(), 1);
+  device.timing = false;
+
+  std::printf("\nEach kernel alone, from launch to end:\n  %-18s %9s %9s %14s %14s\n", "kernel", "launches",
+              "jobs", "ms per launch", "jobs/s");
+  for (size_t kernel = 0; kernel < gpu::kernel_names.size(); ++kernel) {
+    const TimedDevice::Total& total = device.totals[static_cast<gpu::Kernel>(kernel)];
+    if (total.launches == 0) throw Error(std::string(gpu::kernel_names.at(kernel)) + " never ran");
+    std::printf("  %-18s %9zu %9zu %14.3f %14.0f\n", gpu::kernel_names.at(kernel), total.launches, total.jobs,
+                1e3 * total.seconds / static_cast<double>(total.launches),
+                static_cast<double>(total.jobs) / total.seconds);
+  }
+}
+
+void check(std::unique_ptr<gpu::Device> opened, bool quick) {
+  const gpu::DeviceInfo info = opened->info();
+  std::printf("Device: %s, through %s\n", info.name.c_str(), info.backend.c_str());
+  if (!info.is_gpu) std::puts("This is not a GPU: the times below say nothing about one.");
+  const Workload workload = quick || !info.is_gpu ? make_workload(512, 16) : make_workload(262144, 350);
+
+  auto owner = std::make_unique<TimedDevice>(std::move(opened));
+  TimedDevice& device = *owner;
+  const auto backend = gpu::make_gpu_backend(
+      std::move(owner), {.jobs_per_launch = workload.jobs.size() / 4, .time_limit = std::chrono::minutes(3)});
+  std::puts("Known answers: right");
+
+  time_batches("first-seen", *backend, workload);
+  time_kernels(*backend, device, workload);
+  time_batches("known", *backend, workload);
+  std::printf("\nPASSED: %zu signatures, good and bad, agree with the CPU on every kernel\n",
+              workload.jobs.size());
+}
+
+int run(std::span<char*> arguments) {
+  std::string api = "cuda";
+  bool quick = false;
+  for (const std::string argument : arguments) {
+    if (argument == "--quick") {
+      quick = true;
+    } else if (argument == "cuda" || argument == "opencl" || argument == "host") {
+      api = argument;
+    } else if (argument == "--help") {
+      std::fputs(usage, stdout);
+      return 0;
+    } else {
+      std::fprintf(stderr, "gpu-check: unknown argument %s\n%s", printable(argument).c_str(), usage);
+      return 2;
+    }
+  }
+  try {
+    auto device = api == "cuda"     ? gpu::open_cuda_device()
+                  : api == "opencl" ? gpu::open_opencl_device(false)
+                                    : gpu::open_host_device();
+    check(std::move(device), quick);
+    return 0;
+  } catch (const std::exception& error) {
+    const bool opened = dynamic_cast<const gpu::NoDevice*>(&error) == nullptr;
+    std::fflush(stdout);
+    std::fprintf(stderr, "%s %s device: %s\n", opened ? "FAILED on the" : "There is no", api.c_str(),
+                 error.what());
+    return opened ? 1 : 2;
+  }
+}
+
+}  // namespace
+}  // namespace v2xauth::gpu_check
+
+int main(int argc, char** argv) { return v2xauth::gpu_check::run({argv + 1, argv + argc}); }

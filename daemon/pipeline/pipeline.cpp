@@ -1,0 +1,235 @@
+#include "pipeline/pipeline.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+
+namespace v2xauth::pipeline {
+namespace {
+
+using crypto::Verdict;
+using Verdicts = std::array<Verdict, limits::jobs_per_packet>;
+
+/// A long burst is handed over in parts, so that the workers start while it is still being read.
+constexpr size_t jobs_per_handover = 256;
+
+Refusal duplicate() { return {Outcome::duplicate, "this message was verified before"}; }
+
+/// The content, or why no scheme need see the frame.
+std::optional<Refusal> decode(const Frame& frame, wire::Envelope& envelope) {
+  std::optional<Refusal> refusal = wire::unwrap(frame.framing, frame.bytes, envelope);
+  if (refusal && refusal->outcome == Outcome::ignored) return refusal;
+  if (!frame.damage.empty()) return Refusal{Outcome::malformed, std::string(frame.damage)};
+  if (!refusal && frame.bytes.size() > limits::frame_bytes) {
+    return Refusal{Outcome::unsupported,
+                   fmt::format("the frame is longer than {} bytes", limits::frame_bytes)};
+  }
+  return refusal;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<schemes::Scheme>> schemes,
+                   std::vector<WorkerPlan> workers)
+    : settings_(settings),
+      schemes_(std::move(schemes)),
+      duplicates_(settings.duplicate_entries),
+      flights_(settings.capacity + 1),
+      queue_(2 * settings.capacity + limits::jobs_per_packet),
+      workers_(queue_, std::move(workers), settings.workers) {
+  for (size_t slot = 0; slot < flights_.size(); ++slot) flights_[slot].packet.slot = slot;
+}
+
+SourceId Pipeline::add_source(const std::string& name) {
+  sources_.push_back(statistics_.sources.try_emplace(printable(name)).first);
+  return sources_.size() - 1;
+}
+
+bool Pipeline::has_room() const {
+  return next_ - oldest_ < settings_.capacity && queue_.room() >= limits::jobs_per_packet;
+}
+
+void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
+  statistics_.total.kernel_drops += drops;
+  sources_.at(source)->second.kernel_drops += drops;
+}
+
+void Pipeline::receive(const Frame& frame) {
+  const bool room = has_room();
+  Flight& flight = room ? flight_number(next_++) : flights_.back();
+  start(flight, frame);
+  admit(flight, frame);
+
+  const std::string_view scheme = flight.packet.record.scheme;
+  flight.counters = {&statistics_.total, &sources_.at(frame.source)->second,
+                     scheme.empty() ? nullptr : &statistics_.schemes[std::string(scheme)]};
+  for (Counters* counters : flight.counters) {
+    if (counters == nullptr) continue;
+    ++counters->received;
+    ++counters->in_flight;
+  }
+
+  if (room) {
+    enqueue(flight);
+  } else {
+    finish(flight, Verdicts{});
+  }
+}
+
+void Pipeline::start(Flight& flight, const Frame& frame) {
+  const std::optional<Microseconds>& expiry = settings_.workers.expiry;
+  flight.scheme = nullptr;
+  flight.arrival = frame.arrival;
+  flight.deadline = expiry ? frame.arrival + *expiry : SteadyTime::max();
+
+  schemes::Packet& packet = flight.packet;
+  packet.envelope = {};
+  packet.supporting_jobs.clear();
+  packet.signature_job.reset();
+  packet.record = {.frame = statistics_.total.received + 1,
+                   .origin = sources_.at(frame.source)->first,
+                   .received = frame.received,
+                   .clock = settings_.clock_label};
+  if (expiry && frame.received) packet.record.deadline = *frame.received + *expiry;
+}
+
+void Pipeline::admit(Flight& flight, const Frame& frame) {
+  schemes::Packet& packet = flight.packet;
+  packet.refusal = decode(frame, packet.envelope);
+  if (packet.refusal) return;
+
+  // The one copy: the source is about to reuse its buffer.
+  flight.content.assign(packet.envelope.content.begin(), packet.envelope.content.end());
+  packet.envelope.content = flight.content;
+  const auto scheme = std::find_if(schemes_.begin(), schemes_.end(), [&](const auto& candidate) {
+    return candidate->handles(packet.envelope);
+  });
+  if (scheme == schemes_.end()) {
+    packet.refusal = {
+        Outcome::unsupported,
+        fmt::format("the packet starts with {:#04x}, which is no known security header", flight.content[0])};
+    return;
+  }
+  flight.scheme = scheme->get();
+  flight.scheme->admit(packet, settings_.check_refused);
+
+  if (!packet.refusal && !settings_.check_refused && duplicates_.contains(packet.fingerprint)) {
+    packet.refusal = duplicate();
+    packet.signature_job.reset();
+  }
+}
+
+void Pipeline::enqueue(Flight& flight) {
+  flight.first_ticket = queue_.next_ticket();
+  for (const crypto::EcdsaJob& job : flight.packet.supporting_jobs) queue_.push(job, flight.deadline);
+  if (flight.packet.signature_job) queue_.push(*flight.packet.signature_job, flight.deadline);
+  if (queue_.unpublished() >= jobs_per_handover) queue_.publish();
+}
+
+void Pipeline::settle() {
+  queue_.publish();
+  queue_.clear_answer_signal();
+  DeadlineQueue::Ticket settled_tickets = 0;
+  for (; oldest_ < next_; ++oldest_) {
+    Flight& flight = flight_number(oldest_);
+    Verdicts verdicts{};
+    bool answered = true;
+    for (size_t job = 0; job < flight.job_count(); ++job) {
+      const std::optional<Verdict> verdict = queue_.verdict(flight.first_ticket + job);
+      answered = answered && verdict;
+      verdicts.at(job) = verdict.value_or(Verdict::unchecked);
+    }
+    if (!answered && settings_.workers.clock() <= flight.deadline) break;
+    duplicates_.prefetch(flight_number(oldest_ + 1).packet.fingerprint);
+    finish(flight, verdicts);
+    settled_tickets = flight.first_ticket + flight.job_count();
+  }
+  queue_.release_before(settled_tickets);
+}
+
+/// The one place that gives a frame its outcome and counts it.
+void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
+  schemes::Packet& packet = flight.packet;
+  schemes::Record& record = packet.record;
+  const std::optional<Microseconds>& expiry = settings_.workers.expiry;
+  const bool late = expiry && settings_.workers.clock() > flight.deadline;
+
+  const size_t supporting = packet.supporting_jobs.size();
+  if (flight.scheme != nullptr) flight.scheme->conclude(packet, verdicts.first(supporting));
+  if (packet.signature_job) record.signature = verdicts[supporting];
+  if (!packet.refusal) packet.refusal = last_checks(packet, late);
+  if (late && packet.refusal && packet.refusal->outcome == Outcome::overload) {
+    packet.refusal = {Outcome::expired,
+                      fmt::format("not verified within {:g} ms", 1000 * in_seconds(*expiry))};
+  }
+
+  record.outcome = packet.refusal ? packet.refusal->outcome : Outcome::verified;
+  if (packet.refusal) {
+    record.detail = packet.refusal->detail;
+  } else if (flight.scheme != nullptr) {
+    flight.scheme->accept(packet);
+  }
+  for (Sink* sink : sinks_) sink->consume(record, flight.deadline);
+
+  std::optional<Microseconds> latency;
+  if (expiry && !packet.refusal)
+    latency = std::chrono::ceil<Microseconds>(settings_.workers.clock() - flight.arrival);
+  for (Counters* counters : flight.counters) {
+    if (counters == nullptr) continue;
+    --counters->in_flight;
+    ++counters->outcomes.at(index_of(record.outcome));
+    if (latency) counters->latency.add(*latency);
+  }
+}
+
+/// Remembers the message if, and only if, it passes.
+std::optional<Refusal> Pipeline::last_checks(const schemes::Packet& packet, bool late) {
+  if (duplicates_.contains(packet.fingerprint)) return duplicate();
+  if (packet.record.signature == Verdict::invalid) {
+    return Refusal{Outcome::bad_signature, "the signature does not match the message and its signer"};
+  }
+  if (packet.record.signature != Verdict::valid || late) {
+    return Refusal{Outcome::overload, "there was no time or room to check the signature"};
+  }
+  switch (duplicates_.remember(packet.fingerprint, packet.fresh_until, packet.judged_at)) {
+    case DuplicateMemory::Admission::remembered: return std::nullopt;
+    case DuplicateMemory::Admission::too_old:
+      return Refusal{Outcome::overload, "the duplicate memory no longer reaches back to this message's time"};
+    case DuplicateMemory::Admission::full: break;
+  }
+  return Refusal{Outcome::overload,
+                 "the duplicate memory is full of fresh messages; raise memory.duplicate_entries"};
+}
+
+std::optional<SteadyTime> Pipeline::next_deadline() const {
+  if (oldest_ == next_ || !settings_.workers.expiry) return std::nullopt;
+  return flights_[oldest_ % settings_.capacity].deadline;
+}
+
+void Pipeline::sleep_and_settle() {
+  constexpr int deadline_check_ms = 1;
+  pollfd answers{.fd = answer_descriptor(), .events = POLLIN, .revents = 0};
+  poll(&answers, 1, settings_.workers.expiry ? deadline_check_ms : -1);
+  settle();
+}
+
+void Pipeline::wait_for_room() {
+  if (!has_room()) settle();
+  while (!has_room()) sleep_and_settle();
+}
+
+void Pipeline::drain() {
+  settle();
+  while (oldest_ < next_) sleep_and_settle();
+}
+
+Statistics Pipeline::statistics() const {
+  Statistics snapshot = statistics_;
+  snapshot.backends = workers_.counters();
+  snapshot.clock_label = settings_.clock_label;
+  return snapshot;
+}
+
+}  // namespace v2xauth::pipeline

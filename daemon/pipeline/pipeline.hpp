@@ -1,0 +1,116 @@
+#pragma once
+
+#include "pipeline/duplicate_memory.hpp"
+#include "pipeline/workers.hpp"
+#include "schemes/scheme.hpp"
+
+namespace v2xauth::pipeline {
+
+using SourceId = size_t;
+
+/// A frame as a source hands it over. The views need last only for the call.
+struct Frame {
+  SourceId source = 0;
+  wire::Framing framing = wire::Framing::bare;
+  ByteView bytes;
+  /// What the source knows to be wrong with it, such as that it was cut short.
+  std::string_view damage;
+  /// When the kernel received it, on each clock. Hex text has no time, and a file has no arrival.
+  std::optional<WallTime> received;
+  SteadyTime arrival;
+};
+
+class Sink {
+ public:
+  Sink() = default;
+  Sink(const Sink&) = delete;
+  Sink& operator=(const Sink&) = delete;
+  virtual ~Sink() = default;
+
+  /// Sees every frame once, whatever its outcome. Nothing may be sent on after `deadline`.
+  virtual void consume(const schemes::Record& record, SteadyTime deadline) = 0;
+};
+
+struct PipelineSettings {
+  /// Frames in flight.
+  size_t capacity = 8192;
+  size_t duplicate_entries = size_t{1} << 20;
+  /// Check the signatures of refused frames too, for the record.
+  bool check_refused = false;
+  /// Put on every record, if not empty.
+  std::string clock_label;
+  WorkerSettings workers;
+};
+
+/// decode -> admit -> deadline queue -> workers -> settle -> sinks.
+///
+/// One thread makes every call, and owns all state but the queue. It admits frames in order of arrival
+/// and settles them in the same order, so outcomes equal those of judging the frames one by one.
+class Pipeline {
+ public:
+  Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<schemes::Scheme>> schemes,
+           std::vector<WorkerPlan> workers);
+
+  /// The name becomes the origin of the source's records.
+  SourceId add_source(const std::string& name);
+  /// The sink must outlast the last call of receive() and settle().
+  void add_sink(Sink& sink) { sinks_.push_back(&sink); }
+
+  /// Without room, a frame is settled at once and ahead of its turn: as `overload` if it needs a job.
+  void receive(const Frame& frame);
+  bool has_room() const;
+  void count_kernel_drops(SourceId source, uint64_t drops);
+
+  /// Hands new jobs to the workers, and settles the frames that are answered or past their deadline.
+  /// Call it after a burst of receive(), when answer_descriptor() is readable, and at next_deadline().
+  void settle();
+  int answer_descriptor() const { return queue_.answer_descriptor(); }
+  std::optional<SteadyTime> next_deadline() const;
+
+  /// Sleeps and settles until there is room, or until nothing is in flight.
+  void wait_for_room();
+  void drain();
+
+  Statistics statistics() const;
+
+ private:
+  struct Flight {
+    schemes::Packet packet;
+    Bytes content;
+    schemes::Scheme* scheme = nullptr;
+    /// The total, the source's and, if it is known, the scheme's.
+    std::array<Counters*, 3> counters{};
+    SteadyTime arrival;
+    SteadyTime deadline;
+    /// The supporting jobs, then the signature job.
+    DeadlineQueue::Ticket first_ticket = 0;
+
+    size_t job_count() const { return packet.supporting_jobs.size() + (packet.signature_job ? 1 : 0); }
+  };
+
+  void start(Flight& flight, const Frame& frame);
+  void admit(Flight& flight, const Frame& frame);
+  void enqueue(Flight& flight);
+  void finish(Flight& flight, std::span<const crypto::Verdict> verdicts);
+  std::optional<Refusal> last_checks(const schemes::Packet& packet, bool late);
+  void sleep_and_settle();
+
+  Flight& flight_number(uint64_t number) { return flights_[number % settings_.capacity]; }
+
+  PipelineSettings settings_;
+  std::vector<std::unique_ptr<schemes::Scheme>> schemes_;
+  std::vector<Sink*> sinks_;
+  Statistics statistics_;
+  std::vector<ByName<Counters>::iterator> sources_;
+  DuplicateMemory duplicates_;
+
+  /// A ring that holds the numbers from oldest_ up to next_, and one spare for frames that find it full.
+  std::vector<Flight> flights_;
+  uint64_t oldest_ = 0;
+  uint64_t next_ = 0;
+
+  DeadlineQueue queue_;
+  Workers workers_;
+};
+
+}  // namespace v2xauth::pipeline

@@ -1,0 +1,62 @@
+#include "pipeline/statistics.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace v2xauth::pipeline {
+namespace {
+
+constexpr unsigned steps_per_doubling = 16;
+
+/// Values below 32 have a bucket each. Above that, a bucket is a value's top five bits and their position.
+size_t bucket_of(uint64_t value) {
+  const auto shift = static_cast<size_t>(std::bit_width(value / (2 * uint64_t{steps_per_doubling})));
+  return shift * steps_per_doubling + (value >> shift);
+}
+
+uint64_t largest_in(size_t bucket) {
+  const size_t shift = std::max<size_t>(bucket / steps_per_doubling, 1) - 1;
+  return ((bucket - shift * steps_per_doubling + 1) << shift) - 1;
+}
+
+std::optional<double> share(uint64_t part, uint64_t whole) {
+  if (whole == 0) return std::nullopt;
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+}  // namespace
+
+void LatencyHistogram::add(Microseconds latency) {
+  latency = std::max(latency, Microseconds::zero());
+  ++buckets_.at(std::min(bucket_of(static_cast<uint64_t>(latency.count())), buckets_.size() - 1));
+  ++count_;
+  max_ = std::max(max_, latency);
+}
+
+Microseconds LatencyHistogram::quantile(double fraction) const {
+  uint64_t seen = 0;
+  for (size_t bucket = 0; bucket + 1 < buckets_.size(); ++bucket) {
+    seen += buckets_.at(bucket);
+    if (static_cast<double>(seen) >= fraction * static_cast<double>(count_)) {
+      return std::min(Microseconds(largest_in(bucket)), max_);
+    }
+  }
+  return max_;
+}
+
+uint64_t Counters::offered() const {
+  const Counters& count = *this;
+  return received + kernel_drops - count[Outcome::ignored] - count[Outcome::not_signed] -
+         count[Outcome::skipped];
+}
+
+std::optional<double> Counters::verification_ratio() const {
+  return share((*this)[Outcome::verified], offered());
+}
+
+std::optional<double> Counters::in_time_ratio() const {
+  const Counters& count = *this;
+  return share(offered() - kernel_drops - count[Outcome::overload] - count[Outcome::expired], offered());
+}
+
+}  // namespace v2xauth::pipeline

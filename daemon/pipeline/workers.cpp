@@ -1,0 +1,114 @@
+#include "pipeline/workers.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace v2xauth::pipeline {
+
+using crypto::Verdict;
+
+Workers::Workers(DeadlineQueue& queue, std::vector<WorkerPlan> plans, WorkerSettings settings)
+    : queue_(queue), plans_(std::move(plans)), settings_(std::move(settings)) {
+  for (const WorkerPlan& plan : plans_) enlist(*plan.backend);
+  try {
+    for (WorkerPlan& plan : plans_) threads_.emplace_back([this, &plan] { run(plan); });
+  } catch (const std::system_error& error) {
+    stop();
+    throw Error(std::string("cannot start a worker thread: ") + error.what());
+  }
+}
+
+Workers::~Workers() { stop(); }
+
+void Workers::stop() {
+  queue_.close();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+ByName<BackendCounters> Workers::counters() const {
+  const std::scoped_lock lock(counters_mutex_);
+  return counters_;
+}
+
+void Workers::enlist(const crypto::Backend& backend) {
+  const std::scoped_lock lock(counters_mutex_);
+  counters_[std::string(backend.name())].description = backend.description();
+}
+
+void Workers::run(WorkerPlan& plan) {
+  const size_t largest_batch = plan.backend->best_batch();
+  DeadlineQueue::Batch batch;
+  std::vector<Verdict> verdicts;
+  std::chrono::nanoseconds time_needed{};
+  bool idle = true;
+  while (queue_.take(batch, plan.smallest_batch, largest_batch, idle)) {
+    if (!batch.jobs.empty()) {
+      // Under overload the oldest jobs are always about to expire. Unless they are shed, every batch ends
+      // too late and nothing at all gets through.
+      const SteadyTime finish = settings_.clock() + time_needed;
+      const auto in_time = std::find_if(batch.deadlines.begin(), batch.deadlines.end(),
+                                        [&](SteadyTime deadline) { return deadline >= finish; });
+      const auto shed = static_cast<size_t>(in_time - batch.deadlines.begin());
+      verdicts.assign(batch.jobs.size(), Verdict::unchecked);
+      if (shed < verdicts.size()) {
+        const auto taken =
+            verify(plan, std::span(batch.jobs).subspan(shed), std::span(verdicts).subspan(shed));
+        // Room for a fuller batch and for delivery, but one slow batch must not shed all that follow.
+        if (settings_.expiry)
+          time_needed = std::min<std::chrono::nanoseconds>(4 * taken, *settings_.expiry / 2);
+      }
+      queue_.answer(batch.first, verdicts);
+    }
+    idle = !maintain(plan);
+  }
+}
+
+std::chrono::nanoseconds Workers::verify(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
+                                         std::span<Verdict> verdicts) {
+  while (plan.backend) {
+    const SteadyTime start = settings_.clock();
+    try {
+      plan.backend->verify(jobs, verdicts);
+    } catch (const std::exception& error) {
+      std::fill(verdicts.begin(), verdicts.end(), Verdict::unchecked);
+      replace_backend(plan, error.what());
+      continue;
+    }
+    const std::scoped_lock lock(counters_mutex_);
+    BackendCounters& counters = counters_.find(plan.backend->name())->second;
+    counters.jobs += jobs.size();
+    ++counters.batches;
+    return settings_.clock() - start;
+  }
+  return {};
+}
+
+bool Workers::maintain(WorkerPlan& plan) {
+  try {
+    return plan.backend && plan.backend->maintain();
+  } catch (const std::exception& error) {
+    replace_backend(plan, error.what());
+    return false;
+  }
+}
+
+void Workers::replace_backend(WorkerPlan& plan, std::string_view reason) {
+  const auto report = [&, name = std::string(plan.backend->name())](std::string_view failure) {
+    if (settings_.on_backend_failure) settings_.on_backend_failure(name, failure);
+    const std::scoped_lock lock(counters_mutex_);
+    counters_[name].failure = failure;
+  };
+  report(reason);
+  plan.backend.reset();
+  if (!plan.replacement) return;
+  try {
+    plan.backend = std::exchange(plan.replacement, nullptr)();
+    enlist(*plan.backend);
+  } catch (const std::exception& error) {
+    report(std::string(reason) + "; and nothing could take over: " + error.what());
+  }
+}
+
+}  // namespace v2xauth::pipeline

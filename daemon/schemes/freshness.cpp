@@ -1,0 +1,44 @@
+#include "schemes/freshness.hpp"
+
+#include <fmt/format.h>
+
+#include "wire/services.hpp"
+
+namespace v2xauth::schemes {
+
+using namespace std::chrono_literals;
+
+FreshnessWindow default_freshness(uint64_t psid) {
+  if (psid == wire::psid::cam) return {2s, 220ms};
+  if (wire::is_etsi_service(psid)) return {10min, 220ms};
+  return {30s, 30s};
+}
+
+FreshnessWindow FreshnessPolicy::window(uint64_t psid) const {
+  const auto found = windows_.find(psid);
+  return found != windows_.end() ? found->second : default_freshness(psid);
+}
+
+WallTime fresh_until(uint64_t psid, FreshnessWindow window, const MessageTimes& times) {
+  const WallTime by_age = times.generated + window.max_age;
+  if (!times.expiry) return by_age;
+  const WallTime by_expiry = std::min(*times.expiry, times.signer_valid_until);
+  return psid == wire::psid::cam || psid == wire::psid::bsm ? std::min(by_age, by_expiry) : by_expiry;
+}
+
+std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generated, WallTime until,
+                                       WallTime present) {
+  if (present > until) {
+    return Refusal{Outcome::stale,
+                   fmt::format("{:.3f} s old, and fresh for only {:g} s; check both clocks",
+                               in_seconds(present - generated), in_seconds(until - generated))};
+  }
+  if (generated > present + window.max_ahead) {
+    return Refusal{Outcome::future,
+                   fmt::format("{:.3f} s ahead of the clock, where {:g} s is allowed; check both clocks",
+                               in_seconds(generated - present), in_seconds(window.max_ahead))};
+  }
+  return std::nullopt;
+}
+
+}  // namespace v2xauth::schemes

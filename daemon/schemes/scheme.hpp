@@ -1,0 +1,52 @@
+#pragma once
+
+#include "schemes/record.hpp"
+#include "wire/envelope.hpp"
+
+namespace v2xauth::schemes {
+
+/// A frame on its way through a scheme.
+struct Packet {
+  /// A small number that no other packet in flight has, under which a scheme can keep its own notes.
+  size_t slot = 0;
+  wire::Envelope envelope;
+  Record record;
+  /// The first check that failed, of those that come before `duplicate`.
+  std::optional<Refusal> refusal;
+
+  /// Checks that the packet rests on, such as those of new certificates.
+  std::vector<crypto::EcdsaJob> supporting_jobs;
+  /// The check of the message itself. A packet without one is never verified.
+  std::optional<crypto::EcdsaJob> signature_job;
+
+  /// Equal for messages with the same signer and signed bytes, whatever form the signature takes.
+  uint64_t fingerprint = 0;
+  /// The time by which the packet was judged, and the last at which a copy would still be fresh.
+  WallTime judged_at;
+  WallTime fresh_until;
+};
+
+/// Turns packets into jobs, and the jobs' results into a refusal or none. A scheme never sees a device.
+/// All calls come from one thread.
+class Scheme {
+ public:
+  Scheme() = default;
+  Scheme(const Scheme&) = delete;
+  Scheme& operator=(const Scheme&) = delete;
+  virtual ~Scheme() = default;
+
+  virtual bool handles(const wire::Envelope& envelope) const = 0;
+
+  /// Makes the cheap checks, fills in the record, and sets a refusal, jobs or both. Called in order of
+  /// arrival. With `check_refused`, a refused packet gets a signature job too if its key is known.
+  virtual void admit(Packet& packet, bool check_refused) = 0;
+
+  /// Takes the verdicts of the supporting jobs, of which any may be unchecked, and corrects the refusal.
+  /// Called once for every admitted packet. The outcome `overload` says that a needed verdict is missing.
+  virtual void conclude(Packet& packet, std::span<const crypto::Verdict> verdicts) = 0;
+
+  /// The packet is verified, and may now change what is trusted.
+  virtual void accept(Packet& packet) = 0;
+};
+
+}  // namespace v2xauth::schemes

@@ -1,0 +1,13 @@
+add_library(
+  v2xauth_wire STATIC
+  dot2_certificate.cpp
+  dot2_data.cpp
+  dot2_keys.cpp
+  dot2_permissions.cpp
+  envelope.cpp
+  ethernet.cpp
+  geonetworking.cpp
+  its_time.cpp
+  services.cpp
+  wsmp.cpp)
+target_link_libraries(v2xauth_wire PUBLIC v2xauth_base)

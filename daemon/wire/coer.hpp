@@ -1,0 +1,156 @@
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+
+#include "base/reader.hpp"
+
+/// The Canonical Octet Encoding Rules (ITU-T X.696), as far as IEEE 1609.2 uses them. A value that is
+/// not in its shortest form is malformed.
+namespace v2xauth::wire::coer {
+
+inline uint64_t read_length(Reader& in) {
+  const uint8_t first = in.u8();
+  if (first < 0x80) return first;
+  const ByteView digits = in.take(first & 0x7fU);
+  const uint64_t length = big_endian(digits);
+  if (digits.empty() || digits.size() > 8 || digits[0] == 0 || length < 0x80) {
+    in.malformed("a length is not in its shortest form");
+  }
+  return length;
+}
+
+inline ByteView read_octets(Reader& in) { return in.take(read_length(in)); }
+
+/// INTEGER (0..MAX), which is also how a SEQUENCE OF gives its count.
+inline uint64_t read_unsigned(Reader& in) {
+  const ByteView digits = read_octets(in);
+  if (digits.empty() || (digits.size() > 1 && digits[0] == 0)) {
+    in.malformed("an integer is not in its shortest form");
+  }
+  if (digits.size() > 8) in.unsupported("an integer is longer than 64 bits");
+  return big_endian(digits);
+}
+
+inline int64_t read_signed(Reader& in) {
+  const ByteView digits = read_octets(in);
+  const bool padded = digits.size() > 1 && digits[0] == (digits[1] < 0x80 ? 0x00 : 0xff);
+  if (digits.empty() || padded) in.malformed("an integer is not in its shortest form");
+  if (digits.size() > 4) in.unsupported("an integer is longer than 32 bits");
+  if (!in.ok()) return 0;
+  const auto value = static_cast<int64_t>(big_endian(digits));
+  return digits[0] < 0x80 ? value : value - (int64_t{1} << 8 * digits.size());
+}
+
+/// The index of a CHOICE's alternative. Those after the extension marker are open types.
+inline unsigned read_choice(Reader& in) {
+  const uint8_t tag = in.u8();
+  if ((tag & 0xc0) != 0x80) in.malformed("a choice has a bad tag");
+  return tag & 0x3fU;
+}
+
+/// Runs `read` on a value that has a length in front.
+template <class Read>
+void read_open_type(Reader& in, const Read& read) {
+  in.within(read_length(in), read);
+}
+
+/// The bits that open a SEQUENCE: one for extensions if the type allows them, then one for each OPTIONAL
+/// or DEFAULT field. No type in 1609.2 has more than eight.
+class Presence {
+ public:
+  Presence(Reader& in, unsigned count) : bits_(in.u8()) {
+    if ((bits_ & (0xffU >> count)) != 0) in.malformed("padding bits are set");
+  }
+
+  bool next() {
+    const bool present = (bits_ & 0x80) != 0;
+    bits_ <<= 1;
+    return present;
+  }
+
+ private:
+  unsigned bits_;
+};
+
+/// Skips a SEQUENCE's extension additions. Bit i of the result says that addition i is present, and the
+/// last bit stands for all from there on. The bitmap is as long as the sender's edition of the schema.
+inline uint32_t skip_extensions(Reader& in) {
+  const ByteView field = read_octets(in);
+  if (field.size() < 2 || field[0] > 7 || (field.back() & ((1U << field[0]) - 1)) != 0) {
+    in.malformed("an extension bitmap is damaged");
+    return 0;
+  }
+  const ByteView bitmap = field.subspan(1);
+  uint32_t present = 0;
+  for (size_t i = 0; i < 8 * bitmap.size() && in.ok(); ++i) {
+    if ((bitmap[i / 8] & (0x80U >> i % 8)) == 0) continue;
+    present |= 1U << std::min<size_t>(i, 31);
+    read_octets(in);
+  }
+  return present;
+}
+
+/// Calls `read_item` for each item of a SEQUENCE OF, and returns their number. An item is at least one
+/// byte long, so a false count ends with the input.
+template <class ReadItem>
+uint64_t read_sequence(Reader& in, const ReadItem& read_item) {
+  const uint64_t count = read_unsigned(in);
+  for (uint64_t i = 0; i < count && in.ok(); ++i) read_item();
+  return count;
+}
+
+/// A SEQUENCE OF that was checked when it was read. Its items are decoded again on each visit, so it
+/// needs no memory of its own.
+template <auto ReadItem>
+class List {
+ public:
+  using Item = decltype(ReadItem(std::declval<Reader&>()));
+
+  class Iterator {
+   public:
+    explicit Iterator(ByteView items) : in_(items) { ++*this; }
+    const Item& operator*() const { return item_; }
+    Iterator& operator++() {
+      ended_ = in_.rest().empty();
+      if (!ended_) item_ = ReadItem(in_);
+      return *this;
+    }
+    bool operator==(std::default_sentinel_t /*end*/) const { return ended_; }
+
+   private:
+    Reader in_;
+    Item item_{};
+    bool ended_ = false;
+  };
+
+  static List read(Reader& in) {
+    const uint64_t count = read_unsigned(in);
+    const ByteView start = in.rest();
+    for (uint64_t i = 0; i < count && in.ok(); ++i) ReadItem(in);
+    List list;
+    if (in.ok()) list.items_ = in.since(start);
+    return list;
+  }
+
+  Iterator begin() const { return Iterator(items_); }
+  std::default_sentinel_t end() const { return {}; }
+  bool empty() const { return items_.empty(); }
+
+  template <class Test>
+  std::optional<Item> find(const Test& test) const {
+    for (const Item& item : *this) {
+      if (test(item)) return item;
+    }
+    return std::nullopt;
+  }
+  template <class Test>
+  bool any(const Test& test) const {
+    return find(test).has_value();
+  }
+
+ private:
+  ByteView items_;
+};
+
+}  // namespace v2xauth::wire::coer

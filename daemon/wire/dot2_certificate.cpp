@@ -1,0 +1,124 @@
+#include "wire/dot2_certificate.hpp"
+
+#include "base/limits.hpp"
+
+namespace v2xauth::wire {
+namespace {
+
+constexpr size_t location_bytes = 8;
+
+void read_issuer(Reader& in, Certificate& certificate) {
+  switch (coer::read_choice(in)) {
+    case 0: certificate.issuer = in.take(hashed_id8_bytes); break;
+    case 1: certificate.issuer_hash = read_hash_algorithm(in); break;
+    case 2:
+      certificate.issuer_hash = HashAlgorithm::sha384;
+      coer::read_open_type(in, [&] { certificate.issuer = in.take(hashed_id8_bytes); });
+      break;
+    default: in.unsupported("unknown kind of issuer");
+  }
+}
+
+void skip_certificate_id(Reader& in) {
+  enum Kind { linkage_data, name, binary_id, none };
+  const unsigned kind = coer::read_choice(in);
+  if (kind == linkage_data) {
+    coer::Presence present(in, 1);
+    in.skip(2 + 9);                      // The period and the linkage value.
+    if (present.next()) in.skip(4 + 9);  // The group's index and value.
+  } else if (kind != none) {
+    coer::read_octets(in);
+  }
+}
+
+Validity read_validity(Reader& in) {
+  constexpr ItsTime hour = 3600 * its_second;
+  constexpr std::array<ItsTime, 7> units = {
+      1, 1000, its_second, 60 * its_second, hour, 60 * hour, 31'556'952 * its_second};
+  const ItsTime start = in.u32() * its_second;
+  const unsigned unit = coer::read_choice(in);
+  if (unit < units.size()) return {start, start + in.u16() * units.at(unit)};
+  in.malformed("unknown unit of duration");
+  return {};
+}
+
+void skip_identified_region(Reader& in) {
+  enum Kind { country, country_and_regions, country_and_subregions };
+  const unsigned kind = coer::read_choice(in);
+  if (kind > country_and_subregions) in.unsupported("unknown kind of region");
+  in.skip(2);
+  if (kind == country) return;
+  coer::read_sequence(in, [&] {
+    in.skip(1);
+    if (kind == country_and_subregions) coer::read_sequence(in, [&] { in.skip(2); });
+  });
+}
+
+ByteView read_region(Reader& in) {
+  enum Kind { circle, rectangles, polygon, identified };
+  const ByteView start = in.rest();
+  switch (coer::read_choice(in)) {
+    case circle: in.skip(location_bytes + 2); break;
+    case rectangles: coer::read_sequence(in, [&] { in.skip(2 * location_bytes); }); break;
+    case polygon: coer::read_sequence(in, [&] { in.skip(location_bytes); }); break;
+    case identified: coer::read_sequence(in, [&] { skip_identified_region(in); }); break;
+    default: in.unsupported("unknown kind of region");
+  }
+  return in.since(start);
+}
+
+void read_key_indicator(Reader& in, Certificate& certificate) {
+  enum Kind { verification_key, reconstruction_value };
+  const unsigned kind = coer::read_choice(in);
+  if (kind > reconstruction_value) in.unsupported("unknown kind of key");
+  if ((kind == reconstruction_value) != certificate.implicit) in.malformed("the key does not fit the type");
+  certificate.key = certificate.implicit ? read_reconstruction_value(in) : read_verification_key(in);
+}
+
+void read_to_be_signed(Reader& in, Certificate& certificate) {
+  constexpr uint32_t flags_extension = 1;  // It only tells how the key was made.
+  const ByteView start = in.rest();
+  coer::Presence present(in, 8);
+  const bool extended = present.next();
+  skip_certificate_id(in);
+  in.skip(3 + 2);  // cracaId and crlSeries.
+  certificate.validity = read_validity(in);
+  if (present.next()) certificate.region = read_region(in);
+  if (present.next()) in.skip(1);  // assuranceLevel.
+  if (present.next()) certificate.permissions = Permissions::read(in);
+  if (present.next()) certificate.issuing = IssuingGroups::read(in);
+  if (present.next()) IssuingGroups::read(in);  // certRequestPermissions.
+  present.next();                               // canRequestRollover, which has no content.
+  if (present.next()) certificate.encryption_key = read_public_encryption_key(in);
+  read_key_indicator(in, certificate);
+  if (extended) certificate.has_critical_extension = (coer::skip_extensions(in) & ~flags_extension) != 0;
+  certificate.to_be_signed = in.since(start);
+}
+
+}  // namespace
+
+Certificate read_certificate(Reader& in) {
+  in.entering("certificate");
+  const ByteView start = in.rest();
+  Certificate certificate;
+  const bool has_signature = coer::Presence(in, 1).next();
+  if (in.u8() != 3) in.unsupported("only version 3 is handled");
+  const uint8_t type = in.u8();
+  if (type > 1) in.unsupported("neither explicit nor implicit");
+  certificate.implicit = type == 1;
+  if (has_signature == certificate.implicit)
+    in.malformed("only an explicit certificate has a signature, and it must");
+  read_issuer(in, certificate);
+  read_to_be_signed(in, certificate);
+  if (has_signature) certificate.signature = read_signature(in);
+  certificate.encoding = in.since(start);
+  if (certificate.encoding.size() > limits::certificate_bytes) in.unsupported("longer than 2,048 bytes");
+  return certificate;
+}
+
+Bytes canonical_encoding(const Certificate& certificate) {
+  return with_canonical_points(certificate.encoding,
+                               {certificate.encryption_key, certificate.key, certificate.signature.r});
+}
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "base/reader.hpp"
+
+/// Keys, signatures and curve points of IEEE 1609.2. Every view points into the bytes that were read.
+namespace v2xauth::wire {
+
+/// In the order of the alternatives on the wire.
+enum class Curve : uint8_t { nist_p256, brainpool_p256r1, brainpool_p384r1, nist_p384 };
+enum class HashAlgorithm : uint8_t { sha256, sha384 };
+
+std::string_view name_of(Curve curve);
+constexpr bool has_384_bits(Curve curve) { return curve >= Curve::brainpool_p384r1; }
+
+/// An EccP256CurvePoint or EccP384CurvePoint. Its y is known only by parity, even when it was sent whole.
+struct CurvePoint {
+  enum class Form : uint8_t { x_only, fill, even_y, odd_y, uncompressed };
+
+  Curve curve = Curve::nist_p256;
+  /// As sent, and as it must be hashed.
+  Form form = Form::x_only;
+  Form canonical_form = Form::x_only;
+  ByteView x;
+  /// The point as sent. On a 384-bit curve this starts with the length of the open type around it, which
+  /// also counts `bytes_after`.
+  ByteView encoding;
+  size_t bytes_after = 0;
+
+  bool is_canonical() const { return form == canonical_form; }
+};
+
+struct Signature {
+  CurvePoint r;
+  ByteView s;
+
+  Curve curve() const { return r.curve; }
+};
+
+HashAlgorithm read_hash_algorithm(Reader& in);
+Signature read_signature(Reader& in);
+CurvePoint read_verification_key(Reader& in);
+CurvePoint read_reconstruction_value(Reader& in);
+CurvePoint read_public_encryption_key(Reader& in);
+
+/// `encoding` with each of `points` in canonical form: keys compressed, and a signature's r as x alone.
+/// The points lie inside it, in order; one that is absent is passed over.
+Bytes with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint> points);
+
+}  // namespace v2xauth::wire

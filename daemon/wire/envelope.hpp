@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/reader.hpp"
+
+namespace v2xauth::wire {
+
+/// What a source's frames start with.
+enum class Framing : uint8_t { ethernet, bare, unknown };
+
+enum class Carrier : uint8_t { none, geonetworking, wsmp };
+
+/// A frame without its unsigned outer headers.
+struct Envelope {
+  Carrier carrier = Carrier::none;
+  uint64_t wsmp_psid = 0;
+  /// A scheme's packet, perhaps followed by padding or a checksum.
+  ByteView content;
+};
+
+/// The envelope, whose content is not empty, or the reason why no scheme need look at the frame.
+std::optional<Refusal> unwrap(Framing framing, ByteView frame, Envelope& envelope);
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,19 @@
+#include "wire/ethernet.hpp"
+
+#include "base/limits.hpp"
+
+namespace v2xauth::wire {
+
+uint16_t read_ethernet(Reader& in) {
+  in.entering("Ethernet");
+  in.skip(6 + 6);  // Destination and source.
+  uint16_t ethertype = in.u16();
+  for (size_t tags = 0; ethertype == ethertype_vlan || ethertype == ethertype_service_vlan; ++tags) {
+    if (tags == limits::vlan_tags) in.unsupported("too many VLAN tags");
+    in.skip(2);  // Priority and VLAN number.
+    ethertype = in.u16();
+  }
+  return ethertype;
+}
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,60 @@
+#include "wire/geonetworking.hpp"
+
+namespace v2xauth::wire {
+namespace {
+
+/// By header type and subtype; 0 if there is no such header.
+size_t extended_header_bytes(uint8_t type) {
+  switch (type) {
+    case 0x10: return 24;  // Beacon.
+    case 0x20: return 48;  // Unicast.
+    case 0x30:             // Anycast and broadcast to a circle, a rectangle or an ellipse.
+    case 0x31:
+    case 0x32:
+    case 0x40:
+    case 0x41:
+    case 0x42: return 44;
+    case 0x50:  // Single-hop and multi-hop broadcast.
+    case 0x51: return 28;
+    case 0x60: return 36;  // Location request and reply.
+    case 0x61: return 48;
+    default: return 0;
+  }
+}
+
+}  // namespace
+
+void read_geonetworking_basic_header(Reader& in) {
+  enum NextHeader { common_header = 1, secured_packet = 2 };
+  in.entering("GeoNetworking");
+  const uint8_t first = in.u8();
+  in.skip(3);  // Lifetime and hop limit, which forwarders change.
+  if (first >> 4 > 1) in.unsupported("only versions 0 and 1 are handled");
+  const int next_header = first & 0x0f;
+  if (next_header == common_header) in.refuse(Outcome::not_signed, "the packet is not secured");
+  if (next_header != secured_packet) in.unsupported("unknown header after the basic header");
+}
+
+GeoNetworkingPayload read_geonetworking_payload(Reader& in) {
+  enum NextHeader { btp_a = 1, btp_b = 2 };
+  in.entering("signed GeoNetworking headers");
+  const int next_header = in.u8() >> 4;
+  const size_t extended_bytes = extended_header_bytes(in.u8());
+  in.skip(2);  // Traffic class and flags.
+  const uint16_t payload_bytes = in.u16();
+  in.skip(2);  // Maximum hop limit, and a reserved byte.
+  if (extended_bytes == 0) in.unsupported("unknown header type");
+  in.skip(extended_bytes);
+
+  GeoNetworkingPayload payload;
+  Reader body(in.take(payload_bytes));
+  if (next_header == btp_a || next_header == btp_b) {
+    payload.btp_port = body.u16();
+    body.skip(2);  // The source port, or port information.
+  }
+  if (!body.ok()) in.malformed("the payload is shorter than a BTP header");
+  payload.application = body.rest();
+  return payload;
+}
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/time.hpp"
+
+namespace v2xauth::wire {
+
+/// Time64: microseconds since 2004-01-01 00:00:00 UTC, leap seconds included.
+using ItsTime = uint64_t;
+
+constexpr ItsTime its_second = 1'000'000;
+
+WallTime to_wall_time(ItsTime time);
+/// A time before 2004 gives 0.
+ItsTime to_its_time(WallTime time);
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,54 @@
+#include "wire/services.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace v2xauth::wire {
+namespace {
+
+constexpr uint16_t no_port = 0;
+
+struct GeoNetworkingService {
+  uint64_t psid;
+  uint16_t btp_port;
+};
+
+constexpr auto geonetworking_services = std::to_array<GeoNetworkingService>({
+    {psid::cam, cam_btp_port},
+    {psid::denm, 2002},
+    {137, 2004},     // SPATEM
+    {138, 2003},     // MAPEM
+    {139, 2006},     // IVIM
+    {140, 2007},     // SREM
+    {140, 2008},     // SSEM, before it had a PSID of its own
+    {141, no_port},  // GeoNetworking management, such as beacons
+    {637, 2008},     // SSEM
+    {638, 2018},     // VAM
+    {639, 2009},     // CPM
+    {540801, 2005},  // SAEM
+    {540802, 2013},  // RTCMEM
+});
+
+}  // namespace
+
+bool signs_geonetworking_headers(uint64_t psid) {
+  return std::any_of(geonetworking_services.begin(), geonetworking_services.end(),
+                     [&](const GeoNetworkingService& service) { return service.psid == psid; });
+}
+
+bool is_etsi_service(uint64_t psid) {
+  return signs_geonetworking_headers(psid) || psid == psid::etsi_crl ||
+         psid == psid::etsi_certificate_request || psid == psid::etsi_trust_list;
+}
+
+bool may_use_btp_port(uint64_t psid, uint16_t port) {
+  bool well_known = false;
+  for (const GeoNetworkingService& service : geonetworking_services) {
+    if (service.btp_port != port || port == no_port) continue;
+    if (service.psid == psid) return true;
+    well_known = true;
+  }
+  return !well_known;
+}
+
+}  // namespace v2xauth::wire

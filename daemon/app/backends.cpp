@@ -1,0 +1,97 @@
+#include "app/backends.hpp"
+
+#include <fmt/format.h>
+#include <glob.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "crypto/cpu_backend.hpp"
+#include "crypto/openssl_backend.hpp"
+#include "gpu/gpu_backend.hpp"
+#include "io/log.hpp"
+
+namespace v2xauth::app {
+namespace {
+
+/// Beside CPU workers, a GPU takes only a backlog. A launch takes longer than the CPU needs for less.
+constexpr size_t smallest_gpu_batch = 256;
+/// One thread feeds them all, and cannot keep more than this busy.
+constexpr int most_default_threads = 8;
+
+/// Merely asking OpenCL for a GPU loads every driver, and one that runs on the CPU costs 100 MiB.
+bool has_gpu_device_node() {
+  glob_t found{};
+  const bool any =
+      glob("/dev/{dri/renderD*,nvidia0,kfd,mali*,galcore,kgsl-3d*,dxg}", GLOB_BRACE, nullptr, &found) == 0;
+  globfree(&found);
+  return any;
+}
+
+struct DeviceKind {
+  std::string_view name;
+  std::unique_ptr<gpu::Device> (*open)(bool gpus_only);
+};
+
+/// In the order in which `auto` tries them. One GPU usually answers to both, so it stops at the first.
+constexpr std::array device_kinds = {
+    DeviceKind{"cuda", [](bool) { return gpu::open_cuda_device(); }},
+    DeviceKind{"opencl",
+               [](bool gpus_only) {
+                 if (gpus_only && !has_gpu_device_node()) throw gpu::NoDevice("there is no GPU");
+                 return gpu::open_opencl_device(gpus_only);
+               }},
+};
+
+size_t cpu_threads(const Config& config) {
+  if (config.threads > 0) return config.threads;
+  cpu_set_t allowed;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return static_cast<size_t>(std::clamp(cores - 1, 1, most_default_threads));
+}
+
+crypto::CpuOptions cpu_options(const Config& config) {
+  return {.table_bytes = config.signer_tables_mib << 20, .huge_pages = config.huge_pages};
+}
+
+}  // namespace
+
+std::unique_ptr<crypto::Backend> open_device_backend(const Config& config) {
+  const bool automatic = config.backend == "auto";
+  for (const DeviceKind& kind : device_kinds) {
+    if (!automatic && config.backend != kind.name) continue;
+    try {
+      return gpu::make_gpu_backend(kind.open(automatic), {.table_bytes = config.signer_tables_mib << 20});
+    } catch (const Error& error) {
+      const std::string problem = fmt::format("cannot use the {} back end: {}", kind.name, error.what());
+      if (!automatic) throw Error(problem);
+      if (dynamic_cast<const gpu::NoDevice*>(&error) == nullptr) io::log::warning(problem);
+    }
+  }
+  return nullptr;
+}
+
+std::vector<pipeline::WorkerPlan> plan_workers(const Config& config) {
+  std::vector<pipeline::WorkerPlan> plans;
+  std::unique_ptr<crypto::Backend> device = open_device_backend(config);
+  if (device && config.backend != "auto") {
+    const auto cpu = [options = cpu_options(config)] {
+      return crypto::make_cpu_backend(crypto::make_cpu_tables(options));
+    };
+    plans.push_back({.backend = std::move(device), .replacement = cpu});
+    return plans;
+  }
+
+  std::function<std::unique_ptr<crypto::Backend>()> make_on_cpu = crypto::make_openssl_backend;
+  if (config.backend != "openssl") {
+    make_on_cpu = [tables = crypto::make_cpu_tables(cpu_options(config))] {
+      return crypto::make_cpu_backend(tables);
+    };
+  }
+  for (size_t i = cpu_threads(config); i > 0; --i) plans.push_back({.backend = make_on_cpu()});
+  if (device) plans.push_back({std::move(device), smallest_gpu_batch, make_on_cpu});
+  return plans;
+}
+
+}  // namespace v2xauth::app

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/config.hpp"
+#include "pipeline/workers.hpp"
+
+namespace v2xauth::app {
+
+/// The back end for the device that `config.backend` names, or for `auto` that of a real GPU. Null if it
+/// names none, or `auto` finds none. Throws Error if a named device is absent or fails its self-test.
+std::unique_ptr<crypto::Backend> open_device_backend(const Config& config);
+
+/// The worker threads for `config.backend`.
+std::vector<pipeline::WorkerPlan> plan_workers(const Config& config);
+
+}  // namespace v2xauth::app

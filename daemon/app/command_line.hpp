@@ -1,0 +1,71 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "app/config_file.hpp"
+#include "base/limits.hpp"
+#include "io/log.hpp"
+
+/// What the command lines of both programs share.
+namespace v2xauth::app {
+
+/// The program could not do its job.
+constexpr int exit_trouble = 2;
+
+/// Unlike CLI::Range, this refuses "nan", and a negative number for an unsigned option.
+inline CLI::Validator number_between(double least, double most) {
+  const auto check = [=](const std::string& text) -> std::string {
+    char* end = nullptr;
+    const double value = std::strtod(text.c_str(), &end);
+    if (!text.empty() && *end == '\0' && value >= least && value <= most) return {};
+    std::ostringstream problem;
+    problem << std::setprecision(15) << '"' << text << "\" is not a number from " << least << " to " << most;
+    return problem.str();
+  };
+  return {check, ""};
+}
+
+inline CLI::Option* add_backend_flag(CLI::App& command, std::optional<std::string>& backend) {
+  return command
+      .add_option("--backend", backend,
+                  "auto (the CPU with any real GPU; the default), cpu, cuda, opencl or openssl")
+      ->type_name("B")
+      ->check(CLI::IsMember(std::vector<std::string>(backend_names.begin(), backend_names.end()))
+                  .description(""));
+}
+
+inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const std::string& clock_help) {
+  command.add_option("--config", flags.file, "A TOML file; flags override it")->type_name("FILE");
+  command.add_option("--trust", flags.trust_directory, "Root and authority certificates")->type_name("DIR");
+  command.add_option("--clock", flags.clock, clock_help)->type_name("C");
+  add_backend_flag(command, flags.backend);
+  command.add_option("--threads", flags.threads, "CPU verification workers (default: the cores less one)")
+      ->type_name("N")
+      ->check(number_between(0, limits::threads));
+}
+
+/// Parses the command line, calls `run`, and turns what goes wrong into a message and an exit status.
+template <class Describe, class Run>
+int run_program(const char* name, int argc, char** argv, const Describe& describe, const Run& run) noexcept {
+  try {
+    io::log::start_for_command(name);
+    CLI::App program("", name);
+    program.set_version_flag("--version", std::string(name) + " " V2XAUTH_VERSION);
+    describe(program);
+    try {
+      program.parse(argc, argv);
+    } catch (const CLI::Success& help_or_version) {
+      return program.exit(help_or_version);
+    } catch (const CLI::ParseError& error) {
+      throw Error(std::string(error.what()) + " (see --help)");
+    }
+    return run();
+  } catch (const ConfigErrors& errors) {
+    for (const std::string& mistake : errors.mistakes()) io::log::error(mistake);
+  } catch (const std::exception& error) {
+    io::log::error(error.what());
+  }
+  return exit_trouble;
+}
+
+}  // namespace v2xauth::app

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "base/judging_clock.hpp"
+#include "schemes/freshness.hpp"
+
+namespace v2xauth::app {
+
+constexpr const char* default_socket = "/run/v2xauth/v2xauthd.sock";
+inline constexpr auto backend_names =
+    std::to_array<std::string_view>({"auto", "cpu", "cuda", "opencl", "openssl"});
+
+/// Everything that an operator can set. config/v2xauth.toml describes each, and a test holds it to the
+/// defaults here.
+struct Config {
+  std::vector<std::string> interfaces;
+  std::vector<std::string> udp;
+  bool promiscuous = true;
+
+  std::filesystem::path trust_directory;
+  schemes::FreshnessPolicy freshness;
+
+  /// The default depends on the input.
+  std::optional<JudgingClock> clock;
+  std::string backend = "auto";
+  /// 0 leaves one core to the thread that reads and delivers.
+  size_t threads = 0;
+  Microseconds expiry = std::chrono::milliseconds(100);
+
+  size_t queue_frames = 8192;
+  size_t signer_tables_mib = 128;
+  bool huge_pages = true;
+  size_t duplicate_entries = size_t{1} << 20;
+
+  std::string socket = default_socket;
+  size_t max_clients = 512;
+  size_t client_queue_kib = 1024;
+
+  std::string log_level = "info";
+
+  bool operator==(const Config&) const = default;
+};
+
+/// The command line's part of the configuration. What is given here overrides the file.
+struct ConfigFlags {
+  std::optional<std::string> file;
+  std::vector<std::string> interfaces;
+  std::vector<std::string> udp;
+  std::optional<std::string> trust_directory;
+  std::optional<std::string> clock;
+  std::optional<std::string> backend;
+  std::optional<size_t> threads;
+  std::optional<double> expiry_ms;
+  std::optional<std::string> socket;
+};
+
+constexpr double least_expiry_ms = 0.001;
+constexpr double most_expiry_ms = 60'000;
+
+inline Microseconds from_milliseconds(double milliseconds) {
+  return std::chrono::round<Microseconds>(std::chrono::duration<double, std::milli>(milliseconds));
+}
+
+/// Throws an Error that lists the choices.
+JudgingClock parse_clock(const std::string& text);
+
+/// Throws Error for a bad flag, and ConfigErrors for a bad file.
+Config load_config(const ConfigFlags& flags);
+
+}  // namespace v2xauth::app

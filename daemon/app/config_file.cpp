@@ -1,0 +1,196 @@
+#include "app/config_file.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <toml++/toml.h>
+
+#include <functional>
+#include <map>
+#include <sstream>
+
+#include "base/files.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "io/addresses.hpp"
+
+namespace v2xauth::app {
+namespace {
+
+// Each of these returns the value, or throws an Error that says what it should have been.
+
+std::string read_text(const toml::node& node) {
+  if (!node.is_string()) throw Error("must be text in quotes");
+  return node.as_string()->get();
+}
+
+bool read_flag(const toml::node& node) {
+  if (!node.is_boolean()) throw Error("must be true or false, without quotes");
+  return node.as_boolean()->get();
+}
+
+size_t read_count(const toml::node& node, int64_t least, int64_t most) {
+  const toml::value<int64_t>* value = node.as_integer();
+  if (value == nullptr || value->get() < least || value->get() > most) {
+    throw Error(fmt::format("must be a whole number from {} to {}", least, most));
+  }
+  return static_cast<size_t>(value->get());
+}
+
+Microseconds read_milliseconds(const toml::node& node, double least, double most) {
+  const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
+  if (value && *value >= least && *value <= most) return from_milliseconds(*value);
+  throw Error(fmt::format("must be a number of milliseconds from {} to {}", least, most));
+}
+
+template <size_t Count>
+std::string read_choice(const toml::node& node, const std::array<std::string_view, Count>& choices) {
+  std::string text = read_text(node);
+  if (std::find(choices.begin(), choices.end(), text) != choices.end()) return text;
+  throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(choices, ", ")));
+}
+
+/// One name may stand without brackets.
+template <class Check>
+std::vector<std::string> read_names(const toml::node& node, const Check& check) {
+  std::vector<std::string> names;
+  if (const toml::array* list = node.as_array()) {
+    for (const toml::node& item : *list) names.push_back(read_text(item));
+  } else {
+    names.push_back(read_text(node));
+  }
+  for (const std::string& name : names) check(name);
+  return names;
+}
+
+JudgingClock read_clock(const toml::node& node) {
+  if (!node.is_date_time()) return parse_clock(read_text(node));
+  std::ostringstream text;
+  text << node.as_date_time()->get();
+  return parse_clock(text.str());
+}
+
+class ConfigReader {
+ public:
+  explicit ConfigReader(std::filesystem::path path) : path_(std::move(path)) {}
+
+  Config read() {
+    toml::table document;
+    try {
+      document = toml::parse(decode_text(read_file(path_, limits::config_file_bytes)));
+    } catch (const toml::parse_error& error) {
+      note(error.source(), error.description());
+    }
+    read_table(document, "", top_level());
+    if (mistakes_.empty()) return config_;
+    std::vector<std::string> by_line;
+    for (const auto& [line, mistake] : mistakes_) by_line.push_back(mistake);
+    throw ConfigErrors(std::move(by_line));
+  }
+
+ private:
+  using Node = const toml::node&;
+  using Keys = std::map<std::string, std::function<void(Node)>>;
+
+  Keys top_level() {
+    constexpr auto log_levels = std::to_array<std::string_view>({"info", "warning", "error"});
+    Config& c = config_;
+    return {
+        {"version", read_version},
+        section("input",
+                {{"interfaces", [&](Node n) { c.interfaces = read_names(n, io::check_interface_name); }},
+                 {"udp", [&](Node n) { c.udp = read_names(n, io::udp_address); }},
+                 {"promiscuous", [&](Node n) { c.promiscuous = read_flag(n); }}}),
+        section("trust", {{"directory", [&](Node n) { c.trust_directory = read_path(n); }}}),
+        section("verify",
+                {{"clock", [&](Node n) { c.clock = read_clock(n); }},
+                 {"backend", [&](Node n) { c.backend = read_choice(n, backend_names); }},
+                 {"threads", [&](Node n) { c.threads = read_count(n, 0, limits::threads); }},
+                 {"expiry_ms",
+                  [&](Node n) { c.expiry = read_milliseconds(n, least_expiry_ms, most_expiry_ms); }}}),
+        section("memory",
+                {{"queue_frames", [&](Node n) { c.queue_frames = read_count(n, 1, 1 << 20); }},
+                 {"signer_tables_mib", [&](Node n) { c.signer_tables_mib = read_count(n, 0, 1 << 16); }},
+                 {"huge_pages", [&](Node n) { c.huge_pages = read_flag(n); }},
+                 {"duplicate_entries", [&](Node n) { c.duplicate_entries = read_count(n, 1, 1 << 28); }}}),
+        section("output",
+                {{"socket", [&](Node n) { io::unix_address(c.socket = read_path(n)); }},
+                 {"max_clients", [&](Node n) { c.max_clients = read_count(n, 1, 65536); }},
+                 {"client_queue_kib", [&](Node n) { c.client_queue_kib = read_count(n, 0, 1 << 20); }}}),
+        section("log", {{"level", [&c, log_levels](Node n) { c.log_level = read_choice(n, log_levels); }}}),
+        {"freshness", [this](Node n) { read_freshness(n); }},
+    };
+  }
+
+  Keys::value_type section(const std::string& name, const Keys& keys) {
+    return {name, [this, name, keys](Node node) {
+              if (!node.is_table()) throw Error(fmt::format("must be a section, written [{}]", name));
+              read_table(*node.as_table(), name + ".", keys);
+            }};
+  }
+
+  void read_table(const toml::table& table, const std::string& prefix, const Keys& keys) {
+    for (const auto& [key, node] : table) {
+      const std::string name(key.str());
+      try {
+        const auto reader = keys.find(name);
+        if (reader == keys.end()) throw Error("unknown key; here there can be " + names_of(keys));
+        reader->second(node);
+      } catch (const Error& error) {
+        note(node.source(), fmt::format("{}{}: {}", prefix, name, error.what()));
+      }
+    }
+  }
+
+  static std::string names_of(const Keys& keys) {
+    std::string names;
+    for (const auto& [name, reader] : keys) names += (names.empty() ? "" : ", ") + name;
+    return names;
+  }
+
+  static void read_version(Node node) {
+    if (node.value_exact<int64_t>() == config_version) return;
+    throw Error(fmt::format("this release reads only version {}", config_version));
+  }
+
+  std::filesystem::path read_path(Node node) const {
+    const std::string text = read_text(node);
+    if (text.empty()) throw Error("must not be empty");
+    return path_.parent_path() / text;
+  }
+
+  void read_freshness(Node node) {
+    constexpr double a_year_ms = 366.0 * 24 * 3600 * 1000;
+    if (!node.is_array_of_tables()) throw Error("each entry must be a section, written [[freshness]]");
+    for (Node entry : *node.as_array()) {
+      std::optional<uint64_t> psid;
+      std::optional<Microseconds> max_age;
+      std::optional<Microseconds> max_ahead;
+      read_table(*entry.as_table(), "freshness.",
+                 {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
+                  {"max_age_ms", [&](Node n) { max_age = read_milliseconds(n, 0, a_year_ms); }},
+                  {"max_ahead_ms", [&](Node n) { max_ahead = read_milliseconds(n, 0, a_year_ms); }}});
+      if (!entry.as_table()->contains("psid")) note(entry.source(), "freshness: the entry has no psid");
+      if (!psid) continue;
+      if (config_.freshness.is_set(*psid))
+        note(entry.source(), fmt::format("freshness: PSID {} is set twice", *psid));
+      const schemes::FreshnessWindow standard = schemes::default_freshness(*psid);
+      config_.freshness.set(*psid,
+                            {max_age.value_or(standard.max_age), max_ahead.value_or(standard.max_ahead)});
+    }
+  }
+
+  void note(const toml::source_region& place, std::string_view mistake) {
+    mistakes_.emplace(place.begin.line,
+                      fmt::format("{}, line {}: {}", path_.string(), place.begin.line, mistake));
+  }
+
+  std::filesystem::path path_;
+  Config config_;
+  std::multimap<size_t, std::string> mistakes_;
+};
+
+}  // namespace
+
+Config read_config_file(const std::filesystem::path& path) { return ConfigReader(path).read(); }
+
+}  // namespace v2xauth::app

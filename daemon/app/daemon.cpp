@@ -1,0 +1,131 @@
+#include "app/daemon.hpp"
+
+#include <fmt/format.h>
+#include <sys/signalfd.h>
+
+#include <csignal>
+
+#include "app/assembly.hpp"
+#include "base/error.hpp"
+#include "io/interface_source.hpp"
+#include "io/protobuf_forms.hpp"
+#include "io/refusal_log.hpp"
+#include "io/socket_server.hpp"
+#include "io/statistics_text.hpp"
+#include "io/udp_source.hpp"
+
+namespace v2xauth::app {
+namespace {
+
+namespace log = io::log;
+
+void require_input(const Config& config) {
+  if (!config.interfaces.empty() || !config.udp.empty()) return;
+  throw Error("there is no input: give --interface NAME or --udp ADDRESS:PORT, or set one under [input]");
+}
+
+/// Threads inherit the mask, so the signals reach only the descriptor.
+FileDescriptor catch_stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  FileDescriptor descriptor(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
+  if (!descriptor) throw_errno("cannot catch signals");
+  return descriptor;
+}
+
+log::Level log_level(const Config& config) {
+  if (config.log_level == "info") return log::Level::info;
+  return config.log_level == "warning" ? log::Level::warning : log::Level::error;
+}
+
+/// "Now" is when the kernel received a frame, so that waiting makes a message expired and never stale.
+JudgingClock live_clock(const Config& config) {
+  if (!config.clock || !config.clock->admits_recordings()) return {JudgingClock::Kind::capture};
+  log::warning(fmt::format("--clock {} lets replayed recordings pass for fresh; do not use it on a road",
+                           config.clock->name()));
+  return *config.clock;
+}
+
+class Daemon {
+ public:
+  /// The socket comes first, so that a second daemon fails before it does anything costly.
+  explicit Daemon(const Config& config)
+      : socket_(config.socket),
+        pipeline_(assemble_pipeline(config, live_clock(config), Mode::live)),
+        answers_(loop_, pipeline_->answer_descriptor(), [](uint32_t) {}),
+        server_(socket_, loop_, {config.max_clients, config.client_queue_kib << 10},
+                [this] { return statistics(); }) {
+    pipeline_->add_sink(server_);
+    pipeline_->add_sink(refusal_log_);
+    for (const auto& [name, backend] : pipeline_->statistics().backends) {
+      log::info(fmt::format("verifying on {}: {}", name, backend.description));
+    }
+    // Links are watched before they are first looked at, so that no change falls between the two.
+    if (!config.interfaces.empty()) links_.emplace(loop_, [this] { refresh_sources(); });
+    for (const std::string& name : config.interfaces) {
+      sources_.push_back(io::make_interface_source(name, config.promiscuous, loop_, *links_, *pipeline_));
+    }
+    for (const std::string& address : config.udp) {
+      sources_.push_back(io::make_udp_source(address, loop_, *pipeline_));
+      log::info("receiving on UDP " + address);
+    }
+  }
+
+  void serve_until_readable(int stop_descriptor) {
+    bool stopping = false;
+    const io::EventLoop::Watch stop(loop_, stop_descriptor, [&](uint32_t) { stopping = true; });
+    SteadyTime next_refresh = steady_now();
+    while (!stopping) {
+      loop_.run_once(std::min(next_refresh, pipeline_->next_deadline().value_or(next_refresh)));
+      pipeline_->settle();
+      if (const SteadyTime now = steady_now(); now >= next_refresh) {
+        refresh_sources();
+        next_refresh = now + std::chrono::seconds(1);
+      }
+    }
+    pipeline_->drain();
+  }
+
+  pipeline::Statistics statistics() {
+    refresh_sources();
+    return pipeline_->statistics();
+  }
+
+ private:
+  void refresh_sources() {
+    for (const auto& source : sources_) source->refresh();
+  }
+
+  io::ListeningSocket socket_;
+  io::EventLoop loop_;
+  std::unique_ptr<pipeline::Pipeline> pipeline_;
+  io::EventLoop::Watch answers_;  // It only wakes the loop, which settles on every turn.
+  io::SocketServer server_;
+  io::RefusalLog refusal_log_;
+  std::optional<io::LinkWatch> links_;
+  std::vector<std::unique_ptr<io::Source>> sources_;
+};
+
+}  // namespace
+
+void check_daemon_config(const Config& config) {
+  if (config.interfaces.empty() && config.udp.empty())
+    log::warning("no input is set, so the daemon will need one as a flag");
+  load_trust(config);
+}
+
+void run_daemon(const Config& config) {
+  require_input(config);
+  const FileDescriptor stop_signals = catch_stop_signals();
+  log::start_for_daemon(log_level(config));
+  Daemon daemon(config);
+  log::info("ready on " + config.socket);
+  daemon.serve_until_readable(stop_signals.get());
+  log::info("stopped after " + io::outcome_tally(io::to_protobuf(daemon.statistics()).total()));
+}
+
+}  // namespace v2xauth::app

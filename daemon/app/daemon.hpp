@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/config.hpp"
+
+namespace v2xauth::app {
+
+/// Throws Error for what would stop the daemon from starting, short of opening a socket or a device.
+void check_daemon_config(const Config& config);
+
+/// Serves until SIGTERM or SIGINT, then settles what is in flight. Call it before any thread is started.
+void run_daemon(const Config& config);
+
+}  // namespace v2xauth::app

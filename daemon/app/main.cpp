@@ -1,0 +1,55 @@
+#include "app/command_line.hpp"
+#include "app/daemon.hpp"
+
+namespace v2xauth::app {
+namespace {
+
+void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
+  program.description(
+      "Verifies signed V2X messages from the network, and hands those that pass to applications.");
+  program.add_option("--interface", flags.interfaces, "Capture GeoNetworking and WSMP here; may be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  program.add_option("--udp", flags.udp, "Receive bare IEEE 1609.2 packets here; may be repeated")
+      ->type_name("ADDRESS:PORT")
+      ->allow_extra_args(false);
+  program
+      .add_option("--socket", flags.socket,
+                  std::string("Where clients connect (default: ") + default_socket + ")")
+      ->type_name("PATH");
+  add_verification_flags(program, flags, "now (default), or for recordings message or an ISO 8601 time");
+  program
+      .add_option("--expiry-ms", flags.expiry_ms,
+                  "Deliver nothing later than this after reception (default: 100)")
+      ->type_name("MS")
+      ->check(number_between(least_expiry_ms, most_expiry_ms));
+  program.add_flag("--check-config", check_only, "Check the configuration and the trust directory, and exit");
+  program.footer(
+      "Examples:\n"
+      "  v2xauthd --interface wlan0 --trust /etc/v2xauth/trust\n"
+      "  v2xauthd --udp 127.0.0.1:9000 --trust road/trust --socket /tmp/v2x.sock\n"
+      "  v2xauthd --config /etc/v2xauth/v2xauth.toml --check-config");
+}
+
+int run(const ConfigFlags& flags, bool check_only) {
+  const Config config = load_config(flags);
+  if (check_only) {
+    check_daemon_config(config);
+    std::cout << "The configuration is valid.\n";
+  } else {
+    run_daemon(config);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace v2xauth::app
+
+int main(int argc, char** argv) {
+  using namespace v2xauth::app;
+  ConfigFlags flags;
+  bool check_only = false;
+  return run_program(
+      "v2xauthd", argc, argv, [&](CLI::App& program) { describe(program, flags, check_only); },
+      [&] { return run(flags, check_only); });
+}

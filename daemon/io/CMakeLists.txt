@@ -1,0 +1,22 @@
+add_library(
+  v2xauth_io STATIC
+  addresses.cpp
+  client_connection.cpp
+  daemon_client.cpp
+  event_loop.cpp
+  frame_file.cpp
+  input_stream.cpp
+  interface_source.cpp
+  link_watch.cpp
+  listening_socket.cpp
+  log.cpp
+  protobuf_forms.cpp
+  record_text.cpp
+  refusal_log.cpp
+  socket_server.cpp
+  statistics_text.cpp
+  udp_source.cpp)
+target_link_libraries(
+  v2xauth_io
+  PUBLIC v2xauth_pipeline v2xauth_proto PkgConfig::pcap
+  PRIVATE PkgConfig::netlink spdlog::spdlog nlohmann_json::nlohmann_json)

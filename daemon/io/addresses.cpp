@@ -1,0 +1,75 @@
+#include "io/addresses.hpp"
+
+#include <fmt/format.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <sys/un.h>
+
+#include <charconv>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/handle.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+SocketAddress copy_of(const void* address, size_t length) {
+  SocketAddress copy{.length = static_cast<socklen_t>(length)};
+  std::memcpy(&copy.storage, address, length);
+  return copy;
+}
+
+bool is_port(std::string_view text) {
+  uint16_t port = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
+  return error == std::errc() && end == text.end() && port != 0;
+}
+
+}  // namespace
+
+SocketAddress udp_address(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  std::string host = text.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (colon == std::string::npos || host.empty() || (!bracketed && host.find(':') != std::string::npos)) {
+    throw Error(fmt::format("\"{}\" is not a UDP address such as 127.0.0.1:9000 or [::1]:9000", text));
+  }
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  const std::string port = text.substr(colon + 1);
+  if (!is_port(port))
+    throw Error(fmt::format("the port of UDP address \"{}\" must be from 1 to 65535", text));
+
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_family = AF_UNSPEC, .ai_socktype = SOCK_DGRAM};
+  addrinfo* found = nullptr;
+  if (const int error = getaddrinfo(host.c_str(), port.c_str(), &hints, &found)) {
+    throw Error(fmt::format("cannot resolve UDP address \"{}\": {}", text, gai_strerror(error)));
+  }
+  const Handle<addrinfo, freeaddrinfo> list(found);
+  // Of a name's addresses, IPv4 is the one that a radio is likely to be sending to.
+  while (found->ai_family != AF_INET && found->ai_next != nullptr) found = found->ai_next;
+  return copy_of(found->ai_addr, found->ai_addrlen);
+}
+
+SocketAddress unix_address(const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.empty() || path.size() >= sizeof address.sun_path || path.find('\0') != std::string::npos) {
+    throw Error(fmt::format("the socket path \"{}\" must be 1 to {} characters long", path,
+                            sizeof address.sun_path - 1));
+  }
+  path.copy(address.sun_path, path.size());
+  return copy_of(&address, sizeof address);
+}
+
+void check_interface_name(const std::string& name) {
+  if (name.empty() || name.size() >= IFNAMSIZ ||
+      name.find_first_of(std::string("/: \t\r\n\0", 7)) != std::string::npos) {
+    throw Error(fmt::format(
+        "\"{}\" is not an interface name: one has 1 to {} characters, and no space, colon or slash", name,
+        IFNAMSIZ - 1));
+  }
+  if (name == "any") throw Error("the pseudo-interface \"any\" is not handled; name each interface");
+}
+
+}  // namespace v2xauth::io

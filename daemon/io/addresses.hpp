@@ -1,0 +1,26 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <string>
+
+namespace v2xauth::io {
+
+struct SocketAddress {
+  sockaddr_storage storage{};
+  socklen_t length = 0;
+
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
+  int family() const { return storage.ss_family; }
+};
+
+/// From 192.0.2.1:9000, [2001:db8::1]:9000 or localhost:9000. Throws an Error that names the text.
+SocketAddress udp_address(const std::string& text);
+
+/// Throws Error if the path is too long for a socket.
+SocketAddress unix_address(const std::string& path);
+
+/// Throws Error unless Linux could give an interface this name.
+void check_interface_name(const std::string& name);
+
+}  // namespace v2xauth::io

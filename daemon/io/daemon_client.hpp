@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+
+#include "base/files.hpp"
+#include "v2xauth.pb.h"
+
+namespace v2xauth::io {
+
+/// An application's end of the daemon's socket. Every failure is an Error that names the socket.
+class DaemonClient {
+ public:
+  explicit DaemonClient(std::string path);
+
+  /// Returns once the daemon has confirmed it, so that no later message is missed.
+  void subscribe(const v1::Subscribe& subscription);
+  /// Not for a client that has subscribed.
+  v1::Statistics statistics();
+
+  /// Null if nothing came in time or a signal did. The reply lasts until the next call.
+  const v1::Reply* receive(std::chrono::milliseconds timeout);
+
+ private:
+  const v1::Reply& ask(v1::Request request);
+
+  std::string path_;
+  FileDescriptor socket_;
+  Bytes buffer_;
+  v1::Reply reply_;
+};
+
+}  // namespace v2xauth::io

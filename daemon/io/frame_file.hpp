@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pipeline/pipeline.hpp"
+
+namespace v2xauth::io {
+
+/// The frames of a pcap, pcapng or hex file, read in constant memory.
+class FrameFile {
+ public:
+  FrameFile() = default;
+  FrameFile(const FrameFile&) = delete;
+  FrameFile& operator=(const FrameFile&) = delete;
+  virtual ~FrameFile() = default;
+
+  virtual const std::string& name() const = 0;
+  /// Whether its frames have times of reception. Hex text has none.
+  virtual bool has_times() const = 0;
+  /// Absent at the end. The views last until the next call. Throws Error where the file breaks off.
+  virtual std::optional<pipeline::Frame> next() = 0;
+};
+
+/// Tells the format by content. "-" is standard input. `before_waiting` is called whenever a pipe has
+/// nothing more for now. Throws an Error that names the file.
+std::unique_ptr<FrameFile> open_frame_file(const std::string& path,
+                                           std::function<void()> before_waiting = {});
+
+}  // namespace v2xauth::io

@@ -1,0 +1,190 @@
+#include "io/interface_source.hpp"
+
+#include <sys/eventfd.h>
+
+#include <future>
+
+#include "base/limits.hpp"
+#include "io/log.hpp"
+#include "io/pcap_handle.hpp"
+#include "wire/ethernet.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+/// The kernel strips one VLAN tag before filtering, but not on every device, and never a second one.
+/// Outgoing frames are left out here rather than in libpcap, where they would take room in the ring.
+std::string capture_filter() {
+  const auto either = [](size_t offset, uint16_t a, uint16_t b) {
+    return fmt::format("(ether[{0}:2] = {1} or ether[{0}:2] = {2})", offset, a, b);
+  };
+  const auto v2x_at = [&](size_t offset) {
+    return either(offset, wire::ethertype_geonetworking, wire::ethertype_wsmp);
+  };
+  const auto tag_at = [&](size_t offset) {
+    return either(offset, wire::ethertype_vlan, wire::ethertype_service_vlan);
+  };
+  return fmt::format("inbound and ({} or ({} and ({} or ({} and {}))))", v2x_at(12), tag_at(12), v2x_at(16),
+                     tag_at(16), v2x_at(20));
+}
+
+PcapHandle open_capture(const std::string& name, unsigned mtu, bool promiscuous) {
+  PcapHandle handle = open_interface(name, "capture on", [&](pcap_t* settings) {
+    // Immediate mode adds no delay, but gives every frame a slot of the snapshot length.
+    constexpr size_t largest_802_11_payload = 2304;
+    const size_t snapshot =
+        std::max<size_t>(mtu, largest_802_11_payload) + wire::ethernet_header_bytes + 4 * limits::vlan_tags;
+    pcap_set_immediate_mode(settings, 1);
+    pcap_set_snaplen(settings, static_cast<int>(std::min(snapshot, limits::frame_bytes)));
+    pcap_set_buffer_size(settings, 16 << 20);
+    pcap_set_promisc(settings, promiscuous ? 1 : 0);
+  });
+  bpf_program program{};
+  std::array<char, PCAP_ERRBUF_SIZE> reason{};
+  const bool ready =
+      pcap_compile(handle.get(), &program, capture_filter().c_str(), 1, PCAP_NETMASK_UNKNOWN) == 0 &&
+      pcap_setfilter(handle.get(), &program) == 0 && pcap_setnonblock(handle.get(), 1, reason.data()) == 0;
+  pcap_freecode(&program);
+  if (!ready) throw Error(fmt::format("cannot capture on {}: {}", name, pcap_geterr(handle.get())));
+  return handle;
+}
+
+/// So that a missing privilege stops start-up even while the interface is absent.
+void check_privilege(const std::string& name) {
+  const FileDescriptor probe(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0));
+  if (probe) return;
+  if (errno == EPERM || errno == EACCES) throw Error(missing_privilege("capture on " + name));
+  throw_errno("cannot open a packet socket for " + name);
+}
+
+void signal_event(FileDescriptor* event) { eventfd_write(event->get(), 1); }
+
+class InterfaceSource final : public Source {
+ public:
+  InterfaceSource(const std::string& name, bool promiscuous, EventLoop& loop, LinkWatch& links,
+                  pipeline::Pipeline& pipeline)
+      : name_(name),
+        promiscuous_(promiscuous),
+        loop_(loop),
+        links_(links),
+        pipeline_(pipeline),
+        id_(pipeline.add_source(name)),
+        change_watch_(loop, change_done_.get(), [this](uint32_t) { finish_change(); }) {
+    const std::optional<LinkState> link = links_.state_of(name_);
+    if (link && link->up) {
+      link_index_ = link->index;
+      adopt(open_capture(name_, link->mtu, promiscuous_));
+    } else {
+      check_privilege(name_);
+      log::warning(fmt::format("interface {} {}; capture starts when it is up", name_,
+                               link ? "is down" : "does not exist"));
+    }
+  }
+
+  void refresh() override {
+    count_drops();
+    if (change_.valid()) return;
+    try {
+      follow_link();
+    } catch (const std::exception& error) {
+      report(error.what());
+    }
+  }
+
+ private:
+  /// A handle outlives its link going down and up, but not the link itself.
+  void follow_link() {
+    const std::optional<LinkState> link = links_.state_of(name_);
+    const bool replaced = !link || link->index != link_index_;
+    const bool lost = handle_ && (replaced || !frame_watch_);
+    const bool wanted = link && link->up && (lost || !handle_);
+    if (!lost && !wanted) return;
+    if (lost) report(replaced ? "it has gone" : pcap_geterr(handle_.get()));
+    frame_watch_.reset();
+    link_index_ = link ? link->index : 0;
+    // Opening and closing a capture each wait tens of milliseconds in the kernel, so another thread does it.
+    change_ = std::async(std::launch::async, [this, old = std::move(handle_), wanted, link]() mutable {
+      const Handle<FileDescriptor, signal_event> however_it_ends(&change_done_);
+      old.reset();
+      return wanted ? open_capture(name_, link->mtu, promiscuous_) : nullptr;
+    });
+  }
+
+  /// After a failure, the next refresh() tries again.
+  void finish_change() {
+    eventfd_t count = 0;
+    eventfd_read(change_done_.get(), &count);
+    try {
+      if (PcapHandle opened = change_.get()) adopt(std::move(opened));
+      follow_link();  // It may have changed again meanwhile.
+    } catch (const std::exception& error) {
+      report(error.what());
+    }
+  }
+
+  void adopt(PcapHandle opened) {
+    frame_watch_.emplace(loop_, pcap_get_selectable_fd(opened.get()), [this](uint32_t) {
+      if (!read()) frame_watch_.reset();
+    });
+    handle_ = std::move(opened);
+    reported_drops_ = 0;
+    started_log_.write(log::Level::info, [&] { return "capturing on " + name_; });
+  }
+
+  /// Returns false if the handle has failed.
+  bool read() {
+    for (int count = 0; count < frames_per_turn; ++count) {
+      pcap_pkthdr* header = nullptr;
+      const u_char* bytes = nullptr;
+      const int status = pcap_next_ex(handle_.get(), &header, &bytes);
+      if (status != 1) return status == 0;
+      const std::string damage = capture_damage(*header);
+      pipeline::Frame frame{.source = id_,
+                            .framing = wire::Framing::ethernet,
+                            .bytes = {bytes, header->caplen},
+                            .damage = damage};
+      stamp(frame, from_unix(header->ts.tv_sec, header->ts.tv_usec));
+      pipeline_.receive(frame);
+    }
+    return true;
+  }
+
+  /// libpcap's totals are 32 bits wide, and the difference is right across a wrap.
+  void count_drops() {
+    pcap_stat totals{};
+    if (!handle_ || pcap_stats(handle_.get(), &totals) != 0) return;
+    pipeline_.count_kernel_drops(id_, totals.ps_drop - std::exchange(reported_drops_, totals.ps_drop));
+  }
+
+  void report(std::string_view problem) {
+    problem_log_.write(log::Level::warning,
+                       [&] { return fmt::format("no capture on {}: {}", name_, problem); });
+  }
+
+  const std::string name_;
+  const bool promiscuous_;
+  EventLoop& loop_;
+  LinkWatch& links_;
+  pipeline::Pipeline& pipeline_;
+  pipeline::SourceId id_;
+  log::RateLimited started_log_;
+  log::RateLimited problem_log_;
+
+  PcapHandle handle_;
+  std::optional<EventLoop::Watch> frame_watch_;  // A handle without one has failed.
+  int link_index_ = 0;
+  u_int reported_drops_ = 0;
+
+  FileDescriptor change_done_{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
+  EventLoop::Watch change_watch_;
+  std::future<PcapHandle> change_;  // Last, so that its thread ends before anything that it uses.
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_interface_source(const std::string& name, bool promiscuous, EventLoop& loop,
+                                              LinkWatch& links, pipeline::Pipeline& pipeline) {
+  return std::make_unique<InterfaceSource>(name, promiscuous, loop, links, pipeline);
+}
+
+}  // namespace v2xauth::io

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "io/link_watch.hpp"
+#include "io/source.hpp"
+
+namespace v2xauth::io {
+
+/// Captures incoming GeoNetworking and WSMP frames on the interface of this name, whenever there is one.
+/// Throws Error if the privilege is missing, or if the interface is up and cannot be opened.
+std::unique_ptr<Source> make_interface_source(const std::string& name, bool promiscuous, EventLoop& loop,
+                                              LinkWatch& links, pipeline::Pipeline& pipeline);
+
+}  // namespace v2xauth::io

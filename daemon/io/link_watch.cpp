@@ -1,0 +1,53 @@
+#include "io/link_watch.hpp"
+
+#include <linux/if.h>
+#include <netlink/netlink.h>
+#include <netlink/route/link.h>
+
+#include "base/error.hpp"
+#include "base/handle.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+void check(int status, const char* action) {
+  if (status < 0) throw Error(std::string("cannot ") + action + " through netlink: " + nl_geterror(status));
+}
+
+std::shared_ptr<nl_sock> connect_to_routing() {
+  std::shared_ptr<nl_sock> socket(nl_socket_alloc(), nl_socket_free);
+  if (!socket) throw std::bad_alloc();
+  check(nl_connect(socket.get(), NETLINK_ROUTE), "reach the kernel");
+  return socket;
+}
+
+std::shared_ptr<nl_sock> subscribe_to_links() {
+  auto socket = connect_to_routing();
+  nl_socket_disable_seq_check(socket.get());
+  check(nl_socket_set_nonblocking(socket.get()), "watch the links");
+  check(nl_socket_add_membership(socket.get(), RTNLGRP_LINK), "watch the links");
+  return socket;
+}
+
+}  // namespace
+
+LinkWatch::LinkWatch(EventLoop& loop, std::function<void()> on_change)
+    : events_(subscribe_to_links()),
+      queries_(connect_to_routing()),
+      watch_(loop, nl_socket_get_fd(events_.get()), [this, notify = std::move(on_change)](uint32_t) {
+        nl_recvmsgs_default(events_.get());  // An error means lost events, which is a change too.
+        notify();
+      }) {}
+
+std::optional<LinkState> LinkWatch::state_of(const std::string& name) {
+  rtnl_link* found = nullptr;
+  const int status = rtnl_link_get_kernel(queries_.get(), 0, name.c_str(), &found);
+  if (status == -NLE_NODEV || status == -NLE_OBJ_NOTFOUND) return std::nullopt;
+  if (status < 0) queries_ = connect_to_routing();  // Half an answer may be left in the old socket.
+  check(status, "look up an interface");
+  const Handle<rtnl_link, rtnl_link_put> link(found);
+  return LinkState{rtnl_link_get_ifindex(found), (rtnl_link_get_flags(found) & IFF_UP) != 0,
+                   rtnl_link_get_mtu(found)};
+}
+
+}  // namespace v2xauth::io

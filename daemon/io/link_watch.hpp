@@ -1,0 +1,31 @@
+#pragma once
+
+#include "io/event_loop.hpp"
+
+struct nl_sock;
+
+namespace v2xauth::io {
+
+struct LinkState {
+  /// A new interface of the same name has another.
+  int index;
+  bool up;
+  unsigned mtu;
+};
+
+/// Tells when any network interface comes, goes or changes. The events' content is not used: listeners
+/// ask for the present state, so events that an overflowing socket lost do no harm.
+class LinkWatch {
+ public:
+  LinkWatch(EventLoop& loop, std::function<void()> on_change);
+
+  /// Absent if there is no such interface. Throws Error if the kernel gives no answer.
+  std::optional<LinkState> state_of(const std::string& name);
+
+ private:
+  std::shared_ptr<nl_sock> events_;
+  std::shared_ptr<nl_sock> queries_;
+  EventLoop::Watch watch_;
+};
+
+}  // namespace v2xauth::io

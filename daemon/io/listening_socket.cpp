@@ -1,0 +1,67 @@
+#include "io/listening_socket.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "io/addresses.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+FileDescriptor new_socket() {
+  return FileDescriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+}
+
+void remove_if_abandoned(const std::string& path, const SocketAddress& address) {
+  struct stat file {};
+  if (lstat(path.c_str(), &file) != 0) return;
+  if (!S_ISSOCK(file.st_mode)) throw Error("cannot listen on " + path + ": it exists, and is not a socket");
+  const FileDescriptor probe = new_socket();
+  if (connect(probe.get(), address.get(), address.length) == 0 || errno == EAGAIN || errno == EPROTOTYPE) {
+    throw Error("the socket " + path +
+                " is in use by another process; stop that, or choose another --socket");
+  }
+  if (errno != ECONNREFUSED || unlink(path.c_str()) != 0) throw_errno("cannot replace the socket " + path);
+}
+
+}  // namespace
+
+ListeningSocket::ListeningSocket(std::string path)
+    : path_(std::move(path)), socket_(new_socket()), reserve_(new_socket()) {
+  if (!socket_) throw_errno("cannot open a Unix socket");
+  const SocketAddress address = unix_address(path_);
+  remove_if_abandoned(path_, address);
+  const std::string directory = std::filesystem::path(path_).parent_path();
+  if (!directory.empty() && mkdir(directory.c_str(), 0755) != 0 && errno != EEXIST) {
+    throw_errno("cannot create the directory of the socket " + path_);
+  }
+  // Nobody can connect before listen(), so the permissions are set in time.
+  struct stat file {};
+  if (bind(socket_.get(), address.get(), address.length) != 0 || chmod(path_.c_str(), 0660) != 0 ||
+      lstat(path_.c_str(), &file) != 0 || listen(socket_.get(), SOMAXCONN) != 0) {
+    throw_errno("cannot listen on the socket " + path_);
+  }
+  inode_ = file.st_ino;
+}
+
+ListeningSocket::~ListeningSocket() {
+  struct stat file {};
+  if (lstat(path_.c_str(), &file) == 0 && file.st_ino == inode_) unlink(path_.c_str());
+}
+
+FileDescriptor ListeningSocket::accept() {
+  const auto next = [&] {
+    return FileDescriptor(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  };
+  FileDescriptor connection = next();
+  if (!connection && (errno == EMFILE || errno == ENFILE)) {
+    // Left in the backlog, the caller would keep the event loop spinning.
+    reserve_ = {};
+    next();
+    reserve_ = new_socket();
+  }
+  return connection;
+}
+
+}  // namespace v2xauth::io

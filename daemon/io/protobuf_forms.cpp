@@ -1,0 +1,105 @@
+#include "io/protobuf_forms.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+// The enumerations in the protocol follow ours, with 0 kept free among the outcomes.
+static_assert(v1::OUTCOME_VERIFIED == index_of(Outcome::verified) + 1 && v1::Outcome_MAX == outcome_count);
+static_assert(v1::SIGNATURE_CHECK_VALID == static_cast<int>(crypto::Verdict::valid) &&
+              v1::SIGNATURE_CHECK_INVALID == static_cast<int>(crypto::Verdict::invalid));
+
+void assign(std::string* field, ByteView bytes) { field->assign(as_text(bytes)); }
+
+std::optional<WallTime> time_if(bool present, int64_t microseconds) {
+  if (!present) return std::nullopt;
+  return WallTime(Microseconds(microseconds));
+}
+
+v1::Counters to_protobuf(const pipeline::Counters& counters) {
+  v1::Counters message;
+  message.set_received(counters.received);
+  message.set_in_flight(counters.in_flight);
+  message.set_kernel_drops(counters.kernel_drops);
+  for (size_t i = 0; i < outcome_count; ++i) {
+    (*message.mutable_outcomes())[std::string(outcome_names.at(i))] = counters.outcomes.at(i);
+  }
+  if (const auto ratio = counters.verification_ratio()) message.set_verification_ratio(*ratio);
+  if (const auto ratio = counters.in_time_ratio()) message.set_in_time_ratio(*ratio);
+  if (counters.latency.count() > 0) {
+    v1::Latency& latency = *message.mutable_latency_seconds();
+    latency.set_p50(in_seconds(counters.latency.quantile(0.5)));
+    latency.set_p99(in_seconds(counters.latency.quantile(0.99)));
+    latency.set_max(in_seconds(counters.latency.max()));
+  }
+  return message;
+}
+
+}  // namespace
+
+void to_protobuf(const schemes::Record& record, v1::Record& message) {
+  message.Clear();
+  message.set_frame(record.frame);
+  message.mutable_origin()->assign(record.origin);
+  message.mutable_scheme()->assign(record.scheme);
+  message.set_outcome(static_cast<v1::Outcome>(index_of(record.outcome) + 1));
+  message.set_signature(static_cast<v1::SignatureCheck>(record.signature));
+  assign(message.mutable_signer(), record.signer);
+  assign(message.mutable_issuer(), record.issuer);
+  if (record.psid) message.set_psid(*record.psid);
+  if (record.btp_port) message.set_btp_port(*record.btp_port);
+  if (record.ssp) assign(message.mutable_ssp(), *record.ssp);
+  if (record.payload) assign(message.mutable_payload(), *record.payload);
+  message.mutable_proves()->assign(record.proves);
+  if (record.generated) message.set_generation_time(record.generated->time_since_epoch().count());
+  if (record.received) message.set_reception_time(record.received->time_since_epoch().count());
+  if (record.deadline) message.set_deadline(record.deadline->time_since_epoch().count());
+  message.mutable_clock()->assign(record.clock);
+}
+
+schemes::Record from_protobuf(const v1::Record& message) {
+  if (!v1::Outcome_IsValid(message.outcome()) || message.outcome() == v1::OUTCOME_UNSPECIFIED ||
+      !v1::SignatureCheck_IsValid(message.signature())) {
+    throw Error("the daemon sent an outcome that this release does not know");
+  }
+  schemes::Record record{.frame = message.frame(),
+                         .origin = message.origin(),
+                         .scheme = message.scheme(),
+                         .outcome = static_cast<Outcome>(message.outcome() - 1),
+                         .signature = static_cast<crypto::Verdict>(message.signature()),
+                         .signer = as_bytes(message.signer()),
+                         .issuer = as_bytes(message.issuer()),
+                         .signed_bytes = as_bytes(message.signed_bytes()),
+                         .proves = message.proves(),
+                         .generated = time_if(message.has_generation_time(), message.generation_time()),
+                         .received = time_if(message.has_reception_time(), message.reception_time()),
+                         .deadline = time_if(message.has_deadline(), message.deadline()),
+                         .clock = message.clock()};
+  if (message.has_psid()) record.psid = message.psid();
+  if (message.has_btp_port()) record.btp_port = static_cast<uint16_t>(message.btp_port());
+  if (message.has_ssp()) record.ssp = as_bytes(message.ssp());
+  if (message.has_payload()) record.payload = as_bytes(message.payload());
+  return record;
+}
+
+v1::Statistics to_protobuf(const pipeline::Statistics& statistics) {
+  v1::Statistics message;
+  *message.mutable_total() = to_protobuf(statistics.total);
+  message.set_clock(statistics.clock_label);
+  for (const auto& [name, counters] : statistics.schemes)
+    (*message.mutable_schemes())[name] = to_protobuf(counters);
+  for (const auto& [name, counters] : statistics.sources)
+    (*message.mutable_sources())[name] = to_protobuf(counters);
+  for (const auto& [name, counters] : statistics.backends) {
+    v1::Backend& backend = (*message.mutable_backends())[name];
+    backend.set_description(printable(counters.description));
+    backend.set_jobs(counters.jobs);
+    backend.set_batches(counters.batches);
+    backend.set_failure(printable(counters.failure));
+  }
+  return message;
+}
+
+}  // namespace v2xauth::io

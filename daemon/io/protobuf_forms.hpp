@@ -1,0 +1,18 @@
+#pragma once
+
+#include "pipeline/statistics.hpp"
+#include "schemes/record.hpp"
+#include "v2xauth.pb.h"
+
+namespace v2xauth::io {
+
+constexpr uint32_t protocol_version = 1;
+
+/// Sets every field but signed_bytes, which goes only to clients that ask.
+void to_protobuf(const schemes::Record& record, v1::Record& message);
+/// The record's views point into `message`. Throws Error for an outcome that this release does not know.
+schemes::Record from_protobuf(const v1::Record& message);
+
+v1::Statistics to_protobuf(const pipeline::Statistics& statistics);
+
+}  // namespace v2xauth::io

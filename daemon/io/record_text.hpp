@@ -1,0 +1,15 @@
+#pragma once
+
+#include "schemes/record.hpp"
+
+namespace v2xauth::io {
+
+struct RecordFormat {
+  bool json = false;
+  bool with_signed_bytes = false;
+};
+
+/// Appends one line: JSON for scripts, or columns for people.
+void append_record(std::string& to, const schemes::Record& record, RecordFormat format);
+
+}  // namespace v2xauth::io

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "io/log.hpp"
+#include "pipeline/pipeline.hpp"
+
+namespace v2xauth::io {
+
+/// Logs a sample of each outcome that an operator may want to act on. It names no vehicle or position.
+class RefusalLog final : public pipeline::Sink {
+ public:
+  void consume(const schemes::Record& record, SteadyTime deadline) override;
+
+ private:
+  std::array<log::RateLimited, outcome_count> by_outcome_;
+};
+
+}  // namespace v2xauth::io

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+
+#include "pipeline/pipeline.hpp"
+
+namespace v2xauth::io {
+
+/// A live input. It watches its own descriptor, and hands what arrives to the pipeline.
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  /// Passes on the kernel's count of drops, and retries whatever failed. Called each second, before
+  /// statistics are read, and when any link changes.
+  virtual void refresh() = 0;
+
+ protected:
+  /// The most frames to read before other descriptors get their turn.
+  static constexpr int frames_per_turn = 64;
+
+  /// Stamps a frame with the kernel's time of reception. Time spent in the kernel's buffer counts against
+  /// the deadline; a step of the wall clock can shorten a deadline, but never move it beyond a full one.
+  static void stamp(pipeline::Frame& frame, WallTime received) {
+    const Microseconds waited =
+        std::clamp<Microseconds>(wall_now() - received, Microseconds(0), std::chrono::hours(24));
+    frame.received = received;
+    frame.arrival = steady_now() - waited;
+  }
+};
+
+}  // namespace v2xauth::io

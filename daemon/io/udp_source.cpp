@@ -1,0 +1,107 @@
+#include "io/udp_source.hpp"
+
+#include <linux/sock_diag.h>
+#include <netinet/in.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "io/addresses.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+bool is_multicast(const SocketAddress& address) {
+  if (address.family() == AF_INET6) {
+    return IN6_IS_ADDR_MULTICAST(&reinterpret_cast<const sockaddr_in6*>(address.get())->sin6_addr);
+  }
+  return IN_MULTICAST(ntohl(reinterpret_cast<const sockaddr_in*>(address.get())->sin_addr.s_addr));
+}
+
+FileDescriptor bind_udp(const std::string& text) {
+  const SocketAddress address = udp_address(text);
+  if (is_multicast(address))
+    throw Error("cannot listen on UDP " + text + ": multicast groups are not handled");
+  FileDescriptor udp(socket(address.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const auto set = [&](int option, int value) {
+    return setsockopt(udp.get(), SOL_SOCKET, option, &value, sizeof value) == 0;
+  };
+  if (!udp || !set(SO_TIMESTAMP, 1)) throw_errno("cannot open a UDP socket for " + text);
+  // Without CAP_NET_ADMIN, net.core.rmem_max caps the buffer.
+  constexpr int buffer_bytes = 4 << 20;
+  if (!set(SO_RCVBUFFORCE, buffer_bytes)) set(SO_RCVBUF, buffer_bytes);
+  if (bind(udp.get(), address.get(), address.length) != 0) throw_errno("cannot listen on UDP " + text);
+  return udp;
+}
+
+WallTime reception_time(msghdr& header) {
+  for (cmsghdr* control = CMSG_FIRSTHDR(&header); control != nullptr;
+       control = CMSG_NXTHDR(&header, control)) {
+    if (control->cmsg_level != SOL_SOCKET || control->cmsg_type != SCM_TIMESTAMP) continue;
+    timeval time{};
+    std::memcpy(&time, CMSG_DATA(control), sizeof time);
+    return from_unix(time.tv_sec, time.tv_usec);
+  }
+  return wall_now();
+}
+
+class UdpSource final : public Source {
+ public:
+  UdpSource(const std::string& address, EventLoop& loop, pipeline::Pipeline& pipeline)
+      : pipeline_(pipeline),
+        id_(pipeline.add_source("udp:" + address)),
+        socket_(bind_udp(address)),
+        watch_(loop, socket_.get(), [this](uint32_t) { read(); }) {}
+
+  void refresh() override {
+    std::array<uint32_t, SK_MEMINFO_VARS> memory{};
+    socklen_t length = sizeof memory;
+    if (getsockopt(socket_.get(), SOL_SOCKET, SO_MEMINFO, memory.data(), &length) != 0) return;
+    const uint32_t drops = memory[SK_MEMINFO_DROPS];
+    pipeline_.count_kernel_drops(id_, drops - std::exchange(reported_drops_, drops));
+  }
+
+ private:
+  /// One byte more than a frame may have, so that the pipeline sees when a datagram is too long.
+  struct Datagram {
+    std::array<uint8_t, limits::frame_bytes + 1> bytes;
+    alignas(cmsghdr) std::array<uint8_t, CMSG_SPACE(sizeof(timeval))> control;
+    iovec vector;
+  };
+
+  void read() {
+    std::array<mmsghdr, frames_per_turn> headers;
+    for (size_t i = 0; i < headers.size(); ++i) {
+      Datagram& datagram = datagrams_[i];
+      datagram.vector = {datagram.bytes.data(), datagram.bytes.size()};
+      headers.at(i).msg_hdr = {.msg_iov = &datagram.vector,
+                               .msg_iovlen = 1,
+                               .msg_control = datagram.control.data(),
+                               .msg_controllen = datagram.control.size()};
+    }
+    const int count = recvmmsg(socket_.get(), headers.data(), frames_per_turn, 0, nullptr);
+    for (int i = 0; i < count; ++i) {
+      pipeline::Frame frame{.source = id_,
+                            .bytes = ByteView(datagrams_[i].bytes).first(headers.at(i).msg_len)};
+      stamp(frame, reception_time(headers.at(i).msg_hdr));
+      pipeline_.receive(frame);
+    }
+  }
+
+  pipeline::Pipeline& pipeline_;
+  pipeline::SourceId id_;
+  FileDescriptor socket_;
+  EventLoop::Watch watch_;
+  std::vector<Datagram> datagrams_{frames_per_turn};
+  uint32_t reported_drops_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_udp_source(const std::string& address, EventLoop& loop,
+                                        pipeline::Pipeline& pipeline) {
+  return std::make_unique<UdpSource>(address, loop, pipeline);
+}
+
+}  // namespace v2xauth::io

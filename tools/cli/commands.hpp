@@ -1,0 +1,59 @@
+#pragma once
+
+#include "app/config.hpp"
+#include "io/record_text.hpp"
+#include "tools/traffic/road.hpp"
+
+/// The subcommands of v2xauth. Each returns an exit status, or throws Error. Only main.cpp knows the flags,
+/// so that the slow header of the command-line parser is compiled once.
+namespace v2xauth::cli {
+
+struct VerifyOptions {
+  std::string file;
+  app::ConfigFlags config;
+  io::RecordFormat format;
+  bool summary = false;
+};
+int verify(const VerifyOptions& options);
+
+struct ListenOptions {
+  std::string socket = app::default_socket;
+  io::RecordFormat format;
+  std::optional<uint64_t> count;
+  std::vector<uint64_t> psids;
+};
+int listen(const ListenOptions& options);
+
+struct StatsOptions {
+  std::string socket = app::default_socket;
+  bool json = false;
+};
+int stats(const StatsOptions& options);
+
+struct GenerateOptions {
+  std::string directory;
+  traffic::RoadSettings road;
+  std::optional<std::string> start;
+};
+int generate(const GenerateOptions& options);
+
+struct ReplayOptions {
+  std::string file;
+  std::string live_directory;
+  traffic::RoadSettings road;
+  std::string interface;
+  std::string udp;
+  std::optional<double> rate;
+  std::string socket;
+  bool json = false;
+};
+int replay(const ReplayOptions& options);
+
+struct BenchOptions {
+  std::optional<std::string> backend;
+  size_t rounds = 9;
+  bool json = false;
+};
+int bench(const BenchOptions& options);
+
+}  // namespace v2xauth::cli

@@ -1,0 +1,167 @@
+#include "app/command_line.hpp"
+#include "tools/cli/commands.hpp"
+
+namespace v2xauth::cli {
+namespace {
+
+using app::number_between;
+using Action = std::function<int()>;
+
+/// Adds a subcommand, whose options `describe` binds, and which sets `chosen` if it is named.
+template <class Options>
+void add_command(CLI::App& program, Action& chosen, const char* name, void (*describe)(CLI::App&, Options&),
+                 int (*run)(const Options&)) {
+  const auto options = std::make_shared<Options>();
+  CLI::App& command = *program.add_subcommand(name);
+  describe(command, *options);
+  command.callback([&chosen, options, run] { chosen = [options, run] { return run(*options); }; });
+}
+
+CLI::Option* add_socket_flag(CLI::App& command, std::string& socket) {
+  return command.add_option("--socket", socket, "The daemon's socket")
+      ->type_name("PATH")
+      ->capture_default_str();
+}
+
+CLI::Option* add_format_flags(CLI::App& command, io::RecordFormat& format) {
+  command.add_flag("--signed-bytes", format.with_signed_bytes, "Add the whole signed packet to each record");
+  return command.add_flag("--json", format.json, "Print one JSON record to a line");
+}
+
+std::vector<CLI::Option*> add_road_flags(CLI::App& command, traffic::RoadSettings& road) {
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help,
+                       const CLI::Validator& check) {
+    return command.add_option(name, value, help)->type_name(type)->check(check)->capture_default_str();
+  };
+  return {
+      add("--scheme", road.scheme, "S", "etsi (CAMs in GeoNetworking) or ieee (BSMs in WSMP)",
+          CLI::IsMember({"etsi", "ieee"}).description("")),
+      add("--vehicles", road.vehicles, "N", "Each sends ten messages a second", number_between(1, 1e6)),
+      add("--count", road.count, "N", "Frames in all", number_between(0, 1e9)),
+      add("--forged", road.forged, "FRACTION", "The share of frames with a wrong signature",
+          number_between(0, 1)),
+      add("--seed", road.seed, "N", "Fixes the vehicles and the forgeries, but not the keys",
+          number_between(0, 0x1p64)),
+      add("--pseudonym-seconds", road.pseudonym_seconds, "N", "How long a vehicle keeps a certificate",
+          number_between(0.001, 500'000)),
+  };
+}
+
+void describe_verify(CLI::App& command, VerifyOptions& options) {
+  command.description("Judge every frame of a capture or of hex text");
+  command
+      .add_option("FILE", options.file,
+                  "pcap, pcapng, or one IEEE 1609.2 packet to a line in hex; - is standard input")
+      ->type_name("")
+      ->required();
+  app::add_verification_flags(command, options.config,
+                              "capture (default), message (default for hex), now, or an ISO 8601 time");
+  CLI::Option* json = add_format_flags(command, options.format);
+  command.add_flag("--summary", options.summary, "Print only the statistics, as one JSON object")
+      ->excludes(json);
+  command.footer(
+      "Exits 0 if every frame is verified or ignored, 1 if one is not, and 2 if it cannot do its job.\n\n"
+      "Examples:\n"
+      "  v2xauth verify drive.pcapng --trust trust/\n"
+      "  tcpdump -i wlan0 -U -w - | v2xauth verify - --trust trust/ --json");
+}
+
+void describe_listen(CLI::App& command, ListenOptions& options) {
+  command.description("Print the messages that the daemon delivers");
+  add_socket_flag(command, options.socket);
+  add_format_flags(command, options.format);
+  command.add_option("--count", options.count, "Stop after this many")
+      ->type_name("N")
+      ->check(number_between(0, 1e18));
+  command.add_option("--psid", options.psids, "Only this service; may be repeated")
+      ->type_name("N")
+      ->delimiter(',')
+      ->check(number_between(0, UINT32_MAX));
+  command.footer("Example:\n  v2xauth listen --psid 36 --psid 37 --json");
+}
+
+void describe_stats(CLI::App& command, StatsOptions& options) {
+  command.description("Print the daemon's counters and verification ratio");
+  add_socket_flag(command, options.socket);
+  command.add_flag("--json", options.json, "Print one JSON object");
+  command.footer("Example:\n  v2xauth stats --socket /tmp/v2x.sock --json");
+}
+
+void describe_generate(CLI::App& command, GenerateOptions& options) {
+  command.description("Make a test PKI, and a capture of a road full of vehicles");
+  command
+      .add_option("--out", options.directory,
+                  "Gets traffic.pcap, trust/, v2xauth.toml, forged.txt and authority.key")
+      ->type_name("DIR")
+      ->required();
+  add_road_flags(command, options.road);
+  command.add_option("--start", options.start, "The time of the first frame, in ISO 8601 (default: now)")
+      ->type_name("TIME");
+  command.footer("Example:\n  v2xauth generate --out road --vehicles 350 --count 35000 --forged 0.01");
+}
+
+void describe_replay(CLI::App& command, ReplayOptions& options) {
+  command.description("Send a capture, or fresh signed traffic, at a set rate");
+  command.add_option("FILE", options.file, "pcap, pcapng or hex text; - is standard input")->type_name("");
+  command.add_option("--interface", options.interface, "Send Ethernet frames here")->type_name("NAME");
+  command.add_option("--udp", options.udp, "Send bare IEEE 1609.2 packets here")->type_name("ADDRESS:PORT");
+  command
+      .add_option("--rate", options.rate,
+                  "Frames a second, or 0 for no limit (default: the traffic's own pace)")
+      ->type_name("N")
+      ->check(number_between(0, 1e9));
+  add_socket_flag(command, options.socket)->description("Ask the daemon on this socket how many it verified");
+  command.add_flag("--json", options.json, "Print the report as one JSON object");
+  CLI::Option* live =
+      command.add_option("--live", options.live_directory,
+                         "In place of FILE: sign fresh traffic under the PKI that generate left here");
+  live->type_name("DIR");
+  for (CLI::Option* option : add_road_flags(command, options.road)) option->needs(live);
+  command.footer(
+      "Examples:\n"
+      "  v2xauth replay road/traffic.pcap --interface veth0 --rate 3500\n"
+      "  v2xauth replay --live road --vehicles 350 --count 35000 --udp 127.0.0.1:9000 --socket "
+      "/tmp/v2x.sock");
+}
+
+void describe_bench(CLI::App& command, BenchOptions& options) {
+  command.description("Measure signature checks on this machine, beside OpenSSL");
+  app::add_backend_flag(command, options.backend)
+      ->description("Also measure this device: cuda or opencl (default: any real GPU)");
+  command.add_option("--rounds", options.rounds, "Timings to take the median of")
+      ->type_name("N")
+      ->check(number_between(1, 1000))
+      ->capture_default_str();
+  command.add_flag("--json", options.json, "Print one JSON object");
+  command.footer("Example:\n  v2xauth bench --json");
+}
+
+void describe(CLI::App& program, Action& chosen) {
+  program.description(
+      "Verifies signed V2X traffic from files, talks to v2xauthd, and makes traffic to test with.");
+  program.require_subcommand(0, 1);
+  add_command(program, chosen, "verify", describe_verify, verify);
+  add_command(program, chosen, "listen", describe_listen, listen);
+  add_command(program, chosen, "stats", describe_stats, stats);
+  add_command(program, chosen, "generate", describe_generate, generate);
+  add_command(program, chosen, "replay", describe_replay, replay);
+  add_command(program, chosen, "bench", describe_bench, bench);
+  program.footer(
+      "Examples:\n"
+      "  v2xauth generate --out road --forged 0.01\n"
+      "  v2xauth verify road/traffic.pcap --trust road/trust\n"
+      "  v2xauth verify --help");
+}
+
+}  // namespace
+}  // namespace v2xauth::cli
+
+int main(int argc, char** argv) {
+  using namespace v2xauth;
+  cli::Action chosen = []() -> int {
+    throw Error("name a subcommand: verify, listen, stats, generate, replay or bench (see --help)");
+  };
+  return app::run_program(
+      "v2xauth", argc, argv, [&](CLI::App& program) { cli::describe(program, chosen); },
+      [&] { return chosen(); });
+}

@@ -1,0 +1,14 @@
+#include "io/daemon_client.hpp"
+#include "io/statistics_text.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
+
+namespace v2xauth::cli {
+
+int stats(const StatsOptions& options) {
+  const v1::Statistics statistics = io::DaemonClient(options.socket).statistics();
+  print(options.json ? io::statistics_json(statistics) : io::statistics_table(statistics));
+  return 0;
+}
+
+}  // namespace v2xauth::cli

@@ -1,0 +1,45 @@
+#include "tools/cli/transmitter.hpp"
+
+#include "io/addresses.hpp"
+#include "io/pcap_handle.hpp"
+#include "wire/ethernet.hpp"
+
+namespace v2xauth::cli {
+
+Transmitter interface_transmitter(const std::string& name) {
+  io::check_interface_name(name);
+  const std::shared_ptr<pcap_t> handle = io::open_interface(name, "send on", [](pcap_t*) {});
+  return [name, handle](const pipeline::Frame& frame) {
+    if (frame.framing != wire::Framing::ethernet) {
+      throw Error("only Ethernet frames can be sent on an interface; send hex packets with --udp");
+    }
+    if (frame.bytes.size() < wire::ethernet_header_bytes) return false;
+    constexpr int tries_on_a_full_queue = 1000;
+    for (int tries = 1; pcap_inject(handle.get(), frame.bytes.data(), frame.bytes.size()) < 0; ++tries) {
+      if (errno == EMSGSIZE) return false;
+      if (errno != ENOBUFS || tries == tries_on_a_full_queue) {
+        throw Error(fmt::format("cannot send on {}: {}", name, pcap_geterr(handle.get())));
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return true;
+  };
+}
+
+Transmitter udp_transmitter(const std::string& address) {
+  const io::SocketAddress target = io::udp_address(address);
+  const auto udp = std::make_shared<FileDescriptor>(socket(target.family(), SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  if (!*udp) throw_errno("cannot open a UDP socket for " + address);
+  return [address, target, udp](const pipeline::Frame& frame) {
+    wire::Envelope envelope;
+    if (wire::unwrap(frame.framing, frame.bytes, envelope)) return false;
+    if (sendto(udp->get(), envelope.content.data(), envelope.content.size(), 0, target.get(),
+               target.length) >= 0) {
+      return true;
+    }
+    if (errno == EMSGSIZE) return false;
+    throw_errno("cannot send to UDP " + address);
+  };
+}
+
+}  // namespace v2xauth::cli

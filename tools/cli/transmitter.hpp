@@ -1,0 +1,15 @@
+#pragma once
+
+#include "pipeline/pipeline.hpp"
+
+namespace v2xauth::cli {
+
+/// Sends a frame. Returns false for one that cannot travel this way, and throws Error if sending fails.
+using Transmitter = std::function<bool(const pipeline::Frame&)>;
+
+/// Sends Ethernet frames as they are.
+Transmitter interface_transmitter(const std::string& name);
+/// Sends each frame's IEEE 1609.2 packet, without the headers around it.
+Transmitter udp_transmitter(const std::string& address);
+
+}  // namespace v2xauth::cli

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <random>
+
+#include "tools/traffic/awareness.hpp"
+#include "tools/traffic/dot2_writer.hpp"
+
+namespace v2xauth::traffic {
+
+constexpr double messages_per_vehicle_second = 10;
+
+struct RoadSettings {
+  /// "etsi" for CAMs in GeoNetworking, or "ieee" for BSMs in WSMP.
+  std::string scheme = "etsi";
+  size_t vehicles = 20;
+  uint64_t count = 1000;
+  /// This share of the frames, rounded to a whole number, has a signature that does not match.
+  double forged = 0;
+  /// Fixes the vehicles and which frames are forged. Keys and signatures come from OpenSSL's randomness.
+  uint64_t seed = 1;
+  double pseudonym_seconds = 300;
+};
+
+struct RoadFrame {
+  Bytes ethernet;
+  bool forged;
+};
+
+/// Vehicles on two kilometres of road, which send in turn and change their pseudonyms at different times.
+class Road {
+ public:
+  Road(const RoadSettings& settings, Credential authority, WallTime start);
+
+  bool has_next() const { return sent_ < settings_.count; }
+  /// The next vehicle's message, generated at `time`. Times must not go back.
+  RoadFrame next(WallTime time);
+
+ private:
+  struct Vehicle {
+    VehicleState state;
+    int64_t start_position = 0;
+    std::optional<Credential> pseudonym;
+    WallTime pseudonym_until;
+    WallTime certificate_due;
+  };
+
+  /// From 0 up to `limit`. The standard's distributions differ between libraries; this does not.
+  uint64_t random_below(uint64_t limit) { return random_() % limit; }
+  bool is_etsi() const { return settings_.scheme == "etsi"; }
+  void advance(Vehicle& vehicle, WallTime time);
+  Bytes forge(const MessageSpec& message, const Credential& victim);
+
+  RoadSettings settings_;
+  Credential authority_;
+  WallTime start_;
+  Microseconds pseudonym_life_;
+  std::mt19937_64 random_;
+  crypto::SigningKey forger_key_ = crypto::SigningKey::generate();
+  std::vector<Vehicle> vehicles_;
+  uint64_t sent_ = 0;
+  uint64_t forgeries_left_;
+};
+
+}  // namespace v2xauth::traffic

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <bit>
+#include <stdexcept>
+
+#include "base/bytes.hpp"
+
+/// Makes the traffic that tests, demonstrations and benchmarks use.
+namespace v2xauth::traffic {
+
+/// Big-endian fields, and the length forms of COER.
+class Writer {
+ public:
+  Writer& number(uint64_t value, size_t size) {
+    while (size-- > 0) bytes_.push_back(static_cast<uint8_t>(value >> 8 * size));
+    return *this;
+  }
+  Writer& u8(uint64_t value) { return number(value, 1); }
+  Writer& u16(uint64_t value) { return number(value, 2); }
+  Writer& u32(uint64_t value) { return number(value, 4); }
+  Writer& raw(ByteView bytes) {
+    append(bytes_, bytes);
+    return *this;
+  }
+
+  Writer& choice(unsigned index) { return u8(0x80 | index); }
+  /// The bits that open a SEQUENCE.
+  Writer& presence(std::initializer_list<bool> bits) {
+    unsigned byte = 0;
+    for (const bool bit : bits) byte = byte << 1 | (bit ? 1U : 0U);
+    return u8(byte << (8 - bits.size()));
+  }
+  Writer& octets(ByteView bytes) {
+    const size_t length = bytes.size();
+    if (length >= 0x80) u8(0x80 | size_of(length));
+    return number(length, size_of(length)).raw(bytes);
+  }
+  /// INTEGER (0..MAX), or the count of a SEQUENCE OF.
+  Writer& integer(uint64_t value) { return u8(size_of(value)).number(value, size_of(value)); }
+  Writer& small_signed(int8_t value) { return u8(1).u8(static_cast<uint8_t>(value)); }
+
+  const Bytes& bytes() const { return bytes_; }
+
+ private:
+  static size_t size_of(uint64_t value) { return (static_cast<size_t>(std::bit_width(value | 1)) + 7) / 8; }
+
+  Bytes bytes_;
+};
+
+/// The Unaligned Packed Encoding Rules (ITU-T X.691), as far as CAMs and BSMs need them.
+class BitWriter {
+ public:
+  /// INTEGER (least..most), which also serves for enumerations and counts.
+  BitWriter& ranged(int64_t value, int64_t least, int64_t most) {
+    if (value < least || value > most) throw std::out_of_range("a generated field is outside its range");
+    return bits(static_cast<uint64_t>(value - least),
+                static_cast<size_t>(std::bit_width(static_cast<uint64_t>(most - least))));
+  }
+  BitWriter& bits(uint64_t value, size_t count) {
+    while (count-- > 0) {
+      if (used_ % 8 == 0) bytes_.push_back(0);
+      bytes_.back() |= static_cast<uint8_t>((value >> count & 1) << (7 - used_++ % 8));
+    }
+    return *this;
+  }
+  BitWriter& flag(bool set) { return bits(set ? 1 : 0, 1); }
+  /// The bit that opens an extensible type.
+  BitWriter& not_extended() { return flag(false); }
+
+  const Bytes& bytes() const { return bytes_; }
+
+ private:
+  Bytes bytes_;
+  size_t used_ = 0;
+};
+
+}  // namespace v2xauth::traffic

@@ -29,20 +29,19 @@ Bytes32 to_bytes32(ByteView number) {
   return padded;
 }
 
-void append_hex(std::string& to, ByteView bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  const size_t start = to.size();
-  to.resize(start + 2 * bytes.size());
-  char* out = to.data() + start;
-  for (const uint8_t byte : bytes) {
-    *out++ = digits[byte >> 4];
-    *out++ = digits[byte & 15];
-  }
+void write_hex(char* out, ByteView bytes) {
+  static constexpr auto digit_pairs = [] {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::array<std::array<char, 2>, 256> pairs{};
+    for (size_t byte = 0; byte < pairs.size(); ++byte) pairs[byte] = {digits[byte >> 4], digits[byte & 15]};
+    return pairs;
+  }();
+  for (const uint8_t byte : bytes) out = std::copy_n(digit_pairs[byte].begin(), 2, out);
 }
 
 std::string to_hex(ByteView bytes) {
-  std::string text;
-  append_hex(text, bytes);
+  std::string text(2 * bytes.size(), '0');
+  write_hex(text.data(), bytes);
   return text;
 }
 

@@ -36,7 +36,8 @@ constexpr uint64_t big_endian(ByteView bytes) {
 /// A big-endian number of at most 32 bytes, padded with leading zeros.
 Bytes32 to_bytes32(ByteView number);
 
-void append_hex(std::string& to, ByteView bytes);
+/// Writes two characters for each byte.
+void write_hex(char* out, ByteView bytes);
 std::string to_hex(ByteView bytes);
 
 /// Reads hex as people paste it: either case, with 0x prefixes, and with spaces, colons, commas or

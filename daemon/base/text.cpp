@@ -36,8 +36,7 @@ std::string printable(std::string_view text) {
       safe += text.substr(0, length);
       text.remove_prefix(length);
     } else {
-      safe += "\\x";
-      append_hex(safe, as_bytes(text).first(1));
+      safe += "\\x" + to_hex(as_bytes(text).first(1));
       text.remove_prefix(1);
     }
   }

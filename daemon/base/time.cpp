@@ -10,9 +10,10 @@ namespace chrono = std::chrono;
 
 constexpr int64_t last_second_of_9999 = 253'402'300'799;
 
-void append_digits(std::string& to, int64_t value, size_t width, char after) {
-  to.append(width + 1, after);
-  for (size_t i = 0; i < width; ++i, value /= 10) to[to.size() - 2 - i] = static_cast<char>('0' + value % 10);
+/// Writes the last `width` digits of `value` from `out` on.
+void put_digits(char* out, size_t width, int64_t value) {
+  for (auto rest = static_cast<uint32_t>(value); width-- > 0; rest /= 10)
+    out[width] = static_cast<char>('0' + rest % 10);
 }
 
 }  // namespace
@@ -22,23 +23,26 @@ WallTime from_unix(int64_t seconds, int64_t microseconds) {
                   Microseconds(std::clamp<int64_t>(microseconds, 0, 999'999)));
 }
 
-void append_iso8601(std::string& to, WallTime time) {
+void write_iso8601(char* out, WallTime time) {
   time = std::clamp(time, WallTime(), from_unix(last_second_of_9999, 999'999));
   const auto midnight = chrono::floor<chrono::days>(time);
   const chrono::year_month_day date(midnight);
   const chrono::hh_mm_ss clock(time - midnight);
-  append_digits(to, static_cast<int>(date.year()), 4, '-');
-  append_digits(to, static_cast<unsigned>(date.month()), 2, '-');
-  append_digits(to, static_cast<unsigned>(date.day()), 2, 'T');
-  append_digits(to, clock.hours().count(), 2, ':');
-  append_digits(to, clock.minutes().count(), 2, ':');
-  append_digits(to, clock.seconds().count(), 2, '.');
-  append_digits(to, clock.subseconds().count(), 6, 'Z');
+  constexpr std::string_view form = "YYYY-MM-DDThh:mm:ss.uuuuuuZ";
+  static_assert(form.size() == iso8601_length);
+  form.copy(out, form.size());
+  put_digits(out + form.find('Y'), 4, static_cast<int>(date.year()));
+  put_digits(out + form.find('M'), 2, static_cast<unsigned>(date.month()));
+  put_digits(out + form.find('D'), 2, static_cast<unsigned>(date.day()));
+  put_digits(out + form.find('h'), 2, clock.hours().count());
+  put_digits(out + form.find('m'), 2, clock.minutes().count());
+  put_digits(out + form.find('s'), 2, clock.seconds().count());
+  put_digits(out + form.find('u'), 6, clock.subseconds().count());
 }
 
 std::string to_iso8601(WallTime time) {
-  std::string text;
-  append_iso8601(text, time);
+  std::string text(iso8601_length, '0');
+  write_iso8601(text.data(), time);
   return text;
 }
 

@@ -26,7 +26,8 @@ inline double in_seconds(std::chrono::nanoseconds duration) {
 inline double in_seconds(Microseconds duration) { return std::chrono::duration<double>(duration).count(); }
 
 /// As 2024-07-30T10:46:17.620628Z.
-void append_iso8601(std::string& to, WallTime time);
+constexpr size_t iso8601_length = 27;
+void write_iso8601(char* out, WallTime time);
 std::string to_iso8601(WallTime time);
 
 /// A date, then optionally a time of day and an offset. Without an offset the time is UTC.

@@ -18,8 +18,8 @@ class TableDirectory {
  public:
   using Slot = uint32_t;
   static constexpr Slot no_slot = UINT32_MAX;
-  /// A table costs about as much as this many checks without one.
-  static constexpr unsigned signatures_to_earn = 8;
+  /// A table costs about ten checks without one, and a signer heard five times is seldom gone by the 15th.
+  static constexpr unsigned signatures_to_earn = 5;
 
   struct Assignment {
     PublicKey key;

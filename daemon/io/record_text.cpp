@@ -13,54 +13,65 @@ namespace {
 /// Writes fields straight into the line. Building a JSON tree would cost as much as checking a signature.
 class JsonFields {
  public:
-  explicit JsonFields(std::string& to) : to_(to) {}
+  explicit JsonFields(std::string& to) : to_(to), used_(to.size()) {}
 
   void number(std::string_view name, std::optional<uint64_t> value) {
     if (!value) return;
     const fmt::format_int digits(*value);
-    start(name).append(digits.data(), digits.size());
+    std::copy_n(digits.data(), digits.size(), field(name, digits.size()));
   }
 
   void text(std::string_view name, std::string_view value) {
-    if (value.empty()) return;
-    quoted(name, [&] {
-      const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-      if (std::all_of(value.begin(), value.end(), is_plain)) {
-        to_ += value;
-        return;
-      }
+    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    std::string escaped;
+    if (!std::all_of(value.begin(), value.end(), is_plain)) {
       for (const char character : printable(value)) {
-        if (character == '"' || character == '\\') to_ += '\\';
-        to_ += character;
+        if (character == '"' || character == '\\') escaped += '\\';
+        escaped += character;
       }
-    });
+      value = escaped;
+    }
+    if (!value.empty()) value.copy(quoted_field(name, value.size()), value.size());
   }
 
   void hex(std::string_view name, std::optional<ByteView> value) {
-    if (value) quoted(name, [&] { append_hex(to_, *value); });
+    if (value) write_hex(quoted_field(name, 2 * value->size()), *value);
   }
   void hex_unless_empty(std::string_view name, ByteView value) {
     if (!value.empty()) hex(name, value);
   }
   void time(std::string_view name, std::optional<WallTime> value) {
-    if (value) quoted(name, [&] { append_iso8601(to_, *value); });
+    if (value) write_iso8601(quoted_field(name, iso8601_length), *value);
+  }
+
+  void finish() {
+    to_.resize(used_);
+    to_ += '}';
   }
 
  private:
-  std::string& start(std::string_view name) {
-    to_ += std::exchange(separator_, ',');
-    to_ += '"';
-    return to_.append(name).append("\":");
+  /// Writes the name, and returns the place of a value of `length` characters.
+  [[gnu::always_inline]] char* field(std::string_view name, size_t length) {
+    constexpr size_t room_for_most_records = 512;
+    const size_t start = std::exchange(used_, used_ + name.size() + length + 4);
+    if (used_ > to_.size()) to_.resize(used_ + room_for_most_records);
+    char* out = &to_[start];
+    *out++ = std::exchange(separator_, ',');
+    *out++ = '"';
+    out = std::copy(name.begin(), name.end(), out);
+    *out++ = '"';
+    *out++ = ':';
+    return out;
   }
 
-  template <class Write>
-  void quoted(std::string_view name, const Write& write) {
-    start(name) += '"';
-    write();
-    to_ += '"';
+  [[gnu::always_inline]] char* quoted_field(std::string_view name, size_t length) {
+    char* const out = field(name, length + 2);
+    out[0] = out[length + 1] = '"';
+    return out + 1;
   }
 
   std::string& to_;
+  size_t used_;
   char separator_ = '{';
 };
 
@@ -84,7 +95,7 @@ void append_json(std::string& to, const schemes::Record& record, bool with_signe
   fields.text("origin", record.origin);
   fields.text("clock", record.clock);
   fields.text("detail", record.detail);
-  to += '}';
+  fields.finish();
 }
 
 void append_columns(std::string& to, const schemes::Record& record, bool with_signed_bytes) {

@@ -53,15 +53,13 @@ void DeadlineQueue::close() {
   backlog_.notify_all();
 }
 
-bool DeadlineQueue::take(Batch& batch, size_t at_least, size_t at_most, bool wait) {
+bool DeadlineQueue::take(Batch& batch, size_t at_least, size_t at_most) {
   batch.jobs.clear();
   batch.deadlines.clear();
   std::unique_lock lock(mutex_);
-  const auto enough = [&] { return published_ - taken_ >= at_least; };
   if (at_least > 1) smallest_backlog_wanted_ = std::min(smallest_backlog_wanted_, at_least);
-  if (wait) (at_least > 1 ? backlog_ : any_job_).wait(lock, [&] { return closed_ || enough(); });
+  (at_least > 1 ? backlog_ : any_job_).wait(lock, [&] { return closed_ || published_ - taken_ >= at_least; });
   if (closed_) return false;
-  if (!enough()) return true;
 
   batch.first = taken_;
   for (; taken_ < published_ && batch.jobs.size() < at_most; ++taken_) {

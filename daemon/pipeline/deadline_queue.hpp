@@ -45,9 +45,8 @@ class DeadlineQueue {
   void close();
 
   // For workers.
-  /// Takes what is waiting, up to `at_most` jobs, if that is `at_least`. Otherwise the batch is empty, or
-  /// with `wait` the call sleeps. Returns false once the queue is closed.
-  bool take(Batch& batch, size_t at_least, size_t at_most, bool wait);
+  /// Sleeps until `at_least` jobs wait, and takes up to `at_most`. Returns false once the queue is closed.
+  bool take(Batch& batch, size_t at_least, size_t at_most);
   void answer(Ticket first, std::span<const crypto::Verdict> verdicts);
 
  private:

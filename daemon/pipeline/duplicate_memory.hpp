@@ -21,7 +21,10 @@ class DuplicateMemory {
   explicit DuplicateMemory(size_t capacity);
 
   bool contains(uint64_t fingerprint) const { return table_[position_of(nonzero(fingerprint))] != empty; }
-  void prefetch(uint64_t fingerprint) const { __builtin_prefetch(&table_[home_of(nonzero(fingerprint))]); }
+  /// Inlined at once, or GCC takes it for a function without effect and drops the call.
+  [[gnu::always_inline]] void prefetch(uint64_t fingerprint) const {
+    __builtin_prefetch(&table_[home_of(nonzero(fingerprint))]);
+  }
 
   /// For a fingerprint that is not contained.
   Admission remember(uint64_t fingerprint, WallTime fresh_until, WallTime present);

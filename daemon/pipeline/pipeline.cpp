@@ -14,6 +14,8 @@ using Verdicts = std::array<Verdict, limits::jobs_per_packet>;
 
 /// A long burst is handed over in parts, so that the workers start while it is still being read.
 constexpr size_t jobs_per_handover = 256;
+/// The duplicate memory is far larger than the cache, so it is asked for this many frames ahead.
+constexpr size_t prefetch_distance = 4;
 
 Refusal duplicate() { return {Outcome::duplicate, "this message was verified before"}; }
 
@@ -142,7 +144,7 @@ void Pipeline::settle() {
       verdicts.at(job) = verdict.value_or(Verdict::unchecked);
     }
     if (!answered && settings_.workers.clock() <= flight.deadline) break;
-    duplicates_.prefetch(flight_number(oldest_ + 1).packet.fingerprint);
+    duplicates_.prefetch(flight_number(oldest_ + prefetch_distance).packet.fingerprint);
     finish(flight, verdicts);
     settled_tickets = flight.first_ticket + flight.job_count();
   }

@@ -41,32 +41,29 @@ void Workers::run(WorkerPlan& plan) {
   const size_t largest_batch = plan.backend->best_batch();
   DeadlineQueue::Batch batch;
   std::vector<Verdict> verdicts;
-  std::chrono::nanoseconds time_needed{};
-  bool idle = true;
-  while (queue_.take(batch, plan.smallest_batch, largest_batch, idle)) {
-    if (!batch.jobs.empty()) {
-      // Under overload the oldest jobs are always about to expire. Unless they are shed, every batch ends
-      // too late and nothing at all gets through.
-      const SteadyTime finish = settings_.clock() + time_needed;
-      const auto in_time = std::find_if(batch.deadlines.begin(), batch.deadlines.end(),
-                                        [&](SteadyTime deadline) { return deadline >= finish; });
-      const auto shed = static_cast<size_t>(in_time - batch.deadlines.begin());
-      verdicts.assign(batch.jobs.size(), Verdict::unchecked);
-      if (shed < verdicts.size()) {
-        const auto taken =
-            verify(plan, std::span(batch.jobs).subspan(shed), std::span(verdicts).subspan(shed));
-        // Room for a fuller batch and for delivery, but one slow batch must not shed all that follow.
-        if (settings_.expiry)
-          time_needed = std::min<std::chrono::nanoseconds>(4 * taken, *settings_.expiry / 2);
-      }
-      queue_.answer(batch.first, verdicts);
+  Duration time_needed{};
+  Duration maintenance_debt{};
+  while (queue_.take(batch, plan.smallest_batch, largest_batch)) {
+    // Under overload the oldest jobs are always about to expire. Unless they are shed, every batch ends
+    // too late and nothing at all gets through.
+    const SteadyTime finish = settings_.clock() + time_needed;
+    const auto in_time = std::find_if(batch.deadlines.begin(), batch.deadlines.end(),
+                                      [&](SteadyTime deadline) { return deadline >= finish; });
+    const auto shed = static_cast<size_t>(in_time - batch.deadlines.begin());
+    verdicts.assign(batch.jobs.size(), Verdict::unchecked);
+    Duration taken{};
+    if (shed < verdicts.size()) {
+      taken = verify(plan, std::span(batch.jobs).subspan(shed), std::span(verdicts).subspan(shed));
+      // Room for a fuller batch and for delivery, but one slow batch must not shed all that follow.
+      if (settings_.expiry) time_needed = std::min<Duration>(4 * taken, *settings_.expiry / 2);
     }
-    idle = !maintain(plan);
+    queue_.answer(batch.first, verdicts);
+    maintenance_debt = maintain(plan, maintenance_debt - taken);
   }
 }
 
-std::chrono::nanoseconds Workers::verify(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
-                                         std::span<Verdict> verdicts) {
+Workers::Duration Workers::verify(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
+                                  std::span<Verdict> verdicts) {
   while (plan.backend) {
     const SteadyTime start = settings_.clock();
     try {
@@ -85,13 +82,19 @@ std::chrono::nanoseconds Workers::verify(WorkerPlan& plan, std::span<const crypt
   return {};
 }
 
-bool Workers::maintain(WorkerPlan& plan) {
+/// Where there are deadlines, maintenance gets no more time than verifying has had. When hundreds of
+/// signers earn their tables at once, the tables are then built in small steps between the messages.
+Workers::Duration Workers::maintain(WorkerPlan& plan, Duration debt) {
   try {
-    return plan.backend && plan.backend->maintain();
+    while (plan.backend && (debt <= Duration::zero() || !settings_.expiry)) {
+      const SteadyTime start = settings_.clock();
+      if (!plan.backend->maintain()) return Duration::zero();
+      debt += settings_.clock() - start;
+    }
   } catch (const std::exception& error) {
     replace_backend(plan, error.what());
-    return false;
   }
+  return debt;
 }
 
 void Workers::replace_backend(WorkerPlan& plan, std::string_view reason) {

@@ -37,11 +37,14 @@ class Workers {
   ByName<BackendCounters> counters() const;
 
  private:
+  using Duration = SteadyTime::duration;
+
   void run(WorkerPlan& plan);
   /// Returns how long the back end took.
-  std::chrono::nanoseconds verify(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
-                                  std::span<crypto::Verdict> verdicts);
-  bool maintain(WorkerPlan& plan);
+  Duration verify(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
+                  std::span<crypto::Verdict> verdicts);
+  /// Takes and returns how far the time spent on maintenance is ahead of the time spent verifying.
+  Duration maintain(WorkerPlan& plan, Duration debt);
   void replace_backend(WorkerPlan& plan, std::string_view reason);
   void enlist(const crypto::Backend& backend);
   void stop();

@@ -22,6 +22,7 @@ CertificatePtr CertificateStore::remember(const wire::Certificate& certificate) 
 }
 
 void CertificateStore::prove(const CertificatePtr& signer) {
+  if (proven_.find(big_endian(signer->id())) != nullptr) return;
   for (const CertificatePtr* link = &signer; *link; link = &(*link)->issuer) {
     proven_.find_or_insert(big_endian((*link)->id()), *link);
   }

@@ -39,16 +39,17 @@ void invert_all(std::span<const U256> elements, std::span<U256> inverses) {
     return;
   }
   // Even and odd elements have a running product each, so that the processor can overlap the two.
-  std::array<U256, 2> running = {elements[0], elements[1]};
-  for (size_t i = 2; i < count; ++i) {
-    inverses[i] = running[i % 2];
-    running[i % 2] = Field::multiply(inverses[i], elements[i]);
-  }
-  const U256 inverse_of_both = invert(Field::multiply(running[0], running[1]));
-  running = {Field::multiply(inverse_of_both, running[1]), Field::multiply(inverse_of_both, running[0])};
+  inverses[0] = elements[0];
+  inverses[1] = elements[1];
+  for (size_t i = 2; i < count; ++i) inverses[i] = Field::multiply(inverses[i - 2], elements[i]);
+  const U256 inverse_of_both = invert(Field::multiply(inverses[count - 1], inverses[count - 2]));
+  // The inverse of the running product that ends at i, by the parity of i.
+  std::array<U256, 2> running;
+  running[(count - 1) % 2] = Field::multiply(inverse_of_both, inverses[count - 2]);
+  running[count % 2] = Field::multiply(inverse_of_both, inverses[count - 1]);
   for (size_t i = count - 1; i >= 2; --i) {
-    inverses[i] = Field::multiply(running[i % 2], inverses[i]);
-    running[i % 2] = Field::multiply(running[i % 2], elements[i]);
+    inverses[i] = Field::multiply(inverses[i - 2], running[i % 2]);
+    running[i % 2] = Field::multiply(elements[i], running[i % 2]);
   }
   inverses[0] = running[0];
   inverses[1] = running[1];

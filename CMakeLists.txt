@@ -55,5 +55,5 @@ add_subdirectory(tools/cli)
 
 if(V2XAUTH_TESTS)
   enable_testing()
-#  add_subdirectory(tests)
+  add_subdirectory(tests)
 endif()

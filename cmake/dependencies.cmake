@@ -1,4 +1,4 @@
-# tools/setup installs all of these.
+# tools/lib/common.sh lists the packages that hold these.
 find_package(OpenSSL 3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)

@@ -1,5 +1,6 @@
 #include "io/interface_source.hpp"
 
+#include <linux/if_packet.h>
 #include <sys/eventfd.h>
 
 #include <future>
@@ -13,7 +14,6 @@ namespace v2xauth::io {
 namespace {
 
 /// The kernel strips one VLAN tag before filtering, but not on every device, and never a second one.
-/// Outgoing frames are left out here rather than in libpcap, where they would take room in the ring.
 std::string capture_filter() {
   const auto either = [](size_t offset, uint16_t a, uint16_t b) {
     return fmt::format("(ether[{0}:2] = {1} or ether[{0}:2] = {2})", offset, a, b);
@@ -24,8 +24,8 @@ std::string capture_filter() {
   const auto tag_at = [&](size_t offset) {
     return either(offset, wire::ethertype_vlan, wire::ethertype_service_vlan);
   };
-  return fmt::format("inbound and ({} or ({} and ({} or ({} and {}))))", v2x_at(12), tag_at(12), v2x_at(16),
-                     tag_at(16), v2x_at(20));
+  return fmt::format("{} or ({} and ({} or ({} and {})))", v2x_at(12), tag_at(12), v2x_at(16), tag_at(16),
+                     v2x_at(20));
 }
 
 PcapHandle open_capture(const std::string& name, unsigned mtu, bool promiscuous) {
@@ -39,11 +39,16 @@ PcapHandle open_capture(const std::string& name, unsigned mtu, bool promiscuous)
     pcap_set_buffer_size(settings, 16 << 20);
     pcap_set_promisc(settings, promiscuous ? 1 : 0);
   });
+  // libpcap skips outgoing frames only after they have taken room in the ring. The filter's "inbound" is no
+  // way out: libpcap runs a new filter itself on the first frame, cannot evaluate that word, and loses it.
+  const int yes = 1;
+  setsockopt(pcap_fileno(handle.get()), SOL_PACKET, PACKET_IGNORE_OUTGOING, &yes, sizeof yes);
   bpf_program program{};
   std::array<char, PCAP_ERRBUF_SIZE> reason{};
   const bool ready =
       pcap_compile(handle.get(), &program, capture_filter().c_str(), 1, PCAP_NETMASK_UNKNOWN) == 0 &&
-      pcap_setfilter(handle.get(), &program) == 0 && pcap_setnonblock(handle.get(), 1, reason.data()) == 0;
+      pcap_setfilter(handle.get(), &program) == 0 && pcap_setdirection(handle.get(), PCAP_D_IN) == 0 &&
+      pcap_setnonblock(handle.get(), 1, reason.data()) == 0;
   pcap_freecode(&program);
   if (!ready) throw Error(fmt::format("cannot capture on {}: {}", name, pcap_geterr(handle.get())));
   return handle;

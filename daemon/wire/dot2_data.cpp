@@ -72,7 +72,6 @@ void read_signer(Reader& in, SignedData& data) {
 
 SignedData read_signed_content(Reader& in, size_t depth);
 
-// NOLINTNEXTLINE(misc-no-recursion): limits::nesting bounds it.
 std::optional<ByteView> read_payload(Reader& in, size_t depth) {
   in.entering("1609.2 payload");
   coer::Presence present(in, 3);
@@ -95,7 +94,6 @@ std::optional<ByteView> read_payload(Reader& in, size_t depth) {
   return extended || has_external_hash ? std::nullopt : payload;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): limits::nesting bounds it.
 SignedData read_signed_content(Reader& in, size_t depth) {
   SignedData data;
   if (depth > limits::nesting) in.unsupported("signed data is nested too deeply");

@@ -1,0 +1,49 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+add_executable(
+  v2xauth-tests
+  app/config_test.cpp
+  base/base_test.cpp
+  crypto/arithmetic_test.cpp
+  crypto/backends_test.cpp
+  crypto/table_directory_test.cpp
+  gpu/gpu_backend_test.cpp
+  io/io_test.cpp
+  pipeline/duplicate_memory_test.cpp
+  pipeline/pipeline_test.cpp
+  schemes/dot2_test.cpp
+  support/crafted_signatures.cpp
+  support/harness.cpp
+  support/main.cpp
+  trust/trust_test.cpp
+  wire/wire_test.cpp)
+target_link_libraries(v2xauth-tests PRIVATE v2xauth_app v2xauth_traffic Catch2::Catch2 nlohmann_json::nlohmann_json)
+target_compile_definitions(v2xauth-tests PRIVATE V2XAUTH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                 V2XAUTH_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+# Catch2's macros take long to optimise, and the time goes in the product's own code.
+target_compile_options(v2xauth-tests PRIVATE -O0)
+
+set(end_to_end_environment V2XAUTH_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
+if(TARGET v2xauth_ptx)
+  # It has the driver's name, in a directory that only the tests put on the library path.
+  add_library(stand_in_cuda SHARED gpu/stand_in_cuda.cpp)
+  set_target_properties(stand_in_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                                 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in_cuda)
+  target_include_directories(stand_in_cuda SYSTEM PRIVATE ${V2XAUTH_CUDA_INCLUDE})
+  target_link_libraries(stand_in_cuda PRIVATE v2xauth_host_kernels)
+  target_compile_definitions(v2xauth-tests PRIVATE V2XAUTH_STAND_IN_CUDA="$<TARGET_FILE:stand_in_cuda>")
+  add_dependencies(v2xauth-tests stand_in_cuda v2xauth_ptx)
+endif()
+
+catch_discover_tests(v2xauth-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)
+
+# The distribution's Python is the one that sees the distribution's packages.
+find_program(V2XAUTH_PYTHON python3 HINTS /usr/bin REQUIRED)
+foreach(name IN ITEMS commands corpus daemon devices generate network ptx)
+  add_test(NAME end_to_end/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider
+                                           ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_${name}.py)
+  set_tests_properties(
+    end_to_end/${name} PROPERTIES ENVIRONMENT "${end_to_end_environment}" RUN_SERIAL ON TIMEOUT 900
+                                  SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+endforeach()

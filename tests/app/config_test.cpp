@@ -1,0 +1,96 @@
+#include <regex>
+
+#include "app/config_file.hpp"
+#include "tests/support/harness.hpp"
+
+namespace v2xauth::test {
+namespace {
+
+const std::filesystem::path shipped = V2XAUTH_SOURCE_DIR "/config/v2xauth.toml";
+
+struct Configured {
+  TemporaryDirectory directory;
+
+  std::string file(std::string_view text) const { return directory.write("test.toml", as_bytes(text)); }
+  app::Config read(std::string_view text) const { return app::read_config_file(file(text)); }
+  std::vector<std::string> mistakes(std::string_view text) const {
+    try {
+      read(text);
+    } catch (const app::ConfigErrors& errors) {
+      return errors.mistakes();
+    }
+    return {};
+  }
+};
+
+TEST_CASE_METHOD(Configured, "the shipped configuration states the defaults and its examples are valid") {
+  CHECK(app::read_config_file(shipped) == app::Config());
+  const std::string text(as_text(read_file(shipped, 1 << 20)));
+  const app::Config examples = read(std::regex_replace(text, std::regex("\n#([a-z\\[])"), "\n$1"));
+  CHECK_FALSE(examples.trust_directory.empty());
+  CHECK(examples.freshness.is_set(36));
+}
+
+TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
+  app::Config expected{.interfaces = {"a", "b"},
+                       .udp = {"127.0.0.1:1"},
+                       .promiscuous = false,
+                       .trust_directory = directory.path() / "t",
+                       .clock = JudgingClock{JudgingClock::Kind::fixed, noon},
+                       .backend = "openssl",
+                       .threads = 3,
+                       .expiry = 2500us,
+                       .queue_frames = 5,
+                       .signer_tables_mib = 0,
+                       .huge_pages = false,
+                       .duplicate_entries = 6,
+                       .socket = "/s",
+                       .max_clients = 7,
+                       .client_queue_kib = 8,
+                       .log_level = "error"};
+  expected.freshness.set(36, {5s, 220ms});
+  expected.freshness.set(0x20, {30s, 0s});
+  const std::string text = R"(version = 1
+    input = { interfaces = ["a", "b"], udp = "127.0.0.1:1", promiscuous = false }
+    trust.directory = "t"
+    verify = { clock = 2026-03-01T13:00:00+01:00, backend = "openssl", threads = 3, expiry_ms = 2.5 }
+    memory = { queue_frames = 5, signer_tables_mib = 0, huge_pages = false, duplicate_entries = 6 }
+    output = { socket = "/s", max_clients = 7, client_queue_kib = 8 }
+    log.level = "error"
+    [[freshness]]
+    psid = 36
+    max_age_ms = 5000
+    [[freshness]]
+    psid = 0x20
+    max_ahead_ms = 0)";
+  CHECK(read(text) == expected);
+  CHECK(read("\xef\xbb\xbf" + std::regex_replace(text, std::regex("\n"), "\r\n")) == expected);
+}
+
+TEST_CASE_METHOD(Configured, "flags override the file") {
+  const app::Config config = app::load_config(
+      {.file = file("[input]\ninterfaces = ['a']\nudp = ['127.0.0.1:1']\n[verify]\nthreads = 3"),
+       .interfaces = {"b", "c", "b"},
+       .threads = 1});
+  CHECK(config.interfaces == std::vector<std::string>{"b", "c"});
+  CHECK(config.udp.size() == 1);
+  CHECK(config.threads == 1);
+}
+
+TEST_CASE_METHOD(Configured, "every mistake is reported with its line") {
+  const std::vector<std::string> found = mistakes(
+      "version = 2\n[verify]\nthreads = -1\nbackend = 'gpu'\nexpiry = 100\nexpiry_ms = nan\n[input]\nudp = "
+      "['9000']\n[[freshness]]\nmax_age_ms = 1");
+  REQUIRE(found.size() == 7);
+  CHECK_THAT(found[0], mentions("test.toml, line 1: version"));
+  CHECK_THAT(found[1], mentions("line 3: verify.threads: must be a whole number from 0 to 256"));
+  CHECK_THAT(found[2], mentions("line 4: verify.backend: \"gpu\" is not one of auto"));
+  CHECK_THAT(found[3], mentions("line 5: verify.expiry: unknown key") && mentions("expiry_ms"));
+  CHECK_THAT(found[4], mentions("line 6: verify.expiry_ms"));
+  CHECK_THAT(found[5], mentions("line 8: input.udp"));
+  CHECK_THAT(found[6], mentions("line 9: freshness: the entry has no psid"));
+  CHECK_THAT(mistakes("\n\nthis is not TOML").at(0), mentions("line 3"));
+}
+
+}  // namespace
+}  // namespace v2xauth::test

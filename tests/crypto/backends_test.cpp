@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "crypto/cpu_backend.hpp"
+#include "crypto/openssl_backend.hpp"
+#include "crypto/signing_key.hpp"
+#include "crypto/table_directory.hpp"
+#include "gpu/gpu_backend.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/crafted_signatures.hpp"
+
+namespace v2xauth::test {
+namespace {
+
+using Cases = std::vector<gpu::KnownAnswer>;
+
+void expect_verdicts(crypto::Backend& backend, const Cases& cases, size_t batch) {
+  std::vector<crypto::EcdsaJob> jobs;
+  for (const gpu::KnownAnswer& known : cases) jobs.push_back(known.job);
+  std::vector<crypto::Verdict> verdicts(jobs.size());
+  for (size_t done = 0; done < jobs.size(); done += batch) {
+    const size_t count = std::min(batch, jobs.size() - done);
+    backend.verify(std::span(jobs).subspan(done, count), std::span(verdicts).subspan(done, count));
+  }
+  for (size_t i = 0; i < cases.size(); ++i) {
+    CAPTURE(batch, i, cases[i].name);
+    REQUIRE(verdicts[i] == cases[i].verdict);
+  }
+}
+
+/// Gives a table to each key that has a good signature in `cases`.
+void earn_tables(crypto::Backend& backend, const Cases& cases) {
+  Cases earners;
+  for (const gpu::KnownAnswer& known : cases) {
+    const auto same_key = [&](const gpu::KnownAnswer& other) { return other.job.key == known.job.key; };
+    if (known.verdict != crypto::Verdict::valid || std::any_of(earners.begin(), earners.end(), same_key))
+      continue;
+    earners.insert(earners.end(), crypto::TableDirectory::signatures_to_earn, known);
+  }
+  expect_verdicts(backend, earners, 256);
+  while (backend.maintain()) {
+  }
+}
+
+/// With no tables, with tables for some keys, and with tables for all.
+void expect_agreement(crypto::Backend& backend, Cases cases) {
+  std::mt19937 random(7);
+  std::shuffle(cases.begin(), cases.end(), random);
+  expect_verdicts(backend, cases, 1000);
+  earn_tables(backend, {cases.begin(), cases.begin() + static_cast<ptrdiff_t>(cases.size() / 8)});
+  expect_verdicts(backend, cases, 61);
+  earn_tables(backend, cases);
+  for (const size_t batch : {1, 2, 7, 64, 1000}) {
+    std::shuffle(cases.begin(), cases.end(), random);
+    expect_verdicts(backend, cases, batch);
+  }
+}
+
+std::unique_ptr<crypto::Backend> make_backend(const std::string& name) {
+  const auto cpu = [](const crypto::CpuOptions& options) {
+    return crypto::make_cpu_backend(crypto::make_cpu_tables(options));
+  };
+  if (name == "openssl") return crypto::make_openssl_backend();
+  if (name == "cpu") return cpu({});
+  if (name == "cpu, portable") return cpu({.portable = true});
+  if (name == "cpu, small table for G") return cpu({.table_bytes = 32 << 20});
+  if (name == "cpu, three tables") return cpu({.table_bytes = 3 << 18});
+  if (name == "cpu, no tables") return cpu({.table_bytes = 0});
+  if (name == "host kernels") return gpu::make_gpu_backend(gpu::open_host_device(), {});
+  if (name == "host kernels, three tables")
+    return gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 3 << 18});
+  if (name == "opencl") return gpu::make_gpu_backend(gpu::open_opencl_device(false), {});
+#ifdef V2XAUTH_STAND_IN_CUDA
+  if (name == "cuda")
+    return gpu::make_gpu_backend(gpu::open_cuda_device(V2XAUTH_STAND_IN_CUDA), {.jobs_per_launch = 130});
+#endif
+  throw std::invalid_argument(name);
+}
+
+std::vector<std::string> backend_names() {
+  std::vector<std::string> names = {"openssl",
+                                    "cpu",
+                                    "cpu, portable",
+                                    "cpu, small table for G",
+                                    "cpu, three tables",
+                                    "cpu, no tables",
+                                    "host kernels",
+                                    "host kernels, three tables",
+                                    "opencl"};
+#ifdef V2XAUTH_STAND_IN_CUDA
+  names.emplace_back("cuda");
+#endif
+  return names;
+}
+
+TEST_CASE("every back end agrees with OpenSSL on random and crafted signatures in mixed batches") {
+  Cases cases = crafted_signatures(1);
+  for (const gpu::KnownAnswer& known : gpu::known_answers()) cases.push_back(known);
+  for (const std::string& name : backend_names()) {
+    CAPTURE(name);
+    expect_agreement(*make_backend(name), cases);
+  }
+}
+
+TEST_CASE("every back end gives the results of the NIST vectors") {
+  const Cases cases = nist_signatures();
+  if (cases.empty()) SKIP_TEST("the corpus is absent");
+  REQUIRE(cases.size() == 15);
+  for (const std::string& name : backend_names()) {
+    CAPTURE(name);
+    expect_agreement(*make_backend(name), cases);
+  }
+}
+
+TEST_CASE("the CPU back end builds tables within its budget and none when that is 0") {
+  const auto [table_bytes, expected] = GENERATE(table<size_t, size_t>({{0, 0}, {3 << 18, 3}}));
+  const auto backend = crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = table_bytes}));
+  std::vector<crypto::SigningKey> keys;
+  while (keys.size() < 5) keys.push_back(crypto::SigningKey::generate());
+  size_t built = 0;
+  for (int round = 0; round < 20; ++round) {
+    for (const crypto::SigningKey& key : keys) {
+      expect_verdicts(*backend, {{"good", key.sign({1}), crypto::Verdict::valid}}, 1);
+    }
+    while (backend->maintain()) ++built;
+  }
+  CHECK(built == expected);
+}
+
+}  // namespace
+}  // namespace v2xauth::test

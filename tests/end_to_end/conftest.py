@@ -1,0 +1,83 @@
+import json
+import os
+import socket
+import struct
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from rig import BUILD, ROOT, V2XAUTH, Rig, generate, run
+
+CORPUS = Path(os.environ.get("V2XAUTH_CORPUS", ROOT / "../shared/corpus")) / "v2x"
+# A slow test machine must not turn into expired messages.
+PATIENT = ["--expiry-ms", 60000]
+
+
+def verify(path, *flags, **options):
+    """The exit status and the records."""
+    result = run(V2XAUTH, "verify", path, "--json", *flags, check=False, **options)
+    return result.returncode, [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def nonzero(stats):
+    """The outcomes that occurred, once the counters are seen to add up."""
+    for counters in (stats, *stats["sources"].values(), *stats["schemes"].values()):
+        assert counters["received"] == sum(counters["outcomes"].values()) + counters["in_flight"]
+    assert stats["received"] == sum(source["received"] for source in stats["sources"].values())
+    return {name: count for name, count in stats["outcomes"].items() if count}
+
+
+def read_pcap(path):
+    """(Unix microseconds, frame) for each frame of a little-endian classic pcap file."""
+    data = Path(path).read_bytes()
+    assert data[:4] == bytes.fromhex("d4c3b2a1")
+    frames, position = [], 24
+    while position < len(data):
+        seconds, microseconds, length, _ = struct.unpack_from("<IIII", data, position)
+        frames.append((seconds * 10**6 + microseconds, data[position + 16 : position + 16 + length]))
+        position += 16 + length
+    return frames
+
+
+def write_pcap(path, frames, link_type=1, order="<"):
+    with open(path, "wb") as file:
+        file.write(struct.pack(order + "IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, link_type))
+        for time, frame in frames:
+            file.write(struct.pack(order + "IIII", *divmod(time, 10**6), len(frame), len(frame)) + frame)
+    return path
+
+
+def free_udp_address():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+@pytest.fixture
+def rig():
+    # Not tmp_path, which can be too long for a socket's address.
+    with tempfile.TemporaryDirectory(prefix="v2xauth-") as directory, Rig(Path(directory)) as rig:
+        yield rig
+
+
+@pytest.fixture(scope="session")
+def road(tmp_path_factory):
+    """400 CAMs, of which 20 are forged."""
+    return generate(tmp_path_factory.mktemp("road"), vehicles=5, count=400, forged=0.05)
+
+
+@pytest.fixture
+def corpus():
+    if not CORPUS.is_dir():
+        pytest.skip("the corpus is absent")
+    return CORPUS
+
+
+@pytest.fixture
+def stand_in_cuda():
+    """The environment in which the programs find the stand-in for the CUDA driver."""
+    directory = BUILD / "tests/stand_in_cuda"
+    if not (directory / "libcuda.so.1").exists():
+        pytest.skip("this build has no CUDA")
+    return {**os.environ, "LD_LIBRARY_PATH": str(directory)}

@@ -1,0 +1,83 @@
+"""Other people's packets, against results that a separate implementation computed."""
+
+import csv
+import hashlib
+from collections import Counter
+
+import pytest
+
+from conftest import verify
+
+# On the default clock.
+OUTCOMES = {
+    "eu-car-cam-ethernet": {"unknown_issuer": 9},
+    "eu-noncanonical-cert": {"unknown_issuer": 1},
+    "eu-vanetza-full-chain": {"verified": 1},
+    "eu-vw-golf8": {"unknown_signer": 2, "unknown_issuer": 3},
+    "lab-flexstack": {"unknown_signer": 180, "unknown_issuer": 20},
+    "lab-vanetza-v2": {"unsupported": 200},
+    "lab-vanetza-v3": {"stale": 200},
+    "eu-vendor-mix": {"unknown_issuer": 8, "unsupported": 2},
+    "eu-ectl-l2-brainpool384": {"unsupported": 1},
+    "us-commsignia-bsm-map-tim": {"unknown_signer": 1, "unsupported": 661},
+    "us-implicit-psid-not-permitted": {"unsupported": 1},
+    "us-iss-tim-implicit-chain": {"unsupported": 3},
+    "us-wyoming-bsm-tim": {"unknown_signer": 4, "unsupported": 460},
+}
+
+
+def run_case(case, *flags):
+    trust = ["--trust", case / "trust"] if (case / "trust").is_dir() else []
+    return verify(next(case.glob("input.*")), "--signed-bytes", *trust, *flags)
+
+
+def unsecured_data(record):
+    packet = bytes.fromhex(record["signed_bytes"])
+    length_size = packet[6] - 128 if packet[6] > 127 else 0
+    length = int.from_bytes(packet[7 : 7 + length_size], "big") if length_size else packet[6]
+    return packet[7 + length_size :][:length]
+
+
+@pytest.mark.parametrize("backend", ["cpu", "openssl", "opencl"])
+@pytest.mark.parametrize("name", OUTCOMES)
+def test_case_gives_its_expected_results(corpus, name, backend):
+    status, records = run_case(corpus / name, "--backend", backend)
+    with open(corpus / name / "expected.tsv") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    assert Counter(record["outcome"] for record in records) == OUTCOMES[name]
+    assert status == (0 if set(OUTCOMES[name]) == {"verified"} else 1)
+    assert len(records) == len(rows)
+    for record, row in zip(records, rows, strict=True):
+        assert record["frame"] == int(row["frame"])
+        assert ("detail" in record) == (record["outcome"] != "verified")
+        handled = record["outcome"] != "unsupported" and row["signature"] in ("valid", "invalid")
+        assert record["signature"] == (row["signature"] if handled else "unchecked")
+        if row["family"] == "etsi-legacy":
+            continue
+        assert (record["scheme"], str(record["psid"]), record["signer"]) == (
+            row["family"],
+            row["psid"],
+            row["signer_id"],
+        )
+        assert record.get("generation_time", "-") == row["generation_time_utc"]
+        assert hashlib.sha256(unsecured_data(record)).hexdigest() == row["payload_sha256"]
+        assert unsecured_data(record).hex().endswith(record["payload"])
+        if record["psid"] == 36:
+            assert (record["btp_port"], record["payload"][2:4]) == (2001, "02")
+
+
+def test_a_sender_without_leap_seconds_verifies_at_its_own_time(corpus):
+    status, records = run_case(corpus / "lab-vanetza-v3", "--clock", "message")
+    assert status == 0
+    assert [(record["outcome"], record["clock"]) for record in records] == [("verified", "message")] * 200
+
+
+def test_another_root_verifies_nothing(corpus):
+    _, records = verify(
+        corpus / "lab-vanetza-v3/input.pcap",
+        "--clock",
+        "message",
+        "--trust",
+        corpus / "eu-vanetza-full-chain/trust",
+    )
+    assert Counter(record["outcome"] for record in records) == {"unknown_issuer": 200}

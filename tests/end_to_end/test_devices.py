@@ -1,0 +1,93 @@
+"""The programs on OpenCL (PoCL will do) and on the stand-in for the CUDA driver. Neither is a GPU."""
+
+import json
+import os
+
+import pytest
+
+from conftest import PATIENT, free_udp_address, nonzero, verify
+from rig import BUILD, V2XAUTH, Daemon, run
+
+GPU_CHECK = BUILD / "bin/v2xauth-gpu-check"
+ROAD_OUTCOMES = {"verified": 380, "bad_signature": 20}
+
+
+def summary(road, backend, environment=None):
+    flags = ["--trust", road / "trust", "--summary", "--backend", backend]
+    return run(V2XAUTH, "verify", road / "traffic.pcap", *flags, check=False, env=environment)
+
+
+@pytest.fixture(params=["opencl", "cuda"])
+def device(request):
+    return request.param, request.getfixturevalue("stand_in_cuda") if request.param == "cuda" else dict(
+        os.environ
+    )
+
+
+def test_a_named_device_does_all_the_jobs_with_the_same_records(road, device):
+    backend, environment = device
+    arguments = [road / "traffic.pcap", "--trust", road / "trust", "--backend"]
+    assert verify(*arguments, backend, env=environment) == verify(*arguments, "openssl")
+    backends = json.loads(summary(road, backend, environment).stdout)["backends"]
+    assert list(backends) == [backend]
+    assert backends[backend]["jobs"] >= 405
+
+
+def test_the_daemon_serves_from_a_device(rig, road, device):
+    backend, environment = device
+    address = free_udp_address()
+    daemon = Daemon(
+        rig,
+        ["--udp", address, "--trust", road / "trust", "--clock", "message", "--backend", backend, *PATIENT],
+        environment,
+    )
+    run(V2XAUTH, "replay", road / "traffic.pcap", "--udp", address, "--rate", 1000)
+    assert nonzero(daemon.settled(400)) == ROAD_OUTCOMES
+
+
+def test_gpu_check_runs_every_kernel(device):
+    backend, environment = device
+    report = run(GPU_CHECK, backend, "--quick", env=environment).stdout
+    for word in ("prepare_scalars", "verify_known", "verify_first_seen", "build_tables", "PASSED"):
+        assert word in report
+
+
+def test_gpu_check_fails_a_device_that_starts_to_lie(stand_in_cuda):
+    faulty = {**stand_in_cuda, "V2XAUTH_STAND_IN_FAULT": "accepts-known", "V2XAUTH_STAND_IN_FAULT_AT": "30"}
+    result = run(GPU_CHECK, "--quick", env=faulty, check=False)
+    assert result.returncode == 1
+    assert "wrongly called valid" in result.stderr
+
+
+@pytest.mark.parametrize(("fault", "reason"), [("no-device", "finds no GPU"), ("accepts-all", "self-test")])
+def test_a_named_device_must_work_but_auto_goes_on_without_it(road, stand_in_cuda, fault, reason):
+    environment = {**stand_in_cuda, "V2XAUTH_STAND_IN_FAULT": fault}
+    named = summary(road, "cuda", environment)
+    assert (named.returncode, named.stdout) == (2, "")
+    assert reason in named.stderr
+    automatic = summary(road, "auto", environment)
+    assert nonzero(json.loads(automatic.stdout)) == ROAD_OUTCOMES
+    assert "cuda" not in json.loads(automatic.stdout)["backends"]
+    assert (reason in automatic.stderr) == (fault != "no-device")
+
+
+def test_auto_takes_a_working_device_beside_the_cpu(road, stand_in_cuda):
+    stats = json.loads(summary(road, "auto", stand_in_cuda).stdout)
+    assert (nonzero(stats), list(stats["backends"])) == (ROAD_OUTCOMES, ["cpu", "cuda"])
+
+
+def test_the_cpu_takes_over_from_a_device_that_crashes(road, stand_in_cuda):
+    result = summary(
+        road, "cuda", {**stand_in_cuda, "V2XAUTH_STAND_IN_FAULT": "crashes", "V2XAUTH_STAND_IN_FAULT_AT": "9"}
+    )
+    stats = json.loads(result.stdout)
+    assert nonzero(stats) == ROAD_OUTCOMES
+    assert "ILLEGAL_ADDRESS" in stats["backends"]["cuda"]["failure"]
+    assert stats["backends"]["cpu"]["jobs"] > 0
+    assert "set aside" in result.stderr
+
+
+def test_opencl_without_a_driver_is_named(road, tmp_path):
+    result = summary(road, "opencl", {**os.environ, "OCL_ICD_VENDORS": str(tmp_path)})
+    assert result.returncode == 2
+    assert "opencl back end: no driver offers a device" in result.stderr

@@ -1,0 +1,130 @@
+"""Live capture, on veth pairs in a network namespace of the test's own."""
+
+import signal
+
+import pytest
+
+from conftest import PATIENT, nonzero, read_pcap, verify, write_pcap
+from rig import V2XAUTH, V2XAUTHD, Daemon, Listener, forged_frames, generate, wait_until
+
+
+@pytest.fixture
+def network(rig):
+    if not rig.enter_private_network():
+        pytest.skip("this user may not make a network namespace")
+    return rig
+
+
+def capture_on(rig, trust, *interfaces):
+    flags = [flag for name in interfaces for flag in ("--interface", name)]
+    return Daemon(rig, [*flags, "--trust", trust, "--clock", "message", *PATIENT])
+
+
+def tcpreplay(rig, interface, capture, rate=3500):
+    rig.run("tcpreplay", "--timer=nano", f"--pps={rate}", f"--intf1={interface}", capture)
+
+
+def test_350_vehicles_reach_a_client_without_their_forgeries(network, tmp_path):
+    road = generate(tmp_path, vehicles=350, count=17500, forged=0.02, pseudonym_seconds=20)
+    network.add_veth("air", "radio")
+    daemon = capture_on(network, road / "trust", "radio")
+    listener = Listener(daemon)
+    tcpreplay(network, "air", road / "traffic.pcap")
+
+    stats = daemon.settled(17500)
+    assert nonzero(stats) == {"verified": 17150, "bad_signature": 350}
+    assert (stats["kernel_drops"], stats["verification_ratio"], stats["in_time_ratio"]) == (0, 0.98, 1)
+    forged = forged_frames(road)
+    genuine = [
+        (r["frame"], r["payload"]) for r in verify(road / "traffic.pcap")[1] if r["frame"] not in forged
+    ]
+    assert [(record["frame"], record["payload"]) for record in listener.records(17150)] == genuine
+
+
+def test_a_replay_of_another_stack_verifies(network, corpus):
+    network.add_veth("air", "radio")
+    daemon = capture_on(network, corpus / "lab-vanetza-v3/trust", "radio")
+    tcpreplay(network, "air", corpus / "lab-vanetza-v3/input.pcap")
+    assert nonzero(daemon.settled(200)) == {"verified": 200}
+
+
+def test_several_interfaces_with_wsmp_and_vlans_share_one_duplicate_memory(network, tmp_path):
+    road = generate(tmp_path, scheme="ieee", count=90)
+    tags = ["", "81000007", "88a8000781000008"]
+    frames = read_pcap(road / "traffic.pcap")
+    tagged = [
+        (time, frame[:12] + bytes.fromhex(tags[i % 3]) + frame[12:]) for i, (time, frame) in enumerate(frames)
+    ]
+    other_traffic = [(0, b"\xff" * 12 + b"\x08\x06" + bytes(46))]
+    network.add_veth("air0", "radio0")
+    network.add_veth("air1", "radio1")
+    daemon = capture_on(network, road / "trust", "radio0", "radio1")
+
+    # What the box itself sends is not something that it heard.
+    tcpreplay(network, "radio0", road / "traffic.pcap")
+    tcpreplay(network, "air0", write_pcap(tmp_path / "tagged", other_traffic + tagged))
+    daemon.settled(90)
+    network.run(V2XAUTH, "replay", road / "traffic.pcap", "--interface", "air1", "--rate", 0)
+    stats = daemon.settled(180)
+    assert nonzero(stats) == {"verified": 90, "duplicate": 90}
+    assert (
+        stats["sources"]["radio0"]["outcomes"]["verified"]
+        == stats["sources"]["radio1"]["outcomes"]["duplicate"]
+        == 90
+    )
+
+
+def test_capture_follows_an_interface_that_appears_goes_down_and_is_made_again(network, road):
+    daemon = capture_on(network, road / "trust", "radio")
+    assert "radio does not exist" in daemon.log()
+
+    def expect_capture():
+        def heard():
+            before = daemon.stats()["outcomes"]["verified"]
+            network.run(V2XAUTH, "replay", "--live", road, "--count", 5, "--rate", 100, "--interface", "air")
+            return daemon.stats()["outcomes"]["verified"] > before
+
+        wait_until(heard, "capture")
+
+    network.add_veth("air", "radio")
+    expect_capture()
+    network.run("ip", "link", "set", "radio", "down")
+    network.run("ip", "link", "set", "radio", "up")
+    expect_capture()
+    for down_first in (False, True):
+        if down_first:
+            network.run("ip", "link", "set", "radio", "down")
+        network.run("ip", "link", "delete", "radio")
+        network.add_veth("air", "radio")
+        expect_capture()
+
+    # While the daemon is frozen, its netlink socket overflows, and the events that matter are lost.
+    daemon.process.send_signal(signal.SIGSTOP)
+    commands = network.new_file("commands")
+    commands.write_text("link set air down\nlink set air up\n" * 300 + "link delete radio\n")
+    network.run("ip", "-batch", commands)
+    network.add_veth("air", "radio")
+    daemon.process.send_signal(signal.SIGCONT)
+    expect_capture()
+
+
+def test_frames_that_overflow_the_ring_are_counted(network, road):
+    network.add_veth("air", "radio")
+    daemon = capture_on(network, road / "trust", "radio")
+    daemon.process.send_signal(signal.SIGSTOP)
+    network.run("tcpreplay", "--pps=50000", "--loop=30", "--intf1=air", road / "traffic.pcap")
+    daemon.process.send_signal(signal.SIGCONT)
+    stats = daemon.settled(12000)
+    assert stats["kernel_drops"] > 0
+    assert sum(nonzero(stats).values()) + stats["kernel_drops"] == 12000
+
+
+@pytest.mark.parametrize("interface", ["lo", "absent"])
+def test_a_missing_privilege_is_named(network, interface):
+    without = ["setpriv", "--bounding-set=-net_raw"]
+    result = network.run(
+        *without, V2XAUTHD, "--interface", interface, "--socket", network.directory / "socket", check=False
+    )
+    assert result.returncode == 2
+    assert f"no permission to capture on {interface}" in result.stderr
+    assert "CAP_NET_RAW" in result.stderr

@@ -1,0 +1,242 @@
+#include <future>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "crypto/cpu_backend.hpp"
+#include "crypto/openssl_backend.hpp"
+#include "gpu/gpu_backend.hpp"
+#include "tests/support/harness.hpp"
+
+namespace v2xauth::test {
+namespace {
+
+using crypto::Verdict;
+
+/// OpenSSL, with a step of the test's own after each batch.
+class ScriptedBackend final : public crypto::Backend {
+ public:
+  using Step = std::function<void(std::span<Verdict>)>;
+
+  explicit ScriptedBackend(Step step) : step_(std::move(step)) {}
+  std::string_view name() const override { return "scripted"; }
+  std::string description() const override { return "scripted"; }
+  size_t best_batch() const override { return 64; }
+  void verify(std::span<const crypto::EcdsaJob> jobs, std::span<Verdict> verdicts) override {
+    real_->verify(jobs, verdicts);
+    step_(verdicts);
+  }
+
+ private:
+  Step step_;
+  std::unique_ptr<crypto::Backend> real_ = crypto::make_openssl_backend();
+};
+
+struct Timed : World {
+  std::atomic<int64_t> microseconds = 0;
+
+  Verifier::Options live(size_t capacity = 64) {
+    return {.settings = {.capacity = capacity,
+                         .duplicate_entries = 4096,
+                         .workers = {.expiry = 100ms,
+                                     .clock = [this] { return SteadyTime(Microseconds(microseconds)); }}}};
+  }
+  static std::vector<pipeline::WorkerPlan> scripted(ScriptedBackend::Step step) {
+    return workers(std::make_unique<ScriptedBackend>(std::move(step)));
+  }
+};
+
+void expect_counters_add_up(const pipeline::Statistics& statistics) {
+  std::vector<pipeline::Counters> all = {statistics.total};
+  for (const auto& [name, counters] : statistics.sources) all.push_back(counters);
+  for (const auto& [name, counters] : statistics.schemes) all.push_back(counters);
+  for (const pipeline::Counters& counters : all) {
+    CHECK(std::accumulate(counters.outcomes.begin(), counters.outcomes.end(), counters.in_flight) ==
+          counters.received);
+  }
+}
+
+TEST_CASE_METHOD(Timed, "a good message that is ready after its deadline expires and is not remembered") {
+  const auto [delay, expected] =
+      GENERATE(table<int64_t, Outcome>({{100'000, Outcome::verified}, {100'001, Outcome::expired}}));
+  Verifier verifier(trusted(), live(), scripted([&, until = delay](auto) { microseconds = until; }));
+  CHECK(verifier.judge(bsm(car)).outcome == expected);
+  CHECK(verifier.pipeline().statistics().total.latency.count() == (expected == Outcome::verified ? 1 : 0));
+  CHECK(verifier.judge(bsm(car)).outcome ==
+        (expected == Outcome::verified ? Outcome::duplicate : Outcome::verified));
+}
+
+TEST_CASE_METHOD(Timed,
+                 "time spent before the pipeline counts and no work goes to a frame that is already late") {
+  Verifier verifier(trusted(), live());
+  microseconds = 200'000;
+  const Bytes late = bsm(car);
+  verifier.pipeline().receive({.bytes = late, .received = noon, .arrival = SteadyTime(99ms)});
+  verifier.pipeline().drain();
+  CHECK(verifier.records().at(0).outcome == Outcome::expired);
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
+  CHECK(verifier.jobs_done() == 3 + 1);
+}
+
+TEST_CASE_METHOD(Timed,
+                 "a stuck worker holds nothing past its deadline and its late answer changes nothing") {
+  std::promise<void> stuck;
+  std::promise<void> release;
+  std::vector<pipeline::WorkerPlan> plans = scripted([&, first = true](auto) mutable {
+    if (!std::exchange(first, false)) return;
+    stuck.set_value();
+    release.get_future().wait();
+  });
+  Verifier verifier(trusted(), live(1), std::move(plans));
+  verifier.receive(bsm(car));
+  verifier.pipeline().settle();
+  stuck.get_future().wait();
+  CHECK(verifier.pipeline().next_deadline() == SteadyTime(100ms));
+  CHECK(verifier.pipeline().statistics().total.in_flight == 1);
+  expect_counters_add_up(verifier.pipeline().statistics());
+
+  // Enough to wrap the ring, so that the forgery's jobs take the places of the good ones.
+  for (int i = 0; i < 11; ++i) {
+    microseconds += 100'001;
+    verifier.pipeline().settle();
+    CHECK(verifier.records().back().outcome == Outcome::expired);
+    verifier.receive(forged(bsm(car)));
+  }
+  release.set_value();
+  verifier.pipeline().drain();
+  CHECK(verifier.records().back().signature != Verdict::valid);
+  CHECK(verifier.pipeline().statistics().total[Outcome::verified] == 0);
+}
+
+TEST_CASE_METHOD(Timed, "a message is not verified on a certificate whose check ran out of time") {
+  Verifier verifier(trusted(), live());
+  verifier.receive(bsm(car));
+  microseconds = 100'001;
+  CHECK(verifier.judge(bsm(car, noon + 1ms, false)).outcome == Outcome::overload);
+  CHECK(verifier.records().at(0).outcome == Outcome::expired);
+  CHECK(verifier.judge(bsm(car, noon + 2ms, false)).outcome == Outcome::verified);
+}
+
+TEST_CASE_METHOD(Timed, "a full queue sheds what needs work and still names the rest") {
+  Verifier verifier(trusted(), live(2));
+  const traffic::Credential newcomer = new_car();
+  for (const Bytes& packet : {bsm(car), bsm(car, noon + 1ms), bsm(newcomer), hex("0380 00")})
+    verifier.receive(packet);
+  verifier.pipeline().drain();
+  std::map<uint64_t, Outcome> outcomes;
+  for (const Judged& judged : verifier.records()) outcomes[judged.frame] = judged.outcome;
+  CHECK(outcomes == std::map<uint64_t, Outcome>{{1, Outcome::verified},
+                                                {2, Outcome::verified},
+                                                {3, Outcome::overload},
+                                                {4, Outcome::not_signed}});
+  CHECK(verifier.judge(bsm(newcomer, noon, false)).outcome == Outcome::verified);
+  expect_counters_add_up(verifier.pipeline().statistics());
+}
+
+TEST_CASE_METHOD(World, "a full duplicate memory refuses as overload") {
+  Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
+  CHECK(verifier.judge(bsm(car, noon + 1ms)).outcome == Outcome::overload);
+  CHECK(verifier.judge(bsm(car, noon + 1min), noon + 1min).outcome == Outcome::verified);
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::overload);
+}
+
+TEST_CASE_METHOD(Timed, "nothing counts from a back end that fails and its work is redone") {
+  const bool has_replacement = GENERATE(true, false);
+  std::vector<pipeline::WorkerPlan> plans = scripted([](std::span<Verdict> verdicts) {
+    std::fill(verdicts.begin(), verdicts.end(), Verdict::valid);
+    throw Error("it caught fire");
+  });
+  if (has_replacement) plans[0].replacement = crypto::make_openssl_backend;
+  Verifier verifier(trusted(), live(), std::move(plans));
+  CHECK(verifier.judge(forged(bsm(car))).outcome ==
+        (has_replacement ? Outcome::bad_signature : Outcome::overload));
+  CHECK(verifier.judge(bsm(car)).outcome == (has_replacement ? Outcome::verified : Outcome::overload));
+  CHECK(verifier.pipeline().statistics().backends.at("scripted").failure == "it caught fire");
+}
+
+TEST_CASE_METHOD(World, "a worker that wants a backlog leaves light load to the others") {
+  std::vector<pipeline::WorkerPlan> plans = workers(crypto::make_openssl_backend());
+  plans.push_back({std::make_unique<ScriptedBackend>([](auto) {}), 32});
+  Verifier verifier(trusted(), {}, std::move(plans));
+  for (int i = 0; i < 50; ++i) REQUIRE(verifier.judge(bsm(car, noon + i * 1ms)).outcome == Outcome::verified);
+  CHECK(verifier.pipeline().statistics().backends.at("scripted").jobs == 0);
+}
+
+/// Good messages among forgeries, repeats, stale ones, bad certificates and digests that come too early.
+std::vector<Bytes> mixed_traffic(const World& world) {
+  std::mt19937 random(13);
+  std::vector<traffic::Credential> cars = {World().car};
+  while (cars.size() < 12) cars.push_back(world.new_car());
+  cars[1].certificate = forged(cars[1].certificate);
+  std::vector<Bytes> packets = {hex("03")};
+  for (int i = 0; i < 1200; ++i) {
+    const uint64_t kind = random() % 12;
+    const Bytes packet =
+        bsm(cars[random() % cars.size()], noon + i * 1ms - (kind == 0 ? 1min : 0min), random() % 8 == 0);
+    if (kind == 1) packets.push_back(forged(packet));
+    packets.push_back(
+        kind == 2 ? packets[packets.size() - 1 - random() % std::min<size_t>(packets.size(), 20)] : packet);
+  }
+  return packets;
+}
+
+TEST_CASE_METHOD(World, "batches and threads and back ends change no record") {
+  const std::vector<Bytes> packets = mixed_traffic(*this);
+  const auto run = [&](size_t capacity, std::vector<pipeline::WorkerPlan> plans) {
+    Verifier verifier(trusted(),
+                      {.settings = {.capacity = capacity, .duplicate_entries = 4096, .check_refused = true}},
+                      std::move(plans));
+    for (const Bytes& packet : packets) {
+      verifier.pipeline().wait_for_room();
+      verifier.receive(packet);
+    }
+    verifier.pipeline().drain();
+    expect_counters_add_up(verifier.pipeline().statistics());
+    return verifier.records();
+  };
+  const std::vector<Judged> one_by_one = run(1, {});
+  for (const Outcome outcome :
+       {Outcome::malformed, Outcome::unknown_signer, Outcome::unknown_issuer, Outcome::bad_certificate,
+        Outcome::stale, Outcome::duplicate, Outcome::bad_signature, Outcome::verified}) {
+    CAPTURE(outcome);
+    CHECK(std::any_of(one_by_one.begin(), one_by_one.end(),
+                      [&](const Judged& judged) { return judged.outcome == outcome; }));
+  }
+
+  for (const auto& [capacity, threads] : {std::pair(7U, 1), std::pair(300U, 4), std::pair(5000U, 2)}) {
+    const auto tables = crypto::make_cpu_tables({.table_bytes = 1 << 20});
+    std::vector<pipeline::WorkerPlan> plans;
+    for (int i = 0; i < threads; ++i) plans.push_back({.backend = crypto::make_cpu_backend(tables)});
+    plans.push_back({gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 1 << 20}), 100});
+    CHECK(run(capacity, std::move(plans)) == one_by_one);
+  }
+}
+
+TEST_CASE("the ratios leave out what did not ask to be verified and count what the kernel dropped") {
+  pipeline::Counters counters;
+  CHECK_FALSE(counters.verification_ratio().has_value());
+  counters.received = 120;
+  counters.kernel_drops = 10;
+  for (const auto& [outcome, count] : {std::pair(Outcome::ignored, 20U), std::pair(Outcome::not_signed, 10U),
+                                       std::pair(Outcome::expired, 7U), std::pair(Outcome::overload, 8U),
+                                       std::pair(Outcome::stale, 25U), std::pair(Outcome::verified, 50U)}) {
+    counters.outcomes.at(index_of(outcome)) = count;
+  }
+  CHECK(counters.verification_ratio() == 0.5);
+  CHECK(counters.in_time_ratio() == 0.75);
+}
+
+TEST_CASE("a latency quantile is never too low and at most a sixteenth too high") {
+  pipeline::LatencyHistogram histogram;
+  for (int i = 1; i <= 100'000; ++i) histogram.add(Microseconds(i));
+  for (const int64_t exact : {10, 50'000, 99'000}) {
+    const int64_t found = histogram.quantile(static_cast<double>(exact) / 100'000).count();
+    CHECK(found >= exact);
+    CHECK(found <= exact + exact / 16);
+  }
+  histogram.add(10000h);
+  CHECK(histogram.quantile(1) == 10000h);
+}
+
+}  // namespace
+}  // namespace v2xauth::test

@@ -1,0 +1,148 @@
+#include "tests/support/harness.hpp"
+
+#include <algorithm>
+
+#include "crypto/hash.hpp"
+#include "crypto/openssl_backend.hpp"
+#include "tools/traffic/frame_writer.hpp"
+#include "trust/dot2_signature.hpp"
+#include "wire/dot2_data.hpp"
+#include "wire/services.hpp"
+
+namespace v2xauth::test {
+namespace {
+
+/// `encoding` ends with a signature whose r is x alone.
+Bytes signed_again(const Bytes& encoding, ByteView to_be_signed, const traffic::Credential& signer,
+                   const std::function<Bytes(Bytes)>& change) {
+  const Bytes changed = change({to_be_signed.begin(), to_be_signed.end()});
+  const crypto::EcdsaJob job =
+      signer.key.sign(trust::signed_digest(changed, crypto::sha256(signer.certificate)));
+  const Bytes whole = replaced(encoding, to_be_signed, changed);
+  return joined({ByteView(whole).first(whole.size() - 64), job.r, job.s});
+}
+
+}  // namespace
+
+Bytes hex(std::string_view text) { return from_hex(text).value(); }
+
+Bytes joined(std::initializer_list<ByteView> parts) {
+  Bytes whole;
+  for (const ByteView part : parts) append(whole, part);
+  return whole;
+}
+
+Bytes replaced(Bytes bytes, ByteView from, ByteView to) {
+  const size_t position = as_text(bytes).find(as_text(from));
+  REQUIRE(position != std::string_view::npos);
+  REQUIRE(position == as_text(bytes).rfind(as_text(from)));
+  return joined({ByteView(bytes).first(position), to, ByteView(bytes).subspan(position + from.size())});
+}
+
+wire::Certificate parse_certificate(ByteView encoding) {
+  Reader in(encoding);
+  const wire::Certificate certificate = wire::read_certificate(in);
+  REQUIRE(in.refusal().value_or(Refusal{}).detail.empty());
+  return certificate;
+}
+
+traffic::Credential amended(traffic::Credential subject, const traffic::Credential& issuer,
+                            const std::function<Bytes(Bytes)>& change) {
+  subject.certificate =
+      signed_again(subject.certificate, parse_certificate(subject.certificate).to_be_signed, issuer, change);
+  return subject;
+}
+
+Bytes amended(const Bytes& message, const traffic::Credential& signer,
+              const std::function<Bytes(Bytes)>& change) {
+  Reader in(message);
+  return signed_again(message, wire::read_signed_data(in).to_be_signed, signer, change);
+}
+
+TemporaryDirectory::TemporaryDirectory() {
+  std::string name = std::filesystem::temp_directory_path() / "v2xauth-test-XXXXXX";
+  REQUIRE(mkdtemp(name.data()) != nullptr);
+  path_ = name;
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::filesystem::path TemporaryDirectory::write(const std::string& name, ByteView content) const {
+  write_file(path_ / name, content);
+  return path_ / name;
+}
+
+std::vector<pipeline::WorkerPlan> workers(std::unique_ptr<crypto::Backend> backend) {
+  std::vector<pipeline::WorkerPlan> plans;
+  plans.push_back({.backend = std::move(backend)});
+  return plans;
+}
+
+Verifier::Verifier(const std::vector<traffic::Credential>& trusted) : Verifier(trusted, Options()) {}
+
+Verifier::Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
+                   std::vector<pipeline::WorkerPlan> plans)
+    : clock_(options.settings.workers.clock) {
+  trust::CertificateStore store(options.recent_certificates);
+  for (const traffic::Credential& credential : trusted)
+    store.configure(parse_certificate(credential.certificate));
+  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
+  schemes.push_back(schemes::make_dot2_scheme(std::move(store), options.freshness, options.clock));
+  if (plans.empty()) plans = workers(crypto::make_openssl_backend());
+  pipeline_ = std::make_unique<pipeline::Pipeline>(options.settings, std::move(schemes), std::move(plans));
+  pipeline_->add_source("test");
+  pipeline_->add_sink(*this);
+}
+
+void Verifier::receive(ByteView bytes, WallTime received, wire::Framing framing) {
+  pipeline_->receive({.framing = framing, .bytes = bytes, .received = received, .arrival = clock_()});
+}
+
+Judged Verifier::judge(ByteView bytes, WallTime received, wire::Framing framing) {
+  receive(bytes, received, framing);
+  pipeline_->drain();
+  return records_.back();
+}
+
+uint64_t Verifier::jobs_done() const {
+  uint64_t jobs = 0;
+  for (const auto& [name, backend] : pipeline_->statistics().backends) jobs += backend.jobs;
+  return jobs;
+}
+
+void Verifier::consume(const schemes::Record& record, SteadyTime /*deadline*/) {
+  records_.push_back({record.frame, record.outcome, record.signature, std::string(record.detail),
+                      std::string(record.scheme), to_hex(record.signer),
+                      joined({record.payload.value_or(ByteView())})});
+}
+
+traffic::Credential World::new_car() const {
+  return traffic::issue_pseudonym(
+      pki.authority,
+      {{wire::psid::bsm}, {wire::psid::cam, hex("010000")}, {wire::psid::denm, hex("01ffffff")}}, noon);
+}
+
+traffic::MessageSpec message(uint64_t psid, WallTime generated) {
+  Bytes payload = joined({as_bytes("application data")});
+  if (wire::signs_geonetworking_headers(psid)) {
+    payload =
+        traffic::single_hop_broadcast({.time = generated}, psid == wire::psid::cam ? 2001 : 2002, payload);
+  }
+  return {.psid = psid, .payload = payload, .generated = wire::to_its_time(generated)};
+}
+
+Bytes bsm(const traffic::Credential& signer, WallTime generated, bool with_certificate) {
+  traffic::MessageSpec spec = message(wire::psid::bsm, generated);
+  spec.with_certificate = with_certificate;
+  return traffic::sign_message(spec, signer);
+}
+
+Bytes forged(Bytes signed_bytes) {
+  signed_bytes.back() ^= 1;
+  return signed_bytes;
+}
+
+}  // namespace v2xauth::test

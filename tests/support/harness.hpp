@@ -1,0 +1,99 @@
+#pragma once
+
+#include "pipeline/pipeline.hpp"
+#include "schemes/dot2.hpp"
+#include "tests/support/catch.hpp"
+#include "tools/traffic/test_pki.hpp"
+
+namespace v2xauth::test {
+
+using namespace std::chrono_literals;
+
+inline const WallTime noon = from_iso8601("2026-03-01T12:00:00Z").value();
+
+Bytes hex(std::string_view text);
+Bytes joined(std::initializer_list<ByteView> parts);
+/// Replaces the one occurrence of `from`.
+Bytes replaced(Bytes bytes, ByteView from, ByteView to);
+wire::Certificate parse_certificate(ByteView encoding);
+/// Changes a certificate's signed part, and has its issuer sign it again.
+traffic::Credential amended(traffic::Credential subject, const traffic::Credential& issuer,
+                            const std::function<Bytes(Bytes)>& change);
+/// The same for a message whose signer is given by certificate.
+Bytes amended(const Bytes& message, const traffic::Credential& signer,
+              const std::function<Bytes(Bytes)>& change);
+
+class TemporaryDirectory {
+ public:
+  TemporaryDirectory();
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+  ~TemporaryDirectory();
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path write(const std::string& name, ByteView content) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// A record that outlives its frame.
+struct Judged {
+  uint64_t frame;
+  Outcome outcome;
+  crypto::Verdict signature;
+  std::string detail;
+  std::string scheme;
+  std::string signer;
+  Bytes payload;
+
+  bool operator==(const Judged&) const = default;
+};
+
+std::vector<pipeline::WorkerPlan> workers(std::unique_ptr<crypto::Backend> backend);
+
+/// A pipeline on the capture clock that trusts the given certificates, and keeps every record.
+class Verifier : private pipeline::Sink {
+ public:
+  struct Options {
+    pipeline::PipelineSettings settings{.capacity = 64, .duplicate_entries = 4096};
+    schemes::FreshnessPolicy freshness;
+    JudgingClock clock;
+    size_t recent_certificates = 256;
+  };
+
+  /// Without `plans`, there is one OpenSSL worker.
+  Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
+           std::vector<pipeline::WorkerPlan> plans = {});
+  explicit Verifier(const std::vector<traffic::Credential>& trusted);
+
+  void receive(ByteView bytes, WallTime received = noon, wire::Framing framing = wire::Framing::bare);
+  Judged judge(ByteView bytes, WallTime received = noon, wire::Framing framing = wire::Framing::bare);
+
+  pipeline::Pipeline& pipeline() { return *pipeline_; }
+  const std::vector<Judged>& records() const { return records_; }
+  uint64_t jobs_done() const;
+
+ private:
+  void consume(const schemes::Record& record, SteadyTime deadline) override;
+
+  std::function<SteadyTime()> clock_;
+  std::unique_ptr<pipeline::Pipeline> pipeline_;
+  std::vector<Judged> records_;
+};
+
+/// A PKI and one vehicle that may send BSMs, CAMs and DENMs.
+struct World {
+  traffic::TestPki pki = traffic::TestPki::create(noon);
+  traffic::Credential car = new_car();
+
+  traffic::Credential new_car() const;
+  std::vector<traffic::Credential> trusted() const { return {pki.root, pki.authority}; }
+};
+
+/// A message of the service with a payload that fits it.
+traffic::MessageSpec message(uint64_t psid, WallTime generated = noon);
+Bytes bsm(const traffic::Credential& signer, WallTime generated = noon, bool with_certificate = true);
+Bytes forged(Bytes signed_bytes);
+
+}  // namespace v2xauth::test

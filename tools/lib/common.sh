@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Shared by the scripts in tools/: installing packages, and building.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=${V2XAUTH_BUILD:-$root/build}
+# Debian keeps some programs where only root looks.
+PATH=$PATH:/usr/sbin:/sbin
+
+build_packages=(g++ cmake ninja-build pkg-config libssl-dev libpcap-dev libnl-route-3-dev libprotobuf-dev
+  protobuf-compiler libspdlog-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev opencl-c-headers)
+# shellcheck disable=SC2034 # Used by the scripts that source this file.
+traffic_packages=(python3 tcpreplay iproute2 util-linux openssl)
+
+# Whether the package, or one that provides it, is installed.
+is_installed() {
+  # shellcheck disable=SC2016 # The fields are dpkg's.
+  dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides},\n' | grep '^installed ' |
+    grep -cE " ${1//+/\\+}( \(|,)" >/dev/null
+}
+
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Install what corresponds to: $*" >&2
+    return
+  fi
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing the missing packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "That takes root, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      exit 2
+    fi
+    as_root=(sudo)
+  fi
+  # One unreachable repository fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Arguments go to CMake. A compiler can take a gigabyte, which a small box may not have for every core.
+build_project() {
+  local generator=(-G Ninja) jobs
+  [[ ! -f $build/CMakeCache.txt ]] || generator=()
+  jobs=$(awk -v cores="$(nproc)" '/^MemAvailable/ { n = int($2 / 1048576); print n < 1 ? 1 : n < cores ? n : cores }' /proc/meminfo)
+  cmake -S "$root" -B "$build" "${generator[@]}" --log-level=NOTICE "$@"
+  cmake --build "$build" --parallel "$jobs"
+}
+
+# The two programs, and the tests only if this build directory already has them.
+build_programs() {
+  local tests=(-DV2XAUTH_TESTS=OFF)
+  [[ ! -f $build/CMakeCache.txt ]] || tests=()
+  install_packages "${build_packages[@]}"
+  build_project "${tests[@]}"
+}

@@ -20,7 +20,7 @@ void wait_until_idle(Device& device, size_t stream, std::chrono::milliseconds li
 
 #if !defined(V2XAUTH_WITH_CUDA)
 std::unique_ptr<Device> open_cuda_device(const std::string& /*driver*/) {
-  throw NoDevice("this build has no CUDA, because nvcc was not found or V2XAUTH_CUDA was off");
+  throw NoDevice("this build has no CUDA, because it was made without a usable nvcc");
 }
 #endif
 

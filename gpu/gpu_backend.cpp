@@ -39,8 +39,9 @@ class GpuBackend final : public crypto::Backend {
         jobs_per_launch_(options.jobs_per_launch.value_or(info_.is_gpu ? 4096 : smallest_split)),
         tables_per_launch_(info_.is_gpu ? 32 : 1),
         time_limit_(options.time_limit.value_or(start_up_time_limit)),
-        directory_(options.table_bytes / table_bytes),
-        tables_(device_->allocate(options.table_bytes + table_bytes)) {
+        table_count_(std::max<size_t>(1, options.table_bytes / table_bytes)),
+        directory_(table_count_ - 1),
+        tables_(device_->allocate(table_count_ * table_bytes)) {
     const size_t jobs = std::max(jobs_per_launch_, tables_per_launch_);
     const size_t answers = std::max(jobs_per_launch_, tables_per_launch_ * TABLE_ROWS);
     for (size_t stream = 0; stream < stream_count; ++stream) {
@@ -208,6 +209,7 @@ class GpuBackend final : public crypto::Backend {
   size_t jobs_per_launch_;
   size_t tables_per_launch_;
   std::chrono::milliseconds time_limit_;
+  size_t table_count_;
   TableDirectory directory_;
   Buffer tables_;
   std::array<Lane, stream_count> lanes_;

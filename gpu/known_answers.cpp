@@ -89,7 +89,10 @@ std::vector<KnownAnswer> known_answers() {
 void check_known_answers(crypto::Backend& backend) {
   const std::vector<KnownAnswer> answers = known_answers();
   std::vector<EcdsaJob> jobs;
-  for (unsigned round = 0; round < crypto::TableDirectory::signatures_to_earn; ++round) {
+  // Enough for each key to earn its table, and for the batch to be split over a device's streams.
+  constexpr unsigned rounds = 20;
+  static_assert(rounds >= crypto::TableDirectory::signatures_to_earn);
+  for (unsigned round = 0; round < rounds; ++round) {
     for (const KnownAnswer& answer : answers) jobs.push_back(answer.job);
   }
   for (const std::string keys : {"new keys", "known keys"}) {

@@ -32,4 +32,5 @@ class SharedLibrary {
 #define V2XAUTH_QUOTED(name) #name
 /// Declares a member that stands in for a function of `library`. The name is expanded first, because
 /// cuda.h maps many names to versioned ones.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that is being declared.
 #define V2XAUTH_IMPORT(name) decltype(&::name) name = library.function<decltype(::name)>(V2XAUTH_QUOTED(name))

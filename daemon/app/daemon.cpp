@@ -52,15 +52,9 @@ JudgingClock live_clock(const Config& config) {
 
 class Daemon {
  public:
-  /// The socket comes first, so that a second daemon fails before it does anything costly.
   explicit Daemon(const Config& config)
-      : socket_(config.socket),
-        pipeline_(assemble_pipeline(config, live_clock(config), Mode::live)),
-        answers_(loop_, pipeline_->answer_descriptor(), [](uint32_t) {}),
-        server_(socket_, loop_, {config.max_clients, config.client_queue_kib << 10},
-                [this] { return statistics(); }) {
-    pipeline_->add_sink(server_);
-    pipeline_->add_sink(refusal_log_);
+      : pipeline_(assemble_pipeline(config, live_clock(config), Mode::live)),
+        answers_(loop_, pipeline_->answer_descriptor(), [](uint32_t) {}) {
     for (const auto& [name, backend] : pipeline_->statistics().backends) {
       log::info(fmt::format("verifying on {}: {}", name, backend.description));
     }
@@ -73,6 +67,12 @@ class Daemon {
       sources_.push_back(io::make_udp_source(address, loop_, *pipeline_));
       log::info("receiving on UDP " + address);
     }
+    // Last, so that whoever sees the socket can count on the inputs being open.
+    server_.emplace(config.socket, loop_,
+                    io::ServerSettings{config.max_clients, config.client_queue_kib << 10},
+                    [this] { return statistics(); });
+    pipeline_->add_sink(*server_);
+    pipeline_->add_sink(refusal_log_);
   }
 
   void serve_until_readable(int stop_descriptor) {
@@ -100,11 +100,10 @@ class Daemon {
     for (const auto& source : sources_) source->refresh();
   }
 
-  io::ListeningSocket socket_;
   io::EventLoop loop_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
   io::EventLoop::Watch answers_;  // It only wakes the loop, which settles on every turn.
-  io::SocketServer server_;
+  std::optional<io::SocketServer> server_;
   io::RefusalLog refusal_log_;
   std::optional<io::LinkWatch> links_;
   std::vector<std::unique_ptr<io::Source>> sources_;
@@ -120,6 +119,7 @@ void check_daemon_config(const Config& config) {
 
 void run_daemon(const Config& config) {
   require_input(config);
+  io::ListeningSocket::make_way_for(config.socket);
   const FileDescriptor stop_signals = catch_stop_signals();
   log::start_for_daemon(log_level(config));
   Daemon daemon(config);

@@ -3,7 +3,7 @@ add_library(v2xauth_jobs STATIC table_directory.cpp)
 target_link_libraries(v2xauth_jobs PUBLIC v2xauth_base)
 
 # The tuned back end needs no outside library, so that tools/gpu-check can use it as its reference.
-add_library(v2xauth_cpu STATIC cpu_backend.cpp page_buffer.cpp p256/inverse.cpp p256/keys.cpp)
+add_library(v2xauth_cpu STATIC cpu_backend.cpp p256/inverse.cpp p256/keys.cpp)
 target_link_libraries(v2xauth_cpu PUBLIC v2xauth_jobs)
 
 if(NOT V2XAUTH_GPU_CHECK_ONLY)

@@ -1,9 +1,9 @@
 #include "crypto/cpu_backend.hpp"
 
+#include "base/page_buffer.hpp"
 #include "crypto/p256/batch_verifier.hpp"
 #include "crypto/p256/mulx_arithmetic.hpp"
 #include "crypto/p256/portable_arithmetic.hpp"
-#include "crypto/page_buffer.hpp"
 #include "crypto/table_directory.hpp"
 
 namespace v2xauth::crypto {

@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <thread>
+
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "io/addresses.hpp"
@@ -9,14 +11,17 @@
 
 namespace v2xauth::io {
 
-DaemonClient::DaemonClient(std::string path)
+DaemonClient::DaemonClient(std::string path, std::chrono::seconds patience)
     : path_(std::move(path)),
       socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)),
       buffer_(limits::reply_bytes) {
   const SocketAddress address = unix_address(path_);
-  if (!socket_ || connect(socket_.get(), address.get(), address.length) != 0) {
-    const bool absent = errno == ENOENT || errno == ECONNREFUSED;
-    throw_errno(absent ? "v2xauthd is not listening on " + path_ : "cannot connect to " + path_);
+  if (!socket_) throw_errno("cannot open a Unix socket");
+  const auto give_up = std::chrono::steady_clock::now() + patience;
+  while (connect(socket_.get(), address.get(), address.length) != 0) {
+    if (errno != ENOENT && errno != ECONNREFUSED) throw_errno("cannot connect to " + path_);
+    if (std::chrono::steady_clock::now() >= give_up) throw_errno("v2xauthd is not listening on " + path_);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 }
 
@@ -42,8 +47,7 @@ const v1::Reply& DaemonClient::ask(v1::Request request) {
   if (send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) < 0 && errno != EPIPE) {
     throw_errno("cannot write to " + path_);
   }
-  // The socket exists while the daemon is still starting, which compiling kernels can make slow.
-  const v1::Reply* reply = receive(std::chrono::seconds(30));
+  const v1::Reply* reply = receive(std::chrono::seconds(10));
   if (reply == nullptr) throw Error("the daemon on " + path_ + " does not answer");
   return *reply;
 }

@@ -10,7 +10,11 @@ namespace v2xauth::io {
 /// An application's end of the daemon's socket. Every failure is an Error that names the socket.
 class DaemonClient {
  public:
-  explicit DaemonClient(std::string path);
+  /// Enough for a daemon that was started at the same moment.
+  static constexpr std::chrono::seconds start_up_patience{2};
+
+  /// Waits up to `patience` for a daemon to listen there.
+  explicit DaemonClient(std::string path, std::chrono::seconds patience = {});
 
   /// Returns once the daemon has confirmed it, so that no later message is missed.
   void subscribe(const v1::Subscribe& subscription);

@@ -139,7 +139,7 @@ bool is_capture(ByteView start) {
 
 bool is_text(ByteView start) {
   const std::string text = decode_text(start.first(std::min<size_t>(start.size(), 512)));
-  return std::none_of(text.begin(), text.end(), [](char c) { return c >= '\0' && c < '\t'; });
+  return std::none_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) < '\t'; });
 }
 
 }  // namespace

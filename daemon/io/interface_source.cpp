@@ -99,7 +99,10 @@ class InterfaceSource final : public Source {
  private:
   /// A handle outlives its link going down and up, but not the link itself.
   void follow_link() {
+    // Asking can wait on a lock in the kernel, so a capture that is running asks only after a change.
+    if (frame_watch_ && changes_seen_ == links_.changes()) return;
     const std::optional<LinkState> link = links_.state_of(name_);
+    changes_seen_ = links_.changes();
     const bool replaced = !link || link->index != link_index_;
     const bool lost = handle_ && (replaced || !frame_watch_);
     const bool wanted = link && link->up && (lost || !handle_);
@@ -178,6 +181,7 @@ class InterfaceSource final : public Source {
   PcapHandle handle_;
   std::optional<EventLoop::Watch> frame_watch_;  // A handle without one has failed.
   int link_index_ = 0;
+  uint64_t changes_seen_ = 0;
   u_int reported_drops_ = 0;
 
   FileDescriptor change_done_{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};

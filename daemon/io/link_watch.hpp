@@ -19,12 +19,16 @@ class LinkWatch {
  public:
   LinkWatch(EventLoop& loop, std::function<void()> on_change);
 
+  /// Grows with each change.
+  uint64_t changes() const { return changes_; }
+
   /// Absent if there is no such interface. Throws Error if the kernel gives no answer.
   std::optional<LinkState> state_of(const std::string& name);
 
  private:
   std::shared_ptr<nl_sock> events_;
   std::shared_ptr<nl_sock> queries_;
+  uint64_t changes_ = 0;
   EventLoop::Watch watch_;
 };
 

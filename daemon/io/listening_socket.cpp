@@ -13,7 +13,10 @@ FileDescriptor new_socket() {
   return FileDescriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-void remove_if_abandoned(const std::string& path, const SocketAddress& address) {
+}  // namespace
+
+void ListeningSocket::make_way_for(const std::string& path) {
+  const SocketAddress address = unix_address(path);
   struct stat file {};
   if (lstat(path.c_str(), &file) != 0) return;
   if (!S_ISSOCK(file.st_mode)) throw Error("cannot listen on " + path + ": it exists, and is not a socket");
@@ -25,13 +28,11 @@ void remove_if_abandoned(const std::string& path, const SocketAddress& address) 
   if (errno != ECONNREFUSED || unlink(path.c_str()) != 0) throw_errno("cannot replace the socket " + path);
 }
 
-}  // namespace
-
 ListeningSocket::ListeningSocket(std::string path)
     : path_(std::move(path)), socket_(new_socket()), reserve_(new_socket()) {
   if (!socket_) throw_errno("cannot open a Unix socket");
   const SocketAddress address = unix_address(path_);
-  remove_if_abandoned(path_, address);
+  make_way_for(path_);
   const std::string directory = std::filesystem::path(path_).parent_path();
   if (!directory.empty() && mkdir(directory.c_str(), 0755) != 0 && errno != EEXIST) {
     throw_errno("cannot create the directory of the socket " + path_);

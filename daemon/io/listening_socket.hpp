@@ -15,6 +15,9 @@ class ListeningSocket {
   ListeningSocket& operator=(const ListeningSocket&) = delete;
   ~ListeningSocket();
 
+  /// What the constructor does first, for a caller that wants to fail early.
+  static void make_way_for(const std::string& path);
+
   int descriptor() const { return socket_.get(); }
 
   /// A non-blocking connection, or none. A caller for whom there is no descriptor left is hung up on.

@@ -7,13 +7,13 @@
 
 namespace v2xauth::io {
 
-SocketServer::SocketServer(ListeningSocket& socket, EventLoop& loop, ServerSettings settings,
+SocketServer::SocketServer(const std::string& path, EventLoop& loop, ServerSettings settings,
                            std::function<pipeline::Statistics()> read_statistics)
-    : socket_(socket),
+    : socket_(path),
       loop_(loop),
       settings_(settings),
       read_statistics_(std::move(read_statistics)),
-      watch_(loop, socket.descriptor(), [this](uint32_t) { accept(); }) {}
+      watch_(loop, socket_.descriptor(), [this](uint32_t) { accept(); }) {}
 
 void SocketServer::consume(const schemes::Record& record, SteadyTime deadline) {
   if (record.outcome != Outcome::verified) return;

@@ -18,7 +18,7 @@ struct ServerSettings {
 /// Sends verified messages, and only those, to the clients of a socket, and answers their requests.
 class SocketServer final : public pipeline::Sink {
  public:
-  SocketServer(ListeningSocket& socket, EventLoop& loop, ServerSettings settings,
+  SocketServer(const std::string& path, EventLoop& loop, ServerSettings settings,
                std::function<pipeline::Statistics()> read_statistics);
 
   void consume(const schemes::Record& record, SteadyTime deadline) override;
@@ -28,7 +28,7 @@ class SocketServer final : public pipeline::Sink {
   void answer(ClientConnection& client, const v1::Request& request);
   v1::Clients count_clients() const;
 
-  ListeningSocket& socket_;
+  ListeningSocket socket_;
   EventLoop& loop_;
   ServerSettings settings_;
   std::function<pipeline::Statistics()> read_statistics_;

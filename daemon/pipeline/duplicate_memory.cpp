@@ -5,7 +5,10 @@
 namespace v2xauth::pipeline {
 
 DuplicateMemory::DuplicateMemory(size_t capacity)
-    : capacity_(capacity), table_(std::bit_ceil(2 * capacity)), mask_(table_.size() - 1) {
+    : capacity_(capacity),
+      memory_(std::bit_ceil(2 * capacity) * sizeof(uint64_t), true),
+      table_(memory_.as<uint64_t>()),
+      mask_(table_.size() - 1) {
   std::vector<Entry> entries;
   entries.reserve(capacity);  // Growing later would stall a packet.
   by_expiry_ = decltype(by_expiry_)({}, std::move(entries));

@@ -4,6 +4,7 @@
 #include <queue>
 #include <vector>
 
+#include "base/page_buffer.hpp"
 #include "base/salted_hash.hpp"
 #include "base/time.hpp"
 
@@ -47,7 +48,8 @@ class DuplicateMemory {
 
   size_t capacity_;
   SaltedHash hash_;
-  std::vector<uint64_t> table_;  // Linear probing, never more than half full.
+  PageBuffer memory_;
+  std::span<uint64_t> table_;  // Linear probing, never more than half full.
   size_t mask_;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> by_expiry_;
   WallTime forgotten_until_ = WallTime::min();

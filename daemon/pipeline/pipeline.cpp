@@ -37,7 +37,8 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr
                    std::vector<WorkerPlan> workers)
     : settings_(settings),
       schemes_(std::move(schemes)),
-      duplicates_(settings.duplicate_entries),
+      brief_duplicates_(settings.duplicate_entries),
+      lasting_duplicates_(settings.duplicate_entries),
       flights_(settings.capacity + 1),
       queue_(2 * settings.capacity + limits::jobs_per_packet),
       workers_(queue_, std::move(workers), settings.workers) {
@@ -50,7 +51,8 @@ SourceId Pipeline::add_source(const std::string& name) {
 }
 
 bool Pipeline::has_room() const {
-  return next_ - oldest_ < settings_.capacity && queue_.room() >= limits::jobs_per_packet;
+  return next_ - oldest_ < settings_.capacity && queue_.room() >= limits::jobs_per_packet &&
+         std::all_of(schemes_.begin(), schemes_.end(), [](const auto& scheme) { return scheme->has_room(); });
 }
 
 void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
@@ -117,7 +119,7 @@ void Pipeline::admit(Flight& flight, const Frame& frame) {
   flight.scheme = scheme->get();
   flight.scheme->admit(packet, settings_.check_refused);
 
-  if (!packet.refusal && !settings_.check_refused && duplicates_.contains(packet.fingerprint)) {
+  if (!packet.refusal && !settings_.check_refused && duplicates_for(packet).contains(packet.fingerprint)) {
     packet.refusal = duplicate();
     packet.signature_job.reset();
   }
@@ -144,7 +146,8 @@ void Pipeline::settle() {
       verdicts.at(job) = verdict.value_or(Verdict::unchecked);
     }
     if (!answered && settings_.workers.clock() <= flight.deadline) break;
-    duplicates_.prefetch(flight_number(oldest_ + prefetch_distance).packet.fingerprint);
+    const schemes::Packet& upcoming = flight_number(oldest_ + prefetch_distance).packet;
+    duplicates_for(upcoming).prefetch(upcoming.fingerprint);
     finish(flight, verdicts);
     settled_tickets = flight.first_ticket + flight.job_count();
   }
@@ -188,14 +191,14 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
 
 /// Remembers the message if, and only if, it passes.
 std::optional<Refusal> Pipeline::last_checks(const schemes::Packet& packet, bool late) {
-  if (duplicates_.contains(packet.fingerprint)) return duplicate();
+  if (duplicates_for(packet).contains(packet.fingerprint)) return duplicate();
   if (packet.record.signature == Verdict::invalid) {
     return Refusal{Outcome::bad_signature, "the signature does not match the message and its signer"};
   }
   if (packet.record.signature != Verdict::valid || late) {
     return Refusal{Outcome::overload, "there was no time or room to check the signature"};
   }
-  switch (duplicates_.remember(packet.fingerprint, packet.fresh_until, packet.judged_at)) {
+  switch (duplicates_for(packet).remember(packet.fingerprint, packet.fresh_until, packet.judged_at)) {
     case DuplicateMemory::Admission::remembered: return std::nullopt;
     case DuplicateMemory::Admission::too_old:
       return Refusal{Outcome::overload, "the duplicate memory no longer reaches back to this message's time"};

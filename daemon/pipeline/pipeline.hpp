@@ -95,6 +95,10 @@ class Pipeline {
   std::optional<Refusal> last_checks(const schemes::Packet& packet, bool late);
   void sleep_and_settle();
 
+  /// Messages that stay fresh for long are kept apart, so that they cannot crowd out CAMs and BSMs.
+  DuplicateMemory& duplicates_for(const schemes::Packet& packet) {
+    return packet.lifetime <= std::chrono::minutes(1) ? brief_duplicates_ : lasting_duplicates_;
+  }
   Flight& flight_number(uint64_t number) { return flights_[number % settings_.capacity]; }
 
   PipelineSettings settings_;
@@ -102,7 +106,8 @@ class Pipeline {
   std::vector<Sink*> sinks_;
   Statistics statistics_;
   std::vector<ByName<Counters>::iterator> sources_;
-  DuplicateMemory duplicates_;
+  DuplicateMemory brief_duplicates_;
+  DuplicateMemory lasting_duplicates_;
 
   /// A ring that holds the numbers from oldest_ up to next_, and one spare for frames that find it full.
   std::vector<Flight> flights_;

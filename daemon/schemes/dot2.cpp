@@ -92,12 +92,6 @@ Bytes32 message_digest(const wire::SignedData& data, const Certificate& signer) 
                               signer.hash());
 }
 
-const Certificate* first_link_that_is(SignatureState state, const Certificate& signer) {
-  const Certificate* link = &signer;
-  while (link != nullptr && link->signature_state != state) link = link->issuer.get();
-  return link;
-}
-
 class Dot2Scheme final : public Scheme {
  public:
   Dot2Scheme(trust::CertificateStore certificates, FreshnessPolicy freshness, JudgingClock clock)
@@ -105,6 +99,13 @@ class Dot2Scheme final : public Scheme {
 
   bool handles(const wire::Envelope& envelope) const override {
     return envelope.content[0] == wire::dot2_version || envelope.content[0] == wire::obsolete_etsi_version;
+  }
+
+  /// Otherwise a certificate could be forgotten while the packet that will prove it is still in flight.
+  bool has_room() const override {
+    constexpr size_t most_uses_by_a_packet = 2 * limits::chain_length;
+    return store_uses_in_flight_ == 0 ||
+           store_uses_in_flight_ + most_uses_by_a_packet < certificates_.recent_capacity();
   }
 
   void admit(Packet& packet, bool check_refused) override {
@@ -116,12 +117,15 @@ class Dot2Scheme final : public Scheme {
     packet.refusal = in.refusal();
     if (packet.refusal) return;
 
+    const uint64_t uses_before = certificates_.uses();
     notes.signer = find_signer(data);
     describe(data, notes.signer.get(), packet.record);
     packet.refusal = first_refusal(data, notes, packet);
+    notes.store_uses = certificates_.uses() - uses_before;
+    store_uses_in_flight_ += notes.store_uses;
 
-    const bool checkable = notes.signer && notes.signer->key() && is_signed_with_p256(data);
-    if (checkable && (!packet.refusal || check_refused)) {
+    if ((!packet.refusal || check_refused) && notes.signer && is_signed_with_p256(data) &&
+        notes.signer->key()) {
       const Bytes32 digest = message_digest(data, *notes.signer);
       packet.signature_job = trust::signature_job(*notes.signer->key(), digest, data.signature);
       packet.fingerprint = big_endian(ByteView(digest).first(8));
@@ -130,6 +134,7 @@ class Dot2Scheme final : public Scheme {
 
   void conclude(Packet& packet, std::span<const crypto::Verdict> verdicts) override {
     const Notes& notes = notes_[packet.slot];
+    store_uses_in_flight_ -= notes.store_uses;
     if (!notes.has_chain) return;
     auto verdict = verdicts.begin();
     size_t depth = 0;
@@ -138,11 +143,12 @@ class Dot2Scheme final : public Scheme {
       if (notes.links_in_jobs[depth++]) link->signature_state = state_after(*verdict++);
       all_valid = all_valid && link->signature_state == SignatureState::valid;
     }
-    if (all_valid) return;
-    if (const Certificate* forged = first_link_that_is(SignatureState::invalid, *notes.signer)) {
-      packet.refusal = trust::bad_signature_on(*forged);
+    if (all_valid) {
+      if (const auto& refusal = trust::check_signing_permissions(*notes.signer)) packet.refusal = refusal;
     } else {
-      packet.refusal = {Outcome::overload, "there was no time to check the certificate"};
+      packet.refusal =
+          trust::check_known_signatures(*notes.signer)
+              .value_or(Refusal{Outcome::overload, "there was no time to check the certificate"});
     }
   }
 
@@ -155,7 +161,8 @@ class Dot2Scheme final : public Scheme {
   struct Notes {
     /// Also keeps alive the bytes that the record points to.
     CertificatePtr signer;
-    /// The chain keeps every rule, so its signatures decide.
+    uint64_t store_uses = 0;
+    /// The signer is linked to an anchor, so the signatures on the way decide.
     bool has_chain = false;
     /// By distance from the signer: the certificates whose checks are this packet's supporting jobs.
     std::bitset<limits::chain_length> links_in_jobs;
@@ -186,7 +193,8 @@ class Dot2Scheme final : public Scheme {
     return signer;
   }
 
-  /// The checks in the order of their outcomes. The chain's signatures can still overrule the later ones.
+  /// The checks in the order of their outcomes. What conclude() learns of the chain can overrule the later
+  /// ones.
   std::optional<Refusal> first_refusal(const wire::SignedData& data, Notes& notes, Packet& packet) {
     if (auto refusal = read_payload(data, packet.record)) return refusal;
     if (auto refusal = check_is_handled(data)) return refusal;
@@ -197,15 +205,18 @@ class Dot2Scheme final : public Scheme {
     }
     const Certificate& signer = *notes.signer;
     if (auto refusal = trust::check_key_is_handled(signer)) return refusal;
-    if (auto refusal = certificates_.trace(notes.signer)) return refusal;
+    if (auto refusal = certificates_.link_to_anchor(notes.signer)) return refusal;
     notes.has_chain = true;
+
+    // These also fill in the record, which must not depend on whether the chain's verdicts are in yet.
+    std::optional<Refusal> later = check_validity(signer.fields().validity, *data.header.generation_time);
+    if (!later) later = check_permission(signer, data.header.psid, packet);
+    if (!later) later = check_time(data.header, signer, packet);
+
+    if (auto refusal = trust::check_known_signatures(signer)) return refusal;
+    if (signer.signing_permissions.refusal) return signer.signing_permissions.refusal;
     request_chain_checks(notes, packet);
-    if (const Certificate* forged = first_link_that_is(SignatureState::invalid, signer)) {
-      return trust::bad_signature_on(*forged);
-    }
-    if (auto refusal = check_validity(signer.fields().validity, *data.header.generation_time)) return refusal;
-    if (auto refusal = check_permission(signer, data.header.psid, packet)) return refusal;
-    return check_time(data.header, signer, packet);
+    return later;
   }
 
   /// Only the first packet of a new certificate carries its check. Those behind it settle later, by which
@@ -230,6 +241,7 @@ class Dot2Scheme final : public Scheme {
     const FreshnessWindow window = freshness_.window(header.psid);
     packet.judged_at = clock_.present(packet.record.received, times.generated);
     packet.fresh_until = fresh_until(header.psid, window, times);
+    packet.lifetime = packet.fresh_until - times.generated;
     return check_freshness(window, times.generated, packet.fresh_until, packet.judged_at);
   }
 
@@ -237,6 +249,7 @@ class Dot2Scheme final : public Scheme {
   FreshnessPolicy freshness_;
   JudgingClock clock_;
   std::vector<Notes> notes_;
+  uint64_t store_uses_in_flight_ = 0;
 };
 
 }  // namespace

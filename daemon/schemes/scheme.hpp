@@ -24,6 +24,8 @@ struct Packet {
   /// The time by which the packet was judged, and the last at which a copy would still be fresh.
   WallTime judged_at;
   WallTime fresh_until;
+  /// From generation to fresh_until, which is the same for every copy.
+  Microseconds lifetime{};
 };
 
 /// Turns packets into jobs, and the jobs' results into a refusal or none. A scheme never sees a device.
@@ -36,6 +38,9 @@ class Scheme {
   virtual ~Scheme() = default;
 
   virtual bool handles(const wire::Envelope& envelope) const = 0;
+
+  /// False while packets in flight must be concluded before another can be judged rightly.
+  virtual bool has_room() const { return true; }
 
   /// Makes the cheap checks, fills in the record, and sets a refusal, jobs or both. Called in order of
   /// arrival. With `check_refused`, a refused packet gets a signature job too if its key is known.

@@ -1,3 +1,3 @@
 add_library(v2xauth_trust STATIC certificate.cpp certificate_store.cpp chain_rules.cpp dot2_signature.cpp
-                                 permissions.cpp trust_directory.cpp)
+                                 permissions.cpp text_encodings.cpp trust_directory.cpp)
 target_link_libraries(v2xauth_trust PUBLIC v2xauth_wire v2xauth_crypto fmt::fmt)

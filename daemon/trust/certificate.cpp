@@ -1,5 +1,7 @@
 #include "trust/certificate.hpp"
 
+#include <utility>
+
 #include "crypto/hash.hpp"
 #include "crypto/p256/keys.hpp"
 #include "trust/dot2_signature.hpp"
@@ -37,13 +39,17 @@ Certificate::Certificate(Bytes canonical)
     : canonical_(std::move(canonical)),
       fields_(read_fields(canonical_)),
       hash_(crypto::sha256(canonical_)),
-      id_(hashed_id8(canonical_, fields_.key.curve)),
-      key_(p256_key(fields_)) {}
+      id_(hashed_id8(canonical_, fields_.key.curve)) {}
+
+const std::optional<crypto::PublicKey>& Certificate::key() const {
+  if (!std::exchange(key_derived_, true)) key_ = p256_key(fields_);
+  return key_;
+}
 
 crypto::EcdsaJob Certificate::signature_job() const {
   const Certificate& signer = is_anchor ? *this : *issuer;
   const Bytes32 digest = signed_digest(fields_.to_be_signed, is_anchor ? crypto::sha256({}) : signer.hash_);
-  return trust::signature_job(signer.key_.value(), digest, fields_.signature);
+  return trust::signature_job(signer.key().value(), digest, fields_.signature);
 }
 
 }  // namespace v2xauth::trust

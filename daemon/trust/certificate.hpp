@@ -27,27 +27,33 @@ class Certificate {
   std::string name() const { return to_hex(id_); }
   /// SHA-256 of the canonical bytes.
   const Bytes32& hash() const { return hash_; }
-  /// Absent unless the certificate is explicit and holds a point of P-256.
-  const std::optional<crypto::PublicKey>& key() const { return key_; }
+  /// Absent unless the certificate is explicit and holds a point of P-256. It is derived on first use.
+  const std::optional<crypto::PublicKey>& key() const;
 
-  /// The check of the issuer's signature. The chain must have passed CertificateStore::trace().
+  /// The check of the issuer's signature. The chain must have passed CertificateStore::link_to_anchor().
   crypto::EcdsaJob signature_job() const;
 
   bool is_anchor = false;
-  /// The next link towards the anchor, once a chain through here has kept every rule.
+  /// The next link towards the anchor, once a chain through here has passed check_links().
   std::shared_ptr<Certificate> issuer;
   SignatureState signature_state = SignatureState::unchecked;
 
-  /// What CertificateStore::trace() found, once it has found a path.
-  bool traced = false;
-  std::optional<Refusal> chain_fault;
+  /// A rule's result, kept so that it is worked out once.
+  struct Finding {
+    bool known = false;
+    std::optional<Refusal> refusal;
+  };
+  Finding links;
+  Finding delegation;
+  Finding signing_permissions;
 
  private:
   Bytes canonical_;
   wire::Certificate fields_;
   Bytes32 hash_;
   HashedId8 id_;
-  std::optional<crypto::PublicKey> key_;
+  mutable bool key_derived_ = false;
+  mutable std::optional<crypto::PublicKey> key_;
 };
 
 using CertificatePtr = std::shared_ptr<Certificate>;

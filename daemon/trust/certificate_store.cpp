@@ -13,7 +13,7 @@ CertificatePtr CertificateStore::configure(const wire::Certificate& certificate)
 CertificatePtr CertificateStore::remember(const wire::Certificate& certificate) {
   Bytes canonical = wire::canonical_encoding(certificate);
   const HashedId8 id = hashed_id8(canonical, certificate.key.curve);
-  const CertificatePtr known = find(id);
+  CertificatePtr known = find(id);
   if (known && same_bytes(known->fields().encoding, canonical)) return known;
   auto heard = std::make_shared<Certificate>(std::move(canonical));
   // Two certificates can share 64 bits of hash. The first keeps the id; the second serves its own packet.
@@ -31,6 +31,7 @@ void CertificateStore::prove(const CertificatePtr& signer) {
 CertificatePtr CertificateStore::find(ByteView id) {
   const uint64_t key = big_endian(id);
   if (const auto found = configured_.find(key); found != configured_.end()) return found->second;
+  ++uses_;
   // Both are asked, so that what stays recent does not depend on how far verification lags behind.
   const CertificatePtr* recent = recent_.find(key);
   if (const CertificatePtr* proven = proven_.find(key)) return *proven;
@@ -58,22 +59,16 @@ std::optional<Refusal> CertificateStore::find_path(Chain& chain) {
   return std::nullopt;
 }
 
-std::optional<Refusal> CertificateStore::link_to_anchor(const CertificatePtr& certificate, Chain& chain) {
-  chain = {certificate};
-  if (auto refusal = find_path(chain)) return refusal;
-  if (auto refusal = check_links(chain)) return refusal;
+std::optional<Refusal> CertificateStore::link_to_anchor(const CertificatePtr& certificate) {
+  Certificate::Finding& finding = certificate->links;
+  if (finding.known) return finding.refusal;
+  Chain chain = {certificate};
+  finding.refusal = find_path(chain);
+  if (!finding.refusal) finding.refusal = check_links(chain);
+  finding.known = !finding.refusal || finding.refusal->outcome != Outcome::unknown_issuer;
+  if (finding.refusal) return finding.refusal;
   for (size_t link = 0; link + 1 < chain.size(); ++link) chain[link]->issuer = chain[link + 1];
   return std::nullopt;
-}
-
-std::optional<Refusal> CertificateStore::trace(const CertificatePtr& signer) {
-  if (!signer->traced) {
-    Chain chain;
-    signer->chain_fault = link_to_anchor(signer, chain);
-    if (!signer->chain_fault) signer->chain_fault = check_signer_permissions(chain);
-    signer->traced = !signer->chain_fault || signer->chain_fault->outcome != Outcome::unknown_issuer;
-  }
-  return signer->chain_fault;
 }
 
 size_t CertificateStore::anchor_count() const {

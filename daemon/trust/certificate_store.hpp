@@ -14,7 +14,7 @@ class CertificateStore {
  public:
   explicit CertificateStore(size_t recent_capacity = limits::recent_certificates,
                             size_t proven_capacity = limits::proven_certificates)
-      : proven_(proven_capacity), recent_(recent_capacity) {}
+      : recent_capacity_(recent_capacity), proven_(proven_capacity), recent_(recent_capacity) {}
 
   /// Adds one of the operator's certificates. Only here does a self-signed one become an anchor.
   CertificatePtr configure(const wire::Certificate& certificate);
@@ -26,17 +26,21 @@ class CertificateStore {
   /// Null if the HashedId8 is not known.
   CertificatePtr find(ByteView id);
 
-  /// Follows issuers from `certificate` to an anchor. If there is a path and its links keep the rules,
-  /// every link's `issuer` is set. Signatures are not checked here: they are jobs.
-  std::optional<Refusal> link_to_anchor(const CertificatePtr& certificate, Chain& chain);
-  /// link_to_anchor() and the rules for a signer of messages. The answer is kept unless an issuer is missing.
-  std::optional<Refusal> trace(const CertificatePtr& signer);
+  /// Follows issuers from `certificate` to an anchor. If there is a path that passes check_links(), every
+  /// link's `issuer` is set. The answer is kept unless an issuer is missing, since that may yet be heard.
+  std::optional<Refusal> link_to_anchor(const CertificatePtr& certificate);
+
+  /// A certificate that is not proven outlasts at least this many uses of the store.
+  size_t recent_capacity() const { return recent_capacity_; }
+  uint64_t uses() const { return uses_; }
 
   size_t anchor_count() const;
 
  private:
   std::optional<Refusal> find_path(Chain& chain);
 
+  size_t recent_capacity_;
+  uint64_t uses_ = 0;
   std::unordered_map<uint64_t, CertificatePtr> configured_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> proven_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> recent_;

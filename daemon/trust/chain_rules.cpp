@@ -2,14 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "trust/permissions.hpp"
 
 namespace v2xauth::trust {
 namespace {
 
-/// `link` is 0 for the signer, whose id is in the record already and should stay out of logs.
-std::string describe(const Chain& chain, size_t link) {
-  return link == 0 ? "the certificate" : "authority " + chain[link]->name();
+/// A vehicle's id is in the record already, and should stay out of logs.
+std::string describe(const Certificate& certificate) {
+  return certificate.fields().issuing.empty() ? "the certificate" : "authority " + certificate.name();
+}
+
+Refusal bad(const Certificate& certificate, std::string_view problem) {
+  return {Outcome::bad_certificate, fmt::format("{} {}", describe(certificate), problem)};
 }
 
 std::optional<std::string> unhandled_key(const wire::Certificate& fields) {
@@ -29,13 +35,15 @@ std::optional<std::string> unhandled_feature(const wire::Certificate& fields) {
   return std::nullopt;
 }
 
-std::optional<std::string> excess_over_issuer(const wire::Certificate& subject,
-                                              const wire::Certificate& issuer) {
-  if (issuer.issuing.empty()) return "comes from a certificate without issuing permissions";
-  if (!issuer.validity.contains(subject.validity)) return "is valid outside its issuer's validity period";
-  if (subject.issuing.any(
-          [&](const wire::IssuingGroup& group) { return !may_delegate(issuer.issuing, group); })) {
-    return "claims issuing permissions that its issuer lacks";
+std::optional<Refusal> check_grants(const Certificate& signer) {
+  size_t depth = 1;
+  for (const Certificate* above = signer.issuer.get(); above != nullptr;
+       above = above->issuer.get(), ++depth) {
+    for (const wire::Permission& permission : signer.fields().permissions) {
+      if (grants(above->fields().issuing, permission, depth)) continue;
+      return bad(*above, fmt::format("may not grant PSID {} with this SSP at chain length {}",
+                                     permission.psid, depth));
+    }
   }
   return std::nullopt;
 }
@@ -49,45 +57,54 @@ std::optional<Refusal> check_key_is_handled(const Certificate& certificate) {
 }
 
 std::optional<Refusal> check_links(const Chain& chain) {
-  for (size_t link = 0; link < chain.size(); ++link) {
-    if (const auto problem = unhandled_feature(chain[link]->fields())) {
-      return Refusal{Outcome::unsupported, describe(chain, link) + " " + *problem};
+  for (const CertificatePtr& link : chain) {
+    if (const auto problem = unhandled_feature(link->fields())) {
+      return Refusal{Outcome::unsupported, describe(*link) + " " + *problem};
     }
   }
-  for (size_t link = 0; link < chain.size(); ++link) {
-    std::optional<std::string> problem;
-    if (!chain[link]->key()) {
-      problem = "holds a key that is not a point of the curve";
-    } else if (link + 1 < chain.size()) {
-      problem = excess_over_issuer(chain[link]->fields(), chain[link + 1]->fields());
-    }
-    if (problem) return Refusal{Outcome::bad_certificate, describe(chain, link) + " " + *problem};
+  for (size_t i = 0; i < chain.size(); ++i) {
+    const Certificate& subject = *chain[i];
+    if (!subject.key()) return bad(subject, "holds a key that is not a point of the curve");
+    if (subject.is_anchor) break;
+    const wire::Certificate& issuer = chain[i + 1]->fields();
+    if (issuer.issuing.empty()) return bad(subject, "comes from a certificate without issuing permissions");
+    if (!issuer.validity.contains(subject.fields().validity))
+      return bad(subject, "is valid outside its issuer's validity period");
   }
   return std::nullopt;
 }
 
-std::optional<Refusal> check_signer_permissions(const Chain& chain) {
-  for (size_t depth = 1; depth < chain.size(); ++depth) {
-    for (const wire::Permission& permission : chain.front()->fields().permissions) {
-      if (grants(chain[depth]->fields().issuing, permission, depth)) continue;
-      return Refusal{Outcome::bad_certificate,
-                     fmt::format("{} may not grant PSID {} with this SSP at chain length {}",
-                                 describe(chain, depth), permission.psid, depth)};
+std::optional<Refusal> check_known_signatures(const Certificate& lowest) {
+  const Certificate* forged = nullptr;
+  for (const Certificate* link = &lowest; link != nullptr; link = link->issuer.get()) {
+    if (link->signature_state == Certificate::SignatureState::invalid) forged = link;
+  }
+  if (forged == nullptr) return std::nullopt;
+  if (forged->is_anchor) return bad(*forged, "has a wrong self-signature");
+  return bad(*forged,
+             fmt::format("was not signed by {}, which it names as its issuer", forged->issuer->name()));
+}
+
+std::optional<Refusal> check_delegations(Certificate& lowest) {
+  for (Certificate* link = &lowest; link->issuer; link = link->issuer.get()) {
+    const auto exceeds = [&](const wire::IssuingGroup& group) {
+      return !may_delegate(link->issuer->fields().issuing, group);
+    };
+    if (!std::exchange(link->delegation.known, true) && link->fields().issuing.any(exceeds)) {
+      link->delegation.refusal = bad(*link, "claims issuing permissions that its issuer lacks");
     }
+    if (link->delegation.refusal) return link->delegation.refusal;
   }
   return std::nullopt;
 }
 
-Refusal bad_signature_on(const Certificate& certificate) {
-  if (certificate.is_anchor) {
-    return {Outcome::bad_certificate,
-            fmt::format("the self-signature of anchor {} is wrong", certificate.name())};
+const std::optional<Refusal>& check_signing_permissions(Certificate& signer) {
+  Certificate::Finding& finding = signer.signing_permissions;
+  if (!std::exchange(finding.known, true)) {
+    finding.refusal = check_delegations(signer);
+    if (!finding.refusal) finding.refusal = check_grants(signer);
   }
-  const bool is_authority = !certificate.fields().issuing.empty();
-  return {Outcome::bad_certificate,
-          fmt::format("{} was not signed by {}, which it names as its issuer",
-                      is_authority ? "authority " + certificate.name() : "the certificate",
-                      certificate.issuer->name())};
+  return finding.refusal;
 }
 
 }  // namespace v2xauth::trust

@@ -1,15 +1,14 @@
 #include "trust/trust_directory.hpp"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <set>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/handle.hpp"
 #include "base/text.hpp"
 #include "crypto/openssl_backend.hpp"
+#include "trust/text_encodings.hpp"
 #include "wire/dot2_data.hpp"
 #include "wire/services.hpp"
 
@@ -21,7 +20,8 @@ namespace fs = std::filesystem;
 std::set<fs::path> list_files(const fs::path& directory) {
   std::set<fs::path> files;
   try {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
+    for (const fs::directory_entry& entry :
+         fs::recursive_directory_iterator(directory, fs::directory_options::follow_directory_symlink)) {
       // A link to nothing is listed, so that reading it fails by name.
       if (entry.is_regular_file() || !entry.exists()) files.insert(entry.path());
     }
@@ -30,31 +30,6 @@ std::set<fs::path> list_files(const fs::path& directory) {
         fmt::format("cannot read the trust directory {}: {}", directory.string(), error.code().message()));
   }
   return files;
-}
-
-std::optional<Bytes> from_base64(std::string_view text) {
-  if (text.starts_with("-----BEGIN")) text.remove_prefix(std::min(text.find('\n'), text.size()));
-  const Handle<EVP_ENCODE_CTX, EVP_ENCODE_CTX_free> decoder(EVP_ENCODE_CTX_new());
-  if (!decoder) throw std::bad_alloc();
-  EVP_DecodeInit(decoder.get());
-  Bytes bytes(text.size() + 3);
-  int body = 0;
-  int tail = 0;
-  if (EVP_DecodeUpdate(decoder.get(), bytes.data(), &body, as_bytes(text).data(),
-                       static_cast<int>(text.size())) < 0 ||
-      EVP_DecodeFinal(decoder.get(), bytes.data() + body, &tail) < 0) {
-    return std::nullopt;
-  }
-  bytes.resize(static_cast<size_t>(body) + static_cast<size_t>(tail));
-  return bytes;
-}
-
-/// Certificates and lists start with bytes that no text does, so decoding cannot mistake one for another.
-Bytes without_text_encoding(Bytes content) {
-  const std::string text = decode_text(content);
-  if (auto bytes = from_hex(text)) return *bytes;
-  if (auto bytes = from_base64(trimmed(text))) return *bytes;
-  return content;
 }
 
 /// Throws unless the signed data is sure to revoke nothing.
@@ -74,13 +49,23 @@ std::string explain_signed_data(const fs::path& file, ByteView content) {
                                           : "it is a signed message, not a certificate";
 }
 
+/// The signed data that `content` starts with, bare or as the first list of a CompositeCrl (IEEE 1609.2.1).
+std::optional<ByteView> leading_signed_data(ByteView content) {
+  if (content[0] == wire::dot2_version) return content;
+  Reader in(content);
+  const bool is_composite =
+      in.u8() == 0 && wire::coer::read_unsigned(in) > 0 && as_text(in.rest()).starts_with("\x03\x81");
+  return is_composite ? std::optional(in.rest()) : std::nullopt;
+}
+
 /// Returns what is wrong with the file, if anything.
 std::optional<std::string> load_file(const fs::path& file, CertificateStore& store, Chain& loaded) {
   const Bytes content = without_text_encoding(read_file(file, limits::trust_file_bytes));
   if (content.empty()) return "it is empty";
-  if (content[0] == wire::dot2_version) return explain_signed_data(file, content);
   // Certificates may follow each other, and editors add line ends.
   for (Reader in(content); !trimmed(as_text(in.rest())).empty();) {
+    if (const auto signed_data = leading_signed_data(in.rest()))
+      return explain_signed_data(file, *signed_data);
     const wire::Certificate certificate = wire::read_certificate(in);
     if (const auto refusal = in.refusal()) {
       return fmt::format("{} an IEEE 1609.2 certificate ({})",
@@ -95,17 +80,16 @@ std::optional<std::string> load_file(const fs::path& file, CertificateStore& sto
 std::optional<Refusal> check_chain(const CertificatePtr& certificate, CertificateStore& store,
                                    crypto::Backend& backend) {
   using State = Certificate::SignatureState;
-  Chain chain;
-  if (auto refusal = store.link_to_anchor(certificate, chain)) return refusal;
-  for (const CertificatePtr& link : chain) {
+  if (auto refusal = store.link_to_anchor(certificate)) return refusal;
+  for (Certificate* link = certificate.get(); link != nullptr; link = link->issuer.get()) {
     if (link->signature_state == State::unchecked) {
       std::array verdict{crypto::Verdict::unchecked};
       backend.verify(std::array{link->signature_job()}, verdict);
       link->signature_state = verdict[0] == crypto::Verdict::valid ? State::valid : State::invalid;
     }
-    if (link->signature_state == State::invalid) return bad_signature_on(*link);
   }
-  return std::nullopt;
+  if (auto refusal = check_known_signatures(*certificate)) return refusal;
+  return check_delegations(*certificate);
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ struct Driver {
   V2XAUTH_IMPORT(clFlush);
   V2XAUTH_IMPORT(clFinish);
   V2XAUTH_IMPORT(clGetEventInfo);
+  V2XAUTH_IMPORT(clWaitForEvents);
   V2XAUTH_IMPORT(clReleaseEvent);
 };
 
@@ -139,6 +140,8 @@ class OpenClDevice final : public Device {
             "asking after a command");
       if (state > CL_COMPLETE) return false;
       check(state, "running a command");
+      // It returns at once, but only a wait promises that the command's writes can be seen elsewhere.
+      check(cl_.clWaitForEvents(1, &pending.front()), "finishing a command");
       cl_.clReleaseEvent(pending.front());
     }
     return true;

@@ -6,10 +6,8 @@ namespace v2xauth::test {
 namespace {
 
 TEST_CASE("hex is read as people paste it") {
-  for (const char* text :
-       {"03ab00", "03AB00", "03 ab 00", "03:AB:00", "0x03, 0xab, 0x00", "0X03ab00", "03-ab-00\r\n",
-        "03\xc2\xa0"
-        "ab00"}) {
+  for (const char* text : {"03ab00", "03AB00", "03 ab 00", "03:AB:00", "0x03, 0xab, 0x00", "0X03ab00",
+                           "03-ab-00\r\n", "03\302\240ab00"}) {
     CAPTURE(text);
     CHECK(from_hex(text) == Bytes{0x03, 0xab, 0x00});
   }

@@ -140,6 +140,29 @@ TEST_CASE_METHOD(World, "a full duplicate memory refuses as overload") {
   CHECK(verifier.judge(bsm(car)).outcome == Outcome::overload);
 }
 
+TEST_CASE_METHOD(World, "messages that stay fresh for long leave room for the brief ones") {
+  Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
+  const auto denm = [&](WallTime time) { return traffic::sign_message(message(37, time), car); };
+  CHECK(verifier.judge(denm(noon)).outcome == Outcome::verified);
+  CHECK(verifier.judge(denm(noon + 1ms)).outcome == Outcome::overload);
+  CHECK(verifier.judge(denm(noon), noon + 590s).outcome == Outcome::duplicate);
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
+}
+
+TEST_CASE_METHOD(World, "a certificate is not forgotten while the packet that proves it is in flight") {
+  Verifier verifier(trusted(),
+                    {.settings = {.capacity = 256, .duplicate_entries = 256}, .recent_certificates = 32});
+  std::vector<Bytes> packets = {bsm(car)};
+  while (packets.size() < 100) packets.push_back(forged(bsm(new_car())));
+  packets.push_back(bsm(car, noon + 1ms, false));
+  for (const Bytes& packet : packets) {
+    verifier.pipeline().wait_for_room();
+    verifier.receive(packet);
+  }
+  verifier.pipeline().drain();
+  CHECK(verifier.records().back().outcome == Outcome::verified);
+}
+
 TEST_CASE_METHOD(Timed, "nothing counts from a back end that fails and its work is redone") {
   const bool has_replacement = GENERATE(true, false);
   std::vector<pipeline::WorkerPlan> plans = scripted([](std::span<Verdict> verdicts) {
@@ -203,13 +226,16 @@ TEST_CASE_METHOD(World, "batches and threads and back ends change no record") {
                       [&](const Judged& judged) { return judged.outcome == outcome; }));
   }
 
-  for (const auto& [capacity, threads] : {std::pair(7U, 1), std::pair(300U, 4), std::pair(5000U, 2)}) {
+  const auto threads_and_a_device = [](size_t threads) {
     const auto tables = crypto::make_cpu_tables({.table_bytes = 1 << 20});
-    std::vector<pipeline::WorkerPlan> plans;
-    for (int i = 0; i < threads; ++i) plans.push_back({.backend = crypto::make_cpu_backend(tables)});
+    std::vector<pipeline::WorkerPlan> plans(threads);
+    for (pipeline::WorkerPlan& plan : plans) plan.backend = crypto::make_cpu_backend(tables);
     plans.push_back({gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 1 << 20}), 100});
-    CHECK(run(capacity, std::move(plans)) == one_by_one);
-  }
+    return plans;
+  };
+  CHECK(run(7, threads_and_a_device(1)) == one_by_one);
+  CHECK(run(300, threads_and_a_device(4)) == one_by_one);
+  CHECK(run(5000, threads_and_a_device(2)) == one_by_one);
 }
 
 TEST_CASE("the ratios leave out what did not ask to be verified and count what the kernel dropped") {

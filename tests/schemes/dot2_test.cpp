@@ -172,6 +172,17 @@ TEST_CASE_METHOD(World, "a certificate may not exceed its issuer") {
   CHECK_THAT(refusal(no_point), mentions("not a point"));
 }
 
+TEST_CASE_METHOD(World, "a forged chain is refused by its signature before its permissions are compared") {
+  Credential impostor = issue(authority(1), &pki.authority);
+  impostor.certificate = forged(impostor.certificate);
+  const Credential first = issue(ticket, &impostor);
+  Verifier verifier(trusted());
+  CHECK_THAT(verifier.judge(with_chain(bsm(first), first, {impostor})).detail, mentions("was not signed by"));
+  const uint64_t jobs = verifier.jobs_done();
+  CHECK_THAT(verifier.judge(bsm(issue(ticket, &impostor))).detail, mentions("was not signed by"));
+  CHECK(verifier.jobs_done() == jobs);
+}
+
 TEST_CASE("a chain may have eight certificates and no more") {
   std::vector<Credential> chain = {issue(authority(1, -1), nullptr)};
   while (chain.size() < 8) chain.push_back(issue(authority(1, -1), &chain.back()));

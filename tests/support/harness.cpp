@@ -116,7 +116,7 @@ uint64_t Verifier::jobs_done() const {
 void Verifier::consume(const schemes::Record& record, SteadyTime /*deadline*/) {
   records_.push_back({record.frame, record.outcome, record.signature, std::string(record.detail),
                       std::string(record.scheme), to_hex(record.signer),
-                      joined({record.payload.value_or(ByteView())})});
+                      joined({record.payload.value_or(ByteView())}), record.ssp.has_value()});
 }
 
 traffic::Credential World::new_car() const {

@@ -46,6 +46,7 @@ struct Judged {
   std::string scheme;
   std::string signer;
   Bytes payload;
+  bool has_ssp;
 
   bool operator==(const Judged&) const = default;
 };

@@ -97,6 +97,8 @@ TEST_CASE("the trust directory is read by content") {
       std::string(as_text(root)) + "\r\n",
       "\xef\xbb\xbf" + to_hex(root) + "\r\n",
       base64(root) + "\n",
+      "-----BEGIN A-----\n" + base64(world.pki.authority.certificate) +
+          "\n-----END A-----\n\n-----BEGIN B-----\n" + base64(root) + "\n-----END B-----",
       "-----BEGIN CERTIFICATE-----\r\n" + base64(root).insert(64, "\r\n") +
           "\r\n-----END CERTIFICATE-----\r\n",
       std::string(as_text(joined({world.pki.authority.certificate, root}))),
@@ -109,7 +111,7 @@ TEST_CASE("the trust directory is read by content") {
     trust::CertificateStore store;
     CHECK(trust::load_trust_directory(directory.path(), store).empty());
     CHECK(store.anchor_count() == 1);
-    CHECK_FALSE(store.trace(store.remember(parse_certificate(world.car.certificate))).has_value());
+    CHECK_FALSE(store.link_to_anchor(store.remember(parse_certificate(world.car.certificate))).has_value());
   }
 }
 
@@ -140,7 +142,10 @@ TEST_CASE("a revocation list that cannot be applied stops start-up") {
       traffic::sign_message({.psid = GENERATE(35U, 256U, 622U), .payload = {1}}, world.pki.root);
   const size_t length = list.size() - GENERATE(0U, 10U);
   const TemporaryDirectory directory;
-  directory.write("list", ByteView(list).first(length));
+  const TemporaryDirectory elsewhere;
+  std::filesystem::create_directory_symlink(elsewhere.path(), directory.path() / "lists");
+  const std::array before = {Bytes(), hex("00 0101"), world.pki.root.certificate};
+  elsewhere.write("list", joined({before.at(GENERATE(0U, 1U, 2U)), ByteView(list).first(length)}));
   trust::CertificateStore store;
   CHECK_THROWS_WITH(trust::load_trust_directory(directory.path(), store), mentions("revocation list"));
 }

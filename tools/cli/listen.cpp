@@ -12,7 +12,7 @@ namespace v2xauth::cli {
 
 int listen(const ListenOptions& options) {
   using namespace std::chrono_literals;
-  io::DaemonClient daemon(options.socket);
+  io::DaemonClient daemon(options.socket, io::DaemonClient::start_up_patience);
   v1::Subscribe subscription;
   for (const uint64_t psid : options.psids) subscription.add_psids(psid);
   subscription.set_with_signed_bytes(options.format.with_signed_bytes);

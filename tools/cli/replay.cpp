@@ -77,7 +77,7 @@ class Sender {
 class VerifiedCounter {
  public:
   explicit VerifiedCounter(const std::string& socket)
-      : daemon_(socket), before_(daemon_.statistics().total()) {}
+      : daemon_(socket, io::DaemonClient::start_up_patience), before_(daemon_.statistics().total()) {}
 
   /// Waits until the daemon has settled `transmitted` frames, or has settled none for a second.
   uint64_t verified_of(uint64_t transmitted) {

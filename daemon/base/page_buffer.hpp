@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <span>
 
-namespace v2xauth::crypto {
+namespace v2xauth {
 
-/// Memory for tables, which costs nothing until it is written. Table look-ups land all over it, so huge
-/// pages save a walk of the page table on nearly every one.
+/// Zeroed memory for tables, which costs nothing until it is written. Table look-ups land all over it, so
+/// huge pages save a walk of the page table on nearly every one.
 class PageBuffer {
  public:
   PageBuffer(size_t bytes, bool huge_pages);
@@ -26,4 +26,4 @@ class PageBuffer {
   void* aligned_;
 };
 
-}  // namespace v2xauth::crypto
+}  // namespace v2xauth

@@ -1,4 +1,4 @@
-#include "crypto/page_buffer.hpp"
+#include "base/page_buffer.hpp"
 
 #include <sys/mman.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace v2xauth::crypto {
+namespace v2xauth {
 namespace {
 
 constexpr size_t huge_page_bytes = size_t{2} << 20;
@@ -27,4 +27,4 @@ PageBuffer::PageBuffer(size_t bytes, bool huge_pages)
 
 PageBuffer::~PageBuffer() { munmap(mapped_, mapped_bytes_); }
 
-}  // namespace v2xauth::crypto
+}  // namespace v2xauth

@@ -1,0 +1,26 @@
+# Sets V2XAUTH_NVCC and V2XAUTH_CUDA_INCLUDE, or else puts the reason why not in `problem`. The other
+# arguments are flags that nvcc must accept: one that is too old for them, or for the compiler, is no use.
+function(find_nvcc problem)
+  if(NOT V2XAUTH_CUDA)
+    set(${problem} "V2XAUTH_CUDA is off" PARENT_SCOPE)
+    return()
+  endif()
+  find_program(V2XAUTH_NVCC nvcc PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+  if(NOT V2XAUTH_NVCC)
+    set(${problem} "nvcc was not found" PARENT_SCOPE)
+    return()
+  endif()
+
+  set(probe ${CMAKE_CURRENT_BINARY_DIR}/nvcc_probe)
+  file(WRITE ${probe}.cu "__global__ void probe() {}\n")
+  execute_process(COMMAND ${V2XAUTH_NVCC} --fatbin ${ARGN} ${probe}.cu -o ${probe}.fatbin
+                  RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
+  file(REAL_PATH ${V2XAUTH_NVCC} nvcc_file)
+  cmake_path(GET nvcc_file PARENT_PATH nvcc_directory)
+  find_path(V2XAUTH_CUDA_INCLUDE cuda.h HINTS ${nvcc_directory}/../include PATHS /usr/local/cuda/include)
+  if(NOT status EQUAL 0)
+    set(${problem} "${V2XAUTH_NVCC} cannot compile for it (${status}): ${output}" PARENT_SCOPE)
+  elseif(NOT V2XAUTH_CUDA_INCLUDE)
+    set(${problem} "cuda.h was not found" PARENT_SCOPE)
+  endif()
+endfunction()

@@ -24,8 +24,9 @@ class CpuTables {
   /// Calls `use` with the fastest arithmetic that may run here.
   template <class Use>
   auto with_arithmetic(const Use& use) const {
+    if (portable_) return use(p256::PortableArithmetic{});
 #if defined(__x86_64__)
-    if (!portable_ && p256::MulxArithmetic::available()) return use(p256::MulxArithmetic{});
+    if (p256::MulxArithmetic::available()) return use(p256::MulxArithmetic{});
 #endif
     return use(p256::PortableArithmetic{});
   }
@@ -38,7 +39,7 @@ class CpuTables {
   TableDirectory& directory() { return directory_; }
 
  private:
-  [[maybe_unused]] bool portable_;
+  bool portable_;
   p256::TableShape generator_shape_;
   PageBuffer generator_;
   PageBuffer signers_;

@@ -4,6 +4,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(Protobuf REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(V2XAUTH_CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
 find_path(V2XAUTH_TOML_INCLUDE toml++/toml.h REQUIRED)
 

@@ -29,7 +29,7 @@ JudgingClock parse_clock(const std::string& text) {
 Config load_config(const ConfigFlags& flags) {
   Config config = flags.file ? read_config_file(*flags.file) : Config();
   for (const std::string& name : flags.interfaces) io::check_interface_name(name);
-  for (const std::string& address : flags.udp) io::udp_address(address);
+  for (const std::string& address : flags.udp) io::udp_input(address);
   if (flags.socket) io::unix_address(*flags.socket);
 
   if (!flags.interfaces.empty()) config.interfaces = flags.interfaces;

@@ -98,7 +98,7 @@ class ConfigReader {
         {"version", read_version},
         section("input",
                 {{"interfaces", [&](Node n) { c.interfaces = read_names(n, io::check_interface_name); }},
-                 {"udp", [&](Node n) { c.udp = read_names(n, io::udp_address); }},
+                 {"udp", [&](Node n) { c.udp = read_names(n, io::udp_input); }},
                  {"promiscuous", [&](Node n) { c.promiscuous = read_flag(n); }}}),
         section("trust", {{"directory", [&](Node n) { c.trust_directory = read_path(n); }}}),
         section("verify",

@@ -10,7 +10,9 @@ void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
   program.add_option("--interface", flags.interfaces, "Capture GeoNetworking and WSMP here; may be repeated")
       ->type_name("NAME")
       ->allow_extra_args(false);
-  program.add_option("--udp", flags.udp, "Receive bare IEEE 1609.2 packets here; may be repeated")
+  program
+      .add_option("--udp", flags.udp,
+                  "Receive IEEE 1609.2, WSMP, GeoNetworking or Ethernet in datagrams; may be repeated")
       ->type_name("ADDRESS:PORT")
       ->allow_extra_args(false);
   program
@@ -28,6 +30,7 @@ void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
       "Examples:\n"
       "  v2xauthd --interface wlan0 --trust /etc/v2xauth/trust\n"
       "  v2xauthd --udp 127.0.0.1:9000 --trust road/trust --socket /tmp/v2x.sock\n"
+      "  v2xauthd --udp 239.118.122.97:8947@eth0/ethernet --trust /etc/v2xauth/trust\n"
       "  v2xauthd --config /etc/v2xauth/v2xauth.toml --check-config");
 }
 

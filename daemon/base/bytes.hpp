@@ -26,10 +26,16 @@ inline bool same_bytes(ByteView a, ByteView b) { return as_text(a) == as_text(b)
 
 inline void append(Bytes& to, ByteView bytes) { to.insert(to.end(), bytes.begin(), bytes.end()); }
 
-/// The value of up to eight big-endian bytes.
+/// These two give the value of up to eight bytes.
 constexpr uint64_t big_endian(ByteView bytes) {
   uint64_t value = 0;
   for (const uint8_t byte : bytes) value = value << 8 | byte;
+  return value;
+}
+
+constexpr uint64_t little_endian(ByteView bytes) {
+  uint64_t value = 0;
+  for (size_t i = bytes.size(); i-- > 0;) value = value << 8 | bytes[i];
   return value;
 }
 

@@ -5,11 +5,14 @@ add_library(
   daemon_client.cpp
   event_loop.cpp
   frame_file.cpp
+  hex_file.cpp
   input_stream.cpp
   interface_source.cpp
   link_watch.cpp
   listening_socket.cpp
   log.cpp
+  pcap_file.cpp
+  pcapng_file.cpp
   protobuf_forms.cpp
   record_text.cpp
   refusal_log.cpp
@@ -19,4 +22,4 @@ add_library(
 target_link_libraries(
   v2xauth_io
   PUBLIC v2xauth_pipeline v2xauth_proto PkgConfig::pcap
-  PRIVATE PkgConfig::netlink spdlog::spdlog nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::netlink spdlog::spdlog nlohmann_json::nlohmann_json ZLIB::ZLIB)

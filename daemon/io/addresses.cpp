@@ -8,6 +8,7 @@
 
 #include <charconv>
 #include <cstring>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/handle.hpp"
@@ -50,6 +51,38 @@ SocketAddress udp_address(const std::string& text) {
   // Of a name's addresses, IPv4 is the one that a radio is likely to be sending to.
   while (found->ai_family != AF_INET && found->ai_next != nullptr) found = found->ai_next;
   return copy_of(found->ai_addr, found->ai_addrlen);
+}
+
+bool SocketAddress::is_multicast() const {
+  if (family() == AF_INET6)
+    return IN6_IS_ADDR_MULTICAST(&reinterpret_cast<const sockaddr_in6*>(&storage)->sin6_addr);
+  return family() == AF_INET &&
+         IN_MULTICAST(ntohl(reinterpret_cast<const sockaddr_in*>(&storage)->sin_addr.s_addr));
+}
+
+UdpInput udp_input(const std::string& text) {
+  using wire::Framing;
+  static const std::map<std::string, Framing> formats = {
+      {"auto", Framing::datagram},     {"1609.2", Framing::bare},
+      {"wsmp", Framing::wsmp},         {"geonetworking", Framing::geonetworking},
+      {"ethernet", Framing::ethernet}, {"802.11", Framing::ieee802_11}};
+  const size_t slash = text.find('/');
+  const std::string place = text.substr(0, slash);
+  const size_t at = place.find('@');
+  UdpInput input{.address = udp_address(place.substr(0, at))};
+  if (at != std::string::npos) {
+    check_interface_name(input.interface = place.substr(at + 1));
+    if (!input.address.is_multicast())
+      throw Error(fmt::format("\"{}\" names an interface, but no multicast group", text));
+  }
+  if (slash == std::string::npos) return input;
+  const auto format = formats.find(text.substr(slash + 1));
+  if (format == formats.end()) {
+    throw Error(fmt::format(
+        "the format in \"{}\" must be auto, 1609.2, wsmp, geonetworking, ethernet or 802.11", text));
+  }
+  input.framing = format->second;
+  return input;
 }
 
 SocketAddress unix_address(const std::string& path) {

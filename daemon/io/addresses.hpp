@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "wire/framing.hpp"
+
 namespace v2xauth::io {
 
 struct SocketAddress {
@@ -12,10 +14,22 @@ struct SocketAddress {
 
   const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
   int family() const { return storage.ss_family; }
+  bool is_multicast() const;
 };
 
 /// From 192.0.2.1:9000, [2001:db8::1]:9000 or localhost:9000. Throws an Error that names the text.
 SocketAddress udp_address(const std::string& text);
+
+struct UdpInput {
+  SocketAddress address;
+  /// Where a multicast group is joined; empty for the one that the routing table gives.
+  std::string interface;
+  wire::Framing framing = wire::Framing::datagram;
+};
+
+/// From ADDRESS:PORT, then optionally @INTERFACE for a multicast group, then optionally /FORMAT. Throws an
+/// Error that names the text.
+UdpInput udp_input(const std::string& text);
 
 /// Throws Error if the path is too long for a socket.
 SocketAddress unix_address(const std::string& path);

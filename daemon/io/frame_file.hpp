@@ -4,7 +4,7 @@
 
 namespace v2xauth::io {
 
-/// The frames of a pcap, pcapng or hex file, read in constant memory.
+/// The frames of a pcap, pcapng or hex file, gzipped or not, read in constant memory.
 class FrameFile {
  public:
   FrameFile() = default;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/error.hpp"
 
@@ -14,17 +15,62 @@ InputStream::InputStream(const std::string& path, std::function<void()> before_w
       buffer_(65536) {
   file_ = FileDescriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file_) throw_errno("cannot open " + name_);
+  if (as_text(peek(2)).starts_with("\x1f\x8b")) start_decompressing();
 }
 
-bool InputStream::fill() {
+size_t InputStream::read_from_file(std::span<uint8_t> space) {
   pollfd input{.fd = file_.get(), .events = POLLIN, .revents = 0};
   if (poll(&input, 1, 0) == 0) {
     if (before_waiting_) before_waiting_();
     poll(&input, 1, -1);
   }
-  const ssize_t count = ::read(file_.get(), buffer_.data() + end_, buffer_.size() - end_);
+  const ssize_t count = ::read(file_.get(), space.data(), space.size());
   if (count < 0) throw_errno("cannot read " + name_);
-  end_ += static_cast<size_t>(count);
+  return static_cast<size_t>(count);
+}
+
+void InputStream::start_decompressing() {
+  gzip_.reset(new z_stream{}, [](z_stream* stream) {
+    inflateEnd(stream);
+    delete stream;
+  });
+  constexpr int gzip_wrapper = 16;
+  if (inflateInit2(gzip_.get(), gzip_wrapper + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  compressed_ = buffer_;
+  gzip_->next_in = compressed_.data();
+  gzip_->avail_in = static_cast<uInt>(std::exchange(end_, 0));
+}
+
+size_t InputStream::decompress(std::span<uint8_t> space) {
+  while (true) {
+    // Files joined with cat are one gzip file of several members.
+    if (between_members_ && gzip_->avail_in > 0) {
+      inflateReset(gzip_.get());
+      between_members_ = false;
+    }
+    gzip_->next_out = space.data();
+    gzip_->avail_out = static_cast<uInt>(space.size());
+    const int status = inflate(gzip_.get(), Z_NO_FLUSH);
+    between_members_ = status == Z_STREAM_END;
+    // An error sticks, so what came before it is handed over first.
+    if (gzip_->avail_out < space.size()) return space.size() - gzip_->avail_out;
+    if (status != Z_OK && status != Z_BUF_ERROR && status != Z_STREAM_END) {
+      throw Error(name_ +
+                  " is a damaged gzip file: " + (gzip_->msg != nullptr ? gzip_->msg : zError(status)));
+    }
+    if (gzip_->avail_in > 0) continue;
+    gzip_->next_in = compressed_.data();
+    gzip_->avail_in = static_cast<uInt>(read_from_file(compressed_));
+    if (gzip_->avail_in > 0) continue;
+    if (between_members_) return 0;
+    throw Error(name_ + " is cut off: its gzip data is incomplete");
+  }
+}
+
+bool InputStream::fill() {
+  const std::span<uint8_t> space = std::span(buffer_).subspan(end_);
+  const size_t count = gzip_ ? decompress(space) : read_from_file(space);
+  end_ += count;
   return count > 0;
 }
 

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "base/files.hpp"
 
+struct z_stream_s;
+
 namespace v2xauth::io {
 
-/// A file or pipe, read from front to back.
+/// A file or pipe, read from front to back. If it is compressed with gzip, its content is what is read.
 class InputStream {
  public:
   /// "-" is standard input. `before_waiting` is called whenever a read is about to sleep.
@@ -15,13 +18,18 @@ class InputStream {
 
   const std::string& name() const { return name_; }
 
-  /// The first `count` bytes or more, unless the input is shorter. They are still to be read.
+  /// Before any read(): the first `count` bytes or more, unless the input is shorter.
   ByteView peek(size_t count);
   /// What is at hand, up to `at_most` bytes; empty only at the end. The view lasts until the next call.
   ByteView read(size_t at_most = SIZE_MAX);
 
  private:
+  /// These return how much of `space` they filled, which is 0 only at the end.
+  size_t read_from_file(std::span<uint8_t> space);
+  size_t decompress(std::span<uint8_t> space);
+
   bool fill();
+  void start_decompressing();
 
   std::string name_;
   FileDescriptor file_;
@@ -29,6 +37,10 @@ class InputStream {
   Bytes buffer_;
   size_t begin_ = 0;
   size_t end_ = 0;
+
+  std::shared_ptr<z_stream_s> gzip_;
+  Bytes compressed_;
+  bool between_members_ = false;
 };
 
 }  // namespace v2xauth::io

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "base/limits.hpp"
+#include "io/capture_damage.hpp"
 #include "io/log.hpp"
 #include "io/pcap_handle.hpp"
 #include "wire/ethernet.hpp"
@@ -14,7 +15,7 @@ namespace v2xauth::io {
 namespace {
 
 /// The kernel strips one VLAN tag before filtering, but not on every device, and never a second one.
-std::string capture_filter() {
+std::string ethernet_filter() {
   const auto either = [](size_t offset, uint16_t a, uint16_t b) {
     return fmt::format("(ether[{0}:2] = {1} or ether[{0}:2] = {2})", offset, a, b);
   };
@@ -28,17 +29,30 @@ std::string capture_filter() {
                      v2x_at(20));
 }
 
+wire::Framing framing_of(pcap_t* handle) { return wire::framing_of_link_type(pcap_datalink(handle)); }
+
+/// libpcap's filters cannot find an EtherType behind 802.11 without SNAP, so there the parser sorts them.
+std::string capture_filter(wire::Framing framing) {
+  if (framing == wire::Framing::ethernet) return ethernet_filter();
+  return framing == wire::Framing::radiotap || framing == wire::Framing::ieee802_11 ? "type data" : "";
+}
+
 PcapHandle open_capture(const std::string& name, unsigned mtu, bool promiscuous) {
   PcapHandle handle = open_interface(name, "capture on", [&](pcap_t* settings) {
     // Immediate mode adds no delay, but gives every frame a slot of the snapshot length.
     constexpr size_t largest_802_11_payload = 2304;
-    const size_t snapshot =
-        std::max<size_t>(mtu, largest_802_11_payload) + wire::ethernet_header_bytes + 4 * limits::vlan_tags;
+    constexpr size_t room_for_headers = 256;
+    const size_t snapshot = std::max<size_t>(mtu, largest_802_11_payload) + room_for_headers;
     pcap_set_immediate_mode(settings, 1);
     pcap_set_snaplen(settings, static_cast<int>(std::min(snapshot, limits::frame_bytes)));
     pcap_set_buffer_size(settings, 16 << 20);
     pcap_set_promisc(settings, promiscuous ? 1 : 0);
   });
+  const wire::Framing framing = framing_of(handle.get());
+  if (framing == wire::Framing::unknown) {
+    throw Error(fmt::format("cannot capture on {}: its link type is {}, which is not handled", name,
+                            link_type_name(handle.get())));
+  }
   // libpcap skips outgoing frames only after they have taken room in the ring. The filter's "inbound" is no
   // way out: libpcap runs a new filter itself on the first frame, cannot evaluate that word, and loses it.
   const int yes = 1;
@@ -46,7 +60,7 @@ PcapHandle open_capture(const std::string& name, unsigned mtu, bool promiscuous)
   bpf_program program{};
   std::array<char, PCAP_ERRBUF_SIZE> reason{};
   const bool ready =
-      pcap_compile(handle.get(), &program, capture_filter().c_str(), 1, PCAP_NETMASK_UNKNOWN) == 0 &&
+      pcap_compile(handle.get(), &program, capture_filter(framing).c_str(), 1, PCAP_NETMASK_UNKNOWN) == 0 &&
       pcap_setfilter(handle.get(), &program) == 0 && pcap_setdirection(handle.get(), PCAP_D_IN) == 0 &&
       pcap_setnonblock(handle.get(), 1, reason.data()) == 0;
   pcap_freecode(&program);
@@ -134,6 +148,7 @@ class InterfaceSource final : public Source {
     frame_watch_.emplace(loop_, pcap_get_selectable_fd(opened.get()), [this](uint32_t) {
       if (!read()) frame_watch_.reset();
     });
+    framing_ = framing_of(opened.get());
     handle_ = std::move(opened);
     reported_drops_ = 0;
     started_log_.write(log::Level::info, [&] { return "capturing on " + name_; });
@@ -146,11 +161,9 @@ class InterfaceSource final : public Source {
       const u_char* bytes = nullptr;
       const int status = pcap_next_ex(handle_.get(), &header, &bytes);
       if (status != 1) return status == 0;
-      const std::string damage = capture_damage(*header);
-      pipeline::Frame frame{.source = id_,
-                            .framing = wire::Framing::ethernet,
-                            .bytes = {bytes, header->caplen},
-                            .damage = damage};
+      const std::string damage = capture_damage(header->caplen, header->len);
+      pipeline::Frame frame{
+          .source = id_, .framing = framing_, .bytes = {bytes, header->caplen}, .damage = damage};
       stamp(frame, from_unix(header->ts.tv_sec, header->ts.tv_usec));
       pipeline_.receive(frame);
     }
@@ -180,6 +193,7 @@ class InterfaceSource final : public Source {
 
   PcapHandle handle_;
   std::optional<EventLoop::Watch> frame_watch_;  // A handle without one has failed.
+  wire::Framing framing_ = wire::Framing::unknown;
   int link_index_ = 0;
   uint64_t changes_seen_ = 0;
   u_int reported_drops_ = 0;

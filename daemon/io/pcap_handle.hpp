@@ -16,7 +16,7 @@ inline std::string missing_privilege(std::string_view action) {
       "no permission to {}: that needs the CAP_NET_RAW capability, or root; --udp needs neither", action);
 }
 
-/// Opens an Ethernet interface, with the settings that `configure` makes. `action` is for the Error.
+/// Opens an interface, with the settings that `configure` makes. `action` is for the Error.
 template <class Configure>
 PcapHandle open_interface(const std::string& name, std::string_view action, const Configure& configure) {
   std::array<char, PCAP_ERRBUF_SIZE> reason{};
@@ -29,17 +29,11 @@ PcapHandle open_interface(const std::string& name, std::string_view action, cons
     const char* const why = status == PCAP_ERROR ? pcap_geterr(handle.get()) : pcap_statustostr(status);
     throw Error(fmt::format("cannot {} {}: {}", action, name, why));
   }
-  if (pcap_datalink(handle.get()) != DLT_EN10MB) {
-    throw Error(fmt::format("cannot {} {}: its link type is {}, and only Ethernet is handled", action, name,
-                            pcap_datalink_val_to_description_or_dlt(pcap_datalink(handle.get()))));
-  }
   return handle;
 }
 
-/// Empty unless the capture kept only the start of the frame.
-inline std::string capture_damage(const pcap_pkthdr& header) {
-  if (header.caplen >= header.len) return {};
-  return fmt::format("the capture kept only {} of the frame's {} bytes", header.caplen, header.len);
+inline std::string link_type_name(pcap_t* handle) {
+  return pcap_datalink_val_to_description_or_dlt(pcap_datalink(handle));
 }
 
 }  // namespace v2xauth::io

@@ -1,6 +1,7 @@
 #include "io/udp_source.hpp"
 
 #include <linux/sock_diag.h>
+#include <net/if.h>
 #include <netinet/in.h>
 
 #include <cstring>
@@ -12,17 +13,27 @@
 namespace v2xauth::io {
 namespace {
 
-bool is_multicast(const SocketAddress& address) {
-  if (address.family() == AF_INET6) {
-    return IN6_IS_ADDR_MULTICAST(&reinterpret_cast<const sockaddr_in6*>(address.get())->sin6_addr);
+/// Several programs may listen to one group, and each hears only the groups that it has joined itself.
+void join_group(const FileDescriptor& udp, UdpInput& input, const std::string& text) {
+  group_req request{.gr_interface = if_nametoindex(input.interface.c_str()),
+                    .gr_group = input.address.storage};
+  if (!input.interface.empty() && request.gr_interface == 0) throw_errno("cannot join UDP group " + text);
+  const bool is_ipv6 = input.address.family() == AF_INET6;
+  // An IPv6 group of link scope can be bound only together with its link.
+  if (is_ipv6 && request.gr_interface != 0)
+    reinterpret_cast<sockaddr_in6*>(&input.address.storage)->sin6_scope_id = request.gr_interface;
+  const int yes = 1;
+  if (setsockopt(udp.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
+      setsockopt(udp.get(), is_ipv6 ? IPPROTO_IPV6 : IPPROTO_IP, MCAST_JOIN_GROUP, &request,
+                 sizeof request) != 0) {
+    throw_errno("cannot join UDP group " + text);
   }
-  return IN_MULTICAST(ntohl(reinterpret_cast<const sockaddr_in*>(address.get())->sin_addr.s_addr));
+  const int no = 0;
+  if (!is_ipv6) setsockopt(udp.get(), IPPROTO_IP, IP_MULTICAST_ALL, &no, sizeof no);
 }
 
-FileDescriptor bind_udp(const std::string& text) {
-  const SocketAddress address = udp_address(text);
-  if (is_multicast(address))
-    throw Error("cannot listen on UDP " + text + ": multicast groups are not handled");
+FileDescriptor bind_udp(UdpInput input, const std::string& text) {
+  const SocketAddress& address = input.address;
   FileDescriptor udp(socket(address.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   const auto set = [&](int option, int value) {
     return setsockopt(udp.get(), SOL_SOCKET, option, &value, sizeof value) == 0;
@@ -31,6 +42,7 @@ FileDescriptor bind_udp(const std::string& text) {
   // Without CAP_NET_ADMIN, net.core.rmem_max caps the buffer.
   constexpr int buffer_bytes = 4 << 20;
   if (!set(SO_RCVBUFFORCE, buffer_bytes)) set(SO_RCVBUF, buffer_bytes);
+  if (address.is_multicast()) join_group(udp, input, text);
   if (bind(udp.get(), address.get(), address.length) != 0) throw_errno("cannot listen on UDP " + text);
   return udp;
 }
@@ -51,7 +63,8 @@ class UdpSource final : public Source {
   UdpSource(const std::string& address, EventLoop& loop, pipeline::Pipeline& pipeline)
       : pipeline_(pipeline),
         id_(pipeline.add_source("udp:" + address)),
-        socket_(bind_udp(address)),
+        input_(udp_input(address)),
+        socket_(bind_udp(input_, address)),
         watch_(loop, socket_.get(), [this](uint32_t) { read(); }) {}
 
   void refresh() override {
@@ -83,6 +96,7 @@ class UdpSource final : public Source {
     const int count = recvmmsg(socket_.get(), headers.data(), frames_per_turn, 0, nullptr);
     for (int i = 0; i < count; ++i) {
       pipeline::Frame frame{.source = id_,
+                            .framing = input_.framing,
                             .bytes = ByteView(datagrams_[i].bytes).first(headers.at(i).msg_len)};
       stamp(frame, reception_time(headers.at(i).msg_hdr));
       pipeline_.receive(frame);
@@ -91,6 +105,7 @@ class UdpSource final : public Source {
 
   pipeline::Pipeline& pipeline_;
   pipeline::SourceId id_;
+  UdpInput input_;
   FileDescriptor socket_;
   EventLoop::Watch watch_;
   std::vector<Datagram> datagrams_{frames_per_turn};

@@ -5,7 +5,7 @@
 
 namespace v2xauth::io {
 
-/// Takes one bare IEEE 1609.2 packet from each datagram. Throws Error if it cannot bind.
+/// Takes one frame from each datagram. `address` is as udp_input() reads it. Throws Error if it cannot bind.
 std::unique_ptr<Source> make_udp_source(const std::string& address, EventLoop& loop,
                                         pipeline::Pipeline& pipeline);
 

@@ -6,7 +6,10 @@ add_library(
   dot2_permissions.cpp
   envelope.cpp
   ethernet.cpp
+  framing.cpp
   geonetworking.cpp
+  ieee802_11.cpp
+  ip.cpp
   its_time.cpp
   services.cpp
   wsmp.cpp)

@@ -2,25 +2,67 @@
 
 #include "wire/ethernet.hpp"
 #include "wire/geonetworking.hpp"
+#include "wire/ieee802_11.hpp"
+#include "wire/ip.hpp"
+#include "wire/linux_cooked.hpp"
 #include "wire/wsmp.hpp"
 
 namespace v2xauth::wire {
 namespace {
 
-Envelope read_network_layer(Reader& in, uint16_t ethertype) {
-  if (ethertype == ethertype_geonetworking) {
-    read_geonetworking_basic_header(in);
-    return {.carrier = Carrier::geonetworking, .content = in.rest()};
+Envelope read_geonetworking_envelope(Reader& in) {
+  read_geonetworking_basic_header(in);
+  return {.carrier = Carrier::geonetworking, .content = in.rest()};
+}
+
+Envelope read_wsmp_envelope(Reader& in) {
+  const WaveShortMessage message = read_wsmp(in);
+  // The first byte of an SAE J2735 frame is the high byte of a small message id.
+  if (!message.body.empty() && message.body[0] == 0) {
+    in.refuse(Outcome::not_signed, "the body is a bare message with no IEEE 1609.2 wrapper");
   }
-  if (ethertype == ethertype_wsmp) {
-    const WaveShortMessage message = read_wsmp(in);
-    // The first byte of an SAE J2735 frame is the high byte of a small message id.
-    if (!message.body.empty() && message.body[0] == 0) {
-      in.refuse(Outcome::not_signed, "the body is a bare message with no IEEE 1609.2 wrapper");
-    }
-    return {.carrier = Carrier::wsmp, .wsmp_psid = message.psid, .content = message.body};
-  }
+  return {.carrier = Carrier::wsmp, .wsmp_psid = message.psid, .content = message.body};
+}
+
+/// `may_hold_udp` is false inside a datagram, which keeps the nesting at one.
+Envelope read_envelope(Reader& in, Framing framing, bool may_hold_udp);
+
+/// Nothing marks a captured datagram as V2X, so it must open as signed data does: the version, the
+/// choice, a hash algorithm and a payload. Other traffic is left alone.
+std::optional<Envelope> signed_data_in_udp(uint16_t ethertype, ByteView packet) {
+  Reader in(udp_payload(ethertype, packet));
+  const Envelope envelope = read_envelope(in, Framing::datagram, false);
+  Reader content(envelope.content);
+  const bool is_signed_data = content.u16() == 0x0381 && content.u8() <= 1 && content.u8() == 0x40;
+  return in.ok() && is_signed_data ? std::optional(envelope) : std::nullopt;
+}
+
+Envelope read_network_layer(Reader& in, uint16_t first_ethertype, bool may_hold_udp) {
+  const uint16_t ethertype = read_vlan_tags(in, first_ethertype);
+  if (ethertype == ethertype_geonetworking) return read_geonetworking_envelope(in);
+  if (ethertype == ethertype_wsmp) return read_wsmp_envelope(in);
+  if (const auto envelope = may_hold_udp ? signed_data_in_udp(ethertype, in.rest()) : std::nullopt)
+    return *envelope;
   in.refuse(Outcome::ignored, "neither GeoNetworking nor WSMP");
+  return {};
+}
+
+Envelope read_envelope(Reader& in, Framing framing, bool may_hold_udp) {
+  switch (framing) {
+    case Framing::ethernet: return read_network_layer(in, read_ethernet(in), may_hold_udp);
+    case Framing::ieee802_11: return read_network_layer(in, read_802_11(in), may_hold_udp);
+    case Framing::radiotap: return read_network_layer(in, read_radiotap_and_802_11(in), may_hold_udp);
+    case Framing::linux_cooked: return read_network_layer(in, read_linux_cooked(in), may_hold_udp);
+    case Framing::linux_cooked_v2: return read_network_layer(in, read_linux_cooked_v2(in), may_hold_udp);
+    case Framing::geonetworking: return read_geonetworking_envelope(in);
+    case Framing::wsmp:
+      if (!in.rest().empty() && in.rest()[0] == wsmp_datagram_prefix) in.skip(1);
+      return read_wsmp_envelope(in);
+    case Framing::bare: return {.content = in.rest()};
+    case Framing::datagram: return read_envelope(in, framing_of_datagram(in.rest()), false);
+    case Framing::unknown: break;
+  }
+  in.unsupported("the link type is not Ethernet, 802.11, radiotap or Linux cooked capture");
   return {};
 }
 
@@ -28,11 +70,7 @@ Envelope read_network_layer(Reader& in, uint16_t ethertype) {
 
 std::optional<Refusal> unwrap(Framing framing, ByteView frame, Envelope& envelope) {
   Reader in(frame, "frame");
-  switch (framing) {
-    case Framing::ethernet: envelope = read_network_layer(in, read_ethernet(in)); break;
-    case Framing::bare: envelope = {.content = frame}; break;
-    case Framing::unknown: in.unsupported("the link type is not Ethernet"); break;
-  }
+  envelope = read_envelope(in, framing, true);
   if (envelope.content.empty()) in.malformed("there is no content");
   return in.refusal();
 }

@@ -1,11 +1,9 @@
 #pragma once
 
 #include "base/reader.hpp"
+#include "wire/framing.hpp"
 
 namespace v2xauth::wire {
-
-/// What a source's frames start with.
-enum class Framing : uint8_t { ethernet, bare, unknown };
 
 enum class Carrier : uint8_t { none, geonetworking, wsmp };
 

@@ -7,7 +7,10 @@ namespace v2xauth::wire {
 uint16_t read_ethernet(Reader& in) {
   in.entering("Ethernet");
   in.skip(6 + 6);  // Destination and source.
-  uint16_t ethertype = in.u16();
+  return in.u16();
+}
+
+uint16_t read_vlan_tags(Reader& in, uint16_t ethertype) {
   for (size_t tags = 0; ethertype == ethertype_vlan || ethertype == ethertype_service_vlan; ++tags) {
     if (tags == limits::vlan_tags) in.unsupported("too many VLAN tags");
     in.skip(2);  // Priority and VLAN number.

@@ -20,6 +20,12 @@ def verify(path, *flags, **options):
     return result.returncode, [json.loads(line) for line in result.stdout.splitlines()]
 
 
+def refusal(*command, **options):
+    result = run(*command, check=False, **options)
+    assert result.returncode == 2
+    return result.stderr
+
+
 def nonzero(stats):
     """The outcomes that occurred, once the counters are seen to add up."""
     for counters in (stats, *stats["sources"].values(), *stats["schemes"].values()):
@@ -59,6 +65,13 @@ def rig():
     # Not tmp_path, which can be too long for a socket's address.
     with tempfile.TemporaryDirectory(prefix="v2xauth-") as directory, Rig(Path(directory)) as rig:
         yield rig
+
+
+@pytest.fixture
+def network(rig):
+    if not rig.enter_private_network():
+        pytest.skip("this user may not make a network namespace")
+    return rig
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""The command line: formats of input, exit statuses and error messages."""
+"""The command line: output, exit statuses and error messages."""
 
 import gzip
 import json
@@ -7,97 +7,8 @@ import subprocess
 
 import pytest
 
-from conftest import nonzero, read_pcap, verify, write_pcap
-from rig import V2XAUTH, V2XAUTHD, forged_frames, generate, run
-
-
-def essence(records):
-    return [(record["frame"], record["outcome"], record.get("payload")) for record in records]
-
-
-@pytest.fixture(scope="module")
-def clean(road):
-    return essence(verify(road / "traffic.pcap", "--trust", road / "trust")[1])
-
-
-def refusal(*command, **options):
-    result = run(*command, check=False, **options)
-    assert result.returncode == 2
-    return result.stderr
-
-
-@pytest.mark.parametrize("form", ["pcapng", "nsecpcap", "big-endian", "vlan", "padded"])
-def test_captures_in_every_form_give_the_same_records(road, clean, tmp_path, form):
-    path, frames = tmp_path / "capture", read_pcap(road / "traffic.pcap")
-    if form == "big-endian":
-        write_pcap(path, frames, order=">")
-    elif form == "vlan":
-        write_pcap(
-            path, [(time, frame[:12] + bytes.fromhex("81000007") + frame[12:]) for time, frame in frames]
-        )
-    elif form == "padded":
-        write_pcap(path, [(time, frame + bytes(4)) for time, frame in frames])
-    else:
-        run("editcap", "-F", form, road / "traffic.pcap", path)
-    assert essence(verify(path, "--trust", road / "trust")[1]) == clean
-
-
-@pytest.mark.parametrize(
-    ("spell", "line_end", "encoding"),
-    [
-        (bytes.hex, "\n", "utf-8"),
-        (lambda packet: packet.hex(" ").upper() + "  # a CAM", "\r\n\r\n", "utf-8-sig"),
-        (lambda packet: "\t" + packet.hex(":"), "\r", "utf-8"),
-        (lambda packet: ", ".join(f"0x{byte:02x}" for byte in packet), "\n// next\n", "utf-8"),
-        (lambda packet: f'"0x{packet.hex()}"', "\r\n", "utf-16"),
-    ],
-)
-def test_hex_as_people_save_it_gives_the_same_records(road, clean, tmp_path, spell, line_end, encoding):
-    lines = [spell(frame[18:]) for _, frame in read_pcap(road / "traffic.pcap")]
-    (tmp_path / "packets").write_bytes(line_end.join(["# heard at noon", *lines]).encode(encoding))
-    assert essence(verify(tmp_path / "packets", "--trust", road / "trust")[1]) == clean
-
-
-def test_a_bad_hex_line_is_named_and_the_rest_are_judged(road):
-    packet = read_pcap(road / "traffic.pcap")[0][1][18:].hex()
-    _, records = verify("-", input=f"\n{packet[:-1]}\nhello\n{'ab' * 50000}\n{packet}\n")
-    assert [record["outcome"] for record in records] == ["malformed"] * 3 + ["unknown_issuer"]
-    assert [record["detail"][:6] for record in records[:3]] == ["line 2", "line 3", "line 4"]
-
-
-def test_a_pipe_gets_its_records_before_it_ends(road):
-    capture, first_frame = (road / "traffic.pcap").read_bytes(), read_pcap(road / "traffic.pcap")[0][1]
-    with subprocess.Popen(
-        [V2XAUTH, "verify", "-", "--json"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as process:
-        process.stdin.write(capture[: 24 + 16 + len(first_frame)])
-        process.stdin.flush()
-        assert json.loads(process.stdout.readline())["frame"] == 1
-
-
-def test_frames_before_a_cut_get_their_records(road, clean, tmp_path):
-    cut = tmp_path / "cut.pcap"
-    cut.write_bytes((road / "traffic.pcap").read_bytes()[:-10])
-    status, records = verify(cut, "--trust", road / "trust")
-    assert (status, essence(records)) == (2, clean[:-1])
-    assert "cut.pcap is cut off after frame 399" in refusal(V2XAUTH, "verify", cut)
-
-
-def test_frames_that_the_capture_shortened_are_malformed(road, tmp_path):
-    run("editcap", "-C", "-1", road / "traffic.pcap", tmp_path / "short")
-    _, records = verify(tmp_path / "short", "--trust", road / "trust")
-    assert {(record["outcome"], record["detail"][:21]) for record in records} == {
-        ("malformed", "the capture kept only")
-    }
-
-
-def test_other_traffic_is_ignored_and_other_link_types_are_unsupported(tmp_path):
-    directory = generate(tmp_path, count=3)
-    frames = [*read_pcap(directory / "traffic.pcap"), (0, bytes(12) + b"\x08\x00" + bytes(20000))]
-    status, records = verify(write_pcap(tmp_path / "mixed", frames), "--trust", directory / "trust")
-    assert (status, [record["outcome"] for record in records]) == (0, ["verified"] * 3 + ["ignored"])
-    status, records = verify(write_pcap(tmp_path / "other", frames, link_type=147))
-    assert (status, {record["outcome"] for record in records}) == (1, {"unsupported"})
+from conftest import nonzero, refusal, verify
+from rig import V2XAUTH, V2XAUTHD, forged_frames, run
 
 
 def test_the_summary_and_the_plain_output_count_the_same(road):
@@ -143,7 +54,7 @@ def test_a_fixed_clock_judges_every_frame(road, clock, outcome):
         ("verify .", "cannot read .: Is a directory"),
         ("verify empty", "empty is empty"),
         ("verify binary", "binary is not pcap, pcapng or hex"),
-        ("verify packed", "gzip"),
+        ("verify packed", "packed is cut off"),
         ("verify header", "header is cut off in its header"),
         ("verify text --trust absent", "trust directory absent"),
         ("verify text --config absent.toml", "absent.toml"),
@@ -173,7 +84,7 @@ def test_a_mistake_is_named(tmp_path, arguments, message):
     files = {
         "empty": b"",
         "binary": bytes(range(256)),
-        "packed": gzip.compress(b"03"),
+        "packed": gzip.compress(b"03")[:10],
         "header": bytes.fromhex("d4c3b2a102"),
         "text": b"0381\n",
         "bad.toml": b"[verify]\nthread = 1\n",

@@ -22,6 +22,7 @@ OUTCOMES = {
     "us-commsignia-bsm-map-tim": {"unknown_signer": 1, "unsupported": 661},
     "us-implicit-psid-not-permitted": {"unsupported": 1},
     "us-iss-tim-implicit-chain": {"unsupported": 3},
+    "us-link-layers": {"unknown_signer": 2},
     "us-wyoming-bsm-tim": {"unknown_signer": 4, "unsupported": 460},
 }
 

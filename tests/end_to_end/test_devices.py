@@ -78,7 +78,9 @@ def test_auto_takes_a_working_device_beside_the_cpu(road, stand_in_cuda):
 
 def test_the_cpu_takes_over_from_a_device_that_crashes(road, stand_in_cuda):
     result = summary(
-        road, "cuda", {**stand_in_cuda, "V2XAUTH_STAND_IN_FAULT": "crashes", "V2XAUTH_STAND_IN_FAULT_AT": "14"}
+        road,
+        "cuda",
+        {**stand_in_cuda, "V2XAUTH_STAND_IN_FAULT": "crashes", "V2XAUTH_STAND_IN_FAULT_AT": "14"},
     )
     stats = json.loads(result.stdout)
     assert nonzero(stats) == ROAD_OUTCOMES

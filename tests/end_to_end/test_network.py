@@ -1,18 +1,14 @@
 """Live capture, on veth pairs in a network namespace of the test's own."""
 
+import os
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 
 from conftest import PATIENT, nonzero, read_pcap, verify, write_pcap
 from rig import V2XAUTH, V2XAUTHD, Daemon, Listener, forged_frames, generate, wait_until
-
-
-@pytest.fixture
-def network(rig):
-    if not rig.enter_private_network():
-        pytest.skip("this user may not make a network namespace")
-    return rig
 
 
 def capture_on(rig, trust, *interfaces):
@@ -128,3 +124,79 @@ def test_a_missing_privilege_is_named(network, interface):
     assert result.returncode == 2
     assert f"no permission to capture on {interface}" in result.stderr
     assert "CAP_NET_RAW" in result.stderr
+
+
+SEND_DATAGRAMS = """
+import socket, sys
+family, _, _, _, target = socket.getaddrinfo(sys.argv[1], 9000, type=socket.SOCK_DGRAM)[0]
+with socket.socket(family, socket.SOCK_DGRAM) as sender:
+    for datagram in sys.argv[2:]:
+        sender.sendto(bytes.fromhex(datagram), target)
+"""
+
+
+@pytest.mark.parametrize(
+    ("listen", "target"),
+    [
+        ("[::1]:9000", "::1"),
+        ("239.1.2.3:9000@radio", "239.1.2.3"),
+        ("[ff02::1609]:9000@radio", "ff02::1609%radio"),
+    ],
+)
+def test_datagrams_of_every_form_arrive_by_ipv6_and_multicast(network, tmp_path, listen, target):
+    if ":" in target and not Path("/proc/net/if_inet6").exists():
+        pytest.skip("this kernel has no IPv6")
+    network.add_veth("air", "radio")
+    network.run(
+        "ip",
+        "address",
+        "add",
+        *(["fe80::1/64", "nodad"] if ":" in target else ["192.0.2.1/24"]),
+        "dev",
+        "radio",
+    )
+    network.run("ip", "route", "add", "239.0.0.0/8", "dev", "radio")
+    road = generate(tmp_path, scheme="ieee", count=5)
+    frames = [frame for _, frame in read_pcap(road / "traffic.pcap")]
+    geonetworking = bytes.fromhex("12000501")
+    datagrams = [
+        frames[0],
+        frames[1][14:],
+        b"\x01" + frames[2][14:],
+        frames[3][19:],
+        geonetworking + frames[4][19:],
+    ]
+    daemon = Daemon(network, ["--udp", listen, "--trust", road / "trust", "--clock", "message", *PATIENT])
+    network.run(sys.executable, "-c", SEND_DATAGRAMS, target, *(datagram.hex() for datagram in datagrams))
+    stats = daemon.settled(5)
+    assert (nonzero(stats), list(stats["sources"])) == ({"verified": 5}, [f"udp:{listen}"])
+
+
+# A tun device that claims to be a radio in monitor mode. It says when it is there, then sends what it reads.
+MONITOR = """
+import fcntl, os, struct, sys, time
+TUNSETIFF, TUNSETLINK, IFF_TUN, ARPHRD_IEEE80211_RADIOTAP = 0x400454CA, 0x400454CD, 1, 803
+device = os.open("/dev/net/tun", os.O_RDWR)
+fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH22x", b"radio", IFF_TUN))
+fcntl.ioctl(device, TUNSETLINK, ARPHRD_IEEE80211_RADIOTAP)
+print("ready", flush=True)
+for line in open(sys.argv[1]):
+    os.write(device, bytes.fromhex("00000019" + line))
+time.sleep(600)
+"""
+
+
+def test_a_radio_in_monitor_mode_is_heard(network, road):
+    if not os.access("/dev/net/tun", os.R_OK | os.W_OK):
+        pytest.skip("there is no tun device")
+    frames, ready = network.new_file("frames"), network.new_file("ready")
+    os.mkfifo(frames)
+    network.start(sys.executable, "-c", MONITOR, frames, output=ready)
+    wait_until(ready.read_text, "the device")
+    network.run("ip", "link", "set", "radio", "up")
+    daemon = capture_on(network, road / "trust", "radio")
+    radiotap = "0000080000000000"
+    beacon = radiotap + "80" + "00" * 40
+    data = [radiotap + "88" + "00" * 25 + frame[12:].hex() for _, frame in read_pcap(road / "traffic.pcap")]
+    frames.write_text("\n".join([beacon, *data]))
+    assert nonzero(daemon.settled(400)) == {"verified": 380, "bad_signature": 20}

@@ -60,6 +60,15 @@ TEST_CASE("a UDP address needs a host and a port") {
   }
 }
 
+TEST_CASE("a UDP input may name its format and the interface of its group") {
+  CHECK(io::udp_input("127.0.0.1:9000").framing == wire::Framing::datagram);
+  const io::UdpInput input = io::udp_input("239.1.2.3:9000@eth0/ethernet");
+  CHECK(input.framing == wire::Framing::ethernet);
+  CHECK(input.interface == "eth0");
+  CHECK_THROWS_WITH(io::udp_input("127.0.0.1:9000/json"), mentions("must be auto"));
+  CHECK_THROWS_WITH(io::udp_input("127.0.0.1:9000@eth0"), mentions("no multicast group"));
+}
+
 /// A server and one subscriber on one thread, so that the test decides when each runs.
 class Subscriber {
  public:

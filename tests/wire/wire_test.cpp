@@ -96,6 +96,25 @@ TEST_CASE("outer headers decide the first four outcomes") {
   if (!refusal) CHECK(to_hex(envelope.content) == "0381");
 }
 
+TEST_CASE("a datagram is told by its first bytes and never by what lies further in") {
+  using wire::Framing;
+  const auto [start, expected] = GENERATE(table<const char*, Framing>({
+      {"0381 00400380 000000000000 8947", Framing::bare},
+      {"0380", Framing::bare},
+      {"0281", Framing::bare},
+      {"030020", Framing::wsmp},
+      {"0b03", Framing::wsmp},
+      {"01 030020", Framing::wsmp},
+      {"1200", Framing::geonetworking},
+      {"0100", Framing::geonetworking},
+      {"ffffffffffff 020000000001 88dc", Framing::ethernet},
+      {"ffffffffffff 020000000001 0800", Framing::bare},
+      {"01", Framing::bare},
+  }));
+  CAPTURE(start);
+  CHECK(wire::framing_of_datagram(hex(start)) == expected);
+}
+
 TEST_CASE("the payload follows the GeoNetworking header of each type") {
   const auto [type, extended_bytes] =
       GENERATE(table<const char*, size_t>({{"50", 28}, {"51", 28}, {"40", 44}, {"32", 44}, {"20", 48}}));

@@ -33,7 +33,10 @@ class Sender {
     std::optional<WallTime> first_time;
     while (const std::optional<pipeline::Frame> frame = file.next()) {
       if (!first_time) first_time = frame->received;
-      if (!wait_until(rate ? turn_at(*rate) : Seconds(frame->received.value() - first_time.value()))) return;
+      if (!wait_until(rate              ? turn_at(*rate)
+                      : frame->received ? Seconds(*frame->received - *first_time)
+                                        : Seconds()))
+        return;
       send(*frame);
     }
   }

@@ -9,9 +9,15 @@ namespace v2xauth::cli {
 Transmitter interface_transmitter(const std::string& name) {
   io::check_interface_name(name);
   const std::shared_ptr<pcap_t> handle = io::open_interface(name, "send on", [](pcap_t*) {});
+  if (pcap_datalink(handle.get()) != DLT_EN10MB) {
+    throw Error(fmt::format("cannot send on {}: its link type is {}, not Ethernet", name,
+                            io::link_type_name(handle.get())));
+  }
   return [name, handle](const pipeline::Frame& frame) {
     if (frame.framing != wire::Framing::ethernet) {
-      throw Error("only Ethernet frames can be sent on an interface; send hex packets with --udp");
+      throw Error(
+          "only Ethernet frames can be sent on an interface; send hex packets and other link types with "
+          "--udp");
     }
     if (frame.bytes.size() < wire::ethernet_header_bytes) return false;
     constexpr int tries_on_a_full_queue = 1000;

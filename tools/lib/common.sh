@@ -8,7 +8,8 @@ build=${V2XAUTH_BUILD:-$root/build}
 PATH=$PATH:/usr/sbin:/sbin
 
 build_packages=(g++ cmake ninja-build pkg-config libssl-dev libpcap-dev libnl-route-3-dev libprotobuf-dev
-  protobuf-compiler libspdlog-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev opencl-c-headers)
+  protobuf-compiler libspdlog-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev opencl-c-headers
+  zlib1g-dev)
 # shellcheck disable=SC2034 # Used by the scripts that source this file.
 traffic_packages=(python3 tcpreplay iproute2 util-linux openssl)
 

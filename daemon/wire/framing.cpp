@@ -1,0 +1,43 @@
+#include "wire/framing.hpp"
+
+#include "wire/ethernet.hpp"
+
+namespace v2xauth::wire {
+namespace {
+
+/// Version 3, then either extensions or a transport identifier that no COER choice can be.
+bool starts_like_wsmp(ByteView bytes) {
+  return bytes.size() >= 2 && (bytes[0] == 0x0b || (bytes[0] == 0x03 && bytes[1] < 0x80));
+}
+
+/// Version 0 or 1, a common or secured header next, and a reserved byte.
+bool starts_like_geonetworking(ByteView bytes) {
+  const int next_header = bytes[0] & 0x0f;
+  return bytes[0] >> 4 <= 1 && (next_header == 1 || next_header == 2) && bytes[1] == 0;
+}
+
+}  // namespace
+
+Framing framing_of_link_type(int link_type) {
+  switch (link_type) {
+    case 1: return Framing::ethernet;
+    case 105: return Framing::ieee802_11;
+    case 113: return Framing::linux_cooked;
+    case 127: return Framing::radiotap;
+    case 276: return Framing::linux_cooked_v2;
+    default: return Framing::unknown;
+  }
+}
+
+Framing framing_of_datagram(ByteView datagram) {
+  if (datagram.size() < 2) return Framing::bare;
+  if (starts_like_wsmp(datagram.subspan(datagram[0] == wsmp_datagram_prefix ? 1 : 0))) return Framing::wsmp;
+  if (starts_like_geonetworking(datagram)) return Framing::geonetworking;
+  if (datagram[0] == 0x03) return Framing::bare;
+  Reader in(datagram);
+  const uint16_t ethertype = read_vlan_tags(in, read_ethernet(in));
+  return ethertype == ethertype_geonetworking || ethertype == ethertype_wsmp ? Framing::ethernet
+                                                                             : Framing::bare;
+}
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,244 @@
+"""Files in every form, each against the same traffic in plain pcap."""
+
+import gzip
+import json
+import random
+import struct
+import subprocess
+
+import pytest
+
+from conftest import read_pcap, refusal, verify, write_pcap
+from rig import V2XAUTH, generate, run
+
+SNAP = bytes.fromhex("aaaa03000000")
+QOS_DATA = b"\x88\x00\x00\x00" + b"\xff" * 18 + bytes(4)
+
+
+def radiotap(flags):
+    """Two bitmaps, so that the timer needs padding, then the flags."""
+    return struct.pack("<BxHII4xQB", 0, 25, 0x80000003, 0, 2**64 - 1, flags)
+
+
+def udp(payload):
+    return struct.pack(">HHHH", 9000, 9000, 8 + len(payload), 0) + payload
+
+
+def in_ipv4(payload, fragment=0):
+    header = struct.pack(">BxHHHBB10x", 0x46, 32 + len(payload), 0, fragment, 64, 17) + b"\x01" * 4
+    return bytes(12) + b"\x08\x00" + header + udp(payload)
+
+
+def in_ipv6(payload):
+    hop_by_hop = bytes([17, 0, 1, 4, 0, 0, 0, 0])
+    return (
+        bytes(12)
+        + b"\x86\xdd"
+        + struct.pack(">IHBB32x", 6 << 28, 16 + len(payload), 0, 1)
+        + hop_by_hop
+        + udp(payload)
+    )
+
+
+# The link type, and the frame made from an Ethernet one.
+LINK_LAYERS = {
+    "802.11 with SNAP": (105, lambda frame: QOS_DATA + SNAP + frame[12:]),
+    "802.11 without QoS": (105, lambda frame: b"\x08" + QOS_DATA[1:24] + SNAP + frame[12:]),
+    "802.11 with four addresses and HT": (105, lambda frame: b"\x88\x83" + bytes(34) + SNAP + frame[12:]),
+    "802.11 with a bare EtherType": (105, lambda frame: QOS_DATA + frame[12:]),
+    "radiotap with an unannounced FCS": (
+        127,
+        lambda frame: radiotap(0) + QOS_DATA + SNAP + frame[12:] + b"FCS!",
+    ),
+    "radiotap without its announced FCS": (127, lambda frame: radiotap(0x10) + QOS_DATA + frame[12:]),
+    "radiotap with padding": (127, lambda frame: radiotap(0x20) + QOS_DATA + bytes(2) + SNAP + frame[12:]),
+    "cooked": (113, lambda frame: b"\x00\x01\x00\x01" + bytes(10) + frame[12:]),
+    "cooked v2": (276, lambda frame: frame[12:14] + bytes(6) + b"\x00\x01" + bytes(10) + frame[14:]),
+    "1609.2 in UDP": (1, lambda frame: in_ipv4(frame[18:])),
+    "GeoNetworking in UDP": (1, lambda frame: in_ipv6(frame[14:])),
+    "Ethernet in UDP": (1, in_ipv4),
+}
+
+
+def essence(records):
+    return [(record["frame"], record["outcome"], record.get("payload")) for record in records]
+
+
+@pytest.fixture(scope="module")
+def clean(road):
+    return essence(verify(road / "traffic.pcap", "--trust", road / "trust")[1])
+
+
+@pytest.mark.parametrize("name", LINK_LAYERS)
+def test_every_link_layer_gives_the_same_records(road, clean, tmp_path, name):
+    link_type, convert = LINK_LAYERS[name]
+    frames = [(time, convert(frame)) for time, frame in read_pcap(road / "traffic.pcap")]
+    assert (
+        essence(verify(write_pcap(tmp_path / "whole", frames, link_type), "--trust", road / "trust")[1])
+        == clean
+    )
+    if "UDP" not in name and "bare" not in name and "without its" not in name:
+        assert run("tshark", "-r", tmp_path / "whole", "-c", 5, "-Y", "its").stdout.count("CAM") >= 5
+
+    time, first = frames[0]
+    cuts = [(time, first[:length]) for length in range(len(first) - 4)]
+    _, records = verify(write_pcap(tmp_path / "cuts", cuts, link_type), "--trust", road / "trust")
+    assert {record["outcome"] for record in records} <= {"malformed", "ignored"}
+
+
+def test_other_radio_and_ip_traffic_is_ignored(road, tmp_path):
+    packet = read_pcap(road / "traffic.pcap")[0][1][12:]
+    beacon, no_data, encrypted = (
+        start + QOS_DATA[2:] + packet for start in (b"\x80\x00", b"\xc8\x00", b"\x88\x40")
+    )
+    dns_query = bytes.fromhex("038101000001000000000000")
+    for link_type, frames in (
+        (105, [beacon, no_data, encrypted, b"\xd4\x00" + bytes(8)]),
+        (
+            1,
+            [
+                in_ipv4(dns_query),
+                in_ipv4(b"x" + packet[6:]),
+                in_ipv4(packet[6:], fragment=5),
+                in_ipv4(in_ipv4(packet[6:])),
+            ],
+        ),
+    ):
+        status, records = verify(write_pcap(tmp_path / "other", [(0, frame) for frame in frames], link_type))
+        assert (status, [record["outcome"] for record in records]) == (0, ["ignored"] * 4)
+
+
+def pcapng_section(order, frames):
+    """Ethernet in microseconds and 802.11 in 2^-30 s from an offset, by turns, among other blocks."""
+
+    def block(kind, layout, *values, data=b""):
+        body = struct.pack(order + layout, *values) + data + bytes(-len(data) % 4)
+        return (
+            struct.pack(order + "II", kind, len(body) + 12) + body + struct.pack(order + "I", len(body) + 12)
+        )
+
+    offset = 1_700_000_000
+    blocks = [
+        block(0x0A0D0D0A, "IHHq", 0x1A2B3C4D, 1, 0, -1),
+        block(1, "HxxI", 1, 0),
+        block(1, "HxxI HHB3x HHq I", 105, 0, 9, 1, 0x80 + 30, 14, 8, offset, 0),
+        block(4, "I", 0),
+    ]
+    for index, (time, frame) in enumerate(frames):
+        if index % 2:
+            time, frame = ((time - offset * 10**6 << 30) // 10**6) + 1, QOS_DATA + SNAP + frame[12:]
+        blocks.append(block(6, "5I", index % 2, *divmod(time, 2**32), len(frame), len(frame), data=frame))
+    return b"".join(blocks)
+
+
+def test_pcapng_may_mix_sections_byte_orders_link_types_and_resolutions(road, tmp_path):
+    frames = read_pcap(road / "traffic.pcap")
+    (tmp_path / "mixed").write_bytes(pcapng_section("<", frames[:200]) + pcapng_section(">", frames[200:]))
+    assert len(run("tshark", "-r", tmp_path / "mixed", "-Y", "its").stdout.splitlines()) == 400
+    plain, mixed = (
+        verify(path, "--trust", road / "trust")[1] for path in (road / "traffic.pcap", tmp_path / "mixed")
+    )
+    assert [{**record, "origin": ""} for record in mixed] == [{**record, "origin": ""} for record in plain]
+
+
+def test_a_damaged_pcapng_file_is_named_and_never_crashes(road, tmp_path):
+    whole, path = pcapng_section("<", read_pcap(road / "traffic.pcap")[:3]), tmp_path / "damaged"
+    path.write_bytes(whole[:-5])
+    assert "is cut off after frame 2" in refusal(V2XAUTH, "verify", path)
+    path.write_bytes(whole[:-4] + bytes(4))
+    assert "after frame 2: a block's two lengths differ" in refusal(V2XAUTH, "verify", path)
+    generator = random.Random(2)
+    for _ in range(100):
+        damaged = bytearray(whole)
+        damaged[generator.randrange(4, 140)] = generator.choice([0, 1, 0x7F, 0xFF])
+        path.write_bytes(damaged)
+        assert verify(path, "--backend", "openssl")[0] in (1, 2)
+
+
+def test_gzip_is_read_in_one_member_or_several_and_a_cut_is_named(road, clean, tmp_path):
+    capture, path = (road / "traffic.pcap").read_bytes(), tmp_path / "packed"
+    for packed in (
+        gzip.compress(capture),
+        gzip.compress(capture[:3]) + gzip.compress(b"") + gzip.compress(capture[3:]),
+    ):
+        path.write_bytes(packed)
+        status, records = verify(path, "--trust", road / "trust")
+        assert (status, essence(records)) == (1, clean)
+    for ending, message in ((b"", "is cut off"), (bytes(8), "damaged gzip file")):
+        path.write_bytes(gzip.compress(capture)[:-8] + ending)
+        assert essence(verify(path, "--trust", road / "trust")[1]) == clean
+        assert message in refusal(V2XAUTH, "verify", path)
+
+
+@pytest.mark.parametrize("form", ["pcapng", "nsecpcap", "big-endian", "vlan", "padded"])
+def test_captures_in_every_form_give_the_same_records(road, clean, tmp_path, form):
+    path, frames = tmp_path / "capture", read_pcap(road / "traffic.pcap")
+    if form == "big-endian":
+        write_pcap(path, frames, order=">")
+    elif form == "vlan":
+        write_pcap(
+            path, [(time, frame[:12] + bytes.fromhex("81000007") + frame[12:]) for time, frame in frames]
+        )
+    elif form == "padded":
+        write_pcap(path, [(time, frame + bytes(4)) for time, frame in frames])
+    else:
+        run("editcap", "-F", form, road / "traffic.pcap", path)
+    assert essence(verify(path, "--trust", road / "trust")[1]) == clean
+
+
+@pytest.mark.parametrize(
+    ("spell", "line_end", "encoding"),
+    [
+        (bytes.hex, "\n", "utf-8"),
+        (lambda packet: packet.hex(" ").upper() + "  # a CAM", "\r\n\r\n", "utf-8-sig"),
+        (lambda packet: "\t" + packet.hex(":"), "\r", "utf-8"),
+        (lambda packet: ", ".join(f"0x{byte:02x}" for byte in packet), "\n// next\n", "utf-8"),
+        (lambda packet: f'"0x{packet.hex()}"', "\r\n", "utf-16"),
+    ],
+)
+def test_hex_as_people_save_it_gives_the_same_records(road, clean, tmp_path, spell, line_end, encoding):
+    lines = [spell(frame[18:]) for _, frame in read_pcap(road / "traffic.pcap")]
+    (tmp_path / "packets").write_bytes(line_end.join(["# heard at noon", *lines]).encode(encoding))
+    assert essence(verify(tmp_path / "packets", "--trust", road / "trust")[1]) == clean
+
+
+def test_a_bad_hex_line_is_named_and_the_rest_are_judged(road):
+    packet = read_pcap(road / "traffic.pcap")[0][1][18:].hex()
+    _, records = verify("-", input=f"\n{packet[:-1]}\nhello\n{'ab' * 50000}\n{packet}\n")
+    assert [record["outcome"] for record in records] == ["malformed"] * 3 + ["unknown_issuer"]
+    assert [record["detail"][:6] for record in records[:3]] == ["line 2", "line 3", "line 4"]
+
+
+def test_a_pipe_gets_its_records_before_it_ends(road):
+    capture, first_frame = (road / "traffic.pcap").read_bytes(), read_pcap(road / "traffic.pcap")[0][1]
+    with subprocess.Popen(
+        [V2XAUTH, "verify", "-", "--json"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        process.stdin.write(capture[: 24 + 16 + len(first_frame)])
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["frame"] == 1
+
+
+def test_frames_before_a_cut_get_their_records(road, clean, tmp_path):
+    cut = tmp_path / "cut.pcap"
+    cut.write_bytes((road / "traffic.pcap").read_bytes()[:-10])
+    status, records = verify(cut, "--trust", road / "trust")
+    assert (status, essence(records)) == (2, clean[:-1])
+    assert "cut.pcap is cut off after frame 399" in refusal(V2XAUTH, "verify", cut)
+
+
+def test_frames_that_the_capture_shortened_are_malformed(road, tmp_path):
+    run("editcap", "-C", "-1", road / "traffic.pcap", tmp_path / "short")
+    _, records = verify(tmp_path / "short", "--trust", road / "trust")
+    assert {(record["outcome"], record["detail"][:21]) for record in records} == {
+        ("malformed", "the capture kept only")
+    }
+
+
+def test_other_traffic_is_ignored_and_other_link_types_are_unsupported(tmp_path):
+    directory = generate(tmp_path, count=3)
+    frames = [*read_pcap(directory / "traffic.pcap"), (0, bytes(12) + b"\x08\x00" + bytes(20000))]
+    status, records = verify(write_pcap(tmp_path / "mixed", frames), "--trust", directory / "trust")
+    assert (status, [record["outcome"] for record in records]) == (0, ["verified"] * 3 + ["ignored"])
+    status, records = verify(write_pcap(tmp_path / "other", frames, link_type=147))
+    assert (status, {record["outcome"] for record in records}) == (1, {"unsupported"})

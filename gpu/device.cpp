@@ -12,8 +12,9 @@ void wait_until_idle(Device& device, size_t stream, std::chrono::milliseconds li
     // Read before asking: if this process was frozen in between, the device was not to blame.
     const Clock::duration waited = Clock::now() - start;
     if (device.is_idle(stream)) return;
-    if (waited > limit)
+    if (waited > limit) {
       throw Error("the device gave no answer within " + std::to_string(limit.count()) + " ms");
+    }
     std::this_thread::sleep_for(std::max<Clock::duration>(shortest_sleep, waited / 32));
   }
 }

@@ -172,16 +172,18 @@ class GpuBackend final : public crypto::Backend {
   void build(const std::vector<KeyTable>& tables) {
     Lane& lane = lanes_[0];
     occupy(lane);
-    for (size_t i = 0; i < tables.size(); ++i)
+    for (size_t i = 0; i < tables.size(); ++i) {
       lane.host_jobs[i] = key_job(lane, tables[i].key, tables[i].table);
+    }
     const size_t rows = tables.size() * TABLE_ROWS;
     device_->upload(lane.stream, lane.jobs, lane.host_jobs.data(), tables.size() * sizeof(Job));
     launch(lane, Kernel::build_tables, 0, tables.size(), rows);
     device_->download(lane.stream, lane.host_answers.data(), lane.answers, rows * sizeof(u32));
     wait(lane);
     for (size_t row = 0; row < rows; ++row) {
-      if (verdict_at(lane, row) != Verdict::valid)
+      if (verdict_at(lane, row) != Verdict::valid) {
         throw Error("the device refused to build a good key's table");
+      }
     }
   }
 

@@ -171,8 +171,9 @@ class ConfigReader {
                   {"max_ahead_ms", [&](Node n) { max_ahead = read_milliseconds(n, 0, a_year_ms); }}});
       if (!entry.as_table()->contains("psid")) note(entry.source(), "freshness: the entry has no psid");
       if (!psid) continue;
-      if (config_.freshness.is_set(*psid))
+      if (config_.freshness.is_set(*psid)) {
         note(entry.source(), fmt::format("freshness: PSID {} is set twice", *psid));
+      }
       const schemes::FreshnessWindow standard = schemes::default_freshness(*psid);
       config_.freshness.set(*psid,
                             {max_age.value_or(standard.max_age), max_ahead.value_or(standard.max_ahead)});

@@ -112,8 +112,9 @@ class Daemon {
 }  // namespace
 
 void check_daemon_config(const Config& config) {
-  if (config.interfaces.empty() && config.udp.empty())
+  if (config.interfaces.empty() && config.udp.empty()) {
     log::warning("no input is set, so the daemon will need one as a flag");
+  }
   load_trust(config);
 }
 

@@ -12,8 +12,9 @@ constexpr int64_t last_second_of_9999 = 253'402'300'799;
 
 /// Writes the last `width` digits of `value` from `out` on.
 void put_digits(char* out, size_t width, int64_t value) {
-  for (auto rest = static_cast<uint32_t>(value); width-- > 0; rest /= 10)
+  for (auto rest = static_cast<uint32_t>(value); width-- > 0; rest /= 10) {
     out[width] = static_cast<char>('0' + rest % 10);
+  }
 }
 
 }  // namespace

@@ -27,8 +27,9 @@ std::shared_ptr<EVP_PKEY_CTX> make_verifying_context(const PublicKey& key) {
   const Handle<EVP_PKEY_CTX, EVP_PKEY_CTX_free> importer(EVP_PKEY_CTX_new_from_name(nullptr, "EC", nullptr));
   if (!importer || EVP_PKEY_fromdata_init(importer.get()) != 1) throw Error("OpenSSL has no elliptic curves");
   EVP_PKEY* imported = nullptr;
-  if (EVP_PKEY_fromdata(importer.get(), &imported, EVP_PKEY_PUBLIC_KEY, parameters.data()) != 1)
+  if (EVP_PKEY_fromdata(importer.get(), &imported, EVP_PKEY_PUBLIC_KEY, parameters.data()) != 1) {
     return nullptr;
+  }
   const Handle<EVP_PKEY, EVP_PKEY_free> owner(imported);
 
   std::shared_ptr<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(nullptr, imported, nullptr),

@@ -39,8 +39,9 @@ SocketAddress udp_address(const std::string& text) {
   }
   if (bracketed) host = host.substr(1, host.size() - 2);
   const std::string port = text.substr(colon + 1);
-  if (!is_port(port))
+  if (!is_port(port)) {
     throw Error(fmt::format("the port of UDP address \"{}\" must be from 1 to 65535", text));
+  }
 
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_family = AF_UNSPEC, .ai_socktype = SOCK_DGRAM};
   addrinfo* found = nullptr;
@@ -54,8 +55,9 @@ SocketAddress udp_address(const std::string& text) {
 }
 
 bool SocketAddress::is_multicast() const {
-  if (family() == AF_INET6)
+  if (family() == AF_INET6) {
     return IN6_IS_ADDR_MULTICAST(&reinterpret_cast<const sockaddr_in6*>(&storage)->sin6_addr);
+  }
   return family() == AF_INET &&
          IN_MULTICAST(ntohl(reinterpret_cast<const sockaddr_in*>(&storage)->sin_addr.s_addr));
 }
@@ -72,8 +74,9 @@ UdpInput udp_input(const std::string& text) {
   UdpInput input{.address = udp_address(place.substr(0, at))};
   if (at != std::string::npos) {
     check_interface_name(input.interface = place.substr(at + 1));
-    if (!input.address.is_multicast())
+    if (!input.address.is_multicast()) {
       throw Error(fmt::format("\"{}\" names an interface, but no multicast group", text));
+    }
   }
   if (slash == std::string::npos) return input;
   const auto format = formats.find(text.substr(slash + 1));

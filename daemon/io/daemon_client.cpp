@@ -28,8 +28,9 @@ DaemonClient::DaemonClient(std::string path, std::chrono::seconds patience)
 void DaemonClient::subscribe(const v1::Subscribe& subscription) {
   v1::Request request;
   *request.mutable_subscribe() = subscription;
-  if (!ask(request).has_subscribed())
+  if (!ask(request).has_subscribed()) {
     throw Error("the daemon on " + path_ + " did not confirm the subscription");
+  }
 }
 
 v1::Statistics DaemonClient::statistics() {
@@ -64,8 +65,9 @@ const v1::Reply* DaemonClient::receive(std::chrono::milliseconds timeout) {
       reply_.version() != protocol_version) {
     throw Error(path_ + " does not speak version 1 of the v2xauth protocol");
   }
-  if (reply_.body_case() == v1::Reply::kError)
+  if (reply_.body_case() == v1::Reply::kError) {
     throw Error("the daemon on " + path_ + " refused: " + reply_.error());
+  }
   return &reply_;
 }
 

@@ -9,8 +9,9 @@ namespace v2xauth::io {
 EventLoop::Watch::Watch(EventLoop& loop, int descriptor, Handler handler)
     : loop_(loop), descriptor_(descriptor), token_(loop.next_token_++) {
   epoll_event event{.events = events_, .data = {.u64 = token_}};
-  if (epoll_ctl(loop_.epoll_.get(), EPOLL_CTL_ADD, descriptor_, &event) != 0)
+  if (epoll_ctl(loop_.epoll_.get(), EPOLL_CTL_ADD, descriptor_, &event) != 0) {
     throw_errno("cannot watch a socket");
+  }
   loop_.handlers_.emplace(token_, std::make_shared<Handler>(std::move(handler)));
 }
 
@@ -23,8 +24,9 @@ void EventLoop::Watch::set_events(uint32_t events) {
   if (events == events_) return;
   events_ = events;
   epoll_event event{.events = events_, .data = {.u64 = token_}};
-  if (epoll_ctl(loop_.epoll_.get(), EPOLL_CTL_MOD, descriptor_, &event) != 0)
+  if (epoll_ctl(loop_.epoll_.get(), EPOLL_CTL_MOD, descriptor_, &event) != 0) {
     throw_errno("cannot watch a socket");
+  }
 }
 
 EventLoop::EventLoop() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {

@@ -42,13 +42,15 @@ class PcapngFile final : public FrameFile {
   bool has_times() const override { return true; }
 
   std::optional<pipeline::Frame> next() override {
-    while (const std::optional<uint64_t> type = read_block()) {
+    while (read_block()) {
+      const uint64_t type = number(ByteView(block_).first(4));
       Reader body(ByteView(block_).subspan(8, block_.size() - 12));
       std::optional<pipeline::Frame> frame;
       if (type == section_header) start_section(body);
       if (type == interface_description) add_interface(body);
-      if (type == enhanced_packet || type == obsolete_packet)
+      if (type == enhanced_packet || type == obsolete_packet) {
         frame = read_packet(body, type == enhanced_packet);
+      }
       if (type == simple_packet) frame = read_simple_packet(body);
       if (!body.ok()) fail("a block is shorter than its content");
       if (!frame) continue;
@@ -61,24 +63,24 @@ class PcapngFile final : public FrameFile {
  private:
   uint64_t number(ByteView bytes) const { return big_endian_ ? big_endian(bytes) : little_endian(bytes); }
 
-  /// Reads a whole block into block_, and returns its type. A block's length stands at both of its ends.
-  std::optional<uint64_t> read_block() {
+  /// Reads a whole block into block_, unless the file has ended. A block's length stands at both of its ends.
+  bool read_block() {
     constexpr size_t smallest_block = 12;
     block_.clear();
-    if (!fill_block(1)) return std::nullopt;
+    if (!fill_block(1)) return false;
     require(fill_block(smallest_block));
-    const uint64_t type = number(ByteView(block_).first(4));
-    if (type == section_header) {
+    if (number(ByteView(block_).first(4)) == section_header) {
       constexpr uint64_t byte_order_mark = 0x1a2b3c4d;
       big_endian_ = big_endian(ByteView(block_).last(4)) == byte_order_mark;
       if (number(ByteView(block_).last(4)) != byte_order_mark) fail("a section has no byte order");
     }
     const uint64_t length = number(ByteView(block_).subspan(4, 4));
-    if (length < smallest_block || length % 4 != 0 || length > largest_block)
+    if (length < smallest_block || length % 4 != 0 || length > largest_block) {
       fail(fmt::format("a block claims {} bytes", length));
+    }
     require(fill_block(length));
     if (number(ByteView(block_).last(4)) != length) fail("a block's two lengths differ");
-    return type;
+    return true;
   }
 
   bool fill_block(size_t size) {
@@ -109,8 +111,9 @@ class PcapngFile final : public FrameFile {
       const ByteView value = body.take(number(body.take(2)));
       body.skip((4 - value.size() % 4) % 4);
       if (option == time_resolution && value.size() == 1) added.ticks_per_second = ticks_per_second(value[0]);
-      if (option == time_offset && value.size() == 8)
+      if (option == time_offset && value.size() == 8) {
         added.offset_seconds = static_cast<int64_t>(number(value));
+      }
     }
   }
 
@@ -118,8 +121,9 @@ class PcapngFile final : public FrameFile {
   uint64_t ticks_per_second(uint8_t resolution) const {
     uint64_t ticks = 1;
     for (int power = resolution & 0x7f; power > 0; --power) {
-      if (__builtin_mul_overflow(ticks, resolution < 0x80 ? 10U : 2U, &ticks))
+      if (__builtin_mul_overflow(ticks, resolution < 0x80 ? 10U : 2U, &ticks)) {
         fail("its times are too finely divided");
+      }
     }
     return ticks;
   }
@@ -153,8 +157,9 @@ class PcapngFile final : public FrameFile {
   }
 
   void require(bool complete) const {
-    if (!complete)
+    if (!complete) {
       throw Error(fmt::format("{} is cut off after frame {}: its last block is incomplete", name(), frames_));
+    }
   }
 
   [[noreturn]] void fail(std::string_view reason) const {

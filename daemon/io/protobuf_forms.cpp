@@ -88,10 +88,12 @@ v1::Statistics to_protobuf(const pipeline::Statistics& statistics) {
   v1::Statistics message;
   *message.mutable_total() = to_protobuf(statistics.total);
   message.set_clock(statistics.clock_label);
-  for (const auto& [name, counters] : statistics.schemes)
+  for (const auto& [name, counters] : statistics.schemes) {
     (*message.mutable_schemes())[name] = to_protobuf(counters);
-  for (const auto& [name, counters] : statistics.sources)
+  }
+  for (const auto& [name, counters] : statistics.sources) {
     (*message.mutable_sources())[name] = to_protobuf(counters);
+  }
   for (const auto& [name, counters] : statistics.backends) {
     v1::Backend& backend = (*message.mutable_backends())[name];
     backend.set_description(printable(counters.description));

@@ -109,10 +109,12 @@ std::string statistics_table(const v1::Statistics& statistics) {
   }
   row("  in flight", total.in_flight());
   row("kernel drops", total.kernel_drops());
-  for (const auto& [name, counters] : by_name(statistics.sources()))
+  for (const auto& [name, counters] : by_name(statistics.sources())) {
     row("source " + name, outcome_tally(counters));
-  for (const auto& [name, counters] : by_name(statistics.schemes()))
+  }
+  for (const auto& [name, counters] : by_name(statistics.schemes())) {
     row("scheme " + name, outcome_tally(counters));
+  }
   for (const auto& [name, backend] : by_name(statistics.backends())) {
     row("back end " + name,
         fmt::format("{} jobs in {} batches ({}){}", backend.jobs(), backend.batches(), backend.description(),

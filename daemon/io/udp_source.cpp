@@ -20,8 +20,9 @@ void join_group(const FileDescriptor& udp, UdpInput& input, const std::string& t
   if (!input.interface.empty() && request.gr_interface == 0) throw_errno("cannot join UDP group " + text);
   const bool is_ipv6 = input.address.family() == AF_INET6;
   // An IPv6 group of link scope can be bound only together with its link.
-  if (is_ipv6 && request.gr_interface != 0)
+  if (is_ipv6 && request.gr_interface != 0) {
     reinterpret_cast<sockaddr_in6*>(&input.address.storage)->sin6_scope_id = request.gr_interface;
+  }
   const int yes = 1;
   if (setsockopt(udp.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
       setsockopt(udp.get(), is_ipv6 ? IPPROTO_IPV6 : IPPROTO_IP, MCAST_JOIN_GROUP, &request,

@@ -179,8 +179,9 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   for (Sink* sink : sinks_) sink->consume(record, flight.deadline);
 
   std::optional<Microseconds> latency;
-  if (expiry && !packet.refusal)
+  if (expiry && !packet.refusal) {
     latency = std::chrono::ceil<Microseconds>(settings_.workers.clock() - flight.arrival);
+  }
   for (Counters* counters : flight.counters) {
     if (counters == nullptr) continue;
     --counters->in_flight;

@@ -47,8 +47,9 @@ std::optional<Refusal> check_is_handled(const wire::SignedData& data) {
   if (!is_signed_with_p256(data)) return unsupported("NIST P-256 is handled with SHA-256 only");
   if (data.signer_digest.empty() && data.certificates.empty()) return unsupported("the signer is \"self\"");
   if (!data.header.generation_time) return unsupported("there is no generation time to judge freshness by");
-  if (data.header.is_handshake)
+  if (data.header.is_handshake) {
     return unsupported("the message belongs to a handshake, not to an application");
+  }
   return std::nullopt;
 }
 
@@ -86,8 +87,9 @@ std::optional<Refusal> check_permission(const Certificate& signer, uint64_t psid
 }
 
 Bytes32 message_digest(const wire::SignedData& data, const Certificate& signer) {
-  if (data.header.encryption_key.is_canonical())
+  if (data.header.encryption_key.is_canonical()) {
     return trust::signed_digest(data.to_be_signed, signer.hash());
+  }
   return trust::signed_digest(wire::with_canonical_points(data.to_be_signed, {data.header.encryption_key}),
                               signer.hash());
 }

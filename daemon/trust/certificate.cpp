@@ -23,8 +23,9 @@ wire::Certificate read_fields(ByteView canonical) {
 std::optional<crypto::PublicKey> p256_key(const wire::Certificate& fields) {
   using Form = wire::CurvePoint::Form;
   const wire::CurvePoint& point = fields.key;
-  if (fields.implicit || point.curve != wire::Curve::nist_p256 || point.form == Form::x_only)
+  if (fields.implicit || point.curve != wire::Curve::nist_p256 || point.form == Form::x_only) {
     return std::nullopt;
+  }
   return crypto::p256::decompress(to_bytes32(point.x), point.form == Form::odd_y);
 }
 

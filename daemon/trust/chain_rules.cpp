@@ -68,8 +68,9 @@ std::optional<Refusal> check_links(const Chain& chain) {
     if (subject.is_anchor) break;
     const wire::Certificate& issuer = chain[i + 1]->fields();
     if (issuer.issuing.empty()) return bad(subject, "comes from a certificate without issuing permissions");
-    if (!issuer.validity.contains(subject.fields().validity))
+    if (!issuer.validity.contains(subject.fields().validity)) {
       return bad(subject, "is valid outside its issuer's validity period");
+    }
   }
   return std::nullopt;
 }

@@ -64,8 +64,9 @@ std::optional<std::string> load_file(const fs::path& file, CertificateStore& sto
   if (content.empty()) return "it is empty";
   // Certificates may follow each other, and editors add line ends.
   for (Reader in(content); !trimmed(as_text(in.rest())).empty();) {
-    if (const auto signed_data = leading_signed_data(in.rest()))
+    if (const auto signed_data = leading_signed_data(in.rest())) {
       return explain_signed_data(file, *signed_data);
+    }
     const wire::Certificate certificate = wire::read_certificate(in);
     if (const auto refusal = in.refusal()) {
       return fmt::format("{} an IEEE 1609.2 certificate ({})",

@@ -106,8 +106,9 @@ Certificate read_certificate(Reader& in) {
   const uint8_t type = in.u8();
   if (type > 1) in.unsupported("neither explicit nor implicit");
   certificate.implicit = type == 1;
-  if (has_signature == certificate.implicit)
+  if (has_signature == certificate.implicit) {
     in.malformed("only an explicit certificate has a signature, and it must");
+  }
   read_issuer(in, certificate);
   read_to_be_signed(in, certificate);
   if (has_signature) certificate.signature = read_signature(in);

@@ -9,8 +9,9 @@ enum class Content { unsecured, is_signed };
 
 Content read_content_type(Reader& in) {
   const uint8_t version = in.u8();
-  if (version == obsolete_etsi_version)
+  if (version == obsolete_etsi_version) {
     in.unsupported("version 2 is the obsolete ETSI TS 103 097 v1.2.1 format");
+  }
   if (version != dot2_version) in.unsupported("only version 3 is handled");
   const unsigned choice = coer::read_choice(in);
   if (choice == 2) in.unsupported("encrypted data is not handled");

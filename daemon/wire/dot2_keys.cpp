@@ -80,8 +80,9 @@ Bytes with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint>
     const auto before = static_cast<size_t>(point.encoding.data() - encoding.data());
     append(canonical, encoding.first(before));
     // The new length is at most 97, so one byte holds it.
-    if (has_384_bits(point.curve))
+    if (has_384_bits(point.curve)) {
       canonical.push_back(static_cast<uint8_t>(1 + point.x.size() + point.bytes_after));
+    }
     canonical.push_back(0x80 | static_cast<uint8_t>(point.canonical_form));
     append(canonical, point.x);
     encoding = encoding.subspan(before + point.encoding.size());

@@ -38,8 +38,9 @@ PermissionRange read_permission_range(Reader& in) {
         range.bitmap_value = coer::read_octets(in);
         range.bitmap_mask = coer::read_octets(in);
       });
-      if (range.bitmap_value.size() != range.bitmap_mask.size())
+      if (range.bitmap_value.size() != range.bitmap_mask.size()) {
         in.malformed("an SSP and its mask differ in length");
+      }
       break;
     default: range.kind = Kind::unknown; coer::read_octets(in);
   }

@@ -41,8 +41,9 @@ Envelope read_network_layer(Reader& in, uint16_t first_ethertype, bool may_hold_
   const uint16_t ethertype = read_vlan_tags(in, first_ethertype);
   if (ethertype == ethertype_geonetworking) return read_geonetworking_envelope(in);
   if (ethertype == ethertype_wsmp) return read_wsmp_envelope(in);
-  if (const auto envelope = may_hold_udp ? signed_data_in_udp(ethertype, in.rest()) : std::nullopt)
+  if (const auto envelope = may_hold_udp ? signed_data_in_udp(ethertype, in.rest()) : std::nullopt) {
     return *envelope;
+  }
   in.refuse(Outcome::ignored, "neither GeoNetworking nor WSMP");
   return {};
 }

@@ -44,8 +44,9 @@ ByteView udp_payload(uint16_t ethertype, ByteView packet) {
   constexpr size_t udp_header_bytes = 8;
   Reader in(packet);
   if (!(ethertype == ethertype_ipv4 ? read_ipv4_to_udp(in)
-                                    : ethertype == ethertype_ipv6 && read_ipv6_to_udp(in)))
+                                    : ethertype == ethertype_ipv6 && read_ipv6_to_udp(in))) {
     return {};
+  }
   in.skip(2 + 2);  // The ports.
   const size_t length = in.u16();
   in.skip(2);

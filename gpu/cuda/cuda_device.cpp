@@ -54,8 +54,9 @@ class CudaDevice final : public Device {
     for (size_t i = 0; i < kernels_.size(); ++i) {
       check(cuda_.cuModuleGetFunction(&kernels_.at(i), module_, kernel_names.at(i)), "finding a kernel");
     }
-    for (CUstream& stream : streams_)
+    for (CUstream& stream : streams_) {
       check(cuda_.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "making a stream");
+    }
   }
 
   ~CudaDevice() override {

@@ -45,8 +45,9 @@ struct Driver {
 };
 
 void check(cl_int status, const char* action) {
-  if (status != CL_SUCCESS)
+  if (status != CL_SUCCESS) {
     throw Error(std::string(action) + " failed with OpenCL error " + std::to_string(status));
+  }
 }
 
 class OpenClDevice final : public Device {
@@ -56,8 +57,9 @@ class OpenClDevice final : public Device {
     device_ = find_device(CL_DEVICE_TYPE_GPU);
     is_gpu_ = device_ != nullptr;
     if (!is_gpu_ && !gpus_only) device_ = find_device(CL_DEVICE_TYPE_ALL);
-    if (device_ == nullptr)
+    if (device_ == nullptr) {
       throw NoDevice(gpus_only ? "no driver offers a GPU" : "no driver offers a device");
+    }
     check(cl_.clGetDeviceInfo(device_, CL_DEVICE_NAME, name_.size() - 1, name_.data(), nullptr),
           "naming the device");
 
@@ -159,8 +161,9 @@ class OpenClDevice final : public Device {
     cl_.clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
     for (cl_platform_id platform : platforms) {
       cl_device_id device = nullptr;
-      if (platform != nullptr && cl_.clGetDeviceIDs(platform, type, 1, &device, nullptr) == CL_SUCCESS)
+      if (platform != nullptr && cl_.clGetDeviceIDs(platform, type, 1, &device, nullptr) == CL_SUCCESS) {
         return device;
+      }
     }
     return nullptr;
   }

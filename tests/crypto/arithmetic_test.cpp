@@ -24,8 +24,9 @@ std::vector<U256> awkward_numbers(const Modulus& modulus) {
   std::mt19937 random(3);
   while (numbers.size() < 150) {
     std::array<uint32_t, 8> words{};
-    for (uint32_t& word : words)
+    for (uint32_t& word : words) {
       word = std::array<uint32_t, 5>{0, 1, ~0U, ~1U, static_cast<uint32_t>(random())}.at(random() % 5);
+    }
     const auto number = std::bit_cast<U256>(words);
     if (less(number, modulus.value)) numbers.push_back(number);
   }
@@ -63,8 +64,9 @@ void expect_arithmetic_of_openssl() {
   const Big r_inverse_mod_n = Big::power_of_two(256).inverse(n);
   const std::vector<U256> scalars = awkward_numbers(order);
   for (const U256& a : scalars) {
-    for (const U256& b : scalars)
+    for (const U256& b : scalars) {
       REQUIRE(big(A::multiply(a, b, order)) == big(a) * big(b) * r_inverse_mod_n % n);
+    }
   }
 }
 
@@ -86,8 +88,9 @@ TEST_CASE("inverses equal those of OpenSSL") {
   for (const Modulus& modulus : {prime, order}) {
     std::vector<U256> numbers = awkward_numbers(modulus);
     for (int bit = 0; bit < 256; ++bit) numbers.push_back(from_bytes(Big::power_of_two(bit).bytes()));
-    for (int i = 0; i < 5000; ++i)
+    for (int i = 0; i < 5000; ++i) {
       numbers.push_back(reduce_once({random(), random(), random(), random()}, 0, modulus.value));
+    }
     for (const U256& a : numbers) {
       if (!a.is_zero()) REQUIRE(big(inverse(a, modulus)) == big(a).inverse(big(modulus.value)));
     }

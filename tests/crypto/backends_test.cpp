@@ -32,8 +32,9 @@ void earn_tables(crypto::Backend& backend, const Cases& cases) {
   Cases earners;
   for (const gpu::KnownAnswer& known : cases) {
     const auto same_key = [&](const gpu::KnownAnswer& other) { return other.job.key == known.job.key; };
-    if (known.verdict != crypto::Verdict::valid || std::any_of(earners.begin(), earners.end(), same_key))
+    if (known.verdict != crypto::Verdict::valid || std::any_of(earners.begin(), earners.end(), same_key)) {
       continue;
+    }
     earners.insert(earners.end(), crypto::TableDirectory::signatures_to_earn, known);
   }
   expect_verdicts(backend, earners, 256);
@@ -66,12 +67,14 @@ std::unique_ptr<crypto::Backend> make_backend(const std::string& name) {
   if (name == "cpu, three tables") return cpu({.table_bytes = 3 << 18});
   if (name == "cpu, no tables") return cpu({.table_bytes = 0});
   if (name == "host kernels") return gpu::make_gpu_backend(gpu::open_host_device(), {});
-  if (name == "host kernels, three tables")
+  if (name == "host kernels, three tables") {
     return gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 3 << 18});
+  }
   if (name == "opencl") return gpu::make_gpu_backend(gpu::open_opencl_device(false), {});
 #ifdef V2XAUTH_STAND_IN_CUDA
-  if (name == "cuda")
+  if (name == "cuda") {
     return gpu::make_gpu_backend(gpu::open_cuda_device(V2XAUTH_STAND_IN_CUDA), {.jobs_per_launch = 130});
+  }
 #endif
   throw std::invalid_argument(name);
 }

@@ -35,8 +35,9 @@ void verify_good_signatures(crypto::Backend& backend, size_t count) {
   const std::vector<crypto::EcdsaJob> jobs(count, gpu::known_answers().front().job);
   std::vector<crypto::Verdict> verdicts(count);
   backend.verify(jobs, verdicts);
-  if (verdicts != std::vector(count, crypto::Verdict::valid))
+  if (verdicts != std::vector(count, crypto::Verdict::valid)) {
     throw std::logic_error("a good signature was refused");
+  }
 }
 
 TEST_CASE("a device that goes wrong at start-up gets no traffic") {

@@ -89,8 +89,9 @@ CUresult valid_if(bool condition) { return condition ? CUDA_SUCCESS : CUDA_ERROR
 
 CUresult enqueue(CUstream stream, std::function<CUresult()> command) {
   if (!state.streams.contains(stream)) return CUDA_ERROR_INVALID_HANDLE;
-  for (const auto& [other, owner] : state.streams)
+  for (const auto& [other, owner] : state.streams) {
     state.overlaps += other != stream && !other->commands.empty() ? 1 : 0;
+  }
   stream->commands.push_back(std::move(command));
   return CUDA_SUCCESS;
 }
@@ -110,8 +111,9 @@ bool buffers_suffice(Kernel kernel, const std::array<void*, 5>& buffers, size_t 
                                                                : 0;
   if (!state.device.holds(buffers[0], (first + count) * sizeof(Job))) return false;
   u32 last_table = GENERATOR_TABLE;
-  for (size_t i = first; i < first + count; ++i)
+  for (size_t i = first; i < first + count; ++i) {
     last_table = std::max(last_table, static_cast<const Job*>(buffers[0])[i].table);
+  }
   return state.device.holds(buffers[1], (first + count) * sizeof(Scalars)) &&
          state.device.holds(buffers[2], (builds ? count * TABLE_ROWS : first + count) * sizeof(u32)) &&
          state.device.holds(buffers[3], (size_t{last_table} + 1) * TABLE_ENTRIES * sizeof(Affine)) &&
@@ -120,8 +122,9 @@ bool buffers_suffice(Kernel kernel, const std::array<void*, 5>& buffers, size_t 
 
 CUresult run(Kernel kernel, const std::array<void*, 5>& buffers, u32 first, u32 count, size_t work_items) {
   ++state.launches;
-  if (state.has_fault("crashes") || !buffers_suffice(kernel, buffers, first, count))
+  if (state.has_fault("crashes") || !buffers_suffice(kernel, buffers, first, count)) {
     return CUDA_ERROR_ILLEGAL_ADDRESS;
+  }
   if (state.has_fault("skips-kernels")) return CUDA_SUCCESS;
   v2xauth::gpu::run_kernel_on_host(kernel, buffers, first, count, work_items);
 
@@ -186,8 +189,9 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return in_context([&] {
     constexpr uint32_t fatbin_magic = 0xba55ed50;
-    if (reinterpret_cast<uintptr_t>(image) % 8 != 0 || std::memcmp(image, &fatbin_magic, 4) != 0)
+    if (reinterpret_cast<uintptr_t>(image) % 8 != 0 || std::memcmp(image, &fatbin_magic, 4) != 0) {
       return CUDA_ERROR_INVALID_IMAGE;
+    }
     if (state.has_fault("no-image")) return CUDA_ERROR_NO_BINARY_FOR_GPU;
     *module = &state.module;
     return CUDA_SUCCESS;
@@ -279,8 +283,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
       return CUDA_ERROR_INVALID_VALUE;
     }
     std::array<void*, 5> buffers{};
-    for (size_t i = 0; i < buffers.size(); ++i)
+    for (size_t i = 0; i < buffers.size(); ++i) {
       buffers.at(i) = host_address(*static_cast<CUdeviceptr*>(parameters[i]));
+    }
     const u32 first = *static_cast<u32*>(parameters[5]);
     const u32 count = *static_cast<u32*>(parameters[6]);
     return enqueue(stream,

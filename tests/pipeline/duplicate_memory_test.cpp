@@ -35,8 +35,9 @@ TEST_CASE("the duplicate memory holds exactly the newest entries through many ev
     const WallTime time = noon + Microseconds(i);
     REQUIRE(memory.remember(fingerprints.back(), time, time) == Admission::remembered);
     size_t wrong = 0;
-    for (size_t age = 0; age <= std::min(i, 2 * capacity); ++age)
+    for (size_t age = 0; age <= std::min(i, 2 * capacity); ++age) {
       wrong += memory.contains(fingerprints[i - age]) != (age < capacity) ? 1 : 0;
+    }
     REQUIRE(wrong == 0);
   }
 }

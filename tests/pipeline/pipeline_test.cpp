@@ -119,8 +119,9 @@ TEST_CASE_METHOD(Timed, "a message is not verified on a certificate whose check 
 TEST_CASE_METHOD(Timed, "a full queue sheds what needs work and still names the rest") {
   Verifier verifier(trusted(), live(2));
   const traffic::Credential newcomer = new_car();
-  for (const Bytes& packet : {bsm(car), bsm(car, noon + 1ms), bsm(newcomer), hex("0380 00")})
+  for (const Bytes& packet : {bsm(car), bsm(car, noon + 1ms), bsm(newcomer), hex("0380 00")}) {
     verifier.receive(packet);
+  }
   verifier.pipeline().drain();
   std::map<uint64_t, Outcome> outcomes;
   for (const Judged& judged : verifier.records()) outcomes[judged.frame] = judged.outcome;

@@ -135,8 +135,9 @@ TEST_CASE("a wrong signature anywhere in the chain is a bad certificate") {
   CHECK(verifier.judge(bsm(chain[3], noon - 1min)).outcome ==
         (damaged < 0 ? Outcome::stale : Outcome::bad_certificate));
   verifier.judge(bsm(chain[3], noon + 2ms));
-  for (const size_t i : {0, 1, 3})
+  for (const size_t i : {0, 1, 3}) {
     CHECK(verifier.records()[i].outcome == (damaged < 0 ? Outcome::verified : Outcome::bad_certificate));
+  }
 }
 
 TEST_CASE_METHOD(World, "a certificate may not exceed its issuer") {

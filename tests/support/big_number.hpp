@@ -27,8 +27,9 @@ class Big {
   bool is_odd() const { return BN_is_odd(get()) != 0; }
   Bytes32 bytes() const {
     Bytes32 bytes{};
-    if (BN_is_negative(get()) != 0 || BN_bn2binpad(get(), bytes.data(), 32) < 0)
+    if (BN_is_negative(get()) != 0 || BN_bn2binpad(get(), bytes.data(), 32) < 0) {
       throw std::range_error("not 256 bits");
+    }
     return bytes;
   }
 

@@ -60,8 +60,9 @@ class Crafter {
   /// The first point whose x is `x` or above, which `x` is set to.
   Point point_from(Big& x) const {
     Point point(EC_POINT_new(group_.get()));
-    while (EC_POINT_set_compressed_coordinates(group_.get(), point.get(), x.get(), 0, Big::context()) != 1)
+    while (EC_POINT_set_compressed_coordinates(group_.get(), point.get(), x.get(), 0, Big::context()) != 1) {
       x = x + 1;
+    }
     ERR_clear_error();
     return point;
   }
@@ -115,16 +116,18 @@ class Crafter {
     const Big r = Big(combination(nonce).x) % n_;
     EcdsaJob small_s = job(good.key, nonce - r * secret, r, r);
     add("s = 1", small_s, Verdict::valid);
-    for (const Big& s : {Big(), n_ + 1})
+    for (const Big& s : {Big(), n_ + 1}) {
       add("s = 1 replaced", {good.key, small_s.digest, small_s.r, s.bytes()}, Verdict::invalid);
+    }
     // The digest alone may exceed n.
     const Big s = (Big(5) + r * secret) * nonce.inverse(n_) % n_;
     add("a digest above n", {good.key, (n_ + 5).bytes(), r.bytes(), s.bytes()}, Verdict::valid);
     // A point with x = 0 exists, and would match r = 0 or r = n.
     Big x = 0;
     const PublicKey zero_x = combination(0, 1, point_from(x).get());
-    for (const Big& bad_r : {Big(), n_})
+    for (const Big& bad_r : {Big(), n_}) {
       add("r = x = 0", {zero_x, {}, bad_r.bytes(), Big(1).bytes()}, Verdict::invalid);
+    }
   }
 
   void add_special_scalars() {

@@ -87,8 +87,9 @@ Verifier::Verifier(const std::vector<traffic::Credential>& trusted, const Option
                    std::vector<pipeline::WorkerPlan> plans)
     : clock_(options.settings.workers.clock) {
   trust::CertificateStore store(options.recent_certificates);
-  for (const traffic::Credential& credential : trusted)
+  for (const traffic::Credential& credential : trusted) {
     store.configure(parse_certificate(credential.certificate));
+  }
   std::vector<std::unique_ptr<schemes::Scheme>> schemes;
   schemes.push_back(schemes::make_dot2_scheme(std::move(store), options.freshness, options.clock));
   if (plans.empty()) plans = workers(crypto::make_openssl_backend());

@@ -57,8 +57,9 @@ TEST_CASE("all covers only the PSIDs that are not listed") {
 TEST_CASE("chain length and the kind of end entity limit a group") {
   const auto depths = [](std::string_view group) {
     std::string granted;
-    for (size_t depth = 1; depth <= 4; ++depth)
+    for (size_t depth = 1; depth <= 4; ++depth) {
       granted += grants("0101" + std::string(group), "00 0124", depth) ? 'y' : '-';
+    }
     return granted;
   };
   CHECK(depths("00 81") == "y---");

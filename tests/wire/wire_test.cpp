@@ -30,8 +30,9 @@ TEST_CASE("COER values are read only in their shortest form") {
   CHECK(value_of(hex("03204097"), read_unsigned) == 0x204097);
   CHECK(value_of(hex("01ff"), read_signed) == -1);
   CHECK(value_of(hex("020080"), read_signed) == 128);
-  for (const char* text : {"80", "817f", "820080", "89010000000000000080"})
+  for (const char* text : {"80", "817f", "820080", "89010000000000000080"}) {
     CHECK(fault_of(hex(text), read_length) == Outcome::malformed);
+  }
   for (const char* text : {"00", "020024"}) CHECK(fault_of(hex(text), read_unsigned) == Outcome::malformed);
   for (const char* text : {"020001", "02ffff"}) CHECK(fault_of(hex(text), read_signed) == Outcome::malformed);
   CHECK(fault_of(hex("00"), read_choice) == Outcome::malformed);

@@ -35,8 +35,9 @@ class Sender {
       if (!first_time) first_time = frame->received;
       if (!wait_until(rate              ? turn_at(*rate)
                       : frame->received ? Seconds(*frame->received - *first_time)
-                                        : Seconds()))
+                                        : Seconds())) {
         return;
+      }
       send(*frame);
     }
   }
@@ -62,8 +63,9 @@ class Sender {
 
   /// Returns false if the user has had enough.
   bool wait_until(Seconds offset) const {
-    while (!stop_ && elapsed() < offset)
+    while (!stop_ && elapsed() < offset) {
       std::this_thread::sleep_for(std::min<Seconds>(offset - elapsed(), 100ms));
+    }
     return !stop_;
   }
 
@@ -110,8 +112,9 @@ void report(const Sender& sender, std::optional<VerifiedCounter>& counter, bool 
   nlohmann::ordered_json json = {
       {"transmitted", transmitted}, {"skipped", sender.skipped()}, {"seconds", seconds}};
   std::string text = fmt::format("Transmitted {} frames in {:.2f} s\n", transmitted, seconds);
-  if (sender.skipped() > 0)
+  if (sender.skipped() > 0) {
     text += fmt::format("Skipped {} that cannot be sent this way\n", sender.skipped());
+  }
   if (counter && transmitted > 0) {
     const uint64_t verified = counter->verified_of(transmitted);
     const double ratio = static_cast<double>(verified) / static_cast<double>(transmitted);
@@ -125,10 +128,12 @@ void report(const Sender& sender, std::optional<VerifiedCounter>& counter, bool 
 }  // namespace
 
 int replay(const ReplayOptions& options) {
-  if (options.file.empty() == options.live_directory.empty())
+  if (options.file.empty() == options.live_directory.empty()) {
     throw Error("replay needs either FILE or --live DIR");
-  if (options.interface.empty() == options.udp.empty())
+  }
+  if (options.interface.empty() == options.udp.empty()) {
     throw Error("replay needs either --interface or --udp");
+  }
   std::unique_ptr<io::FrameFile> file;
   std::optional<traffic::Road> road;
   if (options.live_directory.empty()) {

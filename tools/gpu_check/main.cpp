@@ -43,8 +43,9 @@ Workload make_workload(size_t count, size_t keys) {
     cpu->verify(std::span(workload.jobs).subspan(done, batch), std::span(on_cpu).subspan(done, batch));
     cpu->maintain();
   }
-  if (on_cpu != workload.expected)
+  if (on_cpu != workload.expected) {
     throw Error("the CPU back end disagrees with how the signatures were made");
+  }
   return workload;
 }
 

@@ -39,7 +39,7 @@ std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, Judg
   std::vector<std::unique_ptr<schemes::Scheme>> schemes;
   schemes.push_back(schemes::make_dot2_scheme(load_trust(config), config.freshness, clock));
 
-  std::vector<pipeline::WorkerPlan> workers = plan_workers(config);
+  std::vector<pipeline::WorkerPlan> workers = plan_workers(config, mode == Mode::live);
   pipeline::PipelineSettings settings{.capacity = mode == Mode::live
                                                       ? config.queue_frames
                                                       : std::min(config.queue_frames, read_ahead(workers)),

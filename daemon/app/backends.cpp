@@ -51,10 +51,6 @@ size_t cpu_threads(const Config& config) {
   return static_cast<size_t>(std::clamp(cores - 1, 1, most_default_threads));
 }
 
-crypto::CpuOptions cpu_options(const Config& config) {
-  return {.table_bytes = config.signer_tables_mib << 20, .huge_pages = config.huge_pages};
-}
-
 }  // namespace
 
 std::unique_ptr<crypto::Backend> open_device_backend(const Config& config) {
@@ -72,22 +68,21 @@ std::unique_ptr<crypto::Backend> open_device_backend(const Config& config) {
   return nullptr;
 }
 
-std::vector<pipeline::WorkerPlan> plan_workers(const Config& config) {
+std::vector<pipeline::WorkerPlan> plan_workers(const Config& config, bool has_deadlines) {
+  const crypto::CpuOptions options{.table_bytes = config.signer_tables_mib << 20,
+                                   .huge_pages = config.huge_pages,
+                                   .has_deadlines = has_deadlines};
   std::vector<pipeline::WorkerPlan> plans;
   std::unique_ptr<crypto::Backend> device = open_device_backend(config);
   if (device && config.backend != "auto") {
-    const auto cpu = [options = cpu_options(config)] {
-      return crypto::make_cpu_backend(crypto::make_cpu_tables(options));
-    };
+    const auto cpu = [options] { return crypto::make_cpu_backend(crypto::make_cpu_tables(options)); };
     plans.push_back({.backend = std::move(device), .replacement = cpu});
     return plans;
   }
 
   std::function<std::unique_ptr<crypto::Backend>()> make_on_cpu = crypto::make_openssl_backend;
   if (config.backend != "openssl") {
-    make_on_cpu = [tables = crypto::make_cpu_tables(cpu_options(config))] {
-      return crypto::make_cpu_backend(tables);
-    };
+    make_on_cpu = [tables = crypto::make_cpu_tables(options)] { return crypto::make_cpu_backend(tables); };
   }
   for (size_t i = cpu_threads(config); i > 0; --i) plans.push_back({.backend = make_on_cpu()});
   if (device) plans.push_back({std::move(device), smallest_gpu_batch, make_on_cpu});

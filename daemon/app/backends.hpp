@@ -10,6 +10,6 @@ namespace v2xauth::app {
 std::unique_ptr<crypto::Backend> open_device_backend(const Config& config);
 
 /// The worker threads for `config.backend`.
-std::vector<pipeline::WorkerPlan> plan_workers(const Config& config);
+std::vector<pipeline::WorkerPlan> plan_workers(const Config& config, bool has_deadlines);
 
 }  // namespace v2xauth::app

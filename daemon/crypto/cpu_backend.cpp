@@ -18,7 +18,7 @@ class CpuTables {
         // 32 MiB for G is worth a tenth more speed, but not to someone who is short of memory.
         generator_shape_{options.table_bytes >= size_t{64} << 20 ? 16U : 12U},
         generator_(generator_shape_.size() * sizeof(Affine), options.huge_pages),
-        signers_(options.table_bytes, options.huge_pages),
+        signers_(options.table_bytes, options.huge_pages && !options.has_deadlines),
         directory_(options.table_bytes / (signer_table_shape.size() * sizeof(Affine))) {}
 
   /// Calls `use` with the fastest arithmetic that may run here.

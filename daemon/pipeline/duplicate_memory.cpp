@@ -4,9 +4,9 @@
 
 namespace v2xauth::pipeline {
 
-DuplicateMemory::DuplicateMemory(size_t capacity)
+DuplicateMemory::DuplicateMemory(size_t capacity, bool huge_pages)
     : capacity_(capacity),
-      memory_(std::bit_ceil(2 * capacity) * sizeof(uint64_t), true),
+      memory_(std::bit_ceil(2 * capacity) * sizeof(uint64_t), huge_pages),
       table_(memory_.as<uint64_t>()),
       mask_(table_.size() - 1) {
   std::vector<Entry> entries;

@@ -19,7 +19,8 @@ class DuplicateMemory {
  public:
   enum class Admission : uint8_t { remembered, full, too_old };
 
-  explicit DuplicateMemory(size_t capacity);
+  /// Huge pages make look-ups cheaper, but the first use of each can stall a packet.
+  explicit DuplicateMemory(size_t capacity, bool huge_pages = false);
 
   bool contains(uint64_t fingerprint) const { return table_[position_of(nonzero(fingerprint))] != empty; }
   /// Inlined at once, or GCC takes it for a function without effect and drops the call.

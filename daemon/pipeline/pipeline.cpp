@@ -37,8 +37,8 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr
                    std::vector<WorkerPlan> workers)
     : settings_(settings),
       schemes_(std::move(schemes)),
-      brief_duplicates_(settings.duplicate_entries),
-      lasting_duplicates_(settings.duplicate_entries),
+      brief_duplicates_(settings.duplicate_entries, !settings.workers.expiry),
+      lasting_duplicates_(settings.duplicate_entries, !settings.workers.expiry),
       flights_(settings.capacity + 1),
       queue_(2 * settings.capacity + limits::jobs_per_packet),
       workers_(queue_, std::move(workers), settings.workers) {

@@ -1,5 +1,5 @@
 # In the order in which they include each other.
-set(kernel_sources platform.h layout.h carry.h number.h p256_field.h p256_point.h p256_verify.h)
+set(kernel_sources platform.h layout.h carry.h number.h curves.h field.h point.h ecdsa.h)
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/)
 
 add_library(v2xauth_host_kernels STATIC host/host_kernels.cpp)

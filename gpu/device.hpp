@@ -9,11 +9,22 @@
 
 namespace v2xauth::gpu {
 
-enum class Kernel : uint8_t { prepare_scalars, verify_known, verify_first_seen, build_tables };
+enum class Step : uint8_t { prepare_scalars, prepare_keys, verify_known, verify_first_seen, build_tables };
 
-/// The names in kernels/p256_verify.h, in the order of Kernel.
-inline constexpr std::array kernel_names = {"prepare_scalars", "verify_known", "verify_first_seen",
-                                            "build_tables"};
+/// The names in kernels/ecdsa.h, by step and then by curve.
+inline constexpr std::array kernel_names = {"p256_prepare_scalars",   "brainpool_prepare_scalars",
+                                            "p256_prepare_keys",      "brainpool_prepare_keys",
+                                            "p256_verify_known",      "brainpool_verify_known",
+                                            "p256_verify_first_seen", "brainpool_verify_first_seen",
+                                            "p256_build_tables",      "brainpool_build_tables"};
+
+/// A place in kernel_names.
+enum class Kernel : uint8_t {};
+
+constexpr Kernel kernel_for(Step step, size_t curve) {
+  return static_cast<Kernel>(2 * static_cast<size_t>(step) + curve);
+}
+constexpr Step step_of(Kernel kernel) { return static_cast<Step>(static_cast<size_t>(kernel) / 2); }
 
 /// While one stream copies, the other computes.
 constexpr size_t stream_count = 2;

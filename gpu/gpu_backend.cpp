@@ -1,8 +1,10 @@
 #include "gpu/gpu_backend.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
+#include "crypto/curve_facts.hpp"
 #include "crypto/table_directory.hpp"
 #include "gpu/kernels/layout.h"
 #include "gpu/known_answers.hpp"
@@ -21,15 +23,34 @@ constexpr auto start_up_time_limit = 180s;
 /// Below this, splitting a batch over the streams costs more in launches than the overlap saves.
 constexpr size_t smallest_split = 128;
 
-Number to_number(const Bytes32& big_endian_bytes) {
+Number to_number(ByteView big_endian_bytes) {
   Number number{};
   for (size_t i = 0; i < 8; ++i) {
-    number.word[7 - i] = static_cast<u32>(big_endian(ByteView(big_endian_bytes).subspan(4 * i, 4)));
+    number.word[7 - i] = static_cast<u32>(big_endian(big_endian_bytes.subspan(4 * i, 4)));
   }
   return number;
 }
 
 size_t divide_rounding_up(size_t a, size_t b) { return (a + b - 1) / b; }
+
+static_assert(P256 == index_of(Curve::nist_p256) && BRAINPOOL == index_of(Curve::brainpool_p256r1));
+static_assert(KEY_WHOLE == static_cast<int>(crypto::PublicKey::Form::whole) &&
+              KEY_ODD_Y == static_cast<int>(crypto::PublicKey::Form::odd_y));
+static_assert(ANSWER_VALID == static_cast<int>(Verdict::valid) &&
+              ANSWER_BAD_KEY == static_cast<int>(Verdict::bad_key));
+
+size_t blocks_for(size_t jobs) { return divide_rounding_up(jobs, BLOCK_JOBS); }
+
+void pack_key(JobBlock* blocks, u32 i, const crypto::PublicKey& key) {
+  STORE(blocks, i, key_x, to_number(key.x));
+  STORE(blocks, i, key_y, to_number(key.y));
+  STORE(blocks, i, issuer_x, to_number(key.issuer_x));
+  STORE(blocks, i, factor, to_number(key.factor));
+  OF_JOB(blocks, i, key_form) = static_cast<u32>(key.form);
+  OF_JOB(blocks, i, issuer_form) = !key.is_implicit      ? NO_ISSUER
+                                   : key.issuer_y_is_odd ? KEY_ODD_Y
+                                                         : KEY_EVEN_Y;
+}
 
 class GpuBackend final : public crypto::Backend {
  public:
@@ -39,8 +60,8 @@ class GpuBackend final : public crypto::Backend {
         jobs_per_launch_(options.jobs_per_launch.value_or(info_.is_gpu ? 4096 : smallest_split)),
         tables_per_launch_(info_.is_gpu ? 32 : 1),
         time_limit_(options.time_limit.value_or(start_up_time_limit)),
-        table_count_(std::max<size_t>(1, options.table_bytes / table_bytes)),
-        directory_(table_count_ - 1),
+        table_count_(std::max<size_t>(CURVE_COUNT, options.table_bytes / table_bytes)),
+        directory_(table_count_ - CURVE_COUNT),
         tables_(device_->allocate(table_count_ * table_bytes)) {
     const size_t jobs = std::max(jobs_per_launch_, tables_per_launch_);
     const size_t answers = std::max(jobs_per_launch_, tables_per_launch_ * TABLE_ROWS);
@@ -50,10 +71,10 @@ class GpuBackend final : public crypto::Backend {
           std::max(jobs * FIRST_SEEN_MULTIPLES, stream == 0 ? tables_per_launch_ * TABLE_ENTRIES : 0);
       lanes_.at(stream) = {
           .stream = stream,
-          .host_jobs = {static_cast<Job*>(device_->allocate_pinned(jobs * sizeof(Job))), jobs},
+          .host_jobs = static_cast<JobBlock*>(device_->allocate_pinned(blocks_for(jobs) * sizeof(JobBlock))),
           .host_answers = {static_cast<u32*>(device_->allocate_pinned(answers * sizeof(u32))), answers},
-          .jobs = device_->allocate(jobs * sizeof(Job)),
-          .scalars = device_->allocate(jobs * sizeof(Scalars)),
+          .jobs = device_->allocate(blocks_for(jobs) * sizeof(JobBlock)),
+          .prepared = device_->allocate(blocks_for(jobs) * sizeof(PreparedBlock)),
           .answers = device_->allocate(answers * sizeof(u32)),
           .scratch = device_->allocate(scratch * sizeof(Jacobian))};
     }
@@ -65,9 +86,10 @@ class GpuBackend final : public crypto::Backend {
     if (busy) std::ignore = device_.release();
   }
 
-  /// Builds the table of G, and has the device prove itself.
+  /// Builds the tables of G, and has the device prove itself.
   void start(std::optional<std::chrono::milliseconds> time_limit) {
-    build({{generator_key(), GENERATOR_TABLE}});
+    for (u32 curve = 0; curve < CURVE_COUNT; ++curve)
+      build({{crypto::generator_key(all_curves.at(curve)), curve}});
     check_known_answers(*this);
     time_limit_ = time_limit.value_or(info_.is_gpu ? 2s : 30s);
   }
@@ -75,6 +97,8 @@ class GpuBackend final : public crypto::Backend {
   std::string_view name() const override { return info_.backend; }
   std::string description() const override { return info_.is_gpu ? info_.name : info_.name + " (not a GPU)"; }
   size_t best_batch() const override { return stream_count * jobs_per_launch_; }
+
+  bool handles(Curve curve) const override { return index_of(curve) < CURVE_COUNT; }
 
   /// Parts of the batch go to the streams in turn, so each is packed and copied while another computes.
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
@@ -111,10 +135,10 @@ class GpuBackend final : public crypto::Backend {
   /// A stream with its buffers. While it is busy, the device owns the pinned ones.
   struct Lane {
     size_t stream = 0;
-    std::span<Job> host_jobs;
+    JobBlock* host_jobs = nullptr;
     std::span<u32> host_answers;
     Buffer jobs = 0;
-    Buffer scalars = 0;
+    Buffer prepared = 0;
     Buffer answers = 0;
     Buffer scratch = 0;
 
@@ -129,37 +153,48 @@ class GpuBackend final : public crypto::Backend {
     u32 table;
   };
 
-  static u32 table_of(TableDirectory::Slot slot) { return GENERATOR_TABLE + 1 + slot; }
-
-  static Job key_job(const Lane& lane, const crypto::PublicKey& key, u32 table) {
-    return {.key_x = to_number(key.x), .key_y = to_number(key.y), .table = table, .tag = lane.tag};
-  }
+  static u32 table_of(TableDirectory::Slot slot) { return CURVE_COUNT + slot; }
 
   void occupy(Lane& lane) {
     lane.busy = true;
     lane.tag = last_tag_ += TAG_STEP;
   }
 
-  /// Jobs with a table go first and the rest after them, so that each kernel gets one run of jobs.
+  /// Jobs are sorted by curve, and then into those with and without a table, so that each kernel gets one
+  /// run of them.
   void submit(Lane& lane, std::span<const EcdsaJob> batch, size_t begin, size_t count) {
     occupy(lane);
+    const auto run_of = [&](size_t origin) {
+      return 2 * index_of(batch[origin].key.curve) + (slots_[origin] == TableDirectory::no_slot ? 1 : 0);
+    };
+    std::array<u32, 2 * CURVE_COUNT + 1> starts{};
+    for (size_t origin = begin; origin < begin + count; ++origin) ++starts.at(run_of(origin) + 1);
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
     lane.origins.resize(count);
-    size_t known = 0;
-    size_t first_seen_from = count;
+    std::array next = starts;
     for (size_t origin = begin; origin < begin + count; ++origin) {
+      const u32 i = next[run_of(origin)]++;
       const bool has_table = slots_[origin] != TableDirectory::no_slot;
-      const size_t position = has_table ? known++ : --first_seen_from;
-      Job job = key_job(lane, batch[origin].key, has_table ? table_of(slots_[origin]) : 0);
-      job.digest = to_number(batch[origin].digest);
-      job.r = to_number(batch[origin].r);
-      job.s = to_number(batch[origin].s);
-      lane.host_jobs[position] = job;
-      lane.origins[position] = origin;
+      lane.origins[i] = origin;
+      STORE(lane.host_jobs, i, digest, to_number(batch[origin].digest));
+      STORE(lane.host_jobs, i, r, to_number(batch[origin].r));
+      STORE(lane.host_jobs, i, s, to_number(batch[origin].s));
+      OF_JOB(lane.host_jobs, i, table) = has_table ? table_of(slots_[origin]) : 0;
+      OF_JOB(lane.host_jobs, i, tag) = lane.tag;
+      if (!has_table) pack_key(lane.host_jobs, i, batch[origin].key);
     }
-    device_->upload(lane.stream, lane.jobs, lane.host_jobs.data(), count * sizeof(Job));
-    launch(lane, Kernel::prepare_scalars, 0, count, divide_rounding_up(count, SIGNATURES_PER_INVERSION));
-    launch(lane, Kernel::verify_known, 0, known, known);
-    launch(lane, Kernel::verify_first_seen, known, count - known, count - known);
+
+    device_->upload(lane.stream, lane.jobs, lane.host_jobs, blocks_for(count) * sizeof(JobBlock));
+    for (size_t curve = 0; curve < CURVE_COUNT; ++curve) {
+      const u32 known = starts[2 * curve];
+      const u32 first_seen = starts[2 * curve + 1];
+      const u32 end = starts[2 * curve + 2];
+      launch(lane, Step::prepare_scalars, curve, known, end);
+      launch(lane, Step::verify_known, curve, known, first_seen);
+      launch(lane, Step::prepare_keys, curve, first_seen, end);
+      launch(lane, Step::verify_first_seen, curve, first_seen, end);
+    }
     device_->download(lane.stream, lane.host_answers.data(), lane.answers, count * sizeof(u32));
   }
 
@@ -169,15 +204,24 @@ class GpuBackend final : public crypto::Backend {
     for (size_t i = 0; i < lane.origins.size(); ++i) verdicts[lane.origins[i]] = verdict_at(lane, i);
   }
 
-  void build(const std::vector<KeyTable>& tables) {
+  void build(std::vector<KeyTable> tables) {
     Lane& lane = lanes_[0];
     occupy(lane);
-    for (size_t i = 0; i < tables.size(); ++i) {
-      lane.host_jobs[i] = key_job(lane, tables[i].key, tables[i].table);
+    const auto on_p256 = [](const KeyTable& table) { return table.key.curve == Curve::nist_p256; };
+    const std::array<size_t, CURVE_COUNT + 1> starts = {
+        0, static_cast<size_t>(std::partition(tables.begin(), tables.end(), on_p256) - tables.begin()),
+        tables.size()};
+    for (u32 i = 0; i < tables.size(); ++i) {
+      pack_key(lane.host_jobs, i, tables[i].key);
+      OF_JOB(lane.host_jobs, i, table) = tables[i].table;
+      OF_JOB(lane.host_jobs, i, tag) = lane.tag;
     }
     const size_t rows = tables.size() * TABLE_ROWS;
-    device_->upload(lane.stream, lane.jobs, lane.host_jobs.data(), tables.size() * sizeof(Job));
-    launch(lane, Kernel::build_tables, 0, tables.size(), rows);
+    device_->upload(lane.stream, lane.jobs, lane.host_jobs, blocks_for(tables.size()) * sizeof(JobBlock));
+    for (size_t curve = 0; curve < CURVE_COUNT; ++curve) {
+      launch(lane, Step::prepare_keys, curve, starts[curve], starts[curve + 1]);
+      launch(lane, Step::build_tables, curve, starts[curve], starts[curve + 1]);
+    }
     device_->download(lane.stream, lane.host_answers.data(), lane.answers, rows * sizeof(u32));
     wait(lane);
     for (size_t row = 0; row < rows; ++row) {
@@ -187,12 +231,19 @@ class GpuBackend final : public crypto::Backend {
     }
   }
 
-  void launch(const Lane& lane, Kernel kernel, size_t first, size_t count, size_t work_items) {
+  /// On the jobs from `first` up to `end`.
+  void launch(const Lane& lane, Step step, size_t curve, size_t first, size_t end) {
+    const size_t count = end - first;
     if (count == 0) return;
-    const KernelArguments arguments{{lane.jobs, lane.scalars, lane.answers, tables_, lane.scratch},
+    const size_t work_items = step == Step::prepare_scalars
+                                  ? divide_rounding_up(count, SIGNATURES_PER_INVERSION)
+                              : step == Step::build_tables ? count * TABLE_ROWS
+                                                           : count;
+    const KernelArguments arguments{{lane.jobs, lane.prepared, lane.answers, tables_, lane.scratch},
                                     static_cast<uint32_t>(first),
                                     static_cast<uint32_t>(count)};
-    device_->launch(lane.stream, kernel, arguments, divide_rounding_up(work_items, WORK_GROUP_SIZE));
+    device_->launch(lane.stream, kernel_for(step, curve), arguments,
+                    divide_rounding_up(work_items, WORK_GROUP_SIZE));
   }
 
   void wait(Lane& lane) {
@@ -202,8 +253,8 @@ class GpuBackend final : public crypto::Backend {
 
   static Verdict verdict_at(const Lane& lane, size_t position) {
     const u32 answer = lane.host_answers[position] - lane.tag;
-    if (answer != ANSWER_VALID && answer != ANSWER_INVALID) throw Error("the device left a job unanswered");
-    return crypto::verdict_of(answer == ANSWER_VALID);
+    if (answer < ANSWER_INVALID || answer > ANSWER_BAD_KEY) throw Error("the device left a job unanswered");
+    return static_cast<Verdict>(answer);
   }
 
   std::unique_ptr<Device> device_;

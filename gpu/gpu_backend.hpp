@@ -8,8 +8,8 @@
 namespace v2xauth::gpu {
 
 struct GpuOptions {
-  /// Device memory for tables, of which G always has one. The default is the largest allocation that OpenCL
-  /// guarantees.
+  /// Device memory for tables, of which the G of each curve always has one. The default is the largest
+  /// allocation that OpenCL guarantees.
   size_t table_bytes = size_t{128} << 20;
   /// These two are chosen by the kind of device unless they are given.
   std::optional<size_t> jobs_per_launch;

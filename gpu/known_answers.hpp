@@ -10,8 +10,6 @@ struct KnownAnswer {
   crypto::Verdict verdict;
 };
 
-crypto::PublicKey generator_key();
-
 /// Ordinary signatures and the rare cases of the group law, good and bad.
 std::vector<KnownAnswer> known_answers();
 

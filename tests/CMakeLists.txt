@@ -12,10 +12,16 @@ add_executable(
   io/io_test.cpp
   pipeline/duplicate_memory_test.cpp
   pipeline/pipeline_test.cpp
+  schemes/curves_test.cpp
   schemes/dot2_test.cpp
+  schemes/policy_test.cpp
   support/crafted_signatures.cpp
   support/harness.cpp
   support/main.cpp
+  support/published_signatures.cpp
+  trust/region_test.cpp
+  trust/revocation_test.cpp
+  trust/trust_list_test.cpp
   trust/trust_test.cpp
   wire/wire_test.cpp)
 target_link_libraries(v2xauth-tests PRIVATE v2xauth_app v2xauth_traffic Catch2::Catch2 nlohmann_json::nlohmann_json)

@@ -5,7 +5,6 @@
 #include "app/backends.hpp"
 #include "io/log.hpp"
 #include "schemes/dot2.hpp"
-#include "trust/trust_directory.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -19,31 +18,18 @@ size_t read_ahead(const std::vector<pipeline::WorkerPlan>& workers) {
 
 }  // namespace
 
-trust::CertificateStore load_trust(const Config& config) {
-  trust::CertificateStore store;
-  if (config.trust_directory.empty()) {
-    io::log::warning("there is no trust directory, so nothing can be verified; give --trust DIR");
-    return store;
-  }
-  for (const std::string& warning : trust::load_trust_directory(config.trust_directory, store)) {
-    io::log::warning(warning);
-  }
-  if (store.anchor_count() == 0) {
-    io::log::warning(fmt::format("{} holds no self-signed certificate, so nothing can be verified",
-                                 config.trust_directory.string()));
-  }
-  return store;
-}
-
-std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, JudgingClock clock, Mode mode) {
+std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, trust::CertificateStore& store,
+                                                      JudgingClock clock, Mode mode) {
   std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-  schemes.push_back(schemes::make_dot2_scheme(load_trust(config), config.freshness, clock));
+  schemes.push_back(schemes::make_dot2_scheme(store, {config.freshness, config.opt_ins, config.site, clock}));
 
   std::vector<pipeline::WorkerPlan> workers = plan_workers(config, mode == Mode::live);
   pipeline::PipelineSettings settings{.capacity = mode == Mode::live
                                                       ? config.queue_frames
                                                       : std::min(config.queue_frames, read_ahead(workers)),
                                       .duplicate_entries = config.duplicate_entries,
+                                      .duplicate_entries_per_signer = config.duplicate_entries_per_signer,
+                                      .clock_offsets = config.clock_offsets,
                                       .check_refused = mode == Mode::file};
   if (clock.admits_recordings()) settings.clock_label = clock.name();
   if (mode == Mode::live) settings.workers.expiry = config.expiry;

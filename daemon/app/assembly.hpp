@@ -6,9 +6,6 @@
 
 namespace v2xauth::app {
 
-/// Reads the trust directory, and logs what is of no use in it.
-trust::CertificateStore load_trust(const Config& config);
-
 enum class Mode : uint8_t {
   /// Frames expire, and a refused one costs no check of its signature.
   live,
@@ -16,6 +13,8 @@ enum class Mode : uint8_t {
   file,
 };
 
-std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, JudgingClock clock, Mode mode);
+/// The store must outlast the pipeline.
+std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, trust::CertificateStore& store,
+                                                      JudgingClock clock, Mode mode);
 
 }  // namespace v2xauth::app

@@ -36,8 +36,14 @@ inline CLI::Option* add_backend_flag(CLI::App& command, std::optional<std::strin
 
 inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const std::string& clock_help) {
   command.add_option("--config", flags.file, "A TOML file; flags override it")->type_name("FILE");
-  command.add_option("--trust", flags.trust_directory, "Root and authority certificates")->type_name("DIR");
+  command.add_option("--trust", flags.trust_directory, "Certificates, revocation lists and trust lists")
+      ->type_name("DIR");
   command.add_option("--clock", flags.clock, clock_help)->type_name("C");
+  command
+      .add_option("--clock-offset-ms", flags.clock_offset_ms,
+                  "Added to the clock: -5000 suits senders that are 5 s behind")
+      ->type_name("MS")
+      ->check(number_between(-a_year_ms, a_year_ms));
   add_backend_flag(command, flags.backend);
   command.add_option("--threads", flags.threads, "CPU verification workers (default: the cores less one)")
       ->type_name("N")

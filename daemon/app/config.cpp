@@ -36,6 +36,7 @@ Config load_config(const ConfigFlags& flags) {
   if (!flags.udp.empty()) config.udp = flags.udp;
   if (flags.trust_directory) config.trust_directory = *flags.trust_directory;
   if (flags.clock) config.clock = parse_clock(*flags.clock);
+  if (flags.clock_offset_ms) config.clock_offsets[""] = from_milliseconds(*flags.clock_offset_ms);
   if (flags.backend) config.backend = *flags.backend;
   if (flags.threads) config.threads = *flags.threads;
   if (flags.expiry_ms) config.expiry = from_milliseconds(*flags.expiry_ms);

@@ -3,8 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "base/judging_clock.hpp"
-#include "schemes/freshness.hpp"
+#include "schemes/policy.hpp"
 
 namespace v2xauth::app {
 
@@ -21,6 +20,10 @@ struct Config {
 
   std::filesystem::path trust_directory;
   schemes::FreshnessPolicy freshness;
+  schemes::OptIns opt_ins;
+  schemes::Site site;
+  /// By the origin in records. That under the empty name is for all other sources.
+  std::map<std::string, Microseconds, std::less<>> clock_offsets;
 
   /// The default depends on the input.
   std::optional<JudgingClock> clock;
@@ -32,7 +35,8 @@ struct Config {
   size_t queue_frames = 8192;
   size_t signer_tables_mib = 128;
   bool huge_pages = true;
-  size_t duplicate_entries = size_t{1} << 20;
+  size_t duplicate_entries = size_t{1} << 21;
+  size_t duplicate_entries_per_signer = size_t{1} << 17;
 
   std::string socket = default_socket;
   size_t max_clients = 512;
@@ -50,12 +54,14 @@ struct ConfigFlags {
   std::vector<std::string> udp;
   std::optional<std::string> trust_directory;
   std::optional<std::string> clock;
+  std::optional<double> clock_offset_ms;
   std::optional<std::string> backend;
   std::optional<size_t> threads;
   std::optional<double> expiry_ms;
   std::optional<std::string> socket;
 };
 
+constexpr double a_year_ms = 366.0 * 24 * 3600 * 1000;
 constexpr double least_expiry_ms = 0.001;
 constexpr double most_expiry_ms = 60'000;
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
 
+#include <cmath>
 #include <functional>
 #include <map>
 #include <sstream>
@@ -49,15 +50,58 @@ std::string read_choice(const toml::node& node, const std::array<std::string_vie
   throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(choices, ", ")));
 }
 
-/// One name may stand without brackets.
+/// One item may stand without brackets.
+template <class Read>
+void for_each_item(const toml::node& node, const Read& read) {
+  if (const toml::array* list = node.as_array()) {
+    for (const toml::node& item : *list) read(item);
+  } else {
+    read(node);
+  }
+}
+
+const toml::array& entries_of(const toml::node& node, std::string_view name) {
+  if (!node.is_array_of_tables())
+    throw Error(fmt::format("each entry must be a section, written [[{}]]", name));
+  return *node.as_array();
+}
+
+wire::Position read_position(const toml::node& node) {
+  const toml::array* pair = node.as_array();
+  const auto units = [&](size_t i, double most) {
+    const std::optional<double> degrees =
+        pair != nullptr && pair->size() == 2 ? (*pair)[i].value<double>() : std::nullopt;
+    if (degrees && std::abs(*degrees) <= most)
+      return static_cast<int32_t>(std::lround(*degrees * wire::Position::units_per_degree));
+    throw Error("must be a latitude and a longitude in degrees, such as [48.75, 11.43]");
+  };
+  return {units(0, 90), units(1, 180)};
+}
+
+std::vector<uint16_t> read_countries(const toml::node& node) {
+  std::vector<uint16_t> countries;
+  for_each_item(node, [&](const toml::node& item) {
+    if (!item.is_integer())
+      throw Error("must be a UN M49 number, such as 276 for Germany or 840 for the United States");
+    countries.push_back(static_cast<uint16_t>(read_count(item, 1, 999)));
+  });
+  return countries;
+}
+
+schemes::Labels read_labels(const toml::node& node) {
+  std::array<std::string_view, schemes::Labels::possible.size()> names;
+  std::ranges::transform(schemes::Labels::possible, names.begin(),
+                         [](Outcome label) { return name_of(label); });
+  schemes::Labels labels;
+  for_each_item(node,
+                [&](const toml::node& item) { labels.add(outcome_named(read_choice(item, names)).value()); });
+  return labels;
+}
+
 template <class Check>
 std::vector<std::string> read_names(const toml::node& node, const Check& check) {
   std::vector<std::string> names;
-  if (const toml::array* list = node.as_array()) {
-    for (const toml::node& item : *list) names.push_back(read_text(item));
-  } else {
-    names.push_back(read_text(node));
-  }
+  for_each_item(node, [&](const toml::node& item) { names.push_back(read_text(item)); });
   for (const std::string& name : names) check(name);
   return names;
 }
@@ -101,6 +145,8 @@ class ConfigReader {
                  {"udp", [&](Node n) { c.udp = read_names(n, io::udp_input); }},
                  {"promiscuous", [&](Node n) { c.promiscuous = read_flag(n); }}}),
         section("trust", {{"directory", [&](Node n) { c.trust_directory = read_path(n); }}}),
+        section("site", {{"position", [&](Node n) { c.site.position = read_position(n); }},
+                         {"country", [&](Node n) { c.site.countries = read_countries(n); }}}),
         section("verify",
                 {{"clock", [&](Node n) { c.clock = read_clock(n); }},
                  {"backend", [&](Node n) { c.backend = read_choice(n, backend_names); }},
@@ -111,13 +157,17 @@ class ConfigReader {
                 {{"queue_frames", [&](Node n) { c.queue_frames = read_count(n, 1, 1 << 20); }},
                  {"signer_tables_mib", [&](Node n) { c.signer_tables_mib = read_count(n, 0, 1 << 16); }},
                  {"huge_pages", [&](Node n) { c.huge_pages = read_flag(n); }},
-                 {"duplicate_entries", [&](Node n) { c.duplicate_entries = read_count(n, 1, 1 << 28); }}}),
+                 {"duplicate_entries", [&](Node n) { c.duplicate_entries = read_count(n, 1, 1 << 28); }},
+                 {"duplicate_entries_per_signer",
+                  [&](Node n) { c.duplicate_entries_per_signer = read_count(n, 1, 1 << 28); }}}),
         section("output",
                 {{"socket", [&](Node n) { io::unix_address(c.socket = read_path(n)); }},
                  {"max_clients", [&](Node n) { c.max_clients = read_count(n, 1, 65536); }},
                  {"client_queue_kib", [&](Node n) { c.client_queue_kib = read_count(n, 0, 1 << 20); }}}),
         section("log", {{"level", [&c, log_levels](Node n) { c.log_level = read_choice(n, log_levels); }}}),
         {"freshness", [this](Node n) { read_freshness(n); }},
+        {"opt_in", [this](Node n) { read_opt_ins(n); }},
+        {"source", [this](Node n) { read_sources(n); }},
     };
   }
 
@@ -159,9 +209,7 @@ class ConfigReader {
   }
 
   void read_freshness(Node node) {
-    constexpr double a_year_ms = 366.0 * 24 * 3600 * 1000;
-    if (!node.is_array_of_tables()) throw Error("each entry must be a section, written [[freshness]]");
-    for (Node entry : *node.as_array()) {
+    for (Node entry : entries_of(node, "freshness")) {
       std::optional<uint64_t> psid;
       std::optional<Microseconds> max_age;
       std::optional<Microseconds> max_ahead;
@@ -169,7 +217,7 @@ class ConfigReader {
                  {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
                   {"max_age_ms", [&](Node n) { max_age = read_milliseconds(n, 0, a_year_ms); }},
                   {"max_ahead_ms", [&](Node n) { max_ahead = read_milliseconds(n, 0, a_year_ms); }}});
-      if (!entry.as_table()->contains("psid")) note(entry.source(), "freshness: the entry has no psid");
+      require_keys(entry, "freshness", {"psid"});
       if (!psid) continue;
       if (config_.freshness.is_set(*psid)) {
         note(entry.source(), fmt::format("freshness: PSID {} is set twice", *psid));
@@ -177,6 +225,51 @@ class ConfigReader {
       const schemes::FreshnessWindow standard = schemes::default_freshness(*psid);
       config_.freshness.set(*psid,
                             {max_age.value_or(standard.max_age), max_ahead.value_or(standard.max_ahead)});
+    }
+  }
+
+  void read_opt_ins(Node node) {
+    bool has_other = false;
+    for (Node entry : entries_of(node, "opt_in")) {
+      std::vector<std::optional<uint64_t>> psids;
+      schemes::Labels labels;
+      const auto read_psid = [&](Node item) {
+        if (item.is_string() && read_text(item) != "other") throw Error("must be a number, or \"other\"");
+        psids.push_back(item.is_string() ? std::nullopt : std::optional(read_count(item, 0, UINT32_MAX)));
+      };
+      read_table(*entry.as_table(), "opt_in.",
+                 {{"psid", [&](Node n) { for_each_item(n, read_psid); }},
+                  {"deliver", [&](Node n) { labels = read_labels(n); }}});
+      require_keys(entry, "opt_in", {"psid", "deliver"});
+      for (const std::optional<uint64_t>& psid : psids) {
+        if (psid ? config_.opt_ins.by_psid.contains(*psid) : std::exchange(has_other, true)) {
+          note(entry.source(),
+               fmt::format("opt_in: PSID {} is set twice", psid ? std::to_string(*psid) : "other"));
+        }
+        (psid ? config_.opt_ins.by_psid[*psid] : config_.opt_ins.otherwise) = labels;
+      }
+    }
+  }
+
+  void read_sources(Node node) {
+    for (Node entry : entries_of(node, "source")) {
+      std::optional<std::string> name;
+      Microseconds offset{};
+      read_table(
+          *entry.as_table(), "source.",
+          {{"name", [&](Node n) { name = read_text(n); }},
+           {"clock_offset_ms", [&](Node n) { offset = read_milliseconds(n, -a_year_ms, a_year_ms); }}});
+      require_keys(entry, "source", {"name"});
+      if (name && !config_.clock_offsets.emplace(*name, offset).second) {
+        note(entry.source(), fmt::format("source: \"{}\" is set twice", *name));
+      }
+    }
+  }
+
+  void require_keys(Node entry, std::string_view section, std::initializer_list<std::string_view> keys) {
+    for (const std::string_view key : keys) {
+      if (!entry.as_table()->contains(key))
+        note(entry.source(), fmt::format("{}: the entry has no {}", section, key));
     }
   }
 

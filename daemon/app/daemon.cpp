@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 #include <csignal>
 
 #include "app/assembly.hpp"
+#include "app/trust_keeper.hpp"
 #include "base/error.hpp"
 #include "io/interface_source.hpp"
 #include "io/protobuf_forms.hpp"
@@ -24,12 +26,27 @@ void require_input(const Config& config) {
   throw Error("there is no input: give --interface NAME or --udp ADDRESS:PORT, or set one under [input]");
 }
 
+void warn_of_unknown_sources(const Config& config) {
+  for (const auto& [name, offset] : config.clock_offsets) {
+    const auto has = [](const std::vector<std::string>& names, const std::string& wanted) {
+      return std::find(names.begin(), names.end(), wanted) != names.end();
+    };
+    if (name.empty() || has(config.interfaces, name) ||
+        (name.starts_with("udp:") && has(config.udp, name.substr(4))))
+      continue;
+    log::warning(fmt::format(
+        "the clock offset for \"{}\" is not used: name an interface, or udp: and an address as it is given",
+        name));
+  }
+}
+
 /// Threads inherit the mask, so the signals reach only the descriptor.
-FileDescriptor catch_stop_signals() {
+FileDescriptor catch_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   FileDescriptor descriptor(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
@@ -53,7 +70,9 @@ JudgingClock live_clock(const Config& config) {
 class Daemon {
  public:
   explicit Daemon(const Config& config)
-      : pipeline_(assemble_pipeline(config, live_clock(config), Mode::live)),
+      : trust_(config.trust_directory, true),
+        trust_reloads_(loop_, trust_.reload_descriptor(), [this](uint32_t) { trust_.finish_reload(); }),
+        pipeline_(assemble_pipeline(config, trust_.store(), live_clock(config), Mode::live)),
         answers_(loop_, pipeline_->answer_descriptor(), [](uint32_t) {}) {
     for (const auto& [name, backend] : pipeline_->statistics().backends) {
       log::info(fmt::format("verifying on {}: {}", name, backend.description));
@@ -75,9 +94,14 @@ class Daemon {
     pipeline_->add_sink(refusal_log_);
   }
 
-  void serve_until_readable(int stop_descriptor) {
+  void serve_until_stopped(int signals) {
     bool stopping = false;
-    const io::EventLoop::Watch stop(loop_, stop_descriptor, [&](uint32_t) { stopping = true; });
+    const io::EventLoop::Watch on_signal(loop_, signals, [&](uint32_t) {
+      for (signalfd_siginfo signal{}; read(signals, &signal, sizeof signal) == sizeof signal;) {
+        if (signal.ssi_signo == SIGHUP) trust_.start_reload();
+        stopping = stopping || signal.ssi_signo != SIGHUP;
+      }
+    });
     SteadyTime next_refresh = steady_now();
     while (!stopping) {
       loop_.run_once(std::min(next_refresh, pipeline_->next_deadline().value_or(next_refresh)));
@@ -101,6 +125,8 @@ class Daemon {
   }
 
   io::EventLoop loop_;
+  TrustKeeper trust_;
+  io::EventLoop::Watch trust_reloads_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
   io::EventLoop::Watch answers_;  // It only wakes the loop, which settles on every turn.
   std::optional<io::SocketServer> server_;
@@ -115,17 +141,19 @@ void check_daemon_config(const Config& config) {
   if (config.interfaces.empty() && config.udp.empty()) {
     log::warning("no input is set, so the daemon will need one as a flag");
   }
-  load_trust(config);
+  warn_of_unknown_sources(config);
+  const TrustKeeper trust(config.trust_directory, false);
 }
 
 void run_daemon(const Config& config) {
   require_input(config);
   io::ListeningSocket::make_way_for(config.socket);
-  const FileDescriptor stop_signals = catch_stop_signals();
+  const FileDescriptor signals = catch_signals();
   log::start_for_daemon(log_level(config));
+  warn_of_unknown_sources(config);
   Daemon daemon(config);
   log::info("ready on " + config.socket);
-  daemon.serve_until_readable(stop_signals.get());
+  daemon.serve_until_stopped(signals.get());
   log::info("stopped after " + io::outcome_tally(io::to_protobuf(daemon.statistics()).total()));
 }
 

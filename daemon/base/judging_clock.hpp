@@ -30,10 +30,11 @@ struct JudgingClock {
   /// Whether a recording can pass for fresh traffic, so that records must say which clock judged them.
   bool admits_recordings() const { return kind == Kind::message || kind == Kind::fixed; }
 
-  WallTime present(std::optional<WallTime> received, WallTime generated) const {
+  /// `offset` is the source's, and does not apply to a message's own time.
+  WallTime present(std::optional<WallTime> received, WallTime generated, Microseconds offset = {}) const {
     if (kind == Kind::message) return generated;
-    if (kind == Kind::fixed) return fixed_time;
-    return kind == Kind::capture && received ? *received : wall_now();
+    if (kind == Kind::fixed) return fixed_time + offset;
+    return (kind == Kind::capture && received ? *received : wall_now()) + offset;
   }
 };
 

@@ -15,12 +15,18 @@ constexpr size_t certificate_bytes = 2048;
 constexpr size_t chain_length = 8;
 /// One for each link of a chain, and one for the message.
 constexpr size_t jobs_per_packet = chain_length + 1;
+/// Rectangles or corners in a region. IEEE 1609.2 asks for eight.
+constexpr size_t region_parts = 64;
+
+/// Revocation lists taken from the air, beside those in the trust directory.
+constexpr size_t heard_revocation_lists = 256;
+
 /// Certificates heard lately, whatever became of their packets.
 constexpr size_t recent_certificates = 16384;
 /// Certificates under which a message was verified.
 constexpr size_t proven_certificates = 16384;
 
-constexpr size_t trust_file_bytes = size_t{16} << 20;
+constexpr size_t trust_file_bytes = size_t{64} << 20;
 constexpr size_t config_file_bytes = size_t{1} << 20;
 /// Room for a whole frame written as "0xab, ".
 constexpr size_t hex_line_bytes = 8 * frame_bytes;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -42,6 +43,13 @@ static_assert(outcome_count == static_cast<size_t>(Outcome::skipped) + 1);
 
 constexpr size_t index_of(Outcome outcome) { return static_cast<size_t>(outcome); }
 constexpr std::string_view name_of(Outcome outcome) { return outcome_names.at(index_of(outcome)); }
+
+constexpr std::optional<Outcome> outcome_named(std::string_view name) {
+  for (size_t i = 0; i < outcome_count; ++i) {
+    if (outcome_names.at(i) == name) return static_cast<Outcome>(i);
+  }
+  return std::nullopt;
+}
 
 /// Why a frame is not verified.
 struct Refusal {

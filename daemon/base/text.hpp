@@ -31,6 +31,11 @@ class TextDecoder {
 /// A whole file through TextDecoder.
 std::string decode_text(ByteView file);
 
+/// As "1 frame" or "2 frames".
+inline std::string counted(uint64_t count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
 /// Without leading and trailing white space.
 std::string_view trimmed(std::string_view text);
 

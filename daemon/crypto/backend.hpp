@@ -23,6 +23,9 @@ class Backend {
   /// The batch size beyond which there is nothing to gain.
   virtual size_t best_batch() const = 0;
 
+  /// verify() must get no job on a curve that is not handled.
+  virtual bool handles(Curve /*curve*/) const { return true; }
+
   /// Gives each job OpenSSL's verdict, whatever else is in the batch. Throws Error if the back end has
   /// failed; no verdict of that call then counts, and the back end must not be used again.
   virtual void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) = 0;

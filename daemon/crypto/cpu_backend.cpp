@@ -1,113 +1,141 @@
 #include "crypto/cpu_backend.hpp"
 
 #include "base/page_buffer.hpp"
-#include "crypto/p256/batch_verifier.hpp"
-#include "crypto/p256/mulx_arithmetic.hpp"
-#include "crypto/p256/portable_arithmetic.hpp"
+#include "crypto/curve_facts.hpp"
+#include "crypto/ec/engine.hpp"
+#include "crypto/processor.hpp"
 #include "crypto/table_directory.hpp"
 
 namespace v2xauth::crypto {
+namespace {
 
-using p256::Affine;
-using p256::signer_table_shape;
+constexpr size_t slot_bytes = size_t{256} << 10;
+
+/// The widest window that fits a slot. Wider ones lose more to the cache than they save.
+constexpr ec::TableShape signer_shape(Curve curve) {
+  return has_384_bits(curve) ? ec::TableShape{6, 384} : ec::TableShape{8, 256};
+}
+static_assert(signer_shape(Curve::nist_p256).bytes() <= slot_bytes &&
+              signer_shape(Curve::nist_p384).bytes() <= slot_bytes);
+
+/// 32 MiB for the G of P-256 is worth a tenth more speed, but not to someone who is short of memory.
+ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
+  if (has_384_bits(curve)) return {10, 384};
+  return {curve == Curve::nist_p256 && options.table_bytes >= size_t{64} << 20 ? 16U : 12U, 256};
+}
+
+bool uses_mulx(const CpuOptions& options) { return !options.portable && this_processor().has_mulx_and_adx; }
+
+std::unique_ptr<ec::Engine> make_engine(Curve curve, const CpuOptions& options) {
+#if defined(__x86_64__)
+  if (uses_mulx(options)) return ec::make_mulx_engine(curve);
+#endif
+  return ec::make_portable_engine(curve);
+}
+
+}  // namespace
 
 class CpuTables {
  public:
   explicit CpuTables(const CpuOptions& options)
-      : portable_(options.portable),
-        // 32 MiB for G is worth a tenth more speed, but not to someone who is short of memory.
-        generator_shape_{options.table_bytes >= size_t{64} << 20 ? 16U : 12U},
-        generator_(generator_shape_.size() * sizeof(Affine), options.huge_pages),
+      : options_(options),
         signers_(options.table_bytes, options.huge_pages && !options.has_deadlines),
-        directory_(options.table_bytes / (signer_table_shape.size() * sizeof(Affine))) {}
-
-  /// Calls `use` with the fastest arithmetic that may run here.
-  template <class Use>
-  auto with_arithmetic(const Use& use) const {
-    if (portable_) return use(p256::PortableArithmetic{});
-#if defined(__x86_64__)
-    if (p256::MulxArithmetic::available()) return use(p256::MulxArithmetic{});
-#endif
-    return use(p256::PortableArithmetic{});
+        directory_(options.table_bytes / slot_bytes) {
+    for (const Curve curve : all_curves) {
+      if (options.has_deadlines) generator(curve);
+    }
   }
 
-  p256::TableShape generator_shape() const { return generator_shape_; }
-  std::span<Affine> generator() const { return generator_.as<Affine>(); }
-  std::span<Affine> signer(TableDirectory::Slot slot) const {
-    return signers_.as<Affine>().subspan(slot * signer_table_shape.size(), signer_table_shape.size());
+  /// It is built on first use, unless messages have deadlines.
+  const ec::Table& generator(Curve curve) {
+    Generator& generator = generators_.at(index_of(curve));
+    std::call_once(generator.built, [&] {
+      const ec::TableShape shape = generator_shape(curve, options_);
+      generator.table = {generator.memory.emplace(shape.bytes(), options_.huge_pages).as<uint8_t>().data(),
+                         shape};
+      make_engine(curve, options_)->build_table(generator_key(curve), generator.table);
+    });
+    return generator.table;
   }
+
+  ec::Table signer(TableDirectory::Slot slot, Curve curve) const {
+    if (slot == TableDirectory::no_slot) return {};
+    return {&signers_.as<uint8_t>()[slot * slot_bytes], signer_shape(curve)};
+  }
+
   TableDirectory& directory() { return directory_; }
+  const CpuOptions& options() const { return options_; }
 
  private:
-  bool portable_;
-  p256::TableShape generator_shape_;
-  PageBuffer generator_;
+  struct Generator {
+    std::once_flag built;
+    std::optional<PageBuffer> memory;
+    ec::Table table;
+  };
+
+  CpuOptions options_;
+  std::array<Generator, all_curves.size()> generators_;
   PageBuffer signers_;
   TableDirectory directory_;
 };
 
 namespace {
 
-template <class A>
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(std::shared_ptr<CpuTables> tables)
-      : tables_(std::move(tables)), verifier_(tables_->generator().data(), tables_->generator_shape()) {}
+  explicit CpuBackend(std::shared_ptr<CpuTables> tables) : tables_(std::move(tables)) {
+    for (const Curve curve : all_curves)
+      engines_.at(index_of(curve)) = make_engine(curve, tables_->options());
+  }
 
   std::string_view name() const override { return "cpu"; }
-  std::string description() const override { return std::string(A::name); }
-  size_t best_batch() const override { return p256::max_batch; }
+  std::string description() const override { return uses_mulx(tables_->options()) ? "mulx/adx" : "portable"; }
+  size_t best_batch() const override { return 64; }
 
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
-    for (size_t done = 0; done < jobs.size(); done += p256::max_batch) {
-      const size_t count = std::min(p256::max_batch, jobs.size() - done);
-      verify_batch(jobs.subspan(done, count), verdicts.subspan(done, count));
+    slots_.resize(jobs.size());
+    tables_->directory().acquire(jobs, slots_);
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      const Curve curve = jobs[i].key.curve;
+      const ec::Table table = tables_->signer(slots_[i], curve);
+      tasks_.at(index_of(curve))
+          .at(table.entries != nullptr ? 1 : 0)
+          .push_back({&jobs[i], table, &verdicts[i]});
     }
+    for (const Curve curve : all_curves) {
+      for (std::vector<ec::Task>& alike : tasks_.at(index_of(curve))) {
+        if (!alike.empty()) engines_.at(index_of(curve))->verify(alike, tables_->generator(curve));
+        alike.clear();
+      }
+    }
+    tables_->directory().release(jobs, slots_, verdicts);
   }
 
   bool maintain() override {
     const auto assignment = tables_->directory().next_to_build();
     if (!assignment) return false;
-    // The key has good signatures, so it is on the curve.
-    const std::array key{p256::Points<A>::from_key(assignment->key).value()};
-    builder_.build(key, signer_table_shape, signer_table_shape.rows(), tables_->signer(assignment->slot));
+    const Curve curve = assignment->key.curve;
+    engines_.at(index_of(curve))->build_table(assignment->key, tables_->signer(assignment->slot, curve));
     tables_->directory().publish(*assignment);
     return true;
   }
 
  private:
-  void verify_batch(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) {
-    std::array<TableDirectory::Slot, p256::max_batch> slots{};
-    std::array<const Affine*, p256::max_batch> key_tables{};
-    tables_->directory().acquire(jobs, slots);
-    for (size_t i = 0; i < jobs.size(); ++i) {
-      if (slots[i] != TableDirectory::no_slot) key_tables[i] = tables_->signer(slots[i]).data();
-    }
-    verifier_.verify(jobs, key_tables, verdicts);
-    tables_->directory().release(jobs, slots, verdicts);
-  }
-
   std::shared_ptr<CpuTables> tables_;
-  p256::BatchVerifier<A> verifier_;
-  p256::TableBuilder<A> builder_;
+  std::array<std::unique_ptr<ec::Engine>, all_curves.size()> engines_;
+  std::vector<TableDirectory::Slot> slots_;
+  /// By curve, and then without and with a table.
+  std::array<std::array<std::vector<ec::Task>, 2>, all_curves.size()> tasks_;
 };
 
 }  // namespace
 
 std::shared_ptr<CpuTables> make_cpu_tables(const CpuOptions& options) {
-  auto tables = std::make_shared<CpuTables>(options);
-  tables->with_arithmetic([&]<class A>(A) {
-    const p256::TableShape shape = tables->generator_shape();
-    p256::TableBuilder<A>().build(std::array{p256::Points<A>::generator()}, shape, shape.rows(),
-                                  tables->generator());
-  });
-  return tables;
+  return std::make_shared<CpuTables>(options);
 }
 
 std::unique_ptr<Backend> make_cpu_backend(std::shared_ptr<CpuTables> tables) {
-  return tables->with_arithmetic([&]<class A>(A) -> std::unique_ptr<Backend> {
-    return std::make_unique<CpuBackend<A>>(std::move(tables));
-  });
+  return std::make_unique<CpuBackend>(std::move(tables));
 }
 
 }  // namespace v2xauth::crypto

@@ -24,4 +24,8 @@ std::array<uint8_t, 48> sha384(ByteView message) {
   return digest;
 }
 
+CurveNumber hash_for(Curve curve, ByteView message) {
+  return has_384_bits(curve) ? sha384(message) : to_curve_number(curve, sha256(message));
+}
+
 }  // namespace v2xauth::crypto

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "base/bytes.hpp"
+#include "crypto/job.hpp"
 
 namespace v2xauth::crypto {
 
 Bytes32 sha256(ByteView message);
 std::array<uint8_t, 48> sha384(ByteView message);
+
+/// SHA-256 or SHA-384, whichever is as wide as the curve.
+CurveNumber hash_for(Curve curve, ByteView message);
 
 }  // namespace v2xauth::crypto

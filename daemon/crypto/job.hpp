@@ -1,49 +1,92 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/bytes.hpp"
+#include "base/curve.hpp"
 #include "base/salted_hash.hpp"
 
 namespace v2xauth::crypto {
 
-/// A point that claims to be on NIST P-256, big-endian. Every back end checks the claim.
-struct PublicKey {
-  Bytes32 x{};
-  Bytes32 y{};
+/// A big-endian number in the first number_bytes() bytes of its curve. The rest are zero.
+using CurveNumber = std::array<uint8_t, 48>;
 
-  bool operator==(const PublicKey& other) const { return same_bytes(x, other.x) && same_bytes(y, other.y); }
+/// Pads a short number with leading zeros. Of a long one it keeps the start, as ECDSA does with a digest.
+inline CurveNumber to_curve_number(Curve curve, ByteView bytes) {
+  CurveNumber number{};
+  const size_t size = std::min(bytes.size(), number_bytes(curve));
+  std::copy_n(bytes.begin(), size, number.begin() + static_cast<ptrdiff_t>(number_bytes(curve) - size));
+  return number;
+}
+
+inline ByteView bytes_of(Curve curve, const CurveNumber& number) {
+  return {number.data(), number_bytes(curve)};
+}
+
+/// A key as a certificate gives it. Back ends work out the point and check it, so that the thread which
+/// reads packets does no curve arithmetic.
+struct PublicKey {
+  enum class Form : uint8_t { whole, even_y, odd_y };
+
+  CurveNumber x{};
+  /// Zero unless the form is `whole`.
+  CurveNumber y{};
+  Curve curve = Curve::nist_p256;
+  Form form = Form::whole;
+
+  /// For an implicit (ECQV) certificate, which exists only on 256-bit curves. The key is then
+  /// factor * (the point above) + the issuer's point.
+  bool is_implicit = false;
+  bool issuer_y_is_odd = false;
+  Bytes32 issuer_x{};
+  Bytes32 factor{};
+
+  bool operator==(const PublicKey& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
+static_assert(std::has_unique_object_representations_v<PublicKey>);
+
+/// factor * point + issuer, for an explicit issuer's key in compressed form.
+inline PublicKey implicit_key(PublicKey point, const Bytes32& factor, const PublicKey& issuer) {
+  point.curve = issuer.curve;
+  point.is_implicit = true;
+  point.issuer_y_is_odd = issuer.form == PublicKey::Form::odd_y;
+  std::copy_n(issuer.x.begin(), point.issuer_x.size(), point.issuer_x.begin());
+  point.factor = factor;
+  return point;
+}
 
 struct PublicKeyHash {
   SaltedHash salted;
 
   size_t operator()(const PublicKey& key) const {
-    std::array<uint64_t, 4> words{};
-    std::memcpy(words.data(), key.x.data(), sizeof words);
+    std::array<uint64_t, 7> words{};
+    std::memcpy(words.data(), key.x.data(), sizeof key.x);
+    std::memcpy(&words.back(), key.factor.data(), sizeof words.back());
     uint64_t hash = 0;
-    for (const uint64_t word : words) hash = salted(hash ^ word);
+    for (const uint64_t word : words) hash = 31 * hash + salted(word);
     return hash;
   }
 };
 
 /// One ECDSA check. It is plain data that points to nothing, so a packet can be freed while a slow back
-/// end still holds its jobs. The numbers are big-endian and may be out of range.
+/// end still holds its jobs. The numbers may be out of range.
 struct EcdsaJob {
   PublicKey key;
-  Bytes32 digest{};
-  Bytes32 r{};
-  Bytes32 s{};
+  CurveNumber digest{};
+  CurveNumber r{};
+  CurveNumber s{};
 };
 
-/// Zero is "unchecked", so that memory which nobody wrote never reads as a good signature.
-enum class Verdict : uint8_t { unchecked, invalid, valid };
+/// Zero is "unchecked", so that memory which nobody wrote never reads as a good signature. A key that is
+/// not a point of its curve gives `bad_key`, whatever the signature.
+enum class Verdict : uint8_t { unchecked, invalid, valid, bad_key };
 
 constexpr Verdict verdict_of(bool is_valid) { return is_valid ? Verdict::valid : Verdict::invalid; }
 
 constexpr std::string_view name_of(Verdict verdict) {
-  if (verdict == Verdict::unchecked) return "unchecked";
-  return verdict == Verdict::valid ? "valid" : "invalid";
+  constexpr std::array<std::string_view, 4> names = {"unchecked", "invalid", "valid", "bad_key"};
+  return names.at(static_cast<size_t>(verdict));
 }
 
 }  // namespace v2xauth::crypto

@@ -1,54 +1,39 @@
 #include "crypto/openssl_backend.hpp"
 
-#include <openssl/core_names.h>
-#include <openssl/ec.h>
 #include <openssl/err.h>
-#include <openssl/evp.h>
 
-#include "base/error.hpp"
-#include "base/handle.hpp"
 #include "base/lru_map.hpp"
+#include "crypto/openssl_curves.hpp"
 
 namespace v2xauth::crypto {
 namespace {
 
 constexpr size_t cached_keys = 4096;
 
-/// Null if OpenSSL does not take the key for a point of the curve.
+/// Null if the key is bad.
 std::shared_ptr<EVP_PKEY_CTX> make_verifying_context(const PublicKey& key) {
-  Bytes point = {POINT_CONVERSION_UNCOMPRESSED};
-  append(point, key.x);
-  append(point, key.y);
-  std::string curve = "P-256";
-  std::array parameters = {
-      OSSL_PARAM_construct_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, curve.data(), 0),
-      OSSL_PARAM_construct_octet_string(OSSL_PKEY_PARAM_PUB_KEY, point.data(), point.size()),
-      OSSL_PARAM_construct_end()};
-  const Handle<EVP_PKEY_CTX, EVP_PKEY_CTX_free> importer(EVP_PKEY_CTX_new_from_name(nullptr, "EC", nullptr));
-  if (!importer || EVP_PKEY_fromdata_init(importer.get()) != 1) throw Error("OpenSSL has no elliptic curves");
-  EVP_PKEY* imported = nullptr;
-  if (EVP_PKEY_fromdata(importer.get(), &imported, EVP_PKEY_PUBLIC_KEY, parameters.data()) != 1) {
-    return nullptr;
-  }
-  const Handle<EVP_PKEY, EVP_PKEY_free> owner(imported);
-
-  std::shared_ptr<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(nullptr, imported, nullptr),
-                                        EVP_PKEY_CTX_free);
-  if (!context || EVP_PKEY_verify_init(context.get()) != 1) throw Error("OpenSSL cannot verify ECDSA");
+  const Bytes point = openssl::encoded_point(key);
+  if (point.empty()) return nullptr;
+  std::shared_ptr<EVP_PKEY_CTX> context(
+      EVP_PKEY_CTX_new_from_pkey(nullptr, openssl::make_key(key.curve, point).get(), nullptr),
+      EVP_PKEY_CTX_free);
+  openssl::require(context && EVP_PKEY_verify_init(context.get()) == 1, "start verifying");
   return context;
 }
 
 bool signature_is_valid(EVP_PKEY_CTX* context, const EcdsaJob& job) {
+  const Curve curve = job.key.curve;
   const Handle<ECDSA_SIG, ECDSA_SIG_free> signature(ECDSA_SIG_new());
-  const auto number = [](const Bytes32& bytes) { return BN_bin2bn(bytes.data(), sizeof bytes, nullptr); };
-  if (!signature || ECDSA_SIG_set0(signature.get(), number(job.r), number(job.s)) != 1) {
-    throw Error("OpenSSL is out of memory");
-  }
-  std::array<uint8_t, 72> der{};  // Two 33-byte integers with their headers.
+  const auto number = [&](const CurveNumber& bytes) {
+    return openssl::to_integer(bytes_of(curve, bytes)).release();
+  };
+  openssl::require(signature && ECDSA_SIG_set0(signature.get(), number(job.r), number(job.s)) == 1,
+                   "hold a signature");
+  std::array<uint8_t, openssl::der_signature_bytes> der{};
   uint8_t* end = der.data();
   const int length = i2d_ECDSA_SIG(signature.get(), &end);
   return length > 0 && EVP_PKEY_verify(context, der.data(), static_cast<size_t>(length), job.digest.data(),
-                                       job.digest.size()) == 1;
+                                       number_bytes(curve)) == 1;
 }
 
 class OpenSslBackend final : public Backend {
@@ -61,7 +46,7 @@ class OpenSslBackend final : public Backend {
     for (size_t i = 0; i < jobs.size(); ++i) {
       auto& context = contexts_.find_or_insert(jobs[i].key, nullptr);
       if (!context) context = make_verifying_context(jobs[i].key);
-      verdicts[i] = verdict_of(context && signature_is_valid(context.get(), jobs[i]));
+      verdicts[i] = context ? verdict_of(signature_is_valid(context.get(), jobs[i])) : Verdict::bad_key;
     }
     ERR_clear_error();
   }

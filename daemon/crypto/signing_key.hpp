@@ -8,20 +8,27 @@
 
 namespace v2xauth::crypto {
 
-/// A P-256 private key, for test traffic. Only OpenSSL touches the secret. Copies share the key, and are
-/// for one thread.
+/// A private key, for test traffic. Only OpenSSL touches the secret. Copies share the key, and are for one
+/// thread.
 class SigningKey {
  public:
-  static SigningKey generate();
-  /// Throws Error unless `pem` holds an unencrypted P-256 private key.
+  static SigningKey generate(Curve curve = Curve::nist_p256);
+  /// Throws Error unless `pem` holds an unencrypted private key on one of the curves.
   static SigningKey from_pem(ByteView pem);
-
   /// PKCS #8.
   Bytes to_pem() const;
+
+  Curve curve() const { return public_key_.curve; }
+  /// In whole form.
   const PublicKey& public_key() const { return public_key_; }
+  PublicKey compressed_key() const;
 
   /// The signature, with all that is needed to check it.
-  EcdsaJob sign(const Bytes32& digest) const;
+  EcdsaJob sign(const CurveNumber& digest) const;
+
+  /// The private key of an implicit certificate (SEC 4) whose reconstruction value is this public key:
+  /// factor * this + issuer.
+  SigningKey reconstructed(const Bytes32& factor, const SigningKey& issuer) const;
 
  private:
   explicit SigningKey(EVP_PKEY* key);

@@ -62,12 +62,24 @@ bool SocketAddress::is_multicast() const {
          IN_MULTICAST(ntohl(reinterpret_cast<const sockaddr_in*>(&storage)->sin_addr.s_addr));
 }
 
+std::string SocketAddress::text() const {
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{};
+  getnameinfo(get(), length, host.data(), host.size(), port.data(), port.size(),
+              NI_NUMERICHOST | NI_NUMERICSERV);
+  return family() == AF_INET6 ? fmt::format("[{}]:{}", host.data(), port.data())
+                              : fmt::format("{}:{}", host.data(), port.data());
+}
+
 UdpInput udp_input(const std::string& text) {
   using wire::Framing;
-  static const std::map<std::string, Framing> formats = {
-      {"auto", Framing::datagram},     {"1609.2", Framing::bare},
-      {"wsmp", Framing::wsmp},         {"geonetworking", Framing::geonetworking},
-      {"ethernet", Framing::ethernet}, {"802.11", Framing::ieee802_11}};
+  static const std::map<std::string, Framing> formats = {{"auto", Framing::datagram},
+                                                         {"1609.2", Framing::bare},
+                                                         {"wsmp", Framing::wsmp},
+                                                         {"geonetworking", Framing::geonetworking},
+                                                         {"ethernet", Framing::ethernet},
+                                                         {"802.11", Framing::ieee802_11},
+                                                         {"commsignia", Framing::commsignia}};
   const size_t slash = text.find('/');
   const std::string place = text.substr(0, slash);
   const size_t at = place.find('@');
@@ -82,7 +94,8 @@ UdpInput udp_input(const std::string& text) {
   const auto format = formats.find(text.substr(slash + 1));
   if (format == formats.end()) {
     throw Error(fmt::format(
-        "the format in \"{}\" must be auto, 1609.2, wsmp, geonetworking, ethernet or 802.11", text));
+        "the format in \"{}\" must be auto, 1609.2, wsmp, geonetworking, ethernet, 802.11 or commsignia",
+        text));
   }
   input.framing = format->second;
   return input;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "io/event_loop.hpp"
+#include "schemes/record.hpp"
 #include "v2xauth.pb.h"
 
 namespace v2xauth::io {
@@ -19,7 +20,7 @@ class ClientConnection {
 
   void subscribe(const v1::Subscribe& subscription);
   bool is_subscribed() const { return subscribed_; }
-  bool wants(std::optional<uint64_t> psid) const;
+  bool wants(std::optional<uint64_t> psid, schemes::Labels labels) const;
   bool wants_signed_bytes() const { return with_signed_bytes_; }
 
   void send_record(const Body& body, SteadyTime deadline);
@@ -51,6 +52,7 @@ class ClientConnection {
   bool reading_ = true;
 
   bool subscribed_ = false;
+  schemes::Labels labels_;
   std::vector<uint64_t> psids_;  // Sorted.
   bool with_signed_bytes_ = false;
 

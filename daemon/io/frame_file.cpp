@@ -17,6 +17,8 @@ bool is_pcap(ByteView start) {
                      [&](uint32_t value) { return magic == value || magic == __builtin_bswap32(value); });
 }
 
+bool is_pcapng(ByteView start) { return as_text(start).starts_with("\n\r\r\n"); }
+
 bool is_text(ByteView start) {
   const std::string text = decode_text(start.first(std::min<size_t>(start.size(), 512)));
   return std::none_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) < '\t'; });
@@ -29,9 +31,15 @@ std::unique_ptr<FrameFile> open_frame_file(const std::string& path, std::functio
   const ByteView start = input.peek(4);
   if (start.empty()) throw Error(input.name() + " is empty");
   if (is_pcap(start)) return open_pcap_file(std::move(input));
-  if (as_text(start).starts_with("\n\r\r\n")) return open_pcapng_file(std::move(input));
+  if (is_pcapng(start)) return open_pcapng_file(std::move(input));
   if (!is_text(start)) throw Error(input.name() + " is not pcap, pcapng or hex text");
   return open_hex_file(std::move(input));
+}
+
+bool is_capture(const std::string& path) {
+  InputStream input(path, {});
+  const ByteView start = input.peek(4);
+  return is_pcap(start) || is_pcapng(start);
 }
 
 }  // namespace v2xauth::io

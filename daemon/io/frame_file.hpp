@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/input_stream.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace v2xauth::io {
@@ -12,7 +13,8 @@ class FrameFile {
   FrameFile& operator=(const FrameFile&) = delete;
   virtual ~FrameFile() = default;
 
-  virtual const std::string& name() const = 0;
+  virtual const InputStream& input() const = 0;
+  const std::string& name() const { return input().name(); }
   /// Whether its frames have times of reception. Hex text has none.
   virtual bool has_times() const = 0;
   /// Absent at the end. The views last until the next call. Throws Error where the file breaks off.
@@ -23,5 +25,8 @@ class FrameFile {
 /// nothing more for now. Throws an Error that names the file.
 std::unique_ptr<FrameFile> open_frame_file(const std::string& path,
                                            std::function<void()> before_waiting = {});
+
+/// Whether a file starts as pcap or pcapng does.
+bool is_capture(const std::string& path);
 
 }  // namespace v2xauth::io

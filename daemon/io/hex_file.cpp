@@ -12,7 +12,7 @@ class HexFile final : public FrameFile {
  public:
   explicit HexFile(InputStream input) : input_(std::move(input)) {}
 
-  const std::string& name() const override { return input_.name(); }
+  const InputStream& input() const override { return input_; }
   bool has_times() const override { return false; }
 
   std::optional<pipeline::Frame> next() override {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -72,6 +73,13 @@ bool InputStream::fill() {
   const size_t count = gzip_ ? decompress(space) : read_from_file(space);
   end_ += count;
   return count > 0;
+}
+
+std::optional<double> InputStream::fraction_read() const {
+  struct stat status {};
+  const off_t position = lseek(file_.get(), 0, SEEK_CUR);
+  if (position <= 0 || fstat(file_.get(), &status) != 0 || status.st_size < position) return std::nullopt;
+  return static_cast<double>(position) / static_cast<double>(status.st_size);
 }
 
 ByteView InputStream::peek(size_t count) {

@@ -18,6 +18,9 @@ class InputStream {
 
   const std::string& name() const { return name_; }
 
+  /// Above 0 and at most 1. Absent for a pipe.
+  std::optional<double> fraction_read() const;
+
   /// Before any read(): the first `count` bytes or more, unless the input is shorter.
   ByteView peek(size_t count);
   /// What is at hand, up to `at_most` bytes; empty only at the end. The view lasts until the next call.

@@ -16,10 +16,12 @@ class PcapFile final : public FrameFile {
       std::ignore = fclose(stream);  // On success, the handle owns it.
       fail("in its header", reason.data());
     }
-    framing_ = wire::framing_of_link_type(pcap_datalink(handle_.get()));
+    // libpcap gives raw IP a number of its own, which files do not use.
+    link_type_ =
+        pcap_datalink(handle_.get()) == DLT_RAW ? 101 : static_cast<uint16_t>(pcap_datalink(handle_.get()));
   }
 
-  const std::string& name() const override { return input_.name(); }
+  const InputStream& input() const override { return input_; }
   bool has_times() const override { return true; }
 
   std::optional<pipeline::Frame> next() override {
@@ -33,10 +35,12 @@ class PcapFile final : public FrameFile {
     // Classic pcap counts seconds without a sign, but libpcap reads them with one.
     const int64_t seconds =
         header->ts.tv_sec < 0 ? static_cast<uint32_t>(header->ts.tv_sec) : header->ts.tv_sec;
-    return pipeline::Frame{.framing = framing_,
+    return pipeline::Frame{.framing = wire::framing_of_link_type(link_type_),
                            .bytes = {bytes, header->caplen},
                            .damage = damage_,
-                           .received = from_unix(seconds, header->ts.tv_usec)};
+                           .received = from_unix(seconds, header->ts.tv_usec),
+                           .link_type = link_type_,
+                           .original_length = header->len};
   }
 
  private:
@@ -62,7 +66,7 @@ class PcapFile final : public FrameFile {
   bool ended_ = false;
   std::exception_ptr read_failure_;
   PcapHandle handle_;
-  wire::Framing framing_ = wire::Framing::unknown;
+  uint16_t link_type_ = 0;
   uint64_t frames_ = 0;
   std::string damage_;
 };

@@ -21,7 +21,7 @@ constexpr size_t largest_block = size_t{16} << 20;
 constexpr size_t most_interfaces = 65536;
 
 struct Interface {
-  wire::Framing framing = wire::Framing::unknown;
+  uint16_t link_type = 0;
   uint64_t snapshot_length = 0;
   uint64_t ticks_per_second = 1'000'000;
   int64_t offset_seconds = 0;
@@ -38,7 +38,7 @@ class PcapngFile final : public FrameFile {
  public:
   explicit PcapngFile(InputStream input) : input_(std::move(input)) {}
 
-  const std::string& name() const override { return input_.name(); }
+  const InputStream& input() const override { return input_; }
   bool has_times() const override { return true; }
 
   std::optional<pipeline::Frame> next() override {
@@ -102,7 +102,7 @@ class PcapngFile final : public FrameFile {
     enum Option { end_of_options = 0, time_resolution = 9, time_offset = 14 };
     if (interfaces_.size() == most_interfaces) fail("it has too many interfaces");
     Interface& added = interfaces_.emplace_back();
-    added.framing = wire::framing_of_link_type(static_cast<int>(number(body.take(2))));
+    added.link_type = static_cast<uint16_t>(number(body.take(2)));
     body.skip(2);
     added.snapshot_length = number(body.take(4));
     while (!body.rest().empty()) {
@@ -135,11 +135,8 @@ class PcapngFile final : public FrameFile {
     const uint64_t high_ticks = number(body.take(4));
     const uint64_t ticks = high_ticks << 32 | number(body.take(4));
     const uint64_t captured = number(body.take(4));
-    damage_ = capture_damage(captured, number(body.take(4)));
-    return {.framing = from.framing,
-            .bytes = body.take(captured),
-            .damage = damage_,
-            .received = from.time_of(ticks)};
+    const uint64_t length = number(body.take(4));
+    return frame_of(from, body.take(captured), length, from.time_of(ticks));
   }
 
   /// It has no time, and only the interface's limit says how much of it was kept.
@@ -147,8 +144,18 @@ class PcapngFile final : public FrameFile {
     const Interface& from = interface_number(0);
     const uint64_t length = number(body.take(4));
     const uint64_t captured = from.snapshot_length == 0 ? length : std::min(length, from.snapshot_length);
-    damage_ = capture_damage(captured, length);
-    return {.framing = from.framing, .bytes = body.take(captured), .damage = damage_};
+    return frame_of(from, body.take(captured), length, std::nullopt);
+  }
+
+  pipeline::Frame frame_of(const Interface& from, ByteView captured, uint64_t length,
+                           std::optional<WallTime> time) {
+    damage_ = capture_damage(captured.size(), length);
+    return {.framing = wire::framing_of_link_type(from.link_type),
+            .bytes = captured,
+            .damage = damage_,
+            .received = time,
+            .link_type = from.link_type,
+            .original_length = length};
   }
 
   const Interface& interface_number(uint64_t index) const {

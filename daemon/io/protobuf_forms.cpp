@@ -39,12 +39,20 @@ v1::Counters to_protobuf(const pipeline::Counters& counters) {
 
 }  // namespace
 
+schemes::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes) {
+  schemes::Labels labels;
+  for (const Outcome label : schemes::Labels::possible) {
+    if (std::find(outcomes.begin(), outcomes.end(), to_protobuf(label)) != outcomes.end()) labels.add(label);
+  }
+  return labels;
+}
+
 void to_protobuf(const schemes::Record& record, v1::Record& message) {
   message.Clear();
   message.set_frame(record.frame);
   message.mutable_origin()->assign(record.origin);
   message.mutable_scheme()->assign(record.scheme);
-  message.set_outcome(static_cast<v1::Outcome>(index_of(record.outcome) + 1));
+  message.set_outcome(to_protobuf(record.outcome));
   message.set_signature(static_cast<v1::SignatureCheck>(record.signature));
   assign(message.mutable_signer(), record.signer);
   assign(message.mutable_issuer(), record.issuer);
@@ -57,6 +65,11 @@ void to_protobuf(const schemes::Record& record, v1::Record& message) {
   if (record.received) message.set_reception_time(record.received->time_since_epoch().count());
   if (record.deadline) message.set_deadline(record.deadline->time_since_epoch().count());
   message.mutable_clock()->assign(record.clock);
+  message.mutable_region()->assign(record.region);
+  message.mutable_sender()->assign(record.sender);
+  for (const Outcome label : schemes::Labels::possible) {
+    if (record.labels.has(label)) message.add_labels(to_protobuf(label));
+  }
 }
 
 schemes::Record from_protobuf(const v1::Record& message) {
@@ -66,13 +79,16 @@ schemes::Record from_protobuf(const v1::Record& message) {
   }
   schemes::Record record{.frame = message.frame(),
                          .origin = message.origin(),
+                         .sender = message.sender(),
                          .scheme = message.scheme(),
                          .outcome = static_cast<Outcome>(message.outcome() - 1),
+                         .labels = labels_among(message.labels()),
                          .signature = static_cast<crypto::Verdict>(message.signature()),
                          .signer = as_bytes(message.signer()),
                          .issuer = as_bytes(message.issuer()),
                          .signed_bytes = as_bytes(message.signed_bytes()),
                          .proves = message.proves(),
+                         .region = message.region(),
                          .generated = time_if(message.has_generation_time(), message.generation_time()),
                          .received = time_if(message.has_reception_time(), message.reception_time()),
                          .deadline = time_if(message.has_deadline(), message.deadline()),

@@ -15,4 +15,7 @@ schemes::Record from_protobuf(const v1::Record& message);
 
 v1::Statistics to_protobuf(const pipeline::Statistics& statistics);
 
+inline v1::Outcome to_protobuf(Outcome outcome) { return static_cast<v1::Outcome>(index_of(outcome) + 1); }
+schemes::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes);
+
 }  // namespace v2xauth::io

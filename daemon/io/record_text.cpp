@@ -44,6 +44,16 @@ class JsonFields {
     if (value) write_iso8601(quoted_field(name, iso8601_length), *value);
   }
 
+  void labels(schemes::Labels labels) {
+    if (labels.empty()) return;
+    std::string list;
+    for (const Outcome label : schemes::Labels::possible) {
+      if (labels.has(label)) list += fmt::format("{}\"{}\"", list.empty() ? '[' : ',', name_of(label));
+    }
+    list += ']';
+    list.copy(field("labels", list.size()), list.size());
+  }
+
   void finish() {
     to_.resize(used_);
     to_ += '}';
@@ -80,19 +90,23 @@ void append_json(std::string& to, const schemes::Record& record, bool with_signe
   fields.number("frame", record.frame);
   fields.text("scheme", record.scheme);
   fields.text("outcome", name_of(record.outcome));
+  fields.labels(record.labels);
   fields.text("signature", name_of(record.signature));
   fields.hex_unless_empty("signer", record.signer);
   fields.hex_unless_empty("issuer", record.issuer);
+  fields.hex_unless_empty("missing_issuer", record.missing_issuer);
   fields.number("psid", record.psid);
   fields.number("btp_port", record.btp_port);
   fields.hex("ssp", record.ssp);
   fields.hex("payload", record.payload);
   if (with_signed_bytes) fields.hex_unless_empty("signed_bytes", record.signed_bytes);
   fields.text("proves", record.proves);
+  fields.text("region", record.region);
   fields.time("generation_time", record.generated);
   fields.time("reception_time", record.received);
   fields.time("deadline", record.deadline);
   fields.text("origin", record.origin);
+  fields.text("sender", record.sender);
   fields.text("clock", record.clock);
   fields.text("detail", record.detail);
   fields.finish();
@@ -103,8 +117,11 @@ void append_columns(std::string& to, const schemes::Record& record, bool with_si
   fmt::format_to(out, "{:>7}  {:<16}", record.frame, name_of(record.outcome));
   if (record.psid) fmt::format_to(out, " {} psid {:<3}", printable(record.scheme), *record.psid);
   if (!record.signer.empty()) fmt::format_to(out, " signer {}", to_hex(record.signer));
-  if (record.outcome == Outcome::verified) {
+  if (record.outcome == Outcome::verified || !record.labels.empty()) {
     fmt::format_to(out, "  {} bytes", record.payload.value_or(ByteView()).size());
+    if (!record.labels.empty()) to += ", NOT verified";
+    if (record.region == "unchecked") to += ", region unchecked";
+    if (!record.detail.empty()) to += ';';
   } else if (record.signature != crypto::Verdict::unchecked) {
     fmt::format_to(out, "  signature {};", name_of(record.signature));
   }

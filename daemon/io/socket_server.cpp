@@ -16,12 +16,12 @@ SocketServer::SocketServer(const std::string& path, EventLoop& loop, ServerSetti
       watch_(loop, socket_.descriptor(), [this](uint32_t) { accept(); }) {}
 
 void SocketServer::consume(const schemes::Record& record, SteadyTime deadline) {
-  if (record.outcome != Outcome::verified) return;
+  if (record.outcome != Outcome::verified && record.labels.empty()) return;
   // Each of the two forms is encoded at most once.
   ClientConnection::Body plain;
   ClientConnection::Body with_signed_bytes;
   for (ClientConnection& client : clients_) {
-    if (!client.wants(record.psid)) continue;
+    if (!client.wants(record.psid, record.labels)) continue;
     ClientConnection::Body& body = client.wants_signed_bytes() ? with_signed_bytes : plain;
     if (!body) {
       v1::Record& message = *record_reply_.mutable_record();

@@ -82,6 +82,7 @@ class UdpSource final : public Source {
     std::array<uint8_t, limits::frame_bytes + 1> bytes;
     alignas(cmsghdr) std::array<uint8_t, CMSG_SPACE(sizeof(timeval))> control;
     iovec vector;
+    SocketAddress sender;
   };
 
   void read() {
@@ -89,19 +90,33 @@ class UdpSource final : public Source {
     for (size_t i = 0; i < headers.size(); ++i) {
       Datagram& datagram = datagrams_[i];
       datagram.vector = {datagram.bytes.data(), datagram.bytes.size()};
-      headers.at(i).msg_hdr = {.msg_iov = &datagram.vector,
+      headers.at(i).msg_hdr = {.msg_name = &datagram.sender.storage,
+                               .msg_namelen = sizeof datagram.sender.storage,
+                               .msg_iov = &datagram.vector,
                                .msg_iovlen = 1,
                                .msg_control = datagram.control.data(),
                                .msg_controllen = datagram.control.size()};
     }
     const int count = recvmmsg(socket_.get(), headers.data(), frames_per_turn, 0, nullptr);
     for (int i = 0; i < count; ++i) {
+      datagrams_[i].sender.length = headers.at(i).msg_hdr.msg_namelen;
       pipeline::Frame frame{.source = id_,
                             .framing = input_.framing,
-                            .bytes = ByteView(datagrams_[i].bytes).first(headers.at(i).msg_len)};
+                            .bytes = ByteView(datagrams_[i].bytes).first(headers.at(i).msg_len),
+                            .sender = name_of(datagrams_[i].sender)};
       stamp(frame, reception_time(headers.at(i).msg_hdr));
       pipeline_.receive(frame);
     }
+  }
+
+  /// Datagrams come in runs from one sender, so the last name is kept.
+  std::string_view name_of(const SocketAddress& sender) {
+    if (sender.length != last_sender_.length ||
+        std::memcmp(sender.get(), last_sender_.get(), sender.length) != 0) {
+      last_sender_ = sender;
+      last_sender_name_ = sender.text();
+    }
+    return last_sender_name_;
   }
 
   pipeline::Pipeline& pipeline_;
@@ -111,6 +126,8 @@ class UdpSource final : public Source {
   EventLoop::Watch watch_;
   std::vector<Datagram> datagrams_{frames_per_turn};
   uint32_t reported_drops_ = 0;
+  SocketAddress last_sender_;
+  std::string last_sender_name_;
 };
 
 }  // namespace

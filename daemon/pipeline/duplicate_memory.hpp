@@ -1,59 +1,59 @@
 #pragma once
 
-#include <functional>
-#include <queue>
-#include <vector>
+#include <map>
 
-#include "base/page_buffer.hpp"
-#include "base/salted_hash.hpp"
-#include "base/time.hpp"
+#include "pipeline/fingerprint_set.hpp"
+#include "pipeline/signer_quota.hpp"
+#include "schemes/scheme.hpp"
 
 namespace v2xauth::pipeline {
 
-/// The fingerprints of verified messages, in 32 to 48 bytes each.
+/// The fingerprints of delivered messages.
 ///
-/// An entry is forgotten only when its room is needed and it is no longer fresh. If the clock then steps
-/// back, the message is fresh again, so anything as old as a forgotten entry is `too_old` to be called
-/// new. Two messages with one 64-bit fingerprint make a false duplicate, never a false "verified".
+/// They lie in slices by the time at which they go stale, which every copy shares. So a look-up touches one
+/// small table, and a whole slice is forgotten at once. That happens only when its room is needed and
+/// none of it is fresh. A step of the clock can make it fresh again, so the times that were forgotten are
+/// kept, and a message from one of them is never called new.
+///
+/// Two messages with one 64-bit fingerprint make a false duplicate, never a false "verified".
 class DuplicateMemory {
  public:
-  enum class Admission : uint8_t { remembered, full, too_old };
+  enum class Admission : uint8_t { remembered, full, over_quota, forgotten_time };
 
-  /// Huge pages make look-ups cheaper, but the first use of each can stall a packet.
-  explicit DuplicateMemory(size_t capacity, bool huge_pages = false);
+  DuplicateMemory(size_t capacity, size_t entries_per_signer)
+      : capacity_(capacity), quota_(entries_per_signer) {}
 
-  bool contains(uint64_t fingerprint) const { return table_[position_of(nonzero(fingerprint))] != empty; }
-  /// Inlined at once, or GCC takes it for a function without effect and drops the call.
-  [[gnu::always_inline]] void prefetch(uint64_t fingerprint) const {
-    __builtin_prefetch(&table_[home_of(nonzero(fingerprint))]);
-  }
+  bool contains(const schemes::Sighting& sighting) const;
 
-  /// For a fingerprint that is not contained.
-  Admission remember(uint64_t fingerprint, WallTime fresh_until, WallTime present);
+  /// For a message that is not contained. Sources' clocks may differ by up to `clock_spread`.
+  Admission remember(const schemes::Sighting& sighting, Microseconds clock_spread = {});
 
  private:
-  static constexpr uint64_t empty = 0;
+  /// A slice is a 16th to a 32nd as wide as its messages live, and a quarter of a second at least.
+  struct Span {
+    WallTime last;
+    WallTime first;
 
-  struct Entry {
-    WallTime fresh_until;
-    uint64_t key;
-
-    bool operator>(const Entry& other) const { return fresh_until > other.fresh_until; }
+    explicit Span(const schemes::Sighting& sighting);
+    auto operator<=>(const Span&) const = default;
+  };
+  struct Slice {
+    FingerprintSet fingerprints;
+    WallTime fresh_from = WallTime::max();
   };
 
-  static uint64_t nonzero(uint64_t fingerprint) { return fingerprint == empty ? 1 : fingerprint; }
-  size_t home_of(uint64_t key) const { return hash_(key) & mask_; }
-  /// Where the key is, or the empty place where it would go.
-  size_t position_of(uint64_t key) const;
-  void erase(uint64_t key);
+  bool has_room(bool needs_slice) const;
+  bool forget_a_slice(WallTime present, Microseconds clock_spread);
+  void note_forgotten(Span span, WallTime present);
+  bool was_forgotten(Span span) const;
 
   size_t capacity_;
+  size_t size_ = 0;
   SaltedHash hash_;
-  PageBuffer memory_;
-  std::span<uint64_t> table_;  // Linear probing, never more than half full.
-  size_t mask_;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> by_expiry_;
-  WallTime forgotten_until_ = WallTime::min();
+  std::map<Span, Slice> slices_;
+  /// From the first to the last microsecond of each stretch. They neither overlap nor touch.
+  std::map<WallTime, WallTime> forgotten_;
+  SignerQuota quota_;
 };
 
 }  // namespace v2xauth::pipeline

@@ -14,17 +14,12 @@ using Verdicts = std::array<Verdict, limits::jobs_per_packet>;
 
 /// A long burst is handed over in parts, so that the workers start while it is still being read.
 constexpr size_t jobs_per_handover = 256;
-/// The duplicate memory is far larger than the cache, so it is asked for this many frames ahead.
-constexpr size_t prefetch_distance = 4;
-
-Refusal duplicate() { return {Outcome::duplicate, "this message was verified before"}; }
-
 /// The content, or why no scheme need see the frame.
 std::optional<Refusal> decode(const Frame& frame, wire::Envelope& envelope) {
   std::optional<Refusal> refusal = wire::unwrap(frame.framing, frame.bytes, envelope);
   if (refusal && refusal->outcome == Outcome::ignored) return refusal;
   if (!frame.damage.empty()) return Refusal{Outcome::malformed, std::string(frame.damage)};
-  if (!refusal && frame.bytes.size() > limits::frame_bytes) {
+  if ((!refusal || refusal->outcome == Outcome::not_signed) && frame.bytes.size() > limits::frame_bytes) {
     return Refusal{Outcome::unsupported,
                    fmt::format("the frame is longer than {} bytes", limits::frame_bytes)};
   }
@@ -37,16 +32,23 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr
                    std::vector<WorkerPlan> workers)
     : settings_(settings),
       schemes_(std::move(schemes)),
-      brief_duplicates_(settings.duplicate_entries, !settings.workers.expiry),
-      lasting_duplicates_(settings.duplicate_entries, !settings.workers.expiry),
+      last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer),
       flights_(settings.capacity + 1),
       queue_(2 * settings.capacity + limits::jobs_per_packet),
       workers_(queue_, std::move(workers), settings.workers) {
   for (size_t slot = 0; slot < flights_.size(); ++slot) flights_[slot].packet.slot = slot;
 }
 
+Microseconds Pipeline::clock_offset_of(const std::string& source_name) const {
+  const ByName<Microseconds>& offsets = settings_.clock_offsets;
+  const auto offset = offsets.find(offsets.contains(source_name) ? source_name : "");
+  return offset != offsets.end() ? offset->second : Microseconds();
+}
+
 SourceId Pipeline::add_source(const std::string& name) {
-  sources_.push_back(statistics_.sources.try_emplace(printable(name)).first);
+  auto& [shown_name, counters] = *statistics_.sources.try_emplace(printable(name)).first;
+  sources_.push_back({shown_name, &counters, clock_offset_of(name)});
+  last_checks_.allow_for(sources_.back().clock_offset);
   return sources_.size() - 1;
 }
 
@@ -57,7 +59,7 @@ bool Pipeline::has_room() const {
 
 void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
   statistics_.total.kernel_drops += drops;
-  sources_.at(source)->second.kernel_drops += drops;
+  sources_.at(source).counters->kernel_drops += drops;
 }
 
 void Pipeline::receive(const Frame& frame) {
@@ -67,7 +69,7 @@ void Pipeline::receive(const Frame& frame) {
   admit(flight, frame);
 
   const std::string_view scheme = flight.packet.record.scheme;
-  flight.counters = {&statistics_.total, &sources_.at(frame.source)->second,
+  flight.counters = {&statistics_.total, sources_.at(frame.source).counters,
                      scheme.empty() ? nullptr : &statistics_.schemes[std::string(scheme)]};
   for (Counters* counters : flight.counters) {
     if (counters == nullptr) continue;
@@ -90,10 +92,14 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
 
   schemes::Packet& packet = flight.packet;
   packet.envelope = {};
+  packet.clock_offset = sources_.at(frame.source).clock_offset;
+  packet.opt_ins = {};
+  packet.waived.reset();
   packet.supporting_jobs.clear();
   packet.signature_job.reset();
   packet.record = {.frame = statistics_.total.received + 1,
-                   .origin = sources_.at(frame.source)->first,
+                   .origin = sources_.at(frame.source).name,
+                   .sender = flight.sender = frame.sender,
                    .received = frame.received,
                    .clock = settings_.clock_label};
   if (expiry && frame.received) packet.record.deadline = *frame.received + *expiry;
@@ -102,7 +108,7 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
 void Pipeline::admit(Flight& flight, const Frame& frame) {
   schemes::Packet& packet = flight.packet;
   packet.refusal = decode(frame, packet.envelope);
-  if (packet.refusal) return;
+  if (packet.refusal && packet.refusal->outcome != Outcome::not_signed) return;
 
   // The one copy: the source is about to reuse its buffer.
   flight.content.assign(packet.envelope.content.begin(), packet.envelope.content.end());
@@ -119,10 +125,9 @@ void Pipeline::admit(Flight& flight, const Frame& frame) {
   flight.scheme = scheme->get();
   flight.scheme->admit(packet, settings_.check_refused);
 
-  if (!packet.refusal && !settings_.check_refused && duplicates_for(packet).contains(packet.fingerprint)) {
-    packet.refusal = duplicate();
-    packet.signature_job.reset();
-  }
+  if (packet.refusal || settings_.check_refused) return;
+  packet.refusal = last_checks_.refuse_early(packet);
+  if (packet.refusal) packet.signature_job.reset();
 }
 
 void Pipeline::enqueue(Flight& flight) {
@@ -146,8 +151,6 @@ void Pipeline::settle() {
       verdicts.at(job) = verdict.value_or(Verdict::unchecked);
     }
     if (!answered && settings_.workers.clock() <= flight.deadline) break;
-    const schemes::Packet& upcoming = flight_number(oldest_ + prefetch_distance).packet;
-    duplicates_for(upcoming).prefetch(upcoming.fingerprint);
     finish(flight, verdicts);
     settled_tickets = flight.first_ticket + flight.job_count();
   }
@@ -162,12 +165,18 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   const bool late = expiry && settings_.workers.clock() > flight.deadline;
 
   const size_t supporting = packet.supporting_jobs.size();
-  if (flight.scheme != nullptr) flight.scheme->conclude(packet, verdicts.first(supporting));
   if (packet.signature_job) record.signature = verdicts[supporting];
-  if (!packet.refusal) packet.refusal = last_checks(packet, late);
+  if (flight.scheme != nullptr) flight.scheme->conclude(packet, verdicts.first(supporting));
+  if (!packet.refusal) packet.refusal = last_checks_.check(packet, late);
   if (late && packet.refusal && packet.refusal->outcome == Outcome::overload) {
     packet.refusal = {Outcome::expired,
                       fmt::format("not verified within {:g} ms", 1000 * in_seconds(*expiry))};
+  }
+
+  if (packet.waived) {
+    if (packet.refusal && record.labels.empty())
+      packet.waived->detail += "; not delivered: " + packet.refusal->detail;
+    packet.refusal = std::move(packet.waived);
   }
 
   record.outcome = packet.refusal ? packet.refusal->outcome : Outcome::verified;
@@ -188,25 +197,6 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
     ++counters->outcomes.at(index_of(record.outcome));
     if (latency) counters->latency.add(*latency);
   }
-}
-
-/// Remembers the message if, and only if, it passes.
-std::optional<Refusal> Pipeline::last_checks(const schemes::Packet& packet, bool late) {
-  if (duplicates_for(packet).contains(packet.fingerprint)) return duplicate();
-  if (packet.record.signature == Verdict::invalid) {
-    return Refusal{Outcome::bad_signature, "the signature does not match the message and its signer"};
-  }
-  if (packet.record.signature != Verdict::valid || late) {
-    return Refusal{Outcome::overload, "there was no time or room to check the signature"};
-  }
-  switch (duplicates_for(packet).remember(packet.fingerprint, packet.fresh_until, packet.judged_at)) {
-    case DuplicateMemory::Admission::remembered: return std::nullopt;
-    case DuplicateMemory::Admission::too_old:
-      return Refusal{Outcome::overload, "the duplicate memory no longer reaches back to this message's time"};
-    case DuplicateMemory::Admission::full: break;
-  }
-  return Refusal{Outcome::overload,
-                 "the duplicate memory is full of fresh messages; raise memory.duplicate_entries"};
 }
 
 std::optional<SteadyTime> Pipeline::next_deadline() const {

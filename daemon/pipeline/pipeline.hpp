@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/duplicate_memory.hpp"
+#include "pipeline/last_checks.hpp"
 #include "pipeline/workers.hpp"
 #include "schemes/scheme.hpp"
 
@@ -13,11 +13,16 @@ struct Frame {
   SourceId source = 0;
   wire::Framing framing = wire::Framing::bare;
   ByteView bytes;
+  /// The address that a datagram came from.
+  std::string_view sender;
   /// What the source knows to be wrong with it, such as that it was cut short.
   std::string_view damage;
   /// When the kernel received it, on each clock. Hex text has no time, and a file has no arrival.
   std::optional<WallTime> received;
   SteadyTime arrival;
+  /// As a capture has them, for writing it out again.
+  std::optional<uint16_t> link_type;
+  size_t original_length = 0;
 };
 
 class Sink {
@@ -34,7 +39,10 @@ class Sink {
 struct PipelineSettings {
   /// Frames in flight.
   size_t capacity = 8192;
-  size_t duplicate_entries = size_t{1} << 20;
+  size_t duplicate_entries = size_t{1} << 21;
+  size_t duplicate_entries_per_signer = size_t{1} << 17;
+  /// By the name of a source. That under the empty name is for all the rest.
+  ByName<Microseconds> clock_offsets;
   /// Check the signatures of refused frames too, for the record.
   bool check_refused = false;
   /// Put on every record, if not empty.
@@ -53,6 +61,7 @@ class Pipeline {
 
   /// The name becomes the origin of the source's records.
   SourceId add_source(const std::string& name);
+  Microseconds clock_offset_of(const std::string& source_name) const;
   /// The sink must outlast the last call of receive() and settle().
   void add_sink(Sink& sink) { sinks_.push_back(&sink); }
 
@@ -74,9 +83,16 @@ class Pipeline {
   Statistics statistics() const;
 
  private:
+  struct Source {
+    std::string_view name;
+    Counters* counters;
+    Microseconds clock_offset;
+  };
+
   struct Flight {
     schemes::Packet packet;
     Bytes content;
+    std::string sender;
     schemes::Scheme* scheme = nullptr;
     /// The total, the source's and, if it is known, the scheme's.
     std::array<Counters*, 3> counters{};
@@ -92,22 +108,17 @@ class Pipeline {
   void admit(Flight& flight, const Frame& frame);
   void enqueue(Flight& flight);
   void finish(Flight& flight, std::span<const crypto::Verdict> verdicts);
-  std::optional<Refusal> last_checks(const schemes::Packet& packet, bool late);
+
   void sleep_and_settle();
 
-  /// Messages that stay fresh for long are kept apart, so that they cannot crowd out CAMs and BSMs.
-  DuplicateMemory& duplicates_for(const schemes::Packet& packet) {
-    return packet.lifetime <= std::chrono::minutes(1) ? brief_duplicates_ : lasting_duplicates_;
-  }
   Flight& flight_number(uint64_t number) { return flights_[number % settings_.capacity]; }
 
   PipelineSettings settings_;
   std::vector<std::unique_ptr<schemes::Scheme>> schemes_;
   std::vector<Sink*> sinks_;
   Statistics statistics_;
-  std::vector<ByName<Counters>::iterator> sources_;
-  DuplicateMemory brief_duplicates_;
-  DuplicateMemory lasting_duplicates_;
+  std::vector<Source> sources_;
+  LastChecks last_checks_;
 
   /// A ring that holds the numbers from oldest_ up to next_, and one spare for frames that find it full.
   std::vector<Flight> flights_;

@@ -53,13 +53,37 @@ void Workers::run(WorkerPlan& plan) {
     verdicts.assign(batch.jobs.size(), Verdict::unchecked);
     Duration taken{};
     if (shed < verdicts.size()) {
-      taken = verify(plan, std::span(batch.jobs).subspan(shed), std::span(verdicts).subspan(shed));
+      taken = share_out(plan, std::span(batch.jobs).subspan(shed), std::span(verdicts).subspan(shed));
       // Room for a fuller batch and for delivery, but one slow batch must not shed all that follow.
       if (settings_.expiry) time_needed = std::min<Duration>(4 * taken, *settings_.expiry / 2);
     }
     queue_.answer(batch.first, verdicts);
     maintenance_debt = maintain(plan, maintenance_debt - taken);
   }
+}
+
+Workers::Duration Workers::share_out(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
+                                     std::span<Verdict> verdicts) {
+  const auto is_handled = [&](const crypto::EcdsaJob& job) {
+    return !plan.backend || plan.backend->handles(job.key.curve);
+  };
+  Duration taken{};
+  for (auto run = jobs.begin(); run != jobs.end();) {
+    const bool handled = is_handled(*run);
+    const auto end = std::find_if(run, jobs.end(),
+                                  [&](const crypto::EcdsaJob& job) { return is_handled(job) != handled; });
+    if (!handled && !plan.helper && plan.replacement) {
+      plan.helper = std::make_unique<WorkerPlan>(WorkerPlan{plan.replacement()});
+      enlist(*plan.helper->backend);
+    }
+    if (handled || plan.helper) {
+      taken +=
+          verify(handled ? plan : *plan.helper, {run, end},
+                 verdicts.subspan(static_cast<size_t>(run - jobs.begin()), static_cast<size_t>(end - run)));
+    }
+    run = end;
+  }
+  return taken;
 }
 
 Workers::Duration Workers::verify(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,

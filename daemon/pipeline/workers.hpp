@@ -16,6 +16,8 @@ struct WorkerPlan {
   size_t smallest_batch = 1;
   /// Makes the back end that takes over if this one fails. Without it, jobs then stay unchecked.
   std::function<std::unique_ptr<crypto::Backend>()> replacement;
+  /// Made by `replacement`, for the curves that `backend` does not handle.
+  std::unique_ptr<WorkerPlan> helper;
 };
 
 struct WorkerSettings {
@@ -40,7 +42,9 @@ class Workers {
   using Duration = SteadyTime::duration;
 
   void run(WorkerPlan& plan);
-  /// Returns how long the back end took.
+  /// These two return how long the back ends took.
+  Duration share_out(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
+                     std::span<crypto::Verdict> verdicts);
   Duration verify(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
                   std::span<crypto::Verdict> verdicts);
   /// Takes and returns how far the time spent on maintenance is ahead of the time spent verifying.

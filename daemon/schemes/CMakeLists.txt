@@ -1,2 +1,2 @@
-add_library(v2xauth_schemes STATIC dot2.cpp freshness.cpp)
+add_library(v2xauth_schemes STATIC dot2.cpp dot2_message.cpp freshness.cpp unsigned_message.cpp)
 target_link_libraries(v2xauth_schemes PUBLIC v2xauth_trust)

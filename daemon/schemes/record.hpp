@@ -5,20 +5,51 @@
 #include "base/time.hpp"
 #include "crypto/job.hpp"
 
+namespace v2xauth::trust {
+class Certificate;
+}
+
 namespace v2xauth::schemes {
+
+/// A set of the outcomes under which a message that is not verified can be delivered.
+class Labels {
+ public:
+  static constexpr std::array possible = {Outcome::not_signed, Outcome::unknown_issuer, Outcome::duplicate};
+
+  bool operator==(const Labels&) const = default;
+
+  Labels& add(Outcome outcome) {
+    bits_ |= 1U << index_of(outcome);
+    return *this;
+  }
+  bool has(Outcome outcome) const { return (bits_ >> index_of(outcome) & 1) != 0; }
+  bool has_all(Labels others) const { return (others.bits_ & ~bits_) == 0; }
+  bool empty() const { return bits_ == 0; }
+
+ private:
+  uint32_t bits_ = 0;
+};
 
 /// What is known about one frame. An empty or absent field does not apply. The views last until the
 /// frame is freed, which is right after the sinks have seen it.
 struct Record {
   uint64_t frame = 0;
   std::string_view origin;
+  /// The address that a datagram came from.
+  std::string_view sender;
   std::string_view scheme;
   Outcome outcome = Outcome::overload;
   std::string_view detail;
+  /// Not empty if it is to be delivered though it is not verified. It may then leave only by an output that
+  /// carries these, to a client that has asked for them all.
+  Labels labels;
   /// The arithmetic alone, whatever the outcome.
   crypto::Verdict signature = crypto::Verdict::unchecked;
   ByteView signer;
   ByteView issuer;
+  /// With `unknown_issuer`, the HashedId8 at which the chain breaks off.
+  ByteView missing_issuer;
+  const trust::Certificate* certificate = nullptr;
   std::optional<uint64_t> psid;
   std::optional<uint16_t> btp_port;
   std::optional<ByteView> ssp;
@@ -27,9 +58,13 @@ struct Record {
   ByteView signed_bytes;
   /// "identity", "address" or "group". Only a verified frame proves anything.
   std::string_view proves;
+  /// "inside", "outside" or "unchecked", if the chain has a region.
+  std::string_view region;
   std::optional<WallTime> generated;
   std::optional<WallTime> received;
   std::optional<WallTime> deadline;
+  /// When it was judged, if its age is what counts.
+  std::optional<Microseconds> age;
   /// The clock that judged freshness, if it is one under which a recording passes.
   std::string_view clock;
 };

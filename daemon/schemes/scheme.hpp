@@ -5,27 +5,42 @@
 
 namespace v2xauth::schemes {
 
+/// What the duplicate memory needs of a message. All but `present` is the same for every copy.
+struct Sighting {
+  /// Equal for messages with the same signer and signed bytes, whatever form the signature takes.
+  uint64_t fingerprint = 0;
+  uint64_t signer = 0;
+  /// The time by which it was judged.
+  WallTime present;
+  /// The first and the last time at which a copy would be fresh.
+  WallTime fresh_from;
+  WallTime fresh_until;
+  /// From generation to fresh_until.
+  Microseconds lifetime{};
+};
+
 /// A frame on its way through a scheme.
 struct Packet {
   /// A small number that no other packet in flight has, under which a scheme can keep its own notes.
   size_t slot = 0;
   wire::Envelope envelope;
+  /// Added to the present, for a source whose senders' clocks are off.
+  Microseconds clock_offset{};
   Record record;
+
   /// The first check that failed, of those that come before `duplicate`.
   std::optional<Refusal> refusal;
+  /// What the operator lets through for this service.
+  Labels opt_ins;
+  /// A failed check that is among the opt-ins. It stays the outcome, while `refusal` is then the first of the
+  /// later checks that failed.
+  std::optional<Refusal> waived;
 
   /// Checks that the packet rests on, such as those of new certificates.
   std::vector<crypto::EcdsaJob> supporting_jobs;
   /// The check of the message itself. A packet without one is never verified.
   std::optional<crypto::EcdsaJob> signature_job;
-
-  /// Equal for messages with the same signer and signed bytes, whatever form the signature takes.
-  uint64_t fingerprint = 0;
-  /// The time by which the packet was judged, and the last at which a copy would still be fresh.
-  WallTime judged_at;
-  WallTime fresh_until;
-  /// From generation to fresh_until, which is the same for every copy.
-  Microseconds lifetime{};
+  Sighting sighting;
 };
 
 /// Turns packets into jobs, and the jobs' results into a refusal or none. A scheme never sees a device.
@@ -43,11 +58,13 @@ class Scheme {
   virtual bool has_room() const { return true; }
 
   /// Makes the cheap checks, fills in the record, and sets a refusal, jobs or both. Called in order of
-  /// arrival. With `check_refused`, a refused packet gets a signature job too if its key is known.
+  /// arrival. With `check_refused`, a refused packet gets a signature job too if its key is known. A packet
+  /// whose envelope is not secured comes with its refusal.
   virtual void admit(Packet& packet, bool check_refused) = 0;
 
-  /// Takes the verdicts of the supporting jobs, of which any may be unchecked, and corrects the refusal.
-  /// Called once for every admitted packet. The outcome `overload` says that a needed verdict is missing.
+  /// Takes the verdicts of the supporting jobs, of which any may be unchecked, and corrects the refusal. That
+  /// of the signature job is in the record. Called once for every admitted packet. The outcome `overload`
+  /// says that something needed is missing.
   virtual void conclude(Packet& packet, std::span<const crypto::Verdict> verdicts) = 0;
 
   /// The packet is verified, and may now change what is trusted.

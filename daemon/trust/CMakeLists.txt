@@ -1,3 +1,19 @@
-add_library(v2xauth_trust STATIC certificate.cpp certificate_store.cpp chain_rules.cpp dot2_signature.cpp
-                                 permissions.cpp text_encodings.cpp trust_directory.cpp)
+add_library(
+  v2xauth_trust STATIC
+  certificate.cpp
+  certificate_store.cpp
+  chain_rules.cpp
+  dot2_signature.cpp
+  examiner.cpp
+  linkage.cpp
+  linkage_index.cpp
+  message_rules.cpp
+  permissions.cpp
+  region.cpp
+  revocations.cpp
+  shape.cpp
+  text_encodings.cpp
+  trust_directory.cpp
+  trust_file.cpp
+  trust_lists.cpp)
 target_link_libraries(v2xauth_trust PUBLIC v2xauth_wire v2xauth_crypto fmt::fmt)

@@ -1,17 +1,20 @@
 #include "trust/certificate.hpp"
 
-#include <utility>
-
+#include "crypto/curve_facts.hpp"
 #include "crypto/hash.hpp"
-#include "crypto/p256/keys.hpp"
 #include "trust/dot2_signature.hpp"
 
 namespace v2xauth::trust {
 namespace {
 
-HashedId8 last_eight(ByteView hash) {
-  HashedId8 id{};
-  std::copy(hash.end() - sizeof id, hash.end(), id.begin());
+using crypto::CurveNumber;
+using crypto::PublicKey;
+
+template <class Id>
+Id end_of(Curve curve, const CurveNumber& hash) {
+  Id id{};
+  const ByteView end = crypto::bytes_of(curve, hash).last(id.size());
+  std::copy(end.begin(), end.end(), id.begin());
   return id;
 }
 
@@ -20,37 +23,83 @@ wire::Certificate read_fields(ByteView canonical) {
   return wire::read_certificate(in);
 }
 
-std::optional<crypto::PublicKey> p256_key(const wire::Certificate& fields) {
+std::optional<PublicKey> key_at(const wire::CurvePoint& point) {
   using Form = wire::CurvePoint::Form;
-  const wire::CurvePoint& point = fields.key;
-  if (fields.implicit || point.curve != wire::Curve::nist_p256 || point.form == Form::x_only) {
-    return std::nullopt;
-  }
-  return crypto::p256::decompress(to_bytes32(point.x), point.form == Form::odd_y);
+  if (point.form == Form::x_only) return std::nullopt;
+  return PublicKey{.x = crypto::to_curve_number(point.curve, point.x),
+                   .curve = point.curve,
+                   .form = point.form == Form::odd_y ? PublicKey::Form::odd_y : PublicKey::Form::even_y};
 }
 
 }  // namespace
 
-HashedId8 hashed_id8(ByteView canonical, wire::Curve key_curve) {
-  if (wire::has_384_bits(key_curve)) return last_eight(crypto::sha384(canonical));
-  return last_eight(crypto::sha256(canonical));
+HashedId8 hashed_id8(ByteView canonical, Curve key_curve) {
+  return end_of<HashedId8>(key_curve, crypto::hash_for(key_curve, canonical));
+}
+
+std::string describe(const Certificate& certificate) {
+  return certificate.fields().issuing.empty() ? "the certificate" : "authority " + certificate.name();
 }
 
 Certificate::Certificate(Bytes canonical)
     : canonical_(std::move(canonical)),
       fields_(read_fields(canonical_)),
-      hash_(crypto::sha256(canonical_)),
-      id_(hashed_id8(canonical_, fields_.key.curve)) {}
+      hash_(crypto::hash_for(fields_.key.curve, canonical_)),
+      id_(end_of<HashedId8>(fields_.key.curve, hash_)) {
+  if (fields_.implicit) {
+    signature_state = SignatureState::valid;
+  } else {
+    key_ = key_at(fields_.key);
+  }
+}
 
-const std::optional<crypto::PublicKey>& Certificate::key() const {
-  if (!std::exchange(key_derived_, true)) key_ = p256_key(fields_);
+const std::vector<HashedId10>& Certificate::aliases() const {
+  if (!aliases_.empty()) return aliases_;
+  if (fields_.implicit) return aliases_ = {end_of<HashedId10>(fields_.key.curve, hash_)};
+
+  const Curve curve = fields_.signature.curve();
+  const CurveNumber r =
+      crypto::reduced_mod_order(curve, crypto::to_curve_number(curve, fields_.signature.r.x));
+  const CurveNumber s = crypto::to_curve_number(curve, fields_.signature.s);
+  for (const std::optional<CurveNumber>& other_r : {std::optional(r), crypto::plus_order(curve, r)}) {
+    if (!other_r) continue;
+    for (const CurveNumber& other_s : {s, crypto::negated_mod_order(curve, s)}) {
+      // A canonical certificate ends with the two numbers.
+      Bytes twin(canonical_.begin(), canonical_.end() - static_cast<ptrdiff_t>(2 * number_bytes(curve)));
+      append(twin, crypto::bytes_of(curve, *other_r));
+      append(twin, crypto::bytes_of(curve, other_s));
+      aliases_.push_back(end_of<HashedId10>(fields_.key.curve, crypto::hash_for(fields_.key.curve, twin)));
+    }
+  }
+  return aliases_;
+}
+
+bool Certificate::is_known_as(ByteView id) const {
+  return std::any_of(aliases().begin(), aliases().end(), [&](const HashedId10& alias) {
+    return same_bytes(ByteView(alias).last(id.size()), id);
+  });
+}
+
+const std::optional<PublicKey>& Certificate::key() const {
+  if (!key_ && fields_.implicit && issuer) key_ = key_under(*issuer);
   return key_;
 }
 
+std::optional<PublicKey> Certificate::key_under(const Certificate& authority) const {
+  const std::optional<PublicKey> point = key_at(fields_.key);
+  if (!point || authority.fields_.implicit || !authority.key_ || has_384_bits(authority.key_->curve))
+    return std::nullopt;
+  const Curve curve = authority.key_->curve;
+  const CurveNumber factor = signed_digest(curve, fields_.to_be_signed, authority.hash_);
+  return implicit_key(*point, to_bytes32(crypto::bytes_of(curve, factor)), *authority.key_);
+}
+
 crypto::EcdsaJob Certificate::signature_job() const {
-  const Certificate& signer = is_anchor ? *this : *issuer;
-  const Bytes32 digest = signed_digest(fields_.to_be_signed, is_anchor ? crypto::sha256({}) : signer.hash_);
-  return trust::signature_job(signer.key().value(), digest, fields_.signature);
+  const PublicKey& signing_key = (is_anchor ? *this : *issuer).key().value();
+  const Curve curve = signing_key.curve;
+  const CurveNumber digest =
+      signed_digest(curve, fields_.to_be_signed, is_anchor ? crypto::hash_for(curve, {}) : issuer->hash_);
+  return trust::signature_job(signing_key, digest, fields_.signature);
 }
 
 }  // namespace v2xauth::trust

@@ -3,11 +3,12 @@
 #include <memory>
 
 #include "crypto/job.hpp"
-#include "wire/dot2_certificate.hpp"
+#include "wire/revocation_list.hpp"
 
 namespace v2xauth::trust {
 
 using HashedId8 = std::array<uint8_t, wire::hashed_id8_bytes>;
+using HashedId10 = std::array<uint8_t, wire::hashed_id10_bytes>;
 
 /// A certificate that is remembered, with what has been learned about it.
 ///
@@ -25,40 +26,61 @@ class Certificate {
   const wire::Certificate& fields() const { return fields_; }
   const HashedId8& id() const { return id_; }
   std::string name() const { return to_hex(id_); }
-  /// SHA-256 of the canonical bytes.
-  const Bytes32& hash() const { return hash_; }
-  /// Absent unless the certificate is explicit and holds a point of P-256. It is derived on first use.
-  const std::optional<crypto::PublicKey>& key() const;
+  /// Of the canonical bytes, with the hash that goes with the certificate's own key.
+  const crypto::CurveNumber& hash() const { return hash_; }
 
-  /// The check of the issuer's signature. The chain must have passed CertificateStore::link_to_anchor().
+  /// Anyone can give a signature another form that is just as good: n - s for s, and r + n for r. Each form
+  /// has a hash of its own. These are the ends of all of them.
+  const std::vector<HashedId10>& aliases() const;
+  /// Takes a HashedId8 or a HashedId10.
+  bool is_known_as(ByteView id) const;
+
+  /// Absent if the key is an x alone, and for an implicit certificate until `issuer` is set.
+  const std::optional<crypto::PublicKey>& key() const;
+  /// The key of an implicit certificate, were that its issuer.
+  std::optional<crypto::PublicKey> key_under(const Certificate& authority) const;
+
+  /// The check of the issuer's signature, for an explicit anchor or a certificate whose `issuer` is set.
   crypto::EcdsaJob signature_job() const;
 
+  /// It is from the trust directory, or from a list in it.
+  bool is_configured = false;
   bool is_anchor = false;
-  /// The next link towards the anchor, once a chain through here has passed check_links().
+  /// A message was verified under it. Nothing else shows that an implicit certificate is real.
+  bool is_proven = false;
+  /// Which loading of the trust directory all that follows rests on.
+  uint64_t epoch = 0;
+
+  /// The next link, once a chain through here has passed check_links(). It never changes after that.
   std::shared_ptr<Certificate> issuer;
+  /// An implicit certificate has no signature, and counts as valid.
   SignatureState signature_state = SignatureState::unchecked;
 
-  /// A rule's result, kept so that it is worked out once.
+  /// A rule's result, kept so that it is worked out once. It holds while the rule's `basis` stays the same.
   struct Finding {
-    bool known = false;
+    uint64_t basis = 0;
     std::optional<Refusal> refusal;
   };
   Finding links;
   Finding delegation;
   Finding signing_permissions;
+  Finding revocation;
 
  private:
   Bytes canonical_;
   wire::Certificate fields_;
-  Bytes32 hash_;
+  crypto::CurveNumber hash_;
   HashedId8 id_;
-  mutable bool key_derived_ = false;
   mutable std::optional<crypto::PublicKey> key_;
+  mutable std::vector<HashedId10> aliases_;
 };
 
 using CertificatePtr = std::shared_ptr<Certificate>;
 
 /// The last eight bytes of the hash that goes with the certificate's own key.
-HashedId8 hashed_id8(ByteView canonical, wire::Curve key_curve);
+HashedId8 hashed_id8(ByteView canonical, Curve key_curve);
+
+/// Names an authority, but not a vehicle: its id is in the record already, and should stay out of logs.
+std::string describe(const Certificate& certificate);
 
 }  // namespace v2xauth::trust

@@ -6,8 +6,21 @@ namespace v2xauth::trust {
 
 CertificatePtr CertificateStore::configure(const wire::Certificate& certificate) {
   auto added = std::make_shared<Certificate>(wire::canonical_encoding(certificate));
+  added->is_configured = true;
   added->is_anchor = certificate.self_signed();
   return configured_.try_emplace(big_endian(added->id()), added).first->second;
+}
+
+void CertificateStore::adopt(CertificateStore loaded) {
+  configured_ = std::move(loaded.configured_);
+  revocations_.adopt(std::move(loaded.revocations_));
+  ++epoch_;
+}
+
+CertificatePtr CertificateStore::make_heard(Bytes canonical) const {
+  auto heard = std::make_shared<Certificate>(std::move(canonical));
+  heard->epoch = epoch_;
+  return heard;
 }
 
 CertificatePtr CertificateStore::remember(const wire::Certificate& certificate) {
@@ -15,16 +28,33 @@ CertificatePtr CertificateStore::remember(const wire::Certificate& certificate) 
   const HashedId8 id = hashed_id8(canonical, certificate.key.curve);
   CertificatePtr known = find(id);
   if (known && same_bytes(known->fields().encoding, canonical)) return known;
-  auto heard = std::make_shared<Certificate>(std::move(canonical));
+
+  CertificatePtr heard = make_heard(std::move(canonical));
   // Two certificates can share 64 bits of hash. The first keeps the id; the second serves its own packet.
   if (!known) recent_.find_or_insert(big_endian(id), heard);
   return heard;
 }
 
+CertificatePtr CertificateStore::find_signer(const wire::SignedData& data) {
+  if (!data.header.requested_certificate.empty()) {
+    Reader in(data.header.requested_certificate);
+    const wire::Certificate requested = wire::read_certificate(in);
+    if (in.ok()) remember(requested);
+  }
+  if (!data.signer_digest.empty()) return find(data.signer_digest);
+  CertificatePtr signer;
+  for (const wire::Certificate& certificate : data.certificates) {
+    CertificatePtr remembered = remember(certificate);
+    if (!signer) signer = std::move(remembered);
+  }
+  return signer;
+}
+
 void CertificateStore::prove(const CertificatePtr& signer) {
+  signer->is_proven = true;
   if (proven_.find(big_endian(signer->id())) != nullptr) return;
   for (const CertificatePtr* link = &signer; *link; link = &(*link)->issuer) {
-    proven_.find_or_insert(big_endian((*link)->id()), *link);
+    if (!(*link)->is_configured) proven_.find_or_insert(big_endian((*link)->id()), *link);
   }
 }
 
@@ -33,42 +63,67 @@ CertificatePtr CertificateStore::find(ByteView id) {
   if (const auto found = configured_.find(key); found != configured_.end()) return found->second;
   ++uses_;
   // Both are asked, so that what stays recent does not depend on how far verification lags behind.
-  const CertificatePtr* recent = recent_.find(key);
-  if (const CertificatePtr* proven = proven_.find(key)) return *proven;
-  return recent != nullptr ? *recent : nullptr;
+  CertificatePtr* recent = recent_.find(key);
+  CertificatePtr* proven = proven_.find(key);
+  CertificatePtr* found = proven != nullptr ? proven : recent;
+  if (found == nullptr) return nullptr;
+  if ((*found)->epoch != epoch_) {
+    const ByteView canonical = (*found)->fields().encoding;
+    *found = make_heard({canonical.begin(), canonical.end()});
+  }
+  return *found;
 }
 
-std::optional<Refusal> CertificateStore::find_path(Chain& chain) {
-  while (!chain.back()->is_anchor) {
-    const Certificate& top = *chain.back();
-    if (top.fields().self_signed()) {
-      return Refusal{Outcome::unknown_issuer,
-                     fmt::format("root {} is not in the trust directory", top.name())};
-    }
-    CertificatePtr issuer = top.issuer ? top.issuer : find(top.fields().issuer);
+std::optional<crypto::PublicKey> CertificateStore::key_of(const Certificate& certificate) {
+  if (certificate.key() || !certificate.fields().implicit) return certificate.key();
+  const CertificatePtr issuer = find(certificate.fields().issuer);
+  return issuer ? certificate.key_under(*issuer) : std::nullopt;
+}
+
+std::optional<Refusal> CertificateStore::find_path(Path& path) {
+  while (!path.back()->is_anchor) {
+    const Certificate& top = *path.back();
+    const bool is_root = top.fields().self_signed();
+    CertificatePtr issuer = is_root || top.issuer ? top.issuer : find(top.fields().issuer);
     if (!issuer) {
-      return Refusal{Outcome::unknown_issuer,
-                     fmt::format("issuer {} is not in the trust directory", to_hex(top.fields().issuer))};
+      const ByteView missing = is_root ? top.id() : top.fields().issuer;
+      std::copy(missing.begin(), missing.end(), missing_issuer_.begin());
+      return Refusal{Outcome::unknown_issuer, fmt::format("{} {} is not in the trust directory",
+                                                          is_root ? "root" : "issuer", to_hex(missing))};
     }
-    if (chain.size() == limits::chain_length) {
+    if (path.size() == limits::chain_length) {
       return Refusal{Outcome::unsupported,
-                     fmt::format("the chain has more than {} certificates", chain.size())};
+                     fmt::format("the chain has more than {} certificates", path.size())};
     }
-    chain.push_back(std::move(issuer));
+    path.push_back(std::move(issuer));
   }
+  return std::nullopt;
+}
+
+std::optional<Refusal> CertificateStore::link(const Path& path) {
+  Chain chain;
+  for (const CertificatePtr& certificate : path) chain.add(*certificate);
+  if (auto refusal = check_links(chain)) return refusal;
+  for (size_t depth = 0; depth + 1 < path.size(); ++depth) path[depth]->issuer = path[depth + 1];
   return std::nullopt;
 }
 
 std::optional<Refusal> CertificateStore::link_to_anchor(const CertificatePtr& certificate) {
   Certificate::Finding& finding = certificate->links;
-  if (finding.known) return finding.refusal;
-  Chain chain = {certificate};
-  finding.refusal = find_path(chain);
-  if (!finding.refusal) finding.refusal = check_links(chain);
-  finding.known = !finding.refusal || finding.refusal->outcome != Outcome::unknown_issuer;
-  if (finding.refusal) return finding.refusal;
-  for (size_t link = 0; link + 1 < chain.size(); ++link) chain[link]->issuer = chain[link + 1];
-  return std::nullopt;
+  if (finding.basis != 0) return finding.refusal;
+  Path path = {certificate};
+  std::optional<Refusal> refusal = find_path(path);
+  if (refusal && refusal->outcome == Outcome::unknown_issuer) return refusal;
+  finding = {1, refusal ? refusal : link(path)};
+  return finding.refusal;
+}
+
+std::optional<Refusal> CertificateStore::link_to_configured(const CertificatePtr& certificate) {
+  Path path = {certificate};
+  find_path(path);
+  const auto is_heard = [](const CertificatePtr& link) { return !link->is_configured; };
+  path.erase(std::find_if(path.begin() + 1, path.end(), is_heard), path.end());
+  return link(path);
 }
 
 size_t CertificateStore::anchor_count() const {

@@ -1,49 +1,68 @@
 #pragma once
 
-#include "base/limits.hpp"
 #include "base/lru_map.hpp"
 #include "trust/chain_rules.hpp"
+#include "trust/revocations.hpp"
 
 namespace v2xauth::trust {
 
-/// Every certificate that is known, by HashedId8. For one thread.
+/// Every certificate that is known, by HashedId8, and what is revoked. For one thread at a time.
 ///
 /// There are three spaces, and none can push anything out of another: the operator's certificates, those
 /// under which a message was verified, and those that were merely heard.
 class CertificateStore {
  public:
-  explicit CertificateStore(size_t recent_capacity = limits::recent_certificates,
-                            size_t proven_capacity = limits::proven_certificates)
+  CertificateStore() : CertificateStore(limits::recent_certificates) {}
+  explicit CertificateStore(size_t recent_capacity, size_t proven_capacity = limits::proven_certificates)
       : recent_capacity_(recent_capacity), proven_(proven_capacity), recent_(recent_capacity) {}
 
   /// Adds one of the operator's certificates. Only here does a self-signed one become an anchor.
   CertificatePtr configure(const wire::Certificate& certificate);
+  /// Takes the operator's certificates and the revocations of `loaded` in place of its own. What was heard
+  /// stays known, and is judged afresh when it is next used.
+  void adopt(CertificateStore loaded);
+
   /// The remembered form of a certificate from a packet.
   CertificatePtr remember(const wire::Certificate& certificate);
+  /// Null if it is not known. Remembers every certificate in the packet, whatever becomes of the packet.
+  CertificatePtr find_signer(const wire::SignedData& data);
   /// Keeps a signer and its chain, because a message of theirs was verified.
   void prove(const CertificatePtr& signer);
-
   /// Null if the HashedId8 is not known.
   CertificatePtr find(ByteView id);
+  /// For an implicit certificate, this needs its issuer, but no path to an anchor.
+  std::optional<crypto::PublicKey> key_of(const Certificate& certificate);
 
   /// Follows issuers from `certificate` to an anchor. If there is a path that passes check_links(), every
   /// link's `issuer` is set. The answer is kept unless an issuer is missing, since that may yet be heard.
   std::optional<Refusal> link_to_anchor(const CertificatePtr& certificate);
+  /// The same for as many of the operator's own certificates as lie above one that has no anchor.
+  std::optional<Refusal> link_to_configured(const CertificatePtr& certificate);
+  /// Where the last search of link_to_anchor() for an issuer ended.
+  const HashedId8& missing_issuer() const { return missing_issuer_; }
+
+  Revocations& revocations() { return revocations_; }
 
   /// A certificate that is not proven outlasts at least this many uses of the store.
   size_t recent_capacity() const { return recent_capacity_; }
   uint64_t uses() const { return uses_; }
-
   size_t anchor_count() const;
 
  private:
-  std::optional<Refusal> find_path(Chain& chain);
+  using Path = std::vector<CertificatePtr>;
+
+  std::optional<Refusal> find_path(Path& path);
+  static std::optional<Refusal> link(const Path& path);
+  CertificatePtr make_heard(Bytes canonical) const;
 
   size_t recent_capacity_;
   uint64_t uses_ = 0;
+  uint64_t epoch_ = 0;
+  HashedId8 missing_issuer_{};
   std::unordered_map<uint64_t, CertificatePtr> configured_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> proven_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> recent_;
+  Revocations revocations_;
 };
 
 }  // namespace v2xauth::trust

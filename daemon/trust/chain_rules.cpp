@@ -5,44 +5,51 @@
 #include <utility>
 
 #include "trust/permissions.hpp"
+#include "trust/region.hpp"
 
 namespace v2xauth::trust {
 namespace {
-
-/// A vehicle's id is in the record already, and should stay out of logs.
-std::string describe(const Certificate& certificate) {
-  return certificate.fields().issuing.empty() ? "the certificate" : "authority " + certificate.name();
-}
 
 Refusal bad(const Certificate& certificate, std::string_view problem) {
   return {Outcome::bad_certificate, fmt::format("{} {}", describe(certificate), problem)};
 }
 
-std::optional<std::string> unhandled_key(const wire::Certificate& fields) {
-  if (fields.implicit) return "is implicit (ECQV), and only explicit certificates are handled";
-  if (fields.key.curve == wire::Curve::nist_p256) return std::nullopt;
-  return fmt::format("has a {} key, and only NIST P-256 is handled", name_of(fields.key.curve));
+/// `issuer` is null at the top of a chain that reaches no anchor.
+const char* unhandled_feature(const wire::Certificate& subject, const wire::Certificate* issuer) {
+  if (subject.has_critical_extension) return "has an extension that is not handled";
+  if (issuer == nullptr) return nullptr;
+  if (issuer->implicit && !issuer->issuing.empty())
+    return "comes from an implicit authority, which is not handled";
+  if (subject.issuer_hash != wire::hash_algorithm_of(issuer->key.curve)) {
+    return "names a hash that is not as wide as its issuer's curve";
+  }
+  if (subject.implicit && has_384_bits(issuer->key.curve))
+    return "is implicit, but its issuer's curve has 384 bits";
+  return nullptr;
 }
 
-std::optional<std::string> unhandled_feature(const wire::Certificate& fields) {
-  if (auto key = unhandled_key(fields)) return key;
-  if (fields.signature.curve() != wire::Curve::nist_p256 ||
-      fields.issuer_hash != wire::HashAlgorithm::sha256) {
-    return "is not signed with NIST P-256 and SHA-256, the only pair that is handled";
+std::optional<Refusal> check_delegation(const Chain& chain, size_t depth) {
+  const wire::Certificate& subject = chain[depth].fields();
+  const auto exceeds = [&](const wire::IssuingGroup& group) {
+    return !may_delegate(chain[depth + 1].fields().issuing, group);
+  };
+  if (subject.issuing.any(exceeds))
+    return bad(chain[depth], "claims issuing permissions that its issuer lacks");
+  for (size_t above = depth + 1; subject.region && above < chain.size(); ++above) {
+    const std::optional<wire::Region>& outer = chain[above].fields().region;
+    if (outer && reaches_outside(*subject.region, *outer)) {
+      return bad(chain[depth], "has a region that reaches outside that of " + describe(chain[above]));
+    }
   }
-  if (!fields.region.empty()) return "is limited to a region, and regions are not handled";
-  if (fields.has_critical_extension) return "has an extension that is not handled";
   return std::nullopt;
 }
 
-std::optional<Refusal> check_grants(const Certificate& signer) {
-  size_t depth = 1;
-  for (const Certificate* above = signer.issuer.get(); above != nullptr;
-       above = above->issuer.get(), ++depth) {
-    for (const wire::Permission& permission : signer.fields().permissions) {
-      if (grants(above->fields().issuing, permission, depth)) continue;
-      return bad(*above, fmt::format("may not grant PSID {} with this SSP at chain length {}",
-                                     permission.psid, depth));
+std::optional<Refusal> check_grants(const Chain& chain) {
+  for (size_t depth = 1; depth < chain.size(); ++depth) {
+    for (const wire::Permission& permission : chain[0].fields().permissions) {
+      if (grants(chain[depth].fields().issuing, permission, depth)) continue;
+      return bad(chain[depth], fmt::format("may not grant PSID {} with this SSP at chain length {}",
+                                           permission.psid, depth));
     }
   }
   return std::nullopt;
@@ -50,23 +57,23 @@ std::optional<Refusal> check_grants(const Certificate& signer) {
 
 }  // namespace
 
-std::optional<Refusal> check_key_is_handled(const Certificate& certificate) {
-  const auto problem = unhandled_key(certificate.fields());
-  if (!problem) return std::nullopt;
-  return Refusal{Outcome::unsupported, "the certificate " + *problem};
-}
-
 std::optional<Refusal> check_links(const Chain& chain) {
-  for (const CertificatePtr& link : chain) {
-    if (const auto problem = unhandled_feature(link->fields())) {
-      return Refusal{Outcome::unsupported, describe(*link) + " " + *problem};
+  for (size_t depth = 0; depth < chain.size(); ++depth) {
+    const Certificate& subject = chain[depth];
+    const Certificate* issuer = depth + 1 < chain.size() ? &chain[depth + 1]
+                                : subject.is_anchor      ? &subject
+                                                         : nullptr;
+    if (const char* problem =
+            unhandled_feature(subject.fields(), issuer != nullptr ? &issuer->fields() : nullptr)) {
+      return Refusal{Outcome::unsupported, describe(subject) + " " + problem};
     }
   }
-  for (size_t i = 0; i < chain.size(); ++i) {
-    const Certificate& subject = *chain[i];
-    if (!subject.key()) return bad(subject, "holds a key that is not a point of the curve");
-    if (subject.is_anchor) break;
-    const wire::Certificate& issuer = chain[i + 1]->fields();
+  for (size_t depth = 0; depth < chain.size(); ++depth) {
+    const Certificate& subject = chain[depth];
+    if (subject.fields().key.form == wire::CurvePoint::Form::x_only)
+      return bad(subject, "holds an x alone, which is no key");
+    if (depth + 1 == chain.size()) break;
+    const wire::Certificate& issuer = chain[depth + 1].fields();
     if (issuer.issuing.empty()) return bad(subject, "comes from a certificate without issuing permissions");
     if (!issuer.validity.contains(subject.fields().validity)) {
       return bad(subject, "is valid outside its issuer's validity period");
@@ -75,9 +82,9 @@ std::optional<Refusal> check_links(const Chain& chain) {
   return std::nullopt;
 }
 
-std::optional<Refusal> check_known_signatures(const Certificate& lowest) {
+std::optional<Refusal> check_known_signatures(const Chain& chain) {
   const Certificate* forged = nullptr;
-  for (const Certificate* link = &lowest; link != nullptr; link = link->issuer.get()) {
+  for (const Certificate* link : chain.signed_links()) {
     if (link->signature_state == Certificate::SignatureState::invalid) forged = link;
   }
   if (forged == nullptr) return std::nullopt;
@@ -86,24 +93,24 @@ std::optional<Refusal> check_known_signatures(const Certificate& lowest) {
              fmt::format("was not signed by {}, which it names as its issuer", forged->issuer->name()));
 }
 
-std::optional<Refusal> check_delegations(Certificate& lowest) {
-  for (Certificate* link = &lowest; link->issuer; link = link->issuer.get()) {
-    const auto exceeds = [&](const wire::IssuingGroup& group) {
-      return !may_delegate(link->issuer->fields().issuing, group);
-    };
-    if (!std::exchange(link->delegation.known, true) && link->fields().issuing.any(exceeds)) {
-      link->delegation.refusal = bad(*link, "claims issuing permissions that its issuer lacks");
-    }
-    if (link->delegation.refusal) return link->delegation.refusal;
+// A chain that reaches no anchor can grow, so its length is the basis of these findings.
+
+std::optional<Refusal> check_delegations(const Chain& chain) {
+  // From the top, so that a stranger's permissions are never compared with those of a greedy authority.
+  for (size_t depth = chain.size() - 1; depth-- > 0;) {
+    Certificate::Finding& finding = chain[depth].delegation;
+    const size_t length = chain.size() - depth;
+    if (std::exchange(finding.basis, length) != length) finding.refusal = check_delegation(chain, depth);
+    if (finding.refusal) return finding.refusal;
   }
   return std::nullopt;
 }
 
-const std::optional<Refusal>& check_signing_permissions(Certificate& signer) {
-  Certificate::Finding& finding = signer.signing_permissions;
-  if (!std::exchange(finding.known, true)) {
-    finding.refusal = check_delegations(signer);
-    if (!finding.refusal) finding.refusal = check_grants(signer);
+const std::optional<Refusal>& check_signing_permissions(const Chain& chain) {
+  Certificate::Finding& finding = chain[0].signing_permissions;
+  if (std::exchange(finding.basis, chain.size()) != chain.size()) {
+    finding.refusal = check_delegations(chain);
+    if (!finding.refusal) finding.refusal = check_grants(chain);
   }
   return finding.refusal;
 }

@@ -1,26 +1,28 @@
 #include "trust/dot2_signature.hpp"
 
-#include <algorithm>
-
+#include "crypto/curve_facts.hpp"
 #include "crypto/hash.hpp"
-#include "crypto/p256/numbers.hpp"
 
 namespace v2xauth::trust {
 
-Bytes32 signed_digest(ByteView to_be_signed, const Bytes32& signer_hash) {
-  const Bytes32 data_hash = crypto::sha256(to_be_signed);
-  std::array<uint8_t, 64> both{};
+using crypto::CurveNumber;
+
+CurveNumber signed_digest(Curve curve, ByteView to_be_signed, const CurveNumber& signer_hash) {
+  const CurveNumber data_hash = crypto::hash_for(curve, to_be_signed);
+  std::array<uint8_t, 2 * sizeof(CurveNumber)> both;
+  std::copy(data_hash.begin(), data_hash.end(), both.begin());
   std::copy(signer_hash.begin(), signer_hash.end(),
-            std::copy(data_hash.begin(), data_hash.end(), both.begin()));
-  return crypto::sha256(both);
+            both.begin() + static_cast<ptrdiff_t>(number_bytes(curve)));
+  return crypto::hash_for(curve, ByteView(both).first(2 * number_bytes(curve)));
 }
 
-crypto::EcdsaJob signature_job(const crypto::PublicKey& key, const Bytes32& digest,
+crypto::EcdsaJob signature_job(const crypto::PublicKey& key, const CurveNumber& digest,
                                const wire::Signature& signature) {
-  namespace p256 = crypto::p256;
+  const Curve curve = key.curve;
+  if (signature.curve() != curve) return {key, digest};
   // The wire carries the x of the signer's point R, which is r only once it is reduced.
-  const p256::U256 r = p256::reduce_once(p256::from_bytes(to_bytes32(signature.r.x)), 0, p256::order.value);
-  return {key, digest, p256::to_bytes(r), to_bytes32(signature.s)};
+  return {key, digest, crypto::reduced_mod_order(curve, crypto::to_curve_number(curve, signature.r.x)),
+          crypto::to_curve_number(curve, signature.s)};
 }
 
 }  // namespace v2xauth::trust

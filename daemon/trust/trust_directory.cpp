@@ -2,15 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
-#include "base/text.hpp"
-#include "crypto/openssl_backend.hpp"
-#include "trust/text_encodings.hpp"
-#include "wire/dot2_data.hpp"
-#include "wire/services.hpp"
+#include "trust/examiner.hpp"
+#include "trust/trust_lists.hpp"
 
 namespace v2xauth::trust {
 namespace {
@@ -32,87 +29,157 @@ std::set<fs::path> list_files(const fs::path& directory) {
   return files;
 }
 
-/// Throws unless the signed data is sure to revoke nothing.
-std::string explain_signed_data(const fs::path& file, ByteView content) {
-  namespace psid = wire::psid;
-  Reader in(content);
-  const uint64_t service = wire::read_signed_data(in).header.psid;
-  if (const auto refusal = in.refusal()) {
-    throw Error(fmt::format("{} may be a revocation list, and cannot be read ({}); remove or replace it",
-                            file.string(), refusal->detail));
-  }
-  if (service == psid::ieee_crl || service == psid::etsi_crl || service == psid::certificate_management) {
-    throw Error(fmt::format(
-        "{} is a revocation list, which cannot be applied; remove it to verify without it", file.string()));
-  }
-  return service == psid::etsi_trust_list ? "trust lists are not handled; add their certificates singly"
-                                          : "it is a signed message, not a certificate";
+[[noreturn]] void cannot_apply(const std::string& file, std::string_view reason) {
+  throw Error(
+      fmt::format("{} holds a revocation list that cannot be applied: {}; mend or remove it", file, reason));
 }
 
-/// The signed data that `content` starts with, bare or as the first list of a CompositeCrl (IEEE 1609.2.1).
-std::optional<ByteView> leading_signed_data(ByteView content) {
-  if (content[0] == wire::dot2_version) return content;
-  Reader in(content);
-  const bool is_composite =
-      in.u8() == 0 && wire::coer::read_unsigned(in) > 0 && as_text(in.rest()).starts_with("\x03\x81");
-  return is_composite ? std::optional(in.rest()) : std::nullopt;
+/// Whether the two are editions of the same list, given that they have one signer.
+bool are_alike(const SignedList& a, const SignedList& b) {
+  if (a.trust && b.trust) return a.trust->is_from_manager == b.trust->is_from_manager;
+  return a.revocations && b.revocations && a.revocations->kind == b.revocations->kind &&
+         a.revocations->series == b.revocations->series;
 }
 
-/// Returns what is wrong with the file, if anything.
-std::optional<std::string> load_file(const fs::path& file, CertificateStore& store, Chain& loaded) {
-  const Bytes content = without_text_encoding(read_file(file, limits::trust_file_bytes));
-  if (content.empty()) return "it is empty";
-  // Certificates may follow each other, and editors add line ends.
-  for (Reader in(content); !trimmed(as_text(in.rest())).empty();) {
-    if (const auto signed_data = leading_signed_data(in.rest())) {
-      return explain_signed_data(file, *signed_data);
-    }
-    const wire::Certificate certificate = wire::read_certificate(in);
-    if (const auto refusal = in.refusal()) {
-      return fmt::format("{} an IEEE 1609.2 certificate ({})",
-                         loaded.empty() ? "it is not" : "its end is not", refusal->detail);
-    }
-    loaded.push_back(store.configure(certificate));
+/// Each step trusts only what those before it have added: certificates, managers' lists, roots' lists, and
+/// then revocation lists.
+class Loader {
+ public:
+  explicit Loader(const TrustSettings& settings) : settings_(settings) {
+    loaded_.store.revocations() = Revocations(settings.has_deadlines);
   }
-  return std::nullopt;
-}
 
-/// Checks the chain now, so that the operator hears of a fault before any packet does.
-std::optional<Refusal> check_chain(const CertificatePtr& certificate, CertificateStore& store,
-                                   crypto::Backend& backend) {
-  using State = Certificate::SignatureState;
-  if (auto refusal = store.link_to_anchor(certificate)) return refusal;
-  for (Certificate* link = certificate.get(); link != nullptr; link = link->issuer.get()) {
-    if (link->signature_state == State::unchecked) {
-      std::array verdict{crypto::Verdict::unchecked};
-      backend.verify(std::array{link->signature_job()}, verdict);
-      link->signature_state = verdict[0] == crypto::Verdict::valid ? State::valid : State::invalid;
+  LoadedTrust load(const fs::path& directory) {
+    for (const fs::path& file : list_files(directory)) read(file);
+    add_trust_lists(true);
+    add_trust_lists(false);
+    add_revocation_lists();
+
+    // Now, so that the operator hears of a fault before any packet does.
+    for (const auto& [file, certificate] : configured_) {
+      std::optional<Refusal> refusal = examiner_.check_chain(certificate);
+      if (!refusal) refusal = loaded_.store.revocations().check(Chain(*certificate), true);
+      if (refusal) warn(file, refusal->detail);
     }
+    return std::move(loaded_);
   }
-  if (auto refusal = check_known_signatures(*certificate)) return refusal;
-  return check_delegations(*certificate);
-}
 
-}  // namespace
+ private:
+  using Editions = std::vector<const SignedList*>;
 
-std::vector<std::string> load_trust_directory(const fs::path& directory, CertificateStore& store) {
-  std::vector<std::string> warnings;
-  std::vector<std::pair<fs::path, Chain>> loaded;
-  for (const fs::path& file : list_files(directory)) {
-    Chain& certificates = loaded.emplace_back(file, Chain()).second;
-    if (const auto problem = load_file(file, store, certificates)) {
-      warnings.push_back(fmt::format("{}: {}", file.string(), *problem));
+  void read(const fs::path& path) {
+    TrustFile file = read_trust_file(path);
+    if (file.may_hide_revocations) {
+      throw Error(
+          fmt::format("{} may be a revocation list, and {}; mend or remove it", path.string(), file.problem));
     }
+    if (!file.problem.empty()) warn(path, file.problem);
+    for (const wire::Certificate& certificate : file.certificates) configure(path, certificate);
+    std::move(file.lists.begin(), file.lists.end(), std::back_inserter(lists_));
   }
-  const auto backend = crypto::make_openssl_backend();
-  for (const auto& [file, certificates] : loaded) {
-    for (const CertificatePtr& certificate : certificates) {
-      if (const auto refusal = check_chain(certificate, store, *backend)) {
-        warnings.push_back(fmt::format("{}: {}", file.string(), refusal->detail));
+
+  void configure(const std::string& file, const wire::Certificate& certificate) {
+    configured_.emplace_back(file, loaded_.store.configure(certificate));
+  }
+
+  /// Adds the lists of the last loading that are newer than all of their kind in `editions`.
+  void keep_newer(const HashedId8& signer, Editions& editions) {
+    const Editions present = editions;
+    for (const auto& [earlier_signer, earlier] : settings_.earlier) {
+      const auto is_alike = [&, &kept = earlier](const SignedList* list) { return are_alike(*list, kept); };
+      const auto is_as_new = [&, &kept = earlier](const SignedList* list) {
+        return is_alike(list) && !is_older(*list, kept);
+      };
+      if (earlier_signer == signer && std::any_of(present.begin(), present.end(), is_alike) &&
+          std::none_of(present.begin(), present.end(), is_as_new)) {
+        warn(earlier.file,
+             "the list that was loaded from here is newer than any in the directory, and stays in force");
+        editions.push_back(&earlier);
+      }
+    }
+    for (const SignedList* list : editions) loaded_.lists.push_back({signer, *list});
+  }
+
+  void add_trust_lists(bool from_managers) {
+    // All signers are checked before anything is added, so a listed root cannot list roots in turn.
+    std::map<HashedId8, Editions> by_signer;
+    for (const SignedList& list : lists_) {
+      if (!list.trust || list.trust->is_from_manager != from_managers) continue;
+      CertificatePtr signer;
+      std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
+      if (!refusal) refusal = check_may_list(*list.trust, *signer);
+      if (refusal) {
+        warn(list.file, "this trust list is not used: " + refusal->detail);
+      } else {
+        by_signer[signer->id()].push_back(&list);
+      }
+    }
+    for (auto& [signer, editions] : by_signer) {
+      keep_newer(signer, editions);
+      const Listed listed = merge_trust_lists(editions);
+      loaded_.warnings.insert(loaded_.warnings.end(), listed.warnings.begin(), listed.warnings.end());
+      if (listed.latest != nullptr) warn_if_overdue(*listed.latest);
+      for (const Listed::Entry& entry : listed.entries) configure(entry.list->file, entry.certificate);
+      // Otherwise a deleted authority would come back as soon as it was overheard.
+      if (!from_managers && !listed.deleted.empty()) {
+        loaded_.store.revocations().add({.ids = listed.deleted}, {.authority = signer},
+                                        "deleted from the trust list of " + to_hex(signer));
       }
     }
   }
-  return warnings;
+
+  void add_revocation_lists() {
+    std::map<HashedId8, Editions> by_signer;
+    for (const SignedList& list : lists_) {
+      if (list.revocations) by_signer[apply(list)].push_back(&list);
+    }
+    for (auto& [signer, editions] : by_signer) {
+      const size_t present = editions.size();
+      keep_newer(signer, editions);
+      for (size_t i = present; i < editions.size(); ++i) apply(*editions[i]);
+      for (const SignedList* list : editions) {
+        const auto is_newer = [&](const SignedList* other) {
+          return are_alike(*list, *other) && is_older(*list, *other);
+        };
+        if (std::none_of(editions.begin(), editions.end(), is_newer)) warn_if_overdue(*list);
+      }
+    }
+  }
+
+  /// Returns the list's signer.
+  HashedId8 apply(const SignedList& list) {
+    CertificatePtr signer;
+    RevocationScope scope;
+    std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
+    if (!refusal) refusal = find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
+    if (refusal) cannot_apply(list.file, refusal->detail);
+    loaded_.store.revocations().add(list.revocations.value(), scope,
+                                    "revoked by the list in " + fs::path(list.file).filename().string());
+    return signer->id();
+  }
+
+  void warn_if_overdue(const SignedList& list) {
+    const WallTime due = wire::to_wall_time(list.next_update());
+    if (due >= settings_.now) return;
+    warn(list.file, fmt::format("this list is overdue since {}; it still applies, but fetch a new one",
+                                to_iso8601(due)));
+  }
+
+  void warn(const std::string& file, std::string_view problem) {
+    loaded_.warnings.push_back(fmt::format("{}: {}", file, problem));
+  }
+
+  const TrustSettings& settings_;
+  LoadedTrust loaded_;
+  Examiner examiner_{loaded_.store};
+  std::vector<std::pair<std::string, CertificatePtr>> configured_;
+  std::vector<SignedList> lists_;
+};
+
+}  // namespace
+
+LoadedTrust load_trust_directory(const fs::path& directory, const TrustSettings& settings) {
+  return Loader(settings).load(directory);
 }
 
 }  // namespace v2xauth::trust

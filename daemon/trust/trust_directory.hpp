@@ -1,17 +1,35 @@
 #pragma once
 
-#include <filesystem>
-
 #include "trust/certificate_store.hpp"
+#include "trust/trust_file.hpp"
 
 namespace v2xauth::trust {
 
-/// Adds the certificates in `directory` and below it to `store`, by content and whatever their names.
-/// Returns a warning for each file that is of no use, with the reason.
+/// A list that was found good, by the HashedId8 of its signer.
+struct AcceptedList {
+  HashedId8 signer;
+  SignedList list;
+};
+
+struct LoadedTrust {
+  CertificateStore store;
+  /// For each file that is of no use or overdue, with the reason.
+  std::vector<std::string> warnings;
+  std::vector<AcceptedList> lists;
+};
+
+struct TrustSettings {
+  /// What lists are overdue by.
+  WallTime now = wall_now();
+  bool has_deadlines = false;
+  /// The lists of the last loading. One stays in force if the directory now has only older ones in its place.
+  std::vector<AcceptedList> earlier;
+};
+
+/// Reads the certificates and lists in `directory` and below it, by content and whatever their names.
 ///
-/// Throws Error if the directory or a file in it cannot be read, or if it holds a revocation list: those
-/// are not applied, and carrying on would verify what the operator means to refuse.
-std::vector<std::string> load_trust_directory(const std::filesystem::path& directory,
-                                              CertificateStore& store);
+/// Throws Error if the directory or a file in it cannot be read, or if a revocation list cannot be applied:
+/// carrying on would verify what the operator means to refuse.
+LoadedTrust load_trust_directory(const std::filesystem::path& directory, const TrustSettings& settings = {});
 
 }  // namespace v2xauth::trust

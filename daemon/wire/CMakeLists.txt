@@ -4,6 +4,7 @@ add_library(
   dot2_data.cpp
   dot2_keys.cpp
   dot2_permissions.cpp
+  dot2_region.cpp
   envelope.cpp
   ethernet.cpp
   framing.cpp
@@ -11,6 +12,8 @@ add_library(
   ieee802_11.cpp
   ip.cpp
   its_time.cpp
+  revocation_list.cpp
   services.cpp
+  trust_list.cpp
   wsmp.cpp)
 target_link_libraries(v2xauth_wire PUBLIC v2xauth_base)

@@ -73,9 +73,11 @@ class Presence {
   unsigned bits_;
 };
 
-/// Skips a SEQUENCE's extension additions. Bit i of the result says that addition i is present, and the
+/// Reads a SEQUENCE's extension additions. Bit i of the result says that addition i is present, and the
 /// last bit stands for all from there on. The bitmap is as long as the sender's edition of the schema.
-inline uint32_t skip_extensions(Reader& in) {
+/// `visit` gets the number and the content of each.
+template <class Visit>
+uint32_t read_extensions(Reader& in, const Visit& visit) {
   const ByteView field = read_octets(in);
   if (field.size() < 2 || field[0] > 7 || (field.back() & ((1U << field[0]) - 1)) != 0) {
     in.malformed("an extension bitmap is damaged");
@@ -86,9 +88,13 @@ inline uint32_t skip_extensions(Reader& in) {
   for (size_t i = 0; i < 8 * bitmap.size() && in.ok(); ++i) {
     if ((bitmap[i / 8] & (0x80U >> i % 8)) == 0) continue;
     present |= 1U << std::min<size_t>(i, 31);
-    read_octets(in);
+    visit(i, read_octets(in));
   }
   return present;
+}
+
+inline uint32_t skip_extensions(Reader& in) {
+  return read_extensions(in, [](size_t, ByteView) {});
 }
 
 /// Calls `read_item` for each item of a SEQUENCE OF, and returns their number. An item is at least one

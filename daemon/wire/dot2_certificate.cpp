@@ -5,8 +5,6 @@
 namespace v2xauth::wire {
 namespace {
 
-constexpr size_t location_bytes = 8;
-
 void read_issuer(Reader& in, Certificate& certificate) {
   switch (coer::read_choice(in)) {
     case 0: certificate.issuer = in.take(hashed_id8_bytes); break;
@@ -19,15 +17,19 @@ void read_issuer(Reader& in, Certificate& certificate) {
   }
 }
 
-void skip_certificate_id(Reader& in) {
+void read_certificate_id(Reader& in, Certificate& certificate) {
   enum Kind { linkage_data, name, binary_id, none };
   const unsigned kind = coer::read_choice(in);
   if (kind == linkage_data) {
-    coer::Presence present(in, 1);
-    in.skip(2 + 9);                      // The period and the linkage value.
-    if (present.next()) in.skip(4 + 9);  // The group's index and value.
+    const bool has_group = coer::Presence(in, 1).next();
+    Linkage& linkage =
+        certificate.linkage.emplace(Linkage{.period = in.u16(), .value = in.take(linkage_value_bytes)});
+    if (!has_group) return;
+    linkage.group_index = in.u32();
+    linkage.group_value = in.take(linkage_value_bytes);
   } else if (kind != none) {
-    coer::read_octets(in);
+    const ByteView id = coer::read_octets(in);
+    if (kind == name) certificate.name = as_text(id);
   }
 }
 
@@ -35,36 +37,11 @@ Validity read_validity(Reader& in) {
   constexpr ItsTime hour = 3600 * its_second;
   constexpr std::array<ItsTime, 7> units = {
       1, 1000, its_second, 60 * its_second, hour, 60 * hour, 31'556'952 * its_second};
-  const ItsTime start = in.u32() * its_second;
+  const ItsTime start = read_time32(in);
   const unsigned unit = coer::read_choice(in);
   if (unit < units.size()) return {start, start + in.u16() * units.at(unit)};
   in.malformed("unknown unit of duration");
   return {};
-}
-
-void skip_identified_region(Reader& in) {
-  enum Kind { country, country_and_regions, country_and_subregions };
-  const unsigned kind = coer::read_choice(in);
-  if (kind > country_and_subregions) in.unsupported("unknown kind of region");
-  in.skip(2);
-  if (kind == country) return;
-  coer::read_sequence(in, [&] {
-    in.skip(1);
-    if (kind == country_and_subregions) coer::read_sequence(in, [&] { in.skip(2); });
-  });
-}
-
-ByteView read_region(Reader& in) {
-  enum Kind { circle, rectangles, polygon, identified };
-  const ByteView start = in.rest();
-  switch (coer::read_choice(in)) {
-    case circle: in.skip(location_bytes + 2); break;
-    case rectangles: coer::read_sequence(in, [&] { in.skip(2 * location_bytes); }); break;
-    case polygon: coer::read_sequence(in, [&] { in.skip(location_bytes); }); break;
-    case identified: coer::read_sequence(in, [&] { skip_identified_region(in); }); break;
-    default: in.unsupported("unknown kind of region");
-  }
-  return in.since(start);
 }
 
 void read_key_indicator(Reader& in, Certificate& certificate) {
@@ -80,8 +57,9 @@ void read_to_be_signed(Reader& in, Certificate& certificate) {
   const ByteView start = in.rest();
   coer::Presence present(in, 8);
   const bool extended = present.next();
-  skip_certificate_id(in);
-  in.skip(3 + 2);  // cracaId and crlSeries.
+  read_certificate_id(in, certificate);
+  certificate.craca = in.take(hashed_id3_bytes);
+  certificate.crl_series = in.u16();
   certificate.validity = read_validity(in);
   if (present.next()) certificate.region = read_region(in);
   if (present.next()) in.skip(1);  // assuranceLevel.
@@ -110,6 +88,8 @@ Certificate read_certificate(Reader& in) {
     in.malformed("only an explicit certificate has a signature, and it must");
   }
   read_issuer(in, certificate);
+  if (certificate.implicit && certificate.self_signed())
+    in.malformed("an implicit certificate needs an issuer");
   read_to_be_signed(in, certificate);
   if (has_signature) certificate.signature = read_signature(in);
   certificate.encoding = in.since(start);

@@ -2,11 +2,14 @@
 
 #include "wire/dot2_keys.hpp"
 #include "wire/dot2_permissions.hpp"
+#include "wire/dot2_region.hpp"
 #include "wire/its_time.hpp"
 
 namespace v2xauth::wire {
 
+constexpr size_t hashed_id3_bytes = 3;
 constexpr size_t hashed_id8_bytes = 8;
+constexpr size_t linkage_value_bytes = 9;
 
 /// From `start` up to, but not including, `end`.
 struct Validity {
@@ -17,6 +20,15 @@ struct Validity {
   bool contains(const Validity& inner) const { return start <= inner.start && inner.end <= end; }
 };
 
+/// What lets one entry of a revocation list reach all of a device's pseudonyms.
+struct Linkage {
+  uint16_t period = 0;
+  ByteView value;
+  uint32_t group_index = 0;
+  /// Empty if the device is in no group.
+  ByteView group_value;
+};
+
 /// An IEEE 1609.2 certificate. Every view points into the bytes that were read.
 struct Certificate {
   ByteView encoding;
@@ -25,9 +37,14 @@ struct Certificate {
   /// The issuer's HashedId8; empty if the certificate is self-signed.
   ByteView issuer;
   HashAlgorithm issuer_hash = HashAlgorithm::sha256;
+  /// A certificate has one of these two at most.
+  std::string_view name;
+  std::optional<Linkage> linkage;
+  /// The revocation lists that it can be on: the HashedId3 of their authority, and their series.
+  ByteView craca;
+  uint16_t crl_series = 0;
   Validity validity;
-  /// The encoded GeographicRegion; empty if there is none.
-  ByteView region;
+  std::optional<Region> region;
   Permissions permissions;
   IssuingGroups issuing;
   CurvePoint encryption_key;
@@ -39,9 +56,13 @@ struct Certificate {
   Signature signature;
 
   bool self_signed() const { return issuer.empty(); }
+  std::optional<Permission> permission_for(uint64_t psid) const {
+    return permissions.find([&](const Permission& held) { return held.psid == psid; });
+  }
 };
 
 Certificate read_certificate(Reader& in);
+using Certificates = coer::List<read_certificate>;
 
 /// The bytes that a certificate is hashed and identified by, however it was sent.
 Bytes canonical_encoding(const Certificate& certificate);

@@ -36,18 +36,26 @@ void skip_missing_crl_identifier(Reader& in) {
 }
 
 HeaderInfo read_header(Reader& in) {
-  constexpr uint32_t functional_type_extension = 1U << 2;
+  enum Extension { requested_certificate = 1, functional_type = 2 };
   in.entering("1609.2 header");
   coer::Presence present(in, 7);
   const bool extended = present.next();
   HeaderInfo header{.psid = coer::read_unsigned(in)};
   if (present.next()) header.generation_time = in.u64();
   if (present.next()) header.expiry_time = in.u64();
-  if (present.next()) in.skip(4 + 4 + 2);  // generationLocation.
-  if (present.next()) in.skip(3);          // p2pcdLearningRequest.
+  if (present.next()) {
+    header.generation_location = read_position(in);
+    in.skip(2);  // The elevation.
+  }
+  if (present.next()) in.skip(3);  // p2pcdLearningRequest.
   if (present.next()) skip_missing_crl_identifier(in);
   if (present.next()) header.encryption_key = read_header_encryption_key(in);
-  if (extended) header.is_handshake = (coer::skip_extensions(in) & functional_type_extension) != 0;
+  if (extended) {
+    coer::read_extensions(in, [&](size_t extension, ByteView content) {
+      if (extension == requested_certificate) header.requested_certificate = content;
+      if (extension == functional_type) header.is_handshake = true;
+    });
+  }
   if (header.generation_time && header.expiry_time && *header.expiry_time <= *header.generation_time) {
     in.malformed("the expiry time is not after the generation time");
   }
@@ -62,7 +70,7 @@ void read_signer(Reader& in, SignedData& data) {
     case certificates: {
       Reader count(in.rest());
       if (coer::read_unsigned(count) > limits::chain_length) in.unsupported("more than 8 certificates");
-      data.certificates = coer::List<read_certificate>::read(in);
+      data.certificates = Certificates::read(in);
       if (data.certificates.empty()) in.malformed("the list of certificates is empty");
       break;
     }
@@ -122,6 +130,20 @@ SignedData read_signed_data(Reader& in) {
   SignedData data = read_signed_content(in, 1);
   data.encoding = in.since(start);
   return data;
+}
+
+std::optional<ByteView> unsecured_data_in(ByteView packet) {
+  Reader in(packet);
+  if (read_content_type(in) != Content::unsecured) return std::nullopt;
+  const ByteView content = coer::read_octets(in);
+  return in.ok() ? std::optional(content) : std::nullopt;
+}
+
+Certificates certificates_offered_in(ByteView payload) {
+  Reader in(payload);
+  if (in.u8() != 1 || coer::read_choice(in) != 0) return {};
+  Reader count(in.rest());
+  return coer::read_unsigned(count) < limits::chain_length ? Certificates::read(in) : Certificates();
 }
 
 }  // namespace v2xauth::wire

@@ -12,7 +12,10 @@ struct HeaderInfo {
   uint64_t psid = 0;
   std::optional<ItsTime> generation_time;
   std::optional<ItsTime> expiry_time;
+  std::optional<Position> generation_location;
   CurvePoint encryption_key;
+  /// An authority's certificate that some station asked for. It has not been read yet.
+  ByteView requested_certificate;
   /// It has a pduFunctionalType, so it belongs to a handshake and must not reach an application.
   bool is_handshake = false;
 };
@@ -27,11 +30,18 @@ struct SignedData {
   HeaderInfo header;
   /// The signer is named by HashedId8 or by certificates, its own first. With neither, it is "self".
   ByteView signer_digest;
-  coer::List<read_certificate> certificates;
+  Certificates certificates;
   Signature signature;
 };
 
 /// Reads an Ieee1609Dot2Data, and refuses any content but signedData. What follows it is left unread.
 SignedData read_signed_data(Reader& in);
+
+/// The content, if `packet` starts with an Ieee1609Dot2Data that holds unsecuredData.
+std::optional<ByteView> unsecured_data_in(ByteView packet);
+
+/// The certificates in an Ieee1609dot2Peer2PeerPDU, with which US stations answer requests for authorities.
+/// Anything else has none.
+Certificates certificates_offered_in(ByteView payload);
 
 }  // namespace v2xauth::wire

@@ -7,8 +7,6 @@ namespace {
 
 using Form = CurvePoint::Form;
 
-size_t number_bytes(Curve curve) { return has_384_bits(curve) ? 48 : 32; }
-
 Curve read_curve(Reader& in, Curve last) {
   const unsigned choice = coer::read_choice(in);
   if (choice <= static_cast<unsigned>(last)) return static_cast<Curve>(choice);
@@ -41,12 +39,6 @@ CurvePoint read_point(Reader& in, Curve curve, size_t bytes_after = 0) {
 }
 
 }  // namespace
-
-std::string_view name_of(Curve curve) {
-  constexpr std::array<std::string_view, 4> names = {"NIST P-256", "brainpoolP256r1", "brainpoolP384r1",
-                                                     "NIST P-384"};
-  return names.at(static_cast<size_t>(curve));
-}
 
 HashAlgorithm read_hash_algorithm(Reader& in) {
   const uint8_t value = in.u8();

@@ -2,17 +2,18 @@
 
 #include <initializer_list>
 
+#include "base/curve.hpp"
 #include "base/reader.hpp"
 
 /// Keys, signatures and curve points of IEEE 1609.2. Every view points into the bytes that were read.
 namespace v2xauth::wire {
 
-/// In the order of the alternatives on the wire.
-enum class Curve : uint8_t { nist_p256, brainpool_p256r1, brainpool_p384r1, nist_p384 };
 enum class HashAlgorithm : uint8_t { sha256, sha384 };
 
-std::string_view name_of(Curve curve);
-constexpr bool has_384_bits(Curve curve) { return curve >= Curve::brainpool_p384r1; }
+/// The one hash that signatures on the curve are made with.
+constexpr HashAlgorithm hash_algorithm_of(Curve curve) {
+  return has_384_bits(curve) ? HashAlgorithm::sha384 : HashAlgorithm::sha256;
+}
 
 /// An EccP256CurvePoint or EccP384CurvePoint. Its y is known only by parity, even when it was sent whole.
 struct CurvePoint {
@@ -41,6 +42,7 @@ struct Signature {
 HashAlgorithm read_hash_algorithm(Reader& in);
 Signature read_signature(Reader& in);
 CurvePoint read_verification_key(Reader& in);
+/// It lies on the issuer's curve, which the certificate does not name. The result says P-256.
 CurvePoint read_reconstruction_value(Reader& in);
 CurvePoint read_public_encryption_key(Reader& in);
 

@@ -1,6 +1,8 @@
 #include "wire/envelope.hpp"
 
+#include "wire/commsignia.hpp"
 #include "wire/ethernet.hpp"
+#include "wire/exported_pdu.hpp"
 #include "wire/geonetworking.hpp"
 #include "wire/ieee802_11.hpp"
 #include "wire/ip.hpp"
@@ -11,17 +13,21 @@ namespace v2xauth::wire {
 namespace {
 
 Envelope read_geonetworking_envelope(Reader& in) {
-  read_geonetworking_basic_header(in);
-  return {.carrier = Carrier::geonetworking, .content = in.rest()};
+  const bool is_secured = read_geonetworking_basic_header(in);
+  const Envelope envelope{.carrier = Carrier::geonetworking, .is_secured = is_secured, .content = in.rest()};
+  if (!is_secured) in.refuse(Outcome::not_signed, "the packet is not secured");
+  return envelope;
 }
 
 Envelope read_wsmp_envelope(Reader& in) {
   const WaveShortMessage message = read_wsmp(in);
   // The first byte of an SAE J2735 frame is the high byte of a small message id.
-  if (!message.body.empty() && message.body[0] == 0) {
+  const bool is_secured = message.body.empty() || message.body[0] != 0;
+  if (!is_secured) {
     in.refuse(Outcome::not_signed, "the body is a bare message with no IEEE 1609.2 wrapper");
   }
-  return {.carrier = Carrier::wsmp, .wsmp_psid = message.psid, .content = message.body};
+  return {
+      .carrier = Carrier::wsmp, .wsmp_psid = message.psid, .is_secured = is_secured, .content = message.body};
 }
 
 /// `may_hold_udp` is false inside a datagram, which keeps the nesting at one.
@@ -59,6 +65,8 @@ Envelope read_envelope(Reader& in, Framing framing, bool may_hold_udp) {
     case Framing::wsmp:
       if (!in.rest().empty() && in.rest()[0] == wsmp_datagram_prefix) in.skip(1);
       return read_wsmp_envelope(in);
+    case Framing::commsignia: read_commsignia(in); return read_envelope(in, Framing::ieee802_11, false);
+    case Framing::exported_pdu: read_exported_pdu(in); return {.content = in.rest()};
     case Framing::bare: return {.content = in.rest()};
     case Framing::datagram: return read_envelope(in, framing_of_datagram(in.rest()), false);
     case Framing::unknown: break;

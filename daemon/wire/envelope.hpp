@@ -11,11 +11,15 @@ enum class Carrier : uint8_t { none, geonetworking, wsmp };
 struct Envelope {
   Carrier carrier = Carrier::none;
   uint64_t wsmp_psid = 0;
+  /// Without a security header, the content is a bare message in WSMP, or starts with GeoNetworking's common
+  /// header.
+  bool is_secured = true;
   /// A scheme's packet, perhaps followed by padding or a checksum.
   ByteView content;
 };
 
-/// The envelope, whose content is not empty, or the reason why no scheme need look at the frame.
+/// The envelope, whose content is not empty, or the reason why no scheme need look at the frame. If that is
+/// `unsigned`, the envelope is filled all the same.
 std::optional<Refusal> unwrap(Framing framing, ByteView frame, Envelope& envelope);
 
 }  // namespace v2xauth::wire

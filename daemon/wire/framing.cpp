@@ -1,6 +1,8 @@
 #include "wire/framing.hpp"
 
+#include "wire/commsignia.hpp"
 #include "wire/ethernet.hpp"
+#include "wire/exported_pdu.hpp"
 
 namespace v2xauth::wire {
 namespace {
@@ -24,6 +26,7 @@ Framing framing_of_link_type(int link_type) {
     case 105: return Framing::ieee802_11;
     case 113: return Framing::linux_cooked;
     case 127: return Framing::radiotap;
+    case exported_pdu_link_type: return Framing::exported_pdu;
     case 276: return Framing::linux_cooked_v2;
     default: return Framing::unknown;
   }
@@ -36,8 +39,8 @@ Framing framing_of_datagram(ByteView datagram) {
   if (datagram[0] == 0x03) return Framing::bare;
   Reader in(datagram);
   const uint16_t ethertype = read_vlan_tags(in, read_ethernet(in));
-  return ethertype == ethertype_geonetworking || ethertype == ethertype_wsmp ? Framing::ethernet
-                                                                             : Framing::bare;
+  if (ethertype == ethertype_geonetworking || ethertype == ethertype_wsmp) return Framing::ethernet;
+  return starts_like_commsignia(datagram) ? Framing::commsignia : Framing::bare;
 }
 
 }  // namespace v2xauth::wire

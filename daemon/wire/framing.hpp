@@ -13,9 +13,11 @@ enum class Framing : uint8_t {
   linux_cooked_v2,
   geonetworking,
   wsmp,
+  commsignia,
+  exported_pdu,
   /// A scheme's packet, with nothing around it.
   bare,
-  /// One of bare, wsmp, geonetworking and ethernet, told by the first bytes.
+  /// One of bare, wsmp, geonetworking, ethernet and commsignia, told by the first bytes.
   datagram,
   unknown,
 };

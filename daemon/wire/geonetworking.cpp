@@ -3,10 +3,13 @@
 namespace v2xauth::wire {
 namespace {
 
+constexpr uint8_t beacon = 0x10;
+constexpr uint8_t single_hop = 0x50;
+
 /// By header type and subtype; 0 if there is no such header.
 size_t extended_header_bytes(uint8_t type) {
   switch (type) {
-    case 0x10: return 24;  // Beacon.
+    case beacon: return 24;
     case 0x20: return 48;  // Unicast.
     case 0x30:             // Anycast and broadcast to a circle, a rectangle or an ellipse.
     case 0x31:
@@ -14,8 +17,8 @@ size_t extended_header_bytes(uint8_t type) {
     case 0x40:
     case 0x41:
     case 0x42: return 44;
-    case 0x50:  // Single-hop and multi-hop broadcast.
-    case 0x51: return 28;
+    case single_hop:
+    case 0x51: return 28;  // Multi-hop broadcast.
     case 0x60: return 36;  // Location request and reply.
     case 0x61: return 48;
     default: return 0;
@@ -24,29 +27,33 @@ size_t extended_header_bytes(uint8_t type) {
 
 }  // namespace
 
-void read_geonetworking_basic_header(Reader& in) {
+bool read_geonetworking_basic_header(Reader& in) {
   enum NextHeader { common_header = 1, secured_packet = 2 };
   in.entering("GeoNetworking");
   const uint8_t first = in.u8();
   in.skip(3);  // Lifetime and hop limit, which forwarders change.
   if (first >> 4 > 1) in.unsupported("only versions 0 and 1 are handled");
   const int next_header = first & 0x0f;
-  if (next_header == common_header) in.refuse(Outcome::not_signed, "the packet is not secured");
-  if (next_header != secured_packet) in.unsupported("unknown header after the basic header");
+  if (next_header != common_header && next_header != secured_packet)
+    in.unsupported("unknown header after the basic header");
+  return next_header == secured_packet;
 }
 
 GeoNetworkingPayload read_geonetworking_payload(Reader& in) {
   enum NextHeader { btp_a = 1, btp_b = 2 };
   in.entering("signed GeoNetworking headers");
   const int next_header = in.u8() >> 4;
-  const size_t extended_bytes = extended_header_bytes(in.u8());
+  const uint8_t type = in.u8();
+  const size_t extended_bytes = extended_header_bytes(type);
   in.skip(2);  // Traffic class and flags.
   const uint16_t payload_bytes = in.u16();
   in.skip(2);  // Maximum hop limit, and a reserved byte.
   if (extended_bytes == 0) in.unsupported("unknown header type");
-  in.skip(extended_bytes);
+  Reader extended(in.take(extended_bytes));
+  if (type != beacon && type != single_hop) extended.skip(4);  // A sequence number.
+  extended.skip(8 + 4);                                        // The source's address and time.
 
-  GeoNetworkingPayload payload;
+  GeoNetworkingPayload payload{.source_position = read_position(extended)};
   Reader body(in.take(payload_bytes));
   if (next_header == btp_a || next_header == btp_b) {
     payload.btp_port = body.u16();

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "base/reader.hpp"
+#include "wire/position.hpp"
 
 /// GeoNetworking (ETSI EN 302 636-4-1) and the Basic Transport Protocol (EN 302 636-5-1).
 namespace v2xauth::wire {
 
-/// Reads the basic header, the only one outside the signature. Refuses a packet that is not secured.
-void read_geonetworking_basic_header(Reader& in);
+/// Reads the basic header, the only one outside the signature. Returns whether the packet is secured.
+bool read_geonetworking_basic_header(Reader& in);
 
 struct GeoNetworkingPayload {
+  std::optional<Position> source_position;
   std::optional<uint16_t> btp_port;
   /// What follows the BTP header, or the GeoNetworking headers where there is none.
   ByteView application;

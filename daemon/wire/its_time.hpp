@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/reader.hpp"
 #include "base/time.hpp"
 
 namespace v2xauth::wire {
@@ -8,6 +9,8 @@ namespace v2xauth::wire {
 using ItsTime = uint64_t;
 
 constexpr ItsTime its_second = 1'000'000;
+
+inline ItsTime read_time32(Reader& in) { return in.u32() * its_second; }
 
 WallTime to_wall_time(ItsTime time);
 /// A time before 2004 gives 0.

@@ -31,10 +31,14 @@ constexpr auto geonetworking_services = std::to_array<GeoNetworkingService>({
 
 }  // namespace
 
-bool signs_geonetworking_headers(uint64_t psid) {
-  return std::any_of(geonetworking_services.begin(), geonetworking_services.end(),
-                     [&](const GeoNetworkingService& service) { return service.psid == psid; });
+std::optional<uint16_t> btp_port_of(uint64_t psid) {
+  for (const GeoNetworkingService& service : geonetworking_services) {
+    if (service.psid == psid) return service.btp_port;
+  }
+  return std::nullopt;
 }
+
+bool signs_geonetworking_headers(uint64_t psid) { return btp_port_of(psid).has_value(); }
 
 bool is_etsi_service(uint64_t psid) {
   return signs_geonetworking_headers(psid) || psid == psid::etsi_crl ||
@@ -49,6 +53,14 @@ bool may_use_btp_port(uint64_t psid, uint16_t port) {
     well_known = true;
   }
   return !well_known;
+}
+
+std::optional<uint64_t> psid_of_btp_port(uint16_t port) {
+  std::optional<uint64_t> latest;
+  for (const GeoNetworkingService& service : geonetworking_services) {
+    if (service.btp_port == port && port != no_port) latest = service.psid;
+  }
+  return latest;
 }
 
 }  // namespace v2xauth::wire

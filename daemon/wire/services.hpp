@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 /// What is known about the services behind PSIDs (which ETSI calls ITS-AIDs).
 namespace v2xauth::wire {
@@ -10,6 +11,7 @@ constexpr uint64_t bsm = 32;
 constexpr uint64_t certificate_management = 35;
 constexpr uint64_t cam = 36;
 constexpr uint64_t denm = 37;
+constexpr uint64_t certificate_distribution = 136;
 constexpr uint64_t ieee_crl = 256;
 constexpr uint64_t etsi_crl = 622;
 constexpr uint64_t etsi_certificate_request = 623;
@@ -25,5 +27,11 @@ bool signs_geonetworking_headers(uint64_t psid);
 
 /// False if `port` is the well-known port (ETSI TS 103 248) of some other service.
 bool may_use_btp_port(uint64_t psid, uint16_t port);
+
+/// Absent unless the service signs GeoNetworking headers, and 0 if it has no port.
+std::optional<uint16_t> btp_port_of(uint64_t psid);
+
+/// The service that a well-known port belongs to.
+std::optional<uint64_t> psid_of_btp_port(uint16_t port);
 
 }  // namespace v2xauth::wire

@@ -1,1 +1,1 @@
-#include "gpu/kernels/p256_verify.h"
+#include "gpu/kernels/ecdsa.h"

@@ -8,17 +8,30 @@
 
 enum {
   WORK_GROUP_SIZE = 64,
+  // Jobs lie in blocks of as many as a warp has threads.
+  BLOCK_JOBS = 32,
+
+  // The number of a curve is also that of the table of its G.
+  P256 = 0,
+  BRAINPOOL = 1,
+  CURVE_COUNT = 2,
+
+  KEY_WHOLE = 0,
+  KEY_EVEN_Y = 1,
+  KEY_ODD_Y = 2,
+  // As the form of an issuer's key, it says that the job's own key is explicit.
+  NO_ISSUER = KEY_WHOLE,
   // Row j of the table of P holds the odd multiples 1, 3, ..., 255 of 256^j * P.
   TABLE_ROWS = 32,
   TABLE_COLUMNS = 128,
   TABLE_ENTRIES = TABLE_ROWS * TABLE_COLUMNS,
-  GENERATOR_TABLE = 0,
   // A first-seen key gets the odd multiples 1, 3, ..., 15.
   FIRST_SEEN_MULTIPLES = 8,
   SIGNATURES_PER_INVERSION = 8,
   // An answer is the job's tag plus one of these, so stale or unwritten memory is never taken for one.
   ANSWER_INVALID = 1,
   ANSWER_VALID = 2,
+  ANSWER_BAD_KEY = 3,
   TAG_STEP = 4
 };
 
@@ -37,25 +50,49 @@ typedef struct {
   Number x, y, z;
 } Jacobian;
 
-// Plain numbers, any of which may be out of range.
+// One number of each job in a block. The same word of all of them lies together, so that a warp reads it
+// in one piece.
 typedef struct {
-  Number key_x, key_y, digest, r, s;
-  u32 table;
-  u32 tag;
-  u32 padding[2];
-} Job;
+  u32 word[8][BLOCK_JOBS];
+} Numbers;
 
-// u1 = digest / s and u2 = r / s, each recoded as odd digits.
+// Plain numbers, any of which may be out of range. An implicit key is factor * key + issuer.
 typedef struct {
-  Number generator_digits, key_digits;
-  u32 generator_negated, key_negated;
-  u32 in_range;
-  u32 tag;
-} Scalars;
+  Numbers digest, r, s, key_x, key_y, issuer_x, factor;
+  u32 key_form[BLOCK_JOBS], issuer_form[BLOCK_JOBS];
+  u32 table[BLOCK_JOBS];
+  u32 tag[BLOCK_JOBS];
+} JobBlock;
+
+// What the preparing kernels leave for the others.
+typedef struct {
+  // u1 = digest / s and u2 = r / s, each recoded as odd digits.
+  Numbers generator_digits, key_digits;
+  // The job's tag, plus 1 if r and s are in range.
+  u32 scalars_tag[BLOCK_JOBS];
+  // A key without a table, as a Jacobian. It is infinity if the key is bad.
+  Numbers key_x, key_y, key_z;
+  u32 key_tag[BLOCK_JOBS];
+} PreparedBlock;
+
+// Field `name` of job i.
+#define OF_JOB(blocks, i, name) (blocks)[(i) / BLOCK_JOBS].name[(i) % BLOCK_JOBS]
+#define LOAD(blocks, i, name) load_number(&(blocks)[(i) / BLOCK_JOBS].name, (i) % BLOCK_JOBS)
+#define STORE(blocks, i, name, value) store_number(&(blocks)[(i) / BLOCK_JOBS].name, (i) % BLOCK_JOBS, value)
+
+FUNCTION Number load_number(GLOBAL const Numbers* numbers, u32 lane) {
+  Number number;
+  UNROLL for (int i = 0; i < 8; ++i) number.word[i] = numbers->word[i][lane];
+  return number;
+}
+
+FUNCTION void store_number(GLOBAL Numbers* numbers, u32 lane, Number number) {
+  UNROLL for (int i = 0; i < 8; ++i) numbers->word[i][lane] = number.word[i];
+}
 
 // Every kernel takes the same parameters, and works on `count` jobs from `first` on.
-#define KERNEL_PARAMETERS                                                                      \
-  GLOBAL const Job *jobs, GLOBAL Scalars *scalars, GLOBAL u32 *answers, GLOBAL Affine *tables, \
+#define KERNEL_PARAMETERS                                                                                  \
+  GLOBAL const JobBlock *jobs, GLOBAL PreparedBlock *prepared, GLOBAL u32 *answers, GLOBAL Affine *tables, \
       GLOBAL Jacobian *scratch, u32 first, u32 count
 
 #endif

@@ -32,10 +32,15 @@ TEST_CASE_METHOD(Configured, "the shipped configuration states the defaults and 
 }
 
 TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
+  const schemes::Labels repeats = schemes::Labels().add(Outcome::duplicate);
   app::Config expected{.interfaces = {"a", "b"},
                        .udp = {"127.0.0.1:1"},
                        .promiscuous = false,
                        .trust_directory = directory.path() / "t",
+                       .opt_ins = {{{37, repeats}, {138, repeats}},
+                                   schemes::Labels().add(Outcome::not_signed).add(Outcome::unknown_issuer)},
+                       .site = {wire::Position{487'500'000, -110'000'000}, {276}},
+                       .clock_offsets = {{"a", -5s}},
                        .clock = JudgingClock{JudgingClock::Kind::fixed, noon},
                        .backend = "openssl",
                        .threads = 3,
@@ -44,6 +49,7 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
                        .signer_tables_mib = 0,
                        .huge_pages = false,
                        .duplicate_entries = 6,
+                       .duplicate_entries_per_signer = 4,
                        .socket = "/s",
                        .max_clients = 7,
                        .client_queue_kib = 8,
@@ -54,7 +60,10 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
     input = { interfaces = ["a", "b"], udp = "127.0.0.1:1", promiscuous = false }
     trust.directory = "t"
     verify = { clock = 2026-03-01T13:00:00+01:00, backend = "openssl", threads = 3, expiry_ms = 2.5 }
-    memory = { queue_frames = 5, signer_tables_mib = 0, huge_pages = false, duplicate_entries = 6 }
+    memory = { queue_frames = 5, signer_tables_mib = 0, huge_pages = false, duplicate_entries = 6, duplicate_entries_per_signer = 4 }
+    site = { position = [48.75, -11], country = 276 }
+    source = [{ name = "a", clock_offset_ms = -5000 }]
+    opt_in = [{ psid = [37, 138], deliver = "duplicate" }, { psid = "other", deliver = ["unsigned", "unknown_issuer"] }]
     output = { socket = "/s", max_clients = 7, client_queue_kib = 8 }
     log.level = "error"
     [[freshness]]
@@ -89,6 +98,10 @@ TEST_CASE_METHOD(Configured, "every mistake is reported with its line") {
   CHECK_THAT(found[4], mentions("line 6: verify.expiry_ms"));
   CHECK_THAT(found[5], mentions("line 8: input.udp"));
   CHECK_THAT(found[6], mentions("line 9: freshness: the entry has no psid"));
+  CHECK_THAT(mistakes("site.country = 'DE'").at(0), mentions("276 for Germany"));
+  CHECK_THAT(mistakes("site.position = [91, 0]").at(0), mentions("latitude"));
+  CHECK_THAT(mistakes("opt_in = [{psid = 1, deliver = 'revoked'}]").at(0), mentions("not one of unsigned"));
+  CHECK_THAT(mistakes("opt_in = [{psid = [1, 1], deliver = []}]").at(0), mentions("set twice"));
   CHECK_THAT(mistakes("\n\nthis is not TOML").at(0), mentions("line 3"));
 }
 

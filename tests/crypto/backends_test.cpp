@@ -22,7 +22,7 @@ void expect_verdicts(crypto::Backend& backend, const Cases& cases, size_t batch)
     backend.verify(std::span(jobs).subspan(done, count), std::span(verdicts).subspan(done, count));
   }
   for (size_t i = 0; i < cases.size(); ++i) {
-    CAPTURE(batch, i, cases[i].name);
+    CAPTURE(batch, i, cases[i].name, name_of(cases[i].job.key.curve));
     REQUIRE(verdicts[i] == cases[i].verdict);
   }
 }
@@ -44,6 +44,7 @@ void earn_tables(crypto::Backend& backend, const Cases& cases) {
 
 /// With no tables, with tables for some keys, and with tables for all.
 void expect_agreement(crypto::Backend& backend, Cases cases) {
+  std::erase_if(cases, [&](const gpu::KnownAnswer& known) { return !backend.handles(known.job.key.curve); });
   std::mt19937 random(7);
   std::shuffle(cases.begin(), cases.end(), random);
   expect_verdicts(backend, cases, 1000);
@@ -96,18 +97,21 @@ std::vector<std::string> backend_names() {
 }
 
 TEST_CASE("every back end agrees with OpenSSL on random and crafted signatures in mixed batches") {
-  Cases cases = crafted_signatures(1);
-  for (const gpu::KnownAnswer& known : gpu::known_answers()) cases.push_back(known);
+  Cases cases = gpu::known_answers();
+  for (const Curve curve : all_curves) {
+    for (const gpu::KnownAnswer& known : crafted_signatures(curve, 1)) cases.push_back(known);
+  }
+  expect_verdicts(*crypto::make_openssl_backend(), cases, 7);
   for (const std::string& name : backend_names()) {
     CAPTURE(name);
-    expect_agreement(*make_backend(name), cases);
+    if (name != "openssl") expect_agreement(*make_backend(name), cases);
   }
 }
 
-TEST_CASE("every back end gives the results of the NIST vectors") {
-  const Cases cases = nist_signatures();
+TEST_CASE("every back end gives the results of the published vectors") {
+  const Cases cases = published_signatures();
   if (cases.empty()) SKIP_TEST("the corpus is absent");
-  REQUIRE(cases.size() == 15);
+  REQUIRE(cases.size() == 38);
   for (const std::string& name : backend_names()) {
     CAPTURE(name);
     expect_agreement(*make_backend(name), cases);

@@ -2,11 +2,14 @@
 
 import csv
 import hashlib
+import re
+import shutil
 from collections import Counter
 
 import pytest
 
 from conftest import verify
+from rig import V2XAUTH, run
 
 # On the default clock.
 OUTCOMES = {
@@ -17,13 +20,13 @@ OUTCOMES = {
     "lab-flexstack": {"unknown_signer": 180, "unknown_issuer": 20},
     "lab-vanetza-v2": {"unsupported": 200},
     "lab-vanetza-v3": {"stale": 200},
-    "eu-vendor-mix": {"unknown_issuer": 8, "unsupported": 2},
-    "eu-ectl-l2-brainpool384": {"unsupported": 1},
-    "us-commsignia-bsm-map-tim": {"unknown_signer": 1, "unsupported": 661},
-    "us-implicit-psid-not-permitted": {"unsupported": 1},
-    "us-iss-tim-implicit-chain": {"unsupported": 3},
+    "eu-vendor-mix": {"unknown_issuer": 10},
+    "eu-ectl-l2-brainpool384": {"verified": 1},
+    "us-commsignia-bsm-map-tim": {"unknown_signer": 1, "unknown_issuer": 661},
+    "us-implicit-psid-not-permitted": {"unknown_issuer": 1},
+    "us-iss-tim-implicit-chain": {"verified": 2, "duplicate": 1},
     "us-link-layers": {"unknown_signer": 2},
-    "us-wyoming-bsm-tim": {"unknown_signer": 4, "unsupported": 460},
+    "us-wyoming-bsm-tim": {"unknown_signer": 4, "unknown_issuer": 460},
 }
 
 
@@ -51,7 +54,7 @@ def test_case_gives_its_expected_results(corpus, name, backend):
     for record, row in zip(records, rows, strict=True):
         assert record["frame"] == int(row["frame"])
         assert ("detail" in record) == (record["outcome"] != "verified")
-        handled = record["outcome"] != "unsupported" and row["signature"] in ("valid", "invalid")
+        handled = row["signature"] in ("valid", "invalid")
         assert record["signature"] == (row["signature"] if handled else "unchecked")
         if row["family"] == "etsi-legacy":
             continue
@@ -82,3 +85,35 @@ def test_another_root_verifies_nothing(corpus):
         corpus / "eu-vanetza-full-chain/trust",
     )
     assert Counter(record["outcome"] for record in records) == {"unknown_issuer": 200}
+
+
+def test_every_case_is_listed(corpus):
+    assert {case.name for case in corpus.iterdir() if case.is_dir()} == set(OUTCOMES)
+
+
+def test_the_european_trust_list_makes_its_roots_anchors(corpus, tmp_path):
+    case = corpus / "eu-ectl-l2-brainpool384"
+    trust = shutil.copytree(case / "trust", tmp_path / "trust")
+    roots = sorted((case / "extra").iterdir())
+    flags = ["--trust", trust, "--clock", "2025-06-01"]
+    assert [run(V2XAUTH, "inspect", root, *flags, check=False).returncode for root in roots] == [1, 1]
+    shutil.copy(case / "input.hex", trust)
+    for root in roots:
+        report = run(V2XAUTH, "inspect", root, *flags)
+        assert f"Certificate {root.stem}" in report.stdout
+        assert "an anchor" in report.stdout
+        assert "overdue since 2025" in report.stderr
+
+
+def test_a_signer_without_the_psid_is_not_delivered_even_by_opting_in(corpus, tmp_path):
+    (tmp_path / "opt-in.toml").write_text("[[opt_in]]\npsid = 'other'\ndeliver = 'unknown_issuer'\n")
+    _, [record] = run_case(corpus / "us-implicit-psid-not-permitted", "--config", tmp_path / "opt-in.toml")
+    assert "labels" not in record
+    assert "does not hold PSID 12257" in record["detail"]
+
+
+def test_the_summary_says_how_far_the_clock_is_off_and_its_advice_works(corpus):
+    case = corpus / "lab-vanetza-v3"
+    report = run(V2XAUTH, "verify", case / "input.pcap", "--trust", case / "trust", check=False).stdout
+    assert "5.0 s behind the clock, as if they left out the leap seconds" in report
+    assert run_case(case, *re.search(r"--clock-offset-ms \S+", report)[0].split())[0] == 0

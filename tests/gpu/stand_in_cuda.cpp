@@ -30,6 +30,7 @@ struct CUstream_st {
 namespace {
 
 using v2xauth::gpu::Kernel;
+using v2xauth::gpu::Step;
 
 /// Sets bits that no user-space address has.
 constexpr CUdeviceptr device_bits = CUdeviceptr{0x5a} << 56;
@@ -58,7 +59,7 @@ struct State {
   std::mutex mutex;
   CUctx_st context;
   CUmod_st module;
-  std::array<CUfunc_st, 4> functions{{{Kernel{0}}, {Kernel{1}}, {Kernel{2}}, {Kernel{3}}}};
+  std::array<CUfunc_st, v2xauth::gpu::kernel_names.size()> functions{};
   Allocations device;
   Allocations pinned;
   std::map<CUstream, std::unique_ptr<CUstream_st>> streams;
@@ -105,17 +106,18 @@ CUresult enqueue_copy(CUstream stream, void* to, const void* from, size_t bytes)
 
 /// Whether the buffers are as large as the comments on the kernels demand.
 bool buffers_suffice(Kernel kernel, const std::array<void*, 5>& buffers, size_t first, size_t count) {
-  const bool builds = kernel == Kernel::build_tables;
-  const size_t scratch = builds                                ? count * TABLE_ENTRIES
-                         : kernel == Kernel::verify_first_seen ? count * FIRST_SEEN_MULTIPLES
-                                                               : 0;
-  if (!state.device.holds(buffers[0], (first + count) * sizeof(Job))) return false;
-  u32 last_table = GENERATOR_TABLE;
+  const bool builds = step_of(kernel) == Step::build_tables;
+  const size_t scratch = builds                                       ? count * TABLE_ENTRIES
+                         : step_of(kernel) == Step::verify_first_seen ? count * FIRST_SEEN_MULTIPLES
+                                                                      : 0;
+  const size_t blocks = (first + count + BLOCK_JOBS - 1) / BLOCK_JOBS;
+  if (!state.device.holds(buffers[0], blocks * sizeof(JobBlock))) return false;
+  u32 last_table = CURVE_COUNT - 1;
   for (size_t i = first; i < first + count; ++i) {
-    last_table = std::max(last_table, static_cast<const Job*>(buffers[0])[i].table);
+    last_table = std::max(last_table, OF_JOB(static_cast<const JobBlock*>(buffers[0]), i, table));
   }
-  return state.device.holds(buffers[1], (first + count) * sizeof(Scalars)) &&
-         state.device.holds(buffers[2], (builds ? count * TABLE_ROWS : first + count) * sizeof(u32)) &&
+  return state.device.holds(buffers[1], blocks * sizeof(PreparedBlock)) &&
+         state.device.holds(buffers[2], (first + count) * (builds ? TABLE_ROWS : 1) * sizeof(u32)) &&
          state.device.holds(buffers[3], (size_t{last_table} + 1) * TABLE_ENTRIES * sizeof(Affine)) &&
          state.device.holds(buffers[4], scratch * sizeof(Jacobian));
 }
@@ -128,13 +130,13 @@ CUresult run(Kernel kernel, const std::array<void*, 5>& buffers, u32 first, u32 
   if (state.has_fault("skips-kernels")) return CUDA_SUCCESS;
   v2xauth::gpu::run_kernel_on_host(kernel, buffers, first, count, work_items);
 
-  const bool verifies = kernel == Kernel::verify_known || kernel == Kernel::verify_first_seen;
-  const bool accepts =
-      state.has_fault("accepts-all") || (state.has_fault("accepts-known") && kernel == Kernel::verify_known);
+  const bool verifies = step_of(kernel) == Step::verify_known || step_of(kernel) == Step::verify_first_seen;
+  const bool accepts = state.has_fault("accepts-all") ||
+                       (state.has_fault("accepts-known") && step_of(kernel) == Step::verify_known);
   if (!verifies || (!accepts && !state.has_fault("refuses-all"))) return CUDA_SUCCESS;
   for (u32 i = first; i < first + count; ++i) {
     static_cast<u32*>(buffers[2])[i] =
-        static_cast<const Job*>(buffers[0])[i].tag + (accepts ? ANSWER_VALID : ANSWER_INVALID);
+        OF_JOB(static_cast<const JobBlock*>(buffers[0]), i, tag) + (accepts ? ANSWER_VALID : ANSWER_INVALID);
   }
   return CUDA_SUCCESS;
 }
@@ -202,6 +204,7 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   return in_context([&] {
     for (size_t i = 0; i < state.functions.size(); ++i) {
       if (module != &state.module || std::string_view(name) != v2xauth::gpu::kernel_names.at(i)) continue;
+      state.functions.at(i).kernel = static_cast<Kernel>(i);
       *function = &state.functions.at(i);
       return CUDA_SUCCESS;
     }

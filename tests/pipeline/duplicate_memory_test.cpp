@@ -8,38 +8,80 @@ namespace {
 using pipeline::DuplicateMemory;
 using Admission = DuplicateMemory::Admission;
 
+/// Of a message that is judged as soon as it is generated.
+schemes::Sighting sighting(uint64_t fingerprint, WallTime time, Microseconds lifetime = 2s,
+                           uint64_t signer = 0) {
+  return {fingerprint, signer, time, time - 220ms, time + lifetime, lifetime};
+}
+
 TEST_CASE("a full duplicate memory refuses rather than forget what is fresh") {
-  DuplicateMemory memory(2);
-  CHECK(memory.remember(1, noon + 10s, noon) == Admission::remembered);
-  CHECK(memory.remember(2, noon + 2s, noon) == Admission::remembered);
-  CHECK(memory.remember(3, noon + 4s, noon + 2s) == Admission::full);
-  CHECK(memory.remember(3, noon + 4s, noon + 2s + 1us) == Admission::remembered);
-  CHECK(memory.contains(1));
-  CHECK_FALSE(memory.contains(2));
+  DuplicateMemory memory(2, 100);
+  CHECK(memory.remember(sighting(1, noon, 10s)) == Admission::remembered);
+  CHECK(memory.remember(sighting(2, noon)) == Admission::remembered);
+  CHECK(memory.remember(sighting(3, noon + 2s)) == Admission::full);
+  CHECK(memory.remember(sighting(3, noon + 2300ms), 1s) ==
+        Admission::full);  // Another source may be 1 s behind.
+  CHECK(memory.remember(sighting(3, noon + 2300ms)) == Admission::remembered);
+  CHECK(memory.contains(sighting(1, noon, 10s)));
+  CHECK_FALSE(memory.contains(sighting(2, noon)));
 }
 
-TEST_CASE("a clock that steps back does not make a forgotten message new") {
-  DuplicateMemory memory(1);
-  memory.remember(1, noon + 2s, noon);
-  memory.remember(2, noon + 1h, noon + 1h - 2s);
-  CHECK(memory.remember(1, noon + 2s, noon) == Admission::too_old);
+TEST_CASE("a signer over its quota is refused alone and only until its entries go stale") {
+  DuplicateMemory memory(100, 2);
+  CHECK(memory.remember(sighting(1, noon, 50s)) == Admission::remembered);
+  CHECK(memory.remember(sighting(2, noon)) == Admission::remembered);
+  CHECK(memory.remember(sighting(3, noon + 2s)) == Admission::over_quota);
+  CHECK(memory.remember(sighting(3, noon + 2s, 2s, 7)) == Admission::remembered);
+  CHECK(memory.remember(sighting(4, noon + 3s)) == Admission::remembered);
+  CHECK(memory.contains(sighting(2, noon)));
 }
 
-TEST_CASE("the duplicate memory holds exactly the newest entries through many evictions") {
-  constexpr size_t capacity = 64;
-  DuplicateMemory memory(capacity);
-  std::mt19937_64 random(11);
-  std::vector<uint64_t> fingerprints;
-  for (size_t i = 0; i < 2000; ++i) {
-    fingerprints.push_back(i == 5 ? 0 : random());
-    const WallTime time = noon + Microseconds(i);
-    REQUIRE(memory.remember(fingerprints.back(), time, time) == Admission::remembered);
-    size_t wrong = 0;
-    for (size_t age = 0; age <= std::min(i, 2 * capacity); ++age) {
-      wrong += memory.contains(fingerprints[i - age]) != (age < capacity) ? 1 : 0;
+TEST_CASE("the duplicate memory works on after a step of the clock either way and admits no replay") {
+  const Microseconds step =
+      GENERATE(Microseconds(24h * 3650), Microseconds(-24h * 3650), Microseconds(2h), Microseconds(-2h));
+  DuplicateMemory memory(64, 64);
+  std::vector<schemes::Sighting> seen;
+  // Long enough each time to forget much, and sparse enough to leave many gaps.
+  for (const WallTime start : {noon, noon + step, noon + 20min}) {
+    for (int i = 0; i < 500; ++i) {
+      seen.push_back(sighting(seen.size(), start + i * 1s));
+      REQUIRE(memory.remember(seen.back()) == Admission::remembered);
     }
-    REQUIRE(wrong == 0);
   }
+  for (const schemes::Sighting& replay : seen)
+    REQUIRE((memory.contains(replay) || memory.remember(replay) == Admission::forgotten_time));
+}
+
+TEST_CASE("no fresh entry is ever forgotten whatever the mix of lifetimes") {
+  DuplicateMemory memory(300, 300);
+  std::mt19937_64 random(11);
+  std::vector<schemes::Sighting> kept;
+  size_t refused = 0;
+  for (WallTime now = noon; now < noon + 5min; now += Microseconds(random() % 100'000)) {
+    const schemes::Sighting next =
+        sighting(random(), now, Microseconds(random() % 60'000'000 >> random() % 4));
+    REQUIRE_FALSE(memory.contains(next));
+    if (memory.remember(next) == Admission::remembered) {
+      kept.push_back(next);
+    } else {
+      ++refused;
+    }
+    std::erase_if(kept, [&](const schemes::Sighting& old) { return old.fresh_until < now; });
+    REQUIRE(std::all_of(kept.begin(), kept.end(),
+                        [&](const schemes::Sighting& old) { return memory.contains(old); }));
+  }
+  CHECK(refused > 0);
+  CHECK(refused < 2000);
+}
+
+TEST_CASE("the default duplicate memory holds 50000 BSMs a second") {
+  const pipeline::PipelineSettings defaults;
+  DuplicateMemory memory(defaults.duplicate_entries, defaults.duplicate_entries_per_signer);
+  size_t refused = 0;
+  for (uint64_t i = 0; i < 50 * 50'000; ++i) {
+    refused += memory.remember(sighting(i, noon + i * 20us, 30s, i % 350)) != Admission::remembered;
+  }
+  CHECK(refused == 0);
 }
 
 }  // namespace

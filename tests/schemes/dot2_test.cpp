@@ -1,6 +1,5 @@
+#include "crypto/curve_facts.hpp"
 #include "crypto/hash.hpp"
-#include "crypto/p256/numbers.hpp"
-#include "tests/support/big_number.hpp"
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "wire/services.hpp"
@@ -79,12 +78,12 @@ TEST_CASE_METHOD(World, "a flood of certificates does not push out a proven one"
 }
 
 TEST_CASE_METHOD(World, "a certificate is known by its canonical form and a wrong y cannot poison it") {
-  const crypto::PublicKey& key = car.key.public_key();
-  const Bytes compressed = joined({Bytes{static_cast<uint8_t>(0x82 + (key.y.back() & 1))}, key.x});
-  Bytes32 y = key.y;
+  const ByteView x = ByteView(car.key.public_key().x).first(32);
+  Bytes32 y = to_bytes32(ByteView(car.key.public_key().y).first(32));
+  const Bytes compressed = joined({Bytes{static_cast<uint8_t>(0x82 + (y.back() & 1))}, x});
   y[0] ^= GENERATE(uint8_t{0}, uint8_t{1});
   Verifier verifier(trusted());
-  const Judged first = verifier.judge(forged(replaced(bsm(car), compressed, joined({hex("84"), key.x, y}))));
+  const Judged first = verifier.judge(forged(replaced(bsm(car), compressed, joined({hex("84"), x, y}))));
   CHECK(first.outcome == Outcome::bad_signature);
   const Judged second = verifier.judge(bsm(car, noon, false));
   CHECK(second.outcome == Outcome::verified);
@@ -106,8 +105,9 @@ TEST_CASE_METHOD(World, "a chain needs a self-signed anchor from the operator") 
   CHECK_THAT(orphan.detail, mentions(to_hex(crypto::sha256(pki.authority.certificate)).substr(48)));
   CHECK(Verifier({pki.authority}).judge(bsm(car)).outcome == Outcome::unknown_issuer);
   CHECK(Verifier({car}).judge(bsm(car)).outcome == Outcome::unknown_issuer);
-  CHECK(Verifier({}).judge(with_chain(bsm(car), car, {pki.authority, pki.root})).outcome ==
-        Outcome::unknown_issuer);
+  CHECK(Verifier(std::vector<Credential>())
+            .judge(with_chain(bsm(car), car, {pki.authority, pki.root}))
+            .outcome == Outcome::unknown_issuer);
   const Credential self_signed = issue(ticket, nullptr);
   CHECK(Verifier(trusted()).judge(bsm(self_signed)).outcome == Outcome::unknown_issuer);
   CHECK(Verifier({self_signed}).judge(bsm(self_signed)).outcome == Outcome::verified);
@@ -168,9 +168,14 @@ TEST_CASE_METHOD(World, "a certificate may not exceed its issuer") {
   CHECK_THAT(refusal(issue(ticket, &lower), {upper, lower}), mentions("chain length 3"));
 
   const Credential no_point = amended(car, pki.authority, [&](const Bytes& tbs) {
-    return replaced(tbs, car.key.public_key().x, Big(1).bytes());
+    return replaced(tbs, ByteView(car.key.public_key().x).first(32), to_bytes32(hex("01")));
   });
   CHECK_THAT(refusal(no_point), mentions("not a point"));
+  const Credential x_alone = amended(car, pki.authority, [](Bytes tbs) {
+    tbs.at(tbs.size() - 33) = 0x80;
+    return tbs;
+  });
+  CHECK_THAT(refusal(x_alone), mentions("x alone"));
 }
 
 TEST_CASE_METHOD(World, "a forged chain is refused by its signature before its permissions are compared") {
@@ -259,9 +264,9 @@ TEST_CASE_METHOD(World, "the operator sets the window and the clock") {
   schemes::FreshnessPolicy patient;
   patient.set(psid::bsm, {1h, 0s});
   CHECK(outcome({}) == Outcome::stale);
-  CHECK(outcome({.freshness = patient}) == Outcome::verified);
-  CHECK(outcome({.clock = {JudgingClock::Kind::message}}) == Outcome::verified);
-  CHECK(outcome({.clock = {JudgingClock::Kind::fixed, noon - 1h}}) == Outcome::future);
+  CHECK(outcome({.policy = {.freshness = patient}}) == Outcome::verified);
+  CHECK(outcome({.policy = {.clock = {JudgingClock::Kind::message}}}) == Outcome::verified);
+  CHECK(outcome({.policy = {.clock = {JudgingClock::Kind::fixed, noon - 1h}}}) == Outcome::future);
 }
 
 TEST_CASE_METHOD(World,
@@ -271,7 +276,10 @@ TEST_CASE_METHOD(World,
   CHECK(verifier.judge(forged(good)).outcome == Outcome::bad_signature);
   CHECK(verifier.judge(good).outcome == Outcome::verified);
   const ByteView s = ByteView(good).last(32);
-  const Bytes other_s = replaced(good, s, (Big(to_bytes(crypto::p256::order.value)) - Big(s)).bytes());
+  const Bytes other_s = replaced(
+      good, s,
+      ByteView(crypto::negated_mod_order(Curve::nist_p256, crypto::to_curve_number(Curve::nist_p256, s)))
+          .first(32));
   for (const Bytes& repeat : {good, other_s, bsm(car), bsm(car, noon, false)}) {
     const Judged judged = verifier.judge(repeat);
     CHECK(judged.outcome == Outcome::duplicate);
@@ -317,7 +325,7 @@ TEST_CASE_METHOD(World, "what is not handled is unsupported even when it is well
              mentions("extension"));
   CHECK_THAT(refusal(certified([](Bytes tbs) {
                tbs[0] |= 0x40;
-               return replaced(tbs, hex("8400a8"), hex("8400a8 83 0101 80 0348"));
+               return replaced(tbs, hex("8400a8"), hex("8400a8 83 0101 83 0348"));
              })),
              mentions("region"));
 }

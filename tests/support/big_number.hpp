@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "base/bytes.hpp"
+#include "crypto/job.hpp"
 
 namespace v2xauth::test {
 
@@ -25,10 +25,11 @@ class Big {
 
   BIGNUM* get() const { return number_.get(); }
   bool is_odd() const { return BN_is_odd(get()) != 0; }
-  Bytes32 bytes() const {
-    Bytes32 bytes{};
-    if (BN_is_negative(get()) != 0 || BN_bn2binpad(get(), bytes.data(), 32) < 0) {
-      throw std::range_error("not 256 bits");
+  crypto::CurveNumber bytes(Curve curve = Curve::nist_p256) const {
+    crypto::CurveNumber bytes{};
+    if (BN_is_negative(get()) != 0 ||
+        BN_bn2binpad(get(), bytes.data(), static_cast<int>(number_bytes(curve))) < 0) {
+      throw std::range_error("it does not fit the curve");
     }
     return bytes;
   }

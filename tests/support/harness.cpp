@@ -16,10 +16,12 @@ namespace {
 Bytes signed_again(const Bytes& encoding, ByteView to_be_signed, const traffic::Credential& signer,
                    const std::function<Bytes(Bytes)>& change) {
   const Bytes changed = change({to_be_signed.begin(), to_be_signed.end()});
+  const Curve curve = signer.key.curve();
   const crypto::EcdsaJob job =
-      signer.key.sign(trust::signed_digest(changed, crypto::sha256(signer.certificate)));
+      signer.key.sign(trust::signed_digest(curve, changed, crypto::hash_for(curve, signer.certificate)));
   const Bytes whole = replaced(encoding, to_be_signed, changed);
-  return joined({ByteView(whole).first(whole.size() - 64), job.r, job.s});
+  return joined({ByteView(whole).first(whole.size() - 2 * number_bytes(curve)),
+                 crypto::bytes_of(curve, job.r), crypto::bytes_of(curve, job.s)});
 }
 
 }  // namespace
@@ -83,15 +85,18 @@ std::vector<pipeline::WorkerPlan> workers(std::unique_ptr<crypto::Backend> backe
 
 Verifier::Verifier(const std::vector<traffic::Credential>& trusted) : Verifier(trusted, Options()) {}
 
+Verifier::Verifier(trust::LoadedTrust loaded) : Verifier({}, Options()) {
+  store_.adopt(std::move(loaded.store));
+}
+
 Verifier::Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
                    std::vector<pipeline::WorkerPlan> plans)
-    : clock_(options.settings.workers.clock) {
-  trust::CertificateStore store(options.recent_certificates);
+    : clock_(options.settings.workers.clock), store_(options.recent_certificates) {
   for (const traffic::Credential& credential : trusted) {
-    store.configure(parse_certificate(credential.certificate));
+    store_.configure(parse_certificate(credential.certificate));
   }
   std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-  schemes.push_back(schemes::make_dot2_scheme(std::move(store), options.freshness, options.clock));
+  schemes.push_back(schemes::make_dot2_scheme(store_, options.policy));
   if (plans.empty()) plans = workers(crypto::make_openssl_backend());
   pipeline_ = std::make_unique<pipeline::Pipeline>(options.settings, std::move(schemes), std::move(plans));
   pipeline_->add_source("test");
@@ -117,13 +122,12 @@ uint64_t Verifier::jobs_done() const {
 void Verifier::consume(const schemes::Record& record, SteadyTime /*deadline*/) {
   records_.push_back({record.frame, record.outcome, record.signature, std::string(record.detail),
                       std::string(record.scheme), to_hex(record.signer),
-                      joined({record.payload.value_or(ByteView())}), record.ssp.has_value()});
+                      joined({record.payload.value_or(ByteView())}), record.ssp.has_value(),
+                      std::string(record.region), record.labels});
 }
 
 traffic::Credential World::new_car() const {
-  return traffic::issue_pseudonym(
-      pki.authority,
-      {{wire::psid::bsm}, {wire::psid::cam, hex("010000")}, {wire::psid::denm, hex("01ffffff")}}, noon);
+  return traffic::issue_pseudonym(pki.authority, traffic::vehicle_permissions(), noon);
 }
 
 traffic::MessageSpec message(uint64_t psid, WallTime generated) {

@@ -4,6 +4,7 @@
 #include "schemes/dot2.hpp"
 #include "tests/support/catch.hpp"
 #include "tools/traffic/test_pki.hpp"
+#include "trust/trust_directory.hpp"
 
 namespace v2xauth::test {
 
@@ -47,6 +48,8 @@ struct Judged {
   std::string signer;
   Bytes payload;
   bool has_ssp;
+  std::string region;
+  schemes::Labels labels;
 
   bool operator==(const Judged&) const = default;
 };
@@ -58,8 +61,7 @@ class Verifier : private pipeline::Sink {
  public:
   struct Options {
     pipeline::PipelineSettings settings{.capacity = 64, .duplicate_entries = 4096};
-    schemes::FreshnessPolicy freshness;
-    JudgingClock clock;
+    schemes::Policy policy;
     size_t recent_certificates = 256;
   };
 
@@ -67,10 +69,12 @@ class Verifier : private pipeline::Sink {
   Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
            std::vector<pipeline::WorkerPlan> plans = {});
   explicit Verifier(const std::vector<traffic::Credential>& trusted);
+  explicit Verifier(trust::LoadedTrust loaded);
 
   void receive(ByteView bytes, WallTime received = noon, wire::Framing framing = wire::Framing::bare);
   Judged judge(ByteView bytes, WallTime received = noon, wire::Framing framing = wire::Framing::bare);
 
+  trust::CertificateStore& store() { return store_; }
   pipeline::Pipeline& pipeline() { return *pipeline_; }
   const std::vector<Judged>& records() const { return records_; }
   uint64_t jobs_done() const;
@@ -79,6 +83,7 @@ class Verifier : private pipeline::Sink {
   void consume(const schemes::Record& record, SteadyTime deadline) override;
 
   std::function<SteadyTime()> clock_;
+  trust::CertificateStore store_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
   std::vector<Judged> records_;
 };

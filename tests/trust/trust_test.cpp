@@ -109,8 +109,8 @@ TEST_CASE("the trust directory is read by content") {
     std::filesystem::create_directory(directory.path() / "roots");
     directory.write("roots/any name.txt", as_bytes(form));
     directory.write("a", world.pki.authority.certificate);
-    trust::CertificateStore store;
-    CHECK(trust::load_trust_directory(directory.path(), store).empty());
+    auto [store, warnings, lists] = trust::load_trust_directory(directory.path());
+    CHECK(warnings.empty());
     CHECK(store.anchor_count() == 1);
     CHECK_FALSE(store.link_to_anchor(store.remember(parse_certificate(world.car.certificate))).has_value());
   }
@@ -122,8 +122,7 @@ TEST_CASE("a file of no use in the trust directory is named with the reason") {
   const auto warning_for = [](const Bytes& content) {
     const TemporaryDirectory directory;
     directory.write("odd-file", content);
-    trust::CertificateStore store;
-    const std::vector<std::string> warnings = trust::load_trust_directory(directory.path(), store);
+    const std::vector<std::string> warnings = trust::load_trust_directory(directory.path()).warnings;
     REQUIRE(warnings.size() == 1);
     CHECK_THAT(warnings[0], mentions("odd-file"));
     return warnings[0];
@@ -137,7 +136,7 @@ TEST_CASE("a file of no use in the trust directory is named with the reason") {
   CHECK_THAT(warning_for(bsm(world.car)), mentions("signed message"));
 }
 
-TEST_CASE("a revocation list that cannot be applied stops start-up") {
+TEST_CASE("what may be a revocation list and cannot be read stops start-up wherever it lies") {
   const World world;
   const Bytes list =
       traffic::sign_message({.psid = GENERATE(35U, 256U, 622U), .payload = {1}}, world.pki.root);
@@ -147,8 +146,7 @@ TEST_CASE("a revocation list that cannot be applied stops start-up") {
   std::filesystem::create_directory_symlink(elsewhere.path(), directory.path() / "lists");
   const std::array before = {Bytes(), hex("00 0101"), world.pki.root.certificate};
   elsewhere.write("list", joined({before.at(GENERATE(0U, 1U, 2U)), ByteView(list).first(length)}));
-  trust::CertificateStore store;
-  CHECK_THROWS_WITH(trust::load_trust_directory(directory.path(), store), mentions("revocation list"));
+  CHECK_THROWS_WITH(trust::load_trust_directory(directory.path()), mentions("revocation list"));
 }
 
 }  // namespace

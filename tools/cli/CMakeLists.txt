@@ -1,11 +1,18 @@
 add_executable(
   v2xauth
   bench.cpp
+  commented_capture.cpp
+  explanation.cpp
+  file_run.cpp
+  flag_values.cpp
   generate.cpp
+  inspect.cpp
   listen.cpp
   main.cpp
   output.cpp
+  pki.cpp
   replay.cpp
+  run_summary.cpp
   stats.cpp
   transmitter.cpp
   verify.cpp)

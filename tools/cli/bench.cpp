@@ -38,12 +38,16 @@ struct Row {
   double speedup;
 };
 
-std::vector<EcdsaJob> make_signatures() {
+/// Keys are compressed, as certificates have them.
+std::vector<EcdsaJob> make_signatures(Curve curve) {
+  // The other curves take OpenSSL up to 40 times as long to sign with.
+  const size_t count = curve == Curve::nist_p256 ? signature_count : signature_count / 8;
   std::vector<crypto::SigningKey> keys;
-  for (size_t i = 0; i < key_count; ++i) keys.push_back(crypto::SigningKey::generate());
+  for (size_t i = 0; i < key_count; ++i) keys.push_back(crypto::SigningKey::generate(curve));
   std::vector<EcdsaJob> jobs;
-  for (size_t i = 0; i < signature_count; ++i) {
-    jobs.push_back(keys[i % key_count].sign(crypto::sha256(as_bytes(std::to_string(i)))));
+  for (size_t i = 0; i < count; ++i) {
+    jobs.push_back(keys[i % key_count].sign(crypto::hash_for(curve, as_bytes(std::to_string(i)))));
+    jobs.back().key = keys[i % key_count].compressed_key();
   }
   return jobs;
 }
@@ -71,7 +75,13 @@ size_t huge_page_mib() {
 
 class Bench {
  public:
-  explicit Bench(size_t rounds) : rounds_(rounds) { verify(*openssl_, Jobs(jobs_).first(key_count)); }
+  explicit Bench(size_t rounds) : rounds_(rounds) {}
+
+  /// For the rows from here on.
+  void use_curve(Curve curve) {
+    jobs_ = make_signatures(curve);
+    verify(*openssl_, Jobs(jobs_).first(key_count));
+  }
 
   /// Lets every key earn its table.
   void warm(Backend& backend) {
@@ -81,7 +91,7 @@ class Bench {
   }
 
   /// A device is timed on the wall clock, since the thread sleeps while it works.
-  void measure(const char* name, const char* work, Backend& backend, size_t batch,
+  void measure(const std::string& name, const std::string& work, Backend& backend, size_t batch,
                clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
     std::vector<double> own;
     std::vector<double> openssl;
@@ -110,7 +120,7 @@ class Bench {
 
   double time_each(Backend& backend, size_t batch, clockid_t clock) {
     // Reading a thread's clock is a system call, which would show in the time of a lone signature.
-    const size_t batches_per_reading = std::max<size_t>(1, 256 / batch);
+    const size_t batches_per_reading = std::max<size_t>(1, 64 / batch);
     const double start = seconds_on(clock);
     for (size_t done = 0;;) {
       for (size_t i = 0; i < batches_per_reading; ++i, done += batch, next_job_ += batch) {
@@ -123,7 +133,7 @@ class Bench {
   }
 
   size_t rounds_;
-  std::vector<EcdsaJob> jobs_ = make_signatures();
+  std::vector<EcdsaJob> jobs_;
   size_t next_job_ = 0;
   std::vector<crypto::Verdict> verdicts_;
   std::unique_ptr<Backend> openssl_ = crypto::make_openssl_backend();
@@ -150,6 +160,16 @@ size_t measure_cpu(Bench& bench) {
   return huge_pages;
 }
 
+void measure_other_curves(Bench& bench) {
+  for (const Curve curve : std::span(all_curves).subspan(1)) {
+    bench.use_curve(curve);
+    const auto backend = crypto::make_cpu_backend(crypto::make_cpu_tables({}));
+    bench.warm(*backend);
+    bench.measure(fmt::format("known_key_{}", name_of(curve)), fmt::format("known key, {}", name_of(curve)),
+                  *backend, 64);
+  }
+}
+
 void measure_device(Bench& bench, Backend& device) {
   bench.measure("device_first_seen_key", "first-seen key, wall time", device, device.best_batch(),
                 CLOCK_MONOTONIC);
@@ -159,7 +179,7 @@ void measure_device(Bench& bench, Backend& device) {
 
 std::string as_table(const Bench& bench, size_t rounds, size_t huge_pages) {
   std::string table = fmt::format(
-      "ECDSA P-256 on one core, from digest to verdict, with {} keys in rotation.\n"
+      "ECDSA on one core, P-256 unless a curve is named, from digest to verdict, with {} keys in rotation.\n"
       "Medians of {} rounds, each beside {}. Tables lie on {} MiB of huge pages.\n\n"
       "{:<26} {:>5} {:>9} {:>11} {:>10} {:>9}  {}\n",
       key_count, rounds, bench.peer(), huge_pages, "work", "batch", "us each", "per second", "OpenSSL us",
@@ -191,8 +211,10 @@ int bench(const BenchOptions& options) {
   const std::unique_ptr<Backend> device =
       app::open_device_backend(app::load_config({.backend = options.backend}));
   Bench bench(options.rounds);
+  bench.use_curve(Curve::nist_p256);
   const size_t huge_pages = measure_cpu(bench);
   if (device) measure_device(bench, *device);
+  measure_other_curves(bench);
   print((options.json ? as_json : as_table)(bench, options.rounds, huge_pages));
   return 0;
 }

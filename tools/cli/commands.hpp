@@ -13,14 +13,24 @@ struct VerifyOptions {
   app::ConfigFlags config;
   io::RecordFormat format;
   bool summary = false;
+  bool progress = false;
+  std::string commented_capture;
 };
 int verify(const VerifyOptions& options);
+
+struct InspectOptions {
+  std::string file;
+  app::ConfigFlags config;
+  std::optional<uint64_t> frame;
+};
+int inspect(const InspectOptions& options);
 
 struct ListenOptions {
   std::string socket = app::default_socket;
   io::RecordFormat format;
   std::optional<uint64_t> count;
   std::vector<uint64_t> psids;
+  std::vector<std::string> labels;
 };
 int listen(const ListenOptions& options);
 
@@ -34,6 +44,9 @@ struct GenerateOptions {
   std::string directory;
   traffic::RoadSettings road;
   std::optional<std::string> start;
+  std::optional<Curve> curve;
+  size_t revoked = 0;
+  size_t made_up_revocations = 0;
 };
 int generate(const GenerateOptions& options);
 

@@ -4,7 +4,10 @@
 #include "base/text.hpp"
 #include "io/pcap_handle.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/flag_values.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/traffic/list_writer.hpp"
+#include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 
 namespace v2xauth::cli {
@@ -48,22 +51,39 @@ class CaptureWriter {
   Handle<pcap_dumper_t, pcap_dump_close> dumper_;
 };
 
-WallTime start_time(const GenerateOptions& options) {
-  if (!options.start) return wall_now();
-  const std::optional<WallTime> start = from_iso8601(*options.start);
-  if (start && *start >= from_iso8601("2005-01-01") && *start < from_iso8601("2100-01-01")) return *start;
-  throw Error(
-      fmt::format("--start: \"{}\" is not an ISO 8601 time in the years 2005 to 2099", *options.start));
+/// A list from an earlier run would be signed by a root that is gone, and stop start-up.
+void write_revocations(const GenerateOptions& options, const traffic::TestPki& pki, WallTime start) {
+  using namespace std::chrono_literals;
+  const std::filesystem::path file = std::filesystem::path(options.directory) / "trust/revoked.crl";
+  std::filesystem::remove(file);
+  if (options.revoked + options.made_up_revocations == 0) return;
+  wire::RevocationList list{.kind = wire::RevocationList::Kind::linkage,
+                            .issued = wire::to_its_time(start),
+                            .next_update = wire::to_its_time(start + 30 * 24h),
+                            .series = traffic::pseudonym_series,
+                            .period = traffic::period_at(wire::to_its_time(start - 1h)),
+                            .devices = traffic::made_up_entries(options.made_up_revocations)};
+  for (size_t vehicle = 0; vehicle < std::min(options.revoked, options.road.vehicles); ++vehicle) {
+    list.devices.push_back(traffic::linkage_entry(traffic::device_name(vehicle), list.period));
+  }
+  write_file(file, traffic::sign_revocation_list(list, pki.root));
 }
 
 }  // namespace
 
 int generate(const GenerateOptions& options) {
   const std::filesystem::path directory = options.directory;
-  const WallTime start = start_time(options);
-  const traffic::TestPki pki = traffic::TestPki::create(start);
+  const bool is_ieee = options.road.scheme == "ieee";
+  if (!is_ieee && options.revoked + options.made_up_revocations > 0) {
+    throw Error("vehicles are revoked by linkage value, which only those of --scheme ieee have");
+  }
+  const WallTime start = time_flag("--start", options.start);
+  const traffic::TestPki pki = traffic::TestPki::create(start, options.curve.value_or(Curve::nist_p256));
   pki.save(directory);
-  write_file(directory / "v2xauth.toml", as_bytes(configuration));
+  write_file(directory / "v2xauth.toml",
+             as_bytes(std::string(configuration) +
+                      (is_ieee ? fmt::format("\n[site]\ncountry = {}\n", traffic::united_states) : "")));
+  write_revocations(options, pki, start);
 
   const double rate = traffic::messages_per_vehicle_second * static_cast<double>(options.road.vehicles);
   traffic::Road road(options.road, pki.authority, start);

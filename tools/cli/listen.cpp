@@ -15,6 +15,8 @@ int listen(const ListenOptions& options) {
   io::DaemonClient daemon(options.socket, io::DaemonClient::start_up_patience);
   v1::Subscribe subscription;
   for (const uint64_t psid : options.psids) subscription.add_psids(psid);
+  for (const std::string& label : options.labels)
+    subscription.add_labels(io::to_protobuf(outcome_named(label).value()));
   subscription.set_with_signed_bytes(options.format.with_signed_bytes);
   daemon.subscribe(subscription);
 

@@ -1,21 +1,8 @@
-#include "app/command_line.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/pki_flags.hpp"
 
 namespace v2xauth::cli {
 namespace {
-
-using app::number_between;
-using Action = std::function<int()>;
-
-/// Adds a subcommand, whose options `describe` binds, and which sets `chosen` if it is named.
-template <class Options>
-void add_command(CLI::App& program, Action& chosen, const char* name, void (*describe)(CLI::App&, Options&),
-                 int (*run)(const Options&)) {
-  const auto options = std::make_shared<Options>();
-  CLI::App& command = *program.add_subcommand(name);
-  describe(command, *options);
-  command.callback([&chosen, options, run] { chosen = [options, run] { return run(*options); }; });
-}
 
 CLI::Option* add_socket_flag(CLI::App& command, std::string& socket) {
   return command.add_option("--socket", socket, "The daemon's socket")
@@ -34,7 +21,8 @@ std::vector<CLI::Option*> add_road_flags(CLI::App& command, traffic::RoadSetting
     return command.add_option(name, value, help)->type_name(type)->check(check)->capture_default_str();
   };
   return {
-      add("--scheme", road.scheme, "S", "etsi (CAMs in GeoNetworking) or ieee (BSMs in WSMP)",
+      add("--scheme", road.scheme, "S",
+          "etsi (CAMs in GeoNetworking) or ieee (BSMs in WSMP, under implicit pseudonyms)",
           CLI::IsMember({"etsi", "ieee"}).description("")),
       add("--vehicles", road.vehicles, "N", "Each sends ten messages a second", number_between(1, 1e6)),
       add("--count", road.count, "N", "Frames in all", number_between(0, 1e9)),
@@ -59,11 +47,31 @@ void describe_verify(CLI::App& command, VerifyOptions& options) {
   CLI::Option* json = add_format_flags(command, options.format);
   command.add_flag("--summary", options.summary, "Print only the statistics, as one JSON object")
       ->excludes(json);
+  command
+      .add_option("--write", options.commented_capture,
+                  "Also write the frames as pcapng, with each outcome as a comment")
+      ->type_name("FILE");
+  command.add_flag("--progress", options.progress, "Show progress even if standard error is not a terminal");
   command.footer(
       "Exits 0 if every frame is verified or ignored, 1 if one is not, and 2 if it cannot do its job.\n\n"
       "Examples:\n"
       "  v2xauth verify drive.pcapng --trust trust/\n"
       "  tcpdump -i wlan0 -U -w - | v2xauth verify - --trust trust/ --json");
+}
+
+void describe_inspect(CLI::App& command, InspectOptions& options) {
+  command.description("Explain a certificate, a list or frames, with the chain and the check that failed");
+  command.add_option("FILE", options.file, "Binary, hex, base64 or a capture; - is standard input")
+      ->type_name("")
+      ->required();
+  app::add_verification_flags(command, options.config,
+                              "As for verify. A certificate is judged now, or at the time given");
+  add_number(command, "--frame", options.frame, "Only this frame", 1, 1e18);
+  command.footer(
+      "Exits 0 if all of it passes, 1 if some does not, and 2 if it cannot do its job.\n\n"
+      "Examples:\n"
+      "  v2xauth inspect authority.oer --trust trust/\n"
+      "  v2xauth inspect drive.pcapng --trust trust/ --frame 7");
 }
 
 void describe_listen(CLI::App& command, ListenOptions& options) {
@@ -77,6 +85,12 @@ void describe_listen(CLI::App& command, ListenOptions& options) {
       ->type_name("N")
       ->delimiter(',')
       ->check(number_between(0, UINT32_MAX));
+  command
+      .add_option("--also", options.labels,
+                  "Also unsigned, unknown_issuer or duplicate messages, if the daemon has opted in")
+      ->type_name("LABEL")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"unsigned", "unknown_issuer", "duplicate"}).description(""));
   command.footer("Example:\n  v2xauth listen --psid 36 --psid 37 --json");
 }
 
@@ -97,6 +111,11 @@ void describe_generate(CLI::App& command, GenerateOptions& options) {
   add_road_flags(command, options.road);
   command.add_option("--start", options.start, "The time of the first frame, in ISO 8601 (default: now)")
       ->type_name("TIME");
+  add_curve_flag(command, options.curve, "(default: P-256)");
+  add_number(command, "--revoked", options.revoked, "For ieee: put the first N vehicles on a revocation list",
+             0, 1e6);
+  add_number(command, "--made-up-revocations", options.made_up_revocations,
+             "For ieee: further entries, to make that list long", 0, 1e6);
   command.footer("Example:\n  v2xauth generate --out road --vehicles 350 --count 35000 --forged 0.01");
 }
 
@@ -141,10 +160,12 @@ void describe(CLI::App& program, Action& chosen) {
       "Verifies signed V2X traffic from files, talks to v2xauthd, and makes traffic to test with.");
   program.require_subcommand(0, 1);
   add_command(program, chosen, "verify", describe_verify, verify);
+  add_command(program, chosen, "inspect", describe_inspect, inspect);
   add_command(program, chosen, "listen", describe_listen, listen);
   add_command(program, chosen, "stats", describe_stats, stats);
   add_command(program, chosen, "generate", describe_generate, generate);
   add_command(program, chosen, "replay", describe_replay, replay);
+  add_pki_commands(program, chosen);
   add_command(program, chosen, "bench", describe_bench, bench);
   program.footer(
       "Examples:\n"
@@ -159,7 +180,8 @@ void describe(CLI::App& program, Action& chosen) {
 int main(int argc, char** argv) {
   using namespace v2xauth;
   cli::Action chosen = []() -> int {
-    throw Error("name a subcommand: verify, listen, stats, generate, replay or bench (see --help)");
+    throw Error(
+        "name a subcommand: verify, inspect, listen, stats, generate, replay, pki or bench (see --help)");
   };
   return app::run_program(
       "v2xauth", argc, argv, [&](CLI::App& program) { cli::describe(program, chosen); },

@@ -84,12 +84,12 @@ void time_kernels(crypto::Backend& backend, TimedDevice& device, const Workload&
   run_checked(backend, workload, workload.jobs.size(), 1);
   device.timing = false;
 
-  std::printf("\nEach kernel alone, from launch to end:\n  %-18s %9s %9s %14s %14s\n", "kernel", "launches",
+  std::printf("\nEach kernel alone, from launch to end:\n  %-28s %9s %9s %14s %14s\n", "kernel", "launches",
               "jobs", "ms per launch", "jobs/s");
   for (size_t kernel = 0; kernel < gpu::kernel_names.size(); ++kernel) {
     const TimedDevice::Total& total = device.totals[static_cast<gpu::Kernel>(kernel)];
     if (total.launches == 0) throw Error(std::string(gpu::kernel_names.at(kernel)) + " never ran");
-    std::printf("  %-18s %9zu %9zu %14.3f %14.0f\n", gpu::kernel_names.at(kernel), total.launches, total.jobs,
+    std::printf("  %-28s %9zu %9zu %14.3f %14.0f\n", gpu::kernel_names.at(kernel), total.launches, total.jobs,
                 1e3 * total.seconds / static_cast<double>(total.launches),
                 static_cast<double>(total.jobs) / total.seconds);
   }

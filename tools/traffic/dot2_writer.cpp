@@ -1,36 +1,50 @@
 #include "tools/traffic/dot2_writer.hpp"
 
+#include "base/error.hpp"
 #include "crypto/hash.hpp"
-#include "tools/traffic/writer.hpp"
-#include "trust/certificate.hpp"
+#include "tools/traffic/region_writer.hpp"
 #include "trust/dot2_signature.hpp"
 #include "wire/dot2_data.hpp"
 
 namespace v2xauth::traffic {
 namespace {
 
-// Alternatives of CHOICE types, and values of enumerations.
-constexpr unsigned nist_p256 = 0;
-constexpr unsigned sha256 = 0;
-constexpr unsigned x_only = 0;
-constexpr unsigned compressed_y_0 = 2;
+using Form = wire::CurvePoint::Form;
 
-trust::HashedId8 id_of(const Credential& credential) {
-  return trust::hashed_id8(credential.certificate, wire::Curve::nist_p256);
+/// The 384-bit curves are extensions, so their values have a length in front.
+void write_on_curve(Writer& out, Curve curve, const Writer& value) {
+  out.choice(static_cast<unsigned>(curve));
+  has_384_bits(curve) ? out.octets(value.bytes()) : out.raw(value.bytes());
 }
 
+Writer point_of(const crypto::SigningKey& key) {
+  const crypto::PublicKey point = key.compressed_key();
+  const Form form = point.form == crypto::PublicKey::Form::odd_y ? Form::odd_y : Form::even_y;
+  return Writer().choice(static_cast<unsigned>(form)).raw(crypto::bytes_of(point.curve, point.x));
+}
+
+unsigned hash_id(Curve curve) { return static_cast<unsigned>(wire::hash_algorithm_of(curve)); }
+
 /// `signer_certificate` is empty for a self-signed certificate.
+crypto::CurveNumber digest_of(Curve curve, ByteView to_be_signed, ByteView signer_certificate) {
+  return trust::signed_digest(curve, to_be_signed, crypto::hash_for(curve, signer_certificate));
+}
+
 void write_signature(Writer& out, ByteView to_be_signed, const crypto::SigningKey& key,
                      ByteView signer_certificate) {
-  const crypto::EcdsaJob signature =
-      key.sign(trust::signed_digest(to_be_signed, crypto::sha256(signer_certificate)));
-  out.choice(nist_p256).choice(x_only).raw(signature.r).raw(signature.s);
+  const Curve curve = key.curve();
+  const crypto::EcdsaJob signature = key.sign(digest_of(curve, to_be_signed, signer_certificate));
+  write_on_curve(out, curve,
+                 Writer()
+                     .choice(static_cast<unsigned>(Form::x_only))
+                     .raw(crypto::bytes_of(curve, signature.r))
+                     .raw(crypto::bytes_of(curve, signature.s)));
 }
 
 void write_validity(Writer& out, const CertificateSpec& spec) {
   enum Unit { hours = 4, years = 6 };
   constexpr uint32_t hours_in_a_year = 8766;
-  out.u32(spec.start / wire::its_second);
+  out.time32(spec.start);
   if (spec.hours <= UINT16_MAX) {
     out.choice(hours).u16(spec.hours);
   } else {
@@ -39,8 +53,9 @@ void write_validity(Writer& out, const CertificateSpec& spec) {
 }
 
 void write_permission(Writer& out, const PermissionSpec& permission) {
-  constexpr unsigned bitmap_ssp = 1;
-  out.presence({permission.bitmap_ssp.has_value()}).integer(permission.psid);
+  enum Ssp { opaque_ssp, bitmap_ssp };
+  out.presence({permission.bitmap_ssp || permission.opaque_ssp}).integer(permission.psid);
+  if (permission.opaque_ssp) out.choice(opaque_ssp).octets(*permission.opaque_ssp);
   if (permission.bitmap_ssp) out.choice(bitmap_ssp).octets(Writer().octets(*permission.bitmap_ssp).bytes());
 }
 
@@ -65,42 +80,77 @@ void write_issuing_group(Writer& out, const IssuingSpec& group) {
   if (group.chain_length_range != 0) out.small_signed(group.chain_length_range);
 }
 
-Bytes to_be_signed_certificate(const CertificateSpec& spec, const crypto::PublicKey& key) {
-  enum CertificateId { name = 1, none = 3 };
-  constexpr unsigned verification_key = 0;
-  Writer out;
-  out.presence({false, false, false, !spec.permissions.empty(), !spec.issuing.empty(), false, false, false});
-  if (spec.name.empty()) {
+void write_id(Writer& out, const CertificateSpec& spec) {
+  enum CertificateId { linkage_data = 0, name = 1, none = 3 };
+  if (const std::optional<LinkageSpec>& linkage = spec.linkage) {
+    out.choice(linkage_data)
+        .presence({linkage->group_value.has_value()})
+        .u16(linkage->period)
+        .raw(linkage->value);
+    if (linkage->group_value) out.u32(linkage->group_index).raw(*linkage->group_value);
+  } else if (spec.name.empty()) {
     out.choice(none);
   } else {
     out.choice(name).octets(as_bytes(spec.name));
   }
-  out.number(0, 3).u16(0);  // cracaId and crlSeries: it is on no revocation list.
+}
+
+void write_revocation_source(Writer& out, const CertificateSpec& spec, const Credential* issuer) {
+  if (spec.crl_series == 0 || issuer == nullptr) {
+    out.number(0, wire::hashed_id3_bytes).u16(0);
+    return;
+  }
+  const trust::Certificate above(issuer->certificate);
+  out.raw(above.fields().self_signed() ? ByteView(above.id()).last(wire::hashed_id3_bytes)
+                                       : above.fields().craca);
+  out.u16(spec.crl_series);
+}
+
+Bytes to_be_signed_certificate(const CertificateSpec& spec, const crypto::SigningKey& key,
+                               const Credential* issuer) {
+  enum KeyIndicator { verification_key, reconstruction_value };
+  Writer out;
+  out.presence({false, !spec.region.empty(), false, !spec.permissions.empty(), !spec.issuing.empty(), false,
+                false, false});
+  write_id(out, spec);
+  write_revocation_source(out, spec, issuer);
   write_validity(out, spec);
+  out.raw(spec.region);
   if (!spec.permissions.empty()) out.integer(spec.permissions.size());
   for (const PermissionSpec& permission : spec.permissions) write_permission(out, permission);
   if (!spec.issuing.empty()) out.integer(spec.issuing.size());
   for (const IssuingSpec& group : spec.issuing) write_issuing_group(out, group);
-  out.choice(verification_key).choice(nist_p256).choice(compressed_y_0 + (key.y.back() & 1U)).raw(key.x);
+  if (spec.implicit) return out.choice(reconstruction_value).raw(point_of(key).bytes()).bytes();
+  write_on_curve(out.choice(verification_key), spec.curve, point_of(key));
   return out.bytes();
 }
 
 }  // namespace
 
 Credential issue(const CertificateSpec& spec, const Credential* issuer) {
-  enum Issuer { sha256_and_digest, self };
-  constexpr unsigned explicit_type = 0;
-  const crypto::SigningKey key = crypto::SigningKey::generate();
-  const Bytes to_be_signed = to_be_signed_certificate(spec, key.public_key());
-  Writer out;
-  out.presence({true}).u8(wire::dot2_version).u8(explicit_type);
-  if (issuer != nullptr) {
-    out.choice(sha256_and_digest).raw(id_of(*issuer)).raw(to_be_signed);
-    write_signature(out, to_be_signed, issuer->key, issuer->certificate);
-  } else {
-    out.choice(self).u8(sha256).raw(to_be_signed);
-    write_signature(out, to_be_signed, key, {});
+  enum Issuer { sha256_and_digest, self, sha384_and_digest };
+  if (spec.implicit && (issuer == nullptr || issuer->key.curve() != spec.curve || has_384_bits(spec.curve))) {
+    throw Error(
+        "an implicit certificate lies on its issuer's curve, and IEEE 1609.2 has no form for one of 384 "
+        "bits");
   }
+  const crypto::SigningKey key = crypto::SigningKey::generate(spec.curve);
+  const Bytes to_be_signed = to_be_signed_certificate(spec, key, issuer);
+  Writer out;
+  out.presence({!spec.implicit}).u8(wire::dot2_version).u8(spec.implicit ? 1 : 0);
+  if (issuer == nullptr) {
+    write_signature(out.choice(self).u8(hash_id(spec.curve)).raw(to_be_signed), to_be_signed, key, {});
+    return {key, out.bytes()};
+  }
+
+  has_384_bits(issuer->key.curve()) ? out.choice(sha384_and_digest).octets(issuer->id())
+                                    : out.choice(sha256_and_digest).raw(issuer->id());
+  out.raw(to_be_signed);
+  if (spec.implicit) {
+    const crypto::CurveNumber factor = digest_of(spec.curve, to_be_signed, issuer->certificate);
+    return {key.reconstructed(to_bytes32(crypto::bytes_of(spec.curve, factor)), issuer->key), out.bytes()};
+  }
+  write_signature(out, to_be_signed, issuer->key, issuer->certificate);
   return {key, out.bytes()};
 }
 
@@ -112,18 +162,19 @@ Bytes sign_message(const MessageSpec& spec, const Credential& signer) {
       .u8(wire::dot2_version)
       .choice(unsecured_data)
       .octets(spec.payload);
-  to_be_signed.presence(
-      {false, spec.generated.has_value(), spec.expiry.has_value(), false, false, false, false});
+  to_be_signed.presence({false, spec.generated.has_value(), spec.expiry.has_value(),
+                         spec.location.has_value(), false, false, false});
   to_be_signed.integer(spec.psid);
   if (spec.generated) to_be_signed.number(*spec.generated, 8);
   if (spec.expiry) to_be_signed.number(*spec.expiry, 8);
+  if (spec.location) write_position(to_be_signed, *spec.location).u16(0);
 
   Writer out;
-  out.u8(wire::dot2_version).choice(signed_data).u8(sha256).raw(to_be_signed.bytes());
+  out.u8(wire::dot2_version).choice(signed_data).u8(hash_id(signer.key.curve())).raw(to_be_signed.bytes());
   if (spec.with_certificate) {
     out.choice(certificate).integer(1).raw(signer.certificate);
   } else {
-    out.choice(digest).raw(id_of(signer));
+    out.choice(digest).raw(signer.id());
   }
   write_signature(out, to_be_signed.bytes(), signer.key, signer.certificate);
   return out.bytes();

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "crypto/signing_key.hpp"
-#include "wire/its_time.hpp"
+#include "trust/certificate.hpp"
+#include "trust/linkage.hpp"
 
-/// Writes IEEE 1609.2 certificates and signed data, explicit and on P-256.
+/// Writes IEEE 1609.2 certificates and signed data.
 namespace v2xauth::traffic {
 
 struct PermissionSpec {
   uint64_t psid;
   std::optional<Bytes> bitmap_ssp;
+  std::optional<Bytes> opaque_ssp;
 };
 
 struct RangeSpec {
@@ -25,6 +27,13 @@ struct IssuingSpec {
   int8_t chain_length_range = 0;
 };
 
+struct LinkageSpec {
+  uint16_t period = 0;
+  trust::LinkageValue value{};
+  uint32_t group_index = 0;
+  std::optional<trust::LinkageValue> group_value;
+};
+
 struct CertificateSpec {
   /// A pseudonym has none.
   std::string name;
@@ -34,12 +43,23 @@ struct CertificateSpec {
   uint32_t hours = 0;
   std::vector<PermissionSpec> permissions;
   std::vector<IssuingSpec> issuing;
+  /// An implicit certificate must have its issuer's.
+  Curve curve = Curve::nist_p256;
+  bool implicit = false;
+  /// Encoded, or empty.
+  Bytes region;
+  /// In place of a name.
+  std::optional<LinkageSpec> linkage;
+  /// Unless it is 0, the root of the issuer's chain is named as the CRACA.
+  uint16_t crl_series = 0;
 };
 
 /// A certificate in canonical form, with its private key.
 struct Credential {
   crypto::SigningKey key;
   Bytes certificate;
+
+  trust::HashedId8 id() const { return trust::hashed_id8(certificate, key.curve()); }
 };
 
 /// Certifies a new key. Without an issuer, the certificate is self-signed.
@@ -52,6 +72,7 @@ struct MessageSpec {
   std::optional<wire::ItsTime> expiry;
   /// Otherwise the signer is named by digest.
   bool with_certificate = true;
+  std::optional<wire::Position> location;
 };
 
 Bytes sign_message(const MessageSpec& spec, const Credential& signer);

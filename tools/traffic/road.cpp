@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/region_writer.hpp"
+#include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 #include "wire/services.hpp"
 
@@ -12,11 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// In tenths of a microdegree.
-struct Position {
-  int32_t latitude;
-  int32_t longitude;
-};
+using wire::Position;
+
 constexpr Position road_in_europe{487'500'000, 114'300'000};
 constexpr Position road_in_america{422'800'000, -837'400'000};
 constexpr int64_t road_length = 180'000;
@@ -24,6 +23,8 @@ constexpr int32_t lane_width = 480;
 constexpr int lanes_each_way = 3;
 
 }  // namespace
+
+std::string device_name(size_t vehicle) { return "vehicle" + std::to_string(vehicle); }
 
 Road::Road(const RoadSettings& settings, Credential authority, WallTime start)
     : settings_(settings),
@@ -57,15 +58,27 @@ void Road::advance(Vehicle& vehicle, WallTime time) {
 
   const bool run_out = time >= vehicle.pseudonym_until;
   if (vehicle.pseudonym && !run_out) return;
-  const std::vector<PermissionSpec> european = {{wire::psid::cam, Bytes{1, 0, 0}},
-                                                {wire::psid::denm, Bytes{1, 0xff, 0xff, 0xff}}};
-  vehicle.pseudonym = issue_pseudonym(
-      authority_, is_etsi() ? european : std::vector<PermissionSpec>{{wire::psid::bsm}}, time);
+  vehicle.pseudonym = next_pseudonym(vehicle, time);
   if (run_out) vehicle.pseudonym_until = time + pseudonym_life_;
   vehicle.certificate_due = time;
   // Whatever could link the new pseudonym to the old one changes with it.
   state.station_id = static_cast<uint32_t>(random_());
   state.message_count = static_cast<uint32_t>(random_below(128));
+}
+
+Credential Road::next_pseudonym(Vehicle& vehicle, WallTime time) {
+  CertificateSpec spec = pseudonym_spec(authority_, vehicle_permissions(), time);
+  std::erase_if(spec.permissions,
+                [&](const PermissionSpec& held) { return wire::is_etsi_service(held.psid) != is_etsi(); });
+  if (!is_etsi()) {
+    spec.implicit = !has_384_bits(spec.curve);
+    spec.region = countries({united_states});
+    spec.linkage =
+        pseudonym_linkage(device_name(static_cast<size_t>(&vehicle - vehicles_.data())),
+                          period_at(spec.start), vehicle.pseudonyms_used++ % pseudonyms_per_period);
+    spec.crl_series = pseudonym_series;
+  }
+  return issue(spec, &authority_);
 }
 
 Bytes Road::forge(const MessageSpec& message, const Credential& victim) {

@@ -21,6 +21,11 @@ struct RoadSettings {
   double pseudonym_seconds = 300;
 };
 
+constexpr uint16_t united_states = 840;
+
+/// The name that a vehicle's linkage values follow from. They count from 0.
+std::string device_name(size_t vehicle);
+
 struct RoadFrame {
   Bytes ethernet;
   bool forged;
@@ -40,6 +45,7 @@ class Road {
     VehicleState state;
     int64_t start_position = 0;
     std::optional<Credential> pseudonym;
+    uint32_t pseudonyms_used = 0;
     WallTime pseudonym_until;
     WallTime certificate_due;
   };
@@ -48,6 +54,7 @@ class Road {
   uint64_t random_below(uint64_t limit) { return random_() % limit; }
   bool is_etsi() const { return settings_.scheme == "etsi"; }
   void advance(Vehicle& vehicle, WallTime time);
+  Credential next_pseudonym(Vehicle& vehicle, WallTime time);
   Bytes forge(const MessageSpec& message, const Credential& victim);
 
   RoadSettings settings_;
@@ -55,7 +62,7 @@ class Road {
   WallTime start_;
   Microseconds pseudonym_life_;
   std::mt19937_64 random_;
-  crypto::SigningKey forger_key_ = crypto::SigningKey::generate();
+  crypto::SigningKey forger_key_ = crypto::SigningKey::generate(authority_.key.curve());
   std::vector<Vehicle> vehicles_;
   uint64_t sent_ = 0;
   uint64_t forgeries_left_;

@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
+#include "tools/traffic/list_writer.hpp"
+#include "trust/trust_file.hpp"
 #include "wire/services.hpp"
 
 namespace v2xauth::traffic {
@@ -16,8 +18,18 @@ constexpr const char* authority_key_file = "authority.key";
 
 }  // namespace
 
-TestPki TestPki::create(WallTime now) {
-  constexpr uint32_t year = 8766;
+std::vector<PermissionSpec> root_permissions() {
+  return {revocation_permission({false, {pseudonym_series, authority_series, 3}}),
+          {wire::psid::etsi_crl, Bytes{0x01}},
+          {wire::psid::etsi_trust_list, Bytes{0x01, 0x38}}};
+}
+
+std::vector<PermissionSpec> vehicle_permissions() {
+  return {
+      {wire::psid::bsm}, {wire::psid::cam, Bytes{1, 0, 0}}, {wire::psid::denm, Bytes{1, 0xff, 0xff, 0xff}}};
+}
+
+TestPki TestPki::create(WallTime now, Curve curve) {
   const wire::ItsTime start = wire::to_its_time(now - 24h);
   // An ETSI SSP starts with its version, which the authority fixes.
   const std::vector<RangeSpec> services = {
@@ -25,13 +37,20 @@ TestPki TestPki::create(WallTime now) {
       {wire::psid::cam, {0x01, 0xff, 0xfc}, {0xff, 0x00, 0x03}},
       {wire::psid::denm, {0x01, 0xff, 0xff, 0xff}, {0xff, 0x00, 0x00, 0x00}},
   };
-  const Credential root = issue(
-      {.name = "v2xauth test root", .start = start, .hours = 10 * year, .issuing = {{.min_chain_length = 2}}},
-      nullptr);
-  return {
-      root,
-      issue({.name = "v2xauth test authority", .start = start, .hours = 5 * year, .issuing = {{services}}},
-            &root)};
+  const Credential root = issue({.name = "v2xauth test root",
+                                 .start = start,
+                                 .hours = 10 * hours_in_a_year,
+                                 .permissions = root_permissions(),
+                                 .issuing = {{.min_chain_length = 2}},
+                                 .curve = curve},
+                                nullptr);
+  return {root, issue({.name = "v2xauth test authority",
+                       .start = start,
+                       .hours = 5 * hours_in_a_year,
+                       .issuing = {{services}},
+                       .curve = curve,
+                       .crl_series = authority_series},
+                      &root)};
 }
 
 void TestPki::save(const std::filesystem::path& directory) const {
@@ -44,19 +63,43 @@ void TestPki::save(const std::filesystem::path& directory) const {
 }
 
 Credential TestPki::load_authority(const std::filesystem::path& directory) {
-  const std::filesystem::path key_file = directory / authority_key_file;
+  return load_credential(directory / authority_file, directory / authority_key_file);
+}
+
+Bytes load_certificate(const std::filesystem::path& file) {
+  const trust::TrustFile content = trust::read_trust_file(file);
+  if (content.certificates.size() == 1 && content.problem.empty())
+    return wire::canonical_encoding(content.certificates[0]);
+  throw Error(file.string() + ": " +
+              (content.problem.empty() ? "it must hold one certificate" : content.problem));
+}
+
+Credential load_credential(const std::filesystem::path& certificate_file,
+                           const std::filesystem::path& key_file) {
   const Bytes pem = read_file(key_file, limits::trust_file_bytes);
-  Bytes certificate = read_file(directory / authority_file, limits::certificate_bytes);
+  Bytes certificate = load_certificate(certificate_file);
   try {
-    return {crypto::SigningKey::from_pem(pem), std::move(certificate)};
+    const crypto::SigningKey key = crypto::SigningKey::from_pem(pem);
+    const std::optional<crypto::PublicKey> certified = trust::Certificate(certificate).key();
+    if (certified && certified != key.compressed_key())
+      throw Error("it is not the key of " + certificate_file.string());
+    return {key, std::move(certificate)};
   } catch (const Error& error) {
     throw Error(key_file.string() + ": " + error.what());
   }
 }
 
+CertificateSpec pseudonym_spec(const Credential& authority, const std::vector<PermissionSpec>& permissions,
+                               WallTime now) {
+  return {.start = wire::to_its_time(now - 1h),
+          .hours = 168,
+          .permissions = permissions,
+          .curve = authority.key.curve()};
+}
+
 Credential issue_pseudonym(const Credential& authority, const std::vector<PermissionSpec>& permissions,
                            WallTime now) {
-  return issue({.start = wire::to_its_time(now - 1h), .hours = 168, .permissions = permissions}, &authority);
+  return issue(pseudonym_spec(authority, permissions, now), &authority);
 }
 
 }  // namespace v2xauth::traffic

@@ -3,7 +3,7 @@
 #include <bit>
 #include <stdexcept>
 
-#include "base/bytes.hpp"
+#include "wire/its_time.hpp"
 
 /// Makes the traffic that tests, demonstrations and benchmarks use.
 namespace v2xauth::traffic {
@@ -18,6 +18,8 @@ class Writer {
   Writer& u8(uint64_t value) { return number(value, 1); }
   Writer& u16(uint64_t value) { return number(value, 2); }
   Writer& u32(uint64_t value) { return number(value, 4); }
+  Writer& time32(wire::ItsTime time) { return u32(time / wire::its_second); }
+
   Writer& raw(ByteView bytes) {
     append(bytes_, bytes);
     return *this;

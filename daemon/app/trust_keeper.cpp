@@ -1,0 +1,73 @@
+#include "app/trust_keeper.hpp"
+
+#include <fmt/format.h>
+#include <sys/eventfd.h>
+
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/handle.hpp"
+#include "base/text.hpp"
+#include "io/log.hpp"
+
+namespace v2xauth::app {
+namespace {
+
+void make_readable(const FileDescriptor* event) { eventfd_write(event->get(), 1); }
+
+}  // namespace
+
+TrustKeeper::TrustKeeper(std::filesystem::path directory, bool has_deadlines)
+    : directory_(std::move(directory)),
+      has_deadlines_(has_deadlines),
+      reloaded_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
+  if (!reloaded_) throw_errno("cannot create an eventfd");
+  store_.revocations() = trust::Revocations(has_deadlines);
+  adopt(load({}));
+}
+
+trust::LoadedTrust TrustKeeper::load(std::vector<trust::AcceptedList> earlier) const {
+  if (directory_.empty())
+    return {.warnings = {"there is no trust directory, so nothing can be verified; give --trust DIR"}};
+  trust::LoadedTrust loaded = trust::load_trust_directory(
+      directory_, {.has_deadlines = has_deadlines_, .earlier = std::move(earlier)});
+  if (loaded.store.anchor_count() == 0) {
+    loaded.warnings.push_back(
+        fmt::format("{} holds no self-signed certificate, so nothing can be verified", directory_.string()));
+  }
+  return loaded;
+}
+
+void TrustKeeper::adopt(trust::LoadedTrust loaded) {
+  for (const std::string& warning : loaded.warnings) io::log::warning(warning);
+  store_.adopt(std::move(loaded.store));
+  lists_ = std::move(loaded.lists);
+}
+
+void TrustKeeper::start_reload() {
+  is_asked_again_ = reloading_.valid();
+  if (is_asked_again_) return;
+  try {
+    reloading_ = std::async(std::launch::async, [this] {
+      const Handle<const FileDescriptor, make_readable> on_leaving(&reloaded_);
+      return load(lists_);
+    });
+  } catch (const std::system_error& error) {
+    io::log::error(fmt::format("cannot start to read the trust directory again: {}", error.what()));
+  }
+}
+
+void TrustKeeper::finish_reload() {
+  eventfd_t count = 0;
+  if (eventfd_read(reloaded_.get(), &count) != 0) return;
+  try {
+    adopt(reloading_.get());
+    io::log::info(fmt::format("read the trust directory again: {}, {}",
+                              counted(store_.anchor_count(), "anchor"), counted(lists_.size(), "list")));
+  } catch (const std::exception& error) {
+    io::log::error(fmt::format("the old trust stays in force: {}", error.what()));
+  }
+  if (std::exchange(is_asked_again_, false)) start_reload();
+}
+
+}  // namespace v2xauth::app

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <future>
+
+#include "base/files.hpp"
+#include "trust/trust_directory.hpp"
+
+namespace v2xauth::app {
+
+/// Owns the certificate store, fills it from the trust directory, and logs what is of no use there.
+class TrustKeeper {
+ public:
+  /// An empty path is no directory. Throws Error as trust::load_trust_directory() does.
+  TrustKeeper(std::filesystem::path directory, bool has_deadlines);
+
+  trust::CertificateStore& store() { return store_; }
+
+  /// Reads the directory again on a thread of its own, so that packets do not wait.
+  void start_reload();
+  /// Readable when it is time for finish_reload().
+  int reload_descriptor() const { return reloaded_.get(); }
+  /// Puts what was read in force. If the directory could not be used, the old trust stays, and the log says
+  /// why.
+  void finish_reload();
+
+ private:
+  trust::LoadedTrust load(std::vector<trust::AcceptedList> earlier) const;
+  void adopt(trust::LoadedTrust loaded);
+
+  std::filesystem::path directory_;
+  bool has_deadlines_;
+  trust::CertificateStore store_;
+  std::vector<trust::AcceptedList> lists_;
+  FileDescriptor reloaded_;
+  /// The directory may have changed again while it was being read.
+  bool is_asked_again_ = false;
+  std::future<trust::LoadedTrust> reloading_;
+};
+
+}  // namespace v2xauth::app

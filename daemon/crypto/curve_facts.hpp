@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "crypto/job.hpp"
+
+namespace v2xauth::crypto {
+
+/// The curve's generator G, as a key.
+PublicKey generator_key(Curve curve);
+
+// With n for the order of the curve:
+
+CurveNumber reduced_mod_order(Curve curve, const CurveNumber& number);
+/// n - number, for a number below n.
+CurveNumber negated_mod_order(Curve curve, const CurveNumber& number);
+/// number + n, if that fits.
+std::optional<CurveNumber> plus_order(Curve curve, const CurveNumber& number);
+
+}  // namespace v2xauth::crypto

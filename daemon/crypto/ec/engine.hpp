@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "crypto/ec/table_shape.hpp"
+#include "crypto/job.hpp"
+
+namespace v2xauth::crypto::ec {
+
+/// A job with its key's table, if there is one.
+struct Task {
+  const EcdsaJob* job;
+  Table key_table;
+  Verdict* verdict;
+};
+
+/// The arithmetic of one curve with one set of instructions, for one thread.
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  /// Either no task has a table, or all have tables of one shape.
+  virtual void verify(std::span<const Task> tasks, const Table& generator) = 0;
+  /// Throws unless the key is good.
+  virtual void build_table(const PublicKey& key, const Table& table) = 0;
+};
+
+std::unique_ptr<Engine> make_portable_engine(Curve curve);
+#if defined(__x86_64__)
+/// For processors with BMI2 and ADX.
+std::unique_ptr<Engine> make_mulx_engine(Curve curve);
+#endif
+
+}  // namespace v2xauth::crypto::ec

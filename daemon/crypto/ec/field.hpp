@@ -1,0 +1,71 @@
+#pragma once
+
+#include <span>
+
+#include "crypto/ec/inverse.hpp"
+
+namespace v2xauth::crypto::ec {
+
+/// A prime field, over one of the arithmetics. An element x is held as x * R, always fully reduced, so equal
+/// elements have equal limbs.
+template <class A>
+struct Field : A {
+  using Element = typename A::Element;
+
+  static constexpr Element one = A::modulus.r;
+
+  static Element negate(const Element& a) { return A::subtract({}, a); }
+  static Element twice(const Element& a) { return A::add(a, a); }
+  static constexpr Element from_plain(const Element& a) { return A::multiply(a, A::modulus.r_squared); }
+  static Element to_plain(const Element& a) { return A::multiply(a, {1}); }
+  static Element invert(const Element& a) { return A::multiply(inverse(a, A::modulus), A::modulus.r_cubed); }
+};
+
+/// a^((p + 1) / 4), which is a square root of a if it has one.
+template <class F, size_t N>
+typename F::Element root_candidate(const typename F::Element& a, const Modulus<N>& prime) {
+  Number<N> exponent = shifted_right(prime.value, 2);
+  add_in_place(exponent, {1});
+  const auto digit = [&](size_t i) { return exponent[i / 16] >> 4 * (i % 16) & 15; };
+
+  std::array<typename F::Element, 16> powers;
+  powers[1] = a;
+  for (size_t i = 2; i < powers.size(); ++i) powers[i] = F::multiply(powers[i - 1], a);
+  typename F::Element result = powers[digit(16 * N - 1)];  // Not zero, as the top bit of p is set.
+  for (size_t i = 16 * N - 1; i-- > 0;) {
+    for (int bit = 0; bit < 4; ++bit) result = F::square(result);
+    if (digit(i) != 0) result = F::multiply(result, powers[digit(i)]);
+  }
+  return result;
+}
+
+/// Writes the inverse of each element to `inverses`, with one inversion and three products apiece.
+/// No element may be zero: one would spoil them all.
+template <class F>
+void invert_all(std::span<const typename F::Element> elements, std::span<typename F::Element> inverses) {
+  using Element = typename F::Element;
+  const size_t count = elements.size();
+  if (count < 2) {
+    if (count == 1) inverses[0] = F::invert(elements[0]);
+    return;
+  }
+
+  // Even and odd elements have a running product each, so that the processor can overlap the two.
+  inverses[0] = elements[0];
+  inverses[1] = elements[1];
+  for (size_t i = 2; i < count; ++i) inverses[i] = F::multiply(inverses[i - 2], elements[i]);
+  const Element inverse_of_both = F::invert(F::multiply(inverses[count - 1], inverses[count - 2]));
+
+  // The inverse of the running product that ends at i, by the parity of i.
+  std::array<Element, 2> running;
+  running[(count - 1) % 2] = F::multiply(inverse_of_both, inverses[count - 2]);
+  running[count % 2] = F::multiply(inverse_of_both, inverses[count - 1]);
+  for (size_t i = count - 1; i >= 2; --i) {
+    inverses[i] = F::multiply(inverses[i - 2], running[i % 2]);
+    running[i % 2] = F::multiply(elements[i], running[i % 2]);
+  }
+  inverses[0] = running[0];
+  inverses[1] = running[1];
+}
+
+}  // namespace v2xauth::crypto::ec

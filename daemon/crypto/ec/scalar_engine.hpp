@@ -1,0 +1,63 @@
+#pragma once
+
+#include "crypto/ec/key_multiplier.hpp"
+#include "crypto/ec/table_sums.hpp"
+
+namespace v2xauth::crypto::ec {
+
+/// Works on one number at a time, on any curve.
+template <class G>
+class ScalarEngine : public Engine {
+ public:
+  void verify(std::span<const Task> tasks, const Table& generator) override {
+    for (size_t done = 0; done < tasks.size(); done += signatures_per_tree) {
+      const auto signatures =
+          reader_.read(tasks.subspan(done, std::min(signatures_per_tree, tasks.size() - done)));
+      if (tasks[0].key_table.entries != nullptr) {
+        verify_known(signatures, generator);
+      } else {
+        verify_first_seen(signatures, generator);
+      }
+    }
+  }
+
+  void build_table(const PublicKey& key, const Table& table) override {
+    builder_.build(std::array{multiplier_.point_of(key).value()}, table.shape, table.shape.rows(),
+                   {static_cast<typename G::Affine*>(table.entries), table.shape.size()});
+  }
+
+ protected:
+  using Signatures = std::span<const Signature<G>>;
+
+  virtual void verify_known(Signatures signatures, const Table& generator) {
+    sums_.verify(signatures, generator);
+  }
+
+  virtual void verify_first_seen(Signatures signatures, const Table& generator) {
+    for (const Signature<G>& signature : signatures) {
+      typename G::Jacobian sum = multiplier_.multiply(signature.task->job->key, signature.u2);
+      if (sum.z.is_zero()) {
+        *signature.task->verdict = Verdict::bad_key;
+        continue;
+      }
+      add_multiple<G>(sum, generator, signature.u1);
+      signature.conclude(G::x_matches(sum, signature.r));
+    }
+  }
+
+  KeyMultiplier<G> multiplier_;
+  TableBuilder<G> builder_;
+
+ private:
+  SignatureReader<G> reader_;
+  TableSums<G> sums_;
+};
+
+template <template <const auto&> class Arithmetic>
+std::unique_ptr<Engine> make_scalar_engine(Curve curve) {
+  return with_curve(curve, []<class C>(C) -> std::unique_ptr<Engine> {
+    return std::make_unique<ScalarEngine<Group<C, Arithmetic>>>();
+  });
+}
+
+}  // namespace v2xauth::crypto::ec

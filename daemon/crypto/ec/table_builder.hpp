@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "crypto/ec/affine_adder.hpp"
+#include "crypto/ec/table.hpp"
+
+namespace v2xauth::crypto::ec {
+
+template <class G>
+class TableBuilder {
+ public:
+  using Element = typename G::Element;
+  using Affine = typename G::Affine;
+
+  /// Writes the first `rows` rows of the table of each point, one point after another. The points must be
+  /// on the curve.
+  void build(std::span<const Affine> points, TableShape shape, size_t rows, std::span<Affine> out) {
+    find_powers_of_two(points, rows * shape.window);
+    const size_t row_count = points.size() * rows;
+    for (size_t row = 0; row < row_count; ++row) out[row * shape.row_size()] = powers_[row * shape.window];
+
+    // A row that holds the odd multiples below 2^bit doubles in length by adding 2^bit to each.
+    for (unsigned bit = 1; bit < shape.window; ++bit) {
+      const size_t filled = size_t{1} << (bit - 1);
+      const size_t additions = row_count * filled;
+      for (size_t done = 0; done < additions; done += additions_per_inversion) {
+        const auto pair_at = [&](size_t i) {
+          const size_t row = (done + i) >> (bit - 1);
+          Affine* entry = &out[row * shape.row_size() + ((done + i) & (filled - 1))];
+          return typename AffineAdder<G>::Pair{entry, &powers_[row * shape.window + bit], entry + filled};
+        };
+        adder_.add(std::min(additions_per_inversion, additions - done), pair_at, [](size_t) {
+          throw std::logic_error("an odd and an even multiple of a point on the curve have the same x");
+        });
+      }
+    }
+  }
+
+ private:
+  using F = typename G::F;
+
+  /// Enough to hide the inversion, and few enough to stay in the cache.
+  static constexpr size_t additions_per_inversion = 1024;
+
+  /// P, 2P, 4P, ... for each point P, `count` of each.
+  void find_powers_of_two(std::span<const Affine> points, size_t count) {
+    powers_.clear();
+    z_.clear();
+    for (const Affine& point : points) {
+      typename G::Jacobian power{point.x, point.y, F::one};
+      for (size_t i = 0; i < count; ++i) {
+        if (i > 0) G::double_in_place(power);
+        powers_.push_back({power.x, power.y});
+        z_.push_back(power.z);
+      }
+    }
+    z_inverses_.resize(z_.size());
+    invert_all<F>(z_, z_inverses_);
+    for (size_t i = 0; i < powers_.size(); ++i)
+      powers_[i] = G::scaled(powers_[i].x, powers_[i].y, z_inverses_[i]);
+  }
+
+  AffineAdder<G> adder_;
+  std::vector<Affine> powers_;
+  std::vector<Element> z_;
+  std::vector<Element> z_inverses_;
+};
+
+}  // namespace v2xauth::crypto::ec

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+
+namespace v2xauth::crypto::ec {
+
+/// A table for the point P has one row for each `window` bits of a scalar. Row j holds the odd multiples
+/// 1, 3, ..., 2^window - 1 of 2^(window * j) * P, so a multiple of P is a sum of one entry from each
+/// row, with no doubling.
+struct TableShape {
+  unsigned window = 0;
+  /// Of the curve's numbers.
+  unsigned bits = 256;
+
+  constexpr size_t rows() const { return (bits + window - 1) / window; }
+  constexpr size_t row_size() const { return size_t{1} << (window - 1); }
+  constexpr size_t size() const { return rows() * row_size(); }
+  constexpr size_t bytes() const { return size() * bits / 4; }
+};
+
+/// A table in memory, aligned to 64 bytes. Null entries mean that there is none.
+struct Table {
+  void* entries = nullptr;
+  TableShape shape;
+};
+
+}  // namespace v2xauth::crypto::ec

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "pipeline/duplicate_memory.hpp"
+
+namespace v2xauth::pipeline {
+
+/// The checks that every scheme's packets end with: duplicate, signature and deadline.
+class LastChecks {
+ public:
+  LastChecks(size_t duplicate_entries, size_t entries_per_signer);
+
+  /// Takes note that a source's present is off by this much.
+  void allow_for(Microseconds clock_offset);
+
+  /// For a packet without a refusal: `duplicate` if it is a repeat that nobody gets, so that its signature
+  /// need not be checked.
+  std::optional<Refusal> refuse_early(const schemes::Packet& packet) const;
+
+  /// For a packet without a refusal. If it passes, it is remembered and gets the labels that it is delivered
+  /// under. A repeat that is delivered is still refused as `duplicate`.
+  std::optional<Refusal> check(schemes::Packet& packet, bool late);
+
+ private:
+  /// None can crowd out another. Messages that stay fresh for long are kept apart from CAMs and BSMs, and
+  /// those that anyone can make from those that were verified.
+  enum Memory : uint8_t { brief, lasting, unknown_issuer, not_signed, memory_count };
+
+  static Memory memory_for(const schemes::Packet& packet);
+  bool is_repeat(const schemes::Packet& packet) const;
+
+  std::vector<DuplicateMemory> memories_;
+  Microseconds least_offset_{};
+  Microseconds most_offset_{};
+};
+
+}  // namespace v2xauth::pipeline

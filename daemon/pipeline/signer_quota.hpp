@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "base/lru_map.hpp"
+#include "base/salted_hash.hpp"
+#include "base/time.hpp"
+
+namespace v2xauth::pipeline {
+
+/// Counts the fresh entries that each signer has in a duplicate memory. It is about fairness alone, so it
+/// may forget: a signer that has been silent for long, or all that came before the clock stepped back.
+class SignerQuota {
+ public:
+  explicit SignerQuota(size_t entries_each) : entries_each_(entries_each), signers_(signers_counted) {}
+
+  /// Counts an entry that stays until `until`, unless the signer has no room for it.
+  bool take(uint64_t signer, WallTime until, WallTime present) {
+    Held& held = signers_.find_or_insert(signer, {});
+    if (present < held.last_present - std::chrono::minutes(1)) held = {};
+    held.last_present = present;
+    while (!held.by_end.empty() && held.by_end.front().until < present) {
+      held.total -= held.by_end.front().count;
+      held.by_end.erase(held.by_end.begin());
+    }
+    if (held.total >= entries_each_) return false;
+
+    auto place = held.by_end.end();
+    while (place != held.by_end.begin() && std::prev(place)->until >= until) --place;
+    if (place == held.by_end.end() || place->until != until) place = held.by_end.insert(place, {until});
+    ++place->count;
+    ++held.total;
+    return true;
+  }
+
+ private:
+  static constexpr size_t signers_counted = 16384;
+
+  struct Share {
+    WallTime until;
+    size_t count = 0;
+  };
+  struct Held {
+    WallTime last_present;
+    size_t total = 0;
+    /// One for each slice of the memory at most.
+    std::vector<Share> by_end;
+  };
+
+  size_t entries_each_;
+  LruMap<uint64_t, Held, SaltedHash> signers_;
+};
+
+}  // namespace v2xauth::pipeline

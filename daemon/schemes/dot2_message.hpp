@@ -1,0 +1,41 @@
+#pragma once
+
+#include "schemes/policy.hpp"
+#include "schemes/scheme.hpp"
+#include "trust/chain.hpp"
+#include "wire/dot2_data.hpp"
+
+namespace v2xauth::schemes {
+
+/// One packet of signed data, and the checks that need no arithmetic.
+class Dot2Message {
+ public:
+  /// Fills in all of the record that does not depend on the signer.
+  Dot2Message(const wire::SignedData& data, Packet& packet);
+
+  /// Why it is `malformed` or `unsupported`, if so.
+  const std::optional<Refusal>& fault() const { return fault_; }
+
+  /// Set if it is a revocation list.
+  std::optional<wire::RevocationList>& list() { return list_; }
+
+  /// For a message without a fault, the checks from validity to freshness in the order of their outcomes.
+  /// Fills in the rest of the record, and the sighting's times.
+  std::optional<Refusal> check_under(const trust::Chain& chain, const Policy& policy);
+
+ private:
+  std::optional<Refusal> read_content();
+  std::optional<Refusal> check_permission(const trust::Certificate& signer);
+  std::optional<Refusal> check_place(const trust::Chain& chain, const Site& site);
+  std::optional<Refusal> check_time(const trust::Certificate& signer, const Policy& policy);
+
+  const wire::SignedData& data_;
+  Packet& packet_;
+  std::optional<wire::RevocationList> list_;
+  std::optional<wire::ItsTime> generated_;
+  std::optional<wire::ItsTime> expiry_;
+  std::optional<wire::Position> position_;
+  std::optional<Refusal> fault_;
+};
+
+}  // namespace v2xauth::schemes

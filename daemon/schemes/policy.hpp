@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/judging_clock.hpp"
+#include "schemes/freshness.hpp"
+#include "schemes/record.hpp"
+#include "wire/position.hpp"
+
+namespace v2xauth::schemes {
+
+/// Where the receiver is. It stands in for a message that does not say where it was generated.
+struct Site {
+  std::optional<wire::Position> position;
+  /// UN M49 codes. A site near a border has several.
+  std::vector<uint16_t> countries;
+
+  bool operator==(const Site&) const = default;
+};
+
+/// What is delivered, under its label, though it is not verified.
+struct OptIns {
+  std::map<uint64_t, Labels> by_psid;
+  /// For every PSID that is not named, and for messages without one.
+  Labels otherwise;
+
+  bool operator==(const OptIns&) const = default;
+
+  Labels of(std::optional<uint64_t> psid) const {
+    const auto found = psid ? by_psid.find(*psid) : by_psid.end();
+    return found != by_psid.end() ? found->second : otherwise;
+  }
+};
+
+/// The operator's part in judging a message.
+struct Policy {
+  FreshnessPolicy freshness;
+  OptIns opt_ins;
+  Site site;
+  JudgingClock clock;
+};
+
+}  // namespace v2xauth::schemes

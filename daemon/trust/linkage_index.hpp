@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+
+#include "base/lru_map.hpp"
+#include "trust/linkage.hpp"
+
+namespace v2xauth::trust {
+
+/// `unknown` says that the work was not done. It never lets a message be verified.
+enum class Listing : uint8_t { clear, unknown, revoked };
+
+/// Finds certificates among the linkage entries of one list.
+///
+/// That takes the values of all entries in the certificate's period, which for a long list is work and
+/// memory. A stranger can name any period. So only the list's first two are expanded for anyone, and others
+/// for a certificate that is known to be real.
+class LinkageIndex {
+ public:
+  /// With `has_deadlines`, a long list is expanded ahead of need and on a thread of its own.
+  LinkageIndex(const wire::RevocationList& list, bool has_deadlines);
+  LinkageIndex(const LinkageIndex&) = delete;
+  LinkageIndex& operator=(const LinkageIndex&) = delete;
+  ~LinkageIndex() { abandoned_ = true; }
+
+  Listing look_up(const wire::Linkage& linkage, bool is_real);
+
+ private:
+  class Period;
+  using PeriodPtr = std::shared_ptr<const Period>;
+
+  bool is_quick_to_expand(unsigned period) const;
+  PeriodPtr expand(unsigned period) const;
+  /// Null if it is not at hand.
+  PeriodPtr find_period(unsigned period, bool is_real);
+  void expand_in_background(unsigned period);
+
+  unsigned first_period_;
+  unsigned last_period_ = 0;
+  std::vector<wire::LinkageEntry> devices_;
+  std::vector<wire::LinkageEntry> groups_;
+  bool has_deadlines_;
+  LinkageGenerator generator_;
+  LruMap<unsigned, PeriodPtr> periods_;
+  std::atomic<bool> abandoned_ = false;
+  /// Last, so that it is waited for while all that it reads still stands.
+  std::future<PeriodPtr> upcoming_;
+};
+
+}  // namespace v2xauth::trust

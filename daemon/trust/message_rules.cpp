@@ -1,0 +1,70 @@
+#include "trust/message_rules.hpp"
+
+#include <fmt/format.h>
+
+#include "trust/dot2_signature.hpp"
+
+namespace v2xauth::trust {
+
+std::optional<Refusal> check_form(const wire::SignedData& data) {
+  const Curve curve = data.signature.curve();
+  if (data.hash != wire::hash_algorithm_of(curve)) {
+    return Refusal{Outcome::unsupported,
+                   fmt::format("{} is handled with SHA-{} only", name_of(curve), 8 * number_bytes(curve))};
+  }
+  if (data.signer_digest.empty() && data.certificates.empty())
+    return Refusal{Outcome::unsupported, "the signer is \"self\""};
+  if (data.header.is_handshake) {
+    return Refusal{Outcome::unsupported, "the message belongs to a handshake, not to an application"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Refusal> check_validity(const Certificate& signer, wire::ItsTime generated) {
+  const wire::Validity& validity = signer.fields().validity;
+  if (validity.contains(generated)) return std::nullopt;
+  const auto text = [](wire::ItsTime time) { return to_iso8601(wire::to_wall_time(time)); };
+  return Refusal{Outcome::outside_validity,
+                 fmt::format("generated at {}, but the certificate runs from {} to {}", text(generated),
+                             text(validity.start), text(validity.end))};
+}
+
+std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid) {
+  const std::optional<wire::Permission> permission = signer.fields().permission_for(psid);
+  if (!permission)
+    return Refusal{Outcome::not_permitted, fmt::format("the certificate does not hold PSID {}", psid)};
+  if (permission->kind != wire::Permission::Kind::unknown) return std::nullopt;
+  return Refusal{Outcome::not_permitted,
+                 fmt::format("the certificate's SSP for PSID {} is of an unknown kind", psid)};
+}
+
+std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
+                                     std::optional<Whereabouts>& found) {
+  for (const Certificate* link : chain) {
+    const std::optional<wire::Region>& region = link->fields().region;
+    if (!region) continue;
+    found = std::min(found.value_or(Whereabouts::inside), locate(place, *region));
+    if (found != Whereabouts::outside) continue;
+    const bool by_country = region->kind == wire::Region::Kind::countries;
+    return Refusal{Outcome::outside_region,
+                   fmt::format("{} outside the region of {}",
+                               by_country ? "this site's country is" : "generated", describe(*link))};
+  }
+  return std::nullopt;
+}
+
+crypto::EcdsaJob message_job(const wire::SignedData& data, const Certificate& signer,
+                             const crypto::PublicKey& key) {
+  Bytes canonical;
+  if (!data.header.encryption_key.is_canonical()) {
+    canonical = wire::with_canonical_points(data.to_be_signed, {data.header.encryption_key});
+  }
+  const ByteView to_be_signed = canonical.empty() ? data.to_be_signed : canonical;
+  return signature_job(key, signed_digest(key.curve, to_be_signed, signer.hash()), data.signature);
+}
+
+Refusal bad_key(const Certificate& certificate) {
+  return {Outcome::bad_certificate, describe(certificate) + " holds a key that is not a point of the curve"};
+}
+
+}  // namespace v2xauth::trust

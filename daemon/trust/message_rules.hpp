@@ -1,0 +1,27 @@
+#pragma once
+
+#include "trust/chain.hpp"
+#include "trust/region.hpp"
+#include "wire/dot2_data.hpp"
+
+/// What signed data must keep to under its signer, whether it is a message or a list.
+namespace v2xauth::trust {
+
+/// Its algorithms and its kind of signer are handled.
+std::optional<Refusal> check_form(const wire::SignedData& data);
+
+std::optional<Refusal> check_validity(const Certificate& signer, wire::ItsTime generated);
+
+std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid);
+
+/// The place must lie in every region of the chain. `found` stays absent if there is none.
+std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
+                                     std::optional<Whereabouts>& found);
+
+crypto::EcdsaJob message_job(const wire::SignedData& data, const Certificate& signer,
+                             const crypto::PublicKey& key);
+
+/// For a job under the certificate's key whose verdict was `bad_key`.
+Refusal bad_key(const Certificate& certificate);
+
+}  // namespace v2xauth::trust

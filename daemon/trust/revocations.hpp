@@ -1,0 +1,70 @@
+#pragma once
+
+#include "trust/chain.hpp"
+#include "trust/linkage_index.hpp"
+#include "wire/dot2_data.hpp"
+
+namespace v2xauth::trust {
+
+/// The certificates that a list has a say over.
+struct RevocationScope {
+  /// It is this authority, or lies below it.
+  HashedId8 authority{};
+  /// For an IEEE list, the certificate must also name this series, and by HashedId3 the authority or the
+  /// list's own CRACA.
+  std::optional<uint16_t> series;
+  HashedId8 craca{};
+
+  bool operator==(const RevocationScope&) const = default;
+};
+
+/// What the signer of a list is entitled to revoke, or why it is not. The signer's chain must reach an
+/// anchor. Some IEEE lists in the field have PSID 35, and a signer that calls itself their CRACA without
+/// being an authority. Those are taken only `from_operator`.
+std::optional<Refusal> find_scope(const wire::RevocationList& list, uint64_t psid, const Certificate& signer,
+                                  bool from_operator, RevocationScope& scope);
+
+/// Every revocation that applies. They add up: a later list does not undo an earlier one. For one thread at
+/// a time.
+class Revocations {
+ public:
+  explicit Revocations(bool has_deadlines = false) : has_deadlines_(has_deadlines) {}
+
+  /// `source` ends the sentence "the certificate is ...".
+  void add(const wire::RevocationList& list, const RevocationScope& scope, std::string source);
+  /// A list from the air. It replaces those heard before that it makes obsolete, and is dropped if it is
+  /// obsolete itself. Returns false if there is no room for it.
+  bool add_heard(const wire::RevocationList& list, const RevocationScope& scope, std::string source);
+  /// Takes the lists of `loaded` in place of those that did not come from the air.
+  void adopt(Revocations loaded);
+
+  /// `revoked` if any link of an anchored chain is. An implicit signer `is_real` only with a good signature.
+  /// If it is, and a list cannot answer yet, the result is `overload`.
+  std::optional<Refusal> check(const Chain& chain, bool is_real);
+  /// What check() has found of the signer under the present lists, without any work.
+  std::optional<Refusal> already_found(const Certificate& signer) const {
+    return signer.revocation.basis == generation_ ? signer.revocation.refusal : std::nullopt;
+  }
+
+ private:
+  struct List {
+    RevocationScope scope;
+    std::string source;
+    wire::RevocationList::Kind kind;
+    bool is_full;
+    wire::ItsTime issued;
+    bool was_heard = false;
+    /// Sorted. A HashedId8 has two zeros in front.
+    std::vector<HashedId10> ids;
+    std::unique_ptr<LinkageIndex> linkage;
+  };
+
+  static Listing look_up(List& list, const Chain& chain, size_t depth, bool is_real);
+
+  bool has_deadlines_;
+  /// The basis of every certificate's finding. It changes with the lists.
+  uint64_t generation_ = 1;
+  std::vector<List> lists_;
+};
+
+}  // namespace v2xauth::trust

@@ -1,0 +1,101 @@
+#include "trust/trust_file.hpp"
+
+#include <fmt/format.h>
+
+#include "base/files.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "trust/text_encodings.hpp"
+#include "wire/services.hpp"
+
+namespace v2xauth::trust {
+namespace {
+
+/// If `content` is a CompositeCrl of IEEE 1609.2.1, bare or in the ScmsPdu that it is downloaded in, this is
+/// where its count of lists starts.
+std::optional<ByteView> composite_lists_in(ByteView content) {
+  constexpr uint8_t scms_version = 2;
+  Reader in(content);
+  if (const auto pdu = wire::unsecured_data_in(content)) {
+    in = Reader(*pdu);
+    if (in.u8() != scms_version) return std::nullopt;
+    in.skip(1);  // The interface.
+    if (wire::coer::read_choice(in) != 0) return std::nullopt;
+  }
+  if (in.u8() != 0) return std::nullopt;
+  const ByteView lists = in.rest();
+  const bool any = wire::coer::read_unsigned(in) > 0 && as_text(in.rest()).starts_with("\x03\x81");
+  return any ? std::optional(lists) : std::nullopt;
+}
+
+class FileReader {
+ public:
+  explicit FileReader(const std::filesystem::path& path)
+      : name_(path.string()),
+        file_{.bytes =
+                  std::make_shared<Bytes>(without_text_encoding(read_file(path, limits::trust_file_bytes)))} {
+  }
+
+  TrustFile read() {
+    if (file_.bytes->empty()) file_.problem = "it is empty";
+    // Editors add line ends.
+    for (Reader in(*file_.bytes); file_.problem.empty() && !trimmed(as_text(in.rest())).empty();) {
+      if (const auto lists = composite_lists_in(in.rest())) {
+        read_composite(*lists);
+        break;  // A trust list of the US electors follows, which is not handled.
+      }
+      in.rest()[0] == wire::dot2_version ? read_list(in) : read_certificate(in);
+    }
+    return std::move(file_);
+  }
+
+ private:
+  void read_composite(ByteView lists) {
+    Reader in(lists);
+    for (uint64_t left = wire::coer::read_unsigned(in); left > 0 && file_.problem.empty(); --left)
+      read_list(in);
+    file_.may_hide_revocations = !file_.problem.empty();
+  }
+
+  void read_certificate(Reader& in) {
+    const wire::Certificate certificate = wire::read_certificate(in);
+    if (in.ok()) {
+      file_.certificates.push_back(certificate);
+      return;
+    }
+    const bool is_first = file_.certificates.empty() && file_.lists.empty();
+    file_.problem = fmt::format("{} an IEEE 1609.2 certificate or list ({})",
+                                is_first ? "it is not" : "its end is not", in.refusal().value().detail);
+  }
+
+  void read_list(Reader& in) {
+    SignedList list{name_, file_.bytes, wire::read_signed_data(in)};
+    const uint64_t psid = list.data.header.psid;
+    const ByteView payload = list.data.payload.value_or(ByteView());
+    std::optional<Refusal> refusal = in.refusal();
+    const bool may_revoke = refusal || wire::carries_revocation_lists(psid);
+    if (!refusal && may_revoke) {
+      refusal = wire::read_revocation_list(psid, payload, list.revocations.emplace());
+    } else if (!refusal && psid == wire::psid::etsi_trust_list) {
+      refusal = wire::read_trust_list(payload, list.trust.emplace());
+    } else if (!refusal) {
+      file_.problem = "it is a signed message, not a certificate or list";
+      return;
+    }
+    if (refusal) {
+      file_.problem = fmt::format("it cannot be read ({})", refusal->detail);
+      file_.may_hide_revocations = may_revoke;
+    } else {
+      file_.lists.push_back(std::move(list));
+    }
+  }
+
+  std::string name_;
+  TrustFile file_;
+};
+
+}  // namespace
+
+TrustFile read_trust_file(const std::filesystem::path& path) { return FileReader(path).read(); }
+
+}  // namespace v2xauth::trust

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "wire/dot2_data.hpp"
+#include "wire/revocation_list.hpp"
+#include "wire/trust_list.hpp"
+
+namespace v2xauth::trust {
+
+/// A list as it was read, not yet checked. It has one of the two contents.
+struct SignedList {
+  std::string file;
+  /// What all views point into.
+  std::shared_ptr<const Bytes> bytes;
+  wire::SignedData data;
+  std::optional<wire::RevocationList> revocations;
+  std::optional<wire::TrustList> trust;
+
+  /// When it was made. A trust list that does not say is taken to be older than all that do.
+  wire::ItsTime issued() const {
+    return revocations ? revocations->issued : data.header.generation_time.value_or(0);
+  }
+  wire::ItsTime next_update() const {
+    return revocations ? revocations->next_update : trust.value().next_update;
+  }
+};
+
+/// Certificates and lists, one after another, in binary, hex or base64.
+struct TrustFile {
+  std::shared_ptr<const Bytes> bytes;
+  std::vector<wire::Certificate> certificates;
+  std::vector<SignedList> lists;
+  /// Why the rest of the file is of no use; empty if all of it was read.
+  std::string problem;
+  /// What could not be read may be a revocation list.
+  bool may_hide_revocations = false;
+};
+
+/// Throws an Error that names the file if it cannot be read at all.
+TrustFile read_trust_file(const std::filesystem::path& path);
+
+}  // namespace v2xauth::trust

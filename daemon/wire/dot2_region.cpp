@@ -1,0 +1,54 @@
+#include "wire/dot2_region.hpp"
+
+#include "base/limits.hpp"
+
+namespace v2xauth::wire {
+
+Position read_corner(Reader& in) {
+  const std::optional<Position> position = read_position(in);
+  if (!position) in.malformed("a point of the region is not on the Earth");
+  return position.value_or(Position{});
+}
+
+Rectangle read_rectangle(Reader& in) { return {read_corner(in), read_corner(in)}; }
+
+Country read_country(Reader& in) {
+  enum Kind { whole, with_regions, with_subregions };
+  const unsigned kind = coer::read_choice(in);
+  if (kind > with_subregions) in.unsupported("unknown kind of region");
+  Country country{.code = in.u16()};
+  if (kind == whole) return country;
+  std::vector<Province>& provinces = country.provinces.emplace();
+  coer::read_sequence(in, [&] {
+    provinces.push_back({.code = in.u8()});
+    if (kind == with_subregions) provinces.back().subregions = coer::List<read_subregion>::read(in);
+  });
+  return country;
+}
+
+Region read_region(Reader& in) {
+  using Kind = Region::Kind;
+  const ByteView start = in.rest();
+  Region region{.kind = static_cast<Kind>(coer::read_choice(in))};
+  if (region.kind == Kind::rectangles || region.kind == Kind::polygon) {
+    Reader ahead(in.rest());
+    const uint64_t count = coer::read_unsigned(ahead);
+    if (count > limits::region_parts) in.unsupported("the region has more than 64 rectangles or corners");
+    if (ahead.ok() && region.kind == Kind::polygon && count < 3)
+      in.malformed("a polygon needs three corners");
+  }
+  switch (region.kind) {
+    case Kind::circle:
+      region.centre = read_corner(in);
+      region.radius_metres = in.u16();
+      break;
+    case Kind::rectangles: region.rectangles = coer::List<read_rectangle>::read(in); break;
+    case Kind::polygon: region.polygon = coer::List<read_corner>::read(in); break;
+    case Kind::countries: region.countries = coer::List<read_country>::read(in); break;
+    default: in.unsupported("unknown kind of region");
+  }
+  region.encoding = in.since(start);
+  return region;
+}
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,300 @@
+#include <fstream>
+#include <thread>
+
+#include "crypto/curve_facts.hpp"
+#include "tests/support/corpus.hpp"
+#include "tests/support/lists.hpp"
+#include "tools/traffic/test_linkage.hpp"
+#include "wire/services.hpp"
+
+namespace v2xauth::test {
+namespace {
+
+using Kind = wire::RevocationList::Kind;
+using traffic::Credential;
+
+struct Revoking : World {
+  Credential ticket(const std::function<void(traffic::CertificateSpec&)>& change = {},
+                    const Credential* issuer = nullptr) const {
+    if (issuer == nullptr) issuer = &pki.authority;
+    traffic::CertificateSpec spec = traffic::pseudonym_spec(*issuer, traffic::vehicle_permissions(), noon);
+    spec.crl_series = 1;
+    if (change) change(spec);
+    return traffic::issue(spec, issuer);
+  }
+
+  Credential pseudonym(const std::string& device, uint16_t period, uint32_t index,
+                       const std::string& group = {}) const {
+    return ticket([&](traffic::CertificateSpec& spec) {
+      spec.implicit = true;
+      spec.linkage = traffic::pseudonym_linkage(device, period, index, group);
+    });
+  }
+
+  /// Lets the root's own ticket sign with these permissions.
+  Credential list_signer(const traffic::PermissionSpec& permission) {
+    pki.root = traffic::issue({.start = wire::to_its_time(noon - 48h),
+                               .hours = 60'000,
+                               .permissions = traffic::root_permissions(),
+                               .issuing = {{{}, 1, -1}}},
+                              nullptr);
+    pki.authority = traffic::issue(
+        {.start = wire::to_its_time(noon - 24h), .hours = 999, .issuing = {{}}, .crl_series = 2}, &pki.root);
+    return ticket([&](traffic::CertificateSpec& spec) { spec.permissions = {permission}; }, &pki.root);
+  }
+
+  Outcome under(const Bytes& list, const Credential& signer) const {
+    return Verifier(load({pki.root.certificate, pki.authority.certificate, list})).judge(bsm(signer)).outcome;
+  }
+};
+
+wire::RevocationList linkage_list(uint16_t period, std::vector<wire::LinkageEntry> devices,
+                                  std::vector<wire::LinkageEntry> groups = {}) {
+  wire::RevocationList list = empty_list(Kind::linkage);
+  list.period = period;
+  list.devices = std::move(devices);
+  list.groups = std::move(groups);
+  return list;
+}
+
+TEST_CASE_METHOD(Revoking, "a hash entry revokes its certificate and all below it and no other") {
+  const Kind kind = GENERATE(Kind::etsi, Kind::hashes);
+  const Credential listed =
+      ticket([](traffic::CertificateSpec& spec) { spec.implicit = GENERATE(false, true); });
+  CHECK(under(revoking(kind, listed, pki.root), listed) == Outcome::revoked);
+  CHECK(under(revoking(kind, listed, pki.root), ticket()) == Outcome::verified);
+  CHECK(under(revoking(kind, pki.authority, pki.root), ticket()) == Outcome::revoked);
+}
+
+TEST_CASE_METHOD(Revoking, "no other form of the signature of a certificate escapes a hash entry") {
+  const Kind kind = GENERATE(Kind::etsi, Kind::hashes);
+  const Curve curve = Curve::brainpool_p256r1;  // Half of its r are small enough to have n added.
+  pki = traffic::TestPki::create(noon, curve);
+  const auto part = [&](const Credential& credential, size_t from_end) {
+    return crypto::to_curve_number(curve, ByteView(credential.certificate).last(from_end).first(32));
+  };
+  Credential listed = ticket();
+  while (!crypto::plus_order(curve, part(listed, 64))) listed = ticket();
+  const crypto::CurveNumber r = part(listed, 64);
+  const crypto::CurveNumber s = part(listed, 32);
+
+  for (const crypto::CurveNumber& other_r : {r, crypto::plus_order(curve, r).value()}) {
+    for (const crypto::CurveNumber& other_s : {s, crypto::negated_mod_order(curve, s)}) {
+      const ByteView start = ByteView(listed.certificate).first(listed.certificate.size() - 65);
+      const Bytes numbers = joined({crypto::bytes_of(curve, other_r), crypto::bytes_of(curve, other_s)});
+      const Credential twin{listed.key, joined({start, hex("80"), numbers})};
+      for (const char* form : {"80", "82", "83"}) {
+        const Bytes packet = replaced(bsm(twin), twin.certificate, joined({start, hex(form), numbers}));
+        CHECK(Verifier(trusted()).judge(packet).outcome == Outcome::verified);
+        CHECK(Verifier(
+                  load({pki.root.certificate, pki.authority.certificate, revoking(kind, listed, pki.root)}))
+                  .judge(packet)
+                  .outcome == Outcome::revoked);
+      }
+    }
+  }
+}
+
+TEST_CASE_METHOD(Revoking, "a list has a say only over its own part of the trust") {
+  const Kind kind = GENERATE(Kind::etsi, Kind::hashes);
+  const World other;
+  const Credential listed = ticket();
+  Verifier verifier(load({pki.root.certificate, pki.authority.certificate, other.pki.root.certificate,
+                          revoking(kind, listed, other.pki.root)}));
+  CHECK(verifier.judge(bsm(listed)).outcome == Outcome::verified);
+
+  const trust::Certificate certificate(listed.certificate);
+  wire::RevocationList other_series = empty_list(Kind::hashes, 3);
+  other_series.ids = {certificate.aliases()[0]};
+  CHECK(under(traffic::sign_revocation_list(other_series, pki.root), listed) == Outcome::verified);
+}
+
+TEST_CASE_METHOD(Revoking, "an IEEE list may be signed by one whom its CRACA has entitled to that series") {
+  const Credential entitled = list_signer(traffic::revocation_permission({true, {1}}));
+  const Credential listed = ticket();
+  CHECK(under(revoking(Kind::hashes, listed, entitled), listed) == Outcome::revoked);
+  CHECK_THROWS_WITH(under(revoking(Kind::hashes, pki.authority, entitled), listed),
+                    mentions("no SSP for series 2"));
+
+  const trust::HashedId8 stranger = World().pki.root.id();
+  wire::RevocationList foreign = empty_list(Kind::hashes);
+  foreign.craca = stranger;
+  CHECK_THROWS_WITH(under(traffic::sign_revocation_list(foreign, entitled), listed),
+                    mentions("neither its CRACA"));
+}
+
+TEST_CASE_METHOD(Revoking, "a revocation list that cannot be applied stops start-up and says why") {
+  const auto complaint = [&](const Bytes& list, const char* reason) {
+    CHECK_THROWS_WITH(under(list, car), mentions("revocation list") && mentions(reason));
+  };
+  const Bytes good = revoking(Kind::etsi, car, pki.root);
+  complaint(forged(good), "signature does not match");
+  complaint({good.begin(), good.end() - 1}, "cut short");
+  complaint(revoking(Kind::etsi, car, World().pki.root), "is not in the trust directory");
+  complaint(revoking(Kind::etsi, car, pki.authority), "does not hold PSID 622");
+  complaint(revoking(Kind::hashes, car, car), "does not hold PSID 256");
+  complaint(amended(good, pki.root,
+                    [](const Bytes& tbs) { return replaced(tbs, hex("0184000101"), hex("0184800101")); }),
+            "extension");
+  wire::RevocationList early = empty_list(Kind::etsi);
+  early.issued = wire::to_its_time(noon - 48h);
+  complaint(traffic::sign_revocation_list(early, pki.root), "the certificate runs from");
+  const Credential no_authority = list_signer({wire::psid::etsi_crl});
+  complaint(revoking(Kind::etsi, car, no_authority), "is no authority");
+}
+
+TEST_CASE_METHOD(Revoking, "an overdue list still applies and a newer one does not undo it") {
+  const Credential listed = ticket();
+  const Bytes old = revoking(Kind::etsi, listed, pki.root);
+  const trust::LoadedTrust late = load({pki.root.certificate, old}, {.now = noon + 1000h});
+  REQUIRE(late.warnings.size() == 1);
+  CHECK_THAT(late.warnings[0], mentions("overdue"));
+
+  wire::RevocationList newer = empty_list(Kind::etsi);
+  newer.issued += 60 * wire::its_second;
+  Verifier verifier(load(
+      {pki.root.certificate, pki.authority.certificate, old, traffic::sign_revocation_list(newer, pki.root)},
+      {.now = noon + 1000h}));
+  CHECK(verifier.judge(bsm(listed)).outcome == Outcome::revoked);
+}
+
+TEST_CASE_METHOD(Revoking, "lists are read as the field has them") {
+  const Credential manager = list_signer({wire::psid::certificate_management});
+  const Credential listed = ticket();
+  const trust::Certificate certificate(listed.certificate);
+  const trust::HashedId8 itself = manager.id();
+  wire::RevocationList list = empty_list(Kind::hashes);
+  list.craca = itself;
+  list.ids = {certificate.aliases()[0]};
+  // With PSID 35, its signer as its CRACA, and entries of the 2016 edition.
+  const Bytes payload =
+      replaced(traffic::encode_revocation_list(list), joined({hex("00"), list.ids[0]}), list.ids[0]);
+  const Bytes signed_list =
+      traffic::sign_message({.psid = wire::psid::certificate_management, .payload = payload}, manager);
+  const Bytes composite =
+      joined({hex("00 0102"), revoking(Kind::hashes, ticket(), pki.root), signed_list, hex("038000")});
+  const Bytes download =
+      traffic::Writer().raw(hex("0380")).octets(joined({hex("02 84 80"), composite})).bytes();
+  for (const Bytes& file : {signed_list, composite, download}) CHECK(under(file, listed) == Outcome::revoked);
+
+  // On the air, any holder of PSID 35 could have made it.
+  Verifier verifier(trusted());
+  CHECK(verifier.judge(signed_list).outcome == Outcome::verified);
+  CHECK(verifier.judge(bsm(listed)).outcome == Outcome::verified);
+}
+
+TEST_CASE_METHOD(Revoking,
+                 "a linkage entry revokes a device from its period to its last and up to its last index") {
+  wire::LinkageEntry entry = traffic::linkage_entry("car", 10);
+  entry.last_period = 14;
+  const Bytes list =
+      traffic::sign_revocation_list(linkage_list(10, {traffic::linkage_entry("van", 10), entry}), pki.root);
+  for (const auto& [period, index, expected] :
+       std::vector<std::tuple<uint16_t, uint32_t, Outcome>>{{9, 0, Outcome::verified},
+                                                            {10, 0, Outcome::revoked},
+                                                            {10, 20, Outcome::revoked},
+                                                            {10, 21, Outcome::verified},
+                                                            {14, 7, Outcome::revoked},
+                                                            {15, 7, Outcome::verified}}) {
+    CAPTURE(period, index);
+    CHECK(under(list, pseudonym("car", period, index)) == expected);
+  }
+  CHECK(under(list, pseudonym("bus", 10, 0)) == Outcome::verified);
+  CHECK(under(list, ticket()) == Outcome::verified);
+}
+
+TEST_CASE_METHOD(Revoking, "a group entry revokes every member") {
+  const Bytes list =
+      traffic::sign_revocation_list(linkage_list(10, {}, {traffic::linkage_entry("fleet", 10)}), pki.root);
+  CHECK(under(list, pseudonym("car", 10, 0, "fleet")) == Outcome::revoked);
+  CHECK(under(list, pseudonym("van", 12, 3, "fleet")) == Outcome::revoked);
+  CHECK(under(list, pseudonym("car", 9, 0, "fleet")) == Outcome::verified);
+  CHECK(under(list, pseudonym("car", 10, 0, "taxis")) == Outcome::verified);
+}
+
+TEST_CASE_METHOD(
+    Revoking,
+    "a long list is expanded for a far period only by a good signature and never lets one by meanwhile") {
+  const bool has_deadlines = GENERATE(false, true);
+  std::vector<wire::LinkageEntry> devices = traffic::made_up_entries(1000);
+  devices.push_back(traffic::linkage_entry("car", 10));
+  Verifier verifier(load({pki.root.certificate, pki.authority.certificate,
+                          traffic::sign_revocation_list(linkage_list(10, devices), pki.root)},
+                         {.now = noon, .has_deadlines = has_deadlines}));
+  CHECK(verifier.judge(forged(bsm(pseudonym("car", 11, 0)))).outcome == Outcome::revoked);
+  const Credential later = pseudonym("car", 50, 0);
+  CHECK(verifier.judge(forged(bsm(later))).outcome == Outcome::bad_signature);
+  CHECK(verifier.judge(bsm(later)).outcome == (has_deadlines ? Outcome::overload : Outcome::revoked));
+  while (verifier.judge(bsm(later)).outcome == Outcome::overload) std::this_thread::sleep_for(1ms);
+  CHECK(verifier.records().back().outcome == Outcome::revoked);
+  CHECK(verifier.judge(bsm(pseudonym("van", 50, 0))).outcome == Outcome::verified);
+}
+
+TEST_CASE_METHOD(Revoking, "a new list reaches a signer that is cached and even its packets in flight") {
+  const Credential listed = ticket();
+  const Bytes list = revoking(Kind::hashes, listed, pki.root);
+  const bool is_heard = GENERATE(false, true);
+  Verifier verifier(trusted());
+  REQUIRE(verifier.judge(bsm(listed)).outcome == Outcome::verified);
+  if (is_heard) verifier.receive(list);
+  verifier.receive(bsm(listed, noon + 1ms, false));
+  if (!is_heard) verifier.store().adopt(load({pki.root.certificate, pki.authority.certificate, list}).store);
+  verifier.pipeline().drain();
+  CHECK(verifier.records().back().outcome == Outcome::revoked);
+  CHECK(verifier.judge(bsm(listed, noon + 2ms, false)).outcome == Outcome::revoked);
+
+  const uint64_t jobs = verifier.jobs_done();
+  CHECK(verifier.judge(bsm(listed, noon + 3ms, false)).outcome == Outcome::revoked);
+  CHECK(verifier.jobs_done() == jobs);
+
+  // Only what came from the directory goes with it.
+  verifier.store().adopt(load({pki.root.certificate, pki.authority.certificate}).store);
+  CHECK(verifier.judge(bsm(listed, noon + 4ms, false)).outcome ==
+        (is_heard ? Outcome::revoked : Outcome::verified));
+}
+
+TEST_CASE_METHOD(Revoking, "a list on the air counts only if it is verified and its signer is entitled") {
+  const Credential pretender = list_signer({wire::psid::etsi_crl});
+  const Credential listed = ticket();
+  Verifier verifier(trusted());
+  CHECK(verifier.judge(forged(revoking(Kind::etsi, listed, pki.root))).outcome == Outcome::bad_signature);
+  CHECK(verifier.judge(revoking(Kind::etsi, listed, pretender)).outcome == Outcome::not_permitted);
+  CHECK(verifier.judge(revoking(Kind::hashes, listed, pki.root), noon + 1000h).outcome == Outcome::stale);
+  CHECK(verifier.judge(bsm(listed)).outcome == Outcome::verified);
+}
+
+/// Each number of the file by the start of the line above it, such as "lv(0,j)".
+std::multimap<std::string, Bytes> linkage_vectors(const char* name) {
+  std::ifstream file(corpus_file(name));
+  std::multimap<std::string, Bytes> numbers;
+  for (std::string above, line; std::getline(file, line); above = line) {
+    if (line.starts_with("0x"))
+      numbers.emplace(above.substr(0, above.find(" (")).substr(0, above.find(" =")), hex(line));
+  }
+  return numbers;
+}
+
+TEST_CASE("linkage values are those of the published vectors") {
+  const auto [file, seed, value] = GENERATE(table<const char*, std::string, std::string>(
+      {{"vectors/linkage-values.txt", "ls", "lv"}, {"vectors/group-linkage-values.txt", "gs", "glv"}}));
+  const auto numbers = linkage_vectors(file);
+  if (numbers.empty()) SKIP_TEST("the corpus is absent");
+  const auto number = [&](const std::string& name, unsigned nth = 0) {
+    REQUIRE(numbers.count(name) > nth);
+    return std::next(numbers.lower_bound(name), nth)->second;
+  };
+  trust::LinkageSeeds seeds;
+  for (size_t side = 0; side < 2; ++side) {
+    seeds[side].authority =
+        static_cast<uint16_t>(big_endian(number("LA" + std::to_string(side + 1) + " ID")));
+    std::ranges::copy(number(seed + std::to_string(side + 1) + "(0)"), seeds[side].value.begin());
+  }
+  for (const unsigned period : {0U, 1U}) {
+    const auto index = static_cast<uint32_t>(big_endian(number("j", period)));
+    CHECK(to_hex(trust::LinkageGenerator().values(trust::evolved(seeds, period), index, 1)[0]) ==
+          to_hex(number(value + "(" + std::to_string(period) + ",j)")));
+  }
+}
+
+}  // namespace
+}  // namespace v2xauth::test

@@ -1,0 +1,166 @@
+#include "tests/support/lists.hpp"
+#include "wire/services.hpp"
+
+namespace v2xauth::test {
+namespace {
+
+using traffic::Credential;
+
+struct Listing : World {
+  Credential manager = self_signed(hex("01c8"));
+
+  static Credential self_signed(const Bytes& ssp, uint64_t psid = wire::psid::etsi_trust_list) {
+    return traffic::issue({.start = wire::to_its_time(noon - 24h),
+                           .hours = 999,
+                           .permissions = {{psid, ssp}},
+                           .curve = Curve::brainpool_p384r1},
+                          nullptr);
+  }
+
+  /// Lists are issued a minute apart by their numbers, which may go past 255.
+  static Bytes list(const Credential& signer, bool is_full, int number, const std::vector<Credential>& added,
+                    const std::vector<Credential>& deleted = {}) {
+    traffic::TrustListSpec spec{is_full, static_cast<uint8_t>(number),
+                                wire::to_its_time(noon - 10h + number * 1min), wire::to_its_time(noon + 24h)};
+    for (const Credential& credential : added) spec.added.push_back(credential.certificate);
+    for (const Credential& credential : deleted) spec.deleted.push_back(credential.id());
+    return traffic::sign_trust_list(spec, signer);
+  }
+
+  /// The same in either order of the files.
+  Outcome under(std::vector<Bytes> files) const {
+    const Outcome outcome = Verifier(load(files)).judge(bsm(car)).outcome;
+    std::reverse(files.begin(), files.end());
+    CHECK(Verifier(load(files)).judge(bsm(car)).outcome == outcome);
+    return outcome;
+  }
+
+  Outcome under_manager(std::vector<Bytes> lists) const {
+    lists.insert(lists.end(), {manager.certificate, pki.authority.certificate});
+    return under(lists);
+  }
+};
+
+TEST_CASE_METHOD(Listing, "a manager lists roots and a root lists its authorities and revokes them") {
+  std::vector<Bytes> files = {manager.certificate, list(manager, true, 1, {pki.root}),
+                              list(pki.root, true, 1, {pki.authority})};
+  CHECK(load(files).warnings.empty());
+  CHECK(under(files) == Outcome::verified);
+  files.push_back(revoking(wire::RevocationList::Kind::etsi, pki.authority, pki.root));
+  CHECK(under(files) == Outcome::revoked);
+}
+
+TEST_CASE_METHOD(Listing, "only a good list of an entitled anchor makes a root an anchor") {
+  const auto warning = [&](std::vector<Bytes> files) {
+    const std::vector<std::string> warnings = load(files).warnings;
+    files.push_back(pki.authority.certificate);
+    CHECK(under(files) == Outcome::unknown_issuer);
+    return warnings.at(0);
+  };
+  const auto listed_by = [&](const Credential& signer) {
+    return std::vector{signer.certificate, list(signer, true, 1, {pki.root})};
+  };
+  CHECK_THAT(warning({list(manager, true, 1, {pki.root})}), mentions("is not in the trust directory"));
+  CHECK_THAT(warning({manager.certificate, forged(list(manager, true, 1, {pki.root}))}),
+             mentions("signature does not match"));
+  CHECK_THAT(warning(listed_by(self_signed(hex("01c8"), 36))), mentions("does not hold PSID 624"));
+  CHECK_THAT(warning(listed_by(self_signed(hex("0138")))), mentions("SSP does not allow"));
+  CHECK_THAT(warning(listed_by(World().pki.root)), mentions("only a manager lists roots"));
+
+  const Credential second = self_signed(hex("01c8"));
+  CHECK_THAT(
+      warning({manager.certificate, list(manager, true, 1, {second}), list(second, true, 1, {pki.root})}),
+      mentions("is not in the trust directory"));
+}
+
+TEST_CASE_METHOD(Listing, "the newest full list counts even where its number has wrapped") {
+  const int older = GENERATE(1, 255);
+  const int newer = older + GENERATE(1, 200);
+  CHECK(under_manager({list(manager, true, older, {pki.root}), list(manager, true, newer, {})}) ==
+        Outcome::unknown_issuer);
+  CHECK(under_manager({list(manager, true, older, {}), list(manager, true, newer, {pki.root})}) ==
+        Outcome::verified);
+}
+
+TEST_CASE_METHOD(Listing, "deltas apply in order after their full list and after a gap they only delete") {
+  const Bytes with = list(manager, true, 254, {pki.root});
+  const Bytes without = list(manager, true, 254, {});
+  const auto adding = [&](int number) { return list(manager, false, number, {pki.root}); };
+  const auto deleting = [&](int number) { return list(manager, false, number, {}, {pki.root}); };
+  CHECK(under_manager({without, adding(255)}) == Outcome::verified);
+  CHECK(under_manager({with, deleting(255)}) == Outcome::unknown_issuer);
+  CHECK(under_manager({with, deleting(255), adding(256)}) == Outcome::verified);
+  CHECK(under_manager({without, adding(255), deleting(256)}) == Outcome::unknown_issuer);
+  CHECK(under_manager({with, deleting(253), deleting(254)}) == Outcome::verified);
+  CHECK(under_manager({without, adding(253)}) == Outcome::unknown_issuer);
+  CHECK(under_manager({without, adding(256)}) == Outcome::unknown_issuer);
+  CHECK(under_manager({adding(1)}) == Outcome::unknown_issuer);
+  CHECK(under_manager({with, deleting(260)}) == Outcome::unknown_issuer);
+  CHECK_THAT(load({manager.certificate, without, adding(256)}).warnings.at(0),
+             mentions("number 255, is missing"));
+}
+
+TEST_CASE_METHOD(Listing, "an authority that its root has deleted does not come back by being overheard") {
+  Verifier verifier(load({pki.root.certificate, list(pki.root, true, 1, {pki.authority}),
+                          list(pki.root, false, 2, {}, {pki.authority})}));
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::unknown_issuer);
+  verifier.judge(bsm(pki.authority));
+  const Judged judged = verifier.judge(bsm(car));
+  CHECK(judged.outcome == Outcome::revoked);
+  CHECK_THAT(judged.detail, mentions("deleted from the trust list"));
+}
+
+TEST_CASE_METHOD(Listing, "an older list does not replace a newer one that was loaded before") {
+  const Bytes revoked = revoking(wire::RevocationList::Kind::etsi, pki.authority, pki.root);
+  wire::RevocationList before = empty_list(wire::RevocationList::Kind::etsi);
+  before.issued -= wire::its_second;
+  const auto after = [&](const Bytes& first, const Bytes& then, const Credential& anchor) {
+    const auto earlier = load({anchor.certificate, first}).lists;
+    return Verifier(
+               load({anchor.certificate, pki.authority.certificate, then}, {.now = noon, .earlier = earlier}))
+        .judge(bsm(car))
+        .outcome;
+  };
+  CHECK(after(list(manager, true, 2, {}), list(manager, true, 1, {pki.root}), manager) ==
+        Outcome::unknown_issuer);
+  CHECK(after(list(manager, true, 2, {}), list(manager, true, 3, {pki.root}), manager) == Outcome::verified);
+  CHECK(after(list(manager, true, 2, {pki.root}), {}, manager) == Outcome::unknown_issuer);
+  CHECK(after(revoked, traffic::sign_revocation_list(before, pki.root), pki.root) == Outcome::revoked);
+}
+
+TEST_CASE_METHOD(Listing, "new trust reaches certificates that are cached") {
+  Verifier verifier(trusted());
+  REQUIRE(verifier.judge(bsm(car)).outcome == Outcome::verified);
+  for (const Credential& left : trusted()) {
+    verifier.store().adopt(load({left.certificate}).store);
+    CHECK(verifier.judge(bsm(car, noon + 1ms, false)).outcome == Outcome::unknown_issuer);
+  }
+  verifier.store().adopt(load({pki.root.certificate, pki.authority.certificate}).store);
+  CHECK(verifier.judge(bsm(car, noon + 1ms, false)).outcome == Outcome::verified);
+}
+
+TEST_CASE_METHOD(Listing, "an authority is learned from the answer to a request if it chains") {
+  const bool chains = GENERATE(true, false);
+  const Credential offered =
+      chains ? pki.authority : Credential{pki.authority.key, forged(pki.authority.certificate)};
+  const Bytes european = amended(bsm(World().car), car, [&](const Bytes& tbs) {
+    return traffic::Writer()
+        .raw(replaced(tbs, hex("400120"), hex("c00120")))
+        .raw(hex("020640"))
+        .octets(offered.certificate)
+        .bytes();
+  });
+  const Bytes american =
+      traffic::Writer().raw(hex("0380")).octets(joined({hex("01 80 0101"), offered.certificate})).bytes();
+  for (const Bytes& answer : {european, american}) {
+    Verifier verifier({pki.root});
+    const Credential signer = traffic::issue_pseudonym(offered, {{wire::psid::bsm}}, noon);
+    CHECK(verifier.judge(bsm(signer)).outcome == Outcome::unknown_issuer);
+    verifier.judge(answer);
+    CHECK(verifier.judge(bsm(signer, noon, false)).outcome ==
+          (chains ? Outcome::verified : Outcome::bad_certificate));
+  }
+}
+
+}  // namespace
+}  // namespace v2xauth::test

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "schemes/record.hpp"
+#include "trust/certificate_store.hpp"
+#include "trust/trust_file.hpp"
+
+/// Certificates, lists and frames in words. Each part is whole lines, and safe for a terminal.
+namespace v2xauth::cli {
+
+/// The certificate, and each above it as far as the store knows them.
+std::string explain_chain(const trust::Certificate& lowest, trust::CertificateStore& store);
+
+std::string explain_list(const trust::SignedList& list);
+
+std::string explain_frame(const schemes::Record& record);
+
+}  // namespace v2xauth::cli

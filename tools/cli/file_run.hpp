@@ -1,0 +1,27 @@
+#pragma once
+
+#include "app/config.hpp"
+#include "io/frame_file.hpp"
+
+/// What the commands that judge a file's frames share.
+namespace v2xauth::cli {
+
+/// The configured clock, or the one that suits the file.
+JudgingClock choose_clock(const app::Config& config, const io::FrameFile& file);
+
+/// Returns why the file ended early, if it did. The frames before that point still count. `on_frame` sees
+/// each before the pipeline does, and returns false to stop after it.
+std::optional<std::string> feed(io::FrameFile& file, pipeline::Pipeline& pipeline,
+                                const std::function<bool(const pipeline::Frame&)>& on_frame);
+
+/// A sink that calls a function.
+class RecordCallback final : public pipeline::Sink {
+ public:
+  explicit RecordCallback(std::function<void(const schemes::Record&)> call) : call_(std::move(call)) {}
+  void consume(const schemes::Record& record, SteadyTime /*deadline*/) override { call_(record); }
+
+ private:
+  std::function<void(const schemes::Record&)> call_;
+};
+
+}  // namespace v2xauth::cli

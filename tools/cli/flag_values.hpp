@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/bytes.hpp"
+#include "base/time.hpp"
+#include "wire/position.hpp"
+
+/// Each of these reads the value of a flag, or throws an Error that names the flag and says what is wanted.
+namespace v2xauth::cli {
+
+/// In the years that IEEE 1609.2 and the test PKI can hold. Without a value, it is `otherwise`.
+WallTime time_flag(std::string_view flag, const std::optional<std::string>& text,
+                   WallTime otherwise = wall_now());
+
+Bytes hex_flag(std::string_view flag, std::string_view text);
+
+/// In decimal, or in hex after 0x.
+uint64_t psid_flag(std::string_view flag, const std::string& text);
+
+/// Numbers parted by commas or spaces. `form` is an example of them.
+std::vector<double> numbers_flag(std::string_view flag, std::string text, std::string_view form, size_t least,
+                                 size_t most);
+
+/// From pairs of a latitude and a longitude in degrees.
+std::vector<wire::Position> positions_flag(std::string_view flag, std::span<const double> degrees);
+
+}  // namespace v2xauth::cli

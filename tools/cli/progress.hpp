@@ -1,0 +1,47 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "io/frame_file.hpp"
+
+namespace v2xauth::cli {
+
+/// One line on standard error that is written over twice a second. A short run shows none.
+class Progress {
+ public:
+  explicit Progress(const io::FrameFile& file) : file_(file) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { show(""); }
+
+  void count_frame() {
+    constexpr uint64_t frames_per_look_at_the_clock = 256;
+    if (++frames_ % frames_per_look_at_the_clock != 0 || steady_now() < due_) return;
+    due_ = steady_now() + interval;
+    const double seconds = in_seconds(steady_now() - start_);
+    std::string line =
+        fmt::format("{} frames, {:.0f} a second", frames_, static_cast<double>(frames_) / seconds);
+    if (const std::optional<double> done = file_.input().fraction_read()) {
+      line += fmt::format(", {:.0f}%, {:.0f} s to go", 100 * *done, seconds * (1 - *done) / *done);
+    }
+    show(line);
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds interval{500};
+
+  void show(const std::string& line) noexcept {
+    if (width_ > 0 || !line.empty()) std::fprintf(stderr, "%-*s\r", width_, line.c_str());
+    width_ = static_cast<int>(line.size());
+  }
+
+  const io::FrameFile& file_;
+  SteadyTime start_ = steady_now();
+  SteadyTime due_ = start_ + interval;
+  uint64_t frames_ = 0;
+  int width_ = 0;
+};
+
+}  // namespace v2xauth::cli

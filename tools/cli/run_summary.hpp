@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <unordered_map>
+
+#include "base/salted_hash.hpp"
+#include "schemes/record.hpp"
+
+namespace v2xauth::cli {
+
+/// Gathers, in bounded memory, who signed a file's frames and what would get more of them verified.
+class RunSummary {
+ public:
+  /// `clock_offset` is the one that the frames are judged with.
+  explicit RunSummary(Microseconds clock_offset) : clock_offset_(clock_offset) {}
+
+  void add(const schemes::Record& record);
+
+  /// The signers with the most refused frames, and the advice.
+  std::string text() const;
+  /// Adds `signers`, `missing_issuers` and `advice`.
+  void add_to(nlohmann::ordered_json& json) const;
+
+ private:
+  struct Tally {
+    std::array<uint64_t, outcome_count> outcomes{};
+    uint64_t frames = 0;
+
+    uint64_t refused() const { return frames - outcomes[index_of(Outcome::verified)]; }
+  };
+  struct Example {
+    uint64_t frame = 0;
+    std::string detail;
+  };
+
+  std::vector<std::pair<uint64_t, const Tally*>> signers_by_trouble() const;
+  std::vector<std::string> advice() const;
+  std::string clock_advice() const;
+
+  Microseconds clock_offset_;
+  Tally total_;
+  std::array<Example, outcome_count> first_of_;
+  std::unordered_map<uint64_t, Tally, SaltedHash> signers_;
+  /// Frames whose signers found the table full.
+  uint64_t frames_of_others_ = 0;
+  std::map<std::string, uint64_t> missing_issuers_;
+  /// Of the first frames that were stale or ahead.
+  std::vector<Microseconds> ages_;
+  uint64_t unchecked_regions_ = 0;
+};
+
+}  // namespace v2xauth::cli

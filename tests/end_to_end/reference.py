@@ -1,149 +1,110 @@
-"""A second verifier for generated traffic, which shares no code with the product.
+"""A second verifier, written from the standards and the docs, which shares no code with the product.
 
-It reads only the forms that `v2xauth generate` writes, and asserts that nothing else occurs.
+It reads the forms that `v2xauth generate` and `v2xauth pki` write, and asserts that nothing else occurs.
 """
 
-import hashlib
-import io
+from functools import cache
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec, utils
+from reference_crypto import has_signed
+from reference_regions import locate
+from reference_trust import Trust
+from reference_wire import SECOND, Message, read_geonetworking, unwrap
 
-UNIX_TO_ITS_MICROSECONDS = (5 - 1_072_915_200) * 10**6
-
-
-def sha256(data):
-    return hashlib.sha256(data).digest()
-
-
-class Stream(io.BytesIO):
-    def number(self, size=1):
-        return int.from_bytes(self.read(size), "big")
-
-    def octets(self):
-        length = self.number()
-        return self.read(length if length < 128 else self.number(length - 128))
-
-    def integer(self):
-        return int.from_bytes(self.octets(), "big")
-
-    def expect(self, hex_text):
-        assert self.read(len(hex_text) // 2).hex() == hex_text
-
-    def since(self, start):
-        return self.getvalue()[start : self.tell()]
-
-    def signature(self):
-        self.expect("8080")
-        return utils.encode_dss_signature(self.number(32), self.number(32))
+UNIX_TO_ITS = (5 - 1_072_915_200) * SECOND
+BSM, CAM = 32, 36
+ETSI_PSIDS = {CAM, 37, *range(137, 142), *range(622, 625), *range(637, 640), 540801, 540802}
+PSID_OF_PORT = {2001: CAM, 2002: 37, 2003: 138, 2004: 137}
+FIELDS = (
+    "scheme",
+    "outcome",
+    "signature",
+    "signer",
+    "missing_issuer",
+    "psid",
+    "btp_port",
+    "payload",
+    "region",
+)
+# A record need have its region only if the checks got that far.
+BEFORE_REGION = {"unknown_issuer", "bad_certificate", "revoked", "outside_validity", "not_permitted"}
 
 
-class Certificate:
-    def __init__(self, stream):
-        start = stream.tell()
-        stream.expect("800300")
-        self.issuer = stream.read(8) if stream.number() == 0x80 else stream.expect("00")
-        signed_start = stream.tell()
-        present = stream.number()
-        if stream.number() == 0x81:
-            stream.octets()
-        stream.read(5)
-        self.start = stream.number(4) * 10**6
-        self.end = self.start + {0x84: 3600, 0x86: 31_556_952}[stream.number()] * stream.number(2) * 10**6
-        self.psids = {self.permission(stream) for _ in range(stream.integer())} if present & 0x10 else set()
-        self.may_issue = bool(present & 0x08)
-        for _ in range(stream.integer() if self.may_issue else 0):
-            self.skip_issuing_group(stream)
-        stream.expect("8080")
-        point = bytes([stream.number() & 3]) + stream.read(32)
-        self.key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
-        self.signed = stream.since(signed_start)
-        self.signature = stream.signature()
-        self.encoding = stream.since(start)
-        self.id = sha256(self.encoding)[-8:]
+def essence(record):
+    """The fields on which the two verifiers must agree."""
+    skipped = "region" if record["outcome"] in BEFORE_REGION else None
+    return {field: record[field] for field in FIELDS if record.get(field) is not None and field != skipped}
 
-    @staticmethod
-    def permission(stream):
-        has_ssp, psid = stream.number(), stream.integer()
-        if has_ssp and stream.number():
-            stream.octets()
-        return psid
 
-    @staticmethod
-    def skip_issuing_group(stream):
-        present = stream.number()
-        for _ in range(stream.integer() if stream.number() == 0x80 else 0):
-            stream.expect("80")
-            stream.integer()
-            if stream.number() == 0x82:
-                stream.octets()
-        for _ in range(bin(present).count("1")):
-            stream.integer()
-
-    def has_signed(self, signed, signature, own_encoding=None):
-        own_encoding = self.encoding if own_encoding is None else own_encoding
-        try:
-            self.key.verify(signature, sha256(signed) + sha256(own_encoding), ec.ECDSA(hashes.SHA256()))
-        except InvalidSignature:
-            return False
-        return True
+def freshness_fault(message, signer, now):
+    oldest, ahead = (600 * SECOND, 220_000) if message.psid in ETSI_PSIDS else (30 * SECOND, 30 * SECOND)
+    last = message.generated + (2 * SECOND if message.psid == CAM else oldest)
+    if message.expiry is not None:
+        expiry = min(message.expiry, signer.end)
+        last = min(last, expiry) if message.psid in (BSM, CAM) else expiry
+    return "stale" if now > last else "future" if message.generated > now + ahead else None
 
 
 class Verifier:
-    def __init__(self, trust_directory):
-        trusted = [Certificate(Stream(path.read_bytes())) for path in trust_directory.iterdir()]
-        self.trusted = {certificate.id: certificate for certificate in trusted}
-        self.heard = {}
+    def __init__(self, trust_directory, countries=(), position=None):
+        self.trust = Trust(trust_directory)
+        self.countries, self.position = set(countries), position
+        self.heard = dict(self.trust.known)
         self.seen = set()
-
-    def chain_fault(self, certificate):
-        if certificate.issuer is None:
-            good = certificate.has_signed(certificate.signed, certificate.signature, b"")
-            return None if good else "bad_certificate"
-        issuer = self.trusted.get(certificate.issuer)
-        if issuer is None:
-            return "unknown_issuer"
-        good = issuer.may_issue and issuer.has_signed(certificate.signed, certificate.signature)
-        return self.chain_fault(issuer) or (None if good else "bad_certificate")
+        self.chain_fault = cache(lambda signer: self.trust.fault(self.trust.chain(self.heard[signer])))
 
     def judge(self, unix_microseconds, frame):
-        """The fields of the record that `v2xauth verify` should print."""
-        etsi = frame[12:14].hex() == "8947"
-        stream = Stream(frame[18:] if etsi or frame[17] < 128 else frame[19:])
-        stream.expect("038100400380")
-        payload = stream.octets()
-        stream.expect("40")
-        psid, generated = stream.integer(), stream.number(8)
-        signed = stream.since(3)
-        if stream.number() == 0x81:
-            stream.expect("0101")
-            certificate = Certificate(stream)
-            signer_id = certificate.id
-            self.heard[signer_id] = certificate
-        else:
-            signer_id = stream.read(8)
-        signer, signature = self.heard.get(signer_id), stream.signature()
-        age = (unix_microseconds + UNIX_TO_ITS_MICROSECONDS - generated) / 1e6
+        """The essence of the record that `v2xauth verify` should print for an Ethernet frame."""
+        return self.judge_packet(*unwrap(frame), now=unix_microseconds + UNIX_TO_ITS)
 
-        valid = signer is not None and signer.has_signed(signed, signature)
+    def judge_packet(self, packet, wsmp_psid=None, now=None):
+        """Without `now`, it is judged at its own generation time."""
+        message = Message(packet)
+        etsi = message.psid in ETSI_PSIDS
+        source, port, payload = read_geonetworking(message.data) if etsi else (None, None, message.data)
+        record = {
+            "scheme": "etsi" if etsi else "ieee",
+            "signer": message.signer.hex(),
+            "psid": message.psid,
+            "btp_port": port,
+            "payload": payload.hex(),
+        }
+        if message.certificate:
+            self.heard[message.signer] = message.certificate
+        if (signer := self.heard.get(message.signer)) is None:
+            return essence({**record, "outcome": "unknown_signer", "signature": "unchecked"})
+
+        chain, key = self.trust.chain(signer), self.trust.key(signer)
+        valid = has_signed(key, signer.encoding, message.signed, message.signature)
+        position = message.location or source or self.position
+        region = locate([certificate.region for certificate in chain], position, self.countries)
+        framed_as = {wsmp_psid, PSID_OF_PORT.get(port)} - {None}
         outcome = (
-            (signer is None and "unknown_signer")
-            or self.chain_fault(signer)
-            or (not signer.start <= generated < signer.end and "outside_validity")
-            or (psid not in signer.psids and "not_permitted")
-            or (age > (2 if etsi else 30) and "stale")
-            or (-age > (0.22 if etsi else 30) and "future")
-            or ((signer_id, signed) in self.seen and "duplicate")
+            self.chain_fault(signer.id)
+            or (not signer.start <= message.generated < signer.end and "outside_validity")
+            or ((message.psid not in signer.permissions or framed_as - {message.psid}) and "not_permitted")
+            or (region == "outside" and "outside_region")
+            or freshness_fault(message, signer, message.generated if now is None else now)
+            or ((signer.id, message.signed) in self.seen and "duplicate")
             or ("verified" if valid else "bad_signature")
         )
         if outcome == "verified":
-            self.seen.add((signer_id, signed))
-        return {
-            "scheme": "etsi" if etsi else "ieee",
-            "outcome": outcome,
-            "signature": "unchecked" if signer is None else "valid" if valid else "invalid",
-            "signer": signer_id.hex(),
-            "psid": psid,
-            "payload": (payload[40:] if etsi else payload).hex(),
-        }
+            self.seen.add((signer.id, message.signed))
+        if outcome == "unknown_issuer":
+            record["missing_issuer"] = (chain[-1].issuer or chain[-1].id).hex()
+        signature = "unchecked" if key is None else "valid" if valid else "invalid"
+        return essence({**record, "outcome": outcome, "signature": signature, "region": region})
+
+
+def disturb(frames, generator):
+    """Loses and repeats frames, moves them in time, and damages the end of some attached certificates."""
+    disturbed = []
+    for time, frame in frames:
+        packet, _ = unwrap(frame)
+        message = Message(packet)
+        certificate_end = len(frame) - len(packet) + message.signature_offset
+        for _ in range(generator.choices([0, 1, 2], [2, 10, 1])[0]):
+            damaged = bytearray(frame)
+            if message.certificate and generator.random() < 0.25:
+                damaged[certificate_end - generator.randint(1, 30)] ^= 1
+            disturbed.append((time + generator.choices([0, 40, -40], [20, 1, 1])[0] * SECOND, bytes(damaged)))
+    return disturbed

@@ -34,20 +34,12 @@ def test_exactly_the_listed_frames_are_forged(changing_road):
 
 
 def test_a_separate_verifier_agrees_on_disturbed_traffic(changing_road, tmp_path):
-    generator = random.Random(1)
-    frames = []
-    for time, frame in read_pcap(changing_road / "traffic.pcap"):
-        for _ in range(generator.choices([0, 1, 2], [2, 10, 1])[0]):
-            has_certificate = frame[-76:-74] != b"\x81\x80" and frame[-132:-130] == b"\x80\x80"
-            damaged = bytearray(frame)
-            if has_certificate and generator.random() < 0.2:
-                damaged[-70] ^= 1
-            frames.append((time + generator.choices([0, 40, -40], [20, 1, 1])[0] * 10**6, bytes(damaged)))
+    frames = reference.disturb(read_pcap(changing_road / "traffic.pcap"), random.Random(1))
     _, records = verify(write_pcap(tmp_path / "disturbed.pcap", frames), "--trust", changing_road / "trust")
 
     verifier = reference.Verifier(changing_road / "trust")
     expected = [verifier.judge(time, frame) for time, frame in frames]
-    assert [{field: record[field] for field in expected[0]} for record in records] == expected
+    assert [reference.essence(record) for record in records] == expected
     assert len({record["outcome"] for record in expected}) == 7
 
 

@@ -46,7 +46,7 @@ catch_discover_tests(v2xauth-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
 
 # The distribution's Python is the one that sees the distribution's packages.
 find_program(V2XAUTH_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(name IN ITEMS commands corpus daemon devices generate inputs network ptx)
+foreach(name IN ITEMS commands corpus daemon devices generate inputs network ptx reference trust)
   add_test(NAME end_to_end/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider
                                            ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_${name}.py)
   set_tests_properties(

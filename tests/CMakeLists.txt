@@ -29,6 +29,8 @@ target_compile_definitions(v2xauth-tests PRIVATE V2XAUTH_SOURCE_DIR="${PROJECT_S
                                                  V2XAUTH_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 # Catch2's macros take long to optimise, and the time goes in the product's own code.
 target_compile_options(v2xauth-tests PRIVATE -O0)
+# Not so where it has the product's templates, since the linker may give its copies to the product.
+set_source_files_properties(crypto/arithmetic_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 set(end_to_end_environment V2XAUTH_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
 if(TARGET v2xauth_ptx)

@@ -3,7 +3,7 @@
 #include "base/page_buffer.hpp"
 #include "crypto/curve_facts.hpp"
 #include "crypto/ec/engine.hpp"
-#include "crypto/processor.hpp"
+
 #include "crypto/table_directory.hpp"
 
 namespace v2xauth::crypto {
@@ -24,13 +24,15 @@ ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
   return {curve == Curve::nist_p256 && options.table_bytes >= size_t{64} << 20 ? 16U : 12U, 256};
 }
 
-bool uses_mulx(const CpuOptions& options) { return !options.portable && this_processor().has_mulx_and_adx; }
-
 std::unique_ptr<ec::Engine> make_engine(Curve curve, const CpuOptions& options) {
+  if (options.instructions == Instructions::portable) return ec::make_portable_engine(curve);
 #if defined(__x86_64__)
-  if (uses_mulx(options)) return ec::make_mulx_engine(curve);
-#endif
+  if (curve == Curve::nist_p256 && options.instructions == Instructions::ifma) return ec::make_ifma_engine();
+  if (curve == Curve::nist_p256 && options.instructions == Instructions::avx2) return ec::make_avx2_engine();
+  return ec::make_mulx_engine(curve);
+#else
   return ec::make_portable_engine(curve);
+#endif
 }
 
 }  // namespace
@@ -89,7 +91,7 @@ class CpuBackend final : public Backend {
   }
 
   std::string_view name() const override { return "cpu"; }
-  std::string description() const override { return uses_mulx(tables_->options()) ? "mulx/adx" : "portable"; }
+  std::string description() const override { return std::string(name_of(tables_->options().instructions)); }
   size_t best_batch() const override { return 64; }
 
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {

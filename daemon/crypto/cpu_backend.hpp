@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "crypto/backend.hpp"
+#include "crypto/processor.hpp"
 
 namespace v2xauth::crypto {
 
@@ -13,8 +14,8 @@ struct CpuOptions {
   /// Signers' tables are first written between batches, and in a virtual machine the fault that brings in a
   /// huge page can take 30 ms. So where messages have deadlines, only the table for G gets huge pages.
   bool has_deadlines = false;
-  /// Use plain C++ even where the processor has faster instructions.
-  bool portable = false;
+  /// The processor must have them.
+  Instructions instructions = this_processor().instructions.back();
 };
 
 /// The tables of the tuned back end, which all its threads share. Making them takes up to 0.1 s.

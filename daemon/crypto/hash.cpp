@@ -15,6 +15,10 @@ Bytes32 sha256(ByteView message) {
   return digest;
 }
 
+void sha256_each(std::span<const ByteView> messages, std::span<Bytes32> digests) {
+  std::ranges::transform(messages, digests.begin(), sha256);
+}
+
 std::array<uint8_t, 48> sha384(ByteView message) {
   std::array<uint8_t, 48> digest;
   SHA512_CTX state;

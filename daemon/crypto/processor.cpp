@@ -2,6 +2,8 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
 #endif
 
 namespace v2xauth::crypto {
@@ -12,7 +14,16 @@ Processor examine() {
 #if defined(__x86_64__)
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
   __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
-  processor.has_mulx_and_adx = (ebx & bit_BMI2) != 0 && (ebx & bit_ADX) != 0;
+  processor.has_sha256 = (ebx & bit_SHA) != 0 && __builtin_cpu_supports("sse4.1");
+  if ((ebx & bit_BMI2) == 0 || (ebx & bit_ADX) == 0) return processor;
+  processor.instructions.push_back(Instructions::mulx);
+  // Unlike cpuid, these also ask whether the system saves the registers.
+  if (!__builtin_cpu_supports("avx2")) return processor;
+  processor.instructions.push_back(Instructions::avx2);
+  if (__builtin_cpu_supports("avx512ifma")) processor.instructions.push_back(Instructions::ifma);
+#elif defined(__aarch64__)
+  processor.instructions.push_back(Instructions::aarch64);
+  processor.has_sha256 = (getauxval(AT_HWCAP) & HWCAP_SHA2) != 0;
 #endif
   return processor;
 }

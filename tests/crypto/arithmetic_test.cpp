@@ -70,7 +70,8 @@ TEST_CASE("portable arithmetic equals that of OpenSSL") { expect_every_field<ec:
 
 #if defined(__x86_64__)
 TEST_CASE("mulx arithmetic equals that of OpenSSL") {
-  if (!crypto::this_processor().has_mulx_and_adx) SKIP_TEST("this processor has no mulx or adx");
+  if (!crypto::this_processor().has(crypto::Instructions::mulx))
+    SKIP_TEST("this processor has no mulx or adx");
   expect_every_field<ec::MulxArithmetic>();
 }
 #endif

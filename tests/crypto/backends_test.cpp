@@ -62,14 +62,15 @@ std::unique_ptr<crypto::Backend> make_backend(const std::string& name) {
     return crypto::make_cpu_backend(crypto::make_cpu_tables(options));
   };
   if (name == "openssl") return crypto::make_openssl_backend();
-  if (name == "cpu") return cpu({});
-  if (name == "cpu, portable") return cpu({.portable = true});
+  for (const crypto::Instructions instructions : crypto::this_processor().instructions) {
+    if (name == name_of(instructions)) return cpu({.instructions = instructions});
+  }
   if (name == "cpu, small table for G") return cpu({.table_bytes = 32 << 20});
   if (name == "cpu, three tables") return cpu({.table_bytes = 3 << 18});
   if (name == "cpu, no tables") return cpu({.table_bytes = 0});
   if (name == "host kernels") return gpu::make_gpu_backend(gpu::open_host_device(), {});
   if (name == "host kernels, three tables") {
-    return gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 3 << 18});
+    return gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 5 << 18});
   }
   if (name == "opencl") return gpu::make_gpu_backend(gpu::open_opencl_device(false), {});
 #ifdef V2XAUTH_STAND_IN_CUDA
@@ -82,14 +83,15 @@ std::unique_ptr<crypto::Backend> make_backend(const std::string& name) {
 
 std::vector<std::string> backend_names() {
   std::vector<std::string> names = {"openssl",
-                                    "cpu",
-                                    "cpu, portable",
+
                                     "cpu, small table for G",
                                     "cpu, three tables",
                                     "cpu, no tables",
                                     "host kernels",
                                     "host kernels, three tables",
                                     "opencl"};
+  for (const crypto::Instructions instructions : crypto::this_processor().instructions)
+    names.emplace_back(name_of(instructions));
 #ifdef V2XAUTH_STAND_IN_CUDA
   names.emplace_back("cuda");
 #endif

@@ -28,7 +28,7 @@ std::unique_ptr<crypto::Backend> stand_in(const char* fault, int from_launch = 0
   setenv("V2XAUTH_STAND_IN_FAULT", fault, 1);
   setenv("V2XAUTH_STAND_IN_FAULT_AT", std::to_string(from_launch).c_str(), 1);
   return gpu::make_gpu_backend(gpu::open_cuda_device(V2XAUTH_STAND_IN_CUDA),
-                               {.table_bytes = 1 << 20, .jobs_per_launch = 128, .time_limit = limit});
+                               {.table_bytes = 4 << 20, .jobs_per_launch = 128, .time_limit = limit});
 }
 
 void verify_good_signatures(crypto::Backend& backend, size_t count) {
@@ -59,10 +59,10 @@ TEST_CASE("a device that hangs is given up on") {
 }
 
 TEST_CASE("answers left from an earlier launch are not taken for new ones") {
-  const auto backend = stand_in("skips-kernels", 30);
+  const auto backend = stand_in("skips-kernels", 80);
   CHECK_THROWS_WITH(
       [&] {
-        for (int launch = 0; launch < 30; ++launch) verify_good_signatures(*backend, 1);
+        for (int launch = 0; launch < 80; ++launch) verify_good_signatures(*backend, 1);
       }(),
       mentions("left a job unanswered"));
 }

@@ -153,7 +153,8 @@ size_t measure_cpu(Bench& bench) {
   bench.measure("known_key_alone", "known key", *backend, 1);
   backend.reset();
   bench.measure("known_key_small_pages", "known key, no huge pages", *warmed({.huge_pages = false}), 64);
-  bench.measure("known_key_portable", "known key", *warmed({.portable = true}), 64);
+  bench.measure("known_key_portable", "known key", *warmed({.instructions = crypto::Instructions::portable}),
+                64);
   // Nothing calls maintain(), so no key gets a table.
   bench.measure("first_seen_key", "first-seen key", *crypto::make_cpu_backend(crypto::make_cpu_tables({})),
                 64);

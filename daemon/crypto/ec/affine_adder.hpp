@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdexcept>
 #include <vector>
 
 #include "crypto/ec/points.hpp"
@@ -54,6 +55,15 @@ class AffineAdder {
       pair.sum->y = F::subtract(F::multiply(slopes_[i], F::subtract(pair.a->x, sum_x[i])), pair.a->y);
       pair.sum->x = sum_x[i];
     }
+  }
+
+  /// For multiples of one point on the curve, which never meet.
+  void add(std::span<const Pair> pairs) {
+    add(
+        pairs.size(), [&](size_t i) { return pairs[i]; },
+        [](size_t) {
+          throw std::logic_error("an odd and an even multiple of a point on the curve have the same x");
+        });
   }
 
  private:

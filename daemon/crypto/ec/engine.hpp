@@ -33,6 +33,9 @@ std::unique_ptr<Engine> make_portable_engine(Curve curve);
 #if defined(__x86_64__)
 /// For processors with BMI2 and ADX.
 std::unique_ptr<Engine> make_mulx_engine(Curve curve);
+/// For P-256, on processors that also have AVX2, or AVX-512 with IFMA.
+std::unique_ptr<Engine> make_avx2_engine();
+std::unique_ptr<Engine> make_ifma_engine();
 #endif
 
 }  // namespace v2xauth::crypto::ec

@@ -72,11 +72,18 @@ struct Group {
   }
 
   static std::optional<Affine> decompress(const Element& x, bool y_is_odd) {
+    return point_with_root(x, root_candidate<F>(y_squared_over(x), C::prime), y_is_odd);
+  }
+
+  /// These two are decompress() before and after the square root is taken.
+  static Element y_squared_over(const Element& x) {
+    return y_squared_at(import_x(reduce_once(x, 0, C::prime.value)));
+  }
+
+  static std::optional<Affine> point_with_root(const Element& x, const Element& root, bool y_is_odd) {
     if (!less(x, C::prime.value)) return std::nullopt;
-    Affine point{import_x(x)};
-    const Element y_squared = y_squared_at(point.x);
-    point.y = root_candidate<F>(y_squared, C::prime);
-    if (F::square(point.y) != y_squared) return std::nullopt;
+    const Affine point{import_x(x), root};
+    if (F::square(point.y) != y_squared_at(point.x)) return std::nullopt;
     return negated_if(plain_y(point.y).is_odd() != y_is_odd, point);
   }
 

@@ -1,9 +1,11 @@
-#include "crypto/ec/portable_arithmetic.hpp"
-#include "crypto/ec/scalar_engine.hpp"
+#include "crypto/lanes/lane_engine.hpp"
+#include "crypto/lanes/portable.hpp"
 
 namespace v2xauth::crypto::ec {
 
 std::unique_ptr<Engine> make_portable_engine(Curve curve) {
+  if (curve == Curve::nist_p256)
+    return std::make_unique<lanes::LaneEngine<lanes::Portable, PortableArithmetic>>();
   return make_scalar_engine<PortableArithmetic>(curve);
 }
 

@@ -10,9 +10,9 @@ template <class G>
 class ScalarEngine : public Engine {
  public:
   void verify(std::span<const Task> tasks, const Table& generator) override {
-    for (size_t done = 0; done < tasks.size(); done += signatures_per_tree) {
+    for (size_t done = 0; done < tasks.size(); done += signatures_per_run) {
       const auto signatures =
-          reader_.read(tasks.subspan(done, std::min(signatures_per_tree, tasks.size() - done)));
+          reader_.read(tasks.subspan(done, std::min(signatures_per_run, tasks.size() - done)));
       if (tasks[0].key_table.entries != nullptr) {
         verify_known(signatures, generator);
       } else {
@@ -22,8 +22,7 @@ class ScalarEngine : public Engine {
   }
 
   void build_table(const PublicKey& key, const Table& table) override {
-    builder_.build(std::array{multiplier_.point_of(key).value()}, table.shape, table.shape.rows(),
-                   {static_cast<typename G::Affine*>(table.entries), table.shape.size()});
+    build_table_with(adder_, key, table);
   }
 
  protected:
@@ -45,10 +44,16 @@ class ScalarEngine : public Engine {
     }
   }
 
-  KeyMultiplier<G> multiplier_;
-  TableBuilder<G> builder_;
+  template <class Adder>
+  void build_table_with(Adder& adder, const PublicKey& key, const Table& table) {
+    builder_.build(std::array{multiplier_.point_of(key).value()}, table.shape, table.shape.rows(),
+                   {static_cast<typename G::Affine*>(table.entries), table.shape.size()}, adder);
+  }
 
  private:
+  KeyMultiplier<G> multiplier_;
+  TableBuilder<G> builder_;
+  AffineAdder<G> adder_;
   SignatureReader<G> reader_;
   TableSums<G> sums_;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "crypto/ec/affine_adder.hpp"
 #include "crypto/ec/table.hpp"
@@ -17,6 +16,13 @@ class TableBuilder {
   /// Writes the first `rows` rows of the table of each point, one point after another. The points must be
   /// on the curve.
   void build(std::span<const Affine> points, TableShape shape, size_t rows, std::span<Affine> out) {
+    build(points, shape, rows, out, adder_);
+  }
+
+  /// The same with another adder.
+  template <class Adder>
+  void build(std::span<const Affine> points, TableShape shape, size_t rows, std::span<Affine> out,
+             Adder& adder) {
     find_powers_of_two(points, rows * shape.window);
     const size_t row_count = points.size() * rows;
     for (size_t row = 0; row < row_count; ++row) out[row * shape.row_size()] = powers_[row * shape.window];
@@ -26,14 +32,13 @@ class TableBuilder {
       const size_t filled = size_t{1} << (bit - 1);
       const size_t additions = row_count * filled;
       for (size_t done = 0; done < additions; done += additions_per_inversion) {
-        const auto pair_at = [&](size_t i) {
+        pairs_.resize(std::min(additions_per_inversion, additions - done));
+        for (size_t i = 0; i < pairs_.size(); ++i) {
           const size_t row = (done + i) >> (bit - 1);
           Affine* entry = &out[row * shape.row_size() + ((done + i) & (filled - 1))];
-          return typename AffineAdder<G>::Pair{entry, &powers_[row * shape.window + bit], entry + filled};
-        };
-        adder_.add(std::min(additions_per_inversion, additions - done), pair_at, [](size_t) {
-          throw std::logic_error("an odd and an even multiple of a point on the curve have the same x");
-        });
+          pairs_[i] = {entry, &powers_[row * shape.window + bit], entry + filled};
+        }
+        adder.add(pairs_);
       }
     }
   }
@@ -63,6 +68,7 @@ class TableBuilder {
   }
 
   AffineAdder<G> adder_;
+  std::vector<typename AffineAdder<G>::Pair> pairs_;
   std::vector<Affine> powers_;
   std::vector<Element> z_;
   std::vector<Element> z_inverses_;

@@ -45,7 +45,7 @@ std::string to_hex(ByteView bytes) {
   return text;
 }
 
-std::optional<Bytes> from_hex(std::string_view text) {
+Bytes read_hex(std::string_view& text) {
   Bytes bytes;
   bytes.reserve(text.size() / 2);
   while (!text.empty()) {
@@ -57,9 +57,15 @@ std::optional<Bytes> from_hex(std::string_view text) {
     } else if (const size_t skip = decoration_length(text)) {
       text.remove_prefix(skip);
     } else {
-      return std::nullopt;
+      break;
     }
   }
+  return bytes;
+}
+
+std::optional<Bytes> from_hex(std::string_view text) {
+  Bytes bytes = read_hex(text);
+  if (!text.empty()) return std::nullopt;
   return bytes;
 }
 

@@ -49,5 +49,7 @@ std::string to_hex(ByteView bytes);
 /// Reads hex as people paste it: either case, with 0x prefixes, and with spaces, colons, commas or
 /// dashes between bytes. Anything else, or half a byte, gives nothing.
 std::optional<Bytes> from_hex(std::string_view text);
+/// The same as far as it goes, leaving the rest in `text`.
+Bytes read_hex(std::string_view& text);
 
 }  // namespace v2xauth

@@ -35,6 +35,7 @@ void LastChecks::allow_for(Microseconds clock_offset) {
 
 LastChecks::Memory LastChecks::memory_for(const schemes::Packet& packet) {
   if (packet.waived) return packet.waived->outcome == Outcome::not_signed ? not_signed : unknown_issuer;
+  if (packet.sighting.outlives_its_service) return self_timed;
   return packet.sighting.lifetime <= std::chrono::minutes(1) ? brief : lasting;
 }
 

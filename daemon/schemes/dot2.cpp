@@ -64,6 +64,8 @@ class Dot2Scheme final : public Scheme {
     const Notes& notes = notes_[packet.slot];
     certificates_.prove(notes.signer);
     packet.record.proves = "identity";
+    if (notes.has_unread_list)
+      packet.record.detail = "this list is not applied, because it cannot be read; try `v2xauth inspect`";
     if (notes.list && !certificates_.revocations().add_heard(
                           notes.list->content, notes.list->scope,
                           "revoked by a list that was heard from " + notes.signer->name())) {
@@ -88,6 +90,7 @@ class Dot2Scheme final : public Scheme {
     trust::HashedId8 missing_issuer{};
     /// To be applied if the packet is verified.
     std::unique_ptr<HeardList> list;
+    bool has_unread_list = false;
   };
 
   static SignatureState state_after(Verdict verdict) {
@@ -107,6 +110,8 @@ class Dot2Scheme final : public Scheme {
 
     Dot2Message message(data, packet);
     packet.opt_ins = policy_.opt_ins.of(data.header.psid);
+    notes.has_unread_list = !message.list() && (data.header.psid == wire::psid::ieee_crl ||
+                                                data.header.psid == wire::psid::etsi_crl);
     notes.signer = certificates_.find_signer(data);
     if (notes.signer) {
       packet.record.signer = notes.signer->id();
@@ -121,7 +126,8 @@ class Dot2Scheme final : public Scheme {
     if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
       packet.signature_job = trust::message_job(data, *notes.signer, *key);
       packet.sighting.fingerprint = big_endian(ByteView(packet.signature_job->digest).first(8));
-      packet.sighting.signer = big_endian(notes.signer->id());
+      // Not its id, which changes with the form of the certificate's signature.
+      packet.sighting.signer = big_endian(ByteView(key->x).first(8));
     } else if (!packet.refusal) {
       packet.refusal = {Outcome::unknown_issuer, "the key of an implicit certificate needs its issuer"};
     }
@@ -152,7 +158,8 @@ class Dot2Scheme final : public Scheme {
     // This also fills in the record, which must not depend on whether the chain's verdicts are in yet.
     std::optional<Refusal> later = message.check_under(chain, policy_);
     if (auto refusal = trust::check_known_signatures(chain)) return refusal;
-    if (chain[0].signing_permissions.refusal) return chain[0].signing_permissions.refusal;
+    const Certificate::Finding& found = chain[0].signing_permissions;
+    if (found.refusal && found.basis == chain.size() && !chain[0].fields().implicit) return found.refusal;
     if (auto refusal = certificates_.revocations().already_found(chain[0])) return refusal;
     request_chain_checks(notes, packet);
     if (!later && message.list() && !packet.waived)
@@ -202,10 +209,13 @@ class Dot2Scheme final : public Scheme {
           Refusal{Outcome::overload, "there was no time to check the certificate"});
     }
     if (has_bad_key) return trust::bad_key(chain[0]);
-    if (const auto& refusal = trust::check_signing_permissions(chain)) return refusal;
+    // Anyone can make up an implicit certificate, and one that takes long to compare with its issuers.
+    const bool is_signed = packet.record.signature == Verdict::valid;
+    if (is_signed || !chain[0].fields().implicit) {
+      if (const auto& refusal = trust::check_signing_permissions(chain)) return refusal;
+    }
     if (!chain.top().is_anchor) return std::nullopt;
-    return certificates_.revocations().check(chain,
-                                             chain[0].is_proven || packet.record.signature == Verdict::valid);
+    return certificates_.revocations().check(chain, chain[0].is_proven || is_signed);
   }
 
   trust::CertificateStore& certificates_;

@@ -43,13 +43,11 @@ std::optional<Refusal> Dot2Message::read_content() {
   if (wire::carries_revocation_lists(psid) &&
       wire::read_revocation_list(psid, *data_.payload, list_.emplace()))
     list_.reset();
-  if (!generated_ && list_) {
-    generated_ = list_->issued;
-    expiry_ = list_->next_update;
-  }
+  if (list_ && !generated_) generated_ = list_->issued;
+  if (list_ && !expiry_) expiry_ = list_->next_update;
   if (wire::TrustList list;
-      !generated_ && psid == wire::psid::etsi_trust_list && !wire::read_trust_list(*data_.payload, list)) {
-    expiry_ = list.next_update;
+      psid == wire::psid::etsi_trust_list && !wire::read_trust_list(*data_.payload, list)) {
+    if (!expiry_) expiry_ = list.next_update;
     return std::nullopt;
   }
   if (!generated_) return Refusal{Outcome::unsupported, "there is no generation time to judge freshness by"};
@@ -107,6 +105,7 @@ std::optional<Refusal> Dot2Message::check_time(const trust::Certificate& signer,
   sighting.fresh_from = times.generated - window.max_ahead;
   sighting.fresh_until = fresh_until(data_.header.psid, window, times);
   sighting.lifetime = sighting.fresh_until - times.generated;
+  sighting.outlives_its_service = sighting.lifetime > window.max_age;
   if (!expiry_) packet_.record.age = sighting.present - times.generated;
   return check_freshness(window, times.generated, sighting.fresh_until, sighting.present);
 }

@@ -17,6 +17,8 @@ struct Sighting {
   WallTime fresh_until;
   /// From generation to fresh_until.
   Microseconds lifetime{};
+  /// Its own expiry time keeps it fresh for longer than its service's age limit.
+  bool outlives_its_service = false;
 };
 
 /// A frame on its way through a scheme.

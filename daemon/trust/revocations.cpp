@@ -65,7 +65,7 @@ std::optional<Refusal> find_scope(const wire::RevocationList& list, uint64_t psi
 }
 
 void Revocations::add(const wire::RevocationList& list, const RevocationScope& scope, std::string source) {
-  List& added = lists_.emplace_back(List{scope, std::move(source), list.kind, list.is_full, list.issued});
+  List& added = lists_.emplace_back(List{scope, std::move(source), list.kind, list.issued});
   for (const ByteView id : list.ids) added.ids.push_back(padded(id));
   std::sort(added.ids.begin(), added.ids.end());
   if (list.kind == Kind::linkage) added.linkage = std::make_unique<LinkageIndex>(list, has_deadlines_);
@@ -74,18 +74,16 @@ void Revocations::add(const wire::RevocationList& list, const RevocationScope& s
 
 bool Revocations::add_heard(const wire::RevocationList& list, const RevocationScope& scope,
                             std::string source) {
-  const auto is_alike = [&](const List& other) { return other.scope == scope && other.kind == list.kind; };
-  const auto is_newer = [&](const List& other) {
-    return is_alike(other) && other.is_full && other.issued > list.issued;
-  };
-  if (std::any_of(lists_.begin(), lists_.end(), is_newer)) return true;
-  // A full list repeats every earlier entry whose certificate is still valid.
-  std::erase_if(lists_, [&](const List& other) {
-    return other.was_heard && list.is_full && is_alike(other) && other.issued < list.issued;
-  });
-  const auto heard =
-      std::count_if(lists_.begin(), lists_.end(), [](const List& other) { return other.was_heard; });
-  if (static_cast<size_t>(heard) >= limits::heard_revocation_lists) return false;
+  const auto was_heard = [](const List& other) { return other.was_heard; };
+  if (static_cast<size_t>(std::ranges::count_if(lists_, was_heard)) >= limits::heard_revocation_lists) {
+    // A full list repeats every earlier entry whose certificate is still valid.
+    const auto obsolete = std::ranges::find_if(lists_, [&](const List& other) {
+      return other.was_heard && list.is_full && other.scope == scope && other.kind == list.kind &&
+             other.issued < list.issued;
+    });
+    if (obsolete == lists_.end()) return false;
+    lists_.erase(obsolete);
+  }
   add(list, scope, std::move(source));
   lists_.back().was_heard = true;
   return true;

@@ -32,8 +32,8 @@ class Revocations {
 
   /// `source` ends the sentence "the certificate is ...".
   void add(const wire::RevocationList& list, const RevocationScope& scope, std::string source);
-  /// A list from the air. It replaces those heard before that it makes obsolete, and is dropped if it is
-  /// obsolete itself. Returns false if there is no room for it.
+  /// A list from the air. When there is no room, it can take that of one which it makes obsolete, and
+  /// otherwise this returns false.
   bool add_heard(const wire::RevocationList& list, const RevocationScope& scope, std::string source);
   /// Takes the lists of `loaded` in place of those that did not come from the air.
   void adopt(Revocations loaded);
@@ -51,7 +51,6 @@ class Revocations {
     RevocationScope scope;
     std::string source;
     wire::RevocationList::Kind kind;
-    bool is_full;
     wire::ItsTime issued;
     bool was_heard = false;
     /// Sorted. A HashedId8 has two zeros in front.

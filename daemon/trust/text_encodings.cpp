@@ -9,31 +9,45 @@
 namespace v2xauth::trust {
 namespace {
 
-/// Takes several pieces one after another, each with its own padding, and with or without PEM's lines.
-std::optional<Bytes> from_base64(const std::string& text) {
-  std::string digits;
+std::string without_comments(const std::string& text) {
+  std::string kept;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
-    if (!trimmed(line).starts_with("-----")) digits += trimmed(line);
+    if (!trimmed(line).starts_with("-----")) kept.append(line, 0, line.find('#')).push_back('\n');
   }
-  if (digits.size() % 4 != 0) return std::nullopt;
-  Bytes bytes;
-  for (size_t start = 0; start < digits.size(); start += 4) {
+  return kept;
+}
+
+/// Takes several pieces one after another, each with its own padding. The last may lack it.
+Decoded from_base64(std::string digits) {
+  std::erase_if(digits,
+                [](char digit) { return digit == ' ' || digit == '\t' || digit == '\r' || digit == '\n'; });
+  while (digits.size() % 4 > 1) digits += '=';
+  Decoded decoded;
+  for (size_t start = 0; start < digits.size() && !decoded.breaks_off; start += 4) {
     const std::string_view group = std::string_view(digits).substr(start, 4);
-    std::array<uint8_t, 3> decoded{};
-    if (EVP_DecodeBlock(decoded.data(), as_bytes(group).data(), 4) != 3) return std::nullopt;
-    append(bytes, ByteView(decoded).first(group.ends_with("==") ? 1 : group.ends_with('=') ? 2 : 3));
+    std::array<uint8_t, 3> bytes{};
+    decoded.breaks_off = group.size() < 4 || EVP_DecodeBlock(bytes.data(), as_bytes(group).data(), 4) != 3;
+    if (!decoded.breaks_off)
+      append(decoded.bytes, ByteView(bytes).first(group.ends_with("==") ? 1 : group.ends_with('=') ? 2 : 3));
   }
-  return bytes;
+  return decoded;
+}
+
+bool starts_like_an_item(ByteView bytes) {
+  return !bytes.empty() && (bytes[0] == 0x00 || bytes[0] == 0x03 || bytes[0] == 0x80);
 }
 
 }  // namespace
 
-Bytes without_text_encoding(Bytes content) {
-  const std::string text = decode_text(content);
-  if (auto bytes = from_hex(text)) return *bytes;
-  if (auto bytes = from_base64(text)) return *bytes;
-  return content;
+Decoded without_text_encoding(Bytes content) {
+  if (starts_like_an_item(content)) return {std::move(content)};
+  const std::string text = without_comments(decode_text(content));
+  std::string_view rest = text;
+  Bytes from_digits = read_hex(rest);
+  if (rest.empty() || starts_like_an_item(from_digits)) return {std::move(from_digits), !rest.empty()};
+  Decoded decoded = from_base64(text);
+  return starts_like_an_item(decoded.bytes) ? decoded : Decoded{std::move(content)};
 }
 
 }  // namespace v2xauth::trust

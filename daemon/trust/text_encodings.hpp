@@ -4,8 +4,15 @@
 
 namespace v2xauth::trust {
 
+struct Decoded {
+  Bytes bytes;
+  /// The text stops being hex or base64, and `bytes` is what came before that.
+  bool breaks_off = false;
+};
+
 /// The bytes that a file of hex or base64 stands for, or else the file itself. Certificates and lists
-/// start with bytes that no text does, so one form cannot be mistaken for another.
-Bytes without_text_encoding(Bytes content);
+/// start with bytes that no text does, so one form cannot be mistaken for another. Text may have comments
+/// after #, and PEM's lines.
+Decoded without_text_encoding(Bytes content);
 
 }  // namespace v2xauth::trust

@@ -41,6 +41,10 @@ bool are_alike(const SignedList& a, const SignedList& b) {
          a.revocations->series == b.revocations->series;
 }
 
+bool are_the_same(const SignedList& a, const SignedList& b) {
+  return same_bytes(a.data.encoding, b.data.encoding);
+}
+
 /// Each step trusts only what those before it have added: certificates, managers' lists, roots' lists, and
 /// then revocation lists.
 class Loader {
@@ -66,6 +70,9 @@ class Loader {
 
  private:
   using Editions = std::vector<const SignedList*>;
+  struct ById {
+    bool operator()(const CertificatePtr& a, const CertificatePtr& b) const { return a->id() < b->id(); }
+  };
 
   void read(const fs::path& path) {
     TrustFile file = read_trust_file(path);
@@ -82,27 +89,42 @@ class Loader {
     configured_.emplace_back(file, loaded_.store.configure(certificate));
   }
 
-  /// Adds the lists of the last loading that are newer than all of their kind in `editions`.
-  void keep_newer(const HashedId8& signer, Editions& editions) {
+  /// Adds the lists of the last loading that those in `editions` have replaced without making them obsolete.
+  void keep_earlier(const Certificate& signer, Editions& editions) {
     const Editions present = editions;
-    for (const auto& [earlier_signer, earlier] : settings_.earlier) {
-      const auto is_alike = [&, &kept = earlier](const SignedList* list) { return are_alike(*list, kept); };
-      const auto is_as_new = [&, &kept = earlier](const SignedList* list) {
-        return is_alike(list) && !is_older(*list, kept);
+    for (const AcceptedList& earlier : settings_.earlier) {
+      const auto is_alike = [&](const SignedList* list) { return are_alike(*list, earlier.list); };
+      const auto covers = [&](const SignedList* list) {
+        return are_the_same(*list, earlier.list) ||
+               (is_alike(list) && list->is_full() && !is_older(*list, earlier.list));
       };
-      if (earlier_signer == signer && std::any_of(present.begin(), present.end(), is_alike) &&
-          std::none_of(present.begin(), present.end(), is_as_new)) {
-        warn(earlier.file,
-             "the list that was loaded from here is newer than any in the directory, and stays in force");
-        editions.push_back(&earlier);
+      if (earlier.signer == signer.id() && std::ranges::any_of(present, is_alike) &&
+          std::ranges::none_of(present, covers)) {
+        warn(earlier.list.file,
+             "the list that was loaded from here stays in force, since no newer full one replaces it");
+        editions.push_back(&earlier.list);
       }
     }
-    for (const SignedList* list : editions) loaded_.lists.push_back({signer, *list});
+    const Certificate* top = &signer;
+    while (top->issuer) top = top->issuer.get();
+    for (const SignedList* list : editions) loaded_.lists.push_back({signer.id(), top->id(), *list});
+  }
+
+  /// Such a list has nothing left to revoke. Refusing it would keep its root trusted.
+  bool has_lost_its_anchor(const SignedList& list) {
+    const auto earlier = std::ranges::find_if(
+        settings_.earlier, [&](const AcceptedList& old) { return are_the_same(old.list, list); });
+    if (earlier == settings_.earlier.end()) return false;
+    const CertificatePtr anchor = loaded_.store.find(earlier->anchor);
+    if (anchor && anchor->is_anchor) return false;
+    warn(list.file, "its root is no longer trusted; remove it, or it will stop the next start-up");
+    loaded_.lists.push_back(*earlier);
+    return true;
   }
 
   void add_trust_lists(bool from_managers) {
     // All signers are checked before anything is added, so a listed root cannot list roots in turn.
-    std::map<HashedId8, Editions> by_signer;
+    std::map<CertificatePtr, Editions, ById> by_signer;
     for (const SignedList& list : lists_) {
       if (!list.trust || list.trust->is_from_manager != from_managers) continue;
       CertificatePtr signer;
@@ -111,31 +133,31 @@ class Loader {
       if (refusal) {
         warn(list.file, "this trust list is not used: " + refusal->detail);
       } else {
-        by_signer[signer->id()].push_back(&list);
+        by_signer[signer].push_back(&list);
       }
     }
     for (auto& [signer, editions] : by_signer) {
-      keep_newer(signer, editions);
+      keep_earlier(*signer, editions);
       const Listed listed = merge_trust_lists(editions);
       loaded_.warnings.insert(loaded_.warnings.end(), listed.warnings.begin(), listed.warnings.end());
       if (listed.latest != nullptr) warn_if_overdue(*listed.latest);
       for (const Listed::Entry& entry : listed.entries) configure(entry.list->file, entry.certificate);
       // Otherwise a deleted authority would come back as soon as it was overheard.
       if (!from_managers && !listed.deleted.empty()) {
-        loaded_.store.revocations().add({.ids = listed.deleted}, {.authority = signer},
-                                        "deleted from the trust list of " + to_hex(signer));
+        loaded_.store.revocations().add({.ids = listed.deleted}, {.authority = signer->id()},
+                                        "deleted from the trust list of " + signer->name());
       }
     }
   }
 
   void add_revocation_lists() {
-    std::map<HashedId8, Editions> by_signer;
+    std::map<CertificatePtr, Editions, ById> by_signer;
     for (const SignedList& list : lists_) {
-      if (list.revocations) by_signer[apply(list)].push_back(&list);
+      if (list.revocations && !has_lost_its_anchor(list)) by_signer[apply(list)].push_back(&list);
     }
     for (auto& [signer, editions] : by_signer) {
       const size_t present = editions.size();
-      keep_newer(signer, editions);
+      keep_earlier(*signer, editions);
       for (size_t i = present; i < editions.size(); ++i) apply(*editions[i]);
       for (const SignedList* list : editions) {
         const auto is_newer = [&](const SignedList* other) {
@@ -147,7 +169,7 @@ class Loader {
   }
 
   /// Returns the list's signer.
-  HashedId8 apply(const SignedList& list) {
+  CertificatePtr apply(const SignedList& list) {
     CertificatePtr signer;
     RevocationScope scope;
     std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
@@ -155,7 +177,7 @@ class Loader {
     if (refusal) cannot_apply(list.file, refusal->detail);
     loaded_.store.revocations().add(list.revocations.value(), scope,
                                     "revoked by the list in " + fs::path(list.file).filename().string());
-    return signer->id();
+    return signer;
   }
 
   void warn_if_overdue(const SignedList& list) {

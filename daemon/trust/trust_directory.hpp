@@ -5,9 +5,10 @@
 
 namespace v2xauth::trust {
 
-/// A list that was found good, by the HashedId8 of its signer.
+/// A list that was found good.
 struct AcceptedList {
   HashedId8 signer;
+  HashedId8 anchor;
   SignedList list;
 };
 
@@ -22,7 +23,9 @@ struct TrustSettings {
   /// What lists are overdue by.
   WallTime now = wall_now();
   bool has_deadlines = false;
-  /// The lists of the last loading. One stays in force if the directory now has only older ones in its place.
+  /// The lists of the last loading. One stays in force while the directory has others of its kind, but no
+  /// full one
+  /// that is as new.
   std::vector<AcceptedList> earlier;
 };
 

@@ -30,16 +30,15 @@ std::optional<ByteView> composite_lists_in(ByteView content) {
 
 class FileReader {
  public:
-  explicit FileReader(const std::filesystem::path& path)
-      : name_(path.string()),
-        file_{.bytes =
-                  std::make_shared<Bytes>(without_text_encoding(read_file(path, limits::trust_file_bytes)))} {
-  }
+  FileReader(std::string name, Bytes content)
+      : name_(std::move(name)), file_{.bytes = std::make_shared<Bytes>(std::move(content))} {}
 
   TrustFile read() {
     if (file_.bytes->empty()) file_.problem = "it is empty";
-    // Editors add line ends.
-    for (Reader in(*file_.bytes); file_.problem.empty() && !trimmed(as_text(in.rest())).empty();) {
+    for (Reader in(*file_.bytes); file_.problem.empty();) {
+      in.skip(std::min(in.rest().size(),
+                       as_text(in.rest()).find_first_not_of(" \t\r\n")));  // Editors add line ends.
+      if (in.rest().empty()) break;
       if (const auto lists = composite_lists_in(in.rest())) {
         read_composite(*lists);
         break;  // A trust list of the US electors follows, which is not handled.
@@ -96,6 +95,18 @@ class FileReader {
 
 }  // namespace
 
-TrustFile read_trust_file(const std::filesystem::path& path) { return FileReader(path).read(); }
+TrustFile read_trust_file(const std::filesystem::path& path) {
+  Bytes content = read_file(path, limits::trust_file_bytes);
+  const bool has_private_key = as_text(content).find("PRIVATE KEY-----") != std::string_view::npos;
+  Decoded decoded = without_text_encoding(std::move(content));
+  TrustFile file = FileReader(path.string(), std::move(decoded.bytes)).read();
+  if (decoded.breaks_off && file.problem.empty()) {
+    file.problem = "its text stops being hex or base64";
+    file.may_hide_revocations = !file.lists.empty();
+  }
+  if (has_private_key && file.certificates.empty() && !file.may_hide_revocations)
+    file.problem = holds_private_key;
+  return file;
+}
 
 }  // namespace v2xauth::trust

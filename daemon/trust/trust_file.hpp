@@ -22,6 +22,7 @@ struct SignedList {
   wire::ItsTime issued() const {
     return revocations ? revocations->issued : data.header.generation_time.value_or(0);
   }
+  bool is_full() const { return revocations ? revocations->is_full : trust.value().is_full; }
   wire::ItsTime next_update() const {
     return revocations ? revocations->next_update : trust.value().next_update;
   }
@@ -37,6 +38,8 @@ struct TrustFile {
   /// What could not be read may be a revocation list.
   bool may_hide_revocations = false;
 };
+
+constexpr std::string_view holds_private_key = "it is a private key, which belongs in no trust directory";
 
 /// Throws an Error that names the file if it cannot be read at all.
 TrustFile read_trust_file(const std::filesystem::path& path);

@@ -74,7 +74,14 @@ Listed merge_trust_lists(std::vector<const SignedList*> lists) {
       listed.latest = list;
   }
   const SignedList* const full = listed.latest;
-  if (full != nullptr) apply(full, true, listed);
+  if (full != nullptr) {
+    // What was deleted before stays so, unless the full list has it again.
+    for (const SignedList* list : lists) {
+      if (is_older(*list, *full) || content_of(list).sequence == content_of(full).sequence)
+        apply(list, false, listed);
+    }
+    apply(full, true, listed);
+  }
 
   const auto steps_ahead = [&](const SignedList* list) {
     return static_cast<uint8_t>(content_of(list).sequence -

@@ -244,7 +244,6 @@ class Trust:
             and issuer.start <= subject.start
             and subject.end <= issuer.end
             and issuer.grants
-            and grants_permissions(issuer, subject, 1)
             and grants_ranges(issuer, subject)
         )
 

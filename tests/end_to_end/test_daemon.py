@@ -121,7 +121,7 @@ def test_a_recording_passes_only_on_the_message_clock_and_only_once(rig, tmp_pat
         return {
             name: value
             for name, value in record.items()
-            if name not in ("origin", "reception_time", "deadline")
+            if name not in ("origin", "sender", "reception_time", "deadline")
         }
 
     _, from_file = verify(

@@ -98,6 +98,14 @@ TEST_CASE_METHOD(Implicit, "an implicit certificate faces the rules of the chain
                          joined({hex("8208"), root.id()}))) == Outcome::unsupported);
   CHECK(outcome(replaced(car.certificate, ByteView(car.certificate).last(32), Bytes(32, 0xff))) ==
         Outcome::bad_certificate);
+
+  const Credential too_high = issue_on(curve, &root, 2);
+  const Credential ungranted = issue_on(curve, &too_high, 0, true);
+  Verifier verifier({root, too_high});
+  for (int round = 0; round < 2; ++round) {
+    CHECK(verifier.judge(forged(bsm(ungranted))).outcome == Outcome::bad_signature);
+    CHECK(verifier.judge(bsm(ungranted)).outcome == Outcome::bad_certificate);
+  }
   const Credential implicit_authority = issue_on(curve, &authority, 1, true);
   CHECK(outcome(issue_on(curve, &implicit_authority, 0, true).certificate, {implicit_authority}) ==
         Outcome::unsupported);

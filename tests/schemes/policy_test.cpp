@@ -63,6 +63,21 @@ TEST_CASE_METHOD(
   CHECK(labels(bsm(traffic::issue_pseudonym(pki.authority, {{psid::bsm}, {130}}, noon))) == none);
 }
 
+TEST_CASE_METHOD(World, "a chain that an overheard authority completes is checked whole") {
+  const auto below = [](const traffic::Credential& issuer, int8_t length,
+                        const std::vector<traffic::RangeSpec>& ranges) {
+    return traffic::issue(
+        {.start = wire::to_its_time(noon - 2h), .hours = 999, .issuing = {{ranges, length}}}, &issuer);
+  };
+  const traffic::Credential upper = below(pki.root, 2, {});
+  const traffic::Credential lower = below(upper, 1, {{psid::cam}});
+  const traffic::Credential greedy = traffic::issue_pseudonym(lower, {{psid::bsm}}, noon);
+  Verifier verifier({pki.root, lower}, opting_in(psid::bsm, as_unknown));
+  CHECK(verifier.judge(bsm(greedy)).labels == none);
+  verifier.judge(traffic::sign_message({.psid = psid::bsm}, upper));
+  CHECK(verifier.judge(bsm(greedy)).outcome == Outcome::bad_certificate);
+}
+
 TEST_CASE_METHOD(World, "messages that anyone can make neither block nor crowd out verified ones") {
   Verifier::Options options = opting_in(psid::bsm, Labels(as_unknown).add(Outcome::not_signed));
   options.settings.duplicate_entries = 1;

@@ -1,5 +1,7 @@
 #include "tests/support/harness.hpp"
 
+#include <openssl/evp.h>
+
 #include <algorithm>
 
 #include "crypto/hash.hpp"
@@ -27,6 +29,13 @@ Bytes signed_again(const Bytes& encoding, ByteView to_be_signed, const traffic::
 }  // namespace
 
 Bytes hex(std::string_view text) { return from_hex(text).value(); }
+
+std::string base64(ByteView bytes) {
+  Bytes text(2 * bytes.size() + 4);
+  text.resize(
+      static_cast<size_t>(EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size()))));
+  return std::string(as_text(text));
+}
 
 Bytes joined(std::initializer_list<ByteView> parts) {
   Bytes whole;

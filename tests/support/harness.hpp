@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 inline const WallTime noon = from_iso8601("2026-03-01T12:00:00Z").value();
 
 Bytes hex(std::string_view text);
+std::string base64(ByteView bytes);
 Bytes joined(std::initializer_list<ByteView> parts);
 /// Replaces the one occurrence of `from`.
 Bytes replaced(Bytes bytes, ByteView from, ByteView to);

@@ -263,6 +263,32 @@ TEST_CASE_METHOD(Revoking, "a list on the air counts only if it is verified and 
   CHECK(verifier.judge(bsm(listed)).outcome == Outcome::verified);
 }
 
+TEST_CASE_METHOD(Revoking, "lists on the air add up in any order and count until the next is due") {
+  const Credential listed = ticket();
+  wire::RevocationList newer = empty_list(Kind::etsi);
+  newer.issued += wire::its_second;
+  std::array lists = {revoking(Kind::etsi, listed, pki.root), traffic::sign_revocation_list(newer, pki.root)};
+  if (GENERATE(false, true)) std::swap(lists[0], lists[1]);
+  Verifier verifier(trusted());
+  for (const Bytes& list : lists) CHECK(verifier.judge(list, noon + 24h).outcome == Outcome::verified);
+  CHECK(verifier.judge(bsm(listed)).outcome == Outcome::revoked);
+  CHECK(Verifier(trusted()).judge(lists[0], noon + 24h + 1us).outcome == Outcome::stale);
+  CHECK_THAT(verifier.judge(traffic::sign_message(message(wire::psid::etsi_crl), pki.root)).detail,
+             mentions("not applied"));
+}
+
+TEST_CASE_METHOD(Revoking, "a list is found in any text and stops start-up where that is damaged") {
+  const Credential listed = ticket();
+  const Bytes list = revoking(Kind::etsi, listed, pki.root);
+  const auto outcome = [&](const std::string& text) { return under(joined({as_bytes(text)}), listed); };
+  for (const std::string& text : {to_hex(list), base64(list)}) {
+    CHECK(outcome("# fetched today\r\n" + text + " # the end") == Outcome::revoked);
+    CHECK_THROWS_WITH(outcome(text.substr(0, 101)), mentions("may be a revocation list"));
+    CHECK_THROWS_WITH(outcome(text + "\n?" + text), mentions("may be a revocation list"));
+  }
+  CHECK(under(joined({car.certificate, as_bytes("\n"), list}), listed) == Outcome::revoked);
+}
+
 /// Each number of the file by the start of the line above it, such as "lv(0,j)".
 std::multimap<std::string, Bytes> linkage_vectors(const char* name) {
   std::ifstream file(corpus_file(name));

@@ -101,8 +101,9 @@ TEST_CASE_METHOD(Listing, "deltas apply in order after their full list and after
 }
 
 TEST_CASE_METHOD(Listing, "an authority that its root has deleted does not come back by being overheard") {
-  Verifier verifier(load({pki.root.certificate, list(pki.root, true, 1, {pki.authority}),
-                          list(pki.root, false, 2, {}, {pki.authority})}));
+  Verifier verifier(
+      load({pki.root.certificate, list(pki.root, true, 1, {pki.authority}),
+            list(pki.root, false, 2, {}, {pki.authority}), list(pki.root, GENERATE(false, true), 3, {})}));
   CHECK(verifier.judge(bsm(car)).outcome == Outcome::unknown_issuer);
   verifier.judge(bsm(pki.authority));
   const Judged judged = verifier.judge(bsm(car));
@@ -125,7 +126,39 @@ TEST_CASE_METHOD(Listing, "an older list does not replace a newer one that was l
         Outcome::unknown_issuer);
   CHECK(after(list(manager, true, 2, {}), list(manager, true, 3, {pki.root}), manager) == Outcome::verified);
   CHECK(after(list(manager, true, 2, {pki.root}), {}, manager) == Outcome::unknown_issuer);
+  CHECK(after(revoked, traffic::sign_revocation_list(empty_list(wire::RevocationList::Kind::etsi), pki.root),
+              pki.root) == Outcome::verified);
   CHECK(after(revoked, traffic::sign_revocation_list(before, pki.root), pki.root) == Outcome::revoked);
+}
+
+TEST_CASE_METHOD(Listing, "a delta does not replace the lists before it that were loaded") {
+  const auto after = [&](std::vector<Bytes> first, std::vector<Bytes> then) {
+    for (auto* files : {&first, &then})
+      files->insert(files->end(), {manager.certificate, pki.authority.certificate});
+    return Verifier(load(then, {.now = noon, .earlier = load(first).lists})).judge(bsm(car)).outcome;
+  };
+  const Bytes with = list(manager, true, 1, {pki.root});
+  CHECK(after({with, list(manager, false, 2, {}, {pki.root})}, {with, list(manager, false, 3, {})}) ==
+        Outcome::unknown_issuer);
+  CHECK(after({list(manager, true, 2, {})}, {with, list(manager, false, 3, {})}) == Outcome::unknown_issuer);
+
+  wire::RevocationList delta = empty_list(wire::RevocationList::Kind::hashes, 2);
+  delta.is_full = false;
+  delta.issued += wire::its_second;
+  CHECK(after({with, revoking(delta.kind, pki.authority, pki.root)},
+              {with, traffic::sign_revocation_list(delta, pki.root)}) == Outcome::revoked);
+}
+
+TEST_CASE_METHOD(Listing,
+                 "the revocation list of a root that is taken off the list does not keep it trusted") {
+  const Bytes revocations = revoking(wire::RevocationList::Kind::etsi, new_car(), pki.root);
+  const std::vector<Bytes> then = {manager.certificate, pki.authority.certificate, revocations,
+                                   list(manager, true, 2, {})};
+  auto earlier = load({manager.certificate, revocations, list(manager, true, 1, {pki.root})}).lists;
+  earlier = load(then, {.now = noon, .earlier = earlier}).lists;
+  CHECK(Verifier(load(then, {.now = noon, .earlier = earlier})).judge(bsm(car)).outcome ==
+        Outcome::unknown_issuer);
+  CHECK_THROWS_WITH(load(then), mentions("cannot be applied"));
 }
 
 TEST_CASE_METHOD(Listing, "new trust reaches certificates that are cached") {

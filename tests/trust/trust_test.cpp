@@ -1,5 +1,3 @@
-#include <openssl/evp.h>
-
 #include "base/error.hpp"
 #include "tests/support/harness.hpp"
 #include "trust/permissions.hpp"
@@ -83,13 +81,6 @@ TEST_CASE("an authority may be given only what its issuer has") {
   CHECK_FALSE(may_delegate("0101" + cam_opaque, "00 80 0101 80 0124 80 0101 01ab"));
 }
 
-std::string base64(ByteView bytes) {
-  Bytes text(2 * bytes.size() + 4);
-  text.resize(
-      static_cast<size_t>(EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size()))));
-  return std::string(as_text(text));
-}
-
 TEST_CASE("the trust directory is read by content") {
   const World world;
   const Bytes& root = world.pki.root.certificate;
@@ -133,6 +124,7 @@ TEST_CASE("a file of no use in the trust directory is named with the reason") {
   CHECK_THAT(warning_for({root.begin(), root.end() - 1}), mentions("cut short"));
   CHECK_THAT(warning_for(forged(root)), mentions("self-signature"));
   CHECK_THAT(warning_for(world.pki.authority.certificate), mentions("is not in the trust directory"));
+  CHECK_THAT(warning_for(world.car.key.to_pem()), mentions("private key"));
   CHECK_THAT(warning_for(bsm(world.car)), mentions("signed message"));
 }
 

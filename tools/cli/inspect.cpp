@@ -43,7 +43,8 @@ class Inspector {
     const trust::TrustFile file = trust::read_trust_file(path);
     const ByteView bytes = *file.bytes;
     const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
-    if (!file.certificates.empty() || !file.lists.empty() || starts_like_certificate)
+    if (!file.certificates.empty() || !file.lists.empty() || starts_like_certificate ||
+        file.problem == trust::holds_private_key)
       return inspect_trust(file);
     // Hex text can have a packet on each line, and anything else is one packet.
     const std::string text = decode_text(read_file(path, limits::trust_file_bytes));
@@ -59,11 +60,8 @@ class Inspector {
       certificates.push_back(store().remember(certificate));
     for (const trust::CertificatePtr& certificate : certificates) {
       const std::optional<Refusal> refusal = check_certificate(certificate);
-      conclude(
-          explain_chain(*certificate, store()), refusal,
-          certificate->fields().implicit
-              ? "the chain holds, but only a good signature can show that an implicit certificate is real"
-              : "the chain holds");
+      conclude(explain_chain(*certificate, store()), refusal,
+               refusal ? "" : "the chain holds" + reservation(*certificate));
     }
     for (const trust::SignedList& list : file.lists) {
       trust::CertificatePtr signer;
@@ -73,6 +71,13 @@ class Inspector {
     }
     if (!file.problem.empty()) conclude("", Refusal{Outcome::malformed, file.problem}, "");
     return all_pass_;
+  }
+
+  static std::string reservation(trust::Certificate& certificate) {
+    if (certificate.fields().implicit)
+      return ", but only a good signature can show that an implicit certificate is real";
+    const std::optional<Refusal>& refusal = trust::check_signing_permissions(trust::Chain(certificate));
+    return refusal ? ", but it may only issue certificates, and sign nothing else: " + refusal->detail : "";
   }
 
   std::optional<Refusal> check_certificate(const trust::CertificatePtr& certificate) {

@@ -16,6 +16,7 @@
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
+#include "trust/trust_file.hpp"
 #include "wire/services.hpp"
 
 namespace v2xauth::cli {
@@ -129,8 +130,11 @@ std::pair<wire::ItsTime, wire::ItsTime> times_of(const ListOptions& options) {
 }
 
 int save_list(const ListOptions& options, const Bytes& list) {
-  if (options.out.ends_with(".key"))
-    throw Error(options.out + " is the name of a key; give the list another");
+  std::error_code missing;
+  if (fs::is_regular_file(options.out, missing) && !fs::is_empty(options.out) &&
+      trust::read_trust_file(options.out).lists.empty()) {
+    throw Error(options.out + " exists already, and is no list; remove it or give another --out");
+  }
   save(options.out, list);
   print(fmt::format("Wrote {}\n", printable(options.out)));
   return 0;
@@ -182,6 +186,8 @@ int make_revocation_list(const RevocationListOptions& options) {
   const Kind kind = has_linkage ? Kind::linkage : options.format == "ieee" ? Kind::hashes : Kind::etsi;
   if (has_linkage && !options.certificates.empty())
     throw Error("one list revokes either certificates or linkage values; make two");
+  if (has_linkage && options.format == "etsi")
+    throw Error("an ETSI revocation list has no linkage entries; give --format ieee");
   if (kind == Kind::etsi && options.delta)
     throw Error("an ETSI revocation list is always full; give --format ieee");
 

@@ -45,7 +45,7 @@ struct ListOptions {
 };
 
 struct RevocationListOptions : ListOptions {
-  std::string format = "etsi";
+  std::string format;
   std::vector<std::string> certificates;
   std::vector<std::string> devices;
   std::vector<std::string> groups;

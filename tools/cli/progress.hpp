@@ -17,8 +17,8 @@ class Progress {
   ~Progress() { show(""); }
 
   void count_frame() {
-    constexpr uint64_t frames_per_look_at_the_clock = 256;
-    if (++frames_ % frames_per_look_at_the_clock != 0 || steady_now() < due_) return;
+    ++frames_;
+    if (steady_now() < due_) return;
     due_ = steady_now() + interval;
     const double seconds = in_seconds(steady_now() - start_);
     std::string line =

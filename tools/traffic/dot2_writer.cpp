@@ -129,11 +129,10 @@ Bytes to_be_signed_certificate(const CertificateSpec& spec, const crypto::Signin
 
 Credential issue(const CertificateSpec& spec, const Credential* issuer) {
   enum Issuer { sha256_and_digest, self, sha384_and_digest };
-  if (spec.implicit && (issuer == nullptr || issuer->key.curve() != spec.curve || has_384_bits(spec.curve))) {
-    throw Error(
-        "an implicit certificate lies on its issuer's curve, and IEEE 1609.2 has no form for one of 384 "
-        "bits");
-  }
+  if (spec.implicit && (issuer == nullptr || issuer->key.curve() != spec.curve))
+    throw Error("an implicit certificate lies on its issuer's curve");
+  if (spec.implicit && has_384_bits(spec.curve))
+    throw Error("IEEE 1609.2 has no implicit certificate on a curve of 384 bits");
   const crypto::SigningKey key = crypto::SigningKey::generate(spec.curve);
   const Bytes to_be_signed = to_be_signed_certificate(spec, key, issuer);
   Writer out;

@@ -61,7 +61,7 @@ class GpuBackend final : public crypto::Backend {
         tables_per_launch_(info_.is_gpu ? 32 : 1),
         time_limit_(options.time_limit.value_or(start_up_time_limit)),
         table_count_(std::max<size_t>(CURVE_COUNT, options.table_bytes / table_bytes)),
-        directory_(table_count_ - CURVE_COUNT),
+        directory_(table_count_ - CURVE_COUNT, false),
         tables_(device_->allocate(table_count_ * table_bytes)) {
     const size_t jobs = std::max(jobs_per_launch_, tables_per_launch_);
     const size_t answers = std::max(jobs_per_launch_, tables_per_launch_ * TABLE_ROWS);
@@ -98,6 +98,7 @@ class GpuBackend final : public crypto::Backend {
   std::string description() const override { return info_.is_gpu ? info_.name : info_.name + " (not a GPU)"; }
   size_t best_batch() const override { return stream_count * jobs_per_launch_; }
 
+  bool is_device() const override { return true; }
   bool handles(Curve curve) const override { return index_of(curve) < CURVE_COUNT; }
 
   /// Parts of the batch go to the streams in turn, so each is packed and copied while another computes.
@@ -153,7 +154,7 @@ class GpuBackend final : public crypto::Backend {
     u32 table;
   };
 
-  static u32 table_of(TableDirectory::Slot slot) { return CURVE_COUNT + slot; }
+  static u32 table_of(TableDirectory::Slot slot) { return CURVE_COUNT + slot.block(); }
 
   void occupy(Lane& lane) {
     lane.busy = true;
@@ -165,7 +166,8 @@ class GpuBackend final : public crypto::Backend {
   void submit(Lane& lane, std::span<const EcdsaJob> batch, size_t begin, size_t count) {
     occupy(lane);
     const auto run_of = [&](size_t origin) {
-      return 2 * index_of(batch[origin].key.curve) + (slots_[origin] == TableDirectory::no_slot ? 1 : 0);
+      return 2 * index_of(batch[origin].key.curve) +
+             (slots_[origin].size == TableDirectory::Size::none ? 1 : 0);
     };
     std::array<u32, 2 * CURVE_COUNT + 1> starts{};
     for (size_t origin = begin; origin < begin + count; ++origin) ++starts.at(run_of(origin) + 1);
@@ -175,7 +177,7 @@ class GpuBackend final : public crypto::Backend {
     std::array next = starts;
     for (size_t origin = begin; origin < begin + count; ++origin) {
       const u32 i = next[run_of(origin)]++;
-      const bool has_table = slots_[origin] != TableDirectory::no_slot;
+      const bool has_table = slots_[origin].size != TableDirectory::Size::none;
       lane.origins[i] = origin;
       STORE(lane.host_jobs, i, digest, to_number(batch[origin].digest));
       STORE(lane.host_jobs, i, r, to_number(batch[origin].r));

@@ -23,6 +23,9 @@ class Backend {
   /// The batch size beyond which there is nothing to gain.
   virtual size_t best_batch() const = 0;
 
+  /// It leaves the CPU free while it works, takes long to start, and may hang.
+  virtual bool is_device() const { return false; }
+
   /// verify() must get no job on a curve that is not handled.
   virtual bool handles(Curve /*curve*/) const { return true; }
 

@@ -9,14 +9,19 @@
 namespace v2xauth::crypto {
 namespace {
 
-constexpr size_t slot_bytes = size_t{256} << 10;
+using Size = TableDirectory::Size;
 
-/// The widest window that fits a slot. Wider ones lose more to the cache than they save.
-constexpr ec::TableShape signer_shape(Curve curve) {
-  return has_384_bits(curve) ? ec::TableShape{6, 384} : ec::TableShape{8, 256};
+constexpr size_t block_bytes = size_t{256} << 10;
+constexpr size_t cell_bytes = block_bytes / TableDirectory::cells_per_block;
+
+/// The widest window that fits. Blocks for wider ones would lose more to the cache than they save.
+constexpr ec::TableShape signer_shape(Curve curve, Size size) {
+  if (has_384_bits(curve)) return {6, 384};
+  return {size == Size::large ? 8U : 4U, 256};
 }
-static_assert(signer_shape(Curve::nist_p256).bytes() <= slot_bytes &&
-              signer_shape(Curve::nist_p384).bytes() <= slot_bytes);
+static_assert(signer_shape(Curve::nist_p256, Size::small).bytes() <= cell_bytes &&
+              signer_shape(Curve::nist_p256, Size::large).bytes() <= block_bytes &&
+              signer_shape(Curve::nist_p384, Size::large).bytes() <= block_bytes);
 
 /// 32 MiB for the G of P-256 is worth a tenth more speed, but not to someone who is short of memory.
 ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
@@ -42,7 +47,7 @@ class CpuTables {
   explicit CpuTables(const CpuOptions& options)
       : options_(options),
         signers_(options.table_bytes, options.huge_pages && !options.has_deadlines),
-        directory_(options.table_bytes / slot_bytes) {
+        directory_(options.table_bytes / block_bytes, true) {
     for (const Curve curve : all_curves) {
       if (options.has_deadlines) generator(curve);
     }
@@ -55,14 +60,14 @@ class CpuTables {
       const ec::TableShape shape = generator_shape(curve, options_);
       generator.table = {generator.memory.emplace(shape.bytes(), options_.huge_pages).as<uint8_t>().data(),
                          shape};
-      make_engine(curve, options_)->build_table(generator_key(curve), generator.table);
+      make_engine(curve, options_)->build_rows(generator_key(curve), generator.table, 0, shape.rows());
     });
     return generator.table;
   }
 
   ec::Table signer(TableDirectory::Slot slot, Curve curve) const {
-    if (slot == TableDirectory::no_slot) return {};
-    return {&signers_.as<uint8_t>()[slot * slot_bytes], signer_shape(curve)};
+    if (slot.size == Size::none) return {};
+    return {&signers_.as<uint8_t>()[slot.cell * cell_bytes], signer_shape(curve, slot.size)};
   }
 
   TableDirectory& directory() { return directory_; }
@@ -92,7 +97,7 @@ class CpuBackend final : public Backend {
 
   std::string_view name() const override { return "cpu"; }
   std::string description() const override { return std::string(name_of(tables_->options().instructions)); }
-  size_t best_batch() const override { return 64; }
+  size_t best_batch() const override { return 256; }
 
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
     slots_.resize(jobs.size());
@@ -101,7 +106,7 @@ class CpuBackend final : public Backend {
       const Curve curve = jobs[i].key.curve;
       const ec::Table table = tables_->signer(slots_[i], curve);
       tasks_.at(index_of(curve))
-          .at(table.entries != nullptr ? 1 : 0)
+          .at(static_cast<size_t>(slots_[i].size))
           .push_back({&jobs[i], table, &verdicts[i]});
     }
     for (const Curve curve : all_curves) {
@@ -113,12 +118,20 @@ class CpuBackend final : public Backend {
     tables_->directory().release(jobs, slots_, verdicts);
   }
 
+  /// Where messages have deadlines, a table is built in steps of about 0.1 ms, and they get in between.
   bool maintain() override {
-    const auto assignment = tables_->directory().next_to_build();
-    if (!assignment) return false;
-    const Curve curve = assignment->key.curve;
-    engines_.at(index_of(curve))->build_table(assignment->key, tables_->signer(assignment->slot, curve));
-    tables_->directory().publish(*assignment);
+    if (!building_) building_ = tables_->directory().next_to_build();
+    if (!building_) return false;
+    const Curve curve = building_->key.curve;
+    const ec::Table table = tables_->signer(building_->slot, curve);
+    const size_t steps = !tables_->options().has_deadlines ? 1 : has_384_bits(curve) ? 16 : 4;
+    const size_t rows = std::min(table.shape.rows() / steps, table.shape.rows() - rows_built_);
+    engines_.at(index_of(curve))->build_rows(building_->key, table, rows_built_, rows);
+    rows_built_ = (rows_built_ + rows) % table.shape.rows();
+    if (rows_built_ == 0) {
+      tables_->directory().publish(*building_);
+      building_.reset();
+    }
     return true;
   }
 
@@ -126,8 +139,10 @@ class CpuBackend final : public Backend {
   std::shared_ptr<CpuTables> tables_;
   std::array<std::unique_ptr<ec::Engine>, all_curves.size()> engines_;
   std::vector<TableDirectory::Slot> slots_;
-  /// By curve, and then without and with a table.
-  std::array<std::array<std::vector<ec::Task>, 2>, all_curves.size()> tasks_;
+  /// By curve, and then by the size of the table.
+  std::array<std::array<std::vector<ec::Task>, 3>, all_curves.size()> tasks_;
+  std::optional<TableDirectory::Assignment> building_;
+  size_t rows_built_ = 0;
 };
 
 }  // namespace

@@ -1,81 +1,161 @@
 #include "crypto/table_directory.hpp"
 
+#include <bit>
+
 namespace v2xauth::crypto {
 namespace {
 
 constexpr size_t max_candidates = 16384;
 
+/// Looking for a place takes a pass over all cells, so a key that finds none asks less and less often.
+bool is_time_to_ask(uint64_t signatures) {
+  constexpr uint64_t step = TableDirectory::signatures_to_grow;
+  if (signatures == TableDirectory::signatures_to_earn) return true;
+  return signatures % step == 0 && (std::has_single_bit(signatures / step) || signatures / step % 16 == 0);
+}
+
 }  // namespace
 
-TableDirectory::TableDirectory(size_t slot_count) : slot_count_(slot_count), candidates_(max_candidates) {}
+TableDirectory::TableDirectory(size_t block_count, bool has_small_tables)
+    : block_count_(block_count), has_small_tables_(has_small_tables), candidates_(max_candidates) {}
 
 void TableDirectory::acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slots) {
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < jobs.size(); ++i) {
     const auto found = slot_of_.find(jobs[i].key);
-    slots[i] = found != slot_of_.end() && owners_[found->second].built ? found->second : no_slot;
-    if (slots[i] != no_slot) ++owners_[slots[i]].holders;
+    slots[i] = found != slot_of_.end() ? found->second : Slot();
+    if (slots[i].size != Size::none) ++cells_[slots[i].cell].holders;
   }
 }
 
 void TableDirectory::release(std::span<const EcdsaJob> jobs, std::span<const Slot> slots,
                              std::span<const Verdict> verdicts) {
-  if (slot_count_ == 0) return;
+  if (block_count_ == 0) return;
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < jobs.size(); ++i) {
-    if (slots[i] != no_slot) --owners_[slots[i]].holders;
+    Cell* cell = slots[i].size != Size::none ? &cells_[slots[i].cell] : nullptr;
+    if (cell != nullptr) --cell->holders;
     if (verdicts[i] != Verdict::valid) continue;
     ++now_;
-    if (slots[i] != no_slot) {
-      owners_[slots[i]].last_used = now_;
-    } else {
-      credit(jobs[i].key);
+    if (cell == nullptr) {
+      credit(jobs[i].key, candidates_.find_or_insert(jobs[i].key, {.since = now_}));
+    } else if (cell->size == Size::small) {
+      cell->last_used = now_;
+      credit(jobs[i].key, cell->standing);
+    } else if (cell->size == Size::large) {
+      cell->last_used = now_;
+      ++cell->standing.signatures;
     }
   }
 }
 
-void TableDirectory::credit(const PublicKey& key) {
-  Candidate& candidate = candidates_.find_or_insert(key, {.since = now_});
-  if (++candidate.signatures < signatures_to_earn) return;
-  if (earners_.size() < slot_count_) earners_.push_back({key, candidate.since});
-  candidates_.erase(key);
+void TableDirectory::credit(const PublicKey& key, Standing& standing) {
+  if (!is_time_to_ask(++standing.signatures) || requests_.size() >= block_count_ * cells_per_block) return;
+  const Size size = standing.is_established() || !can_be_small(key) ? Size::large : Size::small;
+  requests_.push_back({key, standing, size});
+  standing.since = now_;
 }
 
 std::optional<TableDirectory::Assignment> TableDirectory::next_to_build() {
   const std::scoped_lock lock(mutex_);
-  while (!earners_.empty()) {
-    const Earner earner = earners_.front();
-    earners_.pop_front();
-    if (slot_of_.contains(earner.key)) continue;
-    const Slot slot = vacate_slot_idle_since(earner.since);
-    if (slot == no_slot) continue;
-    owners_[slot] = {.key = earner.key, .last_used = now_};
-    slot_of_.emplace(earner.key, slot);
-    return Assignment{earner.key, slot};
+  while (!requests_.empty()) {
+    const Request request = requests_.front();
+    requests_.pop_front();
+    if (const std::optional<Slot> slot = find_place(request)) {
+      cells_[slot->cell] = {.size = slot->size,
+                            .holders = 1,
+                            .last_used = now_,
+                            .standing = {now_, request.standing.signatures}};
+      keys_[slot->cell] = request.key;
+      return Assignment{request.key, *slot};
+    }
   }
   return std::nullopt;
 }
 
 void TableDirectory::publish(const Assignment& built) {
   const std::scoped_lock lock(mutex_);
-  owners_[built.slot].built = true;
+  --cells_[built.slot.cell].holders;
+  candidates_.erase(built.key);
+  Slot& slot = slot_of_[built.key];
+  // Two threads may have built for one key.
+  Slot spare = built.slot;
+  if (spare.size > slot.size) std::swap(spare, slot);
+  if (spare.size != Size::none) cells_[spare.cell].size = Size::none;
 }
 
-TableDirectory::Slot TableDirectory::vacate_slot_idle_since(Tick tick) {
-  if (owners_.size() < slot_count_) {
-    owners_.emplace_back();
-    return static_cast<Slot>(owners_.size() - 1);
-  }
-  Slot idlest = no_slot;
-  for (Slot slot = 0; slot < owners_.size(); ++slot) {
-    const Owner& owner = owners_[slot];
-    if (owner.built && owner.holders == 0 && owner.last_used < tick) {
-      tick = owner.last_used;
-      idlest = slot;
+std::optional<TableDirectory::Slot> TableDirectory::find_place(const Request& request) {
+  const auto held = slot_of_.find(request.key);
+  const Size size_held = held != slot_of_.end() ? held->second.size : Size::none;
+  if (size_held >= request.size) return std::nullopt;
+  std::optional<Slot> slot = find_idle(request.size, request.standing.since);
+  if (slot || size_held != Size::none) return slot;
+
+  // A small table in place of none gains far more than a large one in place of a small one.
+  const Size least = can_be_small(request.key) ? Size::small : Size::large;
+  if (least != request.size) slot = find_idle(least, request.standing.since);
+  if (slot || !request.standing.is_established()) return slot;
+  const std::optional<uint32_t> cell = shrink_a_table();
+  return cell ? std::optional(Slot{*cell, least}) : std::nullopt;
+}
+
+bool TableDirectory::is_idle(const Cell& cell, Tick since) const {
+  if (cell.holders > 0) return false;
+  if (cell.size == Size::none) return true;
+  return cell.last_used < since &&
+         (!cell.standing.is_established() || cell.last_used + established_silence < now_);
+}
+
+/// Empties and returns the first empty place, else one in a new block, else the one that was used longest
+/// ago.
+std::optional<TableDirectory::Slot> TableDirectory::find_idle(Size size, Tick since) {
+  constexpr Tick in_use = UINT64_MAX;
+  const uint32_t width = size == Size::large ? cells_per_block : 1;
+  uint32_t best = 0;
+  Tick best_last_used = in_use;
+  for (uint32_t first = 0; first < cells_.size() && best_last_used != 0;) {
+    Tick last_used = 0;
+    for (const Cell& cell : std::span(cells_).subspan(first, width)) {
+      last_used = std::max(last_used, !is_idle(cell, since)     ? in_use
+                                      : cell.size == Size::none ? 0
+                                                                : cell.last_used);
     }
+    if (last_used < best_last_used) {
+      best = first;
+      best_last_used = last_used;
+    }
+    first += cells_[first].size == Size::large ? cells_per_block : width;
   }
-  if (idlest != no_slot) slot_of_.erase(owners_[idlest].key);
-  return idlest;
+
+  if (best_last_used != 0 && cells_.size() < block_count_ * cells_per_block) {
+    best = static_cast<uint32_t>(cells_.size());
+    cells_.resize(best + cells_per_block);
+    keys_.resize(cells_.size());
+  } else if (best_last_used == in_use) {
+    return std::nullopt;
+  }
+  for (uint32_t cell = best; cell < best + width; ++cell) vacate(cell);
+  return Slot{best, size};
+}
+
+/// Empties the block of the large table that was used longest ago. Its key is next in line for a small one.
+std::optional<uint32_t> TableDirectory::shrink_a_table() {
+  std::optional<uint32_t> best;
+  for (uint32_t first = 0; first < cells_.size(); first += cells_per_block) {
+    const Cell& cell = cells_[first];
+    if (cell.size == Size::large && cell.holders == 0 && can_be_small(keys_[first]) &&
+        (!best || cell.last_used < cells_[*best].last_used))
+      best = first;
+  }
+  if (!best) return std::nullopt;
+  requests_.push_front({keys_[*best], cells_[*best].standing, Size::small});
+  vacate(*best);
+  return best;
+}
+
+void TableDirectory::vacate(uint32_t cell) {
+  if (cells_[cell].size != Size::none) slot_of_.erase(keys_[cell]);
+  cells_[cell].size = Size::none;
 }
 
 }  // namespace v2xauth::crypto

@@ -9,31 +9,47 @@
 
 namespace v2xauth::crypto {
 
-/// Decides which keys get one of a fixed number of table slots. It holds no table itself, so the CPU and
-/// GPU back ends share it. Thread-safe, with two locks for each batch.
+/// Decides which keys get tables, and where in a fixed number of blocks. A block holds one large table, or
+/// a small one in each of its cells. The directory holds no table itself, so the CPU and GPU back ends share
+/// it. Thread-safe, with two locks for each batch.
 ///
-/// Only good signatures earn or keep a table. A key takes an occupied slot only if the owner was silent
-/// for all the time that the newcomer spent earning it, so more signers than slots cause no thrashing.
+/// Only good signatures earn or keep a table. A key takes another's place only if that one was silent for
+/// all the time that the newcomer spent earning it, so more signers than places cause no thrashing.
 class TableDirectory {
  public:
-  using Slot = uint32_t;
-  static constexpr Slot no_slot = UINT32_MAX;
-  /// A table costs about ten checks without one, and a signer heard five times is seldom gone by the 15th.
-  static constexpr unsigned signatures_to_earn = 5;
+  static constexpr uint32_t cells_per_block = 8;
+  /// A small table costs as much as four to eight checks without one.
+  static constexpr unsigned signatures_to_earn = 3;
+  /// From here on a key is established: it asks for a large table, and is hard to push out.
+  static constexpr unsigned signatures_to_grow = 24;
+  /// An established key keeps its place while others make this many good signatures. That is more than a
+  /// flood of new keys gets checked between two messages of a vehicle.
+  static constexpr uint64_t established_silence = 16384;
+
+  enum class Size : uint8_t { none, small, large };
+
+  struct Slot {
+    uint32_t cell = 0;
+    Size size = Size::none;
+
+    uint32_t block() const { return cell / cells_per_block; }
+  };
 
   struct Assignment {
     PublicKey key;
     Slot slot;
   };
 
-  explicit TableDirectory(size_t slot_count);
+  /// Keys of 384 bits have only large tables in any case.
+  TableDirectory(size_t block_count, bool has_small_tables);
 
   /// Finds each job's table, and keeps it from being reassigned until release().
   void acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slots);
   void release(std::span<const EcdsaJob> jobs, std::span<const Slot> slots,
                std::span<const Verdict> verdicts);
 
-  /// A table that should be built. The slot belongs to the caller until publish().
+  /// A table that should be built. The slot belongs to the caller until publish(). Meanwhile the key keeps
+  /// any smaller table that it has.
   std::optional<Assignment> next_to_build();
   void publish(const Assignment& built);
 
@@ -41,31 +57,49 @@ class TableDirectory {
   /// Time is counted in good signatures.
   using Tick = uint64_t;
 
-  struct Owner {
-    PublicKey key;
-    Tick last_used = 0;
-    unsigned holders = 0;
-    bool built = false;
-  };
-  struct Candidate {
+  struct Standing {
+    /// When the key last asked for a table, or was first heard.
     Tick since = 0;
-    unsigned signatures = 0;
-  };
-  struct Earner {
-    PublicKey key;
-    Tick since;
+    uint64_t signatures = 0;
+
+    bool is_established() const { return signatures >= signatures_to_grow; }
   };
 
-  void credit(const PublicKey& key);
-  Slot vacate_slot_idle_since(Tick tick);
+  /// A large table is noted in the first cell of its block, and the others are then empty.
+  struct Cell {
+    Size size = Size::none;
+    /// Batches, and the builder. An empty cell has some if its key has just moved to a large table.
+    unsigned holders = 0;
+    Tick last_used = 0;
+    Standing standing;
+  };
+
+  struct Request {
+    PublicKey key;
+    Standing standing;
+    Size size;
+  };
+
+  void credit(const PublicKey& key, Standing& standing);
+  bool can_be_small(const PublicKey& key) const { return has_small_tables_ && !has_384_bits(key.curve); }
+
+  std::optional<Slot> find_place(const Request& request);
+  std::optional<Slot> find_idle(Size size, Tick since);
+  std::optional<uint32_t> shrink_a_table();
+  bool is_idle(const Cell& cell, Tick since) const;
+  void vacate(uint32_t cell);
 
   std::mutex mutex_;
-  size_t slot_count_;
+  size_t block_count_;
+  bool has_small_tables_;
   Tick now_ = 0;
-  std::vector<Owner> owners_;
+  /// These two grow by whole blocks, so that memory is not touched before it is needed.
+  std::vector<Cell> cells_;
+  std::vector<PublicKey> keys_;
+  /// Tables that are built.
   std::unordered_map<PublicKey, Slot, PublicKeyHash> slot_of_;
-  LruMap<PublicKey, Candidate, PublicKeyHash> candidates_;
-  std::deque<Earner> earners_;  // At most slot_count_.
+  LruMap<PublicKey, Standing, PublicKeyHash> candidates_;
+  std::deque<Request> requests_;  // About one for each cell at most.
 };
 
 }  // namespace v2xauth::crypto

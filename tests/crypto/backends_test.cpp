@@ -28,29 +28,34 @@ void expect_verdicts(crypto::Backend& backend, const Cases& cases, size_t batch)
 }
 
 /// Gives a table to each key that has a good signature in `cases`.
-void earn_tables(crypto::Backend& backend, const Cases& cases) {
+void earn_tables(crypto::Backend& backend, const Cases& cases, unsigned signatures) {
   Cases earners;
   for (const gpu::KnownAnswer& known : cases) {
     const auto same_key = [&](const gpu::KnownAnswer& other) { return other.job.key == known.job.key; };
     if (known.verdict != crypto::Verdict::valid || std::any_of(earners.begin(), earners.end(), same_key)) {
       continue;
     }
-    earners.insert(earners.end(), crypto::TableDirectory::signatures_to_earn, known);
+    earners.insert(earners.end(), signatures, known);
   }
   expect_verdicts(backend, earners, 256);
   while (backend.maintain()) {
   }
 }
 
-/// With no tables, with tables for some keys, and with tables for all.
+/// With no tables, with small ones for some keys and then for all, and with large ones.
 void expect_agreement(crypto::Backend& backend, Cases cases) {
   std::erase_if(cases, [&](const gpu::KnownAnswer& known) { return !backend.handles(known.job.key.curve); });
   std::mt19937 random(7);
   std::shuffle(cases.begin(), cases.end(), random);
   expect_verdicts(backend, cases, 1000);
-  earn_tables(backend, {cases.begin(), cases.begin() + static_cast<ptrdiff_t>(cases.size() / 8)});
+  constexpr unsigned for_small = crypto::TableDirectory::signatures_to_earn;
+  earn_tables(backend, {cases.begin(), cases.begin() + static_cast<ptrdiff_t>(cases.size() / 8)}, for_small);
   expect_verdicts(backend, cases, 61);
-  earn_tables(backend, cases);
+  earn_tables(backend, cases, for_small);
+  if (!backend.is_device()) {
+    for (const size_t batch : {1, 64}) expect_verdicts(backend, cases, batch);
+    earn_tables(backend, cases, crypto::TableDirectory::signatures_to_grow);
+  }
   for (const size_t batch : {1, 2, 7, 64, 1000}) {
     std::shuffle(cases.begin(), cases.end(), random);
     expect_verdicts(backend, cases, batch);
@@ -65,7 +70,7 @@ std::unique_ptr<crypto::Backend> make_backend(const std::string& name) {
   for (const crypto::Instructions instructions : crypto::this_processor().instructions) {
     if (name == name_of(instructions)) return cpu({.instructions = instructions});
   }
-  if (name == "cpu, small table for G") return cpu({.table_bytes = 32 << 20});
+  if (name == "cpu, small table for G") return cpu({.table_bytes = 32 << 20, .has_deadlines = true});
   if (name == "cpu, three tables") return cpu({.table_bytes = 3 << 18});
   if (name == "cpu, no tables") return cpu({.table_bytes = 0});
   if (name == "host kernels") return gpu::make_gpu_backend(gpu::open_host_device(), {});
@@ -121,10 +126,10 @@ TEST_CASE("every back end gives the results of the published vectors") {
 }
 
 TEST_CASE("the CPU back end builds tables within its budget and none when that is 0") {
-  const auto [table_bytes, expected] = GENERATE(table<size_t, size_t>({{0, 0}, {3 << 18, 3}}));
+  const auto [table_bytes, expected] = GENERATE(table<size_t, size_t>({{0, 0}, {1 << 18, 8}}));
   const auto backend = crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = table_bytes}));
   std::vector<crypto::SigningKey> keys;
-  while (keys.size() < 5) keys.push_back(crypto::SigningKey::generate());
+  while (keys.size() < 10) keys.push_back(crypto::SigningKey::generate());
   size_t built = 0;
   for (int round = 0; round < 20; ++round) {
     for (const crypto::SigningKey& key : keys) {

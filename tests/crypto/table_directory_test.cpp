@@ -1,5 +1,7 @@
 #include "crypto/table_directory.hpp"
 
+#include <map>
+
 #include "tests/support/catch.hpp"
 
 namespace v2xauth::test {
@@ -7,19 +9,25 @@ namespace {
 
 using crypto::TableDirectory;
 using crypto::Verdict;
+using Size = TableDirectory::Size;
 
-constexpr unsigned enough = TableDirectory::signatures_to_earn;
+constexpr unsigned to_earn = TableDirectory::signatures_to_earn;
+constexpr unsigned to_grow = TableDirectory::signatures_to_grow;
 
-std::array<crypto::EcdsaJob, 1> job_of(uint8_t signer) { return {crypto::EcdsaJob{.key = {.x = {signer}}}}; }
+/// Signers from 60,000 on have keys of 384 bits.
+std::array<crypto::EcdsaJob, 1> job_of(unsigned signer) {
+  return {crypto::EcdsaJob{.key = {.x = {static_cast<uint8_t>(signer), static_cast<uint8_t>(signer >> 8)},
+                                   .curve = signer < 60'000 ? Curve::nist_p256 : Curve::nist_p384}}};
+}
 
-/// Returns whether the signer had a table for its last signature.
-bool hear(TableDirectory& directory, uint8_t signer, unsigned times = 1, Verdict verdict = Verdict::valid) {
+/// Returns the table that the signer had for its last signature.
+Size hear(TableDirectory& directory, unsigned signer, uint64_t times = 1, Verdict verdict = Verdict::valid) {
   std::array<TableDirectory::Slot, 1> slot{};
   while (times-- > 0) {
     directory.acquire(job_of(signer), slot);
     directory.release(job_of(signer), slot, std::array{verdict});
   }
-  return slot[0] != TableDirectory::no_slot;
+  return slot[0].size;
 }
 
 size_t build_all(TableDirectory& directory) {
@@ -28,43 +36,121 @@ size_t build_all(TableDirectory& directory) {
   return built;
 }
 
+/// Returns how many tables were built.
+size_t take_turns(TableDirectory& directory, unsigned signers, int rounds) {
+  size_t built = 0;
+  for (int round = 0; round < rounds; ++round) {
+    for (unsigned signer = 0; signer < signers; ++signer) hear(directory, signer);
+    built += build_all(directory);
+  }
+  return built;
+}
+
 TEST_CASE("only good signatures earn a table and it is used once it is built") {
-  TableDirectory directory(4);
+  TableDirectory directory(4, true);
   hear(directory, 1, 100, Verdict::invalid);
-  hear(directory, 1, enough - 1);
+  hear(directory, 1, to_earn - 1);
   CHECK(build_all(directory) == 0);
   hear(directory, 1);
   const auto assignment = directory.next_to_build();
-  CHECK_FALSE(hear(directory, 1, enough));
+  CHECK(hear(directory, 1, to_earn) == Size::none);
   directory.publish(assignment.value());
-  CHECK(hear(directory, 1));
+  CHECK(hear(directory, 1) == Size::small);
   CHECK(build_all(directory) == 0);
 }
 
-TEST_CASE("more signers than slots do not take tables from each other") {
-  TableDirectory directory(3);
-  size_t built = 0;
-  for (int round = 0; round < 100; ++round) {
-    for (uint8_t signer = 0; signer < 10; ++signer) hear(directory, signer);
-    built += build_all(directory);
+TEST_CASE("a table grows with good signatures and the small one serves meanwhile") {
+  TableDirectory directory(2, true);
+  take_turns(directory, 1, to_grow - 1);
+  CHECK(hear(directory, 0, 100, Verdict::invalid) == Size::small);
+  CHECK(build_all(directory) == 0);
+  hear(directory, 0);
+  const auto assignment = directory.next_to_build();
+  CHECK(hear(directory, 0) == Size::small);
+  directory.publish(assignment.value());
+  CHECK(hear(directory, 0) == Size::large);
+}
+
+TEST_CASE("more signers than places do not take tables from each other") {
+  TableDirectory large_only(3, false);
+  CHECK(take_turns(large_only, 10, 1000) == 3);
+  TableDirectory with_small(3, true);
+  CHECK(take_turns(with_small, 100, 1000) == 24);
+}
+
+TEST_CASE("large tables make way until every signer has a small one") {
+  TableDirectory directory(8, true);
+  take_turns(directory, 6, 100);
+  CHECK(hear(directory, 5) == Size::large);
+  take_turns(directory, 60, 100);
+  for (unsigned signer = 0; signer < 60; ++signer) CHECK(hear(directory, signer) != Size::none);
+  CHECK(take_turns(directory, 60, 1000) == 0);
+}
+
+TEST_CASE("a flood of short-lived keys takes no table from an established signer") {
+  TableDirectory directory(4, true);
+  take_turns(directory, 3, 100);
+  for (unsigned stranger = 100; stranger < 3000; ++stranger) {
+    hear(directory, stranger, to_earn);
+    build_all(directory);
   }
-  CHECK(built == 3);
+  for (unsigned signer = 0; signer < 3; ++signer) CHECK(hear(directory, signer) == Size::large);
 }
 
 TEST_CASE("a silent signer loses its table but not while a batch holds it") {
-  TableDirectory directory(1);
-  hear(directory, 1, enough);
-  build_all(directory);
+  TableDirectory directory(1, false);
+  take_turns(directory, 1, 100);
   std::array<TableDirectory::Slot, 1> held{};
-  directory.acquire(job_of(1), held);
-  hear(directory, 2, enough);
+  directory.acquire(job_of(0), held);
+  hear(directory, 1, TableDirectory::established_silence);
   CHECK(build_all(directory) == 0);
 
-  directory.release(job_of(1), held, std::array{Verdict::invalid});
-  hear(directory, 2, enough);
+  directory.release(job_of(0), held, std::array{Verdict::invalid});
+  hear(directory, 2, to_earn);
   CHECK(build_all(directory) == 1);
-  CHECK(hear(directory, 2));
-  CHECK_FALSE(hear(directory, 1));
+  CHECK(hear(directory, 2) == Size::large);
+  CHECK(hear(directory, 0) == Size::none);
+}
+
+TEST_CASE("a key only ever gets cells that hold its own finished table") {
+  constexpr size_t blocks = 5;
+  TableDirectory directory(blocks, true);
+  std::vector<std::pair<crypto::PublicKey, Size>> written(blocks * TableDirectory::cells_per_block);
+  const auto cells_of = [&](TableDirectory::Slot slot) {
+    const size_t width = slot.size == Size::large ? TableDirectory::cells_per_block : 1;
+    REQUIRE(slot.cell % width == 0);
+    REQUIRE(slot.cell + width <= written.size());
+    return std::span(written).subspan(slot.cell, width);
+  };
+  std::deque<TableDirectory::Assignment> being_built;
+  std::deque<std::pair<unsigned, std::array<TableDirectory::Slot, 1>>> held;
+  std::map<Size, int> uses;
+  std::mt19937 random(5);
+  for (unsigned step = 0; step < 150'000; ++step) {
+    const auto signer =
+        static_cast<unsigned>(random() % (step / 10'000 % 2 == 0 ? 4 : 50)) + step / 30'000 * 3;
+    held.emplace_back(signer % 17 == 1 ? 60'000 + signer : signer, std::array<TableDirectory::Slot, 1>());
+    directory.acquire(job_of(held.back().first), held.back().second);
+    if (const auto assignment = directory.next_to_build()) {
+      std::ranges::fill(cells_of(assignment->slot), std::pair(assignment->key, Size::none));
+      being_built.push_back(*assignment);
+    }
+    if (!being_built.empty() && random() % 40 == 0) {
+      for (auto& [key, size] : cells_of(being_built.front().slot)) size = being_built.front().slot.size;
+      directory.publish(being_built.front());
+      being_built.pop_front();
+    }
+    if (held.size() < 4) continue;
+    const auto& [oldest, slot] = held.front();
+    ++uses[slot[0].size];
+    const auto is_own = [wanted = std::pair(job_of(oldest)[0].key, slot[0].size)](const auto& cell) {
+      return cell == wanted;
+    };
+    if (slot[0].size != Size::none) REQUIRE(std::ranges::all_of(cells_of(slot[0]), is_own));
+    directory.release(job_of(oldest), slot, std::array{Verdict::valid});
+    held.pop_front();
+  }
+  for (const Size size : {Size::none, Size::small, Size::large}) CHECK(uses[size] > 1000);
 }
 
 }  // namespace

@@ -25,8 +25,8 @@ class Engine {
 
   /// Either no task has a table, or all have tables of one shape.
   virtual void verify(std::span<const Task> tasks, const Table& generator) = 0;
-  /// Throws unless the key is good.
-  virtual void build_table(const PublicKey& key, const Table& table) = 0;
+  /// Writes some rows of a table whose earlier rows are written. Throws unless the key is good.
+  virtual void build_rows(const PublicKey& key, const Table& table, size_t first_row, size_t rows) = 0;
 };
 
 std::unique_ptr<Engine> make_portable_engine(Curve curve);

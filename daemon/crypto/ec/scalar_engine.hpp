@@ -21,8 +21,8 @@ class ScalarEngine : public Engine {
     }
   }
 
-  void build_table(const PublicKey& key, const Table& table) override {
-    build_table_with(adder_, key, table);
+  void build_rows(const PublicKey& key, const Table& table, size_t first_row, size_t rows) override {
+    build_rows_with(adder_, key, table, first_row, rows);
   }
 
  protected:
@@ -45,12 +45,23 @@ class ScalarEngine : public Engine {
   }
 
   template <class Adder>
-  void build_table_with(Adder& adder, const PublicKey& key, const Table& table) {
-    builder_.build(std::array{multiplier_.point_of(key).value()}, table.shape, table.shape.rows(),
-                   {static_cast<typename G::Affine*>(table.entries), table.shape.size()}, adder);
+  void build_rows_with(Adder& adder, const PublicKey& key, const Table& table, size_t first_row,
+                       size_t rows) {
+    const size_t row_size = table.shape.row_size();
+    const std::span entries(static_cast<typename G::Affine*>(table.entries), table.shape.size());
+    const std::array base = {first_row == 0
+                                 ? multiplier_.point_of(key).value()
+                                 : doubled(entries[(first_row - 1) * row_size], table.shape.window)};
+    builder_.build(base, table.shape, rows, entries.subspan(first_row * row_size), adder);
   }
 
  private:
+  static typename G::Affine doubled(const typename G::Affine& point, unsigned times) {
+    typename G::Jacobian power{point.x, point.y, G::F::one};
+    for (unsigned i = 0; i < times; ++i) G::double_in_place(power);
+    return G::scaled(power.x, power.y, G::F::invert(power.z));
+  }
+
   KeyMultiplier<G> multiplier_;
   TableBuilder<G> builder_;
   AffineAdder<G> adder_;

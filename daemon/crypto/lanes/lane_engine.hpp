@@ -10,8 +10,8 @@ namespace v2xauth::crypto::lanes {
 template <class I, template <const auto&> class Arithmetic>
 class LaneEngine final : public ec::ScalarEngine<ec::Group<ec::NistP256, Arithmetic>> {
  public:
-  void build_table(const PublicKey& key, const ec::Table& table) override {
-    Scalar::build_table_with(adder_, key, table);
+  void build_rows(const PublicKey& key, const ec::Table& table, size_t first_row, size_t rows) override {
+    Scalar::build_rows_with(adder_, key, table, first_row, rows);
   }
 
  private:

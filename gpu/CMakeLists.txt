@@ -10,7 +10,7 @@ target_compile_options(v2xauth_host_kernels PRIVATE -Wno-unused-parameter)
 # The tests' stand-in for the CUDA driver is a shared library.
 set_target_properties(v2xauth_host_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-add_library(v2xauth_gpu STATIC device.cpp gpu_backend.cpp host/host_device.cpp known_answers.cpp)
+add_library(v2xauth_gpu STATIC device.cpp gpu_backend.cpp host/host_device.cpp known_answers.cpp spot_checks.cpp)
 target_link_libraries(v2xauth_gpu PUBLIC v2xauth_jobs v2xauth_host_kernels ${CMAKE_DL_LIBS})
 
 function(add_driver api source macro embedded_file include_directory)

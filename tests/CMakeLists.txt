@@ -1,6 +1,18 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+add_library(v2xauth_test_support OBJECT support/harness.cpp support/main.cpp)
+target_link_libraries(v2xauth_test_support PUBLIC v2xauth_app v2xauth_traffic Catch2::Catch2
+                                                  nlohmann_json::nlohmann_json)
+target_compile_definitions(v2xauth_test_support PUBLIC V2XAUTH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                       V2XAUTH_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+# Catch2's macros take long to optimise, and the time goes in the product's own code.
+target_compile_options(v2xauth_test_support PUBLIC -O0)
+
+add_executable(v2xauth-allocation-test pipeline/allocation_test.cpp)
+target_link_libraries(v2xauth-allocation-test PRIVATE v2xauth_test_support)
+catch_discover_tests(v2xauth-allocation-test)
+
 add_executable(
   v2xauth-tests
   app/config_test.cpp
@@ -11,25 +23,21 @@ add_executable(
   gpu/gpu_backend_test.cpp
   io/io_test.cpp
   pipeline/duplicate_memory_test.cpp
+  pipeline/modelled_site.cpp
   pipeline/pipeline_test.cpp
+  pipeline/scheduler_test.cpp
   schemes/curves_test.cpp
   schemes/dot2_test.cpp
   schemes/policy_test.cpp
   support/crafted_signatures.cpp
-  support/harness.cpp
-  support/main.cpp
   support/published_signatures.cpp
   trust/region_test.cpp
   trust/revocation_test.cpp
   trust/trust_list_test.cpp
   trust/trust_test.cpp
   wire/wire_test.cpp)
-target_link_libraries(v2xauth-tests PRIVATE v2xauth_app v2xauth_traffic Catch2::Catch2 nlohmann_json::nlohmann_json)
-target_compile_definitions(v2xauth-tests PRIVATE V2XAUTH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                 V2XAUTH_CATCH_VERSION=${Catch2_VERSION_MAJOR})
-# Catch2's macros take long to optimise, and the time goes in the product's own code.
-target_compile_options(v2xauth-tests PRIVATE -O0)
-# Not so where it has the product's templates, since the linker may give its copies to the product.
+target_link_libraries(v2xauth-tests PRIVATE v2xauth_test_support)
+# A test that has the product's templates is optimised, since the linker may give its copies to the product.
 set_source_files_properties(crypto/arithmetic_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 set(end_to_end_environment V2XAUTH_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)

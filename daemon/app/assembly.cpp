@@ -10,9 +10,9 @@ namespace v2xauth::app {
 namespace {
 
 /// A file can wait, so only enough of it is read to keep the workers busy. More would leave the cache.
-size_t read_ahead(const std::vector<pipeline::WorkerPlan>& workers) {
+size_t read_ahead(const pipeline::Backends& backends) {
   size_t frames = 256;
-  for (const pipeline::WorkerPlan& worker : workers) frames += 4 * worker.backend->best_batch();
+  for (const auto& backend : backends) frames += 3 * backend->best_batch();
   return frames;
 }
 
@@ -23,20 +23,25 @@ std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, trus
   std::vector<std::unique_ptr<schemes::Scheme>> schemes;
   schemes.push_back(schemes::make_dot2_scheme(store, {config.freshness, config.opt_ins, config.site, clock}));
 
-  std::vector<pipeline::WorkerPlan> workers = plan_workers(config, mode == Mode::live);
+  pipeline::Backends backends = open_backends(config, mode == Mode::live);
   pipeline::PipelineSettings settings{.capacity = mode == Mode::live
                                                       ? config.queue_frames
-                                                      : std::min(config.queue_frames, read_ahead(workers)),
+                                                      : std::min(config.queue_frames, read_ahead(backends)),
                                       .duplicate_entries = config.duplicate_entries,
                                       .duplicate_entries_per_signer = config.duplicate_entries_per_signer,
                                       .clock_offsets = config.clock_offsets,
-                                      .check_refused = mode == Mode::file};
+                                      .check_refused = mode == Mode::file,
+                                      .urgent_psids = config.urgent_psids,
+                                      .on_demand = config.on_demand && mode == Mode::live};
   if (clock.admits_recordings()) settings.clock_label = clock.name();
   if (mode == Mode::live) settings.workers.expiry = config.expiry;
-  settings.workers.on_backend_failure = [](std::string_view backend, std::string_view reason) {
+  // A device that is named does all that it can.
+  settings.workers.cpu_share = config.backend == "auto" ? config.cpu_share : 0;
+  settings.workers.gpu_share = config.backend == "auto" ? config.gpu_share : 1;
+  settings.on_backend_failure = [](std::string_view backend, std::string_view reason) {
     io::log::error(fmt::format("the {} back end is set aside: {}", backend, reason));
   };
-  return std::make_unique<pipeline::Pipeline>(settings, std::move(schemes), std::move(workers));
+  return std::make_unique<pipeline::Pipeline>(settings, std::move(schemes), std::move(backends));
 }
 
 }  // namespace v2xauth::app

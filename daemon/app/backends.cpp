@@ -10,13 +10,12 @@
 #include "crypto/cpu_backend.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "gpu/gpu_backend.hpp"
+#include "gpu/spot_checks.hpp"
 #include "io/log.hpp"
 
 namespace v2xauth::app {
 namespace {
 
-/// Beside CPU workers, a GPU takes only a backlog. A launch takes longer than the CPU needs for less.
-constexpr size_t smallest_gpu_batch = 256;
 /// One thread feeds them all, and cannot keep more than this busy.
 constexpr int most_default_threads = 8;
 
@@ -58,7 +57,8 @@ std::unique_ptr<crypto::Backend> open_device_backend(const Config& config) {
   for (const DeviceKind& kind : device_kinds) {
     if (!automatic && config.backend != kind.name) continue;
     try {
-      return gpu::make_gpu_backend(kind.open(automatic), {.table_bytes = config.signer_tables_mib << 20});
+      return gpu::with_spot_checks(
+          gpu::make_gpu_backend(kind.open(automatic), {.table_bytes = config.signer_tables_mib << 20}));
     } catch (const Error& error) {
       const std::string problem = fmt::format("cannot use the {} back end: {}", kind.name, error.what());
       if (!automatic) throw Error(problem);
@@ -68,25 +68,20 @@ std::unique_ptr<crypto::Backend> open_device_backend(const Config& config) {
   return nullptr;
 }
 
-std::vector<pipeline::WorkerPlan> plan_workers(const Config& config, bool has_deadlines) {
-  const crypto::CpuOptions options{.table_bytes = config.signer_tables_mib << 20,
-                                   .huge_pages = config.huge_pages,
-                                   .has_deadlines = has_deadlines};
-  std::vector<pipeline::WorkerPlan> plans;
-  std::unique_ptr<crypto::Backend> device = open_device_backend(config);
-  if (device && config.backend != "auto") {
-    const auto cpu = [options] { return crypto::make_cpu_backend(crypto::make_cpu_tables(options)); };
-    plans.push_back({.backend = std::move(device), .replacement = cpu});
-    return plans;
-  }
-
-  std::function<std::unique_ptr<crypto::Backend>()> make_on_cpu = crypto::make_openssl_backend;
+pipeline::Backends open_backends(const Config& config, bool has_deadlines) {
+  std::unique_ptr<crypto::Backend> device;
+  if (config.backend != "auto" || config.gpu_share > 0) device = open_device_backend(config);
+  std::shared_ptr<crypto::CpuTables> tables;
   if (config.backend != "openssl") {
-    make_on_cpu = [tables = crypto::make_cpu_tables(options)] { return crypto::make_cpu_backend(tables); };
+    tables = crypto::make_cpu_tables({.table_bytes = config.signer_tables_mib << 20,
+                                      .huge_pages = config.huge_pages,
+                                      .has_deadlines = has_deadlines});
   }
-  for (size_t i = cpu_threads(config); i > 0; --i) plans.push_back({.backend = make_on_cpu()});
-  if (device) plans.push_back({std::move(device), smallest_gpu_batch, make_on_cpu});
-  return plans;
+  pipeline::Backends backends;
+  for (size_t i = cpu_threads(config); i > 0; --i)
+    backends.push_back(tables ? crypto::make_cpu_backend(tables) : crypto::make_openssl_backend());
+  if (device) backends.push_back(std::move(device));
+  return backends;
 }
 
 }  // namespace v2xauth::app

@@ -10,6 +10,7 @@ namespace v2xauth::app {
 std::unique_ptr<crypto::Backend> open_device_backend(const Config& config);
 
 /// The worker threads for `config.backend`.
-std::vector<pipeline::WorkerPlan> plan_workers(const Config& config, bool has_deadlines);
+/// The CPU's are there beside a named device too, for what it has no kernels for and in case it fails.
+pipeline::Backends open_backends(const Config& config, bool has_deadlines);
 
 }  // namespace v2xauth::app

@@ -31,6 +31,11 @@ struct Config {
   /// 0 leaves one core to the thread that reads and delivers.
   size_t threads = 0;
   Microseconds expiry = std::chrono::milliseconds(100);
+  double cpu_share = 1;
+  double gpu_share = 1;
+  /// DENM, and signal requests in Europe and in the US.
+  std::vector<uint64_t> urgent_psids = {37, 140, 2113686};
+  bool on_demand = false;
 
   size_t queue_frames = 8192;
   size_t signer_tables_mib = 128;

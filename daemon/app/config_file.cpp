@@ -43,6 +43,12 @@ Microseconds read_milliseconds(const toml::node& node, double least, double most
   throw Error(fmt::format("must be a number of milliseconds from {} to {}", least, most));
 }
 
+double read_share(const toml::node& node) {
+  const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
+  if (value && *value >= 0 && *value <= 1) return *value;
+  throw Error("must be a number from 0 to 1, such as 0.25 for a quarter");
+}
+
 template <size_t Count>
 std::string read_choice(const toml::node& node, const std::array<std::string_view, Count>& choices) {
   std::string text = read_text(node);
@@ -86,6 +92,12 @@ std::vector<uint16_t> read_countries(const toml::node& node) {
     countries.push_back(static_cast<uint16_t>(read_count(item, 1, 999)));
   });
   return countries;
+}
+
+std::vector<uint64_t> read_psids(const toml::node& node) {
+  std::vector<uint64_t> psids;
+  for_each_item(node, [&](const toml::node& item) { psids.push_back(read_count(item, 0, UINT32_MAX)); });
+  return psids;
 }
 
 schemes::Labels read_labels(const toml::node& node) {
@@ -151,6 +163,10 @@ class ConfigReader {
                 {{"clock", [&](Node n) { c.clock = read_clock(n); }},
                  {"backend", [&](Node n) { c.backend = read_choice(n, backend_names); }},
                  {"threads", [&](Node n) { c.threads = read_count(n, 0, limits::threads); }},
+                 {"cpu_share", [this](Node n) { set_share(config_.cpu_share, n); }},
+                 {"gpu_share", [this](Node n) { set_share(config_.gpu_share, n); }},
+                 {"urgent_psids", [&](Node n) { c.urgent_psids = read_psids(n); }},
+                 {"on_demand", [&](Node n) { c.on_demand = read_flag(n); }},
                  {"expiry_ms",
                   [&](Node n) { c.expiry = read_milliseconds(n, least_expiry_ms, most_expiry_ms); }}}),
         section("memory",
@@ -200,6 +216,13 @@ class ConfigReader {
   static void read_version(Node node) {
     if (node.value_exact<int64_t>() == config_version) return;
     throw Error(fmt::format("this release reads only version {}", config_version));
+  }
+
+  void set_share(double& share, Node node) {
+    share = read_share(node);
+    constexpr double rounding = 1e-9;
+    if (config_.cpu_share + config_.gpu_share < 1 - rounding)
+      throw Error("cpu_share and gpu_share must add up to 1 or more, or some work would be nobody's");
   }
 
   std::filesystem::path read_path(Node node) const {

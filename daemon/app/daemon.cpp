@@ -104,7 +104,7 @@ class Daemon {
     });
     SteadyTime next_refresh = steady_now();
     while (!stopping) {
-      loop_.run_once(std::min(next_refresh, pipeline_->next_deadline().value_or(next_refresh)));
+      loop_.run_once(std::min(next_refresh, pipeline_->next_review().value_or(next_refresh)));
       pipeline_->settle();
       if (const SteadyTime now = steady_now(); now >= next_refresh) {
         refresh_sources();

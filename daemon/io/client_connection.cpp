@@ -33,6 +33,7 @@ bool ClientConnection::wants(std::optional<uint64_t> psid, schemes::Labels label
 
 void ClientConnection::send_record(const Body& body, SteadyTime deadline) {
   ++sequence_;
+  if (!socket_full_ && queue_.empty() && steady_now() <= deadline && try_send(*body, sequence_)) return;
   if (socket_full_) drop_expired();
   if (queued_bytes_ > queue_limit_) {
     ++missed_;

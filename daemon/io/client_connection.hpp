@@ -12,7 +12,8 @@ namespace v2xauth::io {
 /// a bounded queue until its deadline, and is then counted as missed.
 class ClientConnection {
  public:
-  /// An encoded Reply that has only its body set, so that all clients can share it.
+  /// An encoded Reply that has only its body set, so that all clients can share it. A client keeps it only if
+  /// its socket is full.
   using Body = std::shared_ptr<const std::string>;
   using RequestHandler = std::function<void(ClientConnection&, const v1::Request&)>;
 

@@ -6,7 +6,9 @@ namespace v2xauth::io {
 
 void RefusalLog::consume(const schemes::Record& record, SteadyTime /*deadline*/) {
   const Outcome outcome = record.outcome;
-  if (outcome == Outcome::verified || outcome == Outcome::ignored || !record.labels.empty()) return;
+  if (outcome == Outcome::verified || outcome == Outcome::ignored || outcome == Outcome::skipped ||
+      !record.labels.empty())
+    return;
   const bool our_fault = outcome == Outcome::expired || outcome == Outcome::overload;
   by_outcome_.at(index_of(outcome)).write(our_fault ? log::Level::warning : log::Level::info, [&] {
     return fmt::format("{} on {}: {}", name_of(outcome), record.origin, record.detail);

@@ -23,14 +23,24 @@ void SocketServer::consume(const schemes::Record& record, SteadyTime deadline) {
   for (ClientConnection& client : clients_) {
     if (!client.wants(record.psid, record.labels)) continue;
     ClientConnection::Body& body = client.wants_signed_bytes() ? with_signed_bytes : plain;
-    if (!body) {
-      v1::Record& message = *record_reply_.mutable_record();
-      to_protobuf(record, message);
-      if (client.wants_signed_bytes()) message.mutable_signed_bytes()->assign(as_text(record.signed_bytes));
-      body = std::make_shared<std::string>(record_reply_.SerializeAsString());
-    }
+    if (!body) body = encode(record, client.wants_signed_bytes());
     client.send_record(body, deadline);
   }
+}
+
+ClientConnection::Body SocketServer::encode(const schemes::Record& record, bool with_signed_bytes) {
+  v1::Record& message = *record_reply_.mutable_record();
+  to_protobuf(record, message);
+  if (with_signed_bytes) message.mutable_signed_bytes()->assign(as_text(record.signed_bytes));
+  std::shared_ptr<std::string>& body = bodies_.at(with_signed_bytes ? 1 : 0);
+  if (body.use_count() != 1) body = std::make_shared<std::string>();
+  record_reply_.SerializeToString(body.get());
+  return body;
+}
+
+bool SocketServer::wants(uint64_t psid) const {
+  return std::ranges::any_of(clients_,
+                             [&](const ClientConnection& client) { return client.wants(psid, {}); });
 }
 
 void SocketServer::accept() {

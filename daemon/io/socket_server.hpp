@@ -22,8 +22,10 @@ class SocketServer final : public pipeline::Sink {
                std::function<pipeline::Statistics()> read_statistics);
 
   void consume(const schemes::Record& record, SteadyTime deadline) override;
+  bool wants(uint64_t psid) const override;
 
  private:
+  ClientConnection::Body encode(const schemes::Record& record, bool with_signed_bytes);
   void accept();
   void answer(ClientConnection& client, const v1::Request& request);
   v1::Clients count_clients() const;
@@ -37,6 +39,8 @@ class SocketServer final : public pipeline::Sink {
   std::list<ClientConnection> clients_;
   uint64_t missed_by_past_clients_ = 0;
   v1::Reply record_reply_;
+  /// Without and with the signed bytes. Each is written again unless a client has kept it.
+  std::array<std::shared_ptr<std::string>, 2> bodies_;
   log::RateLimited refusal_log_;
 };
 

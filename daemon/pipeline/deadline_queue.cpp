@@ -6,81 +6,155 @@
 
 namespace v2xauth::pipeline {
 
-DeadlineQueue::DeadlineQueue(size_t capacity)
-    : entries_(capacity), answers_(capacity), answered_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
+using crypto::Verdict;
+
+DeadlineQueue::DeadlineQueue(size_t capacity, const std::vector<WorkerTraits>& workers,
+                             const WorkerSettings& settings,
+                             std::function<void(size_t, std::string_view)> on_failure)
+    : clock_(settings.clock),
+      jobs_(capacity),
+      answers_(capacity),
+      answered_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
+      scheduler_(workers, settings),
+      traits_(workers),
+      sleepers_(workers.size()) {
   if (!answered_) throw_errno("cannot create an eventfd");
+  scheduler_.on_failure = std::move(on_failure);
 }
 
-void DeadlineQueue::push(const crypto::EcdsaJob& job, SteadyTime deadline) {
-  entries_[next_++ % entries_.size()] = {job, deadline};
+void DeadlineQueue::push(const crypto::EcdsaJob& job, WaitingJob about) {
+  about.ticket = next_++;
+  jobs_[about.ticket % jobs_.size()] = job;
+  unpublished_.push_back(about);
 }
 
-void DeadlineQueue::publish() {
-  if (unpublished() == 0) return;
-  const std::scoped_lock lock(mutex_);
-  published_ = next_;
-  wake_workers();
+void DeadlineQueue::publish(bool is_crowded) {
+  const SteadyTime now = clock_();
+  std::unique_lock lock(mutex_);
+  for (WaitingJob& job : unpublished_) {
+    job.queued = now;
+    scheduler_.add(job);
+  }
+  unpublished_.clear();
+  is_crowded_ = is_crowded;
+  const bool has_shed = review(now);
+  wake_workers(lock);
+  if (has_shed) signal_answers();
 }
 
-void DeadlineQueue::wake_workers() {
-  const size_t waiting = published_ - taken_;
-  if (waiting >= smallest_backlog_wanted_) backlog_.notify_all();
-  if (waiting > 0) any_job_.notify_one();
+bool DeadlineQueue::review(SteadyTime now) {
+  shed_.clear();
+  scheduler_.review(now, is_crowded_, shed_);
+  for (const Ticket ticket : shed_) answer(ticket, Verdict::unchecked);
+  return !shed_.empty();
 }
 
-std::optional<crypto::Verdict> DeadlineQueue::verdict(Ticket ticket) const {
+/// One of each side. Having taken its batch, that one wakes the next if there is work left.
+void DeadlineQueue::wake_workers(std::unique_lock<std::mutex>& lock) {
+  std::array<Sleeper*, 2> woken{};
+  for (size_t worker = 0; worker < sleepers_.size(); ++worker) {
+    Sleeper*& of_side = woken.at(traits_[worker].is_device ? 1 : 0);
+    if (of_side == nullptr && sleepers_[worker].is_asleep && scheduler_.may_have_work_for(worker))
+      of_side = &sleepers_[worker];
+  }
+  lock.unlock();
+  for (Sleeper* sleeper : woken) {
+    if (sleeper != nullptr) sleeper->wake.notify_one();
+  }
+}
+
+void DeadlineQueue::answer(Ticket ticket, Verdict verdict) {
+  const uint64_t answer = (ticket + 1) << 8 | static_cast<uint8_t>(verdict);
+  std::atomic<uint64_t>& cell = answers_[ticket % answers_.size()];
+  if (cell.load(std::memory_order_relaxed) < answer) cell.store(answer, std::memory_order_release);
+}
+
+std::optional<Verdict> DeadlineQueue::verdict(Ticket ticket) const {
   const uint64_t answer = answers_[ticket % answers_.size()].load(std::memory_order_acquire);
   if (answer >> 8 != ticket + 1) return std::nullopt;
-  return static_cast<crypto::Verdict>(answer & 0xff);
+  return static_cast<Verdict>(answer & 0xff);
 }
 
 void DeadlineQueue::release_before(Ticket end) {
   if (end <= released_) return;
   const std::scoped_lock lock(mutex_);
-  released_ = end;
-  taken_ = std::max(taken_, end);
+  scheduler_.release_before(released_ = end);
 }
+
+void DeadlineQueue::signal_answers() { eventfd_write(answered_.get(), 1); }
 
 void DeadlineQueue::clear_answer_signal() {
   eventfd_t count = 0;
   eventfd_read(answered_.get(), &count);
 }
 
+WorkerAccount DeadlineQueue::account_of(size_t worker) const {
+  const std::scoped_lock lock(mutex_);
+  return scheduler_.account_of(worker);
+}
+
 void DeadlineQueue::close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
-  any_job_.notify_all();
-  backlog_.notify_all();
+  scheduler_.on_failure = nullptr;
+  for (Sleeper& sleeper : sleepers_) sleeper.wake.notify_one();
 }
 
-bool DeadlineQueue::take(Batch& batch, size_t at_least, size_t at_most) {
-  batch.jobs.clear();
-  batch.deadlines.clear();
+bool DeadlineQueue::wait_for_rest(size_t worker, Duration limit) {
   std::unique_lock lock(mutex_);
-  if (at_least > 1) smallest_backlog_wanted_ = std::min(smallest_backlog_wanted_, at_least);
-  (at_least > 1 ? backlog_ : any_job_).wait(lock, [&] { return closed_ || published_ - taken_ >= at_least; });
-  if (closed_) return false;
-
-  batch.first = taken_;
-  for (; taken_ < published_ && batch.jobs.size() < at_most; ++taken_) {
-    const Entry& entry = entries_[taken_ % entries_.size()];
-    batch.jobs.push_back(entry.job);
-    batch.deadlines.push_back(entry.deadline);
-  }
-  wake_workers();
-  return true;
+  return worker_left_.wait_for(lock, limit, [&] { return sleepers_[worker].has_left; });
 }
 
-void DeadlineQueue::answer(Ticket first, std::span<const crypto::Verdict> verdicts) {
+Scheduler::Turn DeadlineQueue::wait_for_turn(size_t worker, Jobs& jobs) {
+  Sleeper& sleeper = sleepers_[worker];
+  std::unique_lock lock(mutex_);
+  while (!closed_ && scheduler_.account_of(worker).failure.empty()) {
+    const SteadyTime now = clock_();
+    if (review(now)) signal_answers();
+    const Scheduler::Turn turn = scheduler_.start_turn(worker, now);
+    if (turn == Scheduler::Turn::rest) {
+      sleeper.is_asleep = true;
+      sleeper.wake.wait(lock);
+      sleeper.is_asleep = false;
+      continue;
+    }
+    for (JobKind kind = 0; kind < job_kinds; ++kind) {
+      jobs[kind].clear();
+      for (const WaitingJob& job : scheduler_.batch_of(worker)[kind])
+        jobs[kind].push_back(jobs_[job.ticket % jobs_.size()]);
+    }
+    wake_workers(lock);
+    return turn;
+  }
+  sleeper.has_left = true;
+  worker_left_.notify_all();
+  return Scheduler::Turn::rest;
+}
+
+void DeadlineQueue::end_verifying(size_t worker, const ByKind<Scheduler::Result>& results) {
   {
     const std::scoped_lock lock(mutex_);
-    for (size_t i = 0; i < verdicts.size(); ++i) {
-      const uint64_t answer = (first + i + 1) << 8 | static_cast<uint8_t>(verdicts[i]);
-      std::atomic<uint64_t>& cell = answers_[(first + i) % answers_.size()];
-      if (cell.load(std::memory_order_relaxed) < answer) cell.store(answer, std::memory_order_release);
+    if (!scheduler_.end_verifying(worker, results)) return;
+    for (JobKind kind = 0; kind < job_kinds; ++kind) {
+      const std::vector<WaitingJob>& run = scheduler_.batch_of(worker)[kind];
+      for (size_t i = 0; i < run.size(); ++i) answer(run[i].ticket, results[kind].verdicts[i]);
     }
   }
-  eventfd_write(answered_.get(), 1);
+  signal_answers();
+}
+
+void DeadlineQueue::end_maintaining(size_t worker, bool has_more) {
+  const std::scoped_lock lock(mutex_);
+  scheduler_.end_maintaining(worker, clock_(), has_more);
+}
+
+/// The owner's next publish() sheds what nobody is left to do, and wakes those who are.
+void DeadlineQueue::fail(size_t worker, const std::string& reason) {
+  {
+    const std::scoped_lock lock(mutex_);
+    scheduler_.fail(worker, clock_(), reason);
+  }
+  signal_answers();
 }
 
 }  // namespace v2xauth::pipeline

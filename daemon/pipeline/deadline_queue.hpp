@@ -5,72 +5,88 @@
 #include <mutex>
 
 #include "base/files.hpp"
-#include "base/time.hpp"
-#include "crypto/job.hpp"
+#include "pipeline/scheduler.hpp"
 
 namespace v2xauth::pipeline {
 
-/// Carries jobs from the one thread that owns the packets to the workers, and verdicts back.
+struct WorkerSettings : SchedulerSettings {
+  std::function<SteadyTime()> clock = steady_now;
+};
+
+/// Carries jobs from the one thread that owns the packets to the workers that the scheduler picks, and
+/// verdicts back.
 ///
-/// Jobs are numbered by tickets and lie in a ring: released <= taken <= published <= next, with at most
-/// `capacity` from released to next. Workers copy jobs out, so the owner can release a ticket at its
-/// deadline without waiting for a worker that is stuck. Locks are taken for each batch, not for each job.
+/// Jobs are numbered by tickets and lie in a ring: released <= published <= next, with at most `capacity`
+/// from released to next. Workers copy jobs out, so the owner can release a ticket at its deadline without
+/// waiting for a worker that is stuck. Locks are taken for each batch, not for each job.
 class DeadlineQueue {
  public:
-  using Ticket = uint64_t;
+  using Jobs = ByKind<std::vector<crypto::EcdsaJob>>;
 
-  struct Batch {
-    Ticket first = 0;
-    std::vector<crypto::EcdsaJob> jobs;
-    std::vector<SteadyTime> deadlines;
-  };
-
-  explicit DeadlineQueue(size_t capacity);
+  /// `on_failure` is called on any thread, and must not call back.
+  DeadlineQueue(size_t capacity, const std::vector<WorkerTraits>& workers, const WorkerSettings& settings,
+                std::function<void(size_t worker, std::string_view reason)> on_failure);
 
   // For the owner.
-  size_t room() const { return entries_.size() - (next_ - released_); }
-  size_t unpublished() const { return next_ - published_; }
+  size_t room() const { return jobs_.size() - (next_ - released_); }
+  size_t unpublished() const { return unpublished_.size(); }
   Ticket next_ticket() const { return next_; }
-  /// Needs room. Workers see the job after publish().
-  void push(const crypto::EcdsaJob& job, SteadyTime deadline);
-  void publish();
-  /// Absent until a worker has answered. The answer is `unchecked` if the worker had no time.
+  /// Needs room, and fills in the ticket. Workers see the job after publish().
+  void push(const crypto::EcdsaJob& job, WaitingJob about);
+  /// Also sheds what can no longer finish. `is_crowded` says that the owner is running out of room.
+  void publish(bool is_crowded);
+  /// Absent until there is an answer, which is `unchecked` if the job was shed.
   std::optional<crypto::Verdict> verdict(Ticket ticket) const;
   /// The owner has no more use for the published tickets below `end`, answered or not.
   void release_before(Ticket end);
   /// Readable when there are answers since clear_answer_signal().
   int answer_descriptor() const { return answered_.get(); }
   void clear_answer_signal();
-  /// Makes take() return false from now on.
+  WorkerAccount account_of(size_t worker) const;
+  /// Ends every worker's wait, now and later.
   void close();
+  /// After close(). Returns false if the worker's turn has not ended within the limit.
+  bool wait_for_rest(size_t worker, Duration limit);
 
   // For workers.
-  /// Sleeps until `at_least` jobs wait, and takes up to `at_most`. Returns false once the queue is closed.
-  bool take(Batch& batch, size_t at_least, size_t at_most);
-  void answer(Ticket first, std::span<const crypto::Verdict> verdicts);
+  /// Sleeps until there is something to do. `rest` means that the worker is no longer needed.
+  Scheduler::Turn wait_for_turn(size_t worker, Jobs& jobs);
+  void end_verifying(size_t worker, const ByKind<Scheduler::Result>& results);
+  void end_maintaining(size_t worker, bool has_more);
+  void fail(size_t worker, const std::string& reason);
 
  private:
-  struct Entry {
-    crypto::EcdsaJob job;
-    SteadyTime deadline;
+  struct Sleeper {
+    std::condition_variable wake;
+    bool is_asleep = false;
+    bool has_left = false;
   };
 
-  /// With the lock held.
-  void wake_workers();
+  // With the lock held.
+  /// Returns whether it has shed a job.
+  bool review(SteadyTime now);
+  void answer(Ticket ticket, crypto::Verdict verdict);
+  /// Unlocks, so that whoever wakes does not at once wait for the lock.
+  void wake_workers(std::unique_lock<std::mutex>& lock);
 
-  std::vector<Entry> entries_;
+  void signal_answers();
+
+  std::function<SteadyTime()> clock_;
+  std::vector<crypto::EcdsaJob> jobs_;
   /// (ticket + 1) * 256 + verdict. It only grows, so a late answer cannot pass for a newer ticket's.
   std::vector<std::atomic<uint64_t>> answers_;
   FileDescriptor answered_;
+  std::vector<WaitingJob> unpublished_;
   Ticket next_ = 0;
   Ticket released_ = 0;
 
-  std::mutex mutex_;
-  std::condition_variable any_job_;
-  std::condition_variable backlog_;
-  size_t smallest_backlog_wanted_ = SIZE_MAX;
-  Ticket published_ = 0;  // Only the owner writes it.
-  Ticket taken_ = 0;
+  mutable std::mutex mutex_;
+  Scheduler scheduler_;
+  std::vector<WorkerTraits> traits_;
+  std::vector<Sleeper> sleepers_;
+  std::condition_variable worker_left_;
+  std::vector<Ticket> shed_;
+  bool is_crowded_ = false;
   bool closed_ = false;
 };
 

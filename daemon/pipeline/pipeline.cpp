@@ -14,6 +14,9 @@ using Verdicts = std::array<Verdict, limits::jobs_per_packet>;
 
 /// A long burst is handed over in parts, so that the workers start while it is still being read.
 constexpr size_t jobs_per_handover = 256;
+/// Enough to hash side by side, and few enough to be still in the cache.
+constexpr size_t frames_per_enqueuing = 16;
+
 /// The content, or why no scheme need see the frame.
 std::optional<Refusal> decode(const Frame& frame, wire::Envelope& envelope) {
   std::optional<Refusal> refusal = wire::unwrap(frame.framing, frame.bytes, envelope);
@@ -29,14 +32,22 @@ std::optional<Refusal> decode(const Frame& frame, wire::Envelope& envelope) {
 }  // namespace
 
 Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<schemes::Scheme>> schemes,
-                   std::vector<WorkerPlan> workers)
+                   Backends backends)
     : settings_(settings),
       schemes_(std::move(schemes)),
       last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer),
+      ranker_(settings.urgent_psids),
+      demand_([this](uint64_t psid) {
+        return std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants(psid); });
+      }),
       flights_(settings.capacity + 1),
-      queue_(2 * settings.capacity + limits::jobs_per_packet),
-      workers_(queue_, std::move(workers), settings.workers) {
-  for (size_t slot = 0; slot < flights_.size(); ++slot) flights_[slot].packet.slot = slot;
+      workers_(2 * settings.capacity + limits::jobs_per_packet, std::move(backends), settings.workers,
+               settings.on_backend_failure),
+      queue_(workers_.queue()) {
+  for (size_t slot = 0; slot < flights_.size(); ++slot) {
+    flights_[slot].packet.slot = slot;
+    flights_[slot].packet.demand = settings.on_demand ? &demand_ : nullptr;
+  }
 }
 
 Microseconds Pipeline::clock_offset_of(const std::string& source_name) const {
@@ -53,7 +64,8 @@ SourceId Pipeline::add_source(const std::string& name) {
 }
 
 bool Pipeline::has_room() const {
-  return next_ - oldest_ < settings_.capacity && queue_.room() >= limits::jobs_per_packet &&
+  return next_ - oldest_ < settings_.capacity &&
+         queue_.room() >= jobs_to_enqueue_ + limits::jobs_per_packet &&
          std::all_of(schemes_.begin(), schemes_.end(), [](const auto& scheme) { return scheme->has_room(); });
 }
 
@@ -78,8 +90,10 @@ void Pipeline::receive(const Frame& frame) {
   }
 
   if (room) {
-    enqueue(flight);
+    jobs_to_enqueue_ += flight.packet.supporting_jobs.size() + 1;
+    if (next_ - enqueued_ >= frames_per_enqueuing) enqueue_admitted();
   } else {
+    enqueue_admitted();
     finish(flight, Verdicts{});
   }
 }
@@ -87,6 +101,7 @@ void Pipeline::receive(const Frame& frame) {
 void Pipeline::start(Flight& flight, const Frame& frame) {
   const std::optional<Microseconds>& expiry = settings_.workers.expiry;
   flight.scheme = nullptr;
+  flight.source = frame.source;
   flight.arrival = frame.arrival;
   flight.deadline = expiry ? frame.arrival + *expiry : SteadyTime::max();
 
@@ -97,6 +112,7 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
   packet.waived.reset();
   packet.supporting_jobs.clear();
   packet.signature_job.reset();
+  packet.signer_is_proven = false;
   packet.record = {.frame = statistics_.total.received + 1,
                    .origin = sources_.at(frame.source).name,
                    .sender = flight.sender = frame.sender,
@@ -124,23 +140,45 @@ void Pipeline::admit(Flight& flight, const Frame& frame) {
   }
   flight.scheme = scheme->get();
   flight.scheme->admit(packet, settings_.check_refused);
+}
 
-  if (packet.refusal || settings_.check_refused) return;
-  packet.refusal = last_checks_.refuse_early(packet);
-  if (packet.refusal) packet.signature_job.reset();
+void Pipeline::enqueue_admitted() {
+  for (const auto& scheme : schemes_) scheme->finish_admitting();
+  for (; enqueued_ < next_; ++enqueued_) enqueue(flight_number(enqueued_));
+  jobs_to_enqueue_ = 0;
+  if (queue_.unpublished() >= jobs_per_handover) publish();
 }
 
 void Pipeline::enqueue(Flight& flight) {
+  schemes::Packet& packet = flight.packet;
+  if (!packet.refusal && !settings_.check_refused) {
+    packet.refusal = last_checks_.refuse_early(packet);
+    if (packet.refusal) packet.signature_job.reset();
+  }
   flight.first_ticket = queue_.next_ticket();
-  for (const crypto::EcdsaJob& job : flight.packet.supporting_jobs) queue_.push(job, flight.deadline);
-  if (flight.packet.signature_job) queue_.push(*flight.packet.signature_job, flight.deadline);
-  if (queue_.unpublished() >= jobs_per_handover) queue_.publish();
+  if (flight.job_count() == 0) return;
+
+  // Without deadlines all is done anyway, and best in the order in which it is settled.
+  WaitingJob about{.deadline = flight.deadline};
+  if (settings_.workers.expiry) {
+    about.source = static_cast<uint16_t>(flight.source);
+    about.rank = ranker_.rank(packet, flight.source, flight.arrival);
+  }
+  const auto push = [&](const crypto::EcdsaJob& job, bool key_is_known) {
+    about.kind = kind_of(job.key.curve, key_is_known);
+    queue_.push(job, about);
+  };
+  for (const auto& [job, key_is_known] : packet.supporting_jobs) push(job, key_is_known);
+  if (packet.signature_job) push(*packet.signature_job, packet.signer_is_proven);
 }
 
+void Pipeline::publish() { queue_.publish(2 * (next_ - oldest_) > settings_.capacity); }
+
 void Pipeline::settle() {
-  queue_.publish();
+  enqueue_admitted();
   queue_.clear_answer_signal();
-  DeadlineQueue::Ticket settled_tickets = 0;
+  publish();
+  Ticket settled_tickets = 0;
   for (; oldest_ < next_; ++oldest_) {
     Flight& flight = flight_number(oldest_);
     Verdicts verdicts{};
@@ -199,9 +237,11 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   }
 }
 
-std::optional<SteadyTime> Pipeline::next_deadline() const {
+/// A device that is overdue, or a worker that is stuck, signals nothing.
+std::optional<SteadyTime> Pipeline::next_review() const {
   if (oldest_ == next_ || !settings_.workers.expiry) return std::nullopt;
-  return flights_[oldest_ % settings_.capacity].deadline;
+  return std::min(flights_[oldest_ % settings_.capacity].deadline,
+                  settings_.workers.clock() + *settings_.workers.expiry / 10);
 }
 
 void Pipeline::sleep_and_settle() {

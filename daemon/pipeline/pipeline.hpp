@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/last_checks.hpp"
+#include "pipeline/ranker.hpp"
 #include "pipeline/workers.hpp"
 #include "schemes/scheme.hpp"
 
@@ -34,6 +35,8 @@ class Sink {
 
   /// Sees every frame once, whatever its outcome. Nothing may be sent on after `deadline`.
   virtual void consume(const schemes::Record& record, SteadyTime deadline) = 0;
+  /// Whether it would pass on a verified message of this service.
+  virtual bool wants(uint64_t /*psid*/) const { return false; }
 };
 
 struct PipelineSettings {
@@ -47,7 +50,12 @@ struct PipelineSettings {
   bool check_refused = false;
   /// Put on every record, if not empty.
   std::string clock_label;
+  /// These go first when there is not time for all.
+  std::vector<uint64_t> urgent_psids;
+  /// Skip the messages that no sink wants.
+  bool on_demand = false;
   WorkerSettings workers;
+  FailureHandler on_backend_failure;
 };
 
 /// decode -> admit -> deadline queue -> workers -> settle -> sinks.
@@ -57,7 +65,7 @@ struct PipelineSettings {
 class Pipeline {
  public:
   Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<schemes::Scheme>> schemes,
-           std::vector<WorkerPlan> workers);
+           Backends backends);
 
   /// The name becomes the origin of the source's records.
   SourceId add_source(const std::string& name);
@@ -71,10 +79,10 @@ class Pipeline {
   void count_kernel_drops(SourceId source, uint64_t drops);
 
   /// Hands new jobs to the workers, and settles the frames that are answered or past their deadline.
-  /// Call it after a burst of receive(), when answer_descriptor() is readable, and at next_deadline().
+  /// Call it after a burst of receive(), when answer_descriptor() is readable, and at next_review().
   void settle();
   int answer_descriptor() const { return queue_.answer_descriptor(); }
-  std::optional<SteadyTime> next_deadline() const;
+  std::optional<SteadyTime> next_review() const;
 
   /// Sleeps and settles until there is room, or until nothing is in flight.
   void wait_for_room();
@@ -96,17 +104,20 @@ class Pipeline {
     schemes::Scheme* scheme = nullptr;
     /// The total, the source's and, if it is known, the scheme's.
     std::array<Counters*, 3> counters{};
+    SourceId source = 0;
     SteadyTime arrival;
     SteadyTime deadline;
     /// The supporting jobs, then the signature job.
-    DeadlineQueue::Ticket first_ticket = 0;
+    Ticket first_ticket = 0;
 
     size_t job_count() const { return packet.supporting_jobs.size() + (packet.signature_job ? 1 : 0); }
   };
 
   void start(Flight& flight, const Frame& frame);
   void admit(Flight& flight, const Frame& frame);
+  void enqueue_admitted();
   void enqueue(Flight& flight);
+  void publish();
   void finish(Flight& flight, std::span<const crypto::Verdict> verdicts);
 
   void sleep_and_settle();
@@ -119,14 +130,19 @@ class Pipeline {
   Statistics statistics_;
   std::vector<Source> sources_;
   LastChecks last_checks_;
+  Ranker ranker_;
+  schemes::Demand demand_;
 
   /// A ring that holds the numbers from oldest_ up to next_, and one spare for frames that find it full.
   std::vector<Flight> flights_;
   uint64_t oldest_ = 0;
   uint64_t next_ = 0;
+  /// The first that is admitted but not yet enqueued, and the most jobs that those from there on will have.
+  uint64_t enqueued_ = 0;
+  size_t jobs_to_enqueue_ = 0;
 
-  DeadlineQueue queue_;
   Workers workers_;
+  DeadlineQueue& queue_;
 };
 
 }  // namespace v2xauth::pipeline

@@ -1,19 +1,73 @@
 #include "pipeline/workers.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/error.hpp"
 
 namespace v2xauth::pipeline {
+namespace {
 
-using crypto::Verdict;
+using Turn = Scheduler::Turn;
 
-Workers::Workers(DeadlineQueue& queue, std::vector<WorkerPlan> plans, WorkerSettings settings)
-    : queue_(queue), plans_(std::move(plans)), settings_(std::move(settings)) {
-  for (const WorkerPlan& plan : plans_) enlist(*plan.backend);
+/// Beyond the time after which a device's own back end gives up.
+constexpr Duration longest_wait_for_a_device = std::chrono::seconds(3);
+
+void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
+          const std::function<SteadyTime()>& clock) {
+  DeadlineQueue::Jobs jobs;
+  ByKind<Scheduler::Result> results;
+  for (Turn turn{}; (turn = queue.wait_for_turn(worker, jobs)) != Turn::rest;) {
+    try {
+      if (turn == Turn::maintain) {
+        queue.end_maintaining(worker, backend.maintain());
+        continue;
+      }
+      for (JobKind kind = 0; kind < job_kinds; ++kind) {
+        if (jobs[kind].empty()) continue;
+        results[kind].verdicts.assign(jobs[kind].size(), crypto::Verdict::unchecked);
+        const SteadyTime start = clock();
+        backend.verify(jobs[kind], results[kind].verdicts);
+        results[kind].taken = clock() - start;
+      }
+      queue.end_verifying(worker, results);
+    } catch (const std::exception& error) {
+      queue.fail(worker, error.what());
+    }
+  }
+}
+
+}  // namespace
+
+WorkerTraits traits_of(const crypto::Backend& backend) {
+  WorkerTraits traits{.is_device = backend.is_device(), .largest_batch = backend.best_batch()};
+  for (JobKind kind = 0; kind < job_kinds; ++kind) traits.handles[kind] = backend.handles(curve_of(kind));
+  return traits;
+}
+
+Workers::Workers(size_t queue_capacity, Backends backends, const WorkerSettings& settings,
+                 FailureHandler on_failure) {
+  const bool has_device =
+      std::ranges::any_of(backends, [](const auto& backend) { return backend->is_device(); });
+  std::vector<WorkerTraits> traits;
+  for (const auto& backend : backends) {
+    traits.push_back(traits_of(*backend));
+    workers_.push_back({.name = std::string(backend->name()),
+                        .description = backend->description(),
+                        .is_device = backend->is_device(),
+                        .stands_by = has_device && !backend->is_device() && settings.cpu_share == 0});
+  }
+  queue_ = std::make_shared<DeadlineQueue>(
+      queue_capacity, traits, settings,
+      [this, report = std::move(on_failure)](size_t worker, std::string_view reason) {
+        if (report) report(workers_[worker].name, reason);
+      });
   try {
-    for (WorkerPlan& plan : plans_) threads_.emplace_back([this, &plan] { run(plan); });
+    for (size_t index = 0; index < workers_.size(); ++index) {
+      workers_[index].thread =
+          std::thread([queue = queue_, index, backend = std::move(backends[index]), clock = settings.clock] {
+            work(*queue, index, *backend, clock);
+          });
+    }
   } catch (const std::system_error& error) {
     stop();
     throw Error(std::string("cannot start a worker thread: ") + error.what());
@@ -23,119 +77,30 @@ Workers::Workers(DeadlineQueue& queue, std::vector<WorkerPlan> plans, WorkerSett
 Workers::~Workers() { stop(); }
 
 void Workers::stop() {
-  queue_.close();
-  for (std::thread& thread : threads_) thread.join();
+  queue_->close();
+  for (size_t index = 0; index < workers_.size(); ++index) {
+    Worker& worker = workers_[index];
+    if (!worker.thread.joinable()) continue;
+    if (worker.is_device && !queue_->wait_for_rest(index, longest_wait_for_a_device)) {
+      worker.thread.detach();
+    } else {
+      worker.thread.join();
+    }
+  }
 }
 
 ByName<BackendCounters> Workers::counters() const {
-  const std::scoped_lock lock(counters_mutex_);
-  return counters_;
-}
-
-void Workers::enlist(const crypto::Backend& backend) {
-  const std::scoped_lock lock(counters_mutex_);
-  counters_[std::string(backend.name())].description = backend.description();
-}
-
-void Workers::run(WorkerPlan& plan) {
-  const size_t largest_batch = plan.backend->best_batch();
-  DeadlineQueue::Batch batch;
-  std::vector<Verdict> verdicts;
-  Duration time_needed{};
-  Duration maintenance_debt{};
-  while (queue_.take(batch, plan.smallest_batch, largest_batch)) {
-    // Under overload the oldest jobs are always about to expire. Unless they are shed, every batch ends
-    // too late and nothing at all gets through.
-    const SteadyTime finish = settings_.clock() + time_needed;
-    const auto in_time = std::find_if(batch.deadlines.begin(), batch.deadlines.end(),
-                                      [&](SteadyTime deadline) { return deadline >= finish; });
-    const auto shed = static_cast<size_t>(in_time - batch.deadlines.begin());
-    verdicts.assign(batch.jobs.size(), Verdict::unchecked);
-    Duration taken{};
-    if (shed < verdicts.size()) {
-      taken = share_out(plan, std::span(batch.jobs).subspan(shed), std::span(verdicts).subspan(shed));
-      // Room for a fuller batch and for delivery, but one slow batch must not shed all that follow.
-      if (settings_.expiry) time_needed = std::min<Duration>(4 * taken, *settings_.expiry / 2);
-    }
-    queue_.answer(batch.first, verdicts);
-    maintenance_debt = maintain(plan, maintenance_debt - taken);
+  ByName<BackendCounters> by_name;
+  for (size_t index = 0; index < workers_.size(); ++index) {
+    const WorkerAccount account = queue_->account_of(index);
+    if (workers_[index].stands_by && account.jobs == 0) continue;
+    BackendCounters& counters = by_name[workers_[index].name];
+    counters.description = workers_[index].description;
+    counters.jobs += account.jobs;
+    counters.batches += account.batches;
+    if (!account.failure.empty()) counters.failure = account.failure;
   }
-}
-
-Workers::Duration Workers::share_out(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
-                                     std::span<Verdict> verdicts) {
-  const auto is_handled = [&](const crypto::EcdsaJob& job) {
-    return !plan.backend || plan.backend->handles(job.key.curve);
-  };
-  Duration taken{};
-  for (auto run = jobs.begin(); run != jobs.end();) {
-    const bool handled = is_handled(*run);
-    const auto end = std::find_if(run, jobs.end(),
-                                  [&](const crypto::EcdsaJob& job) { return is_handled(job) != handled; });
-    if (!handled && !plan.helper && plan.replacement) {
-      plan.helper = std::make_unique<WorkerPlan>(WorkerPlan{plan.replacement()});
-      enlist(*plan.helper->backend);
-    }
-    if (handled || plan.helper) {
-      taken +=
-          verify(handled ? plan : *plan.helper, {run, end},
-                 verdicts.subspan(static_cast<size_t>(run - jobs.begin()), static_cast<size_t>(end - run)));
-    }
-    run = end;
-  }
-  return taken;
-}
-
-Workers::Duration Workers::verify(WorkerPlan& plan, std::span<const crypto::EcdsaJob> jobs,
-                                  std::span<Verdict> verdicts) {
-  while (plan.backend) {
-    const SteadyTime start = settings_.clock();
-    try {
-      plan.backend->verify(jobs, verdicts);
-    } catch (const std::exception& error) {
-      std::fill(verdicts.begin(), verdicts.end(), Verdict::unchecked);
-      replace_backend(plan, error.what());
-      continue;
-    }
-    const std::scoped_lock lock(counters_mutex_);
-    BackendCounters& counters = counters_.find(plan.backend->name())->second;
-    counters.jobs += jobs.size();
-    ++counters.batches;
-    return settings_.clock() - start;
-  }
-  return {};
-}
-
-/// Where there are deadlines, maintenance gets no more time than verifying has had. When hundreds of
-/// signers earn their tables at once, the tables are then built in small steps between the messages.
-Workers::Duration Workers::maintain(WorkerPlan& plan, Duration debt) {
-  try {
-    while (plan.backend && (debt <= Duration::zero() || !settings_.expiry)) {
-      const SteadyTime start = settings_.clock();
-      if (!plan.backend->maintain()) return Duration::zero();
-      debt += settings_.clock() - start;
-    }
-  } catch (const std::exception& error) {
-    replace_backend(plan, error.what());
-  }
-  return debt;
-}
-
-void Workers::replace_backend(WorkerPlan& plan, std::string_view reason) {
-  const auto report = [&, name = std::string(plan.backend->name())](std::string_view failure) {
-    if (settings_.on_backend_failure) settings_.on_backend_failure(name, failure);
-    const std::scoped_lock lock(counters_mutex_);
-    counters_[name].failure = failure;
-  };
-  report(reason);
-  plan.backend.reset();
-  if (!plan.replacement) return;
-  try {
-    plan.backend = std::exchange(plan.replacement, nullptr)();
-    enlist(*plan.backend);
-  } catch (const std::exception& error) {
-    report(std::string(reason) + "; and nothing could take over: " + error.what());
-  }
+  return by_name;
 }
 
 }  // namespace v2xauth::pipeline

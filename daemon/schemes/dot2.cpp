@@ -6,6 +6,7 @@
 
 #include "schemes/dot2_message.hpp"
 #include "schemes/unsigned_message.hpp"
+#include "trust/message_jobs.hpp"
 #include "trust/message_rules.hpp"
 #include "wire/services.hpp"
 
@@ -46,6 +47,13 @@ class Dot2Scheme final : public Scheme {
     store_uses_in_flight_ += notes.store_uses;
   }
 
+  void finish_admitting() override {
+    message_jobs_.finish();
+    for (Packet* packet : being_hashed_)
+      packet->sighting.fingerprint = big_endian(ByteView(packet->signature_job.value().digest).first(8));
+    being_hashed_.clear();
+  }
+
   void conclude(Packet& packet, std::span<const Verdict> verdicts) override {
     Notes& notes = notes_[packet.slot];
     store_uses_in_flight_ -= notes.store_uses;
@@ -55,7 +63,10 @@ class Dot2Scheme final : public Scheme {
 
     auto verdict = verdicts.begin();
     for (size_t depth = 0; verdict != verdicts.end(); ++depth) {
-      if (notes.links_in_jobs[depth]) notes.chain[depth].signature_state = state_after(*verdict++);
+      if (!notes.links_in_jobs[depth]) continue;
+      Certificate& link = notes.chain[depth];
+      link.signature_state = state_after(*verdict++);
+      if (link.issuer && link.signature_state == SignatureState::valid) link.issuer->has_issued = true;
     }
     if (auto refusal = refusal_by_chain(notes, packet, has_bad_key)) packet.refusal = std::move(refusal);
   }
@@ -124,8 +135,9 @@ class Dot2Scheme final : public Scheme {
       return;
 
     if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
-      packet.signature_job = trust::message_job(data, *notes.signer, *key);
-      packet.sighting.fingerprint = big_endian(ByteView(packet.signature_job->digest).first(8));
+      message_jobs_.add(data, *notes.signer, *key, packet.signature_job);
+      being_hashed_.push_back(&packet);
+      packet.signer_is_proven = notes.signer->is_proven;
       // Not its id, which changes with the form of the certificate's signature.
       packet.sighting.signer = big_endian(ByteView(key->x).first(8));
     } else if (!packet.refusal) {
@@ -147,6 +159,8 @@ class Dot2Scheme final : public Scheme {
   /// ones.
   std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, Packet& packet) {
     if (message.fault()) return message.fault();
+    if (packet.demand != nullptr && !message.list() && !(*packet.demand)(packet.record.psid.value()))
+      return Refusal{Outcome::skipped, "not wanted"};
     if (!notes.signer) {
       return Refusal{
           Outcome::unknown_signer,
@@ -194,7 +208,7 @@ class Dot2Scheme final : public Scheme {
       if (link.signature_state != SignatureState::unchecked) continue;
       link.signature_state = SignatureState::being_checked;
       notes.links_in_jobs.set(depth);
-      packet.supporting_jobs.push_back(link.signature_job());
+      packet.supporting_jobs.push_back({link.signature_job(), link.issuer && link.issuer->has_issued});
     }
   }
 
@@ -223,6 +237,8 @@ class Dot2Scheme final : public Scheme {
   /// Records point into them, so growing must not move them.
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
+  trust::MessageJobs message_jobs_;
+  std::vector<Packet*> being_hashed_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "schemes/record.hpp"
 #include "wire/envelope.hpp"
 
@@ -21,6 +23,16 @@ struct Sighting {
   bool outlives_its_service = false;
 };
 
+/// Says whether anyone is waiting for a service's messages.
+using Demand = std::function<bool(uint64_t psid)>;
+
+/// A check that a packet rests on, such as that of a new certificate.
+struct SupportingJob {
+  crypto::EcdsaJob job;
+  /// Its key has made good signatures before.
+  bool key_is_known = false;
+};
+
 /// A frame on its way through a scheme.
 struct Packet {
   /// A small number that no other packet in flight has, under which a scheme can keep its own notes.
@@ -28,6 +40,8 @@ struct Packet {
   wire::Envelope envelope;
   /// Added to the present, for a source whose senders' clocks are off.
   Microseconds clock_offset{};
+  /// If it is set, a message that nobody wants is `skipped`, unless it changes what is trusted.
+  const Demand* demand = nullptr;
   Record record;
 
   /// The first check that failed, of those that come before `duplicate`.
@@ -38,10 +52,11 @@ struct Packet {
   /// later checks that failed.
   std::optional<Refusal> waived;
 
-  /// Checks that the packet rests on, such as those of new certificates.
-  std::vector<crypto::EcdsaJob> supporting_jobs;
+  std::vector<SupportingJob> supporting_jobs;
   /// The check of the message itself. A packet without one is never verified.
   std::optional<crypto::EcdsaJob> signature_job;
+  /// A message of the signer that it names has been verified.
+  bool signer_is_proven = false;
   Sighting sighting;
 };
 
@@ -63,6 +78,9 @@ class Scheme {
   /// arrival. With `check_refused`, a refused packet gets a signature job too if its key is known. A packet
   /// whose envelope is not secured comes with its refusal.
   virtual void admit(Packet& packet, bool check_refused) = 0;
+
+  /// Sets the signature jobs and sightings that admit() has put off, so as to hash several packets at once.
+  virtual void finish_admitting() {}
 
   /// Takes the verdicts of the supporting jobs, of which any may be unchecked, and corrects the refusal. That
   /// of the signature job is in the record. Called once for every admitted packet. The outcome `overload`

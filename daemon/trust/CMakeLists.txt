@@ -7,6 +7,7 @@ add_library(
   examiner.cpp
   linkage.cpp
   linkage_index.cpp
+  message_jobs.cpp
   message_rules.cpp
   permissions.cpp
   region.cpp

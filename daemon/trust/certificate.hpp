@@ -48,6 +48,8 @@ class Certificate {
   bool is_anchor = false;
   /// A message was verified under it. Nothing else shows that an implicit certificate is real.
   bool is_proven = false;
+  /// A good signature of its key was found on a certificate.
+  bool has_issued = false;
   /// Which loading of the trust directory all that follows rests on.
   uint64_t epoch = 0;
 

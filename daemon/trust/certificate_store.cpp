@@ -24,12 +24,12 @@ CertificatePtr CertificateStore::make_heard(Bytes canonical) const {
 }
 
 CertificatePtr CertificateStore::remember(const wire::Certificate& certificate) {
-  Bytes canonical = wire::canonical_encoding(certificate);
-  const HashedId8 id = hashed_id8(canonical, certificate.key.curve);
+  wire::write_canonical_encoding(certificate, canonical_);
+  const HashedId8 id = hashed_id8(canonical_, certificate.key.curve);
   CertificatePtr known = find(id);
-  if (known && same_bytes(known->fields().encoding, canonical)) return known;
+  if (known && same_bytes(known->fields().encoding, canonical_)) return known;
 
-  CertificatePtr heard = make_heard(std::move(canonical));
+  CertificatePtr heard = make_heard(canonical_);
   // Two certificates can share 64 bits of hash. The first keeps the id; the second serves its own packet.
   if (!known) recent_.find_or_insert(big_endian(id), heard);
   return heard;

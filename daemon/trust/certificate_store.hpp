@@ -59,6 +59,7 @@ class CertificateStore {
   uint64_t uses_ = 0;
   uint64_t epoch_ = 0;
   HashedId8 missing_issuer_{};
+  Bytes canonical_;  // Kept so that a certificate which is known already costs no allocation.
   std::unordered_map<uint64_t, CertificatePtr> configured_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> proven_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> recent_;

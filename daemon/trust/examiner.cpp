@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "crypto/openssl_backend.hpp"
+#include "trust/message_jobs.hpp"
 #include "trust/message_rules.hpp"
 
 namespace v2xauth::trust {

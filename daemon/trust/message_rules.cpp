@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "trust/dot2_signature.hpp"
-
 namespace v2xauth::trust {
 
 std::optional<Refusal> check_form(const wire::SignedData& data) {
@@ -51,16 +49,6 @@ std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
                                by_country ? "this site's country is" : "generated", describe(*link))};
   }
   return std::nullopt;
-}
-
-crypto::EcdsaJob message_job(const wire::SignedData& data, const Certificate& signer,
-                             const crypto::PublicKey& key) {
-  Bytes canonical;
-  if (!data.header.encryption_key.is_canonical()) {
-    canonical = wire::with_canonical_points(data.to_be_signed, {data.header.encryption_key});
-  }
-  const ByteView to_be_signed = canonical.empty() ? data.to_be_signed : canonical;
-  return signature_job(key, signed_digest(key.curve, to_be_signed, signer.hash()), data.signature);
 }
 
 Refusal bad_key(const Certificate& certificate) {

@@ -18,9 +18,6 @@ std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid
 std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
                                      std::optional<Whereabouts>& found);
 
-crypto::EcdsaJob message_job(const wire::SignedData& data, const Certificate& signer,
-                             const crypto::PublicKey& key);
-
 /// For a job under the certificate's key whose verdict was `bad_key`.
 Refusal bad_key(const Certificate& certificate);
 

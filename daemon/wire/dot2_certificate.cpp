@@ -97,9 +97,16 @@ Certificate read_certificate(Reader& in) {
   return certificate;
 }
 
+void write_canonical_encoding(const Certificate& certificate, Bytes& canonical) {
+  write_with_canonical_points(certificate.encoding,
+                              {certificate.encryption_key, certificate.key, certificate.signature.r},
+                              canonical);
+}
+
 Bytes canonical_encoding(const Certificate& certificate) {
-  return with_canonical_points(certificate.encoding,
-                               {certificate.encryption_key, certificate.key, certificate.signature.r});
+  Bytes canonical;
+  write_canonical_encoding(certificate, canonical);
+  return canonical;
 }
 
 }  // namespace v2xauth::wire

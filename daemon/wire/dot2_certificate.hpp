@@ -66,5 +66,7 @@ using Certificates = coer::List<read_certificate>;
 
 /// The bytes that a certificate is hashed and identified by, however it was sent.
 Bytes canonical_encoding(const Certificate& certificate);
+/// The same into a buffer that is used again.
+void write_canonical_encoding(const Certificate& certificate, Bytes& canonical);
 
 }  // namespace v2xauth::wire

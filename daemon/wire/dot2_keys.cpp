@@ -64,8 +64,9 @@ CurvePoint read_public_encryption_key(Reader& in) {
   return read_point(in, read_curve(in, Curve::brainpool_p256r1));
 }
 
-Bytes with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint> points) {
-  Bytes canonical;
+void write_with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint> points,
+                                 Bytes& canonical) {
+  canonical.clear();
   canonical.reserve(encoding.size());
   for (const CurvePoint& point : points) {
     if (point.is_canonical()) continue;
@@ -80,7 +81,6 @@ Bytes with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint>
     encoding = encoding.subspan(before + point.encoding.size());
   }
   append(canonical, encoding);
-  return canonical;
 }
 
 }  // namespace v2xauth::wire

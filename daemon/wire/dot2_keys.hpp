@@ -48,6 +48,7 @@ CurvePoint read_public_encryption_key(Reader& in);
 
 /// `encoding` with each of `points` in canonical form: keys compressed, and a signature's r as x alone.
 /// The points lie inside it, in order; one that is absent is passed over.
-Bytes with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint> points);
+void write_with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint> points,
+                                 Bytes& canonical);
 
 }  // namespace v2xauth::wire

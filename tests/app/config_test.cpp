@@ -25,6 +25,8 @@ struct Configured {
 
 TEST_CASE_METHOD(Configured, "the shipped configuration states the defaults and its examples are valid") {
   CHECK(app::read_config_file(shipped) == app::Config());
+  CHECK(app::read_config_file(shipped.parent_path() / "small-box.toml").signer_tables_mib <
+        app::Config().signer_tables_mib);
   const std::string text(as_text(read_file(shipped, 1 << 20)));
   const app::Config examples = read(std::regex_replace(text, std::regex("\n#([a-z\\[])"), "\n$1"));
   CHECK_FALSE(examples.trust_directory.empty());
@@ -45,6 +47,10 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
                        .backend = "openssl",
                        .threads = 3,
                        .expiry = 2500us,
+                       .cpu_share = 0.3,
+                       .gpu_share = 0.7,
+                       .urgent_psids = {32},
+                       .on_demand = true,
                        .queue_frames = 5,
                        .signer_tables_mib = 0,
                        .huge_pages = false,
@@ -59,7 +65,7 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
   const std::string text = R"(version = 1
     input = { interfaces = ["a", "b"], udp = "127.0.0.1:1", promiscuous = false }
     trust.directory = "t"
-    verify = { clock = 2026-03-01T13:00:00+01:00, backend = "openssl", threads = 3, expiry_ms = 2.5 }
+    verify = { clock = 2026-03-01T13:00:00+01:00, backend = "openssl", threads = 3, expiry_ms = 2.5, cpu_share = 0.3, gpu_share = 0.7, urgent_psids = 0x20, on_demand = true }
     memory = { queue_frames = 5, signer_tables_mib = 0, huge_pages = false, duplicate_entries = 6, duplicate_entries_per_signer = 4 }
     site = { position = [48.75, -11], country = 276 }
     source = [{ name = "a", clock_offset_ms = -5000 }]
@@ -98,6 +104,8 @@ TEST_CASE_METHOD(Configured, "every mistake is reported with its line") {
   CHECK_THAT(found[4], mentions("line 6: verify.expiry_ms"));
   CHECK_THAT(found[5], mentions("line 8: input.udp"));
   CHECK_THAT(found[6], mentions("line 9: freshness: the entry has no psid"));
+  CHECK_THAT(mistakes("verify.gpu_share = 25").at(0), mentions("from 0 to 1"));
+  CHECK_THAT(mistakes("verify = {gpu_share = 0.5, cpu_share = 0.4}").at(0), mentions("add up to 1 or more"));
   CHECK_THAT(mistakes("site.country = 'DE'").at(0), mentions("276 for Germany"));
   CHECK_THAT(mistakes("site.position = [91, 0]").at(0), mentions("latitude"));
   CHECK_THAT(mistakes("opt_in = [{psid = 1, deliver = 'revoked'}]").at(0), mentions("not one of unsigned"));

@@ -5,6 +5,7 @@
 #include "crypto/cpu_backend.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "gpu/gpu_backend.hpp"
+#include "gpu/spot_checks.hpp"
 #include "tests/support/harness.hpp"
 
 namespace v2xauth::test {
@@ -17,7 +18,9 @@ class ScriptedBackend final : public crypto::Backend {
  public:
   using Step = std::function<void(std::span<Verdict>)>;
 
-  explicit ScriptedBackend(Step step) : step_(std::move(step)) {}
+  explicit ScriptedBackend(Step step, bool is_device = false)
+      : step_(std::move(step)), is_device_(is_device) {}
+  bool is_device() const override { return is_device_; }
   std::string_view name() const override { return "scripted"; }
   std::string description() const override { return "scripted"; }
   size_t best_batch() const override { return 64; }
@@ -28,6 +31,7 @@ class ScriptedBackend final : public crypto::Backend {
 
  private:
   Step step_;
+  bool is_device_;
   std::unique_ptr<crypto::Backend> real_ = crypto::make_openssl_backend();
 };
 
@@ -35,12 +39,12 @@ struct Timed : World {
   std::atomic<int64_t> microseconds = 0;
 
   Verifier::Options live(size_t capacity = 64) {
-    return {.settings = {.capacity = capacity,
-                         .duplicate_entries = 4096,
-                         .workers = {.expiry = 100ms,
-                                     .clock = [this] { return SteadyTime(Microseconds(microseconds)); }}}};
+    return {.settings = {
+                .capacity = capacity,
+                .duplicate_entries = 4096,
+                .workers = {{.expiry = 100ms}, [this] { return SteadyTime(Microseconds(microseconds)); }}}};
   }
-  static std::vector<pipeline::WorkerPlan> scripted(ScriptedBackend::Step step) {
+  static pipeline::Backends scripted(ScriptedBackend::Step step) {
     return workers(std::make_unique<ScriptedBackend>(std::move(step)));
   }
 };
@@ -81,16 +85,16 @@ TEST_CASE_METHOD(Timed,
                  "a stuck worker holds nothing past its deadline and its late answer changes nothing") {
   std::promise<void> stuck;
   std::promise<void> release;
-  std::vector<pipeline::WorkerPlan> plans = scripted([&, first = true](auto) mutable {
+  pipeline::Backends backends = scripted([&, first = true](auto) mutable {
     if (!std::exchange(first, false)) return;
     stuck.set_value();
     release.get_future().wait();
   });
-  Verifier verifier(trusted(), live(1), std::move(plans));
+  Verifier verifier(trusted(), live(1), std::move(backends));
   verifier.receive(bsm(car));
   verifier.pipeline().settle();
   stuck.get_future().wait();
-  CHECK(verifier.pipeline().next_deadline() == SteadyTime(100ms));
+  CHECK(verifier.pipeline().next_review() == SteadyTime(10ms));
   CHECK(verifier.pipeline().statistics().total.in_flight == 1);
   expect_counters_add_up(verifier.pipeline().statistics());
 
@@ -168,25 +172,91 @@ TEST_CASE_METHOD(World, "a certificate is not forgotten while the packet that pr
 }
 
 TEST_CASE_METHOD(Timed, "nothing counts from a back end that fails and its work is redone") {
-  const bool has_replacement = GENERATE(true, false);
-  std::vector<pipeline::WorkerPlan> plans = scripted([](std::span<Verdict> verdicts) {
-    std::fill(verdicts.begin(), verdicts.end(), Verdict::valid);
-    throw Error("it caught fire");
-  });
-  if (has_replacement) plans[0].replacement = crypto::make_openssl_backend;
-  Verifier verifier(trusted(), live(), std::move(plans));
-  CHECK(verifier.judge(forged(bsm(car))).outcome ==
-        (has_replacement ? Outcome::bad_signature : Outcome::overload));
-  CHECK(verifier.judge(bsm(car)).outcome == (has_replacement ? Outcome::verified : Outcome::overload));
+  const bool is_device = GENERATE(true, false);
+  pipeline::Backends backends = workers(std::make_unique<ScriptedBackend>(
+      [](std::span<Verdict> verdicts) {
+        std::fill(verdicts.begin(), verdicts.end(), Verdict::valid);
+        throw Error("it caught fire");
+      },
+      is_device));
+  if (is_device) backends.push_back(crypto::make_openssl_backend());
+  Verifier::Options options = GENERATE(true, false) ? live() : Verifier::Options();
+  options.settings.workers.cpu_share = 0;
+  Verifier verifier(trusted(), options, std::move(backends));
+  CHECK(verifier.judge(forged(bsm(car))).outcome == (is_device ? Outcome::bad_signature : Outcome::overload));
+  CHECK(verifier.judge(bsm(car)).outcome == (is_device ? Outcome::verified : Outcome::overload));
   CHECK(verifier.pipeline().statistics().backends.at("scripted").failure == "it caught fire");
 }
 
-TEST_CASE_METHOD(World, "a worker that wants a backlog leaves light load to the others") {
-  std::vector<pipeline::WorkerPlan> plans = workers(crypto::make_openssl_backend());
-  plans.push_back({std::make_unique<ScriptedBackend>([](auto) {}), 32});
-  Verifier verifier(trusted(), {}, std::move(plans));
-  for (int i = 0; i < 50; ++i) REQUIRE(verifier.judge(bsm(car, noon + i * 1ms)).outcome == Outcome::verified);
-  CHECK(verifier.pipeline().statistics().backends.at("scripted").jobs == 0);
+TEST_CASE_METHOD(Timed, "the CPU takes over from a device that hangs and the late answer does not count") {
+  std::promise<void> stuck;
+  std::promise<void> release;
+  pipeline::Backends backends = workers(std::make_unique<ScriptedBackend>(
+      [&](std::span<Verdict> verdicts) {
+        stuck.set_value();
+        release.get_future().wait();
+        std::fill(verdicts.begin(), verdicts.end(), Verdict::valid);
+      },
+      true));
+  backends.push_back(crypto::make_openssl_backend());
+  Verifier::Options options = live();
+  options.settings.workers.cpu_share = 0;
+  Verifier verifier(trusted(), options, std::move(backends));
+  verifier.receive(forged(bsm(car)));
+  verifier.pipeline().settle();
+  stuck.get_future().wait();
+  microseconds = 30'000;
+  verifier.pipeline().drain();
+  CHECK(verifier.records().at(0).outcome == Outcome::bad_signature);
+  CHECK(verifier.pipeline().statistics().backends.at("scripted").failure.empty());
+
+  microseconds = 3'000'000;
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
+  release.set_value();
+  const pipeline::BackendCounters device = verifier.pipeline().statistics().backends.at("scripted");
+  CHECK(device.failure == "the device hangs");
+  CHECK(device.jobs == 0);
+}
+
+TEST_CASE_METHOD(Timed, "when there is time for one batch it goes to urgent messages and proven signers") {
+  Verifier::Options options = live(1024);
+  options.settings.urgent_psids = {37};
+  std::atomic<bool> is_slow = false;
+  Verifier verifier(trusted(), options, scripted([&](auto) { microseconds = is_slow ? 85'000 : 0; }));
+  const traffic::Credential stranger = new_car();
+  for (const WallTime time : {noon - 1ms, noon})
+    REQUIRE(verifier.judge(bsm(car, time)).outcome == Outcome::verified);
+  is_slow = true;
+  for (int i = 1; i <= 100; ++i) verifier.receive(bsm(stranger, noon + i * 1ms));
+  for (int i = 1; i <= 80; ++i) verifier.receive(bsm(car, noon + i * 1ms));
+  for (int i = 1; i <= 10; ++i) verifier.receive(traffic::sign_message(message(37, noon + i * 1ms), car));
+  verifier.pipeline().drain();
+
+  const auto verified = [&](ptrdiff_t first, ptrdiff_t count) {
+    const auto begin = verifier.records().begin() + first;
+    return std::count_if(begin, begin + count,
+                         [](const Judged& judged) { return judged.outcome == Outcome::verified; });
+  };
+  CHECK(verified(182, 10) == 10);
+  CHECK(verified(102, 80) > 4 * verified(2, 100));
+  CHECK(std::ranges::is_sorted(verifier.records(), {}, &Judged::frame));
+  CHECK(verifier.pipeline().statistics().total[Outcome::overload] > 100);
+  CHECK(verifier.jobs_done() == 5 + 64);
+}
+
+TEST_CASE_METHOD(World, "on demand a service that nobody wants costs no check but leaves its certificate") {
+  Verifier verifier(trusted(), {.settings = {.on_demand = true}});
+  verifier.wanted_psids = {37};
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::skipped);
+  CHECK(verifier.judge(hex("03")).outcome == Outcome::malformed);
+  CHECK(verifier.jobs_done() == 0);
+
+  traffic::MessageSpec denm = message(37);
+  denm.with_certificate = false;
+  verifier.receive(bsm(car));
+  CHECK(verifier.judge(traffic::sign_message(denm, car)).outcome == Outcome::verified);
+  verifier.wanted_psids = {32};
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
 }
 
 /// Good messages among forgeries, repeats, stale ones, bad certificates and digests that come too early.
@@ -209,10 +279,13 @@ std::vector<Bytes> mixed_traffic(const World& world) {
 
 TEST_CASE_METHOD(World, "batches and threads and back ends change no record") {
   const std::vector<Bytes> packets = mixed_traffic(*this);
-  const auto run = [&](size_t capacity, std::vector<pipeline::WorkerPlan> plans) {
+  const auto run = [&](size_t capacity, pipeline::Backends backends) {
     Verifier verifier(trusted(),
-                      {.settings = {.capacity = capacity, .duplicate_entries = 4096, .check_refused = true}},
-                      std::move(plans));
+                      {.settings = {.capacity = capacity,
+                                    .duplicate_entries = 4096,
+                                    .check_refused = true,
+                                    .workers = {{.cpu_share = 0.8}}}},
+                      std::move(backends));
     for (const Bytes& packet : packets) {
       verifier.pipeline().wait_for_room();
       verifier.receive(packet);
@@ -232,10 +305,11 @@ TEST_CASE_METHOD(World, "batches and threads and back ends change no record") {
 
   const auto threads_and_a_device = [](size_t threads) {
     const auto tables = crypto::make_cpu_tables({.table_bytes = 1 << 20});
-    std::vector<pipeline::WorkerPlan> plans(threads);
-    for (pipeline::WorkerPlan& plan : plans) plan.backend = crypto::make_cpu_backend(tables);
-    plans.push_back({gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 1 << 20}), 100});
-    return plans;
+    pipeline::Backends backends(threads);
+    for (auto& backend : backends) backend = crypto::make_cpu_backend(tables);
+    backends.push_back(
+        gpu::with_spot_checks(gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 1 << 20})));
+    return backends;
   };
   CHECK(run(7, threads_and_a_device(1)) == one_by_one);
   CHECK(run(300, threads_and_a_device(4)) == one_by_one);

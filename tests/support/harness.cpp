@@ -86,10 +86,10 @@ std::filesystem::path TemporaryDirectory::write(const std::string& name, ByteVie
   return path_ / name;
 }
 
-std::vector<pipeline::WorkerPlan> workers(std::unique_ptr<crypto::Backend> backend) {
-  std::vector<pipeline::WorkerPlan> plans;
-  plans.push_back({.backend = std::move(backend)});
-  return plans;
+pipeline::Backends workers(std::unique_ptr<crypto::Backend> backend) {
+  pipeline::Backends backends;
+  backends.push_back(std::move(backend));
+  return backends;
 }
 
 Verifier::Verifier(const std::vector<traffic::Credential>& trusted) : Verifier(trusted, Options()) {}
@@ -99,15 +99,15 @@ Verifier::Verifier(trust::LoadedTrust loaded) : Verifier({}, Options()) {
 }
 
 Verifier::Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
-                   std::vector<pipeline::WorkerPlan> plans)
+                   pipeline::Backends backends)
     : clock_(options.settings.workers.clock), store_(options.recent_certificates) {
   for (const traffic::Credential& credential : trusted) {
     store_.configure(parse_certificate(credential.certificate));
   }
   std::vector<std::unique_ptr<schemes::Scheme>> schemes;
   schemes.push_back(schemes::make_dot2_scheme(store_, options.policy));
-  if (plans.empty()) plans = workers(crypto::make_openssl_backend());
-  pipeline_ = std::make_unique<pipeline::Pipeline>(options.settings, std::move(schemes), std::move(plans));
+  if (backends.empty()) backends = workers(crypto::make_openssl_backend());
+  pipeline_ = std::make_unique<pipeline::Pipeline>(options.settings, std::move(schemes), std::move(backends));
   pipeline_->add_source("test");
   pipeline_->add_sink(*this);
 }

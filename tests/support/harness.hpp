@@ -55,7 +55,7 @@ struct Judged {
   bool operator==(const Judged&) const = default;
 };
 
-std::vector<pipeline::WorkerPlan> workers(std::unique_ptr<crypto::Backend> backend);
+pipeline::Backends workers(std::unique_ptr<crypto::Backend> backend);
 
 /// A pipeline on the capture clock that trusts the given certificates, and keeps every record.
 class Verifier : private pipeline::Sink {
@@ -66,9 +66,9 @@ class Verifier : private pipeline::Sink {
     size_t recent_certificates = 256;
   };
 
-  /// Without `plans`, there is one OpenSSL worker.
+  /// Without `backends`, there is one OpenSSL worker.
   Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
-           std::vector<pipeline::WorkerPlan> plans = {});
+           pipeline::Backends backends = {});
   explicit Verifier(const std::vector<traffic::Credential>& trusted);
   explicit Verifier(trust::LoadedTrust loaded);
 
@@ -80,8 +80,12 @@ class Verifier : private pipeline::Sink {
   const std::vector<Judged>& records() const { return records_; }
   uint64_t jobs_done() const;
 
+  /// For verifying on demand.
+  std::vector<uint64_t> wanted_psids;
+
  private:
   void consume(const schemes::Record& record, SteadyTime deadline) override;
+  bool wants(uint64_t psid) const override { return std::ranges::count(wanted_psids, psid) > 0; }
 
   std::function<SteadyTime()> clock_;
   trust::CertificateStore store_;

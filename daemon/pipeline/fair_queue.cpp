@@ -1,0 +1,125 @@
+#include "pipeline/fair_queue.hpp"
+
+#include <algorithm>
+
+namespace v2xauth::pipeline {
+namespace {
+
+/// In the order of Rank. Strangers keep a share, or no new vehicle could prove itself under overload.
+constexpr std::array<double, rank_count> rank_weights = {64, 8, 8, 1, 1};
+/// Even so, urgent forgeries weigh a sixteenth of honest ordinary messages.
+constexpr double least_good_share = 1.0 / 128;
+constexpr double weight_of_a_verdict = 1.0 / 32;
+
+template <class Contenders>
+auto* least_served(Contenders& contenders, FairQueue::Reach reach) {
+  typename Contenders::value_type* least = nullptr;
+  for (auto& contender : contenders) {
+    if (contender.sizes[reach] > 0 && (least == nullptr || contender.served < least->served))
+      least = &contender;
+  }
+  return least;
+}
+
+}  // namespace
+
+void FairQueue::push(const WaitingJob& job, Reach line) {
+  while (sources_.size() <= job.source) {
+    std::vector<Flow>& flows = sources_.emplace_back().flows;
+    flows.reserve(rank_count);
+    while (flows.size() < rank_count) flows.emplace_back(&memory_);
+  }
+  Source& source = sources_[job.source];
+  Flow& flow = source.flows[static_cast<size_t>(job.rank)];
+  if (source.sizes[all] == 0) source.served = std::max(source.served, source_clock_);
+  if (flow.sizes[all] == 0) flow.served = std::max(flow.served, source.flow_clock);
+  for (ByReach* sizes : {&sizes_, &source.sizes, &flow.sizes}) {
+    ++(*sizes)[all];
+    ++(*sizes)[line];
+  }
+  ++sizes_by_kind_[job.kind];
+  flow.lines[line].push_back(job);
+}
+
+void FairQueue::remove_first(Source& source, Flow& flow, Reach line) {
+  for (ByReach* sizes : {&sizes_, &source.sizes, &flow.sizes}) {
+    --(*sizes)[all];
+    --(*sizes)[line];
+  }
+  --sizes_by_kind_[flow.lines[line].front().kind];
+  flow.lines[line].pop_front();
+}
+
+void FairQueue::put_back(std::span<const WaitingJob> jobs) {
+  for (const WaitingJob& job : jobs) push(job, cpu_only);
+  for (Source& source : sources_) {
+    for (Flow& flow : source.flows) std::ranges::sort(flow.lines[cpu_only], {}, &WaitingJob::ticket);
+  }
+}
+
+const WaitingJob* FairQueue::next_in(Reach reach) {
+  next_.source = least_served(sources_, reach);
+  if (next_.source == nullptr) return nullptr;
+  next_.flow = least_served(next_.source->flows, reach);
+  next_.line = reach;
+  if (reach == all) {
+    const auto& [first, second] = next_.flow->lines;
+    const bool first_is_older =
+        second.empty() || (!first.empty() && first.front().ticket < second.front().ticket);
+    next_.line = first_is_older ? shared : cpu_only;
+  }
+  return &next_.flow->lines[next_.line].front();
+}
+
+void FairQueue::pop(double cost) {
+  Source& source = *next_.source;
+  Flow& flow = *next_.flow;
+  const auto charge = [&](Contender& contender, double weight, double& clock) {
+    clock = std::max(clock, contender.served);
+    contender.served += cost / (weight * std::max(contender.good_share, least_good_share));
+  };
+  charge(source, 1, source_clock_);
+  charge(flow, rank_weights.at(static_cast<size_t>(flow.lines[next_.line].front().rank)), source.flow_clock);
+  remove_first(source, flow, next_.line);
+  if (flow.sizes[all] == 0) flow.is_overloaded = false;
+}
+
+void FairQueue::note_verdict(const WaitingJob& job, bool is_good) {
+  Source& source = sources_[job.source];
+  for (double* share : {&source.good_share, &source.flows[static_cast<size_t>(job.rank)].good_share})
+    *share += weight_of_a_verdict * ((is_good ? 1 : least_good_share) - *share);
+}
+
+void FairQueue::shed(const Shedding& rule, std::vector<Ticket>& shed) {
+  is_overloaded_ = false;
+  for (Source& source : sources_) {
+    for (Flow& flow : source.flows) {
+      for (const Reach line : {shared, cpu_only}) {
+        while (!flow.lines[line].empty()) {
+          const WaitingJob& job = flow.lines[line].front();
+          const bool is_late = job.deadline < rule.deadline_before;
+          // A job that came late is no sign of overload here.
+          const bool has_waited = job.queued < rule.queued_before;
+          if (has_waited && (is_late || rule.is_crowded)) flow.is_overloaded = true;
+          if (!is_late && !(has_waited && flow.is_overloaded)) break;
+          shed.push_back(job.ticket);
+          remove_first(source, flow, line);
+        }
+      }
+      is_overloaded_ = is_overloaded_ || (flow.is_overloaded && flow.sizes[all] > 0);
+    }
+  }
+}
+
+void FairQueue::drop_before(Ticket end) {
+  for (Source& source : sources_) {
+    for (Flow& flow : source.flows) {
+      for (const Reach line : {shared, cpu_only}) {
+        while (!flow.lines[line].empty() && flow.lines[line].front().ticket < end)
+          remove_first(source, flow, line);
+      }
+    }
+  }
+}
+
+}  // namespace v2xauth::pipeline

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "base/salted_hash.hpp"
+#include "pipeline/waiting_job.hpp"
+#include "schemes/scheme.hpp"
+
+namespace v2xauth::pipeline {
+
+/// Gives each packet its rank.
+class Ranker {
+ public:
+  /// A vehicle sends ten a second, and a busy roadside unit some dozens.
+  static constexpr uint16_t talkative_per_second = 100;
+
+  explicit Ranker(std::vector<uint64_t> urgent_psids) : urgent_psids_(std::move(urgent_psids)) {}
+
+  Rank rank(const schemes::Packet& packet, size_t source, SteadyTime arrival) {
+    const bool is_urgent = std::ranges::find(urgent_psids_, packet.record.psid) != urgent_psids_.end();
+    if (!packet.signer_is_proven) return is_urgent ? Rank::urgent_from_stranger : Rank::stranger;
+    if (is_talkative(packet.sighting.signer, source, arrival)) return Rank::talkative;
+    return is_urgent ? Rank::urgent : Rank::proven;
+  }
+
+ private:
+  /// Each source has counts of its own, so that forgeries on one cannot lower a signer's rank on another.
+  bool is_talkative(uint64_t signer, size_t source, SteadyTime arrival) {
+    if (arrival >= counting_until_) {
+      std::ranges::fill(heard_, 0);
+      counting_until_ = arrival + std::chrono::seconds(1);
+    }
+    uint16_t& heard = heard_[hash_(signer + source) % counters];
+    if (heard == talkative_per_second) return true;
+    ++heard;
+    return false;
+  }
+
+  /// A few signers share one.
+  static constexpr size_t counters = 65536;
+
+  std::vector<uint64_t> urgent_psids_;
+  SaltedHash hash_;
+  std::vector<uint16_t> heard_ = std::vector<uint16_t>(counters);
+  SteadyTime counting_until_;
+};
+
+}  // namespace v2xauth::pipeline

@@ -1,0 +1,242 @@
+#include "pipeline/scheduler.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace v2xauth::pipeline {
+namespace {
+
+using namespace std::chrono_literals;
+
+// As parts of the time that a job has.
+/// A job is shed unless this much is left. It covers a CPU batch, delivery, and a lost time slice.
+constexpr int margin_divisor = 5;
+/// How long a job waits in a flow that is overloaded.
+constexpr int patience_divisor = 10;
+/// The longest batches. An urgent job may have to wait for one of the CPU's, and a device's may have to be
+/// redone.
+constexpr int cpu_batch_divisor = 20;
+constexpr int device_batch_divisor = 4;
+
+/// A device that is overdue for this long is set aside, even if its driver never returns.
+constexpr Duration hang_limit = 2s;
+/// Under overload, a device that has had no turn for this long is tried afresh.
+constexpr Duration retry_after = 1s;
+
+constexpr CostCurve::Point cpu_guess{.jobs = 1, .seconds = 50e-6};
+constexpr CostCurve::Point device_guess{.jobs = 32, .seconds = 500e-6};
+constexpr size_t full_cpu_batch = 64;
+/// More than a device takes at once.
+constexpr double most_allowance = 65536;
+
+Duration from_seconds(double seconds) {
+  return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+}
+
+/// Never zero, even on a coarse clock, or a flow could take any amount for free.
+double seconds_each(const CostCurve& costs) {
+  return std::max(costs.seconds_for(full_cpu_batch) / full_cpu_batch, 1e-7);
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const std::vector<WorkerTraits>& workers, const SchedulerSettings& settings)
+    : settings_(settings) {
+  for_devices_.set();
+  for (const WorkerTraits& traits : workers) {
+    workers_.push_back({.traits = traits});
+    workers_.back().costs.fill(CostCurve(traits.is_device ? device_guess : cpu_guess));
+    if (traits.is_device) for_devices_ &= traits.handles;
+    cpu_count_ += traits.is_device ? 0 : 1;
+  }
+  cpu_seconds_each_.fill(seconds_each(CostCurve(cpu_guess)));
+}
+
+void Scheduler::add(const WaitingJob& job) {
+  waiting_.push(job, for_devices_[job.kind] ? FairQueue::shared : FairQueue::cpu_only);
+}
+
+void Scheduler::release_before(Ticket end) { waiting_.drop_before(released_ = end); }
+
+void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<Ticket>& shed) {
+  for (size_t index = 0; index < workers_.size(); ++index) {
+    Worker& worker = workers_[index];
+    if (worker.turn == Turn::rest || now <= worker.due || !worker.account.failure.empty()) continue;
+    take_back(worker, now);
+    if (now - worker.due > hang_limit) fail(index, now, "the device hangs");
+  }
+  if (!has_in_use(false)) {
+    waiting_.shed(
+        {.deadline_before = SteadyTime::max(), .queued_before = SteadyTime::max(), .is_crowded = true}, shed);
+  } else if (settings_.expiry) {
+    waiting_.shed({.deadline_before = now + *settings_.expiry / margin_divisor,
+                   .queued_before = now - *settings_.expiry / patience_divisor,
+                   .is_crowded = is_crowded},
+                  shed);
+  }
+}
+
+bool Scheduler::has_in_use(bool device) const {
+  return std::ranges::any_of(workers_, [&](const Worker& worker) {
+    return worker.traits.is_device == device && worker.is_in_use();
+  });
+}
+
+bool Scheduler::may_take(bool device) const {
+  constexpr double rounding = 1e-3;
+  const double share = device ? settings_.gpu_share : settings_.cpu_share;
+  return (share > 0 && allowance_.at(device ? 1 : 0) >= -rounding) || (!device && !has_in_use(true));
+}
+
+/// How long the CPU workers together would take for all that waits.
+double Scheduler::cpu_seconds_waiting() const {
+  double seconds = 0;
+  for (JobKind kind = 0; kind < job_kinds; ++kind)
+    seconds += static_cast<double>(waiting_.sizes_by_kind()[kind]) * cpu_seconds_each_[kind];
+  return seconds / static_cast<double>(cpu_count_);
+}
+
+bool Scheduler::may_have_work_for(size_t index) const {
+  const Worker& worker = workers_[index];
+  if (!worker.is_in_use()) return false;
+  if (!worker.traits.is_device) return waiting_.size_of(cpu_reach()) > 0;
+  if (waiting_.size_of(FairQueue::shared) == 0 || !may_take(true)) return false;
+  if (!may_take(false) || waiting_.is_overloaded()) return true;
+  const double cpu_seconds = cpu_seconds_waiting();
+  for (JobKind kind = 0; kind < job_kinds; ++kind) {
+    if (waiting_.sizes_by_kind()[kind] > 0 && worker.costs[kind].seconds_for(1) < cpu_seconds) return true;
+  }
+  return false;
+}
+
+Scheduler::Turn Scheduler::start_turn(size_t index, SteadyTime now) {
+  Worker& worker = workers_[index];
+  if (!worker.is_in_use()) return Turn::rest;
+  for (std::vector<WaitingJob>& run : worker.batch) run.clear();
+
+  const bool maintenance_is_due =
+      worker.may_have_maintenance && (worker.maintenance_credit > Duration::zero() || !settings_.expiry);
+  const size_t waiting_before = waiting_.size_of(FairQueue::all);
+  double seconds = 0;
+  if (!maintenance_is_due && may_have_work_for(index))
+    seconds = worker.traits.is_device ? fill_for_device(worker, now) : fill_for_cpu(worker);
+
+  if (waiting_.size_of(FairQueue::all) < waiting_before) {
+    worker.turn = Turn::verify;
+  } else if (worker.may_have_maintenance) {
+    worker.turn = Turn::maintain;
+  } else {
+    return Turn::rest;
+  }
+  worker.started = now;
+  if (worker.traits.is_device && settings_.expiry)
+    worker.due = now + from_seconds(1.5 * seconds) + *settings_.expiry / margin_divisor;
+  return worker.turn;
+}
+
+double Scheduler::fill_for_cpu(Worker& worker) {
+  const double limit = settings_.expiry ? in_seconds(*settings_.expiry) / cpu_batch_divisor : HUGE_VAL;
+  const FairQueue::Reach reach = cpu_reach();
+  double seconds = 0;
+  for (size_t count = 0; count < worker.traits.largest_batch; ++count) {
+    const WaitingJob* job = waiting_.next_in(reach);
+    if (job == nullptr || (count > 0 && seconds + cpu_seconds_each_[job->kind] > limit)) break;
+    seconds += cpu_seconds_each_[job->kind];
+    take(worker, *job);
+  }
+  return seconds;
+}
+
+double Scheduler::fill_for_device(Worker& worker, SteadyTime now) {
+  const bool is_alone = !may_take(false);
+  const bool is_needed = is_alone || waiting_.is_overloaded();
+  if (waiting_.is_overloaded() && now - worker.started > retry_after) {
+    for (CostCurve& costs : worker.costs) costs.forget();
+  }
+
+  double limit = settings_.expiry ? in_seconds(*settings_.expiry) / device_batch_divisor : HUGE_VAL;
+  double cpu_seconds_left = cpu_seconds_waiting();
+  double seconds = 0;
+  ByKind<double> run_seconds{};
+  for (size_t count = 0; count < worker.traits.largest_batch; ++count) {
+    const WaitingJob* job = waiting_.next_in(FairQueue::shared);
+    if (job == nullptr) break;
+    const CostCurve& costs = worker.costs[job->kind];
+    const double longer_run = costs.seconds_for(worker.batch[job->kind].size() + 1);
+    const double longer = seconds - run_seconds[job->kind] + longer_run;
+    if (settings_.expiry)
+      limit = std::min(limit, in_seconds(job->deadline - now - *settings_.expiry / patience_divisor));
+    cpu_seconds_left -= cpu_seconds_each_[job->kind] / static_cast<double>(cpu_count_);
+    // Where nothing else may do the work, a device that is too slow still takes batches worth their launch.
+    if (longer > (is_alone ? std::max(limit, 2 * costs.seconds_for(1)) : limit)) break;
+    if (!is_needed && longer > cpu_seconds_left) break;
+    seconds = longer;
+    run_seconds[job->kind] = longer_run;
+    take(worker, *job);
+  }
+  return seconds;
+}
+
+void Scheduler::take(Worker& worker, const WaitingJob& job) {
+  const JobKind kind = job.kind;
+  worker.batch[kind].push_back(job);
+  waiting_.pop(cpu_seconds_each_[kind]);
+  if (!for_devices_[kind]) return;
+  allowance_.at(worker.traits.is_device ? 1 : 0) -= 1;
+  allowance_[0] = std::clamp(allowance_[0] + settings_.cpu_share, -most_allowance, most_allowance);
+  allowance_[1] = std::clamp(allowance_[1] + settings_.gpu_share, -most_allowance, most_allowance);
+}
+
+bool Scheduler::end_verifying(size_t index, const ByKind<Result>& results) {
+  Worker& worker = workers_[index];
+  const bool counts = worker.is_in_use();
+  worker.turn = Turn::rest;
+  worker.is_overdue = false;
+  worker.may_have_maintenance = true;
+  worker.maintenance_credit = std::min(worker.maintenance_credit, Duration::zero());
+  for (JobKind kind = 0; kind < job_kinds; ++kind) {
+    const std::vector<WaitingJob>& run = worker.batch[kind];
+    if (run.empty()) continue;
+    worker.costs[kind].learn(run.size(), in_seconds(results[kind].taken));
+    worker.maintenance_credit += results[kind].taken;
+    if (!worker.traits.is_device) cpu_seconds_each_[kind] = seconds_each(worker.costs[kind]);
+    if (!counts) continue;
+    for (size_t i = 0; i < run.size(); ++i)
+      waiting_.note_verdict(run[i], results[kind].verdicts[i] == crypto::Verdict::valid);
+    worker.account.jobs += run.size();
+    ++worker.account.batches;
+  }
+  return counts;
+}
+
+void Scheduler::end_maintaining(size_t index, SteadyTime now, bool has_more) {
+  Worker& worker = workers_[index];
+  worker.turn = Turn::rest;
+  worker.is_overdue = false;
+  worker.may_have_maintenance = has_more;
+  worker.maintenance_credit =
+      has_more ? worker.maintenance_credit - (now - worker.started) : Duration::zero();
+}
+
+void Scheduler::fail(size_t index, SteadyTime now, const std::string& reason) {
+  Worker& worker = workers_[index];
+  if (!worker.account.failure.empty()) return;
+  take_back(worker, now);
+  worker.account.failure = reason.empty() ? "it failed" : reason;
+  if (on_failure) on_failure(index, worker.account.failure);
+}
+
+void Scheduler::take_back(Worker& worker, SteadyTime now) {
+  if (worker.is_overdue) return;
+  worker.is_overdue = true;
+  std::vector<WaitingJob> wanted;
+  for (const std::vector<WaitingJob>& run : worker.batch) {
+    for (WaitingJob job : run) {
+      job.queued = now;
+      if (job.ticket >= released_) wanted.push_back(job);
+    }
+  }
+  waiting_.put_back(wanted);
+}
+
+}  // namespace v2xauth::pipeline

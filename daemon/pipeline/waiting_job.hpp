@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/curve.hpp"
+#include "base/time.hpp"
+
+namespace v2xauth::pipeline {
+
+using Duration = SteadyTime::duration;
+/// Jobs are numbered in order of arrival.
+using Ticket = uint64_t;
+
+/// Jobs of one kind cost about the same.
+using JobKind = uint8_t;
+constexpr size_t job_kinds = 2 * all_curves.size();
+template <class Value>
+using ByKind = std::array<Value, job_kinds>;
+
+/// A key that has had good signatures before probably has a table.
+constexpr JobKind kind_of(Curve curve, bool key_is_known) {
+  return static_cast<JobKind>(2 * index_of(curve) + (key_is_known ? 0 : 1));
+}
+constexpr Curve curve_of(JobKind kind) { return all_curves.at(kind / 2); }
+
+/// What a packet claims to be. Nothing of it is verified yet.
+enum class Rank : uint8_t { urgent, urgent_from_stranger, proven, stranger, talkative };
+constexpr size_t rank_count = 5;
+
+/// All that is needed to decide when and where a job is done.
+struct WaitingJob {
+  Ticket ticket = 0;
+  SteadyTime deadline = SteadyTime::max();
+  SteadyTime queued;
+  uint16_t source = 0;
+  Rank rank = Rank::proven;
+  JobKind kind = 0;
+};
+
+}  // namespace v2xauth::pipeline

@@ -1,0 +1,92 @@
+// A program of its own, because it replaces operator new.
+
+#include <sys/socket.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "crypto/cpu_backend.hpp"
+#include "io/addresses.hpp"
+#include "io/protobuf_forms.hpp"
+#include "io/socket_server.hpp"
+#include "tests/support/harness.hpp"
+#include "tools/traffic/road.hpp"
+
+namespace {
+std::atomic<uint64_t> allocations = 0;
+}
+
+// NOLINTBEGIN(cppcoreguidelines-no-malloc)
+void* operator new(size_t bytes) {
+  ++allocations;
+  void* memory = std::malloc(bytes + 1);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(bytes + 1); }
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
+// NOLINTEND(cppcoreguidelines-no-malloc)
+
+namespace v2xauth::test {
+namespace {
+
+TEST_CASE_METHOD(World, "a known signer's message gets from the source to a client without an allocation") {
+  constexpr uint64_t warm_up = 4000;
+  constexpr uint64_t counted = 4000;
+  constexpr uint64_t burst = 20;
+  traffic::Road road({.scheme = GENERATE("etsi", "ieee"),
+                      .vehicles = 10,
+                      .count = warm_up + counted,
+                      .pseudonym_seconds = 1e5},
+                     pki.authority, noon);
+  std::vector<Bytes> frames;
+  // Close in time, since the duplicate memory takes new room as time passes.
+  const auto time_of = [](uint64_t frame) { return noon + static_cast<int64_t>(frame) * 200us; };
+  while (road.has_next()) frames.push_back(road.next(time_of(frames.size())).ethernet);
+
+  trust::CertificateStore store;
+  for (const traffic::Credential& credential : trusted())
+    store.configure(parse_certificate(credential.certificate));
+  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
+  schemes.push_back(schemes::make_dot2_scheme(store, {}));
+  pipeline::Pipeline pipeline(
+      {.capacity = 64, .workers = {{.expiry = 60s}}}, std::move(schemes),
+      workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 8 << 20}))));
+  pipeline.add_source("a source with a long name");
+
+  const TemporaryDirectory directory;
+  io::EventLoop loop;
+  io::SocketServer server(directory.path() / "socket", loop, {}, [] { return pipeline::Statistics(); });
+  pipeline.add_sink(server);
+  const FileDescriptor client(socket(AF_UNIX, SOCK_SEQPACKET, 0));
+  const io::SocketAddress address = io::unix_address(directory.path() / "socket");
+  REQUIRE(connect(client.get(), address.get(), address.length) == 0);
+  v1::Request request;
+  request.set_version(io::protocol_version);
+  request.mutable_subscribe();
+  const std::string bytes = request.SerializeAsString();
+  REQUIRE(send(client.get(), bytes.data(), bytes.size(), 0) > 0);
+  while (!server.wants(0)) loop.run_once(steady_now());
+
+  uint64_t allocations_before = 0;
+  uint64_t replies = 0;
+  std::array<char, 4096> reply{};
+  for (uint64_t i = 0; i < frames.size(); ++i) {
+    if (i == warm_up) allocations_before = allocations;
+    pipeline.receive({.framing = wire::Framing::ethernet,
+                      .bytes = frames[i],
+                      .received = time_of(i),
+                      .arrival = steady_now()});
+    if (i % burst != burst - 1) continue;
+    pipeline.drain();
+    while (recv(client.get(), reply.data(), reply.size(), MSG_DONTWAIT) > 0) ++replies;
+  }
+  const uint64_t allocated = allocations - allocations_before;
+  CHECK(replies == 1 + warm_up + counted);
+  CHECK(allocations_before > 0);
+  CHECK(allocated < counted / 50);
+}
+
+}  // namespace
+}  // namespace v2xauth::test

@@ -1,0 +1,168 @@
+#include "pipeline/ranker.hpp"
+#include "tests/pipeline/modelled_site.hpp"
+#include "tests/support/catch.hpp"
+
+namespace v2xauth::test {
+namespace {
+
+using namespace std::chrono_literals;
+using pipeline::kind_of;
+using pipeline::Rank;
+using Fault = Model::Fault;
+
+const Model cpu{.launch = 20us, .per_known_key = 40us};
+const Model fast_device{.is_device = true, .launch = 1ms, .per_known_key = 4us, .largest_batch = 2048};
+const Model slow_device{.is_device = true, .launch = 5ms, .per_known_key = 80us, .largest_batch = 200};
+const double cpu_rate = cpu.jobs_per_second();
+constexpr pipeline::JobKind first_seen = kind_of(Curve::nist_p256, false);
+
+double share_of(const ModelledSite& site, size_t worker) {
+  return static_cast<double>(site.account(worker).jobs) /
+         static_cast<double>(site.account(0).jobs + site.account(1).jobs);
+}
+
+TEST_CASE("CPU and devices together reach nine tenths of the sum of their rates") {
+  const std::vector<Model> models = GENERATE(values<std::vector<Model>>(
+      {{cpu, fast_device}, {cpu, slow_device}, {cpu, cpu, slow_device, fast_device}}));
+  const double load = GENERATE(0.9, 1.05, 3.0);
+  double sum = 0;
+  for (const Model& model : models) sum += model.jobs_per_second();
+  CAPTURE(models.size(), sum, load);
+  const Tally tally = ModelledSite(models).run({{load * sum}}, 300ms, 500ms).at(0);
+  CHECK(tally.share_in_time() * load >= 0.9);
+  CHECK(tally.late == 0);
+}
+
+TEST_CASE("light load stays on the CPU") {
+  ModelledSite site({cpu, fast_device});
+  const Tally tally = site.run({{cpu_rate / 2}}, 0ms, 500ms).at(0);
+  CHECK(site.account(1).jobs == 0);
+  CHECK(tally.share_in_time() == 1);
+  CHECK(tally.slowest < 1ms);
+}
+
+TEST_CASE("a device that could only finish too late gets no work beyond being tried") {
+  ModelledSite site({cpu, {.is_device = true, .launch = 150ms, .per_known_key = 1us}});
+  const Tally tally = site.run({{cpu_rate / 2}, {.per_second = 1e6, .until = 1ms}}, 0ms, 500ms).at(0);
+  CHECK(tally.share_in_time() == 1);
+  CHECK(site.account(1).jobs == 0);
+  CHECK(site.account(1).failure.empty());
+}
+
+TEST_CASE("the split follows the kind of job") {
+  ModelledSite site({cpu, fast_device});
+  const std::vector<Tally> tallies =
+      site.run({{.per_second = cpu_rate, .kind = first_seen},
+                {.per_second = cpu_rate / 2, .kind = kind_of(Curve::nist_p384, true)}},
+               100ms, 400ms);
+  for (const Tally& tally : tallies) CHECK(tally.share_in_time() == 1);
+}
+
+TEST_CASE("neither side takes more than its share") {
+  const auto [cpu_share, gpu_share, load] = GENERATE(table<double, double, double>(
+      {{0.25, 1, 0.5}, {0, 1, 0.5}, {1, 0.5, 1.8}, {1, 0, 0.9}, {0.3, 0.7, 2}}));
+  CAPTURE(cpu_share, gpu_share);
+  ModelledSite site({cpu, fast_device}, cpu_share, gpu_share);
+  CHECK(site.run({{load * cpu_rate}}, 0ms, 1s).at(0).share_in_time() == 1);
+  CHECK(share_of(site, 0) <= cpu_share * 1.02);
+  CHECK(share_of(site, 1) <= gpu_share * 1.02);
+}
+
+TEST_CASE("a cap holds under overload too") {
+  ModelledSite site({cpu, fast_device}, 1, 0.5);
+  site.run({{5 * cpu_rate}}, 0ms, 1s);
+  CHECK(share_of(site, 1) == Approx(0.5).margin(0.02));
+}
+
+TEST_CASE("a device that goes wrong is set aside and the CPU redoes its work in time") {
+  const auto [fault, reason] =
+      GENERATE(table<Fault, const char*>({{Fault::fails, "it caught fire"},
+                                          {Fault::hangs, "hangs"},
+                                          {Fault::accepts_all, "known to be bad"},
+                                          {Fault::refuses_all, "known to be good"}}));
+  Model faulty = fast_device;
+  faulty.fault = fault;
+  faulty.fault_from = 200ms;
+  ModelledSite site({cpu, faulty}, GENERATE(0.0, 0.5));
+  CHECK(site.run({{cpu_rate / 4}}, 0ms, 2500ms).at(0).share_in_time() == 1);
+  CHECK(site.account(1).jobs > 0);
+  CHECK_THAT(site.account(1).failure, mentions(reason));
+}
+
+TEST_CASE("a burst that can finish in time is not shed") {
+  const Tally tally = ModelledSite({cpu}).run({{.per_second = 70 * cpu_rate, .until = 1ms}}, 0ms, 10ms).at(0);
+  CHECK(tally.share_in_time() == 1);
+  CHECK(tally.slowest > 60ms);
+}
+
+TEST_CASE("lasting overload wastes no work and keeps the queue short") {
+  const Tally tally = ModelledSite({cpu}).run({{3 * cpu_rate}}, 200ms, 1s).at(0);
+  CHECK(3 * tally.share_in_time() > 0.97);
+  CHECK(tally.late == 0);
+  CHECK(tally.slowest < 20ms);
+}
+
+TEST_CASE("a flood takes only what honest traffic leaves") {
+  const double flood = 4 * cpu_rate;
+  const Stream attack = GENERATE_COPY(values<Stream>({
+      {.per_second = flood, .rank = Rank::stranger, .kind = first_seen, .forged_every = 1},
+      {.per_second = flood, .rank = Rank::urgent_from_stranger, .kind = first_seen, .forged_every = 1},
+      {.per_second = flood, .rank = Rank::urgent, .forged_every = 1},
+      {.per_second = flood, .source = 1, .rank = Rank::proven, .forged_every = 1},
+      {.per_second = flood, .rank = Rank::stranger, .kind = first_seen, .forged_every = 1000},
+      {.per_second = flood, .rank = Rank::talkative, .forged_every = 1000},
+  }));
+  CAPTURE(attack.source, attack.rank, attack.forged_every);
+  const std::vector<Tally> tallies = ModelledSite({cpu}).run({{0.8 * cpu_rate}, attack}, 0ms, 500ms);
+  CHECK(tallies[0].share_in_time() == 1);
+  CHECK(tallies[1].in_time > 0);
+}
+
+TEST_CASE("under honest overload urgent messages go first and strangers still get in") {
+  const std::vector<Tally> tallies =
+      ModelledSite({cpu}).run({{3 * cpu_rate},
+                               {.per_second = 0.7 * cpu_rate, .rank = Rank::urgent},
+                               {.per_second = 50, .rank = Rank::stranger, .kind = first_seen}},
+                              200ms, 500ms);
+  CHECK(tallies[0].share_in_time() < 0.12);
+  CHECK(tallies[1].share_in_time() == 1);
+  CHECK(tallies[2].share_in_time() == 1);
+}
+
+TEST_CASE("a source keeps its half against one that is all urgent and good") {
+  const std::vector<Tally> tallies = ModelledSite({cpu}).run(
+      {{0.45 * cpu_rate}, {.per_second = 3 * cpu_rate, .source = 1, .rank = Rank::urgent}}, 0ms, 500ms);
+  CHECK(tallies[0].share_in_time() == 1);
+}
+
+TEST_CASE("a signer that sends too much falls behind on that source for a second") {
+  pipeline::Ranker ranker({37});
+  const auto rank = [&](uint64_t psid, bool is_proven, size_t source, Duration time) {
+    const schemes::Packet packet{
+        .record = {.psid = psid}, .signer_is_proven = is_proven, .sighting = {.signer = 7}};
+    return ranker.rank(packet, source, SteadyTime(time));
+  };
+  CHECK(rank(36, false, 0, 0s) == Rank::stranger);
+  CHECK(rank(37, false, 0, 0s) == Rank::urgent_from_stranger);
+  for (int i = 0; i < pipeline::Ranker::talkative_per_second; ++i)
+    REQUIRE(rank(36, true, 0, i * 1ms) == Rank::proven);
+  CHECK(rank(37, true, 0, 999ms) == Rank::talkative);
+  CHECK(rank(37, false, 0, 999ms) == Rank::urgent_from_stranger);
+  // Two sources may share a counter by chance, but hardly three.
+  CHECK((rank(37, true, 1, 999ms) == Rank::urgent || rank(37, true, 2, 999ms) == Rank::urgent));
+  CHECK(rank(37, true, 0, 1s) == Rank::urgent);
+}
+
+TEST_CASE("costs are learned by size and one slow batch does not spoil them") {
+  pipeline::CostCurve costs({.jobs = 1, .seconds = 1});
+  CHECK(costs.seconds_for(10) == 5);
+  costs.learn(10, 0.002);
+  costs.learn(110, 0.003);
+  CHECK(costs.seconds_for(60) == Approx(0.0025));
+  CHECK(costs.seconds_for(440) == Approx(0.006));
+  costs.learn(110, 10);
+  CHECK(costs.seconds_for(110) < 0.006);
+}
+
+}  // namespace
+}  // namespace v2xauth::test

@@ -1,7 +1,6 @@
 import json
 import os
 import socket
-import struct
 import tempfile
 from pathlib import Path
 
@@ -32,26 +31,6 @@ def nonzero(stats):
         assert counters["received"] == sum(counters["outcomes"].values()) + counters["in_flight"]
     assert stats["received"] == sum(source["received"] for source in stats["sources"].values())
     return {name: count for name, count in stats["outcomes"].items() if count}
-
-
-def read_pcap(path):
-    """(Unix microseconds, frame) for each frame of a little-endian classic pcap file."""
-    data = Path(path).read_bytes()
-    assert data[:4] == bytes.fromhex("d4c3b2a1")
-    frames, position = [], 24
-    while position < len(data):
-        seconds, microseconds, length, _ = struct.unpack_from("<IIII", data, position)
-        frames.append((seconds * 10**6 + microseconds, data[position + 16 : position + 16 + length]))
-        position += 16 + length
-    return frames
-
-
-def write_pcap(path, frames, link_type=1, order="<"):
-    with open(path, "wb") as file:
-        file.write(struct.pack(order + "IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, link_type))
-        for time, frame in frames:
-            file.write(struct.pack(order + "IIII", *divmod(time, 10**6), len(frame), len(frame)) + frame)
-    return path
 
 
 def free_udp_address():

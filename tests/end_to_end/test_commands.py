@@ -134,10 +134,3 @@ def test_check_config_reports_every_mistake(road, tmp_path):
     assert "line 2" in message
     assert "line 3" in message
     assert "no input" in refusal(V2XAUTHD)
-
-
-def test_bench_reports_each_row_beside_openssl():
-    results = json.loads(run(V2XAUTH, "bench", "--json", "--rounds", 1, "--backend", "cpu").stdout)["results"]
-    assert {"known_key", "known_key_small_pages", "first_seen_key"} <= set(results)
-    for row in results.values():
-        assert row["speedup"] == pytest.approx(row["openssl_seconds_each"] / row["seconds_each"])

@@ -9,7 +9,8 @@ import time
 
 import pytest
 
-from conftest import PATIENT, free_udp_address, nonzero, read_pcap, verify
+from conftest import PATIENT, free_udp_address, nonzero, verify
+from pcap import read_pcap
 from rig import ROOT, V2XAUTH, V2XAUTHD, Daemon, Listener, forged_frames, generate, run, wait_until
 
 
@@ -235,3 +236,18 @@ def test_a_busy_socket_or_port_is_named_and_a_dead_socket_is_replaced(rig, road)
     daemon.process.wait()
     assert daemon.socket.exists()
     assert UdpDaemon(rig, road).stats()["received"] == 0
+
+
+def test_on_demand_only_what_a_client_wants_is_verified(rig, road):
+    daemon = UdpDaemon(rig, road, "--clock", "message", *PATIENT, config="verify.on_demand = true")
+
+    def outcomes_after(frames):
+        run(V2XAUTH, "replay", road / "traffic.pcap", "--udp", daemon.address, "--rate", 2000)
+        return nonzero(daemon.settled(frames))
+
+    Listener(daemon, "--psid", 37)
+    assert outcomes_after(400) == {"skipped": 400}
+    assert daemon.stats()["backends"]["cpu"]["jobs"] == 0
+    Listener(daemon, "--psid", 36)
+    assert outcomes_after(800) == {"skipped": 400, "verified": 380, "bad_signature": 20}
+    assert daemon.stats()["verification_ratio"] == 0.95

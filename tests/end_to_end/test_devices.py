@@ -6,10 +6,12 @@ import os
 import pytest
 
 from conftest import PATIENT, free_udp_address, nonzero, verify
-from rig import BUILD, V2XAUTH, Daemon, run
+from rig import BUILD, V2XAUTH, Daemon, generate, run
 
 GPU_CHECK = BUILD / "bin/v2xauth-gpu-check"
 ROAD_OUTCOMES = {"verified": 380, "bad_signature": 20}
+# A launch that comes soon after those of the self-test.
+AFTER_SELF_TEST = "40"
 
 
 def summary(road, backend, environment=None):
@@ -53,7 +55,11 @@ def test_gpu_check_runs_every_kernel(device):
 
 
 def test_gpu_check_fails_a_device_that_starts_to_lie(stand_in_cuda):
-    faulty = {**stand_in_cuda, "V2XAUTH_STAND_IN_FAULT": "accepts-known", "V2XAUTH_STAND_IN_FAULT_AT": "30"}
+    faulty = {
+        **stand_in_cuda,
+        "V2XAUTH_STAND_IN_FAULT": "accepts-known",
+        "V2XAUTH_STAND_IN_FAULT_AT": AFTER_SELF_TEST,
+    }
     result = run(GPU_CHECK, "--quick", env=faulty, check=False)
     assert result.returncode == 1
     assert "wrongly called valid" in result.stderr
@@ -76,20 +82,46 @@ def test_auto_takes_a_working_device_beside_the_cpu(road, stand_in_cuda):
     assert (nonzero(stats), list(stats["backends"])) == (ROAD_OUTCOMES, ["cpu", "cuda"])
 
 
-def test_the_cpu_takes_over_from_a_device_that_crashes(road, stand_in_cuda):
-    result = summary(
-        road,
-        "cuda",
-        {**stand_in_cuda, "V2XAUTH_STAND_IN_FAULT": "crashes", "V2XAUTH_STAND_IN_FAULT_AT": "14"},
-    )
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [("crashes", "ILLEGAL_ADDRESS"), ("accepts-all", "known to be bad"), ("refuses-all", "known to be good")],
+)
+def test_the_cpu_takes_over_from_a_device_that_goes_wrong(road, stand_in_cuda, fault, reason):
+    faulty = {**stand_in_cuda, "V2XAUTH_STAND_IN_FAULT": fault, "V2XAUTH_STAND_IN_FAULT_AT": AFTER_SELF_TEST}
+    result = summary(road, "cuda", faulty)
     stats = json.loads(result.stdout)
     assert nonzero(stats) == ROAD_OUTCOMES
-    assert "ILLEGAL_ADDRESS" in stats["backends"]["cuda"]["failure"]
+    assert reason in stats["backends"]["cuda"]["failure"]
     assert stats["backends"]["cpu"]["jobs"] > 0
     assert "set aside" in result.stderr
+
+
+def test_the_operator_can_cap_the_share_of_the_cpu(rig, stand_in_cuda):
+    road = generate(rig.directory / "road", vehicles=5, count=4000)
+    (road / "capped.toml").write_text("verify.cpu_share = 0.25\ntrust.directory = 'trust'")
+    arguments = ["verify", road / "traffic.pcap", "--config", road / "capped.toml", "--summary"]
+    backends = json.loads(run(V2XAUTH, *arguments, env=stand_in_cuda).stdout)["backends"]
+    assert 0 < backends["cpu"]["jobs"] < 1000 + 256
+    assert backends["cpu"]["jobs"] + backends["cuda"]["jobs"] >= 4000
+
+
+def test_the_cpu_does_the_curves_that_a_named_device_has_no_kernels_for(rig, stand_in_cuda):
+    road = generate(rig.directory / "road", vehicles=2, count=20, curve="P-384")
+    stats = json.loads(summary(road, "cuda", stand_in_cuda).stdout)
+    assert (nonzero(stats), stats["backends"]["cuda"]["jobs"]) == ({"verified": 20}, 0)
 
 
 def test_opencl_without_a_driver_is_named(road, tmp_path):
     result = summary(road, "opencl", {**os.environ, "OCL_ICD_VENDORS": str(tmp_path)})
     assert result.returncode == 2
     assert "opencl back end: no driver offers a device" in result.stderr
+
+
+def test_bench_reports_each_row_beside_openssl_and_where_a_device_starts_to_pay():
+    report = json.loads(run(V2XAUTH, "bench", "--json", "--rounds", 1, "--backend", "opencl").stdout)
+    assert {"known_key", "known_key_small_pages", "first_seen_key", "device_known_key"} <= set(
+        report["results"]
+    )
+    for row in report["results"].values():
+        assert row["speedup"] == pytest.approx(row["openssl_seconds_each"] / row["seconds_each"])
+    assert set(report["device_pays_from"]) == {"known_key", "first_seen_key"}

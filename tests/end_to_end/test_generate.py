@@ -5,7 +5,9 @@ import random
 import pytest
 
 import reference
-from conftest import read_pcap, verify, write_pcap
+from conftest import verify
+from floods import forged_certificates, forged_denms
+from pcap import read_pcap, write_pcap
 from rig import forged_frames, generate, run
 
 
@@ -84,3 +86,16 @@ def test_the_seed_fixes_all_but_the_keys(tmp_path):
         return [(r["payload"], r["signature"]) for r in verify(directory / "traffic.pcap")[1]]
 
     assert content("a", 5) == content("b", 5) != content("c", 6)
+
+
+@pytest.mark.parametrize(
+    ("forge", "outcome", "psid", "signers"),
+    [(forged_certificates, "bad_certificate", 36, 200), (forged_denms, "bad_signature", 37, 5)],
+)
+def test_the_floods_of_the_benchmark_fail_only_at_a_signature(tmp_path, forge, outcome, psid, signers):
+    road = generate(tmp_path, vehicles=5, count=100, pseudonym_seconds=86400)
+    frames = read_pcap(road / "traffic.pcap")
+    flood = write_pcap(tmp_path / "flood.pcap", [*frames, *forge(frames, 200)])
+    records = verify(flood, "--trust", road / "trust")[1][100:]
+    assert {(record["outcome"], record["psid"]) for record in records} == {(outcome, psid)}
+    assert len({record["signer"] for record in records}) == signers

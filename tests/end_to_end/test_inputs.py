@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from conftest import read_pcap, refusal, verify, write_pcap
+from conftest import refusal, verify
+from pcap import read_pcap, write_pcap
 from rig import V2XAUTH, generate, run
 
 SNAP = bytes.fromhex("aaaa03000000")

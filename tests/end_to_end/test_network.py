@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from conftest import PATIENT, nonzero, read_pcap, verify, write_pcap
+from conftest import PATIENT, nonzero, verify
+from pcap import read_pcap, write_pcap
 from rig import V2XAUTH, V2XAUTHD, Daemon, Listener, forged_frames, generate, wait_until
 
 

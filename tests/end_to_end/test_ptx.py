@@ -13,11 +13,16 @@ from rig import BUILD
 # By the prefix of their kernels: the curve, its number, p, n, and the factor that twists it to a = -3.
 CURVES = {
     "p256": (
-        ec.SECP256R1(), 0, 2**256 - 2**224 + 2**192 + 2**96 - 1,
-        0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551, 1,
+        ec.SECP256R1(),
+        0,
+        2**256 - 2**224 + 2**192 + 2**96 - 1,
+        0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551,
+        1,
     ),
     "brainpool": (
-        ec.BrainpoolP256R1(), 1, 0xA9FB57DBA1EEA9BC3E660A909D838D726E3BF623D52620282013481D1F6E5377,
+        ec.BrainpoolP256R1(),
+        1,
+        0xA9FB57DBA1EEA9BC3E660A909D838D726E3BF623D52620282013481D1F6E5377,
         0xA9FB57DBA1EEA9BC3E660A909D838D718C397AA3B561A6F7901E0E82974856A7,
         0x3E2D4BD9597B58639AE7AA669CAB9837CF5CF20A2C852D10F655668DFC150EF0,
     ),
@@ -32,7 +37,12 @@ class Curve:
     def __init__(self, prefix):
         self.prefix = prefix
         self.curve, number, self.p, self.n, self.twist = CURVES[prefix]
-        self.tables = bytes(TABLE_BYTES * number) + self.table(1) + bytes(TABLE_BYTES * (1 - number)) + self.table(SECRET)
+        self.tables = (
+            bytes(TABLE_BYTES * number)
+            + self.table(1)
+            + bytes(TABLE_BYTES * (1 - number))
+            + self.table(SECRET)
+        )
 
     def point(self, scalar):
         public = ec.derive_private_key(scalar % self.n, self.curve).public_key().public_numbers()
@@ -74,7 +84,9 @@ class Device:
         self.prefix = curve.prefix
         self.memory = ptx.Memory()
         self.count = len(jobs)
-        block = b"".join(struct.pack("<32I", *words, *[0] * (32 - len(jobs))) for words in zip(*jobs, strict=True))
+        block = b"".join(
+            struct.pack("<32I", *words, *[0] * (32 - len(jobs))) for words in zip(*jobs, strict=True)
+        )
         contents = [block, bytes(4 * 32 * 42), bytes(4 * 32), tables, bytes(96 * 4096)]
         self.buffers = [self.memory.add(content) for content in contents]
 

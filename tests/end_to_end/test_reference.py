@@ -8,7 +8,8 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 import reference
-from conftest import read_pcap, verify, write_pcap
+from conftest import verify
+from pcap import read_pcap, write_pcap
 from rig import V2XAUTH, generate, run
 
 CURVES = ["P-256", "brainpoolP256r1", "brainpoolP384r1", "P-384"]

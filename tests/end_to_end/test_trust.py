@@ -14,7 +14,8 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from conftest import PATIENT, free_udp_address, nonzero, read_pcap, refusal, verify, write_pcap
+from conftest import PATIENT, free_udp_address, nonzero, refusal, verify
+from pcap import read_pcap, write_pcap
 from rig import BUILD, ROOT, V2XAUTH, Daemon, Listener, forged_frames, run, wait_until
 
 CURVES = ["P-256", "brainpoolP256r1", "brainpoolP384r1", "P-384"]
@@ -137,7 +138,7 @@ def test_tshark_decodes_what_pki_makes(tmp_path):
         ("ticket --out new --issuer nobody", "cannot open nobody.key"),
         ("ticket --out new --issuer aa --implicit --curve P-384", "lies on its issuer's curve"),
         ("ticket --out new --issuer aa --group fleet", "--group requires --device"),
-        ("crl --out new --signer root --revoke car.key", "car.key: it is not an IEEE 1609.2 certificate"),
+        ("crl --out new --signer root --revoke car.key", "car.key: it is a private key"),
         ("crl --out new --signer root --revoke car.oer --device d", "either certificates or linkage values"),
         ("crl --out new --signer root --delta", "give --format ieee"),
         ("list --out new --signer root --delete aa.oer", "--delete requires --delta"),
@@ -145,8 +146,8 @@ def test_tshark_decodes_what_pki_makes(tmp_path):
         ("root --out root", "root.key exists already"),
         ("ticket --out aa --issuer aa", "aa.key exists already"),
         ("root --out trust/root", "root.oer exists already"),
-        ("crl --out root.key --signer root", "root.key is the name of a key"),
-        ("list --out aa.key --signer root", "aa.key is the name of a key"),
+        ("crl --out root.key --signer root", "root.key exists already"),
+        ("list --out aa.key --signer root", "aa.key exists already"),
     ],
 )
 def test_pki_names_a_mistake_and_changes_no_file(tmp_path, ids, command, complaint):

@@ -1,6 +1,7 @@
 add_executable(
   v2xauth
   bench.cpp
+  bench_timer.cpp
   commented_capture.cpp
   explanation.cpp
   file_run.cpp

@@ -1,17 +1,12 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <ctime>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "app/backends.hpp"
-#include "base/error.hpp"
-#include "base/text.hpp"
 #include "crypto/cpu_backend.hpp"
-#include "crypto/hash.hpp"
-#include "crypto/openssl_backend.hpp"
 #include "crypto/table_directory.hpp"
+#include "tools/cli/bench_timer.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 
@@ -19,49 +14,30 @@ namespace v2xauth::cli {
 namespace {
 
 using crypto::Backend;
-using crypto::EcdsaJob;
-using Jobs = std::span<const EcdsaJob>;
+using crypto::Instructions;
 
-constexpr size_t key_count = 350;
-/// Their table entries fill 100 MiB, so the processor's cache cannot hold them from one pass to the next.
-constexpr size_t signature_count = 32768;
-/// Each timing takes about this long, which keeps it close in time to OpenSSL's.
-constexpr double seconds_per_timing = 0.05;
+constexpr size_t for_small_tables = crypto::TableDirectory::signatures_to_earn;
+constexpr size_t for_large_tables = crypto::TableDirectory::signatures_to_grow;
+constexpr size_t usual_batch = 64;
+constexpr size_t first_seen_batch = 512;
 
-struct Row {
+/// Where a device starts to pay, for one kind of work.
+struct Crossover {
   std::string name;
   std::string work;
-  std::string backend;
-  size_t batch;
-  double seconds_each;
-  double openssl_seconds_each;
-  double speedup;
+  /// The smallest batch from which on it is done sooner than one CPU core, and how long that takes.
+  std::optional<size_t> batch;
+  double seconds = 0;
 };
 
-/// Keys are compressed, as certificates have them.
-std::vector<EcdsaJob> make_signatures(Curve curve) {
-  // The other curves take OpenSSL up to 40 times as long to sign with.
-  const size_t count = curve == Curve::nist_p256 ? signature_count : signature_count / 8;
-  std::vector<crypto::SigningKey> keys;
-  for (size_t i = 0; i < key_count; ++i) keys.push_back(crypto::SigningKey::generate(curve));
-  std::vector<EcdsaJob> jobs;
-  for (size_t i = 0; i < count; ++i) {
-    jobs.push_back(keys[i % key_count].sign(crypto::hash_for(curve, as_bytes(std::to_string(i)))));
-    jobs.back().key = keys[i % key_count].compressed_key();
-  }
-  return jobs;
-}
-
-double seconds_on(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
+struct Report {
+  std::vector<BenchRow> rows;
+  std::vector<Crossover> crossovers;
+  /// What held the tables for the first rows.
+  size_t huge_pages_mib = 0;
+  double small_table_seconds = 0;
+  double large_table_seconds = 0;
+};
 
 /// What the kernel has granted, which can be less than was asked for.
 size_t huge_page_mib() {
@@ -73,135 +49,124 @@ size_t huge_page_mib() {
   return kib >> 10;
 }
 
-class Bench {
- public:
-  explicit Bench(size_t rounds) : rounds_(rounds) {}
+/// No key gets a table until it is warmed.
+std::unique_ptr<Backend> cpu(const crypto::CpuOptions& options = {}) {
+  return crypto::make_cpu_backend(crypto::make_cpu_tables(options));
+}
 
-  /// For the rows from here on.
-  void use_curve(Curve curve) {
-    jobs_ = make_signatures(curve);
-    verify(*openssl_, Jobs(jobs_).first(key_count));
-  }
+std::unique_ptr<Backend> warm_cpu(BenchTimer& timer, const crypto::CpuOptions& options = {}) {
+  auto backend = cpu(options);
+  timer.warm(*backend, for_small_tables);
+  timer.warm(*backend, for_large_tables);
+  return backend;
+}
 
-  /// Lets every key earn its table.
-  void warm(Backend& backend) {
-    verify(backend, Jobs(jobs_).first(key_count * crypto::TableDirectory::signatures_to_earn));
-    while (backend.maintain()) {
-    }
-  }
-
-  /// A device is timed on the wall clock, since the thread sleeps while it works.
-  void measure(const std::string& name, const std::string& work, Backend& backend, size_t batch,
-               clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
-    std::vector<double> own;
-    std::vector<double> openssl;
-    std::vector<double> speedups;
-    for (size_t round = 0; round < rounds_; ++round) {
-      openssl.push_back(time_each(*openssl_, 64, CLOCK_THREAD_CPUTIME_ID));
-      own.push_back(time_each(backend, batch, clock));
-      speedups.push_back(openssl.back() / own.back());
-    }
-    rows_.push_back({name, work, printable(fmt::format("{}: {}", backend.name(), backend.description())),
-                     batch, median(own), median(openssl), median(speedups)});
-  }
-
-  const std::vector<Row>& rows() const { return rows_; }
-  std::string peer() const { return openssl_->description(); }
-
- private:
-  void verify(Backend& backend, Jobs jobs) {
-    verdicts_.assign(jobs.size(), crypto::Verdict::unchecked);
-    backend.verify(jobs, verdicts_);
-    if (std::any_of(verdicts_.begin(), verdicts_.end(),
-                    [](crypto::Verdict v) { return v != crypto::Verdict::valid; })) {
-      throw Error(fmt::format("the {} back end refused a good signature", backend.name()));
-    }
-  }
-
-  double time_each(Backend& backend, size_t batch, clockid_t clock) {
-    // Reading a thread's clock is a system call, which would show in the time of a lone signature.
-    const size_t batches_per_reading = std::max<size_t>(1, 64 / batch);
-    const double start = seconds_on(clock);
-    for (size_t done = 0;;) {
-      for (size_t i = 0; i < batches_per_reading; ++i, done += batch, next_job_ += batch) {
-        if (next_job_ + batch > jobs_.size()) next_job_ = 0;
-        verify(backend, Jobs(jobs_).subspan(next_job_, batch));
-      }
-      const double seconds = seconds_on(clock) - start;
-      if (seconds >= seconds_per_timing) return seconds / static_cast<double>(done);
-    }
-  }
-
-  size_t rounds_;
-  std::vector<EcdsaJob> jobs_;
-  size_t next_job_ = 0;
-  std::vector<crypto::Verdict> verdicts_;
-  std::unique_ptr<Backend> openssl_ = crypto::make_openssl_backend();
-  std::vector<Row> rows_;
-};
-
-/// Returns the MiB of huge pages that held the tables for the first rows.
-size_t measure_cpu(Bench& bench) {
-  const auto warmed = [&](const crypto::CpuOptions& options) {
-    auto backend = crypto::make_cpu_backend(crypto::make_cpu_tables(options));
-    bench.warm(*backend);
-    return backend;
+void measure_cpu(BenchTimer& timer, Report& report) {
+  const auto measure = [&](const std::string& name, const std::string& work, Backend& backend, size_t batch) {
+    report.rows.push_back(timer.measure(name, work, backend, batch));
   };
-  auto backend = warmed({});
-  const size_t huge_pages = huge_page_mib();
-  bench.measure("known_key", "known key", *backend, 64);
-  bench.measure("known_key_alone", "known key", *backend, 1);
+  auto backend = cpu();
+  report.small_table_seconds = timer.warm(*backend, for_small_tables);
+  const BenchRow on_small_tables =
+      timer.measure("known_key_small_table", "known key, small table", *backend, usual_batch);
+  report.large_table_seconds = timer.warm(*backend, for_large_tables);
+  report.huge_pages_mib = huge_page_mib();
+  measure("known_key", "known key", *backend, usual_batch);
+  measure("known_key_alone", "known key", *backend, 1);
   backend.reset();
-  bench.measure("known_key_small_pages", "known key, no huge pages", *warmed({.huge_pages = false}), 64);
-  bench.measure("known_key_portable", "known key", *warmed({.instructions = crypto::Instructions::portable}),
-                64);
-  // Nothing calls maintain(), so no key gets a table.
-  bench.measure("first_seen_key", "first-seen key", *crypto::make_cpu_backend(crypto::make_cpu_tables({})),
-                64);
-  return huge_pages;
-}
+  measure("known_key_small_pages", "known key, no huge pages", *warm_cpu(timer, {.huge_pages = false}),
+          usual_batch);
+  report.rows.push_back(on_small_tables);
+  measure("first_seen_key", "first-seen key", *cpu(), first_seen_batch);
 
-void measure_other_curves(Bench& bench) {
-  for (const Curve curve : std::span(all_curves).subspan(1)) {
-    bench.use_curve(curve);
-    const auto backend = crypto::make_cpu_backend(crypto::make_cpu_tables({}));
-    bench.warm(*backend);
-    bench.measure(fmt::format("known_key_{}", name_of(curve)), fmt::format("known key, {}", name_of(curve)),
-                  *backend, 64);
+  constexpr std::array<std::string_view, 5> suffixes = {"portable", "mulx", "avx2", "ifma", "aarch64"};
+  const std::vector<Instructions>& all = crypto::this_processor().instructions;
+  for (const Instructions instructions : all) {
+    if (instructions == all.back() && instructions != Instructions::portable) continue;
+    const std::string_view suffix = suffixes.at(static_cast<size_t>(instructions));
+    measure(fmt::format("known_key_{}", suffix), "known key",
+            *warm_cpu(timer, {.instructions = instructions}), usual_batch);
+    measure(fmt::format("first_seen_key_{}", suffix), "first-seen key", *cpu({.instructions = instructions}),
+            first_seen_batch);
   }
 }
 
-void measure_device(Bench& bench, Backend& device) {
-  bench.measure("device_first_seen_key", "first-seen key, wall time", device, device.best_batch(),
-                CLOCK_MONOTONIC);
-  bench.warm(device);
-  bench.measure("device_known_key", "known key, wall time", device, device.best_batch(), CLOCK_MONOTONIC);
+Crossover find_crossover(BenchTimer& timer, Crossover crossover, Backend& device, Backend& on_cpu) {
+  for (size_t batch = device.best_batch(); batch > 0; batch /= 2) {
+    const double seconds = timer.seconds_each(device, batch);
+    if (seconds >= timer.seconds_each(on_cpu, std::min(batch, on_cpu.best_batch()))) break;
+    crossover.batch = batch;
+    crossover.seconds = seconds * static_cast<double>(batch);
+  }
+  return crossover;
 }
 
-std::string as_table(const Bench& bench, size_t rounds, size_t huge_pages) {
+void measure_device(BenchTimer& timer, Backend& device, Report& report) {
+  report.rows.push_back(
+      timer.measure("device_first_seen_key", "first-seen key, wall time", device, device.best_batch()));
+  report.crossovers.push_back(find_crossover(timer, {"first_seen_key", "first-seen keys"}, device, *cpu()));
+  timer.warm(device, for_small_tables);
+  report.rows.push_back(
+      timer.measure("device_known_key", "known key, wall time", device, device.best_batch()));
+  report.crossovers.push_back(find_crossover(timer, {"known_key", "known keys"}, device, *warm_cpu(timer)));
+}
+
+void measure_other_keys(BenchTimer& timer, Report& report) {
+  timer.use(Curve::nist_p256, BenchTimer::Keys::implicit);
+  report.rows.push_back(
+      timer.measure("first_seen_implicit_key", "first-seen implicit key", *cpu(), first_seen_batch));
+  for (const Curve curve : std::span(all_curves).subspan(1)) {
+    timer.use(curve);
+    report.rows.push_back(timer.measure(fmt::format("known_key_{}", name_of(curve)),
+                                        fmt::format("known key, {}", name_of(curve)), *warm_cpu(timer),
+                                        usual_batch));
+  }
+}
+
+std::string as_table(const Report& report, const std::string& peer, size_t rounds) {
   std::string table = fmt::format(
       "ECDSA on one core, P-256 unless a curve is named, from digest to verdict, with {} keys in rotation.\n"
       "Medians of {} rounds, each beside {}. Tables lie on {} MiB of huge pages.\n\n"
       "{:<26} {:>5} {:>9} {:>11} {:>10} {:>9}  {}\n",
-      key_count, rounds, bench.peer(), huge_pages, "work", "batch", "us each", "per second", "OpenSSL us",
-      "speed-up", "back end");
-  for (const Row& row : bench.rows()) {
+      BenchTimer::key_count, rounds, peer, report.huge_pages_mib, "work", "batch", "us each", "per second",
+      "OpenSSL us", "speed-up", "back end");
+  for (const BenchRow& row : report.rows) {
     table += fmt::format("{:<26} {:>5} {:>9.2f} {:>11.0f} {:>10.1f} {:>8.1f}x  {}\n", row.work, row.batch,
                          1e6 * row.seconds_each, 1 / row.seconds_each, 1e6 * row.openssl_seconds_each,
                          row.speedup, row.backend);
   }
+  table += fmt::format("\nBuilding a key's small table takes {:.0f} us, and its large one {:.0f} us.\n",
+                       1e6 * report.small_table_seconds, 1e6 * report.large_table_seconds);
+  if (report.crossovers.empty()) return table + "No GPU was measured.\n";
+  for (const Crossover& crossover : report.crossovers) {
+    if (!crossover.batch) {
+      table += fmt::format("For {}, the device is slower than one core at any batch size.\n", crossover.work);
+      continue;
+    }
+    table +=
+        fmt::format("For {}, the device beats one core from batches of {} on, which take it {:.2f} ms.\n",
+                    crossover.work, *crossover.batch, 1e3 * crossover.seconds);
+  }
   return table;
 }
 
-std::string as_json(const Bench& bench, size_t rounds, size_t huge_pages) {
+std::string as_json(const Report& report, const std::string& peer, size_t rounds) {
   nlohmann::ordered_json json = {
-      {"peer", bench.peer()}, {"keys", key_count}, {"rounds", rounds}, {"huge_pages_mib", huge_pages}};
-  for (const Row& row : bench.rows()) {
+      {"peer", peer},
+      {"keys", BenchTimer::key_count},
+      {"rounds", rounds},
+      {"huge_pages_mib", report.huge_pages_mib},
+      {"table_seconds", {{"small", report.small_table_seconds}, {"large", report.large_table_seconds}}}};
+  for (const BenchRow& row : report.rows) {
     json["results"][row.name] = {{"backend", row.backend},
                                  {"batch", row.batch},
                                  {"seconds_each", row.seconds_each},
                                  {"openssl_seconds_each", row.openssl_seconds_each},
                                  {"speedup", row.speedup}};
+  }
+  for (const Crossover& crossover : report.crossovers) {
+    nlohmann::ordered_json& entry = json["device_pays_from"][crossover.name];
+    if (crossover.batch) entry = {{"batch", *crossover.batch}, {"seconds", crossover.seconds}};
   }
   return json.dump() + '\n';
 }
@@ -211,12 +176,13 @@ std::string as_json(const Bench& bench, size_t rounds, size_t huge_pages) {
 int bench(const BenchOptions& options) {
   const std::unique_ptr<Backend> device =
       app::open_device_backend(app::load_config({.backend = options.backend}));
-  Bench bench(options.rounds);
-  bench.use_curve(Curve::nist_p256);
-  const size_t huge_pages = measure_cpu(bench);
-  if (device) measure_device(bench, *device);
-  measure_other_curves(bench);
-  print((options.json ? as_json : as_table)(bench, options.rounds, huge_pages));
+  BenchTimer timer(options.rounds);
+  Report report;
+  timer.use(Curve::nist_p256);
+  measure_cpu(timer, report);
+  if (device) measure_device(timer, *device, report);
+  measure_other_keys(timer, report);
+  print((options.json ? as_json : as_table)(report, timer.peer(), options.rounds));
   return 0;
 }
 

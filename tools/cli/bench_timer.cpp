@@ -1,0 +1,112 @@
+#include "tools/cli/bench_timer.hpp"
+
+#include <fmt/format.h>
+
+#include <ctime>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "crypto/hash.hpp"
+#include "crypto/openssl_backend.hpp"
+#include "crypto/signing_key.hpp"
+
+namespace v2xauth::cli {
+namespace {
+
+using crypto::SigningKey;
+
+/// Their table entries fill 100 MiB, so the processor's cache cannot hold them from one pass to the next.
+constexpr size_t signature_count = 32768;
+/// Each timing takes about this long, which keeps it close in time to OpenSSL's.
+constexpr double seconds_per_timing = 0.05;
+
+double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+}  // namespace
+
+BenchTimer::BenchTimer(size_t rounds) : rounds_(rounds), openssl_(crypto::make_openssl_backend()) {}
+
+void BenchTimer::use(Curve curve, Keys keys) {
+  const SigningKey issuer = SigningKey::generate(curve);
+  std::vector<std::pair<SigningKey, crypto::PublicKey>> signers;
+  for (size_t i = 0; i < key_count; ++i) {
+    const SigningKey key = SigningKey::generate(curve);
+    if (keys == Keys::compressed) {
+      signers.emplace_back(key, key.compressed_key());
+    } else {
+      const Bytes32 factor = crypto::sha256(key.compressed_key().x);
+      signers.emplace_back(key.reconstructed(factor, issuer),
+                           crypto::implicit_key(key.compressed_key(), factor, issuer.compressed_key()));
+    }
+  }
+  // The other curves take OpenSSL up to 40 times as long to sign with.
+  const size_t count = curve == Curve::nist_p256 ? signature_count : signature_count / 8;
+  jobs_.clear();
+  for (size_t i = 0; i < count; ++i) {
+    const auto& [signing_key, public_key] = signers[i % key_count];
+    jobs_.push_back(signing_key.sign(crypto::hash_for(curve, as_bytes(std::to_string(i)))));
+    jobs_.back().key = public_key;
+  }
+  verify(*openssl_, std::span(jobs_).first(key_count));
+}
+
+double BenchTimer::warm(crypto::Backend& backend, size_t signatures_each) {
+  for (size_t i = 0; i < signatures_each; ++i) verify(backend, std::span(jobs_).first(key_count));
+  const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  while (backend.maintain()) {
+  }
+  return (seconds_on(CLOCK_THREAD_CPUTIME_ID) - start) / key_count;
+}
+
+BenchRow BenchTimer::measure(const std::string& name, const std::string& work, crypto::Backend& backend,
+                             size_t batch) {
+  std::vector<double> own;
+  std::vector<double> openssl;
+  std::vector<double> speedups;
+  for (size_t round = 0; round < rounds_; ++round) {
+    openssl.push_back(seconds_each(*openssl_, 16));
+    own.push_back(seconds_each(backend, batch));
+    speedups.push_back(openssl.back() / own.back());
+  }
+  return {name,
+          work,
+          printable(fmt::format("{}: {}", backend.name(), backend.description())),
+          batch,
+          median(own),
+          median(openssl),
+          median(speedups)};
+}
+
+double BenchTimer::seconds_each(crypto::Backend& backend, size_t batch) {
+  const clockid_t clock = backend.is_device() ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
+  // Reading a thread's clock is a system call, which would show in the time of a lone signature.
+  const size_t batches_per_reading = std::max<size_t>(1, 16 / batch);
+  const double start = seconds_on(clock);
+  for (size_t done = 0;;) {
+    for (size_t i = 0; i < batches_per_reading; ++i, done += batch, next_job_ += batch) {
+      if (next_job_ + batch > jobs_.size()) next_job_ = 0;
+      verify(backend, std::span(jobs_).subspan(next_job_, batch));
+    }
+    const double seconds = seconds_on(clock) - start;
+    if (seconds >= seconds_per_timing) return seconds / static_cast<double>(done);
+  }
+}
+
+void BenchTimer::verify(crypto::Backend& backend, std::span<const crypto::EcdsaJob> jobs) {
+  verdicts_.assign(jobs.size(), crypto::Verdict::unchecked);
+  backend.verify(jobs, verdicts_);
+  if (std::ranges::any_of(verdicts_,
+                          [](crypto::Verdict verdict) { return verdict != crypto::Verdict::valid; }))
+    throw Error(fmt::format("the {} back end refused a good signature", backend.name()));
+}
+
+}  // namespace v2xauth::cli

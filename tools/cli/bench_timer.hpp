@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "crypto/backend.hpp"
+
+namespace v2xauth::cli {
+
+struct BenchRow {
+  std::string name;
+  std::string work;
+  std::string backend;
+  size_t batch;
+  double seconds_each;
+  double openssl_seconds_each;
+  double speedup;
+};
+
+/// Times back ends on good signatures, each round beside OpenSSL.
+class BenchTimer {
+ public:
+  static constexpr size_t key_count = 350;
+  enum class Keys : uint8_t { compressed, implicit };
+
+  explicit BenchTimer(size_t rounds);
+
+  /// For all that follows.
+  void use(Curve curve, Keys keys = Keys::compressed);
+  /// Gives every key that many good signatures, and has the tables built. Returns the CPU seconds of
+  /// building for each key.
+  double warm(crypto::Backend& backend, size_t signatures_each);
+  BenchRow measure(const std::string& name, const std::string& work, crypto::Backend& backend, size_t batch);
+  /// One timing, without OpenSSL. A device is timed on the wall clock, since the thread sleeps while it
+  /// works.
+  double seconds_each(crypto::Backend& backend, size_t batch);
+
+  std::string peer() const { return openssl_->description(); }
+
+ private:
+  void verify(crypto::Backend& backend, std::span<const crypto::EcdsaJob> jobs);
+
+  size_t rounds_;
+  std::vector<crypto::EcdsaJob> jobs_;
+  size_t next_job_ = 0;
+  std::vector<crypto::Verdict> verdicts_;
+  std::unique_ptr<crypto::Backend> openssl_;
+};
+
+}  // namespace v2xauth::cli

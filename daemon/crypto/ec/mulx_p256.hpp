@@ -28,9 +28,9 @@ struct MulxP256 {
   [[gnu::always_inline]] static U256 multiply(const U256& a, const U256& b) {
     uint64_t t0, t1, t2, t3;
     uint64_t t4 = set_row(t0, t1, t2, t3, a, b[0]);
-    uint64_t t5 = mulx::add_row(t1, t2, t3, t4, a, b[1]);
-    uint64_t t6 = mulx::add_row(t2, t3, t4, t5, a, b[2]);
-    const uint64_t t7 = mulx::add_row(t3, t4, t5, t6, a, b[3]);
+    uint64_t t5 = MulxChains::add_row(t1, t2, t3, t4, a, b[1]);
+    uint64_t t6 = MulxChains::add_row(t2, t3, t4, t5, a, b[2]);
+    const uint64_t t7 = MulxChains::add_row(t3, t4, t5, t6, a, b[3]);
     return reduce(t0, t1, t2, t3, t4, t5, t6, t7);
   }
 

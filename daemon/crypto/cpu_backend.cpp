@@ -35,6 +35,8 @@ std::unique_ptr<ec::Engine> make_engine(Curve curve, const CpuOptions& options) 
   if (curve == Curve::nist_p256 && options.instructions == Instructions::ifma) return ec::make_ifma_engine();
   if (curve == Curve::nist_p256 && options.instructions == Instructions::avx2) return ec::make_avx2_engine();
   return ec::make_mulx_engine(curve);
+#elif defined(__aarch64__)
+  return ec::make_aarch64_engine(curve);
 #else
   return ec::make_portable_engine(curve);
 #endif

@@ -36,6 +36,8 @@ std::unique_ptr<Engine> make_mulx_engine(Curve curve);
 /// For P-256, on processors that also have AVX2, or AVX-512 with IFMA.
 std::unique_ptr<Engine> make_avx2_engine();
 std::unique_ptr<Engine> make_ifma_engine();
+#elif defined(__aarch64__)
+std::unique_ptr<Engine> make_aarch64_engine(Curve curve);
 #endif
 
 }  // namespace v2xauth::crypto::ec

@@ -19,6 +19,7 @@ add_executable(
   base/base_test.cpp
   crypto/arithmetic_test.cpp
   crypto/backends_test.cpp
+  crypto/hash_test.cpp
   crypto/table_directory_test.cpp
   gpu/gpu_backend_test.cpp
   io/io_test.cpp

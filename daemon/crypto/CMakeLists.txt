@@ -5,6 +5,7 @@ target_link_libraries(v2xauth_jobs PUBLIC v2xauth_base)
 # The tuned back end needs no outside library, so that tools/gpu-check can use it as its reference.
 add_library(v2xauth_cpu STATIC cpu_backend.cpp ec/inverse.cpp ec/mulx_engine.cpp ec/portable_engine.cpp lanes/avx2_engine.cpp lanes/ifma_engine.cpp processor.cpp)
 target_sources(v2xauth_cpu PRIVATE ec/aarch64_engine.cpp)
+target_sources(v2xauth_cpu PRIVATE sha256/interleaved.cpp)
 target_link_libraries(v2xauth_cpu PUBLIC v2xauth_jobs)
 
 if(NOT V2XAUTH_GPU_CHECK_ONLY)

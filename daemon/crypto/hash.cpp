@@ -4,6 +4,8 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
+#include "crypto/sha256/interleaved.hpp"
+
 namespace v2xauth::crypto {
 
 Bytes32 sha256(ByteView message) {
@@ -16,7 +18,8 @@ Bytes32 sha256(ByteView message) {
 }
 
 void sha256_each(std::span<const ByteView> messages, std::span<Bytes32> digests) {
-  std::ranges::transform(messages, digests.begin(), sha256);
+  if (!sha::try_hash_interleaved(messages, digests))
+    std::ranges::transform(messages, digests.begin(), sha256);
 }
 
 std::array<uint8_t, 48> sha384(ByteView message) {

@@ -40,6 +40,7 @@ add_subdirectory(daemon/crypto)
 add_subdirectory(gpu)
 add_subdirectory(tools/gpu_check)
 if(V2XAUTH_GPU_CHECK_ONLY)
+  add_subdirectory(tests/processors EXCLUDE_FROM_ALL)
   return()
 endif()
 

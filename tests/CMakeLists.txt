@@ -64,3 +64,5 @@ foreach(name IN ITEMS commands corpus daemon devices generate inputs network ptx
     end_to_end/${name} PROPERTIES ENVIRONMENT "${end_to_end_environment}" RUN_SERIAL ON TIMEOUT 900
                                   SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()
+
+add_subdirectory(processors)

@@ -3,11 +3,12 @@
 #include <random>
 
 #include "crypto/curve_facts.hpp"
+#include "crypto/ec/aarch64_arithmetic.hpp"
 #include "crypto/ec/key_multiplier.hpp"
 #include "crypto/ec/mulx_arithmetic.hpp"
 #include "crypto/processor.hpp"
 #include "gpu/kernels/field.h"
-#include "tests/support/big_number.hpp"
+#include "tests/support/awkward_numbers.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/corpus.hpp"
 
@@ -15,28 +16,6 @@ namespace v2xauth::test {
 namespace {
 
 namespace ec = crypto::ec;
-
-template <size_t N>
-Big big(const ec::Number<N>& number) {
-  return Big(ByteView(number.to_bytes()).first(8 * N));
-}
-
-/// Words of all zeros and all ones make the rare carries common.
-template <size_t N>
-std::vector<ec::Number<N>> awkward_numbers(const ec::Modulus<N>& modulus) {
-  std::vector<ec::Number<N>> numbers = {{0}, {1}, {2}, modulus.value, modulus.value};
-  subtract_in_place(numbers[3], {1});
-  subtract_in_place(numbers[4], {2});
-  std::mt19937 random(3);
-  while (numbers.size() < 80) {
-    std::array<uint32_t, 2 * N> words{};
-    for (uint32_t& word : words)
-      word = std::array<uint32_t, 5>{0, 1, ~0U, ~1U, static_cast<uint32_t>(random())}.at(random() % 5);
-    const auto number = std::bit_cast<ec::Number<N>>(words);
-    if (less(number, modulus.value)) numbers.push_back(number);
-  }
-  return numbers;
-}
 
 template <class A>
 void expect_arithmetic_of_openssl() {
@@ -74,6 +53,8 @@ TEST_CASE("mulx arithmetic equals that of OpenSSL") {
     SKIP_TEST("this processor has no mulx or adx");
   expect_every_field<ec::MulxArithmetic>();
 }
+#elif defined(__aarch64__)
+TEST_CASE("AArch64 arithmetic equals that of OpenSSL") { expect_every_field<ec::Aarch64Arithmetic>(); }
 #endif
 
 /// The kernels' arithmetic, with the interface of the CPU's. They only multiply scalars.

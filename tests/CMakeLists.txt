@@ -20,6 +20,11 @@ add_executable(
   crypto/arithmetic_test.cpp
   crypto/backends_test.cpp
   crypto/hash_test.cpp
+  crypto/lanes/avx2_probe.cpp
+  crypto/lanes/field_test.cpp
+  crypto/lanes/ifma_probe.cpp
+  crypto/lanes/meeting_points_test.cpp
+  crypto/lanes/portable_probe.cpp
   crypto/table_directory_test.cpp
   gpu/gpu_backend_test.cpp
   io/io_test.cpp
@@ -40,6 +45,9 @@ add_executable(
 target_link_libraries(v2xauth-tests PRIVATE v2xauth_test_support)
 # A test that has the product's templates is optimised, since the linker may give its copies to the product.
 set_source_files_properties(crypto/arithmetic_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(
+  crypto/lanes/avx2_probe.cpp crypto/lanes/field_test.cpp crypto/lanes/ifma_probe.cpp
+  crypto/lanes/meeting_points_test.cpp crypto/lanes/portable_probe.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 set(end_to_end_environment V2XAUTH_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
 if(TARGET v2xauth_ptx)

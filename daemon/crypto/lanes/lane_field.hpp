@@ -18,8 +18,8 @@ using Affine = ec::AffinePoint<U256>;
 ///   needs_carried      whether product() takes only limbs below 2^limb_bits
 ///
 /// Limbs have spare bits, so sums need no carries, and values are not fully reduced. The *weight* of an
-/// element bounds its limbs, in units of 2^limb_bits. The weights of two factors must multiply to 6 at most,
-/// and each value must be below R. Products have weight 1.
+/// element bounds its limbs, in units of 2^limb_bits - 1. The weights of two factors must multiply to 6 at
+/// most, and each value must be below R. Products have weight 1.
 template <class I>
 struct LaneField {
   using Vector = typename I::Vector;

@@ -1,0 +1,23 @@
+#if defined(__x86_64__)
+
+#include <immintrin.h>
+
+#include "crypto/lanes/target.hpp"
+#include "tests/crypto/lanes/probe.hpp"
+
+V2XAUTH_BEGIN_TARGET("avx2,bmi2")
+
+#include "crypto/lanes/avx2.hpp"
+#include "tests/crypto/lanes/probe_of.hpp"
+
+namespace v2xauth::test {
+
+std::unique_ptr<LaneProbe> make_avx2_probe() {
+  return std::unique_ptr<LaneProbe>(new ProbeOf<crypto::lanes::Avx2, crypto::Instructions::avx2>());
+}
+
+}  // namespace v2xauth::test
+
+V2XAUTH_END_TARGET
+
+#endif

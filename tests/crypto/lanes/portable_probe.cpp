@@ -1,0 +1,10 @@
+#include "crypto/lanes/portable.hpp"
+#include "tests/crypto/lanes/probe_of.hpp"
+
+namespace v2xauth::test {
+
+std::unique_ptr<LaneProbe> make_portable_probe() {
+  return std::make_unique<ProbeOf<crypto::lanes::Portable, crypto::Instructions::portable>>();
+}
+
+}  // namespace v2xauth::test

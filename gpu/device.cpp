@@ -20,13 +20,13 @@ void wait_until_idle(Device& device, size_t stream, std::chrono::milliseconds li
 }
 
 #if !defined(V2XAUTH_WITH_CUDA)
-std::unique_ptr<Device> open_cuda_device(const std::string& /*driver*/) {
+std::unique_ptr<Device> open_cuda_device(size_t /*index*/, const std::string& /*driver*/) {
   throw NoDevice("this build has no CUDA, because it was made without a usable nvcc");
 }
 #endif
 
 #if !defined(V2XAUTH_WITH_OPENCL)
-std::unique_ptr<Device> open_opencl_device(bool /*gpus_only*/) {
+std::unique_ptr<Device> open_opencl_device(size_t /*index*/, bool /*gpus_only*/) {
   throw NoDevice("this build has no OpenCL, because its headers were not found");
 }
 #endif

@@ -39,6 +39,11 @@ struct KernelArguments {
   uint32_t count;
 };
 
+/// The first device of a driver has the driver's name, and the others a number after it.
+inline std::string backend_name(const std::string& driver, size_t index) {
+  return index == 0 ? driver : driver + std::to_string(index);
+}
+
 /// There is no such device or driver, as opposed to one that is there and fails.
 class NoDevice : public Error {
  public:
@@ -79,8 +84,9 @@ void wait_until_idle(Device& device, size_t stream, std::chrono::milliseconds li
 
 /// Runs the kernels as plain C++ on the calling thread, where debuggers and sanitizers reach them.
 std::unique_ptr<Device> open_host_device();
-/// These open the first device that their driver offers, or throw an Error that says why there is none.
-std::unique_ptr<Device> open_cuda_device(const std::string& driver = "libcuda.so.1");
-std::unique_ptr<Device> open_opencl_device(bool gpus_only);
+/// These open one of the devices that their driver offers, counted from 0, or throw an Error that says why
+/// they cannot. OpenCL offers other devices only where it has no GPU.
+std::unique_ptr<Device> open_cuda_device(size_t index, const std::string& driver = "libcuda.so.1");
+std::unique_ptr<Device> open_opencl_device(size_t index, bool gpus_only);
 
 }  // namespace v2xauth::gpu

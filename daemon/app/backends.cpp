@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "gpu/gpu_backend.hpp"
@@ -30,16 +31,16 @@ bool has_gpu_device_node() {
 
 struct DeviceKind {
   std::string_view name;
-  std::unique_ptr<gpu::Device> (*open)(bool gpus_only);
+  std::unique_ptr<gpu::Device> (*open)(size_t index, bool gpus_only);
 };
 
 /// In the order in which `auto` tries them. One GPU usually answers to both, so it stops at the first.
 constexpr std::array device_kinds = {
-    DeviceKind{"cuda", [](bool) { return gpu::open_cuda_device(); }},
+    DeviceKind{"cuda", [](size_t index, bool) { return gpu::open_cuda_device(index); }},
     DeviceKind{"opencl",
-               [](bool gpus_only) {
+               [](size_t index, bool gpus_only) {
                  if (gpus_only && !has_gpu_device_node()) throw gpu::NoDevice("there is no GPU");
-                 return gpu::open_opencl_device(gpus_only);
+                 return gpu::open_opencl_device(index, gpus_only);
                }},
 };
 
@@ -50,37 +51,49 @@ size_t cpu_threads(const Config& config) {
   return static_cast<size_t>(std::clamp(cores - 1, 1, most_default_threads));
 }
 
-}  // namespace
-
-std::unique_ptr<crypto::Backend> open_device_backend(const Config& config) {
+pipeline::Backends open_all(const DeviceKind& kind, const Config& config) {
   const bool automatic = config.backend == "auto";
-  for (const DeviceKind& kind : device_kinds) {
-    if (!automatic && config.backend != kind.name) continue;
+  pipeline::Backends devices;
+  for (size_t index = 0; index < limits::devices; ++index) {
     try {
-      return gpu::with_spot_checks(
-          gpu::make_gpu_backend(kind.open(automatic), {.table_bytes = config.signer_tables_mib << 20}));
+      devices.push_back(gpu::with_spot_checks(gpu::make_gpu_backend(
+          kind.open(index, automatic), {.table_bytes = config.signer_tables_mib << 20})));
     } catch (const Error& error) {
-      const std::string problem = fmt::format("cannot use the {} back end: {}", kind.name, error.what());
+      const bool is_absent = dynamic_cast<const gpu::NoDevice*>(&error) != nullptr;
+      if (is_absent && (automatic || index > 0)) break;
+      const std::string problem = fmt::format("cannot use the {} back end: {}",
+                                              gpu::backend_name(std::string(kind.name), index), error.what());
       if (!automatic) throw Error(problem);
-      if (dynamic_cast<const gpu::NoDevice*>(&error) == nullptr) io::log::warning(problem);
+      io::log::warning(problem);
+      break;
     }
   }
-  return nullptr;
+  return devices;
+}
+
+}  // namespace
+
+pipeline::Backends open_device_backends(const Config& config) {
+  pipeline::Backends devices;
+  for (const DeviceKind& kind : device_kinds) {
+    if (devices.empty() && (config.backend == "auto" || config.backend == kind.name))
+      devices = open_all(kind, config);
+  }
+  return devices;
 }
 
 pipeline::Backends open_backends(const Config& config, bool has_deadlines) {
-  std::unique_ptr<crypto::Backend> device;
-  if (config.backend != "auto" || config.gpu_share > 0) device = open_device_backend(config);
+  pipeline::Backends backends;
+  if (config.backend != "auto" || config.gpu_share > 0) backends = open_device_backends(config);
   std::shared_ptr<crypto::CpuTables> tables;
   if (config.backend != "openssl") {
     tables = crypto::make_cpu_tables({.table_bytes = config.signer_tables_mib << 20,
                                       .huge_pages = config.huge_pages,
                                       .has_deadlines = has_deadlines});
   }
-  pipeline::Backends backends;
   for (size_t i = cpu_threads(config); i > 0; --i)
     backends.push_back(tables ? crypto::make_cpu_backend(tables) : crypto::make_openssl_backend());
-  if (device) backends.push_back(std::move(device));
+
   return backends;
 }
 

@@ -33,6 +33,7 @@ constexpr size_t hex_line_bytes = 8 * frame_bytes;
 
 constexpr size_t sources = 64;
 constexpr size_t threads = 256;
+constexpr size_t devices = 8;
 constexpr size_t request_bytes = 4096;
 constexpr size_t reply_bytes = 65536;
 

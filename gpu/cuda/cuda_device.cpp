@@ -16,6 +16,7 @@ struct Driver {
   SharedLibrary library;
   V2XAUTH_IMPORT(cuInit);
   V2XAUTH_IMPORT(cuGetErrorName);
+  V2XAUTH_IMPORT(cuDeviceGetCount);
   V2XAUTH_IMPORT(cuDeviceGet);
   V2XAUTH_IMPORT(cuDeviceGetName);
   V2XAUTH_IMPORT(cuDevicePrimaryCtxRetain);
@@ -41,11 +42,15 @@ class CudaDevice final : public Device {
   explicit CudaDevice(const std::string& driver) : cuda_{SharedLibrary(driver)} {}
 
   /// Apart from the constructor, so that the destructor frees whatever was made before a failure.
-  void open() {
+  void open(size_t index) {
+    index_ = index;
     const CUresult started = cuda_.cuInit(0);
     if (started == CUDA_ERROR_NO_DEVICE) throw NoDevice("the driver finds no GPU that this user may open");
     check(started, "starting the driver");
-    check(cuda_.cuDeviceGet(&device_, 0), "finding a device");
+    int count = 0;
+    check(cuda_.cuDeviceGetCount(&count), "counting the devices");
+    if (index >= static_cast<size_t>(count)) throw NoDevice("the driver has no such GPU");
+    check(cuda_.cuDeviceGet(&device_, static_cast<int>(index)), "finding a device");
     check(cuda_.cuDeviceGetName(name_.data(), static_cast<int>(name_.size() - 1), device_),
           "naming the device");
     check(cuda_.cuDevicePrimaryCtxRetain(&context_, device_), "making a context");
@@ -72,7 +77,7 @@ class CudaDevice final : public Device {
     cuda_.cuDevicePrimaryCtxRelease(device_);
   }
 
-  DeviceInfo info() const override { return {"cuda", name_.data()}; }
+  DeviceInfo info() const override { return {backend_name("cuda", index_), name_.data()}; }
 
   Buffer allocate(size_t bytes) override {
     bind();
@@ -134,6 +139,7 @@ class CudaDevice final : public Device {
   }
 
   Driver cuda_;
+  size_t index_ = 0;
   CUdevice device_ = 0;
   std::array<char, 256> name_{};
   CUcontext context_ = nullptr;
@@ -146,9 +152,9 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda_device(const std::string& driver) {
+std::unique_ptr<Device> open_cuda_device(size_t index, const std::string& driver) {
   auto device = std::make_unique<CudaDevice>(driver);
-  device->open();
+  device->open(index);
   return device;
 }
 

@@ -53,13 +53,14 @@ void check(cl_int status, const char* action) {
 class OpenClDevice final : public Device {
  public:
   /// Apart from the constructor, so that the destructor frees whatever was made before a failure.
-  void open(bool gpus_only) {
-    device_ = find_device(CL_DEVICE_TYPE_GPU);
-    is_gpu_ = device_ != nullptr;
-    if (!is_gpu_ && !gpus_only) device_ = find_device(CL_DEVICE_TYPE_ALL);
-    if (device_ == nullptr) {
+  void open(size_t index, bool gpus_only) {
+    std::vector<cl_device_id> devices = find_devices(CL_DEVICE_TYPE_GPU);
+    is_gpu_ = !devices.empty();
+    if (!is_gpu_ && !gpus_only && index == 0) devices = find_devices(CL_DEVICE_TYPE_ALL);
+    if (index >= devices.size())
       throw NoDevice(gpus_only ? "no driver offers a GPU" : "no driver offers a device");
-    }
+    index_ = index;
+    device_ = devices[index];
     check(cl_.clGetDeviceInfo(device_, CL_DEVICE_NAME, name_.size() - 1, name_.data(), nullptr),
           "naming the device");
 
@@ -89,7 +90,7 @@ class OpenClDevice final : public Device {
     if (context_ != nullptr) cl_.clReleaseContext(context_);
   }
 
-  DeviceInfo info() const override { return {"opencl", name_.data(), is_gpu_}; }
+  DeviceInfo info() const override { return {backend_name("opencl", index_), name_.data(), is_gpu_}; }
 
   Buffer allocate(size_t bytes) override { return create_buffer(CL_MEM_READ_WRITE, bytes); }
 
@@ -155,17 +156,21 @@ class OpenClDevice final : public Device {
     std::deque<cl_event> pending;
   };
 
-  cl_device_id find_device(cl_device_type type) const {
+  /// Those of the first driver that has any, since one GPU can answer to two drivers.
+  std::vector<cl_device_id> find_devices(cl_device_type type) const {
     std::array<cl_platform_id, 16> platforms{};
     // A loader that finds no driver reports an error of its own, and leaves the list empty.
     cl_.clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
     for (cl_platform_id platform : platforms) {
-      cl_device_id device = nullptr;
-      if (platform != nullptr && cl_.clGetDeviceIDs(platform, type, 1, &device, nullptr) == CL_SUCCESS) {
-        return device;
+      std::vector<cl_device_id> devices(16);
+      cl_uint count = 0;
+      if (platform != nullptr && cl_.clGetDeviceIDs(platform, type, static_cast<cl_uint>(devices.size()),
+                                                    devices.data(), &count) == CL_SUCCESS) {
+        devices.resize(std::min<size_t>(count, devices.size()));
+        return devices;
       }
     }
-    return nullptr;
+    return {};
   }
 
   void build_kernels() {
@@ -205,6 +210,7 @@ class OpenClDevice final : public Device {
   }
 
   Driver cl_{SharedLibrary("libOpenCL.so.1")};
+  size_t index_ = 0;
   cl_device_id device_ = nullptr;
   bool is_gpu_ = false;
   std::array<char, 1024> name_{};
@@ -218,9 +224,9 @@ class OpenClDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_opencl_device(bool gpus_only) {
+std::unique_ptr<Device> open_opencl_device(size_t index, bool gpus_only) {
   auto device = std::make_unique<OpenClDevice>();
-  device->open(gpus_only);
+  device->open(index, gpus_only);
   return device;
 }
 

@@ -77,10 +77,10 @@ std::unique_ptr<crypto::Backend> make_backend(const std::string& name) {
   if (name == "host kernels, three tables") {
     return gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 5 << 18});
   }
-  if (name == "opencl") return gpu::make_gpu_backend(gpu::open_opencl_device(false), {});
+  if (name == "opencl") return gpu::make_gpu_backend(gpu::open_opencl_device(0, false), {});
 #ifdef V2XAUTH_STAND_IN_CUDA
   if (name == "cuda") {
-    return gpu::make_gpu_backend(gpu::open_cuda_device(V2XAUTH_STAND_IN_CUDA), {.jobs_per_launch = 130});
+    return gpu::make_gpu_backend(gpu::open_cuda_device(0, V2XAUTH_STAND_IN_CUDA), {.jobs_per_launch = 130});
   }
 #endif
   throw std::invalid_argument(name);

@@ -96,6 +96,13 @@ def test_the_cpu_takes_over_from_a_device_that_goes_wrong(road, stand_in_cuda, f
     assert "set aside" in result.stderr
 
 
+def test_all_the_devices_of_a_driver_work(rig, stand_in_cuda):
+    road = generate(rig.directory / "road", vehicles=5, count=4000)
+    stats = json.loads(summary(road, "cuda", {**stand_in_cuda, "V2XAUTH_STAND_IN_DEVICES": "2"}).stdout)
+    assert nonzero(stats) == {"verified": 4000}
+    assert [name for name, backend in stats["backends"].items() if backend["jobs"] > 0] == ["cuda", "cuda1"]
+
+
 def test_the_operator_can_cap_the_share_of_the_cpu(rig, stand_in_cuda):
     road = generate(rig.directory / "road", vehicles=5, count=4000)
     (road / "capped.toml").write_text("verify.cpu_share = 0.25\ntrust.directory = 'trust'")

@@ -10,7 +10,7 @@ namespace v2xauth::test {
 namespace {
 
 TEST_CASE("a missing CUDA driver is no device rather than a failure") {
-  CHECK_THROWS_AS(gpu::open_cuda_device("libno-such-driver.so.1"), gpu::NoDevice);
+  CHECK_THROWS_AS(gpu::open_cuda_device(0, "libno-such-driver.so.1"), gpu::NoDevice);
 }
 
 TEST_CASE("a device without room for tables still passes its self-test") {
@@ -27,7 +27,7 @@ std::unique_ptr<crypto::Backend> stand_in(const char* fault, int from_launch = 0
                                           std::chrono::milliseconds limit = 60s) {
   setenv("V2XAUTH_STAND_IN_FAULT", fault, 1);
   setenv("V2XAUTH_STAND_IN_FAULT_AT", std::to_string(from_launch).c_str(), 1);
-  return gpu::make_gpu_backend(gpu::open_cuda_device(V2XAUTH_STAND_IN_CUDA),
+  return gpu::make_gpu_backend(gpu::open_cuda_device(0, V2XAUTH_STAND_IN_CUDA),
                                {.table_bytes = 4 << 20, .jobs_per_launch = 128, .time_limit = limit});
 }
 

@@ -5,6 +5,7 @@
 //   - device addresses cannot be read by the host, and new memory is full of rubbish;
 //   - every call needs the context to be current on its thread.
 // V2XAUTH_STAND_IN_FAULT names a way to go wrong, from launch number V2XAUTH_STAND_IN_FAULT_AT on.
+// V2XAUTH_STAND_IN_DEVICES makes it offer its one device that many times.
 #include <cuda.h>
 
 #include <algorithm>
@@ -166,9 +167,17 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
   return valid_if(*name != nullptr);
 }
 
+CUresult cuDeviceGetCount(int* count) {
+  const char* const devices = std::getenv("V2XAUTH_STAND_IN_DEVICES");
+  *count = devices != nullptr ? std::stoi(devices) : 1;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  int count = 0;
+  cuDeviceGetCount(&count);
   *device = 0;
-  return valid_if(ordinal == 0);
+  return valid_if(ordinal < count);
 }
 
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {

@@ -115,11 +115,14 @@ void measure_other_keys(BenchTimer& timer, Report& report) {
   timer.use(Curve::nist_p256, BenchTimer::Keys::implicit);
   report.rows.push_back(
       timer.measure("first_seen_implicit_key", "first-seen implicit key", *cpu(), first_seen_batch));
+  // The lanes serve only P-256, and the row should name what really runs.
+  crypto::CpuOptions options;
+  if (crypto::this_processor().has(Instructions::mulx)) options.instructions = Instructions::mulx;
   for (const Curve curve : std::span(all_curves).subspan(1)) {
     timer.use(curve);
     report.rows.push_back(timer.measure(fmt::format("known_key_{}", name_of(curve)),
-                                        fmt::format("known key, {}", name_of(curve)), *warm_cpu(timer),
-                                        usual_batch));
+                                        fmt::format("known key, {}", name_of(curve)),
+                                        *warm_cpu(timer, options), usual_batch));
   }
 }
 
@@ -174,13 +177,13 @@ std::string as_json(const Report& report, const std::string& peer, size_t rounds
 }  // namespace
 
 int bench(const BenchOptions& options) {
-  const std::unique_ptr<Backend> device =
-      app::open_device_backend(app::load_config({.backend = options.backend}));
+  const pipeline::Backends devices =
+      app::open_device_backends(app::load_config({.backend = options.backend}));
   BenchTimer timer(options.rounds);
   Report report;
   timer.use(Curve::nist_p256);
   measure_cpu(timer, report);
-  if (device) measure_device(timer, *device, report);
+  if (!devices.empty()) measure_device(timer, *devices[0], report);
   measure_other_keys(timer, report);
   print((options.json ? as_json : as_table)(report, timer.peer(), options.rounds));
   return 0;

@@ -131,8 +131,8 @@ int run(std::span<char*> arguments) {
     }
   }
   try {
-    auto device = api == "cuda"     ? gpu::open_cuda_device()
-                  : api == "opencl" ? gpu::open_opencl_device(false)
+    auto device = api == "cuda"     ? gpu::open_cuda_device(0)
+                  : api == "opencl" ? gpu::open_opencl_device(0, false)
                                     : gpu::open_host_device();
     check(std::move(device), quick);
     return 0;

@@ -76,18 +76,49 @@ struct MulxChains {
     return top;
   }
 
-  template <size_t N>
-  [[gnu::always_inline]] static uint64_t set_row(Number<N>& t, const Number<N>& a, uint64_t factor) {
-    t = {};
-    return add_row(t, a, factor);
+  /// t = a * factor; returns the limb above.
+  [[gnu::always_inline]] static uint64_t set_row(uint64_t& t0, uint64_t& t1, uint64_t& t2, uint64_t& t3,
+                                                 const U256& a, uint64_t factor) {
+    uint64_t top, low;
+    asm("mulx (%[a]), %[t0], %[t1]; mulx 8(%[a]), %[low], %[t2]; add %[low], %[t1];"
+        "mulx 16(%[a]), %[low], %[t3]; adc %[low], %[t2];"
+        "mulx 24(%[a]), %[low], %[top]; adc %[low], %[t3]; adc $0, %[top]"
+        : [t0] "=&r"(t0), [t1] "=&r"(t1), [t2] "=&r"(t2), [t3] "=&r"(t3), [top] "=&r"(top), [low] "=&r"(low)
+        : [a] "r"(&a), "m"(a), "d"(factor)
+        : "cc");
+    return top;
+  }
+
+  [[gnu::always_inline]] static uint64_t set_row(U256& t, const U256& a, uint64_t factor) {
+    return set_row(t[0], t[1], t[2], t[3], a, factor);
+  }
+
+  [[gnu::always_inline]] static uint64_t set_row(U384& t, const U384& a, uint64_t factor) {
+    uint64_t top, low;
+    asm("mulx (%[a]), %[t0], %[t1]; mulx 8(%[a]), %[low], %[t2]; add %[low], %[t1];"
+        "mulx 16(%[a]), %[low], %[t3]; adc %[low], %[t2]; mulx 24(%[a]), %[low], %[t4]; adc %[low], %[t3];"
+        "mulx 32(%[a]), %[low], %[t5]; adc %[low], %[t4];"
+        "mulx 40(%[a]), %[low], %[top]; adc %[low], %[t5]; adc $0, %[top]"
+        : [t0] "=&r"(t[0]), [t1] "=&r"(t[1]), [t2] "=&r"(t[2]), [t3] "=&r"(t[3]), [t4] "=&r"(t[4]),
+          [t5] "=&r"(t[5]), [top] "=&r"(top), [low] "=&r"(low)
+        : [a] "r"(&a), "m"(a), "d"(factor)
+        : "cc");
+    return top;
   }
 
   template <size_t N>
   [[gnu::always_inline]] static Number<N> reduce_once(const Number<N>& a, uint64_t carry,
                                                       const Number<N>& m) {
     Number<N> reduced = a;
-    const uint64_t borrow = subtract(reduced, m);
-    return select(borrow & ~carry, a, reduced);
+    const uint64_t was_below = subtract(reduced, m) & ~carry;
+#pragma GCC unroll 3
+    for (size_t i = 0; i < N; i += 2) {
+      asm("test %[was_below], %[was_below]; cmovnz %[a0], %[r0]; cmovnz %[a1], %[r1]"
+          : [r0] "+&r"(reduced[i]), [r1] "+&r"(reduced[i + 1])
+          : [was_below] "r"(was_below), [a0] "rm"(a[i]), [a1] "rm"(a[i + 1])
+          : "cc");
+    }
+    return reduced;
   }
 };
 

@@ -27,7 +27,7 @@ struct MulxP256 {
 
   [[gnu::always_inline]] static U256 multiply(const U256& a, const U256& b) {
     uint64_t t0, t1, t2, t3;
-    uint64_t t4 = set_row(t0, t1, t2, t3, a, b[0]);
+    uint64_t t4 = MulxChains::set_row(t0, t1, t2, t3, a, b[0]);
     uint64_t t5 = MulxChains::add_row(t1, t2, t3, t4, a, b[1]);
     uint64_t t6 = MulxChains::add_row(t2, t3, t4, t5, a, b[2]);
     const uint64_t t7 = MulxChains::add_row(t3, t4, t5, t6, a, b[3]);
@@ -64,19 +64,6 @@ struct MulxP256 {
   }
 
  private:
-  /// t = a * factor; returns the fifth limb.
-  [[gnu::always_inline]] static uint64_t set_row(uint64_t& t0, uint64_t& t1, uint64_t& t2, uint64_t& t3,
-                                                 const U256& a, uint64_t factor) {
-    uint64_t top, low;
-    asm("mulx (%[a]), %[t0], %[t1]; mulx 8(%[a]), %[low], %[t2]; add %[low], %[t1];"
-        "mulx 16(%[a]), %[low], %[t3]; adc %[low], %[t2];"
-        "mulx 24(%[a]), %[low], %[top]; adc %[low], %[t3]; adc $0, %[top]"
-        : [t0] "=&r"(t0), [t1] "=&r"(t1), [t2] "=&r"(t2), [t3] "=&r"(t3), [top] "=&r"(top), [low] "=&r"(low)
-        : [a] "r"(&a), "m"(a), "d"(factor)
-        : "cc");
-    return top;
-  }
-
   /// (t + t0 * p) / 2^64, which is (t3, t2, t1) + t0 * 2^32 + t0 * p3 * 2^128. Returns its top limb.
   [[gnu::always_inline]] static uint64_t reduction_step(uint64_t t0, uint64_t& t1, uint64_t& t2,
                                                         uint64_t& t3) {

@@ -37,6 +37,7 @@ struct Config {
   std::vector<uint64_t> urgent_psids = {37, 140, 2113686};
   bool on_demand = false;
 
+  size_t capture_buffer_mib = 16;
   size_t queue_frames = 8192;
   size_t signer_tables_mib = 128;
   bool huge_pages = true;

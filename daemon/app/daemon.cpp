@@ -80,7 +80,8 @@ class Daemon {
     // Links are watched before they are first looked at, so that no change falls between the two.
     if (!config.interfaces.empty()) links_.emplace(loop_, [this] { refresh_sources(); });
     for (const std::string& name : config.interfaces) {
-      sources_.push_back(io::make_interface_source(name, config.promiscuous, loop_, *links_, *pipeline_));
+      sources_.push_back(io::make_interface_source(
+          name, {config.promiscuous, config.capture_buffer_mib << 20}, loop_, *links_, *pipeline_));
     }
     for (const std::string& address : config.udp) {
       sources_.push_back(io::make_udp_source(address, loop_, *pipeline_));

@@ -37,7 +37,7 @@ std::string capture_filter(wire::Framing framing) {
   return framing == wire::Framing::radiotap || framing == wire::Framing::ieee802_11 ? "type data" : "";
 }
 
-PcapHandle open_capture(const std::string& name, unsigned mtu, bool promiscuous) {
+PcapHandle open_capture(const std::string& name, unsigned mtu, const CaptureSettings& capture) {
   PcapHandle handle = open_interface(name, "capture on", [&](pcap_t* settings) {
     // Immediate mode adds no delay, but gives every frame a slot of the snapshot length.
     constexpr size_t largest_802_11_payload = 2304;
@@ -45,8 +45,8 @@ PcapHandle open_capture(const std::string& name, unsigned mtu, bool promiscuous)
     const size_t snapshot = std::max<size_t>(mtu, largest_802_11_payload) + room_for_headers;
     pcap_set_immediate_mode(settings, 1);
     pcap_set_snaplen(settings, static_cast<int>(std::min(snapshot, limits::frame_bytes)));
-    pcap_set_buffer_size(settings, 16 << 20);
-    pcap_set_promisc(settings, promiscuous ? 1 : 0);
+    pcap_set_buffer_size(settings, static_cast<int>(capture.buffer_bytes));
+    pcap_set_promisc(settings, capture.promiscuous ? 1 : 0);
   });
   const wire::Framing framing = framing_of(handle.get());
   if (framing == wire::Framing::unknown) {
@@ -80,10 +80,10 @@ void signal_event(FileDescriptor* event) { eventfd_write(event->get(), 1); }
 
 class InterfaceSource final : public Source {
  public:
-  InterfaceSource(const std::string& name, bool promiscuous, EventLoop& loop, LinkWatch& links,
+  InterfaceSource(const std::string& name, const CaptureSettings& capture, EventLoop& loop, LinkWatch& links,
                   pipeline::Pipeline& pipeline)
       : name_(name),
-        promiscuous_(promiscuous),
+        capture_(capture),
         loop_(loop),
         links_(links),
         pipeline_(pipeline),
@@ -92,7 +92,7 @@ class InterfaceSource final : public Source {
     const std::optional<LinkState> link = links_.state_of(name_);
     if (link && link->up) {
       link_index_ = link->index;
-      adopt(open_capture(name_, link->mtu, promiscuous_));
+      adopt(open_capture(name_, link->mtu, capture_));
     } else {
       check_privilege(name_);
       log::warning(fmt::format("interface {} {}; capture starts when it is up", name_,
@@ -128,7 +128,7 @@ class InterfaceSource final : public Source {
     change_ = std::async(std::launch::async, [this, old = std::move(handle_), wanted, link]() mutable {
       const Handle<FileDescriptor, signal_event> however_it_ends(&change_done_);
       old.reset();
-      return wanted ? open_capture(name_, link->mtu, promiscuous_) : nullptr;
+      return wanted ? open_capture(name_, link->mtu, capture_) : nullptr;
     });
   }
 
@@ -183,7 +183,7 @@ class InterfaceSource final : public Source {
   }
 
   const std::string name_;
-  const bool promiscuous_;
+  const CaptureSettings capture_;
   EventLoop& loop_;
   LinkWatch& links_;
   pipeline::Pipeline& pipeline_;
@@ -205,9 +205,10 @@ class InterfaceSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_interface_source(const std::string& name, bool promiscuous, EventLoop& loop,
-                                              LinkWatch& links, pipeline::Pipeline& pipeline) {
-  return std::make_unique<InterfaceSource>(name, promiscuous, loop, links, pipeline);
+std::unique_ptr<Source> make_interface_source(const std::string& name, const CaptureSettings& capture,
+                                              EventLoop& loop, LinkWatch& links,
+                                              pipeline::Pipeline& pipeline) {
+  return std::make_unique<InterfaceSource>(name, capture, loop, links, pipeline);
 }
 
 }  // namespace v2xauth::io

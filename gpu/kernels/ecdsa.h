@@ -198,18 +198,18 @@ FUNCTION void build_tables(u32 curve, KERNEL_PARAMETERS) {
   *answer = OF_JOB(prepared, i, key_tag) + ANSWER_VALID;
 }
 
-#define DEFINE_KERNELS(step)                                                 \
-  KERNEL p256_##step(KERNEL_PARAMETERS) {                                    \
+#define DEFINE_KERNELS(kind, step)                                           \
+  kind p256_##step(KERNEL_PARAMETERS) {                                      \
     step(P256, jobs, prepared, answers, tables, scratch, first, count);      \
   }                                                                          \
-  KERNEL brainpool_##step(KERNEL_PARAMETERS) {                               \
+  kind brainpool_##step(KERNEL_PARAMETERS) {                                 \
     step(BRAINPOOL, jobs, prepared, answers, tables, scratch, first, count); \
   }
 
-DEFINE_KERNELS(prepare_scalars)
-DEFINE_KERNELS(prepare_keys)
-DEFINE_KERNELS(verify_known)
-DEFINE_KERNELS(verify_first_seen)
-DEFINE_KERNELS(build_tables)
+DEFINE_KERNELS(KERNEL, prepare_scalars)
+DEFINE_KERNELS(ROOMY_KERNEL, prepare_keys)
+DEFINE_KERNELS(KERNEL, verify_known)
+DEFINE_KERNELS(KERNEL, verify_first_seen)
+DEFINE_KERNELS(KERNEL, build_tables)
 
 #endif

@@ -76,18 +76,35 @@ FUNCTION void add_alternate_products(u32* sum, int position, Number a, int start
   if (position + 8 < 16) sum[position + 8] = addc(carry, sum[position + 8], 0);
 }
 
+// Sums the products a[j] * b[i] for which i + j has this parity.
+//
+// No row leaves a carry behind, yet each takes the flag of the one before. That keeps the rows in order:
+// otherwise the assembler starts more chains than it has flags for, and saves and restores those.
+INLINED_FUNCTION void sum_products(u32* sum, Number a, Number b, int parity) {
+  USES_CARRY;
+  UNROLL for (int i = 0; i < 16; ++i) sum[i] = 0;
+  UNROLL for (int i = 0; i < 8; ++i) {
+    const int start = (i + parity) & 1;
+    UNROLL for (int step = 0; step < 8; step += 2) {
+      const int j = start + step;
+      if (i == 0 && step == 0) {
+        mad_cc(carry, sum + j, a.word[j], b.word[i]);
+      } else {
+        madc_cc(carry, sum + i + j, a.word[j], b.word[i]);
+      }
+    }
+    // Only a row that ends where the last one did can overflow.
+    if (i > 0 && start == 0) sum[i + 8] = addc_cc(carry, 0, 0);
+  }
+}
+
 // Products that start at even and at odd words are summed apart, so each stays in one pair of registers.
 FUNCTION Product number_multiply(Number a, Number b) {
   USES_CARRY;
   u32 even[16];
   u32 odd[16];
-  UNROLL for (int i = 0; i < 16; ++i) even[i] = odd[i] = 0;
-  UNROLL for (int i = 0; i < 8; i += 2) {
-    add_alternate_products(even, i, a, 0, b.word[i]);
-    add_alternate_products(odd, i + 1, a, 1, b.word[i]);
-    add_alternate_products(odd, i + 1, a, 0, b.word[i + 1]);
-    add_alternate_products(even, i + 2, a, 1, b.word[i + 1]);
-  }
+  sum_products(even, a, b, 0);
+  sum_products(odd, a, b, 1);
   even[1] = add_cc(carry, even[1], odd[1]);
   UNROLL for (int i = 2; i < 15; ++i) even[i] = addc_cc(carry, even[i], odd[i]);
   even[15] = addc(carry, even[15], odd[15]);

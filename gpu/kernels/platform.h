@@ -9,7 +9,9 @@ typedef uint u32;
 typedef ulong u64;
 #define GLOBAL __global
 #define FUNCTION static inline
+#define INLINED_FUNCTION FUNCTION
 #define KERNEL __kernel void
+#define ROOMY_KERNEL KERNEL
 #define WORK_ITEM ((u32)get_global_id(0))
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -24,13 +26,19 @@ typedef uint64_t u64;
 #if defined(__CUDACC__)
 // With everything inlined and every index constant, all numbers live in registers.
 #define FUNCTION static __device__ __forceinline__
+#define INLINED_FUNCTION FUNCTION
 #define KERNEL extern "C" __global__ void __launch_bounds__(WORK_GROUP_SIZE)
+// For a kernel in which the assembler would spill a few registers to fit one more work group.
+#define ROOMY_KERNEL extern "C" __global__ void __launch_bounds__(WORK_GROUP_SIZE, 1)
 #define WORK_ITEM (blockIdx.x * blockDim.x + threadIdx.x)
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #else
 #define FUNCTION static inline
+// For a function that is slow unless its arguments are constants.
+#define INLINED_FUNCTION [[gnu::always_inline]] FUNCTION
 #define KERNEL static inline void
+#define ROOMY_KERNEL KERNEL
 #define WORK_ITEM host_work_item
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL

@@ -49,14 +49,16 @@ if(why_no_cuda)
 else()
   set(cuda_image ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
   set(cuda_ptx ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
+  set(cuda_report ${CMAKE_CURRENT_BINARY_DIR}/kernels.report)
+  set(keep_report ${PROJECT_SOURCE_DIR}/cmake/keep_report.cmake)
   set(compile ${V2XAUTH_NVCC} -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu)
   if(V2XAUTH_WERROR)
     list(APPEND compile -Werror=all-warnings -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
   endif()
   add_custom_command(
-    OUTPUT ${cuda_image}
-    COMMAND ${compile} --fatbin ${targets} -o ${cuda_image}
-    DEPENDS ${kernel_sources} cuda/kernels.cu
+    OUTPUT ${cuda_image} ${cuda_report}
+    COMMAND ${CMAKE_COMMAND} -DREPORT=${cuda_report} -P ${keep_report} -- ${compile} --fatbin ${targets} -o ${cuda_image}
+    DEPENDS ${kernel_sources} cuda/kernels.cu ${keep_report}
     VERBATIM)
   add_custom_command(
     OUTPUT ${cuda_ptx}

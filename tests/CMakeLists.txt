@@ -74,3 +74,13 @@ foreach(name IN ITEMS commands corpus daemon devices generate inputs network ptx
 endforeach()
 
 add_subdirectory(processors)
+
+add_test(NAME gpu/machine_code COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rsP -p no:cacheprovider
+                                       ${CMAKE_CURRENT_SOURCE_DIR}/gpu/test_machine_code.py)
+set_tests_properties(gpu/machine_code PROPERTIES ENVIRONMENT "${end_to_end_environment}" TIMEOUT 600
+                                                 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+if(TARGET v2xauth_ptx)
+  list(JOIN V2XAUTH_CUDA_ARCHITECTURES " " architectures)
+  set_property(TEST gpu/machine_code APPEND PROPERTY ENVIRONMENT V2XAUTH_NVCC=${V2XAUTH_NVCC}
+                                                     "V2XAUTH_CUDA_ARCHITECTURES=${architectures}")
+endif()

@@ -66,6 +66,9 @@ def translate(opcode, operands):
         return f"{target} = ({a} if {operands[3]} else {b}) & {mask}"
     if name in ("max", "min"):
         return f"{target} = {name}({a}, {b}) & {mask}"
+    if name == "bfi":
+        field = f"(((1 << {operands[4]}) - 1) << {c})"
+        return f"{target} = ({a} << {c} & {field} | {b} & ~{field}) & {mask}"
     if name == "not":
         return f"{target} = ~{a} & {mask}"
     if name in ("mov", "cvta") or opcode == "cvt.u64.u32" or opcode.startswith("ld.param"):

@@ -30,7 +30,7 @@ class LaneAdder {
           L::set_to_one(runs_[i], lane);
           on_degenerate(i * L::width + lane);
         }
-      new (&products_[i + chains]) Element(L::multiply(products_[i], runs_[i]));
+      L::multiply(products_[i + chains], products_[i], runs_[i]);
     }
 
     const Element inverse_of_both = invert(L::multiply(products_[count], products_[count + 1]));
@@ -42,11 +42,11 @@ class LaneAdder {
       meanwhile(count - 1 - i);
       Element& inverse = inverses[i % chains];
       const Element run_inverse = L::multiply(inverse, products_[i]);
-      inverse = L::multiply(inverse, runs_[i]);
+      L::multiply(inverse, inverse, runs_[i]);
       const Element slope = L::multiply(run_inverse, L::template subtract<2>(b[i].y, a[i].y));
       const Element x = L::square_subtract(slope, L::add(a[i].x, b[i].x));
-      a[i].y = L::multiply_subtract(slope, L::template subtract<1>(a[i].x, x), a[i].y);
-      a[i].x = x;
+      L::multiply_subtract(a[i].y, slope, L::template subtract<1>(a[i].x, x), a[i].y);
+      L::assign(a[i].x, x);
     }
   }
 

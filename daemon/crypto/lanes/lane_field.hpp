@@ -46,17 +46,47 @@ struct LaneField {
     return as_factor(a);
   }
 
-  [[gnu::noinline]] static Element multiply(const Element& a, const Element& b) {
-    return carried(I::product(a, b));
+  /// The result may replace an operand. It is written in place because GCC copies an element with a slow
+  /// string instruction.
+  [[gnu::noinline]] static void multiply(Element& result, const Element& a, const Element& b) {
+    assign(result, carried(I::product(a, b)));
   }
-  [[gnu::noinline]] static Element square(const Element& a) { return carried(I::square(a)); }
+  [[gnu::noinline]] static void square(Element& result, const Element& a) {
+    assign(result, carried(I::square(a)));
+  }
 
   /// These two subtract c, of weight 3 and value R / 2 at most. That adds 1.001p to the product's bound.
-  [[gnu::noinline]] static Element multiply_subtract(const Element& a, const Element& b, const Element& c) {
-    return less(I::product(a, b), c);
+  [[gnu::noinline]] static void multiply_subtract(Element& result, const Element& a, const Element& b,
+                                                  const Element& c) {
+    assign(result, less(I::product(a, b), c));
   }
-  [[gnu::noinline]] static Element square_subtract(const Element& a, const Element& c) {
-    return less(I::square(a), c);
+  [[gnu::noinline]] static void square_subtract(Element& result, const Element& a, const Element& c) {
+    assign(result, less(I::square(a), c));
+  }
+
+  V2XAUTH_INLINE Element multiply(const Element& a, const Element& b) {
+    Element result;
+    multiply(result, a, b);
+    return result;
+  }
+  V2XAUTH_INLINE Element square(const Element& a) {
+    Element result;
+    square(result, a);
+    return result;
+  }
+  V2XAUTH_INLINE Element multiply_subtract(const Element& a, const Element& b, const Element& c) {
+    Element result;
+    multiply_subtract(result, a, b, c);
+    return result;
+  }
+  V2XAUTH_INLINE Element square_subtract(const Element& a, const Element& c) {
+    Element result;
+    square_subtract(result, a, c);
+    return result;
+  }
+
+  V2XAUTH_INLINE void assign(Element& to, const Element& from) {
+    V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) to[i] = from[i];
   }
 
   /// Weight 1, and below 1.001p.

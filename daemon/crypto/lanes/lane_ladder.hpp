@@ -23,13 +23,13 @@ struct LaneJacobian {
   void double_in_place() {
     const Element z_squared = L::square(z);
     const Element four_y_squared = L::square(twice_y);
-    z = L::multiply(twice_y, z);
+    L::multiply(z, twice_y, z);
     const Element third_of_slope = L::multiply(L::template subtract<1>(x, z_squared), L::add(x, z_squared));
     const Element scaled_x = L::multiply(x, four_y_squared);
     const Element slope = L::reduced(L::add(twice(third_of_slope), third_of_slope));
     const Element scaled_y = L::square(four_y_squared);
-    x = L::square_subtract(slope, twice(scaled_x));
-    twice_y = L::multiply_subtract(twice(slope), L::template subtract<1>(scaled_x, x), scaled_y);
+    L::square_subtract(x, slope, twice(scaled_x));
+    L::multiply_subtract(twice_y, twice(slope), L::template subtract<1>(scaled_x, x), scaled_y);
   }
 
   void add(const LanePoint<L>& point) {
@@ -39,11 +39,11 @@ struct LaneJacobian {
     const Element run = L::multiply_subtract(point.x, z_squared, x);
     const Element twice_rise = L::multiply_subtract(point.y, twice(z_cubed), twice_y);
     const Element four_run_squared = L::square(twice(run));
-    z = L::multiply(twice_z, run);
+    L::multiply(z, twice_z, run);
     const Element four_run_cubed = L::multiply(run, four_run_squared);
     const Element scaled_x = L::multiply(x, four_run_squared);
     const Element scaled_y = L::multiply(twice_y, four_run_cubed);
-    x = L::square_subtract(twice_rise, L::add(twice(scaled_x), four_run_cubed));
+    L::square_subtract(x, twice_rise, L::add(twice(scaled_x), four_run_cubed));
     twice_y = twice(L::multiply_subtract(twice_rise, L::template subtract<1>(scaled_x, x), scaled_y));
   }
 
@@ -117,7 +117,7 @@ class LaneLadder {
   void take_roots() {
     using Element = typename L::Element;
     const auto squared = [](Element a, unsigned times) {
-      while (times-- > 0) a = L::square(a);
+      while (times-- > 0) L::square(a, a);
       return a;
     };
     roots_.resize((roots_.size() + L::width - 1) / L::width * L::width);

@@ -112,10 +112,8 @@ std::vector<Multiple> terms_of_g(const Big& u1, ec::TableShape shape) {
   return terms;
 }
 
-constexpr ec::TableShape key_shape{8};
-
 std::vector<Big> meetings_in_sums(const Big& u1, const Big& u2, ec::TableShape generator,
-                                  size_t lanes_in_use) {
+                                  ec::TableShape key_shape, size_t lanes_in_use) {
   std::vector<Multiple> terms = terms_of_g(u1, generator);
   for (const Multiple& term : terms_of_g(u2, key_shape)) terms.push_back({0, term.fixed});
   Meetings meetings;
@@ -158,7 +156,8 @@ EcdsaJob signature(const Big& secret, const Big& u1, const Big& u2, bool spoilt)
 /// Ordinary signatures by one key, of which a third are bad, with room for a crafted one among them.
 class Batch {
  public:
-  Batch(size_t size, SparseTable& generator, std::mt19937_64& random) : verdicts_(size) {
+  Batch(size_t size, SparseTable& generator, unsigned key_window, std::mt19937_64& random)
+      : key_table_(key_window), verdicts_(size) {
     const Big secret = random_scalar(random);
     while (ordinary_.size() < size) {
       const Big u1 = random_scalar(random);
@@ -200,7 +199,7 @@ class Batch {
 
  private:
   std::unique_ptr<crypto::Backend> openssl_ = crypto::make_openssl_backend();
-  SparseTable key_table_{key_shape.window};
+  SparseTable key_table_;
   std::vector<EcdsaJob> ordinary_;
   std::vector<Verdict> ordinary_verdicts_;
   size_t place_ = 0;
@@ -212,18 +211,19 @@ class Batch {
 
 TEST_CASE("points that meet in the lanes' table sums have their own signature done again, and no other") {
   const unsigned window = GENERATE(12, 16);
+  const ec::TableShape key_shape{GENERATE(4U, 8U)};
   const size_t size = GENERATE(3, 45, 64);
   std::mt19937_64 random(size);
   SparseTable generator(window);
   SparseTable key_table(key_shape.window);
-  Batch batch(size, generator, random);
+  Batch batch(size, generator, key_shape.window, random);
   const Big u1 = random_scalar(random);
   const Big u2 = random_scalar(random);
   generator.prepare(u1);
 
   for (const auto& probe : lane_probes()) {
     const size_t width = probe->layout().width;
-    CAPTURE(window, size, name_of(probe->layout().instructions));
+    CAPTURE(window, key_shape.window, size, name_of(probe->layout().instructions));
     const auto done_again = [&](const Big& secret, bool spoilt) {
       key_table.prepare(u2, secret);
       batch.put(signature(secret, u1, u2, spoilt), key_table.table());
@@ -232,8 +232,8 @@ TEST_CASE("points that meet in the lanes' table sums have their own signature do
       return again;
     };
     const auto secrets =
-        meetings_in_sums(u1, u2, generator.table().shape, (size + width - 1) / width * width);
-    REQUIRE(secrets.size() >= 2 * key_shape.rows());
+        meetings_in_sums(u1, u2, generator.table().shape, key_shape, (size + width - 1) / width * width);
+    REQUIRE(secrets.size() >= 64);  // Two terms of one table meet for no key.
     CHECK(done_again(secrets[0] + 1, false).empty());
     for (size_t i = 0; i < secrets.size(); ++i) {
       CAPTURE(i);
@@ -248,7 +248,7 @@ TEST_CASE("points that meet in the lanes' ladder leave their own signature over,
   const bool implicit = GENERATE(false, true);
   std::mt19937_64 random(window);
   SparseTable generator(window);
-  Batch batch(11, generator, random);
+  Batch batch(11, generator, 8, random);
   const Big u1 = random_scalar(random);
   const Big u2 = random_scalar(random);
   generator.prepare(u1);

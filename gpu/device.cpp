@@ -5,17 +5,14 @@
 namespace v2xauth::gpu {
 
 void wait_until_idle(Device& device, size_t stream, std::chrono::milliseconds limit) {
-  using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds shortest_sleep(20);
-  const Clock::time_point start = Clock::now();
-  while (true) {
-    // Read before asking: if this process was frozen in between, the device was not to blame.
-    const Clock::duration waited = Clock::now() - start;
-    if (device.is_idle(stream)) return;
-    if (waited > limit) {
+  // Only the sleeps count: if this process is frozen or starved, the device is not to blame.
+  for (std::chrono::microseconds slept{}; !device.is_idle(stream);) {
+    if (slept > limit)
       throw Error("the device gave no answer within " + std::to_string(limit.count()) + " ms");
-    }
-    std::this_thread::sleep_for(std::max<Clock::duration>(shortest_sleep, waited / 32));
+    const std::chrono::microseconds sleep = std::max(shortest_sleep, slept / 16);
+    std::this_thread::sleep_for(sleep);
+    slept += sleep;
   }
 }
 

@@ -29,6 +29,7 @@ std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, trus
                                                       : std::min(config.queue_frames, read_ahead(backends)),
                                       .duplicate_entries = config.duplicate_entries,
                                       .duplicate_entries_per_signer = config.duplicate_entries_per_signer,
+                                      .signers = config.certificates,
                                       .clock_offsets = config.clock_offsets,
                                       .check_refused = mode == Mode::file,
                                       .urgent_psids = config.urgent_psids,

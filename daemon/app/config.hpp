@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/limits.hpp"
 #include "schemes/policy.hpp"
 
 namespace v2xauth::app {
@@ -39,7 +40,8 @@ struct Config {
 
   size_t capture_buffer_mib = 16;
   size_t queue_frames = 8192;
-  size_t signer_tables_mib = 128;
+  size_t certificates = limits::default_certificates;
+  size_t signer_tables_mib = 112;
   bool huge_pages = true;
   size_t duplicate_entries = size_t{1} << 21;
   size_t duplicate_entries_per_signer = size_t{1} << 17;

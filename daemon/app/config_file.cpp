@@ -172,6 +172,7 @@ class ConfigReader {
         section("memory",
                 {{"capture_buffer_mib", [&](Node n) { c.capture_buffer_mib = read_count(n, 1, 1024); }},
                  {"queue_frames", [&](Node n) { c.queue_frames = read_count(n, 1, 1 << 20); }},
+                 {"certificates", [&](Node n) { c.certificates = read_count(n, 64, 1 << 20); }},
                  {"signer_tables_mib", [&](Node n) { c.signer_tables_mib = read_count(n, 0, 1 << 16); }},
                  {"huge_pages", [&](Node n) { c.huge_pages = read_flag(n); }},
                  {"duplicate_entries", [&](Node n) { c.duplicate_entries = read_count(n, 1, 1 << 28); }},

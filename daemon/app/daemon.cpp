@@ -70,7 +70,7 @@ JudgingClock live_clock(const Config& config) {
 class Daemon {
  public:
   explicit Daemon(const Config& config)
-      : trust_(config.trust_directory, true),
+      : trust_(config, true),
         trust_reloads_(loop_, trust_.reload_descriptor(), [this](uint32_t) { trust_.finish_reload(); }),
         pipeline_(assemble_pipeline(config, trust_.store(), live_clock(config), Mode::live)),
         answers_(loop_, pipeline_->answer_descriptor(), [](uint32_t) {}) {
@@ -143,7 +143,7 @@ void check_daemon_config(const Config& config) {
     log::warning("no input is set, so the daemon will need one as a flag");
   }
   warn_of_unknown_sources(config);
-  const TrustKeeper trust(config.trust_directory, false);
+  const TrustKeeper trust(config, false);
 }
 
 void run_daemon(const Config& config) {

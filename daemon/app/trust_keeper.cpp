@@ -17,9 +17,10 @@ void make_readable(const FileDescriptor* event) { eventfd_write(event->get(), 1)
 
 }  // namespace
 
-TrustKeeper::TrustKeeper(std::filesystem::path directory, bool has_deadlines)
-    : directory_(std::move(directory)),
+TrustKeeper::TrustKeeper(const Config& config, bool has_deadlines)
+    : directory_(config.trust_directory),
       has_deadlines_(has_deadlines),
+      store_(config.certificates),
       reloaded_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
   if (!reloaded_) throw_errno("cannot create an eventfd");
   store_.revocations() = trust::Revocations(has_deadlines);

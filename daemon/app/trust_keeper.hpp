@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "app/config.hpp"
 #include "base/files.hpp"
 #include "trust/trust_directory.hpp"
 
@@ -10,8 +11,8 @@ namespace v2xauth::app {
 /// Owns the certificate store, fills it from the trust directory, and logs what is of no use there.
 class TrustKeeper {
  public:
-  /// An empty path is no directory. Throws Error as trust::load_trust_directory() does.
-  TrustKeeper(std::filesystem::path directory, bool has_deadlines);
+  /// There may be no directory. Throws Error as trust::load_trust_directory() does.
+  TrustKeeper(const Config& config, bool has_deadlines);
 
   trust::CertificateStore& store() { return store_; }
 

@@ -21,10 +21,9 @@ constexpr size_t region_parts = 64;
 /// Revocation lists taken from the air, beside those in the trust directory.
 constexpr size_t heard_revocation_lists = 256;
 
-/// Certificates heard lately, whatever became of their packets.
-constexpr size_t recent_certificates = 16384;
-/// Certificates under which a message was verified.
-constexpr size_t proven_certificates = 16384;
+/// Certificates heard lately, whatever became of their packets, and as many under which a message was
+/// verified.
+constexpr size_t default_certificates = 8192;
 
 constexpr size_t trust_file_bytes = size_t{64} << 20;
 constexpr size_t config_file_bytes = size_t{1} << 20;

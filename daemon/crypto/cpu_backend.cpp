@@ -23,10 +23,12 @@ static_assert(signer_shape(Curve::nist_p256, Size::small).bytes() <= cell_bytes 
               signer_shape(Curve::nist_p256, Size::large).bytes() <= block_bytes &&
               signer_shape(Curve::nist_p384, Size::large).bytes() <= block_bytes);
 
-/// 32 MiB for the G of P-256 is worth a tenth more speed, but not to someone who is short of memory.
+/// Each step, from 3 MiB to 10 and to 32, is worth a twentieth more speed. The daemon needs the last 22 MiB
+/// for its queues.
 ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
   if (has_384_bits(curve)) return {10, 384};
-  return {curve == Curve::nist_p256 && options.table_bytes >= size_t{64} << 20 ? 16U : 12U, 256};
+  if (options.table_bytes < size_t{64} << 20) return {12, 256};
+  return {curve == Curve::nist_p256 && !options.has_deadlines ? 16U : 14U, 256};
 }
 
 std::unique_ptr<ec::Engine> make_engine(Curve curve, const CpuOptions& options) {

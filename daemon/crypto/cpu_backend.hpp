@@ -9,7 +9,7 @@ namespace v2xauth::crypto {
 
 struct CpuOptions {
   /// For all signers' tables together. 0 turns them off.
-  size_t table_bytes = size_t{128} << 20;
+  size_t table_bytes = size_t{112} << 20;
   bool huge_pages = true;
   /// Signers' tables are first written between batches, and in a virtual machine the fault that brings in a
   /// huge page can take 30 ms. So where messages have deadlines, only the table for G gets huge pages.

@@ -5,7 +5,10 @@
 namespace v2xauth::crypto {
 namespace {
 
-constexpr size_t max_candidates = 16384;
+/// Keys without a table whose good signatures are counted.
+size_t candidates_for(size_t blocks) {
+  return std::clamp<size_t>(2 * blocks * TableDirectory::cells_per_block, 512, 16384);
+}
 
 /// Looking for a place takes a pass over all cells, so a key that finds none asks less and less often.
 bool is_time_to_ask(uint64_t signatures) {
@@ -17,7 +20,9 @@ bool is_time_to_ask(uint64_t signatures) {
 }  // namespace
 
 TableDirectory::TableDirectory(size_t block_count, bool has_small_tables)
-    : block_count_(block_count), has_small_tables_(has_small_tables), candidates_(max_candidates) {}
+    : block_count_(block_count),
+      has_small_tables_(has_small_tables),
+      candidates_(candidates_for(block_count)) {}
 
 void TableDirectory::acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slots) {
   const std::scoped_lock lock(mutex_);

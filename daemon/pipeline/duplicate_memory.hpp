@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/limits.hpp"
 #include "pipeline/fingerprint_set.hpp"
 #include "pipeline/signer_quota.hpp"
 #include "schemes/scheme.hpp"
@@ -20,8 +21,8 @@ class DuplicateMemory {
  public:
   enum class Admission : uint8_t { remembered, full, over_quota, forgotten_time };
 
-  DuplicateMemory(size_t capacity, size_t entries_per_signer)
-      : capacity_(capacity), quota_(entries_per_signer) {}
+  DuplicateMemory(size_t capacity, size_t entries_per_signer, size_t signers = limits::default_certificates)
+      : capacity_(capacity), quota_(entries_per_signer, signers) {}
 
   bool contains(const schemes::Sighting& sighting) const;
 

@@ -81,7 +81,6 @@ void FairQueue::pop(double cost) {
   charge(source, 1, source_clock_);
   charge(flow, rank_weights.at(static_cast<size_t>(flow.lines[next_.line].front().rank)), source.flow_clock);
   remove_first(source, flow, next_.line);
-  if (flow.sizes[all] == 0) flow.is_overloaded = false;
 }
 
 void FairQueue::note_verdict(const WaitingJob& job, bool is_good) {
@@ -97,17 +96,27 @@ void FairQueue::shed(const Shedding& rule, std::vector<Ticket>& shed) {
       for (const Reach line : {shared, cpu_only}) {
         while (!flow.lines[line].empty()) {
           const WaitingJob& job = flow.lines[line].front();
-          const bool is_late = job.deadline < rule.deadline_before;
+          const bool is_late = job.deadline - rule.now < rule.margin;
           // A job that came late is no sign of overload here.
-          const bool has_waited = job.queued < rule.queued_before;
-          if (has_waited && (is_late || rule.is_crowded)) flow.is_overloaded = true;
-          if (!is_late && !(has_waited && flow.is_overloaded)) break;
+          const bool has_waited = rule.now - job.queued > rule.patience;
+          if (has_waited && (is_late || rule.is_crowded || rule.now < flow.overloaded_until)) {
+            flow.overloaded_until = rule.now + rule.memory;
+          } else if (!is_late) {
+            break;
+          }
           shed.push_back(job.ticket);
           remove_first(source, flow, line);
         }
       }
-      is_overloaded_ = is_overloaded_ || (flow.is_overloaded && flow.sizes[all] > 0);
+      is_overloaded_ = is_overloaded_ || (rule.now < flow.overloaded_until && flow.sizes[all] > 0);
     }
+  }
+}
+
+void FairQueue::shed_all(std::vector<Ticket>& shed) {
+  while (const WaitingJob* job = next_in(all)) {
+    shed.push_back(job->ticket);
+    pop(0);
   }
 }
 

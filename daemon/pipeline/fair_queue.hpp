@@ -20,11 +20,13 @@ class FairQueue {
   enum Reach : uint8_t { shared, cpu_only, all };
 
   struct Shedding {
-    /// Jobs with an earlier deadline can no longer finish.
-    SteadyTime deadline_before;
-    /// Under overload, a longer queue would add delay and save nothing. So a flow that has lost a job for
-    /// lack of time, and has not caught up since, also sheds those that were queued before this.
-    SteadyTime queued_before;
+    SteadyTime now;
+    /// A job with less time left than this can no longer finish.
+    Duration margin;
+    /// A flow that has lost a job for lack of time counts as overloaded for this long.
+    Duration memory;
+    /// How long a job waits in such a flow, where a longer queue would add delay and save nothing.
+    Duration patience;
     /// All flows count as overloaded.
     bool is_crowded = false;
   };
@@ -42,6 +44,7 @@ class FairQueue {
 
   /// Appends the tickets of the jobs that it removes.
   void shed(const Shedding& rule, std::vector<Ticket>& shed);
+  void shed_all(std::vector<Ticket>& shed);
   void drop_before(Ticket end);
 
   size_t size_of(Reach reach) const { return sizes_[reach]; }
@@ -66,7 +69,7 @@ class FairQueue {
 
     /// By reach. Each is in the order of its tickets.
     std::array<Line, 2> lines;
-    bool is_overloaded = false;
+    SteadyTime overloaded_until;
   };
 
   struct Source : Contender {

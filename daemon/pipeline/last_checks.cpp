@@ -24,8 +24,9 @@ const char* reason_for(Admission admission) {
 
 }  // namespace
 
-LastChecks::LastChecks(size_t duplicate_entries, size_t entries_per_signer) {
-  for (size_t i = 0; i < memory_count; ++i) memories_.emplace_back(duplicate_entries, entries_per_signer);
+LastChecks::LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers) {
+  for (size_t i = 0; i < memory_count; ++i)
+    memories_.emplace_back(duplicate_entries, entries_per_signer, signers);
 }
 
 void LastChecks::allow_for(Microseconds clock_offset) {

@@ -7,7 +7,7 @@ namespace v2xauth::pipeline {
 /// The checks that every scheme's packets end with: duplicate, signature and deadline.
 class LastChecks {
  public:
-  LastChecks(size_t duplicate_entries, size_t entries_per_signer);
+  LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers);
 
   /// Takes note that a source's present is off by this much.
   void allow_for(Microseconds clock_offset);

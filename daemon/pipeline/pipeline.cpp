@@ -35,7 +35,7 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr
                    Backends backends)
     : settings_(settings),
       schemes_(std::move(schemes)),
-      last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer),
+      last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer, settings.signers),
       ranker_(settings.urgent_psids),
       demand_([this](uint64_t psid) {
         return std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants(psid); });
@@ -172,7 +172,10 @@ void Pipeline::enqueue(Flight& flight) {
   if (packet.signature_job) push(*packet.signature_job, packet.signer_is_proven);
 }
 
-void Pipeline::publish() { queue_.publish(2 * (next_ - oldest_) > settings_.capacity); }
+void Pipeline::publish() {
+  queue_.publish(2 * (next_ - oldest_) > settings_.capacity ||
+                 std::ranges::any_of(schemes_, &schemes::Scheme::is_crowded));
+}
 
 void Pipeline::settle() {
   enqueue_admitted();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/limits.hpp"
 #include "pipeline/last_checks.hpp"
 #include "pipeline/ranker.hpp"
 #include "pipeline/workers.hpp"
@@ -44,6 +45,8 @@ struct PipelineSettings {
   size_t capacity = 8192;
   size_t duplicate_entries = size_t{1} << 21;
   size_t duplicate_entries_per_signer = size_t{1} << 17;
+  /// How many signers' shares of the duplicate memory are counted.
+  size_t signers = limits::default_certificates;
   /// By the name of a source. That under the empty name is for all the rest.
   ByName<Microseconds> clock_offsets;
   /// Check the signatures of refused frames too, for the record.

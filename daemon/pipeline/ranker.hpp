@@ -20,18 +20,19 @@ class Ranker {
   Rank rank(const schemes::Packet& packet, size_t source, SteadyTime arrival) {
     const bool is_urgent = std::ranges::find(urgent_psids_, packet.record.psid) != urgent_psids_.end();
     if (!packet.signer_is_proven) return is_urgent ? Rank::urgent_from_stranger : Rank::stranger;
-    if (is_talkative(packet.sighting.signer, source, arrival)) return Rank::talkative;
+    if (is_talkative(packet.sighting.signer + 2 * source + (is_urgent ? 1 : 0), arrival))
+      return Rank::talkative;
     return is_urgent ? Rank::urgent : Rank::proven;
   }
 
  private:
-  /// Each source has counts of its own, so that forgeries on one cannot lower a signer's rank on another.
-  bool is_talkative(uint64_t signer, size_t source, SteadyTime arrival) {
+  /// Each flow has counts of its own, so that forgeries in one cannot lower a signer's rank in another.
+  bool is_talkative(uint64_t signer_in_flow, SteadyTime arrival) {
     if (arrival >= counting_until_) {
       std::ranges::fill(heard_, 0);
       counting_until_ = arrival + std::chrono::seconds(1);
     }
-    uint16_t& heard = heard_[hash_(signer + source) % counters];
+    uint16_t& heard = heard_[hash_(signer_in_flow) % counters];
     if (heard == talkative_per_second) return true;
     ++heard;
     return false;

@@ -66,11 +66,12 @@ void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<Ticket>& she
     if (now - worker.due > hang_limit) fail(index, now, "the device hangs");
   }
   if (!has_in_use(false)) {
-    waiting_.shed(
-        {.deadline_before = SteadyTime::max(), .queued_before = SteadyTime::max(), .is_crowded = true}, shed);
-  } else if (settings_.expiry) {
-    waiting_.shed({.deadline_before = now + *settings_.expiry / margin_divisor,
-                   .queued_before = now - *settings_.expiry / patience_divisor,
+    waiting_.shed_all(shed);
+  } else if (const std::optional<Microseconds>& expiry = settings_.expiry) {
+    waiting_.shed({.now = now,
+                   .margin = *expiry / margin_divisor,
+                   .memory = *expiry,
+                   .patience = *expiry / patience_divisor,
                    .is_crowded = is_crowded},
                   shed);
   }

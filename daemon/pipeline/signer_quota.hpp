@@ -12,7 +12,8 @@ namespace v2xauth::pipeline {
 /// may forget: a signer that has been silent for long, or all that came before the clock stepped back.
 class SignerQuota {
  public:
-  explicit SignerQuota(size_t entries_each) : entries_each_(entries_each), signers_(signers_counted) {}
+  SignerQuota(size_t entries_each, size_t signers_counted)
+      : entries_each_(entries_each), signers_(signers_counted) {}
 
   /// Counts an entry that stays until `until`, unless the signer has no room for it.
   bool take(uint64_t signer, WallTime until, WallTime present) {
@@ -34,8 +35,6 @@ class SignerQuota {
   }
 
  private:
-  static constexpr size_t signers_counted = 16384;
-
   struct Share {
     WallTime until;
     size_t count = 0;

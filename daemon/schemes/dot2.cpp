@@ -34,6 +34,8 @@ class Dot2Scheme final : public Scheme {
            store_uses_in_flight_ + most_uses_by_a_packet < certificates_.recent_capacity();
   }
 
+  bool is_crowded() const override { return 2 * store_uses_in_flight_ > certificates_.recent_capacity(); }
+
   void admit(Packet& packet, bool check_refused) override {
     if (notes_.size() <= packet.slot) notes_.resize(packet.slot + 1);
     Notes& notes = notes_[packet.slot] = {};

@@ -73,6 +73,8 @@ class Scheme {
 
   /// False while packets in flight must be concluded before another can be judged rightly.
   virtual bool has_room() const { return true; }
+  /// They have taken more than half of that room.
+  virtual bool is_crowded() const { return false; }
 
   /// Makes the cheap checks, fills in the record, and sets a refusal, jobs or both. Called in order of
   /// arrival. With `check_refused`, a refused packet gets a signature job too if its key is known. A packet

@@ -12,8 +12,9 @@ namespace v2xauth::trust {
 /// under which a message was verified, and those that were merely heard.
 class CertificateStore {
  public:
-  CertificateStore() : CertificateStore(limits::recent_certificates) {}
-  explicit CertificateStore(size_t recent_capacity, size_t proven_capacity = limits::proven_certificates)
+  CertificateStore() : CertificateStore(limits::default_certificates) {}
+  explicit CertificateStore(size_t capacity) : CertificateStore(capacity, capacity) {}
+  CertificateStore(size_t recent_capacity, size_t proven_capacity)
       : recent_capacity_(recent_capacity), proven_(proven_capacity), recent_(recent_capacity) {}
 
   /// Adds one of the operator's certificates. Only here does a self-signed one become an anchor.

@@ -53,6 +53,7 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
                        .on_demand = true,
                        .capture_buffer_mib = 9,
                        .queue_frames = 5,
+                       .certificates = 64,
                        .signer_tables_mib = 0,
                        .huge_pages = false,
                        .duplicate_entries = 6,
@@ -67,7 +68,7 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
     input = { interfaces = ["a", "b"], udp = "127.0.0.1:1", promiscuous = false }
     trust.directory = "t"
     verify = { clock = 2026-03-01T13:00:00+01:00, backend = "openssl", threads = 3, expiry_ms = 2.5, cpu_share = 0.3, gpu_share = 0.7, urgent_psids = 0x20, on_demand = true }
-    memory = { capture_buffer_mib = 9, queue_frames = 5, signer_tables_mib = 0, huge_pages = false, duplicate_entries = 6, duplicate_entries_per_signer = 4 }
+    memory = { capture_buffer_mib = 9, queue_frames = 5, certificates = 64, signer_tables_mib = 0, huge_pages = false, duplicate_entries = 6, duplicate_entries_per_signer = 4 }
     site = { position = [48.75, -11], country = 276 }
     source = [{ name = "a", clock_offset_ms = -5000 }]
     opt_in = [{ psid = [37, 138], deliver = "duplicate" }, { psid = "other", deliver = ["unsigned", "unknown_issuer"] }]

@@ -93,9 +93,9 @@ def test_the_seed_fixes_all_but_the_keys(tmp_path):
     [(forged_certificates, "bad_certificate", 36, 200), (forged_denms, "bad_signature", 37, 5)],
 )
 def test_the_floods_of_the_benchmark_fail_only_at_a_signature(tmp_path, forge, outcome, psid, signers):
-    road = generate(tmp_path, vehicles=5, count=100, pseudonym_seconds=86400)
+    road = generate(tmp_path, vehicles=5, count=300, pseudonym_seconds=86400)
     frames = read_pcap(road / "traffic.pcap")
     flood = write_pcap(tmp_path / "flood.pcap", [*frames, *forge(frames, 200)])
-    records = verify(flood, "--trust", road / "trust")[1][100:]
+    records = verify(flood, "--trust", road / "trust")[1][300:]
     assert {(record["outcome"], record["psid"]) for record in records} == {(outcome, psid)}
     assert len({record["signer"] for record in records}) == signers

@@ -146,11 +146,16 @@ TEST_CASE("a signer that sends too much falls behind on that source for a second
   CHECK(rank(37, false, 0, 0s) == Rank::urgent_from_stranger);
   for (int i = 0; i < pipeline::Ranker::talkative_per_second; ++i)
     REQUIRE(rank(36, true, 0, i * 1ms) == Rank::proven);
-  CHECK(rank(37, true, 0, 999ms) == Rank::talkative);
+  CHECK(rank(36, true, 0, 999ms) == Rank::talkative);
   CHECK(rank(37, false, 0, 999ms) == Rank::urgent_from_stranger);
-  // Two sources may share a counter by chance, but hardly three.
-  CHECK((rank(37, true, 1, 999ms) == Rank::urgent || rank(37, true, 2, 999ms) == Rank::urgent));
-  CHECK(rank(37, true, 0, 1s) == Rank::urgent);
+  // Two flows may share a counter by chance, but hardly three.
+  CHECK((rank(36, true, 1, 999ms) == Rank::proven || rank(36, true, 2, 999ms) == Rank::proven));
+  CHECK(rank(36, true, 0, 1s) == Rank::proven);
+  for (int i = 0; i < 200; ++i) {
+    for (const size_t source : {0, 1}) rank(37, true, source, 1s);
+  }
+  CHECK(rank(37, true, 0, 1s) == Rank::talkative);
+  CHECK((rank(36, true, 0, 1s) == Rank::proven || rank(36, true, 1, 1s) == Rank::proven));
 }
 
 TEST_CASE("costs are learned by size and one slow batch does not spoil them") {

@@ -100,7 +100,8 @@ Verifier::Verifier(trust::LoadedTrust loaded) : Verifier({}, Options()) {
 
 Verifier::Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
                    pipeline::Backends backends)
-    : clock_(options.settings.workers.clock), store_(options.recent_certificates) {
+    : clock_(options.settings.workers.clock),
+      store_(options.recent_certificates, limits::default_certificates) {
   for (const traffic::Credential& credential : trusted) {
     store_.configure(parse_certificate(credential.certificate));
   }

@@ -33,9 +33,7 @@ class MemoryFile {
 class Inspector {
  public:
   explicit Inspector(const InspectOptions& options)
-      : options_(options),
-        config_(app::load_config(options.config)),
-        trust_(config_.trust_directory, false) {}
+      : options_(options), config_(app::load_config(options.config)), trust_(config_, false) {}
 
   /// Returns whether everything in the file passes.
   bool inspect(const std::string& path) {

@@ -58,8 +58,7 @@ int verify(const VerifyOptions& options) {
   };
   const auto file = io::open_frame_file(options.file, catch_up);
   const JudgingClock clock = choose_clock(config, *file);
-  pipeline = app::assemble_pipeline(config, trust.emplace(config.trust_directory, false).store(), clock,
-                                    app::Mode::file);
+  pipeline = app::assemble_pipeline(config, trust.emplace(config, false).store(), clock, app::Mode::file);
 
   std::optional<CommentedCapture> capture;
   if (!options.commented_capture.empty()) {

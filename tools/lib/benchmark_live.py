@@ -78,6 +78,25 @@ def site_for(road: Path, *flags: Argument) -> Iterator[Site]:
         yield Site(rig, road, flags)
 
 
+def measure_memory(directory: Path) -> None:
+    """Many messages and quick changes of pseudonym fill every store, as days on a road would."""
+    print("Peak memory of v2xauthd once its stores are full, and then after a flood of forged certificates")
+    for config, vehicles, count, rate in (
+        ("v2xauth", 3500, 2_400_000, 35_000),
+        ("small-box", 350, 400_000, 10_000),
+    ):
+        road = generate(directory / "memory", vehicles=vehicles, count=count, pseudonym_seconds=20)
+        flood = write_pcap(
+            road / "flood.pcap", forged_certificates(read_pcap(road / "traffic.pcap")[:1000], 50_000)
+        )
+        with site_for(road, "--config", ROOT / f"config/{config}.toml") as site:
+            site.send(road / "traffic.pcap", rate, count)
+            ratio, full = site.finish()["verification_ratio"], site.peak_mib()
+            site.send(flood, rate, 50_000)
+            site.finish()
+            print(f"  {config}.toml, {ratio:.2%} verified: {full:.0f} and {site.peak_mib():.0f} MiB")
+
+
 class LiveBenchmark:
     def __init__(self, directory: Path, seconds: int) -> None:
         self.seconds = seconds
@@ -103,12 +122,14 @@ class LiveBenchmark:
         delivered = site.delivered(stats)
         good = len(genuine.intersection(delivered))
         latency = ", ".join(f"{name} {1e3 * value:.2f}" for name, value in stats["latency_seconds"].items())
-        lost = {name: stats["outcomes"][name] for name in ("overload", "expired")}
-        lost |= {"kernel_drops": stats["kernel_drops"], "missed": stats["clients"]["missed"]}
+        counts = stats["outcomes"] | {
+            "kernel_drops": stats["kernel_drops"],
+            "missed": stats["clients"]["missed"],
+        }
         print(
             f"  {label}\n    delivered {good} of {len(genuine)} genuine ({good / len(genuine):.3%}) and"
             f" {len(delivered) - good} others in {stats['seconds']:.1f} s; latency {latency} ms;"
-            f" {site.peak_mib():.0f} MiB\n    lost, forgeries included: {json.dumps(lost)}",
+            f" {site.peak_mib():.0f} MiB\n    {json.dumps({name: n for name, n in counts.items() if n})}",
             flush=True,
         )
         return float(good / stats["seconds"])

@@ -39,18 +39,26 @@ class SpotChecked final : public crypto::Backend {
     mixed_.assign(jobs.begin(), jobs.end());
     const size_t spoiled_place = mix_in(spoiled);
     const size_t good_place = mix_in(good[random_() % good.size()]);
+    // A job without a table costs the device a further, slow kernel, unless the batch has one anyway.
+    EcdsaJob first_seen = good[random_() % good.size()];
+    first_seen.is_vouched_for =
+        ++batches_ % batches_per_first_seen != 0 && std::ranges::all_of(jobs, &EcdsaJob::is_vouched_for);
+    const size_t first_seen_place = mix_in(first_seen);
 
     answers_.assign(mixed_.size(), Verdict::unchecked);
     device_->verify(mixed_, answers_);
+    const Verdict on_first_seen = take_out(first_seen_place);
     const Verdict on_good = take_out(good_place);
     if (take_out(spoiled_place) == Verdict::valid)
       throw Error("the device accepted a signature that is known to be bad");
-    if (on_good != Verdict::valid) throw Error("the device refused a signature that is known to be good");
+    if (on_good != Verdict::valid || on_first_seen != Verdict::valid)
+      throw Error("the device refused a signature that is known to be good");
     std::ranges::copy(answers_, verdicts.begin());
   }
 
  private:
-  static constexpr size_t checks = 2;
+  static constexpr size_t checks = 3;
+  static constexpr uint64_t batches_per_first_seen = 8;
 
   /// A signer who could foresee the digest could sign it, and so have a sound device set aside.
   EcdsaJob with_another_digest(EcdsaJob job) {
@@ -77,6 +85,7 @@ class SpotChecked final : public crypto::Backend {
   std::unique_ptr<crypto::Backend> device_;
   std::mt19937_64 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the constructor seeds it.
   std::array<std::vector<EcdsaJob>, all_curves.size()> good_jobs_;
+  uint64_t batches_ = 0;
   std::vector<EcdsaJob> mixed_;
   std::vector<Verdict> answers_;
 };

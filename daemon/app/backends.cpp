@@ -55,9 +55,12 @@ pipeline::Backends open_all(const DeviceKind& kind, const Config& config) {
   const bool automatic = config.backend == "auto";
   pipeline::Backends devices;
   for (size_t index = 0; index < limits::devices; ++index) {
+    bool is_open = false;
     try {
-      devices.push_back(gpu::with_spot_checks(gpu::make_gpu_backend(
-          kind.open(index, automatic), {.table_bytes = config.signer_tables_mib << 20})));
+      std::unique_ptr<gpu::Device> device = kind.open(index, automatic);
+      is_open = true;
+      devices.push_back(gpu::with_spot_checks(
+          gpu::make_gpu_backend(std::move(device), {.table_bytes = config.signer_tables_mib << 20})));
     } catch (const Error& error) {
       const bool is_absent = dynamic_cast<const gpu::NoDevice*>(&error) != nullptr;
       if (is_absent && (automatic || index > 0)) break;
@@ -65,7 +68,8 @@ pipeline::Backends open_all(const DeviceKind& kind, const Config& config) {
                                               gpu::backend_name(std::string(kind.name), index), error.what());
       if (!automatic) throw Error(problem);
       io::log::warning(problem);
-      break;
+      // Otherwise the driver itself is at fault.
+      if (!is_open) break;
     }
   }
   return devices;

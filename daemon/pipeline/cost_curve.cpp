@@ -2,20 +2,30 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace v2xauth::pipeline {
 
 void CostCurve::learn(size_t jobs, double seconds) {
-  Point& point = points_.at(std::min<size_t>(std::bit_width(jobs), points_.size() - 1));
-  if (point.jobs == 0) {
-    point = {static_cast<double>(jobs), seconds};
-    return;
-  }
+  const auto size = static_cast<double>(jobs);
   // A thread that lost its core for a while says little about the next batch.
   constexpr double most_growth = 4;
+  const auto is_seen = [](const Point& point) { return point.jobs > 0; };
+  if (std::ranges::any_of(points_, is_seen)) {
+    const auto larger = std::ranges::find_if(points_, [&](const Point& point) { return point.jobs >= size; });
+    seconds = std::min(seconds,
+                       most_growth * (larger != points_.end() ? larger->seconds : seconds_for(jobs)) + 1e-6);
+  }
+
   constexpr double weight = 0.25;
-  point.jobs += weight * (static_cast<double>(jobs) - point.jobs);
-  point.seconds += weight * (std::min(seconds, most_growth * point.seconds + 1e-6) - point.seconds);
+  Point& point = points_.at(std::min<size_t>(std::bit_width(jobs), points_.size() - 1));
+  if (!is_seen(point)) point = {size, seconds};
+  point = {std::lerp(point.jobs, size, weight), std::lerp(point.seconds, seconds, weight)};
+  // An estimate that is too high keeps batches from the size that would correct it.
+  constexpr unsigned batches_remembered = 128;
+  for (Point& other : points_) {
+    if (++other.age > batches_remembered) other = {};
+  }
 }
 
 double CostCurve::seconds_for(size_t jobs) const {

@@ -11,6 +11,8 @@ class CostCurve {
   struct Point {
     double jobs = 0;
     double seconds = 0;
+    /// Batches since the last of this size.
+    unsigned age = 0;
   };
 
   CostCurve() = default;

@@ -49,18 +49,22 @@ bool DeadlineQueue::review(SteadyTime now) {
   return !shed_.empty();
 }
 
-/// One of each side. Having taken its batch, that one wakes the next if there is work left.
+/// One CPU worker, which wakes the next if it leaves work. But every device, since one may decline.
 void DeadlineQueue::wake_workers(std::unique_lock<std::mutex>& lock) {
-  std::array<Sleeper*, 2> woken{};
+  Sleeper* on_cpu = nullptr;
   for (size_t worker = 0; worker < sleepers_.size(); ++worker) {
-    Sleeper*& of_side = woken.at(traits_[worker].is_device ? 1 : 0);
-    if (of_side == nullptr && sleepers_[worker].is_asleep && scheduler_.may_have_work_for(worker))
-      of_side = &sleepers_[worker];
+    const bool is_device = traits_[worker].is_device;
+    if ((on_cpu != nullptr && !is_device) || !sleepers_[worker].is_asleep ||
+        !scheduler_.may_have_work_for(worker))
+      continue;
+    if (is_device) {
+      sleepers_[worker].wake.notify_one();
+    } else {
+      on_cpu = &sleepers_[worker];
+    }
   }
   lock.unlock();
-  for (Sleeper* sleeper : woken) {
-    if (sleeper != nullptr) sleeper->wake.notify_one();
-  }
+  if (on_cpu != nullptr) on_cpu->wake.notify_one();
 }
 
 void DeadlineQueue::answer(Ticket ticket, Verdict verdict) {

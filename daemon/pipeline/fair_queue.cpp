@@ -84,6 +84,7 @@ void FairQueue::pop(double cost) {
 }
 
 void FairQueue::note_verdict(const WaitingJob& job, bool is_good) {
+  if (is_good && !job.is_vouched_for) return;
   Source& source = sources_[job.source];
   for (double* share : {&source.good_share, &source.flows[static_cast<size_t>(job.rank)].good_share})
     *share += weight_of_a_verdict * ((is_good ? 1 : least_good_share) - *share);

@@ -66,7 +66,7 @@ SourceId Pipeline::add_source(const std::string& name) {
 bool Pipeline::has_room() const {
   return next_ - oldest_ < settings_.capacity &&
          queue_.room() >= jobs_to_enqueue_ + limits::jobs_per_packet &&
-         std::all_of(schemes_.begin(), schemes_.end(), [](const auto& scheme) { return scheme->has_room(); });
+         (settings_.workers.expiry || std::ranges::all_of(schemes_, &schemes::Scheme::has_room));
 }
 
 void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
@@ -166,16 +166,14 @@ void Pipeline::enqueue(Flight& flight) {
   }
   const auto push = [&](const crypto::EcdsaJob& job, bool key_is_known) {
     about.kind = kind_of(job.key.curve, key_is_known);
+    about.is_vouched_for = job.is_vouched_for;
     queue_.push(job, about);
   };
   for (const auto& [job, key_is_known] : packet.supporting_jobs) push(job, key_is_known);
   if (packet.signature_job) push(*packet.signature_job, packet.signer_is_proven);
 }
 
-void Pipeline::publish() {
-  queue_.publish(2 * (next_ - oldest_) > settings_.capacity ||
-                 std::ranges::any_of(schemes_, &schemes::Scheme::is_crowded));
-}
+void Pipeline::publish() { queue_.publish(2 * (next_ - oldest_) > settings_.capacity); }
 
 void Pipeline::settle() {
   enqueue_admitted();
@@ -249,8 +247,9 @@ std::optional<SteadyTime> Pipeline::next_review() const {
 
 void Pipeline::sleep_and_settle() {
   constexpr int deadline_check_ms = 1;
+  constexpr int hang_check_ms = 1000;
   pollfd answers{.fd = answer_descriptor(), .events = POLLIN, .revents = 0};
-  poll(&answers, 1, settings_.workers.expiry ? deadline_check_ms : -1);
+  poll(&answers, 1, settings_.workers.expiry ? deadline_check_ms : hang_check_ms);
   settle();
 }
 

@@ -20,30 +20,30 @@ class Ranker {
   Rank rank(const schemes::Packet& packet, size_t source, SteadyTime arrival) {
     const bool is_urgent = std::ranges::find(urgent_psids_, packet.record.psid) != urgent_psids_.end();
     if (!packet.signer_is_proven) return is_urgent ? Rank::urgent_from_stranger : Rank::stranger;
-    if (is_talkative(packet.sighting.signer + 2 * source + (is_urgent ? 1 : 0), arrival))
-      return Rank::talkative;
+    if (is_talkative(packet.sighting.signer + source, is_urgent, arrival)) return Rank::talkative;
     return is_urgent ? Rank::urgent : Rank::proven;
   }
 
  private:
-  /// Each flow has counts of its own, so that forgeries in one cannot lower a signer's rank in another.
-  bool is_talkative(uint64_t signer_in_flow, SteadyTime arrival) {
+  /// It is counted apart for each source and urgency, so that forgeries in one flow do not lower its rank in
+  /// another.
+  bool is_talkative(uint64_t signer_on_source, bool is_urgent, SteadyTime arrival) {
     if (arrival >= counting_until_) {
       std::ranges::fill(heard_, 0);
       counting_until_ = arrival + std::chrono::seconds(1);
     }
-    uint16_t& heard = heard_[hash_(signer_in_flow) % counters];
+    uint16_t& heard = heard_[2 * (hash_(signer_on_source) % counters) + (is_urgent ? 1 : 0)];
     if (heard == talkative_per_second) return true;
     ++heard;
     return false;
   }
 
-  /// A few signers share one.
+  /// By chance, two signers can share one.
   static constexpr size_t counters = 65536;
 
   std::vector<uint64_t> urgent_psids_;
   SaltedHash hash_;
-  std::vector<uint16_t> heard_ = std::vector<uint16_t>(counters);
+  std::vector<uint16_t> heard_ = std::vector<uint16_t>(2 * counters);
   SteadyTime counting_until_;
 };
 

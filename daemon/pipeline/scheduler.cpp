@@ -20,6 +20,7 @@ constexpr int device_batch_divisor = 4;
 
 /// A device that is overdue for this long is set aside, even if its driver never returns.
 constexpr Duration hang_limit = 2s;
+constexpr Duration grace_without_deadlines = 30s;
 /// Under overload, a device that has had no turn for this long is tried afresh.
 constexpr Duration retry_after = 1s;
 
@@ -63,7 +64,7 @@ void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<Ticket>& she
     Worker& worker = workers_[index];
     if (worker.turn == Turn::rest || now <= worker.due || !worker.account.failure.empty()) continue;
     take_back(worker, now);
-    if (now - worker.due > hang_limit) fail(index, now, "the device hangs");
+    if (now - worker.overdue_since > hang_limit) fail(index, now, "the device hangs");
   }
   if (!has_in_use(false)) {
     waiting_.shed_all(shed);
@@ -130,8 +131,10 @@ Scheduler::Turn Scheduler::start_turn(size_t index, SteadyTime now) {
     return Turn::rest;
   }
   worker.started = now;
-  if (worker.traits.is_device && settings_.expiry)
-    worker.due = now + from_seconds(1.5 * seconds) + *settings_.expiry / margin_divisor;
+  if (worker.traits.is_device) {
+    worker.due = now + from_seconds(1.5 * seconds) +
+                 (settings_.expiry ? Duration(*settings_.expiry / margin_divisor) : grace_without_deadlines);
+  }
   return worker.turn;
 }
 
@@ -230,6 +233,7 @@ void Scheduler::fail(size_t index, SteadyTime now, const std::string& reason) {
 void Scheduler::take_back(Worker& worker, SteadyTime now) {
   if (worker.is_overdue) return;
   worker.is_overdue = true;
+  worker.overdue_since = now;
   std::vector<WaitingJob> wanted;
   for (const std::vector<WaitingJob>& run : worker.batch) {
     for (WaitingJob job : run) {

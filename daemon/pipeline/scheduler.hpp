@@ -75,7 +75,6 @@ class Scheduler {
   void fail(size_t worker, SteadyTime now, const std::string& reason);
 
   const WorkerAccount& account_of(size_t worker) const { return workers_[worker].account; }
-  bool is_busy(size_t worker) const { return workers_[worker].turn != Turn::rest; }
 
  private:
   struct Worker {
@@ -89,6 +88,8 @@ class Scheduler {
     /// When a device's turn should long have ended.
     SteadyTime due = SteadyTime::max();
     bool is_overdue = false;
+    /// When that was noticed, which is long after `due` if the process was frozen.
+    SteadyTime overdue_since;
 
     bool may_have_maintenance = false;
     /// Under load, maintenance gets no more time than the last batch took.

@@ -33,6 +33,8 @@ struct WaitingJob {
   uint16_t source = 0;
   Rank rank = Rank::proven;
   JobKind kind = 0;
+  /// Otherwise a good signature says nothing for its sender.
+  bool is_vouched_for = true;
 };
 
 }  // namespace v2xauth::pipeline

@@ -34,8 +34,6 @@ class Dot2Scheme final : public Scheme {
            store_uses_in_flight_ + most_uses_by_a_packet < certificates_.recent_capacity();
   }
 
-  bool is_crowded() const override { return 2 * store_uses_in_flight_ > certificates_.recent_capacity(); }
-
   void admit(Packet& packet, bool check_refused) override {
     if (notes_.size() <= packet.slot) notes_.resize(packet.slot + 1);
     Notes& notes = notes_[packet.slot] = {};
@@ -51,8 +49,11 @@ class Dot2Scheme final : public Scheme {
 
   void finish_admitting() override {
     message_jobs_.finish();
-    for (Packet* packet : being_hashed_)
-      packet->sighting.fingerprint = big_endian(ByteView(packet->signature_job.value().digest).first(8));
+    for (const auto& [packet, is_vouched_for] : being_hashed_) {
+      crypto::EcdsaJob& job = packet->signature_job.value();
+      job.is_vouched_for = is_vouched_for;
+      packet->sighting.fingerprint = big_endian(ByteView(job.digest).first(8));
+    }
     being_hashed_.clear();
   }
 
@@ -106,6 +107,19 @@ class Dot2Scheme final : public Scheme {
     bool has_unread_list = false;
   };
 
+  struct BeingHashed {
+    Packet* packet;
+    bool is_vouched_for;
+  };
+
+  /// Whether the links from this one up to an anchor are known to have good signatures.
+  static bool is_sound_from(const trust::Chain& chain, size_t depth) {
+    return !chain.empty() && chain.top().is_anchor &&
+           std::all_of(chain.begin() + depth, chain.end(), [](const Certificate* link) {
+             return link->signature_state == SignatureState::valid;
+           });
+  }
+
   static SignatureState state_after(Verdict verdict) {
     if (verdict == Verdict::unchecked) return SignatureState::unchecked;
     return verdict == Verdict::valid ? SignatureState::valid : SignatureState::invalid;
@@ -138,7 +152,8 @@ class Dot2Scheme final : public Scheme {
 
     if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
       message_jobs_.add(data, *notes.signer, *key, packet.signature_job);
-      being_hashed_.push_back(&packet);
+      // In a file, tables for signers without a chain cost nobody else anything.
+      being_hashed_.push_back({&packet, check_refused || is_sound_from(notes.chain, 0)});
       packet.signer_is_proven = notes.signer->is_proven;
       // Not its id, which changes with the form of the certificate's signature.
       packet.sighting.signer = big_endian(ByteView(key->x).first(8));
@@ -211,6 +226,7 @@ class Dot2Scheme final : public Scheme {
       link.signature_state = SignatureState::being_checked;
       notes.links_in_jobs.set(depth);
       packet.supporting_jobs.push_back({link.signature_job(), link.issuer && link.issuer->has_issued});
+      packet.supporting_jobs.back().job.is_vouched_for = is_sound_from(notes.chain, depth + 1);
     }
   }
 
@@ -240,7 +256,7 @@ class Dot2Scheme final : public Scheme {
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
   trust::MessageJobs message_jobs_;
-  std::vector<Packet*> being_hashed_;
+  std::vector<BeingHashed> being_hashed_;
 };
 
 }  // namespace

@@ -71,10 +71,9 @@ class Scheme {
 
   virtual bool handles(const wire::Envelope& envelope) const = 0;
 
-  /// False while packets in flight must be concluded before another can be judged rightly.
+  /// False while packets in flight must be concluded before another gets the outcome that it would get
+  /// alone. A file waits for that. Live, nothing can wait, and a flood must not close the door on others.
   virtual bool has_room() const { return true; }
-  /// They have taken more than half of that room.
-  virtual bool is_crowded() const { return false; }
 
   /// Makes the cheap checks, fills in the record, and sets a refusal, jobs or both. Called in order of
   /// arrival. With `check_refused`, a refused packet gets a signature job too if its key is known. A packet

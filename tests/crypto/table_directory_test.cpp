@@ -59,6 +59,18 @@ TEST_CASE("only good signatures earn a table and it is used once it is built") {
   CHECK(build_all(directory) == 0);
 }
 
+TEST_CASE("a job whose key nobody vouches for neither earns nor uses a table") {
+  TableDirectory directory(4, true);
+  std::array jobs = job_of(0);
+  jobs[0].is_vouched_for = false;
+  std::array<TableDirectory::Slot, 1> slot{};
+  for (unsigned i = 0; i < to_grow; ++i) directory.release(jobs, slot, std::array{Verdict::valid});
+  CHECK(build_all(directory) == 0);
+  take_turns(directory, 1, to_earn);
+  directory.acquire(jobs, slot);
+  CHECK(slot[0].size == Size::none);
+}
+
 TEST_CASE("a table grows with good signatures and the small one serves meanwhile") {
   TableDirectory directory(2, true);
   take_turns(directory, 1, to_grow - 1);

@@ -10,8 +10,8 @@ from rig import BUILD, V2XAUTH, Daemon, generate, run
 
 GPU_CHECK = BUILD / "bin/v2xauth-gpu-check"
 ROAD_OUTCOMES = {"verified": 380, "bad_signature": 20}
-# A launch that comes soon after those of the self-test.
-AFTER_SELF_TEST = "40"
+# The first launch after those of the self-test.
+AFTER_SELF_TEST = "37"
 
 
 def summary(road, backend, environment=None):

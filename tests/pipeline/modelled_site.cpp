@@ -47,8 +47,9 @@ class ModelledBackend final : public crypto::Backend {
       const bool is_modelled = jobs[i].r == crypto::CurveNumber{};
       taken_ += model_.per_known_key * (is_modelled && jobs[i].s[0] != 0 ? first_seen_cost : 1);
       const bool is_good = is_modelled ? jobs[i].digest == crypto::CurveNumber{} : is_known_good(jobs[i]);
-      verdicts[i] =
-          crypto::verdict_of(fault == Fault::accepts_all || (is_good && fault != Fault::refuses_all));
+      const bool refuses =
+          fault == Fault::refuses_all || (fault == Fault::refuses_first_seen && !jobs[i].is_vouched_for);
+      verdicts[i] = crypto::verdict_of(fault == Fault::accepts_all || (is_good && !refuses));
     }
   }
 
@@ -100,7 +101,8 @@ std::vector<Tally> ModelledSite::run(const std::vector<Stream>& streams, Duratio
       const Stream& stream = streams[i];
       for (; static_cast<double>(sent[i]) < in_seconds(std::min(time, stream.until)) * stream.per_second;
            ++sent[i]) {
-        scheduler_.add({jobs_.size(), now_ + expiry, now_, stream.source, stream.rank, stream.kind});
+        scheduler_.add({jobs_.size(), now_ + expiry, now_, stream.source, stream.rank, stream.kind,
+                        stream.is_vouched_for});
         jobs_.push_back({now_, time >= warm_up ? &tallies[i] : nullptr, sent[i] % stream.forged_every != 0});
         if (time >= warm_up) ++tallies[i].offered;
       }

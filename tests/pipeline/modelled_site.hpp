@@ -12,7 +12,7 @@ using pipeline::Duration;
 
 /// A back end that takes no real time.
 struct Model {
-  enum class Fault : uint8_t { none, fails, hangs, accepts_all, refuses_all };
+  enum class Fault : uint8_t { none, fails, hangs, accepts_all, refuses_all, refuses_first_seen };
 
   bool is_device = false;
   Duration launch{};
@@ -33,6 +33,7 @@ struct Stream {
   /// Every so many jobs, one is forged.
   uint64_t forged_every = 10;
   Duration until = Duration::max();
+  bool is_vouched_for = true;
 };
 
 /// Of the jobs that arrived after the warm-up.

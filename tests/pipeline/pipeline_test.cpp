@@ -14,7 +14,7 @@ namespace {
 using crypto::Verdict;
 
 /// OpenSSL, with a step of the test's own after each batch.
-class ScriptedBackend final : public crypto::Backend {
+class ScriptedBackend : public crypto::Backend {
  public:
   using Step = std::function<void(std::span<Verdict>)>;
 
@@ -201,16 +201,18 @@ TEST_CASE_METHOD(Timed, "the CPU takes over from a device that hangs and the lat
   backends.push_back(crypto::make_openssl_backend());
   Verifier::Options options = live();
   options.settings.workers.cpu_share = 0;
+  const bool has_deadlines = GENERATE(true, false);
+  if (!has_deadlines) options.settings.workers.expiry.reset();
   Verifier verifier(trusted(), options, std::move(backends));
   verifier.receive(forged(bsm(car)));
   verifier.pipeline().settle();
   stuck.get_future().wait();
-  microseconds = 30'000;
+  microseconds = has_deadlines ? 30'000 : 60'000'000;
   verifier.pipeline().drain();
   CHECK(verifier.records().at(0).outcome == Outcome::bad_signature);
   CHECK(verifier.pipeline().statistics().backends.at("scripted").failure.empty());
 
-  microseconds = 3'000'000;
+  microseconds += 3'000'000;
   CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
   release.set_value();
   const pipeline::BackendCounters device = verifier.pipeline().statistics().backends.at("scripted");
@@ -242,6 +244,40 @@ TEST_CASE_METHOD(Timed, "when there is time for one batch it goes to urgent mess
   CHECK(std::ranges::is_sorted(verifier.records(), {}, &Judged::frame));
   CHECK(verifier.pipeline().statistics().total[Outcome::overload] > 100);
   CHECK(verifier.jobs_done() == 5 + 64);
+}
+
+TEST_CASE_METHOD(Timed, "a good signature under a forged certificate earns no table") {
+  struct Watching final : ScriptedBackend {
+    using ScriptedBackend::ScriptedBackend;
+    void verify(std::span<const crypto::EcdsaJob> jobs, std::span<Verdict> verdicts) override {
+      ScriptedBackend::verify(jobs, verdicts);
+      for (size_t i = 0; i < jobs.size(); ++i)
+        earning += jobs[i].is_vouched_for && verdicts[i] == Verdict::valid ? 1 : 0;
+    }
+    std::atomic<int> earning = 0;
+  };
+  auto backend = std::make_unique<Watching>([](auto) {});
+  std::atomic<int>& earning = backend->earning;
+  Verifier verifier(trusted(), live(), workers(std::move(backend)));
+  REQUIRE(verifier.judge(bsm(car)).outcome == Outcome::verified);
+  earning = 0;
+
+  traffic::Credential forger = new_car();
+  forger.certificate = forged(forger.certificate);
+  for (int i = 0; i < 30; ++i) verifier.receive(bsm(forger, noon + i * 1ms));
+  verifier.pipeline().drain();
+  CHECK(verifier.records().back().signature == Verdict::valid);
+  CHECK(earning == 0);
+  REQUIRE(verifier.judge(bsm(car, noon + 1ms)).outcome == Outcome::verified);
+  CHECK(earning == 1);
+}
+
+TEST_CASE_METHOD(Timed, "live frames are let in however many certificates are in flight") {
+  Verifier::Options options = live(256);
+  options.recent_certificates = 32;
+  Verifier verifier(trusted(), options);
+  for (int i = 0; i < 50; ++i) verifier.receive(forged(bsm(new_car())));
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
 }
 
 TEST_CASE_METHOD(World, "on demand a service that nobody wants costs no check but leaves its certificate") {

@@ -49,6 +49,17 @@ TEST_CASE("a device that could only finish too late gets no work beyond being tr
   CHECK(site.account(1).failure.empty());
 }
 
+TEST_CASE("a device that is overdue because the process was frozen is used again") {
+  pipeline::Scheduler scheduler({{}, {.is_device = true}}, {.expiry = 100ms, .cpu_share = 0});
+  std::vector<pipeline::Ticket> shed;
+  scheduler.add({.ticket = 0, .deadline = SteadyTime(100ms)});
+  REQUIRE(scheduler.start_turn(1, {}) == pipeline::Scheduler::Turn::verify);
+  scheduler.review(SteadyTime(1h), false, shed);
+  CHECK_FALSE(scheduler.end_verifying(1, {}));
+  scheduler.add({.ticket = 1, .deadline = SteadyTime(1h + 100ms), .queued = SteadyTime(1h)});
+  CHECK(scheduler.start_turn(1, SteadyTime(1h)) == pipeline::Scheduler::Turn::verify);
+}
+
 TEST_CASE("the split follows the kind of job") {
   ModelledSite site({cpu, fast_device});
   const std::vector<Tally> tallies =
@@ -79,7 +90,8 @@ TEST_CASE("a device that goes wrong is set aside and the CPU redoes its work in 
       GENERATE(table<Fault, const char*>({{Fault::fails, "it caught fire"},
                                           {Fault::hangs, "hangs"},
                                           {Fault::accepts_all, "known to be bad"},
-                                          {Fault::refuses_all, "known to be good"}}));
+                                          {Fault::refuses_all, "known to be good"},
+                                          {Fault::refuses_first_seen, "known to be good"}}));
   Model faulty = fast_device;
   faulty.fault = fault;
   faulty.fault_from = 200ms;
@@ -107,6 +119,7 @@ TEST_CASE("a flood takes only what honest traffic leaves") {
   const Stream attack = GENERATE_COPY(values<Stream>({
       {.per_second = flood, .rank = Rank::stranger, .kind = first_seen, .forged_every = 1},
       {.per_second = flood, .rank = Rank::urgent_from_stranger, .kind = first_seen, .forged_every = 1},
+      {.per_second = flood, .rank = Rank::urgent_from_stranger, .forged_every = 2, .is_vouched_for = false},
       {.per_second = flood, .rank = Rank::urgent, .forged_every = 1},
       {.per_second = flood, .source = 1, .rank = Rank::proven, .forged_every = 1},
       {.per_second = flood, .rank = Rank::stranger, .kind = first_seen, .forged_every = 1000},
@@ -151,11 +164,9 @@ TEST_CASE("a signer that sends too much falls behind on that source for a second
   // Two flows may share a counter by chance, but hardly three.
   CHECK((rank(36, true, 1, 999ms) == Rank::proven || rank(36, true, 2, 999ms) == Rank::proven));
   CHECK(rank(36, true, 0, 1s) == Rank::proven);
-  for (int i = 0; i < 200; ++i) {
-    for (const size_t source : {0, 1}) rank(37, true, source, 1s);
-  }
+  for (int i = 0; i < 200; ++i) rank(37, true, 0, 1s);
   CHECK(rank(37, true, 0, 1s) == Rank::talkative);
-  CHECK((rank(36, true, 0, 1s) == Rank::proven || rank(36, true, 1, 1s) == Rank::proven));
+  CHECK(rank(36, true, 0, 1s) == Rank::proven);
 }
 
 TEST_CASE("costs are learned by size and one slow batch does not spoil them") {
@@ -167,6 +178,13 @@ TEST_CASE("costs are learned by size and one slow batch does not spoil them") {
   CHECK(costs.seconds_for(440) == Approx(0.006));
   costs.learn(110, 10);
   CHECK(costs.seconds_for(110) < 0.006);
+  costs.learn(220, 10);
+  CHECK(costs.seconds_for(220) < 0.025);
+
+  pipeline::CostCurve after_a_bad_start({.jobs = 1, .seconds = 1});
+  after_a_bad_start.learn(70, 0.03);
+  for (int batch = 0; batch < 200; ++batch) after_a_bad_start.learn(10, 50e-6);
+  CHECK(after_a_bad_start.seconds_for(70) < 0.001);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from pcap import read_pcap, write_pcap
 from rig import ROOT, V2XAUTH, Argument, generate, run
 
 VEHICLES = 350
@@ -30,7 +31,9 @@ def openssl_verifications_per_second() -> float:
 def run_verify(case: Case) -> tuple[float, int]:
     """CPU seconds of all threads, user and system, and the peak resident memory in KiB."""
     command = [V2XAUTH, "verify", case.road / "traffic.pcap", "--trust", case.road / "trust", *case.flags]
-    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
@@ -79,7 +82,10 @@ def measure_verify(directory: Path, rounds: int) -> None:
 
 
 def measure_revocation(directory: Path, rounds: int) -> None:
-    """Each round runs the same traffic with and without the list, less the time of a run on no frames."""
+    """Each round runs the same traffic with and without the list, less the time of a run on one frame.
+
+    That frame has the list indexed. Noise only ever adds time, so the quickest run of each kind counts.
+    """
     entries = 100_000
     road = generate(
         directory / "crl",
@@ -88,25 +94,20 @@ def measure_revocation(directory: Path, rounds: int) -> None:
         count=1000 * VEHICLES,
         made_up_revocations=entries,
     )
-    empty = directory / "empty"
-    empty.mkdir()
-    (empty / "traffic.pcap").write_bytes((road / "traffic.pcap").read_bytes()[:24])
-    (empty / "trust").symlink_to(road / "trust")
+    first = directory / "first"
+    first.mkdir()
+    write_pcap(first / "traffic.pcap", read_pcap(road / "traffic.pcap")[:1])
+    (first / "trust").symlink_to(road / "trust")
 
-    def start_up_and_traffic() -> tuple[float, float]:
-        start_up = run_verify(Case("start-up", empty, 0))[0]
-        return start_up, run_verify(Case("traffic", road, 0))[0] - start_up
-
-    loads, costs = [], []
     listed, aside = road / "trust/revoked.crl", road / "revoked.crl"
-    for _ in range(3 * rounds):
-        with_list = start_up_and_traffic()
+    times = []
+    for _ in range(4 * rounds):
+        with_list = [run_verify(Case("with the list", place, 0))[0] for place in (first, road)]
         listed.rename(aside)
-        without = start_up_and_traffic()
+        times.append(with_list + [run_verify(Case("without it", place, 0))[0] for place in (first, road)])
         aside.rename(listed)
-        loads.append(with_list[0] - without[0])
-        costs.append(1 - without[1] / with_list[1])
+    start_with, whole_with, start_without, whole_without = map(min, zip(*times, strict=True))
     print(
-        f"A CRL of {entries:,} linkage entries loads in {statistics.median(loads):.2f} CPU seconds, and costs"
-        f" {statistics.median(costs):.1%} of throughput ({min(costs):.1%} to {max(costs):.1%})"
+        f"A CRL of {entries:,} linkage entries loads in {start_with - start_without:.2f} s, and costs"
+        f" {1 - (whole_without - start_without) / (whole_with - start_with):.1%} of throughput"
     )

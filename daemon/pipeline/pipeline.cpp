@@ -173,7 +173,7 @@ void Pipeline::enqueue(Flight& flight) {
   if (packet.signature_job) push(*packet.signature_job, packet.signer_is_proven);
 }
 
-void Pipeline::publish() { queue_.publish(2 * (next_ - oldest_) > settings_.capacity); }
+void Pipeline::publish() { queue_.publish(4 * (next_ - oldest_) > 3 * settings_.capacity); }
 
 void Pipeline::settle() {
   enqueue_admitted();

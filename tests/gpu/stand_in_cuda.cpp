@@ -151,9 +151,12 @@ CUresult cuInit(unsigned flags) {
   const std::scoped_lock lock(state.mutex);
   const char* const fault = std::getenv("V2XAUTH_STAND_IN_FAULT");
   const char* const fault_at = std::getenv("V2XAUTH_STAND_IN_FAULT_AT");
-  state.fault = fault != nullptr ? fault : "";
-  state.fault_at = fault_at != nullptr ? std::stoul(fault_at) : 0;
-  state.launches = 0;
+  const std::pair<std::string, unsigned long> setting(fault != nullptr ? fault : "",
+                                                      fault_at != nullptr ? std::stoul(fault_at) : 0);
+  // A program starts the driver for each device that it looks for; only another test's setting starts it
+  // afresh.
+  if (setting != std::pair(state.fault, state.fault_at) || state.streams.empty()) state.launches = 0;
+  std::tie(state.fault, state.fault_at) = setting;
   state.overlaps = 0;
   state.sticky = CUDA_SUCCESS;
   return state.has_fault("no-device") ? CUDA_ERROR_NO_DEVICE : valid_if(flags == 0);

@@ -36,6 +36,8 @@ class Backend {
   /// Does one short piece of work that makes later batches faster, so that no batch has to wait for its
   /// own tables. Returns false if there was none. Throws as verify() does.
   virtual bool maintain() { return false; }
+  /// Whether the last such piece pays back only slowly, as a larger table does.
+  virtual bool maintenance_could_wait() const { return false; }
 };
 
 }  // namespace v2xauth::crypto

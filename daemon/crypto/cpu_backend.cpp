@@ -126,6 +126,7 @@ class CpuBackend final : public Backend {
   bool maintain() override {
     if (!building_) building_ = tables_->directory().next_to_build();
     if (!building_) return false;
+    is_growing_a_table_ = building_->replaces_a_table;
     const Curve curve = building_->key.curve;
     const ec::Table table = tables_->signer(building_->slot, curve);
     const size_t steps = !tables_->options().has_deadlines ? 1 : has_384_bits(curve) ? 16 : 4;
@@ -139,6 +140,8 @@ class CpuBackend final : public Backend {
     return true;
   }
 
+  bool maintenance_could_wait() const override { return is_growing_a_table_; }
+
  private:
   std::shared_ptr<CpuTables> tables_;
   std::array<std::unique_ptr<ec::Engine>, all_curves.size()> engines_;
@@ -147,6 +150,7 @@ class CpuBackend final : public Backend {
   std::array<std::array<std::vector<ec::Task>, 3>, all_curves.size()> tasks_;
   std::optional<TableDirectory::Assignment> building_;
   size_t rows_built_ = 0;
+  bool is_growing_a_table_ = false;
 };
 
 }  // namespace

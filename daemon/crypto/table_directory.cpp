@@ -43,10 +43,10 @@ void TableDirectory::release(std::span<const EcdsaJob> jobs, std::span<const Slo
     if (verdicts[i] != Verdict::valid || !jobs[i].is_vouched_for) continue;
     ++now_;
     if (cell == nullptr) {
-      credit(jobs[i].key, candidates_.find_or_insert(jobs[i].key, {.since = now_}));
+      credit(jobs[i].key, candidates_.find_or_insert(jobs[i].key, {.since = now_}), first_requests_);
     } else if (cell->size == Size::small) {
       cell->last_used = now_;
-      credit(jobs[i].key, cell->standing);
+      credit(jobs[i].key, cell->standing, growth_requests_);
     } else if (cell->size == Size::large) {
       cell->last_used = now_;
       ++cell->standing.signatures;
@@ -54,25 +54,26 @@ void TableDirectory::release(std::span<const EcdsaJob> jobs, std::span<const Slo
   }
 }
 
-void TableDirectory::credit(const PublicKey& key, Standing& standing) {
-  if (!is_time_to_ask(++standing.signatures) || requests_.size() >= block_count_ * cells_per_block) return;
+void TableDirectory::credit(const PublicKey& key, Standing& standing, std::deque<Request>& requests) {
+  if (!is_time_to_ask(++standing.signatures) || requests.size() >= block_count_ * cells_per_block) return;
   const Size size = standing.is_established() || !can_be_small(key) ? Size::large : Size::small;
-  requests_.push_back({key, standing, size});
+  requests.push_back({key, standing, size});
   standing.since = now_;
 }
 
 std::optional<TableDirectory::Assignment> TableDirectory::next_to_build() {
   const std::scoped_lock lock(mutex_);
-  while (!requests_.empty()) {
-    const Request request = requests_.front();
-    requests_.pop_front();
+  while (!first_requests_.empty() || !growth_requests_.empty()) {
+    std::deque<Request>& requests = first_requests_.empty() ? growth_requests_ : first_requests_;
+    const Request request = requests.front();
+    requests.pop_front();
     if (const std::optional<Slot> slot = find_place(request)) {
       cells_[slot->cell] = {.size = slot->size,
                             .holders = 1,
                             .last_used = now_,
                             .standing = {now_, request.standing.signatures}};
       keys_[slot->cell] = request.key;
-      return Assignment{request.key, *slot};
+      return Assignment{request.key, *slot, slot_of_.contains(request.key)};
     }
   }
   return std::nullopt;
@@ -153,7 +154,7 @@ std::optional<uint32_t> TableDirectory::shrink_a_table() {
       best = first;
   }
   if (!best) return std::nullopt;
-  requests_.push_front({keys_[*best], cells_[*best].standing, Size::small});
+  first_requests_.push_front({keys_[*best], cells_[*best].standing, Size::small});
   vacate(*best);
   return best;
 }

@@ -38,6 +38,7 @@ class TableDirectory {
   struct Assignment {
     PublicKey key;
     Slot slot;
+    bool replaces_a_table = false;
   };
 
   /// Keys of 384 bits have only large tables in any case.
@@ -80,7 +81,7 @@ class TableDirectory {
     Size size;
   };
 
-  void credit(const PublicKey& key, Standing& standing);
+  void credit(const PublicKey& key, Standing& standing, std::deque<Request>& requests);
   bool can_be_small(const PublicKey& key) const { return has_small_tables_ && !has_384_bits(key.curve); }
 
   std::optional<Slot> find_place(const Request& request);
@@ -99,7 +100,9 @@ class TableDirectory {
   /// Tables that are built.
   std::unordered_map<PublicKey, Slot, PublicKeyHash> slot_of_;
   LruMap<PublicKey, Standing, PublicKeyHash> candidates_;
-  std::deque<Request> requests_;  // About one for each cell at most.
+  /// For first tables, which go first, and for larger ones. Each has about one for each cell at most.
+  std::deque<Request> first_requests_;
+  std::deque<Request> growth_requests_;
 };
 
 }  // namespace v2xauth::crypto

@@ -147,9 +147,9 @@ void DeadlineQueue::end_verifying(size_t worker, const ByKind<Scheduler::Result>
   signal_answers();
 }
 
-void DeadlineQueue::end_maintaining(size_t worker, bool has_more) {
+void DeadlineQueue::end_maintaining(size_t worker, Scheduler::Chore done) {
   const std::scoped_lock lock(mutex_);
-  scheduler_.end_maintaining(worker, clock_(), has_more);
+  scheduler_.end_maintaining(worker, clock_(), done);
 }
 
 /// The owner's next publish() sheds what nobody is left to do, and wakes those who are.

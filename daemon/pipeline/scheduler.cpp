@@ -26,6 +26,7 @@ constexpr Duration retry_after = 1s;
 
 constexpr CostCurve::Point cpu_guess{.jobs = 1, .seconds = 50e-6};
 constexpr CostCurve::Point device_guess{.jobs = 32, .seconds = 500e-6};
+constexpr int pause_per_chore_time = 7;
 constexpr size_t full_cpu_batch = 64;
 /// More than a device takes at once.
 constexpr double most_allowance = 65536;
@@ -116,8 +117,9 @@ Scheduler::Turn Scheduler::start_turn(size_t index, SteadyTime now) {
   if (!worker.is_in_use()) return Turn::rest;
   for (std::vector<WaitingJob>& run : worker.batch) run.clear();
 
+  const bool may_maintain = worker.may_have_maintenance && now >= worker.maintenance_paused_until;
   const bool maintenance_is_due =
-      worker.may_have_maintenance && (worker.maintenance_credit > Duration::zero() || !settings_.expiry);
+      may_maintain && (worker.maintenance_credit > Duration::zero() || !settings_.expiry);
   const size_t waiting_before = waiting_.size_of(FairQueue::all);
   double seconds = 0;
   if (!maintenance_is_due && may_have_work_for(index))
@@ -125,7 +127,7 @@ Scheduler::Turn Scheduler::start_turn(size_t index, SteadyTime now) {
 
   if (waiting_.size_of(FairQueue::all) < waiting_before) {
     worker.turn = Turn::verify;
-  } else if (worker.may_have_maintenance) {
+  } else if (may_maintain) {
     worker.turn = Turn::maintain;
   } else {
     return Turn::rest;
@@ -213,13 +215,17 @@ bool Scheduler::end_verifying(size_t index, const ByKind<Result>& results) {
   return counts;
 }
 
-void Scheduler::end_maintaining(size_t index, SteadyTime now, bool has_more) {
+void Scheduler::end_maintaining(size_t index, SteadyTime now, Chore done) {
+  const bool has_more = done != Chore::none;
   Worker& worker = workers_[index];
   worker.turn = Turn::rest;
   worker.is_overdue = false;
   worker.may_have_maintenance = has_more;
   worker.maintenance_credit =
       has_more ? worker.maintenance_credit - (now - worker.started) : Duration::zero();
+  // Even with no job waiting, a worker that never sleeps takes a core from the reader and the clients.
+  if (done == Chore::could_wait && settings_.expiry)
+    worker.maintenance_paused_until = now + pause_per_chore_time * (now - worker.started);
 }
 
 void Scheduler::fail(size_t index, SteadyTime now, const std::string& reason) {

@@ -39,6 +39,8 @@ struct WorkerAccount {
 class Scheduler {
  public:
   enum class Turn : uint8_t { rest, verify, maintain };
+  /// What a turn of maintenance found to do.
+  enum class Chore : uint8_t { none, pressing, could_wait };
   using Batch = ByKind<std::vector<WaitingJob>>;
 
   /// What a worker found for one kind of its batch, in the same order.
@@ -70,7 +72,7 @@ class Scheduler {
   /// Each of these three ends a turn. This one returns false if the verdicts must not count, because the
   /// work was taken back.
   bool end_verifying(size_t worker, const ByKind<Result>& results);
-  void end_maintaining(size_t worker, SteadyTime now, bool has_more);
+  void end_maintaining(size_t worker, SteadyTime now, Chore done);
   /// Sets the worker aside, and gives its batch to the CPU.
   void fail(size_t worker, SteadyTime now, const std::string& reason);
 
@@ -94,6 +96,7 @@ class Scheduler {
     bool may_have_maintenance = false;
     /// Under load, maintenance gets no more time than the last batch took.
     Duration maintenance_credit{};
+    SteadyTime maintenance_paused_until;
 
     bool is_in_use() const { return account.failure.empty() && !is_overdue; }
   };

@@ -60,6 +60,30 @@ TEST_CASE("a device that is overdue because the process was frozen is used again
   CHECK(scheduler.start_turn(1, SteadyTime(1h)) == pipeline::Scheduler::Turn::verify);
 }
 
+TEST_CASE("tables are built in spare time and under a backlog in no more than verifying took") {
+  using Turn = pipeline::Scheduler::Turn;
+  using Chore = pipeline::Scheduler::Chore;
+  pipeline::Scheduler scheduler({{.largest_batch = 1}}, {.expiry = 100ms});
+  const auto verify_in_1_ms = [&](Duration start) {
+    REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::verify);
+    scheduler.end_verifying(0, {{{{crypto::Verdict::valid}, 1ms}}});
+  };
+  const auto build_in_2_ms = [&](Duration start, Chore chore) {
+    REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::maintain);
+    scheduler.end_maintaining(0, SteadyTime(start + 2ms), chore);
+  };
+  for (pipeline::Ticket ticket = 0; ticket < 3; ++ticket) scheduler.add({ticket});
+  verify_in_1_ms(0ms);
+  build_in_2_ms(1ms, Chore::pressing);
+  verify_in_1_ms(3ms);
+  verify_in_1_ms(4ms);
+  build_in_2_ms(5ms, Chore::pressing);
+  build_in_2_ms(7ms, Chore::could_wait);
+  CHECK(scheduler.start_turn(0, SteadyTime(22ms)) == Turn::rest);
+  build_in_2_ms(23ms, Chore::none);
+  CHECK(scheduler.start_turn(0, SteadyTime(25ms)) == Turn::rest);
+}
+
 TEST_CASE("the split follows the kind of job") {
   ModelledSite site({cpu, fast_device});
   const std::vector<Tally> tallies =

@@ -50,11 +50,11 @@ class CpuTables {
  public:
   explicit CpuTables(const CpuOptions& options)
       : options_(options),
-        signers_(options.table_bytes, options.huge_pages && !options.has_deadlines),
+        signers_(options.table_bytes, options.huge_pages),
         directory_(options.table_bytes / block_bytes, true) {
-    for (const Curve curve : all_curves) {
-      if (options.has_deadlines) generator(curve);
-    }
+    if (!options.has_deadlines) return;
+    for (const Curve curve : all_curves) generator(curve);
+    std::ranges::fill(signers_.as<uint8_t>(), 0);
   }
 
   /// It is built on first use, unless messages have deadlines.

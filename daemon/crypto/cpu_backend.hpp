@@ -11,14 +11,14 @@ struct CpuOptions {
   /// For all signers' tables together. 0 turns them off.
   size_t table_bytes = size_t{112} << 20;
   bool huge_pages = true;
-  /// Signers' tables are first written between batches, and in a virtual machine the fault that brings in a
-  /// huge page can take 30 ms. So where messages have deadlines, only the table for G gets huge pages.
+  /// All memory is then brought in at the start, since in a virtual machine one page fault can take 30 ms,
+  /// and tables are built in short steps.
   bool has_deadlines = false;
   /// The processor must have them.
   Instructions instructions = this_processor().instructions.back();
 };
 
-/// The tables of the tuned back end, which all its threads share. Making them takes up to 0.1 s.
+/// The tables of the tuned back end, which all its threads share. Making them takes up to 0.3 s.
 class CpuTables;
 std::shared_ptr<CpuTables> make_cpu_tables(const CpuOptions& options);
 

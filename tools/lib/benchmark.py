@@ -14,7 +14,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["verify", "revocation", "memory", "live", "overload"])
     parser.add_argument("--plots", type=Path, metavar="DIR", help="only draw the plots against vehicle count")
     parser.add_argument("--rounds", type=int, default=5, help="runs of verify (default: 5)")
-    parser.add_argument("--seconds", type=int, default=10, help="length of each live run (default: 10)")
+    parser.add_argument("--seconds", type=int, default=20, help="length of each live run (default: 20)")
     options = parser.parse_args()
     if options.rounds < 1 or options.seconds < 2:
         parser.error("it takes at least 1 round and 2 seconds")

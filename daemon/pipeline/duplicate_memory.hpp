@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 
 #include "base/limits.hpp"
 #include "pipeline/fingerprint_set.hpp"
@@ -36,7 +37,9 @@ class DuplicateMemory {
     WallTime first;
 
     explicit Span(const schemes::Sighting& sighting);
-    auto operator<=>(const Span&) const = default;
+    bool operator<(const Span& other) const {
+      return std::tie(last, first) < std::tie(other.last, other.first);
+    }
   };
   struct Slice {
     FingerprintSet fingerprints;

@@ -63,18 +63,18 @@ class Scheduler {
   void review(SteadyTime now, bool is_crowded, std::vector<Ticket>& shed);
 
   /// False only if start_turn() would let a worker rest that has just rested.
-  bool may_have_work_for(size_t worker) const;
+  bool may_have_work_for(size_t index) const;
   /// For a worker whose last turn has ended. Call review() first.
-  Turn start_turn(size_t worker, SteadyTime now);
+  Turn start_turn(size_t index, SteadyTime now);
   /// It stands until the worker's next turn.
   const Batch& batch_of(size_t worker) const { return workers_[worker].batch; }
 
   /// Each of these three ends a turn. This one returns false if the verdicts must not count, because the
   /// work was taken back.
-  bool end_verifying(size_t worker, const ByKind<Result>& results);
-  void end_maintaining(size_t worker, SteadyTime now, Chore done);
+  bool end_verifying(size_t index, const ByKind<Result>& results);
+  void end_maintaining(size_t index, SteadyTime now, Chore done);
   /// Sets the worker aside, and gives its batch to the CPU.
-  void fail(size_t worker, SteadyTime now, const std::string& reason);
+  void fail(size_t index, SteadyTime now, const std::string& reason);
 
   const WorkerAccount& account_of(size_t worker) const { return workers_[worker].account; }
 

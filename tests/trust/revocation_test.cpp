@@ -284,7 +284,8 @@ TEST_CASE_METHOD(Revoking, "a list is found in any text and stops start-up where
   for (const std::string& text : {to_hex(list), base64(list)}) {
     CHECK(outcome("# fetched today\r\n" + text + " # the end") == Outcome::revoked);
     CHECK_THROWS_WITH(outcome(text.substr(0, 101)), mentions("may be a revocation list"));
-    CHECK_THROWS_WITH(outcome(text + "\n?" + text), mentions("may be a revocation list"));
+    CHECK_THROWS_WITH(outcome(std::string(text).append("\n?").append(text)),
+                      mentions("may be a revocation list"));
   }
   CHECK(under(joined({car.certificate, as_bytes("\n"), list}), listed) == Outcome::revoked);
 }

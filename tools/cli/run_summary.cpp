@@ -77,6 +77,7 @@ std::vector<std::string> RunSummary::advice() const {
   std::stable_sort(issuers.begin(), issuers.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });
   issuers.resize(std::min(issuers.size(), issuers_shown));
+  lines.reserve(lines.size() + issuers.size());
   for (const auto& [issuer, needing] : issuers) {
     lines.push_back(fmt::format(
         "Certificate {} is missing for {}. If you trust it, put it and those above it, or a trust "

@@ -117,7 +117,7 @@ class GpuBackend final : public crypto::Backend {
     directory_.release(jobs, slots_, verdicts);
   }
 
-  bool maintain() override {
+  crypto::Chore maintain() override {
     std::vector<TableDirectory::Assignment> assignments;
     std::vector<KeyTable> tables;
     while (tables.size() < tables_per_launch_) {
@@ -126,10 +126,10 @@ class GpuBackend final : public crypto::Backend {
       assignments.push_back(*assignment);
       tables.push_back({assignment->key, table_of(assignment->slot)});
     }
-    if (tables.empty()) return false;
+    if (tables.empty()) return crypto::Chore::none;
     build(tables);
     for (const TableDirectory::Assignment& assignment : assignments) directory_.publish(assignment);
-    return true;
+    return crypto::Chore::pressing;
   }
 
  private:

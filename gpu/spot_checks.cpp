@@ -30,7 +30,7 @@ class SpotChecked final : public crypto::Backend {
   bool handles(Curve curve) const override {
     return device_->handles(curve) && !good_jobs_.at(index_of(curve)).empty();
   }
-  bool maintain() override { return device_->maintain(); }
+  crypto::Chore maintain() override { return device_->maintain(); }
 
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
     if (jobs.empty()) return;

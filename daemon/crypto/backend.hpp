@@ -7,6 +7,10 @@
 
 namespace v2xauth::crypto {
 
+/// What a piece of maintenance found to do. One that pays back only slowly, as a larger table does, could
+/// wait.
+enum class Chore : uint8_t { none, pressing, could_wait };
+
 /// Something that does jobs. It knows nothing of packets, and is used by one thread at a time.
 /// Each kind of job has a verify() of its own.
 class Backend {
@@ -34,10 +38,8 @@ class Backend {
   virtual void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) = 0;
 
   /// Does one short piece of work that makes later batches faster, so that no batch has to wait for its
-  /// own tables. Returns false if there was none. Throws as verify() does.
-  virtual bool maintain() { return false; }
-  /// Whether the last such piece pays back only slowly, as a larger table does.
-  virtual bool maintenance_could_wait() const { return false; }
+  /// own tables. Throws as verify() does.
+  virtual Chore maintain() { return Chore::none; }
 };
 
 }  // namespace v2xauth::crypto

@@ -123,10 +123,10 @@ class CpuBackend final : public Backend {
   }
 
   /// Where messages have deadlines, a table is built in steps of about 0.1 ms, and they get in between.
-  bool maintain() override {
+  Chore maintain() override {
     if (!building_) building_ = tables_->directory().next_to_build();
-    if (!building_) return false;
-    is_growing_a_table_ = building_->replaces_a_table;
+    if (!building_) return Chore::none;
+    const Chore chore = building_->replaces_a_table ? Chore::could_wait : Chore::pressing;
     const Curve curve = building_->key.curve;
     const ec::Table table = tables_->signer(building_->slot, curve);
     const size_t steps = !tables_->options().has_deadlines ? 1 : has_384_bits(curve) ? 16 : 4;
@@ -137,10 +137,8 @@ class CpuBackend final : public Backend {
       tables_->directory().publish(*building_);
       building_.reset();
     }
-    return true;
+    return chore;
   }
-
-  bool maintenance_could_wait() const override { return is_growing_a_table_; }
 
  private:
   std::shared_ptr<CpuTables> tables_;
@@ -150,7 +148,6 @@ class CpuBackend final : public Backend {
   std::array<std::array<std::vector<ec::Task>, 3>, all_curves.size()> tasks_;
   std::optional<TableDirectory::Assignment> building_;
   size_t rows_built_ = 0;
-  bool is_growing_a_table_ = false;
 };
 
 }  // namespace

@@ -147,7 +147,7 @@ void DeadlineQueue::end_verifying(size_t worker, const ByKind<Scheduler::Result>
   signal_answers();
 }
 
-void DeadlineQueue::end_maintaining(size_t worker, Scheduler::Chore done) {
+void DeadlineQueue::end_maintaining(size_t worker, crypto::Chore done) {
   const std::scoped_lock lock(mutex_);
   scheduler_.end_maintaining(worker, clock_(), done);
 }

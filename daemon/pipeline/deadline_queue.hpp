@@ -52,7 +52,7 @@ class DeadlineQueue {
   /// Sleeps until there is something to do. `rest` means that the worker is no longer needed.
   Scheduler::Turn wait_for_turn(size_t worker, Jobs& jobs);
   void end_verifying(size_t worker, const ByKind<Scheduler::Result>& results);
-  void end_maintaining(size_t worker, Scheduler::Chore done);
+  void end_maintaining(size_t worker, crypto::Chore done);
   void fail(size_t worker, const std::string& reason);
 
  private:

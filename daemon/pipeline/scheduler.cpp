@@ -215,8 +215,8 @@ bool Scheduler::end_verifying(size_t index, const ByKind<Result>& results) {
   return counts;
 }
 
-void Scheduler::end_maintaining(size_t index, SteadyTime now, Chore done) {
-  const bool has_more = done != Chore::none;
+void Scheduler::end_maintaining(size_t index, SteadyTime now, crypto::Chore done) {
+  const bool has_more = done != crypto::Chore::none;
   Worker& worker = workers_[index];
   worker.turn = Turn::rest;
   worker.is_overdue = false;
@@ -224,7 +224,7 @@ void Scheduler::end_maintaining(size_t index, SteadyTime now, Chore done) {
   worker.maintenance_credit =
       has_more ? worker.maintenance_credit - (now - worker.started) : Duration::zero();
   // Even with no job waiting, a worker that never sleeps takes a core from the reader and the clients.
-  if (done == Chore::could_wait && settings_.expiry)
+  if (done == crypto::Chore::could_wait && settings_.expiry)
     worker.maintenance_paused_until = now + pause_per_chore_time * (now - worker.started);
 }
 

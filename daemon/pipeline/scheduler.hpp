@@ -3,7 +3,7 @@
 #include <bitset>
 #include <functional>
 
-#include "crypto/job.hpp"
+#include "crypto/backend.hpp"
 #include "pipeline/cost_curve.hpp"
 #include "pipeline/fair_queue.hpp"
 
@@ -39,8 +39,6 @@ struct WorkerAccount {
 class Scheduler {
  public:
   enum class Turn : uint8_t { rest, verify, maintain };
-  /// What a turn of maintenance found to do.
-  enum class Chore : uint8_t { none, pressing, could_wait };
   using Batch = ByKind<std::vector<WaitingJob>>;
 
   /// What a worker found for one kind of its batch, in the same order.
@@ -72,7 +70,7 @@ class Scheduler {
   /// Each of these three ends a turn. This one returns false if the verdicts must not count, because the
   /// work was taken back.
   bool end_verifying(size_t index, const ByKind<Result>& results);
-  void end_maintaining(size_t index, SteadyTime now, Chore done);
+  void end_maintaining(size_t index, SteadyTime now, crypto::Chore done);
   /// Sets the worker aside, and gives its batch to the CPU.
   void fail(size_t index, SteadyTime now, const std::string& reason);
 

@@ -12,11 +12,6 @@ using Turn = Scheduler::Turn;
 /// Beyond the time after which a device's own back end gives up.
 constexpr Duration longest_wait_for_a_device = std::chrono::seconds(3);
 
-Scheduler::Chore maintain(crypto::Backend& backend) {
-  if (!backend.maintain()) return Scheduler::Chore::none;
-  return backend.maintenance_could_wait() ? Scheduler::Chore::could_wait : Scheduler::Chore::pressing;
-}
-
 void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
           const std::function<SteadyTime()>& clock) {
   DeadlineQueue::Jobs jobs;
@@ -24,7 +19,7 @@ void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
   for (Turn turn{}; (turn = queue.wait_for_turn(worker, jobs)) != Turn::rest;) {
     try {
       if (turn == Turn::maintain) {
-        queue.end_maintaining(worker, maintain(backend));
+        queue.end_maintaining(worker, backend.maintain());
         continue;
       }
       for (JobKind kind = 0; kind < job_kinds; ++kind) {

@@ -38,7 +38,7 @@ void earn_tables(crypto::Backend& backend, const Cases& cases, unsigned signatur
     earners.insert(earners.end(), signatures, known);
   }
   expect_verdicts(backend, earners, 256);
-  while (backend.maintain()) {
+  while (backend.maintain() != crypto::Chore::none) {
   }
 }
 
@@ -135,7 +135,7 @@ TEST_CASE("the CPU back end builds tables within its budget and none when that i
     for (const crypto::SigningKey& key : keys) {
       expect_verdicts(*backend, {{"good", key.sign({1}), crypto::Verdict::valid}}, 1);
     }
-    while (backend->maintain()) ++built;
+    while (backend->maintain() != crypto::Chore::none) ++built;
   }
   CHECK(built == expected);
 }

@@ -142,8 +142,7 @@ void ModelledSite::start_turn(size_t index) {
 
 void ModelledSite::end_turn(size_t index) {
   Worker& worker = workers_[index];
-  if (worker.turn == Turn::maintain)
-    scheduler_.end_maintaining(index, now_, pipeline::Scheduler::Chore::none);
+  if (worker.turn == Turn::maintain) scheduler_.end_maintaining(index, now_, crypto::Chore::none);
   if (worker.turn != Turn::verify) return;
   if (!worker.failure.empty()) return scheduler_.fail(index, now_, worker.failure);
   if (!scheduler_.end_verifying(index, worker.results)) return;

@@ -62,7 +62,7 @@ TEST_CASE("a device that is overdue because the process was frozen is used again
 
 TEST_CASE("tables are built in spare time and under a backlog in no more than verifying took") {
   using Turn = pipeline::Scheduler::Turn;
-  using Chore = pipeline::Scheduler::Chore;
+  using crypto::Chore;
   pipeline::Scheduler scheduler({{.largest_batch = 1}}, {.expiry = 100ms});
   const auto verify_in_1_ms = [&](Duration start) {
     REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::verify);

@@ -12,6 +12,7 @@ from typing import Any
 from floods import forged_certificates, forged_denms
 from pcap import read_pcap, write_pcap
 from rig import ROOT, V2XAUTH, Argument, Daemon, Listener, Rig, generate, run, wait_until
+from stalls import watching_for_stalls
 
 VEHICLES = 350
 ROAD_RATE = 10 * VEHICLES
@@ -48,12 +49,13 @@ class Site:
         self.sent += count
 
     def finish(self) -> Any:
-        """The statistics, with the seconds that sending took from now."""
+        """The statistics, with the seconds that sending took from now and the longest stall of a core."""
         start = time.monotonic()
-        if any(sender.wait() != 0 for sender in self.senders):
-            raise RuntimeError("tcpreplay failed")
+        with watching_for_stalls() as longest_stall:
+            if any(sender.wait() != 0 for sender in self.senders):
+                raise RuntimeError("tcpreplay failed")
         seconds = time.monotonic() - start
-        return {**self.daemon.settled(self.sent), "seconds": seconds}
+        return {**self.daemon.settled(self.sent), "seconds": seconds, "stall": longest_stall()}
 
     def delivered(self, stats: Any) -> list[MessageId]:
         expected = stats["outcomes"]["verified"] - stats["clients"]["missed"]
@@ -129,7 +131,8 @@ class LiveBenchmark:
         print(
             f"  {label}\n    delivered {good} of {len(genuine)} genuine ({good / len(genuine):.3%}) and"
             f" {len(delivered) - good} others in {stats['seconds']:.1f} s; latency {latency} ms;"
-            f" {site.peak_mib():.0f} MiB\n    {json.dumps({name: n for name, n in counts.items() if n})}",
+            f" {site.peak_mib():.0f} MiB; longest stall of a core {1e3 * stats['stall']:.0f} ms"
+            f"\n    {json.dumps({name: n for name, n in counts.items() if n})}",
             flush=True,
         )
         return float(good / stats["seconds"])

@@ -22,7 +22,7 @@ def measure(directory: Path, seconds: int) -> dict[str, list[Any]]:
                 print(
                     f"  {vehicles:5} vehicles, {backend:<7}: ratio {stats['verification_ratio']:.4f},"
                     f" p99 {1e3 * stats['latency_seconds']['p99']:.2f} ms, {site.peak_mib():.0f} MiB,"
-                    f" sent in {stats['seconds']:.1f} s",
+                    f" sent in {stats['seconds']:.1f} s, longest stall {1e3 * stats['stall']:.0f} ms",
                     flush=True,
                 )
     return results

@@ -28,9 +28,16 @@ class LruMap {
   /// The entry for `key`, which is `value` only if there was none.
   Value& find_or_insert(const Key& key, const Value& value) {
     if (Value* found = find(key)) return *found;
-    if (index_.size() >= capacity_ && !by_use_.empty()) erase(Key(by_use_.back().first));
-    by_use_.emplace_front(key, value);
-    index_.emplace(key, by_use_.begin());
+    if (index_.size() < capacity_ || by_use_.empty()) {
+      by_use_.emplace_front(key, value);
+      index_.emplace(key, by_use_.begin());
+    } else {  // The oldest entry's nodes serve the new one.
+      auto node = index_.extract(by_use_.back().first);
+      by_use_.splice(by_use_.begin(), by_use_, node.mapped());
+      by_use_.front() = {key, value};
+      node.key() = key;
+      index_.insert(std::move(node));
+    }
     return by_use_.front().second;
   }
 

@@ -3,8 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
+
+#include "base/detail.hpp"
 
 namespace v2xauth {
 
@@ -54,7 +55,7 @@ constexpr std::optional<Outcome> outcome_named(std::string_view name) {
 /// Why a frame is not verified.
 struct Refusal {
   Outcome outcome;
-  std::string detail;
+  Detail detail;
 };
 
 }  // namespace v2xauth

@@ -62,7 +62,9 @@ class Reader {
   bool ok() const { return problem_ == nullptr; }
   std::optional<Refusal> refusal() const {
     if (ok()) return std::nullopt;
-    return Refusal{outcome_, std::string(part_) + ": " + problem_};
+    Refusal refusal{outcome_, part_};
+    (refusal.detail += ": ") += problem_;
+    return refusal;
   }
 
  private:

@@ -62,13 +62,13 @@ bool SocketAddress::is_multicast() const {
          IN_MULTICAST(ntohl(reinterpret_cast<const sockaddr_in*>(&storage)->sin_addr.s_addr));
 }
 
-std::string SocketAddress::text() const {
+void SocketAddress::write_to(std::string& text) const {
   std::array<char, NI_MAXHOST> host{};
   std::array<char, NI_MAXSERV> port{};
   getnameinfo(get(), length, host.data(), host.size(), port.data(), port.size(),
               NI_NUMERICHOST | NI_NUMERICSERV);
-  return family() == AF_INET6 ? fmt::format("[{}]:{}", host.data(), port.data())
-                              : fmt::format("{}:{}", host.data(), port.data());
+  const bool is_ipv6 = family() == AF_INET6;
+  text.assign(is_ipv6 ? "[" : "").append(host.data()).append(is_ipv6 ? "]:" : ":").append(port.data());
 }
 
 UdpInput udp_input(const std::string& text) {

@@ -16,7 +16,8 @@ struct SocketAddress {
   int family() const { return storage.ss_family; }
   bool is_multicast() const;
   /// Of an IP address, as udp_address() reads it.
-  std::string text() const;
+  /// Replaces what `text` holds, and so reuses its room.
+  void write_to(std::string& text) const;
 };
 
 /// From 192.0.2.1:9000, [2001:db8::1]:9000 or localhost:9000. Throws an Error that names the text.

@@ -114,7 +114,7 @@ class UdpSource final : public Source {
     if (sender.length != last_sender_.length ||
         std::memcmp(sender.get(), last_sender_.get(), sender.length) != 0) {
       last_sender_ = sender;
-      last_sender_name_ = sender.text();
+      sender.write_to(last_sender_name_);
     }
     return last_sender_name_;
   }

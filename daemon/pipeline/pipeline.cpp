@@ -1,8 +1,8 @@
 #include "pipeline/pipeline.hpp"
 
-#include <fmt/format.h>
 #include <poll.h>
 
+#include "base/format_detail.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
@@ -21,10 +21,10 @@ constexpr size_t frames_per_enqueuing = 16;
 std::optional<Refusal> decode(const Frame& frame, wire::Envelope& envelope) {
   std::optional<Refusal> refusal = wire::unwrap(frame.framing, frame.bytes, envelope);
   if (refusal && refusal->outcome == Outcome::ignored) return refusal;
-  if (!frame.damage.empty()) return Refusal{Outcome::malformed, std::string(frame.damage)};
+  if (!frame.damage.empty()) return Refusal{Outcome::malformed, frame.damage};
   if ((!refusal || refusal->outcome == Outcome::not_signed) && frame.bytes.size() > limits::frame_bytes) {
     return Refusal{Outcome::unsupported,
-                   fmt::format("the frame is longer than {} bytes", limits::frame_bytes)};
+                   format_detail("the frame is longer than {} bytes", limits::frame_bytes)};
   }
   return refusal;
 }
@@ -135,7 +135,7 @@ void Pipeline::admit(Flight& flight, const Frame& frame) {
   if (scheme == schemes_.end()) {
     packet.refusal = {
         Outcome::unsupported,
-        fmt::format("the packet starts with {:#04x}, which is no known security header", flight.content[0])};
+        format_detail("the packet starts with {:#04x}, which is no known security header", flight.content[0])};
     return;
   }
   flight.scheme = scheme->get();
@@ -209,12 +209,12 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   if (!packet.refusal) packet.refusal = last_checks_.check(packet, late);
   if (late && packet.refusal && packet.refusal->outcome == Outcome::overload) {
     packet.refusal = {Outcome::expired,
-                      fmt::format("not verified within {:g} ms", 1000 * in_seconds(*expiry))};
+                      format_detail("not verified within {:g} ms", 1000 * in_seconds(*expiry))};
   }
 
   if (packet.waived) {
     if (packet.refusal && record.labels.empty())
-      packet.waived->detail += "; not delivered: " + packet.refusal->detail;
+      (packet.waived->detail += "; not delivered: ") += packet.refusal->detail;
     packet.refusal = std::move(packet.waived);
   }
 

@@ -190,7 +190,9 @@ class Dot2Scheme final : public Scheme {
     std::optional<Refusal> later = message.check_under(chain, policy_);
     if (auto refusal = trust::check_known_signatures(chain)) return refusal;
     const Certificate::Finding& found = chain[0].signing_permissions;
-    if (found.refusal && found.basis == chain.size() && !chain[0].fields().implicit) return found.refusal;
+    if (found.rests_on(chain.size()) && !chain[0].fields().implicit) {
+      if (auto refusal = found.refusal()) return refusal;
+    }
     if (auto refusal = certificates_.revocations().already_found(chain[0])) return refusal;
     request_chain_checks(notes, packet);
     if (!later && message.list() && !packet.waived)
@@ -237,14 +239,14 @@ class Dot2Scheme final : public Scheme {
       return link->signature_state == SignatureState::valid;
     };
     if (!std::ranges::all_of(chain.signed_links(), is_valid)) {
-      return trust::check_known_signatures(chain).value_or(
-          Refusal{Outcome::overload, "there was no time to check the certificate"});
+      if (auto refusal = trust::check_known_signatures(chain)) return refusal;
+      return Refusal{Outcome::overload, "there was no time to check the certificate"};
     }
     if (has_bad_key) return trust::bad_key(chain[0]);
     // Anyone can make up an implicit certificate, and one that takes long to compare with its issuers.
     const bool is_signed = packet.record.signature == Verdict::valid;
     if (is_signed || !chain[0].fields().implicit) {
-      if (const auto& refusal = trust::check_signing_permissions(chain)) return refusal;
+      if (auto refusal = trust::check_signing_permissions(chain)) return refusal;
     }
     if (!chain.top().is_anchor) return std::nullopt;
     return certificates_.revocations().check(chain, chain[0].is_proven || is_signed);

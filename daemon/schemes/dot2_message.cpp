@@ -1,7 +1,7 @@
 #include "schemes/dot2_message.hpp"
 
-#include <fmt/format.h>
 
+#include "base/format_detail.hpp"
 #include "trust/message_rules.hpp"
 #include "wire/geonetworking.hpp"
 #include "wire/services.hpp"
@@ -72,13 +72,13 @@ std::optional<Refusal> Dot2Message::check_permission(const trust::Certificate& s
   const wire::Envelope& envelope = packet_.envelope;
   if (envelope.carrier == wire::Carrier::wsmp && envelope.wsmp_psid != psid) {
     return Refusal{Outcome::not_permitted,
-                   fmt::format("signed for PSID {}, but WSMP says {}", psid, envelope.wsmp_psid)};
+                   format_detail("signed for PSID {}, but WSMP says {}", psid, envelope.wsmp_psid)};
   }
   const std::optional<uint16_t> port = packet_.record.btp_port;
   if (port && !wire::may_use_btp_port(psid, *port)) {
     return Refusal{
         Outcome::not_permitted,
-        fmt::format("signed for PSID {}, but BTP port {} belongs to another service", psid, *port)};
+        format_detail("signed for PSID {}, but BTP port {} belongs to another service", psid, *port)};
   }
   return std::nullopt;
 }

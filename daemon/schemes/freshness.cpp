@@ -1,7 +1,7 @@
 #include "schemes/freshness.hpp"
 
-#include <fmt/format.h>
 
+#include "base/format_detail.hpp"
 #include "wire/services.hpp"
 
 namespace v2xauth::schemes {
@@ -30,12 +30,12 @@ std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generate
                                        WallTime present) {
   if (present > until) {
     return Refusal{Outcome::stale,
-                   fmt::format("{:.3f} s old, and fresh for only {:g} s; check both clocks",
+                   format_detail("{:.3f} s old, and fresh for only {:g} s; check both clocks",
                                in_seconds(present - generated), in_seconds(until - generated))};
   }
   if (generated > present + window.max_ahead) {
     return Refusal{Outcome::future,
-                   fmt::format("{:.3f} s ahead of the clock, where {:g} s is allowed; check both clocks",
+                   format_detail("{:.3f} s ahead of the clock, where {:g} s is allowed; check both clocks",
                                in_seconds(generated - present), in_seconds(window.max_ahead))};
   }
   return std::nullopt;

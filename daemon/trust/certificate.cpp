@@ -1,5 +1,6 @@
 #include "trust/certificate.hpp"
 
+#include "base/format_detail.hpp"
 #include "crypto/curve_facts.hpp"
 #include "crypto/hash.hpp"
 #include "trust/dot2_signature.hpp"
@@ -37,8 +38,9 @@ HashedId8 hashed_id8(ByteView canonical, Curve key_curve) {
   return end_of<HashedId8>(key_curve, crypto::hash_for(key_curve, canonical));
 }
 
-std::string describe(const Certificate& certificate) {
-  return certificate.fields().issuing.empty() ? "the certificate" : "authority " + certificate.name();
+Detail describe(const Certificate& certificate) {
+  if (certificate.fields().issuing.empty()) return "the certificate";
+  return Detail("authority ") += hex_detail(certificate.id());
 }
 
 Certificate::Certificate(Bytes canonical)

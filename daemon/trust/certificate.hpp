@@ -59,9 +59,20 @@ class Certificate {
   SignatureState signature_state = SignatureState::unchecked;
 
   /// A rule's result, kept so that it is worked out once. It holds while the rule's `basis` stays the same.
-  struct Finding {
-    uint64_t basis = 0;
-    std::optional<Refusal> refusal;
+  class Finding {
+   public:
+    bool rests_on(uint64_t basis) const { return basis_ == basis; }
+    std::optional<Refusal> refusal() const { return refusal_ ? std::optional(*refusal_) : std::nullopt; }
+    /// A basis is never zero.
+    void set(uint64_t basis, const std::optional<Refusal>& refusal) {
+      basis_ = basis;
+      refusal_ = refusal ? std::make_unique<Refusal>(*refusal) : nullptr;
+    }
+
+   private:
+    uint64_t basis_ = 0;
+    /// Most certificates have none, and thousands are kept.
+    std::unique_ptr<Refusal> refusal_;
   };
   Finding links;
   Finding delegation;
@@ -83,6 +94,6 @@ using CertificatePtr = std::shared_ptr<Certificate>;
 HashedId8 hashed_id8(ByteView canonical, Curve key_curve);
 
 /// Names an authority, but not a vehicle: its id is in the record already, and should stay out of logs.
-std::string describe(const Certificate& certificate);
+Detail describe(const Certificate& certificate);
 
 }  // namespace v2xauth::trust

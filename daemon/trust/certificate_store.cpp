@@ -1,6 +1,7 @@
 #include "trust/certificate_store.hpp"
 
-#include <fmt/format.h>
+#include "base/format_detail.hpp"
+
 
 namespace v2xauth::trust {
 
@@ -80,7 +81,8 @@ std::optional<crypto::PublicKey> CertificateStore::key_of(const Certificate& cer
   return issuer ? certificate.key_under(*issuer) : std::nullopt;
 }
 
-std::optional<Refusal> CertificateStore::find_path(Path& path) {
+std::optional<Refusal> CertificateStore::find_path(const CertificatePtr& lowest) {
+  Path& path = path_ = {lowest};
   while (!path.back()->is_anchor) {
     const Certificate& top = *path.back();
     const bool is_root = top.fields().self_signed();
@@ -88,12 +90,12 @@ std::optional<Refusal> CertificateStore::find_path(Path& path) {
     if (!issuer) {
       const ByteView missing = is_root ? top.id() : top.fields().issuer;
       std::copy(missing.begin(), missing.end(), missing_issuer_.begin());
-      return Refusal{Outcome::unknown_issuer, fmt::format("{} {} is not in the trust directory",
-                                                          is_root ? "root" : "issuer", to_hex(missing))};
+      return Refusal{Outcome::unknown_issuer, format_detail("{} {} is not in the trust directory",
+                                                          is_root ? "root" : "issuer", hex_detail(missing).text())};
     }
     if (path.size() == limits::chain_length) {
       return Refusal{Outcome::unsupported,
-                     fmt::format("the chain has more than {} certificates", path.size())};
+                     format_detail("the chain has more than {} certificates", path.size())};
     }
     path.push_back(std::move(issuer));
   }
@@ -110,20 +112,18 @@ std::optional<Refusal> CertificateStore::link(const Path& path) {
 
 std::optional<Refusal> CertificateStore::link_to_anchor(const CertificatePtr& certificate) {
   Certificate::Finding& finding = certificate->links;
-  if (finding.basis != 0) return finding.refusal;
-  Path path = {certificate};
-  std::optional<Refusal> refusal = find_path(path);
+  if (finding.rests_on(1)) return finding.refusal();
+  std::optional<Refusal> refusal = find_path(certificate);
   if (refusal && refusal->outcome == Outcome::unknown_issuer) return refusal;
-  finding = {1, refusal ? refusal : link(path)};
-  return finding.refusal;
+  finding.set(1, refusal ? refusal : link(path_));
+  return finding.refusal();
 }
 
 std::optional<Refusal> CertificateStore::link_to_configured(const CertificatePtr& certificate) {
-  Path path = {certificate};
-  find_path(path);
+  find_path(certificate);
   const auto is_heard = [](const CertificatePtr& link) { return !link->is_configured; };
-  path.erase(std::find_if(path.begin() + 1, path.end(), is_heard), path.end());
-  return link(path);
+  path_.erase(std::find_if(path_.begin() + 1, path_.end(), is_heard), path_.end());
+  return link(path_);
 }
 
 size_t CertificateStore::anchor_count() const {

@@ -52,7 +52,8 @@ class CertificateStore {
  private:
   using Path = std::vector<CertificatePtr>;
 
-  std::optional<Refusal> find_path(Path& path);
+  /// Fills path_ as far as it gets.
+  std::optional<Refusal> find_path(const CertificatePtr& lowest);
   static std::optional<Refusal> link(const Path& path);
   CertificatePtr make_heard(Bytes canonical) const;
 
@@ -60,7 +61,9 @@ class CertificateStore {
   uint64_t uses_ = 0;
   uint64_t epoch_ = 0;
   HashedId8 missing_issuer_{};
-  Bytes canonical_;  // Kept so that a certificate which is known already costs no allocation.
+  /// These two are kept so that a certificate which is known already costs no allocation.
+  Bytes canonical_;
+  Path path_;
   std::unordered_map<uint64_t, CertificatePtr> configured_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> proven_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> recent_;

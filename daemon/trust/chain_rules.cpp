@@ -1,9 +1,7 @@
 #include "trust/chain_rules.hpp"
 
-#include <fmt/format.h>
 
-#include <utility>
-
+#include "base/format_detail.hpp"
 #include "trust/permissions.hpp"
 #include "trust/region.hpp"
 
@@ -11,7 +9,7 @@ namespace v2xauth::trust {
 namespace {
 
 Refusal bad(const Certificate& certificate, std::string_view problem) {
-  return {Outcome::bad_certificate, fmt::format("{} {}", describe(certificate), problem)};
+  return {Outcome::bad_certificate, (describe(certificate) += " ") += problem};
 }
 
 /// `issuer` is null at the top of a chain that reaches no anchor.
@@ -38,7 +36,7 @@ std::optional<Refusal> check_delegation(const Chain& chain, size_t depth) {
   for (size_t above = depth + 1; subject.region && above < chain.size(); ++above) {
     const std::optional<wire::Region>& outer = chain[above].fields().region;
     if (outer && reaches_outside(*subject.region, *outer)) {
-      return bad(chain[depth], "has a region that reaches outside that of " + describe(chain[above]));
+      return bad(chain[depth], Detail("has a region that reaches outside that of ") += describe(chain[above]));
     }
   }
   return std::nullopt;
@@ -48,7 +46,7 @@ std::optional<Refusal> check_grants(const Chain& chain) {
   for (size_t depth = 1; depth < chain.size(); ++depth) {
     for (const wire::Permission& permission : chain[0].fields().permissions) {
       if (grants(chain[depth].fields().issuing, permission, depth)) continue;
-      return bad(chain[depth], fmt::format("may not grant PSID {} with this SSP at chain length {}",
+      return bad(chain[depth], format_detail("may not grant PSID {} with this SSP at chain length {}",
                                            permission.psid, depth));
     }
   }
@@ -65,7 +63,7 @@ std::optional<Refusal> check_links(const Chain& chain) {
                                                          : nullptr;
     if (const char* problem =
             unhandled_feature(subject.fields(), issuer != nullptr ? &issuer->fields() : nullptr)) {
-      return Refusal{Outcome::unsupported, describe(subject) + " " + problem};
+      return Refusal{Outcome::unsupported, (describe(subject) += " ") += problem};
     }
   }
   for (size_t depth = 0; depth < chain.size(); ++depth) {
@@ -90,7 +88,7 @@ std::optional<Refusal> check_known_signatures(const Chain& chain) {
   if (forged == nullptr) return std::nullopt;
   if (forged->is_anchor) return bad(*forged, "has a wrong self-signature");
   return bad(*forged,
-             fmt::format("was not signed by {}, which it names as its issuer", forged->issuer->name()));
+             format_detail("was not signed by {}, which it names as its issuer", hex_detail(forged->issuer->id()).text()));
 }
 
 // A chain that reaches no anchor can grow, so its length is the basis of these findings.
@@ -100,19 +98,19 @@ std::optional<Refusal> check_delegations(const Chain& chain) {
   for (size_t depth = chain.size() - 1; depth-- > 0;) {
     Certificate::Finding& finding = chain[depth].delegation;
     const size_t length = chain.size() - depth;
-    if (std::exchange(finding.basis, length) != length) finding.refusal = check_delegation(chain, depth);
-    if (finding.refusal) return finding.refusal;
+    if (!finding.rests_on(length)) finding.set(length, check_delegation(chain, depth));
+    if (auto refusal = finding.refusal()) return refusal;
   }
   return std::nullopt;
 }
 
-const std::optional<Refusal>& check_signing_permissions(const Chain& chain) {
+std::optional<Refusal> check_signing_permissions(const Chain& chain) {
   Certificate::Finding& finding = chain[0].signing_permissions;
-  if (std::exchange(finding.basis, chain.size()) != chain.size()) {
-    finding.refusal = check_delegations(chain);
-    if (!finding.refusal) finding.refusal = check_grants(chain);
+  if (!finding.rests_on(chain.size())) {
+    const std::optional<Refusal> refusal = check_delegations(chain);
+    finding.set(chain.size(), refusal ? refusal : check_grants(chain));
   }
-  return finding.refusal;
+  return finding.refusal();
 }
 
 }  // namespace v2xauth::trust

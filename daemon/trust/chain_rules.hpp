@@ -20,6 +20,6 @@ std::optional<Refusal> check_known_signatures(const Chain& chain);
 std::optional<Refusal> check_delegations(const Chain& chain);
 
 /// check_delegations(), and every authority grants each of the signer's permissions at that depth.
-const std::optional<Refusal>& check_signing_permissions(const Chain& chain);
+std::optional<Refusal> check_signing_permissions(const Chain& chain);
 
 }  // namespace v2xauth::trust

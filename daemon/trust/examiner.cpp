@@ -1,7 +1,7 @@
 #include "trust/examiner.hpp"
 
-#include <fmt/format.h>
 
+#include "base/format_detail.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "trust/message_jobs.hpp"
 #include "trust/message_rules.hpp"
@@ -36,7 +36,7 @@ std::optional<Refusal> Examiner::check_signature(const SignedList& list, Certifi
   if (auto refusal = check_form(data)) return refusal;
   if (!signer) {
     return Refusal{Outcome::unknown_signer,
-                   fmt::format("its signer {} is not in the trust directory", to_hex(data.signer_digest))};
+                   format_detail("its signer {} is not in the trust directory", to_hex(data.signer_digest))};
   }
   if (auto refusal = check_chain(signer)) return refusal;
   if (auto refusal = check_signing_permissions(Chain(*signer))) return refusal;

@@ -1,6 +1,7 @@
 #include "trust/message_rules.hpp"
 
-#include <fmt/format.h>
+#include "base/format_detail.hpp"
+
 
 namespace v2xauth::trust {
 
@@ -8,7 +9,7 @@ std::optional<Refusal> check_form(const wire::SignedData& data) {
   const Curve curve = data.signature.curve();
   if (data.hash != wire::hash_algorithm_of(curve)) {
     return Refusal{Outcome::unsupported,
-                   fmt::format("{} is handled with SHA-{} only", name_of(curve), 8 * number_bytes(curve))};
+                   format_detail("{} is handled with SHA-{} only", name_of(curve), 8 * number_bytes(curve))};
   }
   if (data.signer_digest.empty() && data.certificates.empty())
     return Refusal{Outcome::unsupported, "the signer is \"self\""};
@@ -21,19 +22,19 @@ std::optional<Refusal> check_form(const wire::SignedData& data) {
 std::optional<Refusal> check_validity(const Certificate& signer, wire::ItsTime generated) {
   const wire::Validity& validity = signer.fields().validity;
   if (validity.contains(generated)) return std::nullopt;
-  const auto text = [](wire::ItsTime time) { return to_iso8601(wire::to_wall_time(time)); };
+  const auto written = [](wire::ItsTime time) { return time_detail(wire::to_wall_time(time)); };
   return Refusal{Outcome::outside_validity,
-                 fmt::format("generated at {}, but the certificate runs from {} to {}", text(generated),
-                             text(validity.start), text(validity.end))};
+                 format_detail("generated at {}, but the certificate runs from {} to {}", written(generated).text(),
+                             written(validity.start).text(), written(validity.end).text())};
 }
 
 std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid) {
   const std::optional<wire::Permission> permission = signer.fields().permission_for(psid);
   if (!permission)
-    return Refusal{Outcome::not_permitted, fmt::format("the certificate does not hold PSID {}", psid)};
+    return Refusal{Outcome::not_permitted, format_detail("the certificate does not hold PSID {}", psid)};
   if (permission->kind != wire::Permission::Kind::unknown) return std::nullopt;
   return Refusal{Outcome::not_permitted,
-                 fmt::format("the certificate's SSP for PSID {} is of an unknown kind", psid)};
+                 format_detail("the certificate's SSP for PSID {} is of an unknown kind", psid)};
 }
 
 std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
@@ -45,14 +46,14 @@ std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
     if (found != Whereabouts::outside) continue;
     const bool by_country = region->kind == wire::Region::Kind::countries;
     return Refusal{Outcome::outside_region,
-                   fmt::format("{} outside the region of {}",
-                               by_country ? "this site's country is" : "generated", describe(*link))};
+                   format_detail("{} outside the region of {}",
+                               by_country ? "this site's country is" : "generated", describe(*link).text())};
   }
   return std::nullopt;
 }
 
 Refusal bad_key(const Certificate& certificate) {
-  return {Outcome::bad_certificate, describe(certificate) + " holds a key that is not a point of the curve"};
+  return {Outcome::bad_certificate, describe(certificate) += " holds a key that is not a point of the curve"};
 }
 
 }  // namespace v2xauth::trust

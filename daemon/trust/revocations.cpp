@@ -32,8 +32,8 @@ bool is_in_scope(const RevocationScope& scope, const Chain& chain, size_t depth)
 
 std::optional<Refusal> find_scope(const wire::RevocationList& list, uint64_t psid, const Certificate& signer,
                                   bool from_operator, RevocationScope& scope) {
-  const auto not_entitled = [](const std::string& reason) {
-    return Refusal{Outcome::not_permitted, "the list's signer " + reason};
+  const auto not_entitled = [](std::string_view reason) {
+    return Refusal{Outcome::not_permitted, Detail("the list's signer ") += reason};
   };
   const bool is_authority = !signer.fields().issuing.empty();
   scope = {.authority = signer.id()};
@@ -113,8 +113,8 @@ Listing Revocations::look_up(List& list, const Chain& chain, size_t depth, bool 
 std::optional<Refusal> Revocations::check(const Chain& chain, bool is_real) {
   // A link's finding covers all above it, so the work starts below the lowest that has one.
   size_t depth = 0;
-  while (depth < chain.size() && chain[depth].revocation.basis != generation_) ++depth;
-  std::optional<Refusal> refusal = depth < chain.size() ? chain[depth].revocation.refusal : std::nullopt;
+  while (depth < chain.size() && !chain[depth].revocation.rests_on(generation_)) ++depth;
+  std::optional<Refusal> refusal = depth < chain.size() ? chain[depth].revocation.refusal() : std::nullopt;
 
   while (depth-- > 0) {
     const bool link_is_real = is_real || !chain[depth].fields().implicit;
@@ -122,7 +122,7 @@ std::optional<Refusal> Revocations::check(const Chain& chain, bool is_real) {
     for (auto list = lists_.begin(); list != lists_.end() && !refusal; ++list) {
       const Listing listing = look_up(*list, chain, depth, link_is_real);
       if (listing == Listing::revoked)
-        refusal = {Outcome::revoked, describe(chain[depth]) + " is " + list->source};
+        refusal = {Outcome::revoked, (describe(chain[depth]) += " is ") += list->source};
       all_answered = all_answered && listing != Listing::unknown;
     }
     if (!refusal && !all_answered) {
@@ -130,7 +130,7 @@ std::optional<Refusal> Revocations::check(const Chain& chain, bool is_real) {
       return Refusal{Outcome::overload,
                      "a revocation list is still being expanded for the certificate's period"};
     }
-    chain[depth].revocation = {generation_, refusal};
+    chain[depth].revocation.set(generation_, refusal);
   }
   return refusal;
 }

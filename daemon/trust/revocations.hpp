@@ -43,7 +43,7 @@ class Revocations {
   std::optional<Refusal> check(const Chain& chain, bool is_real);
   /// What check() has found of the signer under the present lists, without any work.
   std::optional<Refusal> already_found(const Certificate& signer) const {
-    return signer.revocation.basis == generation_ ? signer.revocation.refusal : std::nullopt;
+    return signer.revocation.rests_on(generation_) ? signer.revocation.refusal() : std::nullopt;
   }
 
  private:

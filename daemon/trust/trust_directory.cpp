@@ -63,7 +63,7 @@ class Loader {
     for (const auto& [file, certificate] : configured_) {
       std::optional<Refusal> refusal = examiner_.check_chain(certificate);
       if (!refusal) refusal = loaded_.store.revocations().check(Chain(*certificate), true);
-      if (refusal) warn(file, refusal->detail);
+      if (refusal) warn(file, std::string(refusal->detail));
     }
     return std::move(loaded_);
   }
@@ -131,7 +131,7 @@ class Loader {
       std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
       if (!refusal) refusal = check_may_list(*list.trust, *signer);
       if (refusal) {
-        warn(list.file, "this trust list is not used: " + refusal->detail);
+        warn(list.file, "this trust list is not used: " + std::string(refusal->detail));
       } else {
         by_signer[signer].push_back(&list);
       }
@@ -174,7 +174,7 @@ class Loader {
     RevocationScope scope;
     std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
     if (!refusal) refusal = find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
-    if (refusal) cannot_apply(list.file, refusal->detail);
+    if (refusal) cannot_apply(list.file, std::string(refusal->detail));
     loaded_.store.revocations().add(list.revocations.value(), scope,
                                     "revoked by the list in " + fs::path(list.file).filename().string());
     return signer;

@@ -64,7 +64,7 @@ class FileReader {
     }
     const bool is_first = file_.certificates.empty() && file_.lists.empty();
     file_.problem = fmt::format("{} an IEEE 1609.2 certificate or list ({})",
-                                is_first ? "it is not" : "its end is not", in.refusal().value().detail);
+                                is_first ? "it is not" : "its end is not", in.refusal().value().detail.text());
   }
 
   void read_list(Reader& in) {
@@ -82,7 +82,7 @@ class FileReader {
       return;
     }
     if (refusal) {
-      file_.problem = fmt::format("it cannot be read ({})", refusal->detail);
+      file_.problem = fmt::format("it cannot be read ({})", refusal->detail.text());
       file_.may_hide_revocations = may_revoke;
     } else {
       file_.lists.push_back(std::move(list));

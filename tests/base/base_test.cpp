@@ -54,7 +54,20 @@ TEST_CASE("a reader keeps its first fault and then gives nothing") {
   in.unsupported("later");
   CHECK(in.u8() == 0);
   CHECK(in.refusal().value().outcome == Outcome::malformed);
-  CHECK(in.refusal().value().detail == "header: cut short");
+  CHECK(in.refusal().value().detail.text() == "header: cut short");
+}
+
+TEST_CASE("a detail keeps all of its text at any length") {
+  Detail grown;
+  Detail reused;
+  std::string expected;
+  for (int i = 0; i < 400; ++i) {
+    expected += static_cast<char>('a' + i % 26);
+    grown += expected.substr(expected.size() - 1);
+    REQUIRE(Detail(grown).text() == expected);
+    REQUIRE((reused = grown).text() == expected);
+    REQUIRE((reused = "short").text() == "short");
+  }
 }
 
 TEST_CASE("a nested length confines its reader and must be used up") {
@@ -78,6 +91,7 @@ TEST_CASE("an LRU map drops the entry that was used longest ago") {
   CHECK(map.size() == 2);
   CHECK(map.find(1) != nullptr);
   CHECK(map.find(2) == nullptr);
+  CHECK(*map.find(3) == 30);
 }
 
 }  // namespace

@@ -8,8 +8,9 @@
 #include "crypto/cpu_backend.hpp"
 #include "io/addresses.hpp"
 #include "io/protobuf_forms.hpp"
+#include "io/refusal_log.hpp"
 #include "io/socket_server.hpp"
-#include "tests/support/harness.hpp"
+#include "tests/support/lists.hpp"
 #include "tools/traffic/road.hpp"
 
 namespace {
@@ -86,6 +87,62 @@ TEST_CASE_METHOD(World, "a known signer's message gets from the source to a clie
   CHECK(replies == 1 + warm_up + counted);
   CHECK(allocations_before > 0);
   CHECK(allocated < counted / 50);
+}
+
+TEST_CASE_METHOD(World, "a refusal costs no allocation once its certificate has been heard") {
+  struct Refused {
+    Outcome outcome;
+    Bytes packet;
+    Microseconds waited{};
+  };
+  traffic::Credential impostor = new_car();
+  impostor.certificate = forged(impostor.certificate);
+  const traffic::Credential revoked = new_car();
+  const Bytes verified = bsm(car);
+  const std::vector<Refused> refusals = {
+      {Outcome::malformed, Bytes(verified.begin(), verified.end() - 1)},
+      {Outcome::unsupported, hex("7700")},
+      {Outcome::not_signed, hex("03800100")},
+      {Outcome::unknown_signer, bsm(new_car(), noon, false)},
+      {Outcome::unknown_issuer, bsm(World().car)},
+      {Outcome::bad_certificate, bsm(impostor)},
+      {Outcome::revoked, bsm(revoked)},
+      {Outcome::outside_validity, bsm(car, noon - 2h)},
+      {Outcome::not_permitted, traffic::sign_message(message(130), car)},
+      {Outcome::stale, bsm(car, noon - 1min)},
+      {Outcome::future, bsm(car, noon + 1min)},
+      {Outcome::duplicate, verified},
+      {Outcome::bad_signature, forged(bsm(car, noon + 1ms))},
+      {Outcome::expired, bsm(car, noon + 2ms), 61s},
+      {Outcome::overload, bsm(car, noon + 3ms), 50s},
+  };
+
+  trust::LoadedTrust loaded = load({pki.root.certificate, pki.authority.certificate,
+                                    revoking(wire::RevocationList::Kind::etsi, revoked, pki.root)});
+  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
+  schemes.push_back(schemes::make_dot2_scheme(loaded.store, {}));
+  pipeline::Pipeline pipeline({.capacity = 8, .workers = {{.expiry = 60s}}}, std::move(schemes),
+                              workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 0}))));
+  pipeline.add_source("a source with a long name");
+  io::RefusalLog log;
+  pipeline.add_sink(log);
+  const auto allocations_for = [&](uint64_t copies, const Refused& refused) {
+    const uint64_t before = allocations;
+    for (uint64_t i = 0; i < copies; ++i) {
+      pipeline.receive({.bytes = refused.packet, .received = noon, .arrival = steady_now() - refused.waited});
+      pipeline.drain();
+    }
+    return allocations - before;
+  };
+
+  REQUIRE(allocations_for(1, {Outcome::verified, verified}) > 0);
+  constexpr uint64_t copies = 100;
+  for (const Refused& refused : refusals) {
+    CAPTURE(name_of(refused.outcome));
+    allocations_for(copies, refused);
+    CHECK(allocations_for(copies, refused) < copies / 20);
+    CHECK(pipeline.statistics().total.outcomes.at(index_of(refused.outcome)) == 2 * copies);
+  }
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ Bytes replaced(Bytes bytes, ByteView from, ByteView to) {
 wire::Certificate parse_certificate(ByteView encoding) {
   Reader in(encoding);
   const wire::Certificate certificate = wire::read_certificate(in);
-  REQUIRE(in.refusal().value_or(Refusal{}).detail.empty());
+  REQUIRE(in.refusal().value_or(Refusal{}).detail.text().empty());
   return certificate;
 }
 

@@ -67,7 +67,7 @@ class Inspector {
       conclude(explain_list(list) + (signer ? explain_chain(*signer, store()) : ""), refusal,
                "the list can be applied");
     }
-    if (!file.problem.empty()) conclude("", Refusal{Outcome::malformed, file.problem}, "");
+    if (!file.problem.empty()) conclude("", Refusal{Outcome::malformed, Detail(file.problem)}, "");
     return all_pass_;
   }
 
@@ -75,7 +75,7 @@ class Inspector {
     if (certificate.fields().implicit)
       return ", but only a good signature can show that an implicit certificate is real";
     const std::optional<Refusal>& refusal = trust::check_signing_permissions(trust::Chain(certificate));
-    return refusal ? ", but it may only issue certificates, and sign nothing else: " + refusal->detail : "";
+    return refusal ? ", but it may only issue certificates, and sign nothing else: " + std::string(refusal->detail) : "";
   }
 
   std::optional<Refusal> check_certificate(const trust::CertificatePtr& certificate) {
@@ -90,7 +90,7 @@ class Inspector {
                                  : wall_now();
     if (certificate->fields().validity.contains(wire::to_its_time(present))) return std::nullopt;
     return Refusal{Outcome::outside_validity,
-                   "the chain holds, but the certificate is not valid at " + to_iso8601(present)};
+                   Detail("the chain holds, but the certificate is not valid at ") += to_iso8601(present)};
   }
 
   std::optional<Refusal> check_list(const trust::SignedList& list, trust::CertificatePtr& signer) {
@@ -110,7 +110,7 @@ class Inspector {
       const bool passes = record.outcome == Outcome::verified || record.outcome == Outcome::ignored;
       conclude(explain_frame(record) +
                    (record.certificate != nullptr ? explain_chain(*record.certificate, store()) : ""),
-               passes ? std::nullopt : std::optional(Refusal{record.outcome, std::string(record.detail)}),
+               passes ? std::nullopt : std::optional(Refusal{record.outcome, record.detail}),
                name_of(record.outcome));
     });
     pipeline->add_sink(sink);

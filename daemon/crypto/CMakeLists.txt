@@ -7,6 +7,8 @@ add_library(v2xauth_cpu STATIC cpu_backend.cpp ec/inverse.cpp ec/mulx_engine.cpp
 target_sources(v2xauth_cpu PRIVATE ec/aarch64_engine.cpp)
 target_sources(v2xauth_cpu PRIVATE sha256/interleaved.cpp)
 target_link_libraries(v2xauth_cpu PUBLIC v2xauth_jobs)
+# Reading as one vector what was just written as two words stalls the processor.
+target_compile_options(v2xauth_cpu PRIVATE -fno-tree-slp-vectorize)
 
 if(NOT V2XAUTH_GPU_CHECK_ONLY)
   add_library(v2xauth_crypto STATIC hash.cpp openssl_backend.cpp openssl_curves.cpp signing_key.cpp)

@@ -3,7 +3,6 @@
 #include "base/page_buffer.hpp"
 #include "crypto/curve_facts.hpp"
 #include "crypto/ec/engine.hpp"
-
 #include "crypto/table_directory.hpp"
 
 namespace v2xauth::crypto {
@@ -19,29 +18,18 @@ constexpr ec::TableShape signer_shape(Curve curve, Size size) {
   if (has_384_bits(curve)) return {6, 384};
   return {size == Size::large ? 8U : 4U, 256};
 }
+static_assert(signer_shape(Curve::nist_p256, Size::small).rows() ==
+              2 * signer_shape(Curve::nist_p256, Size::large).rows());
 static_assert(signer_shape(Curve::nist_p256, Size::small).bytes() <= cell_bytes &&
               signer_shape(Curve::nist_p256, Size::large).bytes() <= block_bytes &&
               signer_shape(Curve::nist_p384, Size::large).bytes() <= block_bytes);
 
 /// Each step, from 3 MiB to 10 and to 32, is worth a twentieth more speed. The daemon needs the last 22 MiB
-/// for its queues.
+/// for its queues. Each window is even, since the table is built from one with half of it.
 ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
   if (has_384_bits(curve)) return {10, 384};
   if (options.table_bytes < size_t{64} << 20) return {12, 256};
   return {curve == Curve::nist_p256 && !options.has_deadlines ? 16U : 14U, 256};
-}
-
-std::unique_ptr<ec::Engine> make_engine(Curve curve, const CpuOptions& options) {
-  if (options.instructions == Instructions::portable) return ec::make_portable_engine(curve);
-#if defined(__x86_64__)
-  if (curve == Curve::nist_p256 && options.instructions == Instructions::ifma) return ec::make_ifma_engine();
-  if (curve == Curve::nist_p256 && options.instructions == Instructions::avx2) return ec::make_avx2_engine();
-  return ec::make_mulx_engine(curve);
-#elif defined(__aarch64__)
-  return ec::make_aarch64_engine(curve);
-#else
-  return ec::make_portable_engine(curve);
-#endif
 }
 
 }  // namespace
@@ -64,7 +52,13 @@ class CpuTables {
       const ec::TableShape shape = generator_shape(curve, options_);
       generator.table = {generator.memory.emplace(shape.bytes(), options_.huge_pages).as<uint8_t>().data(),
                          shape};
-      make_engine(curve, options_)->build_rows(generator_key(curve), generator.table, 0, shape.rows());
+      const ec::TableShape narrow_shape{shape.window / 2, shape.bits};
+      const size_t narrow_rows = 2 * shape.rows();
+      const PageBuffer narrow_memory(narrow_rows * narrow_shape.row_bytes(), false);
+      const ec::Table narrow{narrow_memory.as<uint8_t>().data(), narrow_shape};
+      const auto engine = ec::make_engine(curve, options_.instructions);
+      engine->build_rows(generator_key(curve), narrow, 0, narrow_rows);
+      engine->widen_rows(narrow, generator.table, 0, shape.rows());
     });
     return generator.table;
   }
@@ -96,7 +90,7 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(std::shared_ptr<CpuTables> tables) : tables_(std::move(tables)) {
     for (const Curve curve : all_curves)
-      engines_.at(index_of(curve)) = make_engine(curve, tables_->options());
+      engines_.at(index_of(curve)) = ec::make_engine(curve, tables_->options().instructions);
   }
 
   std::string_view name() const override { return "cpu"; }
@@ -126,18 +120,23 @@ class CpuBackend final : public Backend {
   Chore maintain() override {
     if (!building_) building_ = tables_->directory().next_to_build();
     if (!building_) return Chore::none;
-    const Chore chore = building_->replaces_a_table ? Chore::could_wait : Chore::pressing;
+    const bool grows = building_->replaced.size != Size::none;
     const Curve curve = building_->key.curve;
     const ec::Table table = tables_->signer(building_->slot, curve);
     const size_t steps = !tables_->options().has_deadlines ? 1 : has_384_bits(curve) ? 16 : 4;
     const size_t rows = std::min(table.shape.rows() / steps, table.shape.rows() - rows_built_);
-    engines_.at(index_of(curve))->build_rows(building_->key, table, rows_built_, rows);
+    ec::Engine& engine = *engines_.at(index_of(curve));
+    if (grows) {
+      engine.widen_rows(tables_->signer(building_->replaced, curve), table, rows_built_, rows);
+    } else {
+      engine.build_rows(building_->key, table, rows_built_, rows);
+    }
     rows_built_ = (rows_built_ + rows) % table.shape.rows();
     if (rows_built_ == 0) {
       tables_->directory().publish(*building_);
       building_.reset();
     }
-    return chore;
+    return grows ? Chore::could_wait : Chore::pressing;
   }
 
  private:

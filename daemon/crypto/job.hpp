@@ -15,6 +15,10 @@ using CurveNumber = std::array<uint8_t, 48>;
 /// Pads a short number with leading zeros. Of a long one it keeps the start, as ECDSA does with a digest.
 inline CurveNumber to_curve_number(Curve curve, ByteView bytes) {
   CurveNumber number{};
+  if (bytes.size() == sizeof(Bytes32) && !has_384_bits(curve)) {  // A copy of fixed length needs no call.
+    std::memcpy(number.data(), bytes.data(), sizeof(Bytes32));
+    return number;
+  }
   const size_t size = std::min(bytes.size(), number_bytes(curve));
   std::copy_n(bytes.begin(), size, number.begin() + static_cast<ptrdiff_t>(number_bytes(curve) - size));
   return number;

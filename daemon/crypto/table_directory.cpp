@@ -67,14 +67,18 @@ std::optional<TableDirectory::Assignment> TableDirectory::next_to_build() {
     std::deque<Request>& requests = first_requests_.empty() ? growth_requests_ : first_requests_;
     const Request request = requests.front();
     requests.pop_front();
-    if (const std::optional<Slot> slot = find_place(request)) {
+    const auto found = slot_of_.find(request.key);
+    const Slot held = found != slot_of_.end() ? found->second : Slot();
+    if (held.size != Size::none) ++cells_[held.cell].holders;
+    if (const std::optional<Slot> slot = find_place(request, held.size)) {
       cells_[slot->cell] = {.size = slot->size,
                             .holders = 1,
                             .last_used = now_,
                             .standing = {now_, request.standing.signatures}};
       keys_[slot->cell] = request.key;
-      return Assignment{request.key, *slot, slot_of_.contains(request.key)};
+      return Assignment{request.key, *slot, held};
     }
+    if (held.size != Size::none) --cells_[held.cell].holders;
   }
   return std::nullopt;
 }
@@ -82,6 +86,7 @@ std::optional<TableDirectory::Assignment> TableDirectory::next_to_build() {
 void TableDirectory::publish(const Assignment& built) {
   const std::scoped_lock lock(mutex_);
   --cells_[built.slot.cell].holders;
+  if (built.replaced.size != Size::none) --cells_[built.replaced.cell].holders;
   candidates_.erase(built.key);
   Slot& slot = slot_of_[built.key];
   // Two threads may have built for one key.
@@ -90,9 +95,7 @@ void TableDirectory::publish(const Assignment& built) {
   if (spare.size != Size::none) cells_[spare.cell].size = Size::none;
 }
 
-std::optional<TableDirectory::Slot> TableDirectory::find_place(const Request& request) {
-  const auto held = slot_of_.find(request.key);
-  const Size size_held = held != slot_of_.end() ? held->second.size : Size::none;
+std::optional<TableDirectory::Slot> TableDirectory::find_place(const Request& request, Size size_held) {
   if (size_held >= request.size) return std::nullopt;
   std::optional<Slot> slot = find_idle(request.size, request.standing.since);
   if (slot || size_held != Size::none) return slot;

@@ -38,7 +38,8 @@ class TableDirectory {
   struct Assignment {
     PublicKey key;
     Slot slot;
-    bool replaces_a_table = false;
+    /// The key's smaller table, if it has one.
+    Slot replaced;
   };
 
   /// Keys of 384 bits have only large tables in any case.
@@ -50,7 +51,7 @@ class TableDirectory {
                std::span<const Verdict> verdicts);
 
   /// A table that should be built. The slot belongs to the caller until publish(). Meanwhile the key keeps
-  /// any smaller table that it has.
+  /// any smaller table that it has, and the caller may read that.
   std::optional<Assignment> next_to_build();
   void publish(const Assignment& built);
 
@@ -84,7 +85,7 @@ class TableDirectory {
   void credit(const PublicKey& key, Standing& standing, std::deque<Request>& requests);
   bool can_be_small(const PublicKey& key) const { return has_small_tables_ && !has_384_bits(key.curve); }
 
-  std::optional<Slot> find_place(const Request& request);
+  std::optional<Slot> find_place(const Request& request, Size size_held);
   std::optional<Slot> find_idle(Size size, Tick since);
   std::optional<uint32_t> shrink_a_table();
   bool is_idle(const Cell& cell, Tick since) const;

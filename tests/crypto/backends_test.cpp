@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "base/page_buffer.hpp"
 #include "crypto/cpu_backend.hpp"
+#include "crypto/ec/engine.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "crypto/signing_key.hpp"
 #include "crypto/table_directory.hpp"
@@ -122,6 +124,28 @@ TEST_CASE("every back end gives the results of the published vectors") {
   for (const std::string& name : backend_names()) {
     CAPTURE(name);
     expect_agreement(*make_backend(name), cases);
+  }
+}
+
+TEST_CASE("a widened table equals one that is built from its key") {
+  const Curve curve = GENERATE(from_range(all_curves));
+  const unsigned window = GENERATE(2U, 8U, 10U);
+  const crypto::PublicKey key = crypto::SigningKey::generate(curve).compressed_key();
+  const crypto::ec::TableShape shape{window, static_cast<unsigned>(8 * number_bytes(curve))};
+  const auto start_of = [](const PageBuffer& memory) { return memory.as<uint8_t>().data(); };
+  const PageBuffer built(shape.bytes(), false);
+  crypto::ec::make_portable_engine(curve)->build_rows(key, {start_of(built), shape}, 0, shape.rows());
+
+  for (const crypto::Instructions instructions : crypto::this_processor().instructions) {
+    CAPTURE(name_of(curve), window, name_of(instructions));
+    const PageBuffer narrow_memory(2 * shape.bytes(), false);
+    const PageBuffer widened(shape.bytes(), false);
+    const crypto::ec::Table narrow{start_of(narrow_memory), {window / 2, shape.bits}};
+    const auto engine = crypto::ec::make_engine(curve, instructions);
+    engine->build_rows(key, narrow, 0, 2 * shape.rows());
+    engine->widen_rows(narrow, {start_of(widened), shape}, 0, 3);
+    engine->widen_rows(narrow, {start_of(widened), shape}, 3, shape.rows() - 3);
+    CHECK(same_bytes(widened.as<uint8_t>(), built.as<uint8_t>()));
   }
 }
 

@@ -71,6 +71,29 @@ TEST_CASE("a job whose key nobody vouches for neither earns nor uses a table") {
   CHECK(slot[0].size == Size::none);
 }
 
+TEST_CASE("a small table is nobody else's while the large one is built from it") {
+  TableDirectory directory(2, true);
+  take_turns(directory, 1, to_earn);
+  hear(directory, 0, to_grow);
+  const TableDirectory::Assignment growth = directory.next_to_build().value();
+  REQUIRE(growth.replaced.size == Size::small);
+  unsigned signer = 1;
+  const auto is_taken_by_others = [&] {
+    bool is_taken = false;
+    for (const unsigned end = signer + 8000; signer < end; ++signer) {
+      hear(directory, signer, to_earn);
+      const auto assignment = directory.next_to_build();
+      if (!assignment) continue;
+      is_taken = is_taken || assignment->slot.cell == growth.replaced.cell;
+      directory.publish(*assignment);
+    }
+    return is_taken;
+  };
+  CHECK_FALSE(is_taken_by_others());
+  directory.publish(growth);
+  CHECK(is_taken_by_others());
+}
+
 TEST_CASE("a table grows with good signatures and the small one serves meanwhile") {
   TableDirectory directory(2, true);
   take_turns(directory, 1, to_grow - 1);

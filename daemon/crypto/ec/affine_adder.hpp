@@ -21,6 +21,11 @@ class AffineAdder {
     Affine* sum;
   };
 
+  struct Fork {
+    Pair pair;
+    Affine* difference;
+  };
+
   /// Does *sum = *a + *b for `pair_at(0)` to `pair_at(count - 1)`. A sum may replace its own `a`.
   /// Equal or opposite points have no chord. Such a pair gets a meaningless sum and a call of
   /// `on_degenerate(i)`, and leaves the others untouched.
@@ -66,11 +71,25 @@ class AffineAdder {
         });
   }
 
+  /// The same, and *difference = *a - *b. No result may replace an operand.
+  void add_and_subtract(std::span<const Fork> forks) {
+    pairs_.clear();
+    negatives_.resize(forks.size());
+    for (size_t i = 0; i < forks.size(); ++i) {
+      negatives_[i] = G::negated_if(true, *forks[i].pair.b);
+      pairs_.push_back(forks[i].pair);
+      pairs_.push_back({forks[i].pair.a, &negatives_[i], forks[i].difference});
+    }
+    add(pairs_);
+  }
+
  private:
   using F = typename G::F;
 
   std::vector<Element> runs_;
   std::vector<Element> slopes_;
+  std::vector<Pair> pairs_;
+  std::vector<Affine> negatives_;
 };
 
 }  // namespace v2xauth::crypto::ec

@@ -5,6 +5,7 @@
 
 #include "crypto/ec/table_shape.hpp"
 #include "crypto/job.hpp"
+#include "crypto/processor.hpp"
 
 namespace v2xauth::crypto::ec {
 
@@ -27,6 +28,8 @@ class Engine {
   virtual void verify(std::span<const Task> tasks, const Table& generator) = 0;
   /// Writes some rows of a table whose earlier rows are written. Throws unless the key is good.
   virtual void build_rows(const PublicKey& key, const Table& table, size_t first_row, size_t rows) = 0;
+  /// The same in half the time, from a table with half the window and twice the rows.
+  virtual void widen_rows(const Table& narrow, const Table& table, size_t first_row, size_t rows) = 0;
 };
 
 std::unique_ptr<Engine> make_portable_engine(Curve curve);
@@ -39,5 +42,18 @@ std::unique_ptr<Engine> make_ifma_engine();
 #elif defined(__aarch64__)
 std::unique_ptr<Engine> make_aarch64_engine(Curve curve);
 #endif
+
+inline std::unique_ptr<Engine> make_engine(Curve curve, Instructions instructions) {
+  if (instructions == Instructions::portable) return make_portable_engine(curve);
+#if defined(__x86_64__)
+  if (curve == Curve::nist_p256 && instructions == Instructions::ifma) return make_ifma_engine();
+  if (curve == Curve::nist_p256 && instructions == Instructions::avx2) return make_avx2_engine();
+  return make_mulx_engine(curve);
+#elif defined(__aarch64__)
+  return make_aarch64_engine(curve);
+#else
+  return make_portable_engine(curve);
+#endif
+}
 
 }  // namespace v2xauth::crypto::ec

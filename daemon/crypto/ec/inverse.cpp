@@ -42,7 +42,7 @@ Number<N> to_unsigned(const Signed<N + 1>& a) {
 }
 
 /// `f` is odd, and stays so.
-Steps next_steps(int64_t& delta, uint64_t f, uint64_t g) {
+[[gnu::always_inline]] inline Steps next_steps(int64_t& delta, uint64_t f, uint64_t g) {
   Steps steps;
   for (int left = digit_bits;;) {
     const int halvings = std::countr_zero(g | uint64_t{1} << left);
@@ -56,7 +56,8 @@ Steps next_steps(int64_t& delta, uint64_t f, uint64_t g) {
     if (delta > 0) {
       delta = -delta;
       g = 0 - std::exchange(f, g);
-      steps = {steps.gf, steps.gg, -steps.ff, -steps.fg};
+      steps.gf = -std::exchange(steps.ff, steps.gf);
+      steps.gg = -std::exchange(steps.fg, steps.gg);
     }
     // No swap is due for 1 - delta steps, so one multiple of f can clear that many bits of g.
     // An odd f has f * (f * f - 2) = -1 mod 64, which serves for up to six.

@@ -10,26 +10,27 @@ template <class G>
 class ScalarEngine : public Engine {
  public:
   void verify(std::span<const Task> tasks, const Table& generator) override {
-    for (size_t done = 0; done < tasks.size(); done += signatures_per_run) {
-      const auto signatures =
-          reader_.read(tasks.subspan(done, std::min(signatures_per_run, tasks.size() - done)));
-      if (tasks[0].key_table.entries != nullptr) {
-        verify_known(signatures, generator);
-      } else {
-        verify_first_seen(signatures, generator);
-      }
-    }
+    in_pieces(tasks, signatures_per_run, [&](std::span<const Task> run) {
+      const Signatures signatures = reader_.read(run);
+      if (run[0].key_table.entries != nullptr) return verify_known(signatures, generator);
+      in_pieces(signatures, signatures_per_part,
+                [&](Signatures part) { verify_first_seen(part, generator); });
+    });
   }
 
   void build_rows(const PublicKey& key, const Table& table, size_t first_row, size_t rows) override {
     build_rows_with(adder_, key, table, first_row, rows);
   }
 
+  void widen_rows(const Table& narrow, const Table& table, size_t first_row, size_t rows) override {
+    builder_.widen(narrow, table, first_row, rows, adder_);
+  }
+
  protected:
   using Signatures = std::span<const Signature<G>>;
 
   virtual void verify_known(Signatures signatures, const Table& generator) {
-    sums_.verify(signatures, generator);
+    in_pieces(signatures, signatures_per_part, [&](Signatures part) { sums_.verify(part, generator); });
   }
 
   virtual void verify_first_seen(Signatures signatures, const Table& generator) {
@@ -48,12 +49,14 @@ class ScalarEngine : public Engine {
   void build_rows_with(Adder& adder, const PublicKey& key, const Table& table, size_t first_row,
                        size_t rows) {
     const size_t row_size = table.shape.row_size();
-    const std::span entries(static_cast<typename G::Affine*>(table.entries), table.shape.size());
+    const std::span entries(static_cast<typename G::Affine*>(table.entries), (first_row + rows) * row_size);
     const std::array base = {first_row == 0
                                  ? multiplier_.point_of(key).value()
                                  : doubled(entries[(first_row - 1) * row_size], table.shape.window)};
     builder_.build(base, table.shape, rows, entries.subspan(first_row * row_size), adder);
   }
+
+  TableBuilder<G>& builder() { return builder_; }
 
  private:
   static typename G::Affine doubled(const typename G::Affine& point, unsigned times) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "crypto/ec/points.hpp"
 #include "crypto/ec/table_shape.hpp"
 
@@ -37,8 +39,13 @@ class OddDigits {
 
   Digit operator[](size_t row) const {
     const size_t start = row * window_;
-    const __uint128_t two_words = static_cast<__uint128_t>(bits_[start / 64 + 1]) << 64 | bits_[start / 64];
-    const auto plain = static_cast<uint64_t>(two_words >> start % 64);
+    uint64_t plain = 0;
+    if constexpr (std::endian::native == std::endian::little) {
+      std::memcpy(&plain, reinterpret_cast<const uint8_t*>(bits_.data()) + start / 8, sizeof plain);
+      plain >>= start % 8;
+    } else {
+      plain = bits_[start / 64] >> start % 64 | bits_[start / 64 + 1] << 1 << (63 - start % 64);
+    }
     const uint64_t positive = plain >> (window_ - 1) & 1;
     const uint64_t column_mask = (uint64_t{1} << (window_ - 1)) - 1;
     return {(plain ^ (positive - 1)) & column_mask, positive == 0};
@@ -54,7 +61,8 @@ template <class G, class Visit>
 void for_each_term(const Table& table, const typename G::Element& scalar, const Visit& visit) {
   const OddDigits<typename G::Parameters> digits(scalar, table.shape);
   const auto* row = static_cast<const typename G::Affine*>(table.entries);
-  for (size_t i = 0, rows = table.shape.rows(); i < rows; ++i, row += table.shape.row_size()) {
+  const size_t row_size = table.shape.row_size();
+  for (size_t i = 0, rows = table.shape.rows(); i < rows; ++i, row += row_size) {
     const auto digit = digits[i];
     visit(row[digit.column], digit.negative);
   }

@@ -43,6 +43,26 @@ class TableBuilder {
     }
   }
 
+  /// Writes rows of a table from those of one with half the window. With n for a narrow row's length, an odd
+  /// digit is 2n * high + low or 2n * high - low, for two odd narrow digits.
+  template <class Adder>
+  void widen(const Table& narrow, const Table& wide, size_t first_row, size_t rows, Adder& adder) {
+    const size_t n = narrow.shape.row_size();
+    forks_.clear();
+    for (size_t row = first_row; row < first_row + rows; ++row) {
+      const Affine* const lows = static_cast<const Affine*>(narrow.entries) + 2 * row * n;
+      for (size_t high = 0; high < n; ++high) {
+        Affine* const middle = static_cast<Affine*>(wide.entries) + (2 * (row * n + high) + 1) * n;
+        for (size_t low = 0; low < n; ++low)
+          forks_.push_back({{&lows[n + high], &lows[low], middle + low}, middle - 1 - low});
+        if (forks_.size() < additions_per_inversion / 2) continue;
+        adder.add_and_subtract(forks_);
+        forks_.clear();
+      }
+    }
+    if (!forks_.empty()) adder.add_and_subtract(forks_);
+  }
+
  private:
   using F = typename G::F;
 
@@ -69,6 +89,7 @@ class TableBuilder {
 
   AffineAdder<G> adder_;
   std::vector<typename AffineAdder<G>::Pair> pairs_;
+  std::vector<typename AffineAdder<G>::Fork> forks_;
   std::vector<Affine> powers_;
   std::vector<Element> z_;
   std::vector<Element> z_inverses_;

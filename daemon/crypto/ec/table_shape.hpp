@@ -14,8 +14,9 @@ struct TableShape {
 
   constexpr size_t rows() const { return (bits + window - 1) / window; }
   constexpr size_t row_size() const { return size_t{1} << (window - 1); }
+  constexpr size_t row_bytes() const { return row_size() * bits / 4; }
   constexpr size_t size() const { return rows() * row_size(); }
-  constexpr size_t bytes() const { return size() * bits / 4; }
+  constexpr size_t bytes() const { return rows() * row_bytes(); }
 };
 
 /// A table in memory, aligned to 64 bytes. Null entries mean that there is none.

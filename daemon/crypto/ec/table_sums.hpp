@@ -8,8 +8,16 @@
 
 namespace v2xauth::crypto::ec {
 
-/// Larger batches no longer fit the second-level cache.
-constexpr size_t signatures_per_run = 64;
+/// The most whose scalars are worked out together.
+constexpr size_t signatures_per_run = 256;
+/// Where all their points are held at once, more than this no longer fit the second-level cache.
+constexpr size_t signatures_per_part = 64;
+
+template <class Item, class Use>
+void in_pieces(std::span<Item> items, size_t most, const Use& use) {
+  for (size_t done = 0; done < items.size(); done += most)
+    use(items.subspan(done, std::min(most, items.size() - done)));
+}
 
 /// One signature whose key has a table, with formulas that cover every case.
 template <class G>
@@ -25,13 +33,13 @@ void verify_alone(const Signature<G>& signature, const Table& generator) {
 template <class G>
 class TableSums {
  public:
-  /// From 1 to signatures_per_run, whose tables have one shape.
+  /// From 1 to signatures_per_part, whose tables have one shape.
   void verify(std::span<const Signature<G>> signatures, const Table& generator) {
     const size_t count = signatures.size();
     size_t terms = generator.shape.rows() + signatures[0].task->key_table.shape.rows();
     gather(signatures, generator, terms * count);
 
-    std::bitset<signatures_per_run> degenerate;
+    std::bitset<signatures_per_part> degenerate;
     while (terms > 1 && terms / 2 * count >= pairs_worth_an_inversion) {
       // The last half of the terms is added to the first; an odd one in the middle waits.
       const size_t pairs = terms / 2 * count;

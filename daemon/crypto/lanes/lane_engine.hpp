@@ -14,6 +14,10 @@ class LaneEngine final : public ec::ScalarEngine<ec::Group<ec::NistP256, Arithme
     Scalar::build_rows_with(adder_, key, table, first_row, rows);
   }
 
+  void widen_rows(const ec::Table& narrow, const ec::Table& table, size_t first_row, size_t rows) override {
+    Scalar::builder().widen(narrow, table, first_row, rows, adder_);
+  }
+
  private:
   using G = ec::Group<ec::NistP256, Arithmetic>;
   using L = LaneField<I>;

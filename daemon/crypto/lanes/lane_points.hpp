@@ -13,9 +13,8 @@ class Term {
 
   uint64_t sign() const { return reinterpret_cast<uintptr_t>(marked_) & 1; }
   const Affine& entry() const { return *reinterpret_cast<const Affine*>(marked_ - sign()); }
-  /// Into the second-level cache.
   void prefetch() const {
-    __builtin_prefetch(marked_, 0, 2);
+    __builtin_prefetch(marked_);
     asm volatile("");  // Otherwise GCC drops a caller that does nothing else.
   }
 

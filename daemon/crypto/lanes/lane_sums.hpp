@@ -20,19 +20,27 @@ class LaneSums {
     row_ = groups_ * L::width;
     const size_t rows = generator.shape.rows() + signatures[0].task->key_table.shape.rows();
     size_t sums = std::clamp<size_t>(additions_per_round / row_, 2, rows / 2);
-    list_terms(signatures, generator, rows, 2 * sums);
+    list_terms(signatures, generator, rows);
 
-    std::bitset<ec::signatures_per_run> doubtful;
+    Doubts doubtful;
     const auto on_degenerate = [&](size_t i) { doubtful.set(i % row_); };
-    points_.resize(std::max(points_.size(), 2 * sums * groups_));
-    Point* const addends = &points_[sums * groups_];
-    load(points_.data(), 0, sums);
-    for (size_t first = sums; first < rows; first += sums) {
-      const size_t count = std::min(sums, rows - first);
-      load(addends, first, count);
-      adder.add(points_.data(), addends, count * groups_, on_degenerate, [&](size_t step) {
-        const size_t next = (first + sums) * row_ + step * L::width;
-        for (size_t lane = 0; lane < L::width && next < rows * row_; ++lane) terms_[next + lane].prefetch();
+    const size_t round = sums * groups_;
+    const size_t total = rows * groups_;
+    points_.resize(std::max(points_.size(), 2 * round));
+    Point* const addends = &points_[round];
+    for (size_t i = 0; i < 2 * round + prefetch_lead; ++i) {
+      if (i < 2 * round) prefetch(i);
+      if (i >= prefetch_lead) load(points_[i - prefetch_lead], i - prefetch_lead);
+    }
+    for (size_t first = round; first < total; first += round) {
+      // Each addend makes way for that of the next round, from the last down.
+      const size_t next = std::min(first + round, total);
+      const size_t coming = std::min(round, total - next);
+      for (size_t i = coming - std::min(coming, prefetch_lead); i < coming; ++i) prefetch(next + i);
+      adder.add(points_.data(), addends, next - first, on_degenerate, [&](size_t i) {
+        if (i >= coming) return;
+        if (i >= prefetch_lead) prefetch(next + i - prefetch_lead);
+        load(addends[i], next + i);
       });
     }
     while (sums > 2) {  // The last half is added to the first; an odd one in the middle waits.
@@ -46,20 +54,21 @@ class LaneSums {
  private:
   using Point = LanePoint<L>;
   using Element = typename L::Element;
+  using Doubts = std::bitset<ec::signatures_per_run>;
 
   /// Enough to hide the inversion, and few enough to stay in the cache.
   static constexpr size_t additions_per_round = 512;
+  /// In groups. That many additions take longer than a read from memory.
+  static constexpr size_t prefetch_lead = L::width > 1 ? 4 : 8;
 
   /// Term t of signature i goes to terms_[t * row_ + i]. The last signature also fills the spare lanes.
-  void list_terms(Signatures signatures, const ec::Table& generator, size_t rows, size_t rows_wanted_first) {
+  void list_terms(Signatures signatures, const ec::Table& generator, size_t rows) {
     terms_.resize(std::max(terms_.size(), rows * row_));
     for (size_t i = 0; i < row_; ++i) {
       const ec::Signature<G>& signature = signatures[std::min(i, signatures.size() - 1)];
       Term* next = &terms_[i];
-      const Term* const wanted_later = next + rows_wanted_first * row_;
-      const auto list = [&, row = row_](const Affine& entry, bool negative) {
+      const auto list = [&next, row = row_](const Affine& entry, bool negative) {
         *next = {entry, negative};
-        if (next < wanted_later) next->prefetch();
         next += row;
       };
       ec::for_each_term<G>(generator, signature.u1, list);
@@ -67,13 +76,15 @@ class LaneSums {
     }
   }
 
-  void load(Point* points, size_t first_row, size_t rows) const {
-    for (size_t i = 0; i < rows * groups_; ++i) points[i].load(&terms_[first_row * row_ + i * L::width]);
+  /// These two count terms_ in groups, of one for each lane.
+  void prefetch(size_t group) const {
+    V2XAUTH_UNROLL for (size_t lane = 0; lane < L::width; ++lane) terms_[group * L::width + lane].prefetch();
   }
+  void load(Point& point, size_t group) const { point.load(&terms_[group * L::width]); }
 
   /// The sum of a and b has x = r exactly if rise^2 = run^2 * (r + a.x + b.x).
   void conclude(Signatures signatures, size_t group, const ec::Table& generator,
-                const std::bitset<ec::signatures_per_run>& doubtful) const {
+                const Doubts& doubtful) const {
     const size_t first = group * L::width;
     typename L::template EachLane<const U256*> plain_r;
     for (size_t lane = 0; lane < L::width; ++lane)

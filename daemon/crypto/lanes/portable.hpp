@@ -57,24 +57,27 @@ struct Portable {
                                     (uint64_t{1} << 48) - (1 << 16)};
     Element q;
     Element result;
-    __uint128_t sum = 0;
+    uint64_t carry = 0;  // A column is below 2^110.
     V2XAUTH_UNROLL for (size_t column = 0; column + 1 < 2 * limbs; ++column) {
+      __uint128_t sum = 0;
       V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) {
         if (i > column || column - i >= limbs) continue;
         sum += term(i, column - i);
         if (p_plus_one[column - i] != 0) sum += wide(q[i], opaque(p_plus_one[column - i]));
       }
+      sum += carry;
       (column < limbs ? q[column] : result[column - limbs]) = static_cast<uint64_t>(sum) & limb_mask;
-      sum >>= limb_bits;
+      carry = opaque(static_cast<uint64_t>(sum >> 64) << (64 - limb_bits)) |
+              static_cast<uint64_t>(sum) >> limb_bits;
     }
-    result.back() = static_cast<uint64_t>(sum);
+    result.back() = carry;
     return result;
   }
 
-  /// A product with a power of two is faster than the two-word shift that a compiler would make of it.
-  V2XAUTH_INLINE uint64_t opaque(uint64_t constant) {
-    asm("" : "+r"(constant));
-    return constant;
+  /// Keeps a compiler from making a two-word shift, which is slower than a product or two plain shifts.
+  V2XAUTH_INLINE uint64_t opaque(uint64_t word) {
+    asm("" : "+r"(word));
+    return word;
   }
 };
 

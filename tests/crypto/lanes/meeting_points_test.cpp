@@ -212,7 +212,7 @@ class Batch {
 TEST_CASE("points that meet in the lanes' table sums have their own signature done again, and no other") {
   const unsigned window = GENERATE(12, 16);
   const ec::TableShape key_shape{GENERATE(4U, 8U)};
-  const size_t size = GENERATE(3, 45, 64);
+  const size_t size = GENERATE(3, 45, 64, 201);
   std::mt19937_64 random(size);
   SparseTable generator(window);
   SparseTable key_table(key_shape.window);

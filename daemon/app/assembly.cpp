@@ -11,8 +11,8 @@ namespace {
 
 /// A file can wait, so only enough of it is read to keep the workers busy. More would leave the cache.
 size_t read_ahead(const pipeline::Backends& backends) {
-  size_t frames = 256;
-  for (const auto& backend : backends) frames += 3 * backend->best_batch();
+  size_t frames = 64;
+  for (const auto& backend : backends) frames += 2 * backend->best_batch();
   return frames;
 }
 

@@ -29,6 +29,11 @@ inline void append(Bytes& to, ByteView bytes) { to.insert(to.end(), bytes.begin(
 /// These two give the value of up to eight bytes.
 constexpr uint64_t big_endian(ByteView bytes) {
   uint64_t value = 0;
+  if (bytes.size() == sizeof value) {  // Ids and times. Unrolled, this becomes one load.
+#pragma GCC unroll 8
+    for (size_t i = 0; i < sizeof value; ++i) value |= uint64_t{bytes[i]} << (56 - 8 * i);
+    return value;
+  }
   for (const uint8_t byte : bytes) value = value << 8 | byte;
   return value;
 }

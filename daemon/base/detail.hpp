@@ -7,8 +7,8 @@
 
 namespace v2xauth {
 
-/// The words that explain a refusal. Anyone can have frames refused at will, so a text of usual length is held
-/// in place, without an allocation.
+/// The words that explain a refusal. Anyone can have frames refused at will, so a text of usual length is
+/// held in place, without an allocation.
 class Detail {
  public:
   Detail() = default;

@@ -1,61 +1,108 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
-#include <list>
-#include <unordered_map>
-#include <utility>
+#include <vector>
 
 namespace v2xauth {
 
-/// A map of at most `capacity` entries that drops the one least recently used.
+/// A map of at most `capacity` entries that drops the one least recently used. The entries lie side by side,
+/// since a packet looks into several such maps while they are out of the cache. A pointer or reference to a
+/// value lasts until the next insertion.
 template <class Key, class Value, class Hash = std::hash<Key>>
 class LruMap {
  public:
   explicit LruMap(size_t capacity) : capacity_(capacity) {}
-  // A copy's index would point into the original.
-  LruMap(LruMap&&) noexcept = default;
-  LruMap& operator=(LruMap&&) noexcept = default;
-  ~LruMap() = default;
 
   /// Finding an entry counts as using it.
   Value* find(const Key& key) {
-    const auto found = index_.find(key);
-    if (found == index_.end()) return nullptr;
-    by_use_.splice(by_use_.begin(), by_use_, found->second);
-    return &found->second->second;
+    const Place place = *link_to(key);
+    if (place == none) return nullptr;
+    take_out_of_order(place);
+    make_newest(place);
+    return &entries_[place].value;
   }
 
   /// The entry for `key`, which is `value` only if there was none.
-  Value& find_or_insert(const Key& key, const Value& value) {
+  Value& find_or_insert(const Key& key, Value value) {
     if (Value* found = find(key)) return *found;
-    if (index_.size() < capacity_ || by_use_.empty()) {
-      by_use_.emplace_front(key, value);
-      index_.emplace(key, by_use_.begin());
-    } else {  // The oldest entry's nodes serve the new one.
-      auto node = index_.extract(by_use_.back().first);
-      by_use_.splice(by_use_.begin(), by_use_, node.mapped());
-      by_use_.front() = {key, value};
-      node.key() = key;
-      index_.insert(std::move(node));
+    if (size_ >= capacity_ && size_ > 0) erase(Key(entries_[entries_[none].newer].key));
+    if (size_ == buckets_.size() / 2) double_buckets();
+    if (unused_ == none) {
+      unused_ = static_cast<Place>(entries_.size());
+      entries_.emplace_back();
     }
-    return by_use_.front().second;
+    const Place place = unused_;
+    unused_ = entries_[place].next;
+    entries_[place] = {.key = key, .value = std::move(value)};
+    *link_to(key) = place;
+    make_newest(place);
+    ++size_;
+    return entries_[place].value;
   }
 
   void erase(const Key& key) {
-    const auto found = index_.find(key);
-    if (found == index_.end()) return;
-    by_use_.erase(found->second);
-    index_.erase(found);
+    Place* const link = link_to(key);
+    const Place place = *link;
+    if (place == none) return;
+    *link = entries_[place].next;
+    take_out_of_order(place);
+    entries_[place] = {.next = unused_};
+    unused_ = place;
+    --size_;
   }
 
-  size_t size() const { return index_.size(); }
+  size_t size() const { return size_; }
 
  private:
-  using Entries = std::list<std::pair<Key, Value>>;
+  using Place = uint32_t;
+  /// This entry holds nothing. It ends each chain, and closes the ring of ages between newest and oldest.
+  static constexpr Place none = 0;
+
+  struct Entry {
+    /// In its bucket, or among the unused.
+    Place next = none;
+    Place older = none;
+    Place newer = none;
+    Key key{};
+    Value value{};
+  };
+
+  /// The link that leads to the key's entry, or else the last in its bucket.
+  Place* link_to(const Key& key) {
+    Place* link = &buckets_[hash_(key) & (buckets_.size() - 1)];
+    while (*link != none && !(entries_[*link].key == key)) link = &entries_[*link].next;
+    return link;
+  }
+
+  void take_out_of_order(Place place) {
+    const Entry& entry = entries_[place];
+    entries_[entry.older].newer = entry.newer;
+    entries_[entry.newer].older = entry.older;
+  }
+
+  void make_newest(Place place) {
+    entries_[place].older = entries_[none].older;
+    entries_[place].newer = none;
+    entries_[entries_[none].older].newer = place;
+    entries_[none].older = place;
+  }
+
+  void double_buckets() {
+    buckets_.assign(2 * buckets_.size(), none);
+    for (Place place = entries_[none].newer; place != none; place = entries_[place].newer) {
+      entries_[place].next = none;
+      *link_to(entries_[place].key) = place;
+    }
+  }
 
   size_t capacity_;
-  Entries by_use_;
-  std::unordered_map<Key, typename Entries::iterator, Hash> index_;
+  size_t size_ = 0;
+  Hash hash_;
+  std::vector<Entry> entries_ = std::vector<Entry>(1);
+  /// A power of two.
+  std::vector<Place> buckets_ = std::vector<Place>(2);
+  Place unused_ = none;
 };
 
 }  // namespace v2xauth

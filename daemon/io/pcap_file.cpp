@@ -1,3 +1,5 @@
+#include <stdio_ext.h>
+
 #include "io/capture_damage.hpp"
 #include "io/file_formats.hpp"
 #include "io/pcap_handle.hpp"
@@ -10,6 +12,7 @@ class PcapFile final : public FrameFile {
   explicit PcapFile(InputStream input) : input_(std::move(input)) {
     FILE* const stream = fopencookie(this, "r", {.read = read_for_libpcap});
     if (stream == nullptr) throw_errno("cannot read " + name());
+    __fsetlocking(stream, FSETLOCKING_BYCALLER);  // Only one thread reads it.
     std::array<char, PCAP_ERRBUF_SIZE> reason{};
     handle_.reset(pcap_fopen_offline(stream, reason.data()));
     if (!handle_) {

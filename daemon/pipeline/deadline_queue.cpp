@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "base/error.hpp"
+#include "base/prefetch.hpp"
 
 namespace v2xauth::pipeline {
 
@@ -25,6 +26,7 @@ DeadlineQueue::DeadlineQueue(size_t capacity, const std::vector<WorkerTraits>& w
 void DeadlineQueue::push(const crypto::EcdsaJob& job, WaitingJob about) {
   about.ticket = next_++;
   jobs_[about.ticket % jobs_.size()] = job;
+  prefetch_to_write(&jobs_[(about.ticket + 4) % jobs_.size()], sizeof job);
   unpublished_.push_back(about);
 }
 

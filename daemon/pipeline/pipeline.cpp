@@ -4,6 +4,7 @@
 
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"
+#include "base/prefetch.hpp"
 #include "base/text.hpp"
 
 namespace v2xauth::pipeline {
@@ -77,6 +78,9 @@ void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
 void Pipeline::receive(const Frame& frame) {
   const bool room = has_room();
   Flight& flight = room ? flight_number(next_++) : flights_.back();
+  // A flight has left the cache by the time that its turn comes again.
+  prefetch(&flight_number(next_ + 1), sizeof(Flight));
+  prefetch(flight_number(next_).content.data(), flight_number(next_).content.size());
   start(flight, frame);
   admit(flight, frame);
 
@@ -133,9 +137,9 @@ void Pipeline::admit(Flight& flight, const Frame& frame) {
     return candidate->handles(packet.envelope);
   });
   if (scheme == schemes_.end()) {
-    packet.refusal = {
-        Outcome::unsupported,
-        format_detail("the packet starts with {:#04x}, which is no known security header", flight.content[0])};
+    packet.refusal = {Outcome::unsupported,
+                      format_detail("the packet starts with {:#04x}, which is no known security header",
+                                    flight.content[0])};
     return;
   }
   flight.scheme = scheme->get();
@@ -182,6 +186,9 @@ void Pipeline::settle() {
   Ticket settled_tickets = 0;
   for (; oldest_ < next_; ++oldest_) {
     Flight& flight = flight_number(oldest_);
+    prefetch(&flight_number(oldest_ + 2), sizeof(Flight));
+    if (const Flight& next = flight_number(oldest_ + 1); oldest_ + 1 < next_ && next.scheme != nullptr)
+      next.scheme->expect_conclusion(next.packet);
     Verdicts verdicts{};
     bool answered = true;
     for (size_t job = 0; job < flight.job_count(); ++job) {

@@ -27,6 +27,8 @@ constexpr Duration retry_after = 1s;
 constexpr CostCurve::Point cpu_guess{.jobs = 1, .seconds = 50e-6};
 constexpr CostCurve::Point device_guess{.jobs = 32, .seconds = 500e-6};
 constexpr int pause_per_chore_time = 7;
+/// A chore that seems to call for more has only lost its core for a while.
+constexpr Duration longest_pause = 20ms;
 constexpr size_t full_cpu_batch = 64;
 /// More than a device takes at once.
 constexpr double most_allowance = 65536;
@@ -225,7 +227,8 @@ void Scheduler::end_maintaining(size_t index, SteadyTime now, crypto::Chore done
       has_more ? worker.maintenance_credit - (now - worker.started) : Duration::zero();
   // Even with no job waiting, a worker that never sleeps takes a core from the reader and the clients.
   if (done == crypto::Chore::could_wait && settings_.expiry)
-    worker.maintenance_paused_until = now + pause_per_chore_time * (now - worker.started);
+    worker.maintenance_paused_until =
+        now + std::min(pause_per_chore_time * (now - worker.started), longest_pause);
 }
 
 void Scheduler::fail(size_t index, SteadyTime now, const std::string& reason) {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <utility>
 
+#include "base/prefetch.hpp"
 #include "schemes/dot2_message.hpp"
 #include "schemes/unsigned_message.hpp"
 #include "trust/message_jobs.hpp"
@@ -36,6 +37,7 @@ class Dot2Scheme final : public Scheme {
 
   void admit(Packet& packet, bool check_refused) override {
     if (notes_.size() <= packet.slot) notes_.resize(packet.slot + 1);
+    if (packet.slot + 1 < notes_.size()) prefetch(&notes_[packet.slot + 1], sizeof(Notes));
     Notes& notes = notes_[packet.slot] = {};
     const uint64_t uses_before = certificates_.uses();
     if (packet.envelope.is_secured) {
@@ -55,6 +57,11 @@ class Dot2Scheme final : public Scheme {
       packet->sighting.fingerprint = big_endian(ByteView(job.digest).first(8));
     }
     being_hashed_.clear();
+  }
+
+  void expect_conclusion(const Packet& packet) const override {
+    prefetch(&notes_[packet.slot], sizeof(Notes));
+    if (packet.record.certificate != nullptr) packet.record.certificate->prefetch_findings();
   }
 
   void conclude(Packet& packet, std::span<const Verdict> verdicts) override {

@@ -1,6 +1,5 @@
 #include "schemes/dot2_message.hpp"
 
-
 #include "base/format_detail.hpp"
 #include "trust/message_rules.hpp"
 #include "wire/geonetworking.hpp"

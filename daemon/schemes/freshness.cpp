@@ -1,6 +1,5 @@
 #include "schemes/freshness.hpp"
 
-
 #include "base/format_detail.hpp"
 #include "wire/services.hpp"
 
@@ -31,12 +30,12 @@ std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generate
   if (present > until) {
     return Refusal{Outcome::stale,
                    format_detail("{:.3f} s old, and fresh for only {:g} s; check both clocks",
-                               in_seconds(present - generated), in_seconds(until - generated))};
+                                 in_seconds(present - generated), in_seconds(until - generated))};
   }
   if (generated > present + window.max_ahead) {
     return Refusal{Outcome::future,
                    format_detail("{:.3f} s ahead of the clock, where {:g} s is allowed; check both clocks",
-                               in_seconds(generated - present), in_seconds(window.max_ahead))};
+                                 in_seconds(generated - present), in_seconds(window.max_ahead))};
   }
   return std::nullopt;
 }

@@ -83,6 +83,9 @@ class Scheme {
   /// Sets the signature jobs and sightings that admit() has put off, so as to hash several packets at once.
   virtual void finish_admitting() {}
 
+  /// Says that conclude() is next for this packet, so that what it needs can be fetched into the cache.
+  virtual void expect_conclusion(const Packet& /*packet*/) const {}
+
   /// Takes the verdicts of the supporting jobs, of which any may be unchecked, and corrects the refusal. That
   /// of the signature job is in the record. Called once for every admitted packet. The outcome `overload`
   /// says that something needed is missing.

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/prefetch.hpp"
 #include "crypto/job.hpp"
 #include "wire/revocation_list.hpp"
 
@@ -42,6 +43,12 @@ class Certificate {
 
   /// The check of the issuer's signature, for an explicit anchor or a certificate whose `issuer` is set.
   crypto::EcdsaJob signature_job() const;
+
+  /// Asks for what is read when a packet is settled.
+  void prefetch_findings() const {
+    prefetch(this, reinterpret_cast<const char*>(&fields_.issuer) - reinterpret_cast<const char*>(this));
+    prefetch(&id_, sizeof id_);
+  }
 
   /// It is from the trust directory, or from a list in it.
   bool is_configured = false;

@@ -1,7 +1,7 @@
 #include "trust/certificate_store.hpp"
 
 #include "base/format_detail.hpp"
-
+#include "base/prefetch.hpp"
 
 namespace v2xauth::trust {
 
@@ -68,6 +68,7 @@ CertificatePtr CertificateStore::find(ByteView id) {
   CertificatePtr* proven = proven_.find(key);
   CertificatePtr* found = proven != nullptr ? proven : recent;
   if (found == nullptr) return nullptr;
+  prefetch(found->get(), sizeof(Certificate));
   if ((*found)->epoch != epoch_) {
     const ByteView canonical = (*found)->fields().encoding;
     *found = make_heard({canonical.begin(), canonical.end()});
@@ -90,8 +91,9 @@ std::optional<Refusal> CertificateStore::find_path(const CertificatePtr& lowest)
     if (!issuer) {
       const ByteView missing = is_root ? top.id() : top.fields().issuer;
       std::copy(missing.begin(), missing.end(), missing_issuer_.begin());
-      return Refusal{Outcome::unknown_issuer, format_detail("{} {} is not in the trust directory",
-                                                          is_root ? "root" : "issuer", hex_detail(missing).text())};
+      return Refusal{Outcome::unknown_issuer,
+                     format_detail("{} {} is not in the trust directory", is_root ? "root" : "issuer",
+                                   hex_detail(missing).text())};
     }
     if (path.size() == limits::chain_length) {
       return Refusal{Outcome::unsupported,

@@ -1,6 +1,5 @@
 #include "trust/chain_rules.hpp"
 
-
 #include "base/format_detail.hpp"
 #include "trust/permissions.hpp"
 #include "trust/region.hpp"
@@ -36,7 +35,8 @@ std::optional<Refusal> check_delegation(const Chain& chain, size_t depth) {
   for (size_t above = depth + 1; subject.region && above < chain.size(); ++above) {
     const std::optional<wire::Region>& outer = chain[above].fields().region;
     if (outer && reaches_outside(*subject.region, *outer)) {
-      return bad(chain[depth], Detail("has a region that reaches outside that of ") += describe(chain[above]));
+      return bad(chain[depth],
+                 Detail("has a region that reaches outside that of ") += describe(chain[above]));
     }
   }
   return std::nullopt;
@@ -47,7 +47,7 @@ std::optional<Refusal> check_grants(const Chain& chain) {
     for (const wire::Permission& permission : chain[0].fields().permissions) {
       if (grants(chain[depth].fields().issuing, permission, depth)) continue;
       return bad(chain[depth], format_detail("may not grant PSID {} with this SSP at chain length {}",
-                                           permission.psid, depth));
+                                             permission.psid, depth));
     }
   }
   return std::nullopt;
@@ -87,8 +87,8 @@ std::optional<Refusal> check_known_signatures(const Chain& chain) {
   }
   if (forged == nullptr) return std::nullopt;
   if (forged->is_anchor) return bad(*forged, "has a wrong self-signature");
-  return bad(*forged,
-             format_detail("was not signed by {}, which it names as its issuer", hex_detail(forged->issuer->id()).text()));
+  return bad(*forged, format_detail("was not signed by {}, which it names as its issuer",
+                                    hex_detail(forged->issuer->id()).text()));
 }
 
 // A chain that reaches no anchor can grow, so its length is the basis of these findings.

@@ -1,6 +1,5 @@
 #include "trust/examiner.hpp"
 
-
 #include "base/format_detail.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "trust/message_jobs.hpp"

@@ -2,7 +2,6 @@
 
 #include "base/format_detail.hpp"
 
-
 namespace v2xauth::trust {
 
 std::optional<Refusal> check_form(const wire::SignedData& data) {
@@ -23,9 +22,10 @@ std::optional<Refusal> check_validity(const Certificate& signer, wire::ItsTime g
   const wire::Validity& validity = signer.fields().validity;
   if (validity.contains(generated)) return std::nullopt;
   const auto written = [](wire::ItsTime time) { return time_detail(wire::to_wall_time(time)); };
-  return Refusal{Outcome::outside_validity,
-                 format_detail("generated at {}, but the certificate runs from {} to {}", written(generated).text(),
-                             written(validity.start).text(), written(validity.end).text())};
+  return Refusal{
+      Outcome::outside_validity,
+      format_detail("generated at {}, but the certificate runs from {} to {}", written(generated).text(),
+                    written(validity.start).text(), written(validity.end).text())};
 }
 
 std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid) {
@@ -45,9 +45,9 @@ std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
     found = std::min(found.value_or(Whereabouts::inside), locate(place, *region));
     if (found != Whereabouts::outside) continue;
     const bool by_country = region->kind == wire::Region::Kind::countries;
-    return Refusal{Outcome::outside_region,
-                   format_detail("{} outside the region of {}",
-                               by_country ? "this site's country is" : "generated", describe(*link).text())};
+    return Refusal{Outcome::outside_region, format_detail("{} outside the region of {}",
+                                                          by_country ? "this site's country is" : "generated",
+                                                          describe(*link).text())};
   }
   return std::nullopt;
 }

@@ -63,8 +63,9 @@ class FileReader {
       return;
     }
     const bool is_first = file_.certificates.empty() && file_.lists.empty();
-    file_.problem = fmt::format("{} an IEEE 1609.2 certificate or list ({})",
-                                is_first ? "it is not" : "its end is not", in.refusal().value().detail.text());
+    file_.problem =
+        fmt::format("{} an IEEE 1609.2 certificate or list ({})", is_first ? "it is not" : "its end is not",
+                    in.refusal().value().detail.text());
   }
 
   void read_list(Reader& in) {

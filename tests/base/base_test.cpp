@@ -94,5 +94,26 @@ TEST_CASE("an LRU map drops the entry that was used longest ago") {
   CHECK(*map.find(3) == 30);
 }
 
+TEST_CASE("an LRU map agrees with a plain list") {
+  const size_t capacity = GENERATE(1, 5, 40);
+  LruMap<int, int> map(capacity);
+  std::vector<std::pair<int, int>> oldest_first;
+  std::mt19937 random(5);
+  for (int step = 0; step < 5000; ++step) {
+    const int key = 16 * static_cast<int>(random() % (2 * capacity));
+    const auto found = std::ranges::find(oldest_first, key, &std::pair<int, int>::first);
+    const int value = found != oldest_first.end() ? found->second : step;
+    if (found != oldest_first.end()) oldest_first.erase(found);
+    if (random() % 4 == 0) {
+      map.erase(key);
+    } else {
+      REQUIRE(map.find_or_insert(key, step) == value);
+      oldest_first.emplace_back(key, value);
+      if (oldest_first.size() > capacity) oldest_first.erase(oldest_first.begin());
+    }
+    REQUIRE(map.size() == oldest_first.size());
+  }
+}
+
 }  // namespace
 }  // namespace v2xauth::test

@@ -80,8 +80,10 @@ TEST_CASE("tables are built in spare time and under a backlog in no more than ve
   build_in_2_ms(5ms, Chore::pressing);
   build_in_2_ms(7ms, Chore::could_wait);
   CHECK(scheduler.start_turn(0, SteadyTime(22ms)) == Turn::rest);
-  build_in_2_ms(23ms, Chore::none);
-  CHECK(scheduler.start_turn(0, SteadyTime(25ms)) == Turn::rest);
+  REQUIRE(scheduler.start_turn(0, SteadyTime(23ms)) == Turn::maintain);
+  scheduler.end_maintaining(0, SteadyTime(500ms), Chore::could_wait);
+  build_in_2_ms(520ms, Chore::none);
+  CHECK(scheduler.start_turn(0, SteadyTime(522ms)) == Turn::rest);
 }
 
 TEST_CASE("the split follows the kind of job") {

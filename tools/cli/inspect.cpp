@@ -75,7 +75,9 @@ class Inspector {
     if (certificate.fields().implicit)
       return ", but only a good signature can show that an implicit certificate is real";
     const std::optional<Refusal>& refusal = trust::check_signing_permissions(trust::Chain(certificate));
-    return refusal ? ", but it may only issue certificates, and sign nothing else: " + std::string(refusal->detail) : "";
+    return refusal ? ", but it may only issue certificates, and sign nothing else: " +
+                         std::string(refusal->detail)
+                   : "";
   }
 
   std::optional<Refusal> check_certificate(const trust::CertificatePtr& certificate) {

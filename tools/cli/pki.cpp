@@ -172,7 +172,8 @@ int make_certificate(const CertificateOptions& options) {
   const Credential made = traffic::issue(spec, issuer ? &*issuer : nullptr);
   Reader in(made.certificate);
   wire::read_certificate(in);
-  if (const auto refusal = in.refusal()) throw Error("that would be of no use: " + std::string(refusal->detail));
+  if (const auto refusal = in.refusal())
+    throw Error("that would be of no use: " + std::string(refusal->detail));
   save(stem + ".key", made.key.to_pem(), 0600);
   save(stem + ".oer", made.certificate);
   print(fmt::format("Wrote certificate {0} to {1}.oer, and its key to {1}.key\n", to_hex(made.id()),

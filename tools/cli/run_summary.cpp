@@ -35,11 +35,13 @@ void RunSummary::add(const schemes::Record& record) {
 
   if (record.signer.empty()) return;
   const uint64_t signer = big_endian(record.signer);
-  if (signers_.size() >= most_signers && !signers_.contains(signer)) {
+  if (signers_.size() >= most_signers && place_of_signer_.find(signer) == nullptr) {
     ++frames_of_others_;
     return;
   }
-  Tally& tally = signers_[signer];
+  const size_t place = place_of_signer_.find_or_insert(signer, signers_.size());
+  if (place == signers_.size()) signers_.emplace_back(signer, Tally());
+  Tally& tally = signers_[place].second;
   ++tally.frames;
   ++tally.outcomes[outcome];
 }

@@ -2,8 +2,8 @@
 
 #include <map>
 #include <nlohmann/json_fwd.hpp>
-#include <unordered_map>
 
+#include "base/lru_map.hpp"
 #include "base/salted_hash.hpp"
 #include "schemes/record.hpp"
 
@@ -41,7 +41,9 @@ class RunSummary {
   Microseconds clock_offset_;
   Tally total_;
   std::array<Example, outcome_count> first_of_;
-  std::unordered_map<uint64_t, Tally, SaltedHash> signers_;
+  std::vector<std::pair<uint64_t, Tally>> signers_;
+  /// It never fills.
+  LruMap<uint64_t, size_t, SaltedHash> place_of_signer_{SIZE_MAX};
   /// Frames whose signers found the table full.
   uint64_t frames_of_others_ = 0;
   std::map<std::string, uint64_t> missing_issuers_;

@@ -1,8 +1,10 @@
 """Measures the whole `v2xauth verify` process, in CPU time, beside OpenSSL."""
 
 import os
+import shutil
 import statistics
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from rig import ROOT, V2XAUTH, Argument, generate, run
 VEHICLES = 350
 # Shorter than the time between two messages of a vehicle.
 ONE_SHOT_SECONDS = 0.01
+ON_ONE_CORE = ("taskset", "--cpu-list", max(os.sched_getaffinity(0)))
 
 
 @dataclass
@@ -20,24 +23,28 @@ class Case:
     road: Path
     messages: int
     flags: tuple[Argument, ...] = ("--summary",)
+    prefix: tuple[Argument, ...] = ON_ONE_CORE
 
 
 def openssl_verifications_per_second() -> float:
     """`openssl speed` divides by CPU time."""
-    lines = run("openssl", "speed", "-mr", "-seconds", 1, "ecdsap256").stdout.splitlines()
+    lines = run(*ON_ONE_CORE, "openssl", "speed", "-mr", "-seconds", 1, "ecdsap256").stdout.splitlines()
     return float(next(line for line in lines if line.startswith("+F")).split(":")[4])
 
 
-def run_verify(case: Case) -> tuple[float, int]:
-    """CPU seconds of all threads, user and system, and the peak resident memory in KiB."""
+def start_verify(case: Case) -> "subprocess.Popen[bytes]":
     command = [V2XAUTH, "verify", case.road / "traffic.pcap", "--trust", case.road / "trust", *case.flags]
-    process = subprocess.Popen(
-        [str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    return subprocess.Popen(
+        [str(part) for part in (*case.prefix, *command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
+
+
+def usage_of(process: "subprocess.Popen[bytes]") -> tuple[float, int]:
+    """CPU seconds of all threads, user and system, and the peak resident memory in KiB."""
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
-        raise RuntimeError(f"{case.label}: not every frame was verified")
+        raise RuntimeError(f"not every frame was verified by {process.args!r}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
 
 
@@ -45,7 +52,7 @@ def measure(case: Case, rounds: int) -> None:
     peer = [openssl_verifications_per_second()]
     rates, ratios, peak_kib = [], [], 0
     for _ in range(rounds):
-        seconds, kib = run_verify(case)
+        seconds, kib = usage_of(start_verify(case))
         peer.append(openssl_verifications_per_second())
         rates.append(case.messages / seconds)
         ratios.append(rates[-1] / statistics.mean(peer[-2:]))
@@ -63,7 +70,7 @@ def measure_verify(directory: Path, rounds: int) -> None:
         place = generate(directory / "file", vehicles=vehicles, count=vehicles * each, **flags)
         return Case(label, place, vehicles * each)
 
-    print("v2xauth verify, between runs of `openssl speed ecdsap256`")
+    print("v2xauth verify on one core, between runs of `openssl speed ecdsap256`")
     usual = road("350 vehicles x 1,000", VEHICLES, 1000)
     small_pages = directory / "small-pages.toml"
     small_pages.write_text("memory.huge_pages = false")
@@ -75,6 +82,7 @@ def measure_verify(directory: Path, rounds: int) -> None:
     ]
     for label, flags in variants:
         measure(Case(label, usual.road, usual.messages, flags), rounds)
+    measure(Case("  on all cores", usual.road, usual.messages, prefix=()), rounds)
     measure(road("3,500 vehicles x 300", 10 * VEHICLES, 300), rounds)
     measure(
         road("a new certificate in every message", VEHICLES, 200, pseudonym_seconds=ONE_SHOT_SECONDS), rounds
@@ -82,9 +90,9 @@ def measure_verify(directory: Path, rounds: int) -> None:
 
 
 def measure_revocation(directory: Path, rounds: int) -> None:
-    """Each round runs the same traffic with and without the list, less the time of a run on one frame.
+    """The same traffic runs with and without the list at once, on one core, so both meet the same noise.
 
-    That frame has the list indexed. Noise only ever adds time, so the quickest run of each kind counts.
+    A run on one frame, which has the list indexed, gives the time of start-up.
     """
     entries = 100_000
     road = generate(
@@ -94,20 +102,30 @@ def measure_revocation(directory: Path, rounds: int) -> None:
         count=1000 * VEHICLES,
         made_up_revocations=entries,
     )
-    first = directory / "first"
-    first.mkdir()
-    write_pcap(first / "traffic.pcap", read_pcap(road / "traffic.pcap")[:1])
-    (first / "trust").symlink_to(road / "trust")
+    first_frame = write_pcap(directory / "first.pcap", read_pcap(road / "traffic.pcap")[:1])
+    unlisted = shutil.copytree(road / "trust", directory / "unlisted", ignore=shutil.ignore_patterns("*.crl"))
 
-    listed, aside = road / "trust/revoked.crl", road / "revoked.crl"
-    times = []
-    for _ in range(4 * rounds):
-        with_list = [run_verify(Case("with the list", place, 0))[0] for place in (first, road)]
-        listed.rename(aside)
-        times.append(with_list + [run_verify(Case("without it", place, 0))[0] for place in (first, road)])
-        aside.rename(listed)
-    start_with, whole_with, start_without, whole_without = map(min, zip(*times, strict=True))
+    def pair_for(capture: Path) -> list[Case]:
+        cases = []
+        for trust in (road / "trust", unlisted):
+            place = Path(tempfile.mkdtemp(dir=directory))
+            (place / "traffic.pcap").symlink_to(capture)
+            (place / "trust").symlink_to(trust)
+            cases.append(Case("", place, 0))
+        return cases
+
+    def seconds_of(cases: list[Case]) -> list[float]:
+        processes = [start_verify(case) for case in cases]
+        return [usage_of(process)[0] for process in processes]
+
+    starts, wholes = pair_for(first_frame), pair_for(road / "traffic.pcap")
+    loads, costs = [], []
+    for _ in range(3 * rounds):
+        start_with, start_without = seconds_of(starts)
+        whole_with, whole_without = seconds_of(wholes)
+        loads.append(start_with - start_without)
+        costs.append(1 - (whole_without - start_without) / (whole_with - start_with))
     print(
-        f"A CRL of {entries:,} linkage entries loads in {start_with - start_without:.2f} s, and costs"
-        f" {1 - (whole_without - start_without) / (whole_with - start_with):.1%} of throughput"
+        f"A CRL of {entries:,} linkage entries loads in {statistics.median(loads):.2f} s, and costs"
+        f" {statistics.median(costs):.1%} of throughput ({min(costs):.1%} to {max(costs):.1%})"
     )

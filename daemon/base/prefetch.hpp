@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+namespace v2xauth {
+
+constexpr size_t cache_line_bytes = 64;
+
+/// Asks for memory that will be used shortly.
+inline void prefetch(const void* start, size_t bytes) {
+  const char* const first = static_cast<const char*>(start);
+  for (size_t offset = 0; offset < bytes; offset += cache_line_bytes) __builtin_prefetch(first + offset);
+  if (bytes > 0) __builtin_prefetch(first + bytes - 1);
+  asm volatile("");  // Otherwise GCC drops a caller that does nothing else.
+}
+
+/// The same for memory that another core has read, and that this one is about to write.
+inline void prefetch_to_write(void* start, size_t bytes) {
+  for (size_t offset = 0; offset < bytes; offset += cache_line_bytes) {
+#if defined(__x86_64__)
+    // Compilers use it only where told that the processor has it. One that has not ignores it.
+    asm volatile("prefetchw %0" : : "m"(static_cast<char*>(start)[offset]));
+#else
+    __builtin_prefetch(static_cast<char*>(start) + offset, 1);
+#endif
+  }
+}
+
+}  // namespace v2xauth

@@ -9,6 +9,7 @@ namespace {
 constexpr std::array<double, rank_count> rank_weights = {64, 8, 8, 1, 1};
 /// Even so, urgent forgeries weigh a sixteenth of honest ordinary messages.
 constexpr double least_good_share = 1.0 / 128;
+constexpr double good_share_of_the_honest = 0.75;
 constexpr double weight_of_a_verdict = 1.0 / 32;
 
 template <class Contenders>
@@ -57,17 +58,24 @@ void FairQueue::put_back(std::span<const WaitingJob> jobs) {
   }
 }
 
+FairQueue::Reach FairQueue::Flow::first_line(Reach reach) const {
+  if (reach != all) return reach;
+  const auto& [first, second] = lines;
+  return second.empty() || (!first.empty() && first.front().ticket < second.front().ticket) ? shared
+                                                                                            : cpu_only;
+}
+
 const WaitingJob* FairQueue::next_in(Reach reach) {
   next_.source = least_served(sources_, reach);
   if (next_.source == nullptr) return nullptr;
   next_.flow = least_served(next_.source->flows, reach);
-  next_.line = reach;
-  if (reach == all) {
-    const auto& [first, second] = next_.flow->lines;
-    const bool first_is_older =
-        second.empty() || (!first.empty() && first.front().ticket < second.front().ticket);
-    next_.line = first_is_older ? shared : cpu_only;
-  }
+  Flow& strangers = next_.source->flows[static_cast<size_t>(Rank::stranger)];
+  next_.is_out_of_turn = strangers_keep_their_turn_ &&
+                         next_.flow == &next_.source->flows[static_cast<size_t>(Rank::proven)] &&
+                         strangers.sizes[reach] > 0 && strangers.good_share >= good_share_of_the_honest &&
+                         strangers.first_ticket(reach) < next_.flow->first_ticket(reach);
+  if (next_.is_out_of_turn) next_.flow = &strangers;
+  next_.line = next_.flow->first_line(reach);
   return &next_.flow->lines[next_.line].front();
 }
 
@@ -79,7 +87,9 @@ void FairQueue::pop(double cost) {
     contender.served += cost / (weight * std::max(contender.good_share, least_good_share));
   };
   charge(source, 1, source_clock_);
-  charge(flow, rank_weights.at(static_cast<size_t>(flow.lines[next_.line].front().rank)), source.flow_clock);
+  if (!next_.is_out_of_turn)
+    charge(flow, rank_weights.at(static_cast<size_t>(flow.lines[next_.line].front().rank)),
+           source.flow_clock);
   remove_first(source, flow, next_.line);
 }
 

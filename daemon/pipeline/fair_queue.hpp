@@ -36,6 +36,10 @@ class FairQueue {
   /// For jobs that were taken and not done. Only the CPU gets them again.
   void put_back(std::span<const WaitingJob> jobs);
 
+  /// Frames are settled in order, so strangers that are put last hold up all behind them. While this is on,
+  /// they wait for no later job of a proven signer, unless their flow holds forgeries.
+  void let_strangers_keep_their_turn(bool may) { strangers_keep_their_turn_ = may; }
+
   /// Null if there is none. It stays the same until the queue is changed.
   const WaitingJob* next_in(Reach reach);
   /// Takes what next_in() has just returned, and charges its flow and source that much.
@@ -70,6 +74,10 @@ class FairQueue {
     /// By reach. Each is in the order of its tickets.
     std::array<Line, 2> lines;
     SteadyTime overloaded_until;
+
+    /// For a reach in which it has a job.
+    Reach first_line(Reach reach) const;
+    Ticket first_ticket(Reach reach) const { return lines[first_line(reach)].front().ticket; }
   };
 
   struct Source : Contender {
@@ -86,11 +94,13 @@ class FairQueue {
   ByReach sizes_{};
   ByKind<size_t> sizes_by_kind_{};
   bool is_overloaded_ = false;
+  bool strangers_keep_their_turn_ = false;
 
   struct {
     Source* source = nullptr;
     Flow* flow = nullptr;
     Reach line = shared;
+    bool is_out_of_turn = false;
   } next_;
 };
 

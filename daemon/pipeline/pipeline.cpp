@@ -168,12 +168,12 @@ void Pipeline::enqueue(Flight& flight) {
     about.source = static_cast<uint16_t>(flight.source);
     about.rank = ranker_.rank(packet, flight.source, flight.arrival);
   }
-  const auto push = [&](const crypto::EcdsaJob& job, bool key_is_known) {
-    about.kind = kind_of(job.key.curve, key_is_known);
+  const auto push = [&](const crypto::EcdsaJob& job, bool has_known_key) {
+    about.kind = kind_of(job.key.curve, has_known_key);
     about.is_vouched_for = job.is_vouched_for;
     queue_.push(job, about);
   };
-  for (const auto& [job, key_is_known] : packet.supporting_jobs) push(job, key_is_known);
+  for (const auto& [job, has_known_key] : packet.supporting_jobs) push(job, has_known_key);
   if (packet.signature_job) push(*packet.signature_job, packet.signer_is_proven);
 }
 

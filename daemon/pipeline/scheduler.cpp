@@ -11,6 +11,8 @@ using namespace std::chrono_literals;
 // As parts of the time that a job has.
 /// A job is shed unless this much is left. It covers a CPU batch, delivery, and a lost time slice.
 constexpr int margin_divisor = 5;
+/// The most work that strangers may have waiting and still be served in turn. All of it can finish.
+constexpr double strangers_in_turn = 0.75;
 /// How long a job waits in a flow that is overloaded.
 constexpr int patience_divisor = 10;
 /// The longest batches. An urgent job may have to wait for one of the CPU's, and a device's may have to be
@@ -26,6 +28,8 @@ constexpr Duration retry_after = 1s;
 
 constexpr CostCurve::Point cpu_guess{.jobs = 1, .seconds = 50e-6};
 constexpr CostCurve::Point device_guess{.jobs = 32, .seconds = 500e-6};
+/// A backlog of signers without tables is gone soonest if most of the time goes to building them.
+constexpr int chore_time_per_batch_time = 3;
 constexpr int pause_per_chore_time = 7;
 /// A chore that seems to call for more has only lost its core for a while.
 constexpr Duration longest_pause = 20ms;
@@ -78,6 +82,9 @@ void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<Ticket>& she
                    .patience = *expiry / patience_divisor,
                    .is_crowded = is_crowded},
                   shed);
+    waiting_.let_strangers_keep_their_turn(!is_crowded && !waiting_.is_overloaded() &&
+                                           cpu_seconds_waiting(Keys::first_seen) <
+                                               in_seconds(*expiry) * strangers_in_turn);
   }
 }
 
@@ -93,11 +100,13 @@ bool Scheduler::may_take(bool device) const {
   return (share > 0 && allowance_.at(device ? 1 : 0) >= -rounding) || (!device && !has_in_use(true));
 }
 
-/// How long the CPU workers together would take for all that waits.
-double Scheduler::cpu_seconds_waiting() const {
+/// How long the CPU workers together would take for what waits.
+double Scheduler::cpu_seconds_waiting(Keys keys) const {
   double seconds = 0;
-  for (JobKind kind = 0; kind < job_kinds; ++kind)
-    seconds += static_cast<double>(waiting_.sizes_by_kind()[kind]) * cpu_seconds_each_[kind];
+  for (JobKind kind = 0; kind < job_kinds; ++kind) {
+    if (keys == Keys::all || !key_is_known(kind))
+      seconds += static_cast<double>(waiting_.sizes_by_kind()[kind]) * cpu_seconds_each_[kind];
+  }
   return seconds / static_cast<double>(cpu_count_);
 }
 
@@ -206,7 +215,7 @@ bool Scheduler::end_verifying(size_t index, const ByKind<Result>& results) {
     const std::vector<WaitingJob>& run = worker.batch[kind];
     if (run.empty()) continue;
     worker.costs[kind].learn(run.size(), in_seconds(results[kind].taken));
-    worker.maintenance_credit += results[kind].taken;
+    worker.maintenance_credit += chore_time_per_batch_time * results[kind].taken;
     if (!worker.traits.is_device) cpu_seconds_each_[kind] = seconds_each(worker.costs[kind]);
     if (!counts) continue;
     for (size_t i = 0; i < run.size(); ++i)

@@ -92,7 +92,7 @@ class Scheduler {
     SteadyTime overdue_since;
 
     bool may_have_maintenance = false;
-    /// Under load, maintenance gets no more time than the last batch took.
+    /// Under load, maintenance gets time in proportion to what the last batch took.
     Duration maintenance_credit{};
     SteadyTime maintenance_paused_until;
 
@@ -103,7 +103,8 @@ class Scheduler {
   /// Whether a side is within its cap.
   bool may_take(bool device) const;
   FairQueue::Reach cpu_reach() const { return may_take(false) ? FairQueue::all : FairQueue::cpu_only; }
-  double cpu_seconds_waiting() const;
+  enum class Keys : uint8_t { all, first_seen };
+  double cpu_seconds_waiting(Keys keys = Keys::all) const;
 
   /// These fill the worker's batch, and return how long it should take.
   double fill_for_cpu(Worker& worker);

@@ -16,9 +16,10 @@ template <class Value>
 using ByKind = std::array<Value, job_kinds>;
 
 /// A key that has had good signatures before probably has a table.
-constexpr JobKind kind_of(Curve curve, bool key_is_known) {
-  return static_cast<JobKind>(2 * index_of(curve) + (key_is_known ? 0 : 1));
+constexpr JobKind kind_of(Curve curve, bool has_known_key) {
+  return static_cast<JobKind>(2 * index_of(curve) + (has_known_key ? 0 : 1));
 }
+constexpr bool key_is_known(JobKind kind) { return kind % 2 == 0; }
 constexpr Curve curve_of(JobKind kind) { return all_curves.at(kind / 2); }
 
 /// What a packet claims to be. Nothing of it is verified yet.

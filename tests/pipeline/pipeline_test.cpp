@@ -221,7 +221,8 @@ TEST_CASE_METHOD(Timed, "the CPU takes over from a device that hangs and the lat
 }
 
 TEST_CASE_METHOD(Timed, "when there is time for one batch it goes to urgent messages and proven signers") {
-  Verifier::Options options = live(1024);
+  // A queue this full is a sign of overload, before any time has passed.
+  Verifier::Options options = live(240);
   options.settings.urgent_psids = {37};
   std::atomic<bool> is_slow = false;
   Verifier verifier(trusted(), options, scripted([&](auto) { microseconds = is_slow ? 85'000 : 0; }));

@@ -60,23 +60,23 @@ TEST_CASE("a device that is overdue because the process was frozen is used again
   CHECK(scheduler.start_turn(1, SteadyTime(1h)) == pipeline::Scheduler::Turn::verify);
 }
 
-TEST_CASE("tables are built in spare time and under a backlog in no more than verifying took") {
+TEST_CASE("tables are built in spare time and under a backlog in three quarters of the time") {
   using Turn = pipeline::Scheduler::Turn;
   using crypto::Chore;
   pipeline::Scheduler scheduler({{.largest_batch = 1}}, {.expiry = 100ms});
-  const auto verify_in_1_ms = [&](Duration start) {
+  const auto verify_briefly = [&](Duration start) {
     REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::verify);
-    scheduler.end_verifying(0, {{{{crypto::Verdict::valid}, 1ms}}});
+    scheduler.end_verifying(0, {{{{crypto::Verdict::valid}, 333us}}});
   };
   const auto build_in_2_ms = [&](Duration start, Chore chore) {
     REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::maintain);
     scheduler.end_maintaining(0, SteadyTime(start + 2ms), chore);
   };
   for (pipeline::Ticket ticket = 0; ticket < 3; ++ticket) scheduler.add({ticket});
-  verify_in_1_ms(0ms);
+  verify_briefly(0ms);
   build_in_2_ms(1ms, Chore::pressing);
-  verify_in_1_ms(3ms);
-  verify_in_1_ms(4ms);
+  verify_briefly(3ms);
+  verify_briefly(4ms);
   build_in_2_ms(5ms, Chore::pressing);
   build_in_2_ms(7ms, Chore::could_wait);
   CHECK(scheduler.start_turn(0, SteadyTime(22ms)) == Turn::rest);
@@ -131,6 +131,13 @@ TEST_CASE("a burst that can finish in time is not shed") {
   const Tally tally = ModelledSite({cpu}).run({{.per_second = 70 * cpu_rate, .until = 1ms}}, 0ms, 10ms).at(0);
   CHECK(tally.share_in_time() == 1);
   CHECK(tally.slowest > 60ms);
+}
+
+TEST_CASE("a crowd of newcomers is not put behind the traffic that follows it") {
+  const std::vector<Tally> tallies = ModelledSite({cpu}).run(
+      {{0.95 * cpu_rate}, {.per_second = 100'000, .rank = Rank::stranger, .kind = first_seen, .until = 1ms}},
+      0ms, 300ms);
+  for (const Tally& tally : tallies) CHECK(tally.share_in_time() == 1);
 }
 
 TEST_CASE("lasting overload wastes no work and keeps the queue short") {

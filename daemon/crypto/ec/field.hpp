@@ -19,6 +19,8 @@ struct Field : A {
   static constexpr Element from_plain(const Element& a) { return A::multiply(a, A::modulus.r_squared); }
   static Element to_plain(const Element& a) { return A::multiply(a, {1}); }
   static Element invert(const Element& a) { return A::multiply(inverse(a, A::modulus), A::modulus.r_cubed); }
+  /// The element whose value is 1 / a, for a plain number.
+  static Element invert_plain(const Element& a) { return from_plain(inverse(a, A::modulus)); }
 };
 
 /// a^((p + 1) / 4), which is a square root of a if it has one.
@@ -40,13 +42,13 @@ typename F::Element root_candidate(const typename F::Element& a, const Modulus<N
 }
 
 /// Writes the inverse of each element to `inverses`, with one inversion and three products apiece.
-/// No element may be zero: one would spoil them all.
-template <class F>
+/// No element may be zero: one would spoil them all. With F::invert_plain, what goes in is plain numbers.
+template <class F, auto Invert = F::invert>
 void invert_all(std::span<const typename F::Element> elements, std::span<typename F::Element> inverses) {
   using Element = typename F::Element;
   const size_t count = elements.size();
   if (count < 2) {
-    if (count == 1) inverses[0] = F::invert(elements[0]);
+    if (count == 1) inverses[0] = Invert(elements[0]);
     return;
   }
 
@@ -54,7 +56,7 @@ void invert_all(std::span<const typename F::Element> elements, std::span<typenam
   inverses[0] = elements[0];
   inverses[1] = elements[1];
   for (size_t i = 2; i < count; ++i) inverses[i] = F::multiply(inverses[i - 2], elements[i]);
-  const Element inverse_of_both = F::invert(F::multiply(inverses[count - 1], inverses[count - 2]));
+  const Element inverse_of_both = Invert(F::multiply(inverses[count - 1], inverses[count - 2]));
 
   // The inverse of the running product that ends at i, by the parity of i.
   std::array<Element, 2> running;

@@ -34,10 +34,10 @@ class SignatureReader {
       const Element s = Element::from_bytes(task.job->s);
       const bool in_range = is_scalar(r) && is_scalar(s);
       signatures_.push_back({&task, in_range, in_range ? r : Element{1}});
-      s_.push_back(S::from_plain(in_range ? s : Element{1}));
+      s_.push_back(in_range ? s : Element{1});
     }
     s_inverses_.resize(s_.size());
-    invert_all<S>(s_, s_inverses_);
+    invert_all<S, S::invert_plain>(s_, s_inverses_);
     for (size_t i = 0; i < tasks.size(); ++i) {
       const Element digest = reduce_once(Element::from_bytes(tasks[i].job->digest), 0, S::modulus.value);
       // A plain number times a field element is a plain number.

@@ -13,8 +13,9 @@ class Term {
 
   uint64_t sign() const { return reinterpret_cast<uintptr_t>(marked_) & 1; }
   const Affine& entry() const { return *reinterpret_cast<const Affine*>(marked_ - sign()); }
+  /// An entry is read once, and should not push others out of the cache.
   void prefetch() const {
-    __builtin_prefetch(marked_);
+    __builtin_prefetch(marked_, 0, 0);
     asm volatile("");  // Otherwise GCC drops a caller that does nothing else.
   }
 

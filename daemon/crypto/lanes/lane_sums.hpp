@@ -19,7 +19,7 @@ class LaneSums {
     groups_ = (signatures.size() + L::width - 1) / L::width;
     row_ = groups_ * L::width;
     const size_t rows = generator.shape.rows() + signatures[0].task->key_table.shape.rows();
-    size_t sums = std::clamp<size_t>(additions_per_round / row_, 2, rows / 2);
+    size_t sums = std::clamp<size_t>(additions_per_round / row_, least_sums, rows / 2);
     list_terms(signatures, generator, rows);
 
     Doubts doubtful;
@@ -36,10 +36,14 @@ class LaneSums {
       // Each addend makes way for that of the next round, from the last down.
       const size_t next = std::min(first + round, total);
       const size_t coming = std::min(round, total - next);
-      for (size_t i = coming - std::min(coming, prefetch_lead); i < coming; ++i) prefetch(next + i);
+      size_t asked_from = coming;
+      const auto prefetch_down_to = [&](size_t i) {
+        while (asked_from > i) prefetch(next + --asked_from);
+      };
+      prefetch_down_to(coming - std::min(coming, prefetch_lead + prefetch_burst));
       adder.add(points_.data(), addends, next - first, on_degenerate, [&](size_t i) {
         if (i >= coming) return;
-        if (i >= prefetch_lead) prefetch(next + i - prefetch_lead);
+        if (i % prefetch_burst == 0) prefetch_down_to(i - std::min(i, prefetch_lead + prefetch_burst));
         load(addends[i], next + i);
       });
     }
@@ -58,8 +62,12 @@ class LaneSums {
 
   /// Enough to hide the inversion, and few enough to stay in the cache.
   static constexpr size_t additions_per_round = 512;
+  /// In the largest runs, fewer inversions are worth more than the cache.
+  static constexpr size_t least_sums = 4;
   /// In groups. That many additions take longer than a read from memory.
   static constexpr size_t prefetch_lead = L::width > 1 ? 4 : 8;
+  /// In groups. The processor waits while it looks up a prefetch's page, but looks up several at once.
+  static constexpr size_t prefetch_burst = 8 / L::width;
 
   /// Term t of signature i goes to terms_[t * row_ + i]. The last signature also fills the spare lanes.
   void list_terms(Signatures signatures, const ec::Table& generator, size_t rows) {

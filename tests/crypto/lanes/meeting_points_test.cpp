@@ -117,7 +117,7 @@ std::vector<Big> meetings_in_sums(const Big& u1, const Big& u2, ec::TableShape g
   std::vector<Multiple> terms = terms_of_g(u1, generator);
   for (const Multiple& term : terms_of_g(u2, key_shape)) terms.push_back({0, term.fixed});
   Meetings meetings;
-  size_t sums = std::clamp<size_t>(512 / lanes_in_use, 2, terms.size() / 2);
+  size_t sums = std::clamp<size_t>(512 / lanes_in_use, 4, terms.size() / 2);
   for (size_t i = sums; i < terms.size(); ++i) terms[i % sums] = meetings.add(terms[i % sums], terms[i]);
   while (sums > 1) {
     const size_t pairs = sums / 2;

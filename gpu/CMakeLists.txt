@@ -51,21 +51,22 @@ else()
   set(cuda_ptx ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
   set(cuda_report ${CMAKE_CURRENT_BINARY_DIR}/kernels.report)
   set(keep_report ${PROJECT_SOURCE_DIR}/cmake/keep_report.cmake)
-  set(compile ${V2XAUTH_NVCC} -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu)
+  set(compile ${V2XAUTH_NVCC} -I${PROJECT_SOURCE_DIR})
   if(V2XAUTH_WERROR)
     list(APPEND compile -Werror=all-warnings -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
   endif()
   add_custom_command(
     OUTPUT ${cuda_image} ${cuda_report}
-    COMMAND ${CMAKE_COMMAND} -DREPORT=${cuda_report} -P ${keep_report} -- ${compile} --fatbin ${targets} -o ${cuda_image}
-    DEPENDS ${kernel_sources} cuda/kernels.cu ${keep_report}
+    COMMAND ${CMAKE_COMMAND} -DREPORT=${cuda_report} -P ${keep_report} -- ${compile} ${cuda_ptx} --fatbin ${targets} -o ${cuda_image}
+    DEPENDS ${cuda_ptx} ${keep_report}
     VERBATIM)
   add_custom_command(
     OUTPUT ${cuda_ptx}
-    COMMAND ${compile} --ptx -arch=compute_${oldest} -o ${cuda_ptx}
+    COMMAND ${compile} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu --ptx -arch=compute_${oldest} -o ${cuda_ptx}
     DEPENDS ${kernel_sources} cuda/kernels.cu
     VERBATIM)
   add_custom_target(v2xauth_ptx DEPENDS ${cuda_ptx})
+  add_dependencies(v2xauth_gpu v2xauth_ptx)
   add_driver(CUDA cuda/cuda_device.cpp V2XAUTH_CUDA_IMAGE ${cuda_image} ${V2XAUTH_CUDA_INCLUDE})
   message(STATUS "v2xauth: CUDA kernels for sm ${V2XAUTH_CUDA_ARCHITECTURES} and PTX, with ${V2XAUTH_NVCC}")
 endif()

@@ -6,7 +6,7 @@
 namespace v2xauth::trust {
 namespace {
 
-using Kind = wire::Region::Kind;
+using RegionKind = wire::Region::Kind;
 using Vector = std::array<double, 3>;
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
@@ -74,9 +74,9 @@ Shape::Shape(const wire::Region& region) : region_(region) {
 }
 
 bool Shape::contains(const Point& point, double margin_metres) const {
-  if (region_.kind == Kind::polygon) return polygon_contains(point, margin_metres);
+  if (region_.kind == RegionKind::polygon) return polygon_contains(point, margin_metres);
   // Over the 65 km that a radius can have, the straight line is within 0.3 m of the way along the ground.
-  if (region_.kind == Kind::circle) {
+  if (region_.kind == RegionKind::circle) {
     return distance(point.place(), Point(region_.centre).place()) <= region_.radius_metres + margin_metres;
   }
   const double margin = margin_metres / metres_per_degree;
@@ -125,7 +125,7 @@ std::vector<Shape::Point> Shape::corners() const {
 
 std::vector<Shape::Point> Shape::boundary() const {
   std::vector<Point> points;
-  for (int sample = 0; region_.kind == Kind::circle && sample < samples_per_circle; ++sample) {
+  for (int sample = 0; region_.kind == RegionKind::circle && sample < samples_per_circle; ++sample) {
     const Point centre(region_.centre);
     const double bearing = 2 * std::numbers::pi * sample / samples_per_circle;
     const auto at = [&](double metres) {
@@ -155,7 +155,7 @@ std::vector<Shape::Point> Shape::boundary() const {
 }
 
 bool Shape::reaches_outside(const Shape& outer) const {
-  if (region_.kind == Kind::circle && outer.region_.kind == Kind::circle) {
+  if (region_.kind == RegionKind::circle && outer.region_.kind == RegionKind::circle) {
     return !outer.contains(Point(region_.centre), tolerance_metres - region_.radius_metres);
   }
   const auto is_outside = [&](const Point& point) { return !outer.contains(point, tolerance_metres); };

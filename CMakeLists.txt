@@ -46,6 +46,7 @@ endif()
 
 add_subdirectory(daemon/wire)
 add_subdirectory(daemon/trust)
+add_subdirectory(daemon/signing)
 add_subdirectory(daemon/schemes)
 add_subdirectory(daemon/pipeline)
 add_subdirectory(proto)

@@ -1,16 +1,28 @@
 # In the order in which they include each other.
-set(kernel_sources platform.h layout.h carry.h number.h curves.h field.h point.h ecdsa.h)
+set(kernel_sources platform.h layout.h carry.h number.h curves.h field.h point.h ecdsa.h keyed_layout.h big.h sha2.h
+                   rapid.h hmac.h dkema.h)
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/)
 
 add_library(v2xauth_host_kernels STATIC host/host_kernels.cpp)
 target_include_directories(v2xauth_host_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(v2xauth_host_kernels PUBLIC v2xauth_base)
-# All kernels have the same parameters, and none uses them all.
+# The kernels of a family have the same parameters, and none uses them all.
 target_compile_options(v2xauth_host_kernels PRIVATE -Wno-unused-parameter)
 # The tests' stand-in for the CUDA driver is a shared library.
 set_target_properties(v2xauth_host_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-add_library(v2xauth_gpu STATIC device.cpp gpu_backend.cpp host/host_device.cpp known_answers.cpp spot_checks.cpp)
+add_library(
+  v2xauth_gpu STATIC
+  device.cpp
+  gpu_backend.cpp
+  host/host_device.cpp
+  keyed/known_answers.cpp
+  keyed/sample_key.cpp
+  keyed/signing.cpp
+  keyed/verifier.cpp
+  keyed/workbench.cpp
+  known_answers.cpp
+  spot_checks.cpp)
 target_link_libraries(v2xauth_gpu PUBLIC v2xauth_jobs v2xauth_host_kernels ${CMAKE_DL_LIBS})
 
 function(add_driver api source macro embedded_file include_directory)

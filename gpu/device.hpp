@@ -11,16 +11,43 @@ namespace v2xauth::gpu {
 
 enum class Step : uint8_t { prepare_scalars, prepare_keys, verify_known, verify_first_seen, build_tables };
 
-/// The names in kernels/ecdsa.h, by step and then by curve.
-inline constexpr std::array kernel_names = {"p256_prepare_scalars",   "brainpool_prepare_scalars",
-                                            "p256_prepare_keys",      "brainpool_prepare_keys",
-                                            "p256_verify_known",      "brainpool_verify_known",
-                                            "p256_verify_first_seen", "brainpool_verify_first_seen",
-                                            "p256_build_tables",      "brainpool_build_tables"};
+/// Those of kernels/ecdsa.h by step and then by curve, and then the keyed ones.
+inline constexpr std::array kernel_names = {"p256_prepare_scalars",
+                                            "brainpool_prepare_scalars",
+                                            "p256_prepare_keys",
+                                            "brainpool_prepare_keys",
+                                            "p256_verify_known",
+                                            "brainpool_verify_known",
+                                            "p256_verify_first_seen",
+                                            "brainpool_verify_first_seen",
+                                            "p256_build_tables",
+                                            "brainpool_build_tables",
+                                            "rapid_verify",
+                                            "rapid_multiply",
+                                            "rapid_half_roots",
+                                            "rapid_join_roots",
+                                            "hmac_verify",
+                                            "dkema_verify",
+                                            "dkema_absorb",
+                                            "dkema_reduce"};
+
+constexpr size_t ecdsa_kernel_count = 10;
 
 /// A place in kernel_names.
-enum class Kernel : uint8_t {};
+enum class Kernel : uint8_t {
+  rapid_verify = ecdsa_kernel_count,
+  rapid_multiply,
+  rapid_half_roots,
+  rapid_join_roots,
+  hmac_verify,
+  dkema_verify,
+  dkema_absorb,
+  dkema_reduce,
+};
 
+constexpr bool is_keyed(Kernel kernel) { return static_cast<size_t>(kernel) >= ecdsa_kernel_count; }
+
+// For those that are not.
 constexpr Kernel kernel_for(Step step, size_t curve) {
   return static_cast<Kernel>(2 * static_cast<size_t>(step) + curve);
 }
@@ -32,7 +59,7 @@ constexpr size_t stream_count = 2;
 /// Device memory, by the order of its allocation.
 using Buffer = size_t;
 
-/// KERNEL_PARAMETERS of kernels/layout.h.
+/// KERNEL_PARAMETERS of kernels/layout.h, or KEYED_PARAMETERS, which has `size` for `first`.
 struct KernelArguments {
   std::array<Buffer, 5> buffers;
   uint32_t first;
@@ -57,6 +84,13 @@ struct DeviceInfo {
   bool is_gpu = true;
 };
 
+/// Some drivers compile each kernel at its first launch.
+constexpr std::chrono::seconds start_up_time_limit{180};
+
+inline std::chrono::seconds usual_time_limit(const DeviceInfo& info) {
+  return std::chrono::seconds(info.is_gpu ? 2 : 30);
+}
+
 /// The little that the back end needs of CUDA or OpenCL. Every call throws Error if the driver fails.
 /// Commands return at once, and those of a stream run in order. All memory lasts as long as the device.
 class Device {
@@ -72,7 +106,7 @@ class Device {
   /// Host memory that the device can copy while kernels run. Copies use no other.
   virtual void* allocate_pinned(size_t bytes) = 0;
 
-  virtual void upload(size_t stream, Buffer to, const void* pinned, size_t bytes) = 0;
+  virtual void upload(size_t stream, Buffer to, size_t offset, const void* pinned, size_t bytes) = 0;
   virtual void download(size_t stream, void* pinned, Buffer from, size_t bytes) = 0;
   virtual void launch(size_t stream, Kernel kernel, const KernelArguments& arguments, size_t work_groups) = 0;
   /// Whether all its commands have finished. Never blocks.

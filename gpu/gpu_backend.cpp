@@ -7,19 +7,18 @@
 #include "crypto/curve_facts.hpp"
 #include "crypto/table_directory.hpp"
 #include "gpu/kernels/layout.h"
+#include "gpu/keyed/known_answers.hpp"
+#include "gpu/keyed/verifier.hpp"
 #include "gpu/known_answers.hpp"
 
 namespace v2xauth::gpu {
 namespace {
 
-using namespace std::chrono_literals;
 using crypto::EcdsaJob;
 using crypto::TableDirectory;
 using crypto::Verdict;
 
 constexpr size_t table_bytes = TABLE_ENTRIES * sizeof(Affine);
-/// Some drivers compile each kernel at its first launch.
-constexpr auto start_up_time_limit = 180s;
 /// Below this, splitting a batch over the streams costs more in launches than the overlap saves.
 constexpr size_t smallest_split = 128;
 
@@ -78,12 +77,14 @@ class GpuBackend final : public crypto::Backend {
           .answers = device_->allocate(answers * sizeof(u32)),
           .scratch = device_->allocate(scratch * sizeof(Jacobian))};
     }
+    if (options.keyed) keyed_.emplace(*device_, *options.keyed, jobs_per_launch_, time_limit_);
   }
 
   ~GpuBackend() override {
     // Freeing memory waits for the commands that use it, which a hung device never ends.
     const bool busy = std::any_of(lanes_.begin(), lanes_.end(), [](const Lane& lane) { return lane.busy; });
-    if (busy) std::ignore = device_.release();
+    if (busy && keyed_) keyed_->workbench().give_up();
+    if (busy || (keyed_ && keyed_->workbench().is_busy())) std::ignore = device_.release();
   }
 
   /// Builds the tables of G, and has the device prove itself.
@@ -91,7 +92,9 @@ class GpuBackend final : public crypto::Backend {
     for (u32 curve = 0; curve < CURVE_COUNT; ++curve)
       build({{crypto::generator_key(all_curves.at(curve)), curve}});
     check_known_answers(*this);
-    time_limit_ = time_limit.value_or(info_.is_gpu ? 2s : 30s);
+    if (keyed_) check_keyed_answers(*keyed_);
+    time_limit_ = time_limit.value_or(usual_time_limit(info_));
+    if (keyed_) keyed_->workbench().set_time_limit(time_limit_);
   }
 
   std::string_view name() const override { return info_.backend; }
@@ -100,6 +103,7 @@ class GpuBackend final : public crypto::Backend {
 
   bool is_device() const override { return true; }
   bool handles(Curve curve) const override { return index_of(curve) < CURVE_COUNT; }
+  crypto::KeyedVerifier* keyed() override { return keyed_ ? &*keyed_ : nullptr; }
 
   /// Parts of the batch go to the streams in turn, so each is packed and copied while another computes.
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
@@ -187,7 +191,7 @@ class GpuBackend final : public crypto::Backend {
       if (!has_table) pack_key(lane.host_jobs, i, batch[origin].key);
     }
 
-    device_->upload(lane.stream, lane.jobs, lane.host_jobs, blocks_for(count) * sizeof(JobBlock));
+    device_->upload(lane.stream, lane.jobs, 0, lane.host_jobs, blocks_for(count) * sizeof(JobBlock));
     for (size_t curve = 0; curve < CURVE_COUNT; ++curve) {
       const u32 known = starts[2 * curve];
       const u32 first_seen = starts[2 * curve + 1];
@@ -219,7 +223,7 @@ class GpuBackend final : public crypto::Backend {
       OF_JOB(lane.host_jobs, i, tag) = lane.tag;
     }
     const size_t rows = tables.size() * TABLE_ROWS;
-    device_->upload(lane.stream, lane.jobs, lane.host_jobs, blocks_for(tables.size()) * sizeof(JobBlock));
+    device_->upload(lane.stream, lane.jobs, 0, lane.host_jobs, blocks_for(tables.size()) * sizeof(JobBlock));
     for (size_t curve = 0; curve < CURVE_COUNT; ++curve) {
       launch(lane, Step::prepare_keys, curve, starts[curve], starts[curve + 1]);
       launch(lane, Step::build_tables, curve, starts[curve], starts[curve + 1]);
@@ -268,6 +272,7 @@ class GpuBackend final : public crypto::Backend {
   TableDirectory directory_;
   Buffer tables_;
   std::array<Lane, stream_count> lanes_;
+  std::optional<DeviceKeyedVerifier> keyed_;
   std::vector<TableDirectory::Slot> slots_;
   /// Starts where device memory that an earlier process left behind is unlikely to match.
   u32 last_tag_ = std::random_device()() * TAG_STEP;

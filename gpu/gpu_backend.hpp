@@ -7,6 +7,13 @@
 
 namespace v2xauth::gpu {
 
+struct KeyedOptions {
+  /// For the hashes of all Rapid keys. With less, they are uploaded again and again.
+  size_t rapid_table_bytes = size_t{8} << 20;
+  /// Whether the keys of MACs may go to the device.
+  bool takes_secrets = true;
+};
+
 struct GpuOptions {
   /// Device memory for tables, of which the G of each curve always has one. The default is the largest
   /// allocation that OpenCL guarantees.
@@ -14,6 +21,8 @@ struct GpuOptions {
   /// These two are chosen by the kind of device unless they are given.
   std::optional<size_t> jobs_per_launch;
   std::optional<std::chrono::milliseconds> time_limit;
+  /// Without them, the device does only ECDSA.
+  std::optional<KeyedOptions> keyed;
 };
 
 /// The back end for any device. Throws Error unless the device accepts the good known answers and

@@ -4,15 +4,47 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "gpu/keyed/known_answers.hpp"
 #include "gpu/known_answers.hpp"
 
 namespace v2xauth::gpu {
 namespace {
 
+using crypto::DkemaJob;
 using crypto::EcdsaJob;
+using crypto::HmacJob;
+using crypto::RapidJob;
 using crypto::Verdict;
 
-class SpotChecked final : public crypto::Backend {
+/// A batch with further jobs among its own.
+template <class Job>
+struct Mixture {
+  void start(std::span<const Job> batch) {
+    jobs.assign(batch.begin(), batch.end());
+    answers.assign(batch.size(), Verdict::unchecked);
+  }
+
+  /// Returns its place. The job that had that moves to the end.
+  size_t mix_in(const Job& job, uint64_t random) {
+    jobs.push_back(job);
+    answers.push_back(Verdict::unchecked);
+    const size_t place = random % jobs.size();
+    std::swap(jobs[place], jobs.back());
+    return place;
+  }
+
+  /// Undoes the last mix_in() among the answers.
+  Verdict take_out(size_t place) {
+    const Verdict answer = std::exchange(answers[place], answers.back());
+    answers.pop_back();
+    return answer;
+  }
+
+  std::vector<Job> jobs;
+  std::vector<Verdict> answers;
+};
+
+class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
  public:
   explicit SpotChecked(std::unique_ptr<crypto::Backend> device) : device_(std::move(device)) {
     std::random_device entropy;
@@ -32,62 +64,95 @@ class SpotChecked final : public crypto::Backend {
   }
   crypto::Chore maintain() override { return device_->maintain(); }
 
+  crypto::KeyedVerifier* keyed() override { return device_->keyed() != nullptr ? this : nullptr; }
+  bool takes_secrets() const override { return device_->keyed()->takes_secrets(); }
+
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
     if (jobs.empty()) return;
-    const EcdsaJob spoiled = with_another_digest(jobs[random_() % jobs.size()]);
+    EcdsaJob spoiled = any_of(jobs);
+    spoil(&spoiled.digest[8]);
     const std::vector<EcdsaJob>& good = good_jobs_.at(index_of(spoiled.key.curve));
-    mixed_.assign(jobs.begin(), jobs.end());
-    const size_t spoiled_place = mix_in(spoiled);
-    const size_t good_place = mix_in(good[random_() % good.size()]);
+    Mixture<EcdsaJob>& mixture = std::get<Mixture<EcdsaJob>>(mixtures_);
+    mixture.start(jobs);
+    const size_t spoiled_place = mixture.mix_in(spoiled, random_());
+    const size_t good_place = mixture.mix_in(any_of(good), random_());
     // A job without a table costs the device a further, slow kernel, unless the batch has one anyway.
-    EcdsaJob first_seen = good[random_() % good.size()];
+    EcdsaJob first_seen = any_of(good);
     first_seen.is_vouched_for =
         ++batches_ % batches_per_first_seen != 0 && std::ranges::all_of(jobs, &EcdsaJob::is_vouched_for);
-    const size_t first_seen_place = mix_in(first_seen);
+    const size_t first_seen_place = mixture.mix_in(first_seen, random_());
 
-    answers_.assign(mixed_.size(), Verdict::unchecked);
-    device_->verify(mixed_, answers_);
-    const Verdict on_first_seen = take_out(first_seen_place);
-    const Verdict on_good = take_out(good_place);
-    if (take_out(spoiled_place) == Verdict::valid)
-      throw Error("the device accepted a signature that is known to be bad");
-    if (on_good != Verdict::valid || on_first_seen != Verdict::valid)
-      throw Error("the device refused a signature that is known to be good");
-    std::ranges::copy(answers_, verdicts.begin());
+    device_->verify(mixture.jobs, mixture.answers);
+    const Verdict on_first_seen = mixture.take_out(first_seen_place);
+    const Verdict on_good = mixture.take_out(good_place);
+    require_right(mixture.take_out(spoiled_place),
+                  on_good == Verdict::valid && on_first_seen == Verdict::valid);
+    std::ranges::copy(mixture.answers, verdicts.begin());
+  }
+
+  void verify(std::span<const RapidJob> jobs, std::span<Verdict> verdicts) override {
+    if (jobs.empty()) return;
+    RapidJob spoiled = any_of(jobs);
+    spoil(spoiled.token.data());
+    // Another size would cost another launch.
+    const std::vector<RapidJob>& good = good_keyed_jobs().rapid;
+    verify_keyed(jobs, verdicts, spoiled, good.at(good[0].data.size() == spoiled.data.size() ? 0 : 1));
+  }
+
+  void verify(std::span<const HmacJob> jobs, std::span<Verdict> verdicts) override {
+    if (jobs.empty()) return;
+    HmacJob spoiled = any_of(jobs);
+    spoil(spoiled.tag.data());
+    spoiled.tag_size = std::max<uint8_t>(spoiled.tag_size, 8);
+    verify_keyed(jobs, verdicts, spoiled, any_of(good_keyed_jobs().hmac));
+  }
+
+  void verify(std::span<const DkemaJob> jobs, std::span<Verdict> verdicts) override {
+    if (jobs.empty()) return;
+    DkemaJob spoiled = any_of(jobs);
+    spoil(spoiled.nonce.data());
+    verify_keyed(jobs, verdicts, spoiled, any_of(good_keyed_jobs().dkema));
   }
 
  private:
   static constexpr size_t checks = 3;
   static constexpr uint64_t batches_per_first_seen = 8;
 
-  /// A signer who could foresee the digest could sign it, and so have a sound device set aside.
-  EcdsaJob with_another_digest(EcdsaJob job) {
+  /// Changes eight bytes. A signer who could foresee how could sign the result, and so have a sound device
+  /// set aside.
+  void spoil(uint8_t* bytes) {
     const uint64_t change = random_() | 1;
-    for (size_t i = 0; i < sizeof change; ++i) job.digest[8 + i] ^= static_cast<uint8_t>(change >> 8 * i);
-    return job;
+    for (size_t i = 0; i < sizeof change; ++i) bytes[i] ^= static_cast<uint8_t>(change >> 8 * i);
   }
 
-  /// The job that had the place moves to the end.
-  size_t mix_in(const EcdsaJob& job) {
-    mixed_.push_back(job);
-    const size_t place = random_() % mixed_.size();
-    std::swap(mixed_[place], mixed_.back());
-    return place;
+  template <class Job>
+  void verify_keyed(std::span<const Job> jobs, std::span<Verdict> verdicts, const Job& spoiled,
+                    const Job& good) {
+    Mixture<Job>& mixture = std::get<Mixture<Job>>(mixtures_);
+    mixture.start(jobs);
+    const size_t spoiled_place = mixture.mix_in(spoiled, random_());
+    const size_t good_place = mixture.mix_in(good, random_());
+    device_->keyed()->verify(std::span<const Job>(mixture.jobs), mixture.answers);
+    const Verdict on_good = mixture.take_out(good_place);
+    require_right(mixture.take_out(spoiled_place), on_good == Verdict::valid);
+    std::ranges::copy(mixture.answers, verdicts.begin());
   }
 
-  /// Undoes the last mix_in() among the answers.
-  Verdict take_out(size_t place) {
-    const Verdict answer = std::exchange(answers_[place], answers_.back());
-    answers_.pop_back();
-    return answer;
+  static void require_right(Verdict on_spoiled, bool accepts_the_good) {
+    if (on_spoiled == Verdict::valid) throw Error("the device accepted a signature that is known to be bad");
+    if (!accepts_the_good) throw Error("the device refused a signature that is known to be good");
+  }
+
+  template <class Jobs>
+  const typename Jobs::value_type& any_of(const Jobs& jobs) {
+    return jobs[random_() % jobs.size()];
   }
 
   std::unique_ptr<crypto::Backend> device_;
   std::mt19937_64 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the constructor seeds it.
   std::array<std::vector<EcdsaJob>, all_curves.size()> good_jobs_;
   uint64_t batches_ = 0;
-  std::vector<EcdsaJob> mixed_;
-  std::vector<Verdict> answers_;
+  std::tuple<Mixture<EcdsaJob>, Mixture<RapidJob>, Mixture<HmacJob>, Mixture<DkemaJob>> mixtures_;
 };
 
 }  // namespace

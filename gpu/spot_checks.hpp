@@ -6,8 +6,8 @@
 
 namespace v2xauth::gpu {
 
-/// Mixes three jobs with known answers into every batch, at random places: two good signatures, and a copy of
-/// one of the batch's own with another digest. It throws if any is answered wrongly.
+/// Mixes jobs with known answers into every batch, at random places: one or two good ones, and a spoiled copy
+/// of one of the batch's own. It throws if any is answered wrongly.
 ///
 /// That catches a kernel that has begun to accept or refuse wholesale, but not a single wrong answer.
 std::unique_ptr<crypto::Backend> with_spot_checks(std::unique_ptr<crypto::Backend> device);

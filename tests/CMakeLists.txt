@@ -25,6 +25,8 @@ add_executable(
   crypto/lanes/ifma_probe.cpp
   crypto/lanes/meeting_points_test.cpp
   crypto/lanes/portable_probe.cpp
+  crypto/mac_test.cpp
+  crypto/rapid_test.cpp
   crypto/table_directory_test.cpp
   gpu/gpu_backend_test.cpp
   io/io_test.cpp
@@ -35,6 +37,7 @@ add_executable(
   schemes/curves_test.cpp
   schemes/dot2_test.cpp
   schemes/policy_test.cpp
+  signing/token_pool_test.cpp
   support/crafted_signatures.cpp
   support/published_signatures.cpp
   trust/region_test.cpp
@@ -65,7 +68,9 @@ catch_discover_tests(v2xauth-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
 
 # The distribution's Python is the one that sees the distribution's packages.
 find_program(V2XAUTH_PYTHON python3 HINTS /usr/bin REQUIRED)
-foreach(name IN ITEMS commands corpus daemon devices generate inputs network ptx reference trust)
+set(end_to_end_tests commands corpus daemon devices forgeries generate inputs keys network ptx reference
+                     reference_envelope scheme_daemon scheme_devices schemes trust)
+foreach(name IN LISTS end_to_end_tests)
   add_test(NAME end_to_end/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider
                                            ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_${name}.py)
   set_tests_properties(

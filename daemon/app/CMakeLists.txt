@@ -1,7 +1,17 @@
-add_library(v2xauth_app STATIC assembly.cpp backends.cpp config.cpp config_file.cpp daemon.cpp trust_keeper.cpp)
+add_library(
+  v2xauth_app STATIC
+  assembly.cpp
+  backends.cpp
+  config.cpp
+  config_file.cpp
+  daemon.cpp
+  schema_file.cpp
+  signing_service.cpp
+  toml_file.cpp
+  trust_keeper.cpp)
 target_include_directories(v2xauth_app SYSTEM PUBLIC ${V2XAUTH_CLI11_INCLUDE} PRIVATE ${V2XAUTH_TOML_INCLUDE})
 target_compile_definitions(v2xauth_app PUBLIC V2XAUTH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(v2xauth_app PUBLIC v2xauth_io v2xauth_gpu)
+target_link_libraries(v2xauth_app PUBLIC v2xauth_io v2xauth_gpu v2xauth_signing)
 
 add_executable(v2xauthd main.cpp)
 target_link_libraries(v2xauthd PRIVATE v2xauth_app)

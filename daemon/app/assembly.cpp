@@ -4,6 +4,7 @@
 
 #include "app/backends.hpp"
 #include "io/log.hpp"
+#include "schemes/compact.hpp"
 #include "schemes/dot2.hpp"
 
 namespace v2xauth::app {
@@ -18,12 +19,14 @@ size_t read_ahead(const pipeline::Backends& backends) {
 
 }  // namespace
 
-std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, trust::CertificateStore& store,
+std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, TrustKeeper& trust,
                                                       JudgingClock clock, Mode mode) {
   std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-  schemes.push_back(schemes::make_dot2_scheme(store, {config.freshness, config.opt_ins, config.site, clock}));
+  const schemes::Policy policy{config.freshness, config.opt_ins, config.site, clock};
+  schemes.push_back(schemes::make_compact_scheme(trust.keys(), policy));
+  schemes.push_back(schemes::make_dot2_scheme(trust.store(), policy, &trust.keys()));
 
-  pipeline::Backends backends = open_backends(config, mode == Mode::live);
+  pipeline::Backends backends = open_backends(config, mode == Mode::live, trust.keys());
   pipeline::PipelineSettings settings{.capacity = mode == Mode::live
                                                       ? config.queue_frames
                                                       : std::min(config.queue_frames, read_ahead(backends)),

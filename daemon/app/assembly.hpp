@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/config.hpp"
+#include "app/trust_keeper.hpp"
 #include "pipeline/pipeline.hpp"
-#include "trust/certificate_store.hpp"
 
 namespace v2xauth::app {
 
@@ -13,8 +13,8 @@ enum class Mode : uint8_t {
   file,
 };
 
-/// The store must outlast the pipeline.
-std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, trust::CertificateStore& store,
+/// The keeper must outlast the pipeline.
+std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, TrustKeeper& trust,
                                                       JudgingClock clock, Mode mode);
 
 }  // namespace v2xauth::app

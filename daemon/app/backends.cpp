@@ -11,6 +11,7 @@
 #include "crypto/cpu_backend.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "gpu/gpu_backend.hpp"
+#include "gpu/keyed/signing.hpp"
 #include "gpu/spot_checks.hpp"
 #include "io/log.hpp"
 
@@ -51,7 +52,8 @@ size_t cpu_threads(const Config& config) {
   return static_cast<size_t>(std::clamp(cores - 1, 1, most_default_threads));
 }
 
-pipeline::Backends open_all(const DeviceKind& kind, const Config& config) {
+pipeline::Backends open_all(const DeviceKind& kind, const Config& config,
+                            const std::optional<gpu::KeyedOptions>& keyed) {
   const bool automatic = config.backend == "auto";
   pipeline::Backends devices;
   for (size_t index = 0; index < limits::devices; ++index) {
@@ -59,8 +61,8 @@ pipeline::Backends open_all(const DeviceKind& kind, const Config& config) {
     try {
       std::unique_ptr<gpu::Device> device = kind.open(index, automatic);
       is_open = true;
-      devices.push_back(gpu::with_spot_checks(
-          gpu::make_gpu_backend(std::move(device), {.table_bytes = config.signer_tables_mib << 20})));
+      devices.push_back(gpu::with_spot_checks(gpu::make_gpu_backend(
+          std::move(device), {.table_bytes = config.signer_tables_mib << 20, .keyed = keyed})));
     } catch (const Error& error) {
       const bool is_absent = dynamic_cast<const gpu::NoDevice*>(&error) != nullptr;
       if (is_absent && (automatic || index > 0)) break;
@@ -77,18 +79,22 @@ pipeline::Backends open_all(const DeviceKind& kind, const Config& config) {
 
 }  // namespace
 
-pipeline::Backends open_device_backends(const Config& config) {
+pipeline::Backends open_device_backends(const Config& config, const std::optional<gpu::KeyedOptions>& keyed) {
   pipeline::Backends devices;
   for (const DeviceKind& kind : device_kinds) {
     if (devices.empty() && (config.backend == "auto" || config.backend == kind.name))
-      devices = open_all(kind, config);
+      devices = open_all(kind, config, keyed);
   }
   return devices;
 }
 
-pipeline::Backends open_backends(const Config& config, bool has_deadlines) {
+pipeline::Backends open_backends(const Config& config, bool has_deadlines, const trust::KeyRing& keys) {
+  std::optional<gpu::KeyedOptions> keyed;
+  // Secrets go to a device only if the operator has named it.
+  if (!keys.empty())
+    keyed = {.rapid_table_bytes = keys.rapid_table_bytes(), .takes_secrets = config.backend != "auto"};
   pipeline::Backends backends;
-  if (config.backend != "auto" || config.gpu_share > 0) backends = open_device_backends(config);
+  if (config.backend != "auto" || config.gpu_share > 0) backends = open_device_backends(config, keyed);
   std::shared_ptr<crypto::CpuTables> tables;
   if (config.backend != "openssl") {
     tables = crypto::make_cpu_tables({.table_bytes = config.signer_tables_mib << 20,
@@ -99,6 +105,18 @@ pipeline::Backends open_backends(const Config& config, bool has_deadlines) {
     backends.push_back(tables ? crypto::make_cpu_backend(tables) : crypto::make_openssl_backend());
 
   return backends;
+}
+
+std::shared_ptr<crypto::SigningDevice> signing_device(const std::string& driver) {
+  const auto* const kind = std::ranges::find(device_kinds, driver, &DeviceKind::name);
+  if (kind == device_kinds.end()) return nullptr;
+  return gpu::make_signing_device([kind] {
+    try {
+      return kind->open(0, false);
+    } catch (const Error& error) {
+      throw Error(fmt::format("cannot use {}: {}", kind->name, error.what()));
+    }
+  });
 }
 
 }  // namespace v2xauth::app

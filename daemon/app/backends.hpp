@@ -1,16 +1,20 @@
 #pragma once
 
 #include "app/config.hpp"
+#include "gpu/gpu_backend.hpp"
 #include "pipeline/workers.hpp"
 
 namespace v2xauth::app {
 
 /// The devices of the kind that `config.backend` names, or for `auto` any real GPUs. Throws Error if a named
 /// kind is absent or fails its self-test.
-pipeline::Backends open_device_backends(const Config& config);
+pipeline::Backends open_device_backends(const Config& config, const std::optional<gpu::KeyedOptions>& keyed);
 
 /// Those, and the CPU's. The CPU's are there beside a named device too, for what it has no kernels for and in
 /// case it fails.
-pipeline::Backends open_backends(const Config& config, bool has_deadlines);
+pipeline::Backends open_backends(const Config& config, bool has_deadlines, const trust::KeyRing& keys);
+
+/// Null for "none". Only what is made with it finds out whether there is such a device.
+std::shared_ptr<crypto::SigningDevice> signing_device(const std::string& driver);
 
 }  // namespace v2xauth::app

@@ -38,6 +38,11 @@ inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const 
   command.add_option("--config", flags.file, "A TOML file; flags override it")->type_name("FILE");
   command.add_option("--trust", flags.trust_directory, "Certificates, revocation lists and trust lists")
       ->type_name("DIR");
+  command
+      .add_option("--key", flags.keys,
+                  "A Rapid, hash-chain or DKEMA key, and the PSIDs that it may speak for; may be repeated")
+      ->type_name("FILE:PSID,...")
+      ->allow_extra_args(false);
   command.add_option("--clock", flags.clock, clock_help)->type_name("C");
   command
       .add_option("--clock-offset-ms", flags.clock_offset_ms,

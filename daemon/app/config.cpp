@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "app/config_file.hpp"
 #include "base/limits.hpp"
+#include "base/text.hpp"
 #include "io/addresses.hpp"
 
 namespace v2xauth::app {
@@ -18,7 +20,26 @@ void remove_repeats(std::vector<std::string>& names) {
   }
 }
 
+trust::KeySetting key_flag(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos || colon == 0)
+    throw Error(fmt::format("--key {0}: say which PSIDs it may speak for, as in {0}:32,36", text));
+  trust::KeySetting key{.file = text.substr(0, colon)};
+  for (const std::string_view psid : split(text.substr(colon + 1), ','))
+    key.psids.push_back(psid_flag("--key", psid));
+  return key;
+}
+
 }  // namespace
+
+uint64_t psid_flag(std::string_view flag, std::string_view text) {
+  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+  const std::string_view digits = text.substr(is_hex ? 2 : 0);
+  uint32_t psid = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), psid, is_hex ? 16 : 10);
+  if (error == std::errc() && end == digits.end()) return psid;
+  throw Error(fmt::format("{}: \"{}\" is not a PSID", flag, text));
+}
 
 JudgingClock parse_clock(const std::string& text) {
   if (const auto clock = JudgingClock::parse(text)) return *clock;
@@ -35,6 +56,10 @@ Config load_config(const ConfigFlags& flags) {
   if (!flags.interfaces.empty()) config.interfaces = flags.interfaces;
   if (!flags.udp.empty()) config.udp = flags.udp;
   if (flags.trust_directory) config.trust_directory = *flags.trust_directory;
+  if (flags.keys.size() > limits::keys)
+    throw Error(fmt::format("there may be at most {} keys", limits::keys));
+  if (!flags.keys.empty()) config.keys.clear();
+  for (const std::string& key : flags.keys) config.keys.push_back(key_flag(key));
   if (flags.clock) config.clock = parse_clock(*flags.clock);
   if (flags.clock_offset_ms) config.clock_offsets[""] = from_milliseconds(*flags.clock_offset_ms);
   if (flags.backend) config.backend = *flags.backend;

@@ -5,12 +5,33 @@
 
 #include "base/limits.hpp"
 #include "schemes/policy.hpp"
+#include "signing/signer.hpp"
+#include "trust/key_ring.hpp"
 
 namespace v2xauth::app {
 
 constexpr const char* default_socket = "/run/v2xauth/v2xauthd.sock";
 inline constexpr auto backend_names =
     std::to_array<std::string_view>({"auto", "cpu", "cuda", "opencl", "openssl"});
+
+inline constexpr auto signing_gpu_names = std::to_array<std::string_view>({"none", "cuda", "opencl"});
+
+struct SignerSetting {
+  signing::SignerFiles files;
+  std::vector<uint64_t> psids;
+
+  bool operator==(const SignerSetting&) const = default;
+};
+
+struct SigningSettings {
+  /// Empty if the daemon does not sign.
+  std::string socket;
+  /// Who may connect besides the daemon's own user. Empty for nobody.
+  std::string group;
+  std::string gpu = "none";
+
+  bool operator==(const SigningSettings&) const = default;
+};
 
 /// Everything that an operator can set. config/v2xauth.toml describes each, and a test holds it to the
 /// defaults here.
@@ -52,6 +73,10 @@ struct Config {
 
   std::string log_level = "info";
 
+  std::vector<trust::KeySetting> keys;
+  std::vector<SignerSetting> signers;
+  SigningSettings sign;
+
   bool operator==(const Config&) const = default;
 };
 
@@ -61,6 +86,8 @@ struct ConfigFlags {
   std::vector<std::string> interfaces;
   std::vector<std::string> udp;
   std::optional<std::string> trust_directory;
+  /// Each as FILE:PSID,PSID.
+  std::vector<std::string> keys;
   std::optional<std::string> clock;
   std::optional<double> clock_offset_ms;
   std::optional<std::string> backend;
@@ -79,6 +106,9 @@ inline Microseconds from_milliseconds(double milliseconds) {
 
 /// Throws an Error that lists the choices.
 JudgingClock parse_clock(const std::string& text);
+
+/// In decimal, or in hex after 0x. Throws an Error that names the flag.
+uint64_t psid_flag(std::string_view flag, std::string_view text);
 
 /// Throws Error for a bad flag, and ConfigErrors for a bad file.
 Config load_config(const ConfigFlags& flags);

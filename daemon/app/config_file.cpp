@@ -1,41 +1,19 @@
 #include "app/config_file.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <cmath>
-#include <functional>
-#include <map>
+#include <set>
 #include <sstream>
 
-#include "base/files.hpp"
+#include "app/toml_file.hpp"
 #include "base/limits.hpp"
-#include "base/text.hpp"
 #include "io/addresses.hpp"
 
 namespace v2xauth::app {
 namespace {
 
 // Each of these returns the value, or throws an Error that says what it should have been.
-
-std::string read_text(const toml::node& node) {
-  if (!node.is_string()) throw Error("must be text in quotes");
-  return node.as_string()->get();
-}
-
-bool read_flag(const toml::node& node) {
-  if (!node.is_boolean()) throw Error("must be true or false, without quotes");
-  return node.as_boolean()->get();
-}
-
-size_t read_count(const toml::node& node, int64_t least, int64_t most) {
-  const toml::value<int64_t>* value = node.as_integer();
-  if (value == nullptr || value->get() < least || value->get() > most) {
-    throw Error(fmt::format("must be a whole number from {} to {}", least, most));
-  }
-  return static_cast<size_t>(value->get());
-}
 
 Microseconds read_milliseconds(const toml::node& node, double least, double most) {
   const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
@@ -47,29 +25,6 @@ double read_share(const toml::node& node) {
   const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
   if (value && *value >= 0 && *value <= 1) return *value;
   throw Error("must be a number from 0 to 1, such as 0.25 for a quarter");
-}
-
-template <size_t Count>
-std::string read_choice(const toml::node& node, const std::array<std::string_view, Count>& choices) {
-  std::string text = read_text(node);
-  if (std::find(choices.begin(), choices.end(), text) != choices.end()) return text;
-  throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(choices, ", ")));
-}
-
-/// One item may stand without brackets.
-template <class Read>
-void for_each_item(const toml::node& node, const Read& read) {
-  if (const toml::array* list = node.as_array()) {
-    for (const toml::node& item : *list) read(item);
-  } else {
-    read(node);
-  }
-}
-
-const toml::array& entries_of(const toml::node& node, std::string_view name) {
-  if (!node.is_array_of_tables())
-    throw Error(fmt::format("each entry must be a section, written [[{}]]", name));
-  return *node.as_array();
 }
 
 wire::Position read_position(const toml::node& node) {
@@ -92,12 +47,6 @@ std::vector<uint16_t> read_countries(const toml::node& node) {
     countries.push_back(static_cast<uint16_t>(read_count(item, 1, 999)));
   });
   return countries;
-}
-
-std::vector<uint64_t> read_psids(const toml::node& node) {
-  std::vector<uint64_t> psids;
-  for_each_item(node, [&](const toml::node& item) { psids.push_back(read_count(item, 0, UINT32_MAX)); });
-  return psids;
 }
 
 schemes::Labels read_labels(const toml::node& node) {
@@ -125,33 +74,21 @@ JudgingClock read_clock(const toml::node& node) {
   return parse_clock(text.str());
 }
 
-class ConfigReader {
+class ConfigReader : TomlFile {
  public:
-  explicit ConfigReader(std::filesystem::path path) : path_(std::move(path)) {}
+  using TomlFile::TomlFile;
 
   Config read() {
-    toml::table document;
-    try {
-      document = toml::parse(decode_text(read_file(path_, limits::config_file_bytes)));
-    } catch (const toml::parse_error& error) {
-      note(error.source(), error.description());
-    }
-    read_table(document, "", top_level());
-    if (mistakes_.empty()) return config_;
-    std::vector<std::string> by_line;
-    for (const auto& [line, mistake] : mistakes_) by_line.push_back(mistake);
-    throw ConfigErrors(std::move(by_line));
+    read_all(top_level());
+    return config_;
   }
 
  private:
-  using Node = const toml::node&;
-  using Keys = std::map<std::string, std::function<void(Node)>>;
-
   Keys top_level() {
     constexpr auto log_levels = std::to_array<std::string_view>({"info", "warning", "error"});
     Config& c = config_;
     return {
-        {"version", read_version},
+        version_key(config_version),
         section("input",
                 {{"interfaces", [&](Node n) { c.interfaces = read_names(n, io::check_interface_name); }},
                  {"udp", [&](Node n) { c.udp = read_names(n, io::udp_input); }},
@@ -186,38 +123,12 @@ class ConfigReader {
         {"freshness", [this](Node n) { read_freshness(n); }},
         {"opt_in", [this](Node n) { read_opt_ins(n); }},
         {"source", [this](Node n) { read_sources(n); }},
+        {"key", [this](Node n) { read_keys(n); }},
+        {"signer", [this](Node n) { read_signers(n); }},
+        section("sign", {{"socket", [&](Node n) { io::unix_address(c.sign.socket = read_path(n)); }},
+                         {"group", [&](Node n) { c.sign.group = read_text(n); }},
+                         {"gpu", [&](Node n) { c.sign.gpu = read_choice(n, signing_gpu_names); }}}),
     };
-  }
-
-  Keys::value_type section(const std::string& name, const Keys& keys) {
-    return {name, [this, name, keys](Node node) {
-              if (!node.is_table()) throw Error(fmt::format("must be a section, written [{}]", name));
-              read_table(*node.as_table(), name + ".", keys);
-            }};
-  }
-
-  void read_table(const toml::table& table, const std::string& prefix, const Keys& keys) {
-    for (const auto& [key, node] : table) {
-      const std::string name(key.str());
-      try {
-        const auto reader = keys.find(name);
-        if (reader == keys.end()) throw Error("unknown key; here there can be " + names_of(keys));
-        reader->second(node);
-      } catch (const Error& error) {
-        note(node.source(), fmt::format("{}{}: {}", prefix, name, error.what()));
-      }
-    }
-  }
-
-  static std::string names_of(const Keys& keys) {
-    std::string names;
-    for (const auto& [name, reader] : keys) names += (names.empty() ? "" : ", ") + name;
-    return names;
-  }
-
-  static void read_version(Node node) {
-    if (node.value_exact<int64_t>() == config_version) return;
-    throw Error(fmt::format("this release reads only version {}", config_version));
   }
 
   void set_share(double& share, Node node) {
@@ -225,12 +136,6 @@ class ConfigReader {
     constexpr double rounding = 1e-9;
     if (config_.cpu_share + config_.gpu_share < 1 - rounding)
       throw Error("cpu_share and gpu_share must add up to 1 or more, or some work would be nobody's");
-  }
-
-  std::filesystem::path read_path(Node node) const {
-    const std::string text = read_text(node);
-    if (text.empty()) throw Error("must not be empty");
-    return path_.parent_path() / text;
   }
 
   void read_freshness(Node node) {
@@ -291,21 +196,40 @@ class ConfigReader {
     }
   }
 
-  void require_keys(Node entry, std::string_view section, std::initializer_list<std::string_view> keys) {
-    for (const std::string_view key : keys) {
-      if (!entry.as_table()->contains(key))
-        note(entry.source(), fmt::format("{}: the entry has no {}", section, key));
+  void read_keys(Node node) {
+    if (entries_of(node, "key").size() > limits::keys)
+      throw Error(fmt::format("there may be at most {} keys", limits::keys));
+    for (Node entry : entries_of(node, "key")) {
+      trust::KeySetting& key = config_.keys.emplace_back();
+      read_table(*entry.as_table(), "key.",
+                 {{"file", [&](Node n) { key.file = read_path(n); }},
+                  {"psids", [&](Node n) { key.psids = read_some_psids(n); }},
+                  {"update_psid", [&](Node n) { key.update_psid = read_count(n, 0, UINT32_MAX); }},
+                  {"update_file", [&](Node n) { key.update_file = read_path(n); }}});
+      require_keys(entry, "key", {"file", "psids"});
     }
   }
 
-  void note(const toml::source_region& place, std::string_view mistake) {
-    mistakes_.emplace(place.begin.line,
-                      fmt::format("{}, line {}: {}", path_.string(), place.begin.line, mistake));
+  void read_signers(Node node) {
+    if (entries_of(node, "signer").size() > limits::keys)
+      throw Error(fmt::format("there may be at most {} signers", limits::keys));
+    std::set<uint64_t> taken;
+    for (Node entry : entries_of(node, "signer")) {
+      SignerSetting& signer = config_.signers.emplace_back();
+      read_table(*entry.as_table(), "signer.",
+                 {{"file", [&](Node n) { signer.files.key = read_path(n); }},
+                  {"certificate", [&](Node n) { signer.files.certificate = read_path(n); }},
+                  {"update_file", [&](Node n) { signer.files.updates = read_path(n); }},
+                  {"psids", [&](Node n) { signer.psids = read_some_psids(n); }}});
+      require_keys(entry, "signer", {"file", "psids"});
+      for (const uint64_t psid : signer.psids) {
+        if (!taken.insert(psid).second)
+          note(entry.source(), fmt::format("signer: PSID {} is set twice", psid));
+      }
+    }
   }
 
-  std::filesystem::path path_;
   Config config_;
-  std::multimap<size_t, std::string> mistakes_;
 };
 
 }  // namespace

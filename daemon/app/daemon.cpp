@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "app/assembly.hpp"
+#include "app/signing_service.hpp"
 #include "app/trust_keeper.hpp"
 #include "base/error.hpp"
 #include "io/interface_source.hpp"
@@ -38,6 +39,18 @@ void warn_of_unknown_sources(const Config& config) {
         "the clock offset for \"{}\" is not used: name an interface, or udp: and an address as it is given",
         name));
   }
+}
+
+/// Throws Error if signing is half set up.
+bool signs(const Config& config) {
+  if (config.sign.socket.empty()) {
+    if (!config.signers.empty())
+      log::warning("the [[signer]] entries are not used, since sign.socket is not set");
+    return false;
+  }
+  if (config.signers.empty()) throw Error("sign.socket is set, but there is no [[signer]] to sign with");
+  if (config.sign.socket == config.socket) throw Error("sign.socket must differ from the socket for records");
+  return true;
 }
 
 /// Threads inherit the mask, so the signals reach only the descriptor.
@@ -72,11 +85,14 @@ class Daemon {
   explicit Daemon(const Config& config)
       : trust_(config, true),
         trust_reloads_(loop_, trust_.reload_descriptor(), [this](uint32_t) { trust_.finish_reload(); }),
-        pipeline_(assemble_pipeline(config, trust_.store(), live_clock(config), Mode::live)),
+        pipeline_(assemble_pipeline(config, trust_, live_clock(config), Mode::live)),
         answers_(loop_, pipeline_->answer_descriptor(), [](uint32_t) {}) {
     for (const auto& [name, backend] : pipeline_->statistics().backends) {
       log::info(fmt::format("verifying on {}: {}", name, backend.description));
     }
+    for (const std::string& description : trust_.keys().descriptions()) log::info(description);
+    trust_.keep_key_updates();
+    if (signs(config)) signing_.emplace(config, open_signers(config, trust_.keys()));
     // Links are watched before they are first looked at, so that no change falls between the two.
     if (!config.interfaces.empty()) links_.emplace(loop_, [this] { refresh_sources(); });
     for (const std::string& name : config.interfaces) {
@@ -130,6 +146,7 @@ class Daemon {
   io::EventLoop::Watch trust_reloads_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
   io::EventLoop::Watch answers_;  // It only wakes the loop, which settles on every turn.
+  std::optional<SigningService> signing_;
   std::optional<io::SocketServer> server_;
   io::RefusalLog refusal_log_;
   std::optional<io::LinkWatch> links_;
@@ -143,7 +160,10 @@ void check_daemon_config(const Config& config) {
     log::warning("no input is set, so the daemon will need one as a flag");
   }
   warn_of_unknown_sources(config);
-  const TrustKeeper trust(config, false);
+  TrustKeeper trust(config, false);
+  if (!signs(config)) return;
+  open_signers(config, trust.keys());
+  io::access_for_group(config.sign.group);
 }
 
 void run_daemon(const Config& config) {

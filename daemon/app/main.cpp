@@ -12,7 +12,7 @@ void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
       ->allow_extra_args(false);
   program
       .add_option("--udp", flags.udp,
-                  "Receive IEEE 1609.2, WSMP, GeoNetworking or Ethernet in datagrams; may be repeated")
+                  "Receive signed packets, WSMP, GeoNetworking or Ethernet in datagrams; may be repeated")
       ->type_name("ADDRESS:PORT")
       ->allow_extra_args(false);
   program
@@ -25,7 +25,8 @@ void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
                   "Deliver nothing later than this after reception (default: 100)")
       ->type_name("MS")
       ->check(number_between(least_expiry_ms, most_expiry_ms));
-  program.add_flag("--check-config", check_only, "Check the configuration and the trust directory, and exit");
+  program.add_flag("--check-config", check_only,
+                   "Check the configuration, trust directory and keys, and exit");
   program.footer(
       "Examples:\n"
       "  v2xauthd --interface wlan0 --trust /etc/v2xauth/trust\n"

@@ -21,6 +21,11 @@ TrustKeeper::TrustKeeper(const Config& config, bool has_deadlines)
     : directory_(config.trust_directory),
       has_deadlines_(has_deadlines),
       store_(config.certificates),
+      keys_(config.keys),
+      needs_anchor_(keys_.empty() || std::ranges::any_of(config.keys,
+                                                         [](const trust::KeySetting& key) {
+                                                           return key.update_psid.has_value();
+                                                         })),
       reloaded_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
   if (!reloaded_) throw_errno("cannot create an eventfd");
   store_.revocations() = trust::Revocations(has_deadlines);
@@ -28,13 +33,16 @@ TrustKeeper::TrustKeeper(const Config& config, bool has_deadlines)
 }
 
 trust::LoadedTrust TrustKeeper::load(std::vector<trust::AcceptedList> earlier) const {
+  const char* const loss =
+      keys_.empty() ? "nothing can be verified" : "no certificate or key update can be verified";
+  if (directory_.empty() && !needs_anchor_) return {};
   if (directory_.empty())
-    return {.warnings = {"there is no trust directory, so nothing can be verified; give --trust DIR"}};
+    return {.warnings = {fmt::format("there is no trust directory, so {}; give --trust DIR", loss)}};
   trust::LoadedTrust loaded = trust::load_trust_directory(
       directory_, {.has_deadlines = has_deadlines_, .earlier = std::move(earlier)});
   if (loaded.store.anchor_count() == 0) {
     loaded.warnings.push_back(
-        fmt::format("{} holds no self-signed certificate, so nothing can be verified", directory_.string()));
+        fmt::format("{} holds no self-signed certificate, so {}", directory_.string(), loss));
   }
   return loaded;
 }
@@ -43,6 +51,25 @@ void TrustKeeper::adopt(trust::LoadedTrust loaded) {
   for (const std::string& warning : loaded.warnings) io::log::warning(warning);
   store_.adopt(std::move(loaded.store));
   lists_ = std::move(loaded.lists);
+}
+
+void TrustKeeper::keep_key_updates() {
+  keys_.on_update = [](const trust::KeyRing::Membership& member) {
+    const trust::Group& group = *member.group;
+    const uint32_t generation = group.latest_generation();
+    if (group.find(generation) != nullptr) {
+      io::log::info(fmt::format("group {:08x} has a new chain, generation {}", group.number(), generation));
+    } else {
+      io::log::warning(
+          fmt::format("generation {} of group {:08x} has so far brought no key for {}; is it revoked?",
+                      generation, group.number(), member.setting.file.string()));
+    }
+    try {
+      replace_file(member.setting.update_file, as_bytes(group.saved_updates()));
+    } catch (const Error& error) {
+      io::log::error(fmt::format("a restart will lose this key update; set update_file: {}", error.what()));
+    }
+  };
 }
 
 void TrustKeeper::start_reload() {

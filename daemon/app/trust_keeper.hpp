@@ -8,13 +8,17 @@
 
 namespace v2xauth::app {
 
-/// Owns the certificate store, fills it from the trust directory, and logs what is of no use there.
+/// Owns the certificate store and the keys, fills them from their files, and logs what is of no use there.
 class TrustKeeper {
  public:
-  /// There may be no directory. Throws Error as trust::load_trust_directory() does.
+  /// There may be no directory. Throws Error as trust::load_trust_directory() and KeyRing do.
   TrustKeeper(const Config& config, bool has_deadlines);
 
   trust::CertificateStore& store() { return store_; }
+  trust::KeyRing& keys() { return keys_; }
+
+  /// From now on, key updates are written to their files, so that a restart does not undo a revocation.
+  void keep_key_updates();
 
   /// Reads the directory again on a thread of its own, so that packets do not wait.
   void start_reload();
@@ -31,6 +35,9 @@ class TrustKeeper {
   std::filesystem::path directory_;
   bool has_deadlines_;
   trust::CertificateStore store_;
+  trust::KeyRing keys_;
+  /// Keys stand in for a trust directory, unless certificates are to update them.
+  bool needs_anchor_;
   std::vector<trust::AcceptedList> lists_;
   FileDescriptor reloaded_;
   /// The directory may have changed again while it was being read.

@@ -1,24 +1,24 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace v2xauth {
+namespace {
 
-FileDescriptor::~FileDescriptor() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
-Bytes read_file(const std::filesystem::path& path, size_t max_bytes) {
+template <class Content>
+Content read_whole(const std::filesystem::path& path, size_t max_bytes) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw_errno("cannot open " + path.string());
-  Bytes content;
-  std::array<uint8_t, 16384> block{};
+  Content content;
+  Secret<std::array<uint8_t, 16384>> block;
   while (const ssize_t count = read(file.get(), block.data(), block.size())) {
     if (count < 0) throw_errno("cannot read " + path.string());
-    append(content, ByteView(block).first(static_cast<size_t>(count)));
+    content.insert(content.end(), block.begin(), block.begin() + count);
     if (content.size() > max_bytes) {
       throw Error(path.string() + " is larger than the limit of " + std::to_string(max_bytes) + " bytes");
     }
@@ -26,15 +26,61 @@ Bytes read_file(const std::filesystem::path& path, size_t max_bytes) {
   return content;
 }
 
-void write_file(const std::filesystem::path& path, ByteView content, mode_t permissions) {
-  unlink(path.c_str());  // An old file would keep its own permissions.
+}  // namespace
+
+FileDescriptor::~FileDescriptor() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+Bytes read_file(const std::filesystem::path& path, size_t max_bytes) {
+  return read_whole<Bytes>(path, max_bytes);
+}
+
+SecretBytes read_secret_text(const std::filesystem::path& path, size_t max_bytes) {
+  const auto content = read_whole<SecretBytes>(path, max_bytes);
+  std::string text;
+  text.reserve(3 * content.size());  // So that it never moves.
+  TextDecoder().decode(content, text);
+  SecretBytes decoded(text.begin(), text.end());
+  explicit_bzero(text.data(), text.size());
+  return decoded;
+}
+
+void require_private(const std::filesystem::path& path) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0) throw_errno("cannot open " + path.string());
+  if ((file.st_mode & (S_IROTH | S_IWOTH | S_IWGRP)) == 0) return;
+  throw Error(path.string() + " holds a secret key, but " +
+              ((file.st_mode & S_IROTH) != 0 ? "is world-readable" : "others may change it") +
+              "; set its permissions with chmod 600");
+}
+
+void create_file(const std::filesystem::path& path, ByteView content, mode_t permissions) {
   const FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
   if (!file) throw_errno("cannot create " + path.string());
   while (!content.empty()) {
     const ssize_t count = write(file.get(), content.data(), content.size());
-    if (count < 0) throw_errno("cannot write " + path.string());
+    if (count < 0) {
+      const int cause = errno;
+      unlink(path.c_str());
+      errno = cause;
+      throw_errno("cannot write " + path.string());
+    }
     content = content.subspan(static_cast<size_t>(count));
   }
+}
+
+void write_file(const std::filesystem::path& path, ByteView content, mode_t permissions) {
+  unlink(path.c_str());  // An old file would keep its own permissions.
+  create_file(path, content, permissions);
+}
+
+void replace_file(const std::filesystem::path& path, ByteView content) {
+  const std::string draft = path.string() + ".new";
+  write_file(draft, content);
+  const FileDescriptor file(open(draft.c_str(), O_RDONLY | O_CLOEXEC));
+  if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0)
+    throw_errno("cannot replace " + path.string());
 }
 
 }  // namespace v2xauth

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/bytes.hpp"
+#include "base/secret.hpp"
 
 namespace v2xauth {
 
@@ -31,7 +31,17 @@ class FileDescriptor {
 /// Throws an Error that names the file if it cannot be read or holds more than `max_bytes`.
 Bytes read_file(const std::filesystem::path& path, size_t max_bytes);
 
+/// The same for text that holds a key, as UTF-8 without a byte-order mark. It leaves no copy behind.
+SecretBytes read_secret_text(const std::filesystem::path& path, size_t max_bytes);
+/// Throws an Error that says what to do if all users have access to the file, or its group may change it.
+void require_private(const std::filesystem::path& path);
+
+/// Throws an Error that names the file if it exists, or cannot be written. Nothing is then left of a new one.
+void create_file(const std::filesystem::path& path, ByteView content, mode_t permissions);
 /// Replaces the file, or throws an Error that names it.
 void write_file(const std::filesystem::path& path, ByteView content, mode_t permissions = 0644);
+
+/// The same, but even a power cut leaves either the old content or the new.
+void replace_file(const std::filesystem::path& path, ByteView content);
 
 }  // namespace v2xauth

@@ -26,9 +26,17 @@ constexpr size_t heard_revocation_lists = 256;
 constexpr size_t default_certificates = 8192;
 
 constexpr size_t trust_file_bytes = size_t{64} << 20;
+constexpr size_t key_file_bytes = size_t{16} << 20;
 constexpr size_t config_file_bytes = size_t{1} << 20;
 /// Room for a whole frame written as "0xab, ".
 constexpr size_t hex_line_bytes = 8 * frame_bytes;
+
+/// For verifying, and as many for signing.
+constexpr size_t keys = 256;
+/// With any scheme's overhead, it fits a C-V2X packet.
+constexpr size_t signed_payload_bytes = 7680;
+/// The latest tokens of all Rapid keys together, by which one that is used twice is noticed.
+constexpr size_t remembered_tokens = 131072;
 
 constexpr size_t sources = 64;
 constexpr size_t threads = 256;

@@ -25,6 +25,12 @@ PageBuffer::PageBuffer(size_t bytes, bool huge_pages)
   madvise(aligned_, bytes, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
+void PageBuffer::keep_private() {
+  madvise(aligned_, bytes_, MADV_WIPEONFORK);
+  madvise(aligned_, bytes_, MADV_DONTDUMP);
+  mlock(aligned_, bytes_);
+}
+
 PageBuffer::~PageBuffer() { munmap(mapped_, mapped_bytes_); }
 
 }  // namespace v2xauth

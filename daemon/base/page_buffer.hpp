@@ -14,6 +14,9 @@ class PageBuffer {
   PageBuffer& operator=(const PageBuffer&) = delete;
   ~PageBuffer();
 
+  /// As far as the system allows, keeps it out of swap space and core dumps, and gives a forked child zeros.
+  void keep_private();
+
   template <class T>
   std::span<T> as() const {
     return {static_cast<T*>(aligned_), bytes_ / sizeof(T)};

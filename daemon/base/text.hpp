@@ -36,6 +36,9 @@ inline std::string counted(uint64_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
+/// The parts between separators, each trimmed. Empty text is one empty part.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
 /// Without leading and trailing white space.
 std::string_view trimmed(std::string_view text);
 

@@ -7,12 +7,13 @@
 
 namespace v2xauth::crypto {
 
+class KeyedVerifier;
+
 /// What a piece of maintenance found to do. One that pays back only slowly, as a larger table does, could
 /// wait.
 enum class Chore : uint8_t { none, pressing, could_wait };
 
 /// Something that does jobs. It knows nothing of packets, and is used by one thread at a time.
-/// Each kind of job has a verify() of its own.
 class Backend {
  public:
   Backend() = default;
@@ -36,6 +37,9 @@ class Backend {
   /// Gives each job OpenSSL's verdict, whatever else is in the batch. Throws Error if the back end has
   /// failed; no verdict of that call then counts, and the back end must not be used again.
   virtual void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) = 0;
+
+  /// The part that does the jobs of crypto/keyed/jobs.hpp. Only a device may have none.
+  virtual KeyedVerifier* keyed() { return nullptr; }
 
   /// Does one short piece of work that makes later batches faster, so that no batch has to wait for its
   /// own tables. Throws as verify() does.

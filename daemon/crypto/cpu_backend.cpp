@@ -3,6 +3,7 @@
 #include "base/page_buffer.hpp"
 #include "crypto/curve_facts.hpp"
 #include "crypto/ec/engine.hpp"
+#include "crypto/keyed/cpu_verifier.hpp"
 #include "crypto/table_directory.hpp"
 
 namespace v2xauth::crypto {
@@ -88,7 +89,8 @@ namespace {
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(std::shared_ptr<CpuTables> tables) : tables_(std::move(tables)) {
+  explicit CpuBackend(std::shared_ptr<CpuTables> tables)
+      : tables_(std::move(tables)), keyed_(tables_->options().instructions) {
     for (const Curve curve : all_curves)
       engines_.at(index_of(curve)) = ec::make_engine(curve, tables_->options().instructions);
   }
@@ -96,6 +98,7 @@ class CpuBackend final : public Backend {
   std::string_view name() const override { return "cpu"; }
   std::string description() const override { return std::string(name_of(tables_->options().instructions)); }
   size_t best_batch() const override { return 256; }
+  KeyedVerifier* keyed() override { return &keyed_; }
 
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
     slots_.resize(jobs.size());
@@ -141,6 +144,7 @@ class CpuBackend final : public Backend {
 
  private:
   std::shared_ptr<CpuTables> tables_;
+  CpuKeyedVerifier keyed_;
   std::array<std::unique_ptr<ec::Engine>, all_curves.size()> engines_;
   std::vector<TableDirectory::Slot> slots_;
   /// By curve, and then by the size of the table.

@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 
 #include "base/lru_map.hpp"
+#include "crypto/keyed/openssl_verifier.hpp"
 #include "crypto/openssl_curves.hpp"
 
 namespace v2xauth::crypto {
@@ -41,6 +42,7 @@ class OpenSslBackend final : public Backend {
   std::string_view name() const override { return "openssl"; }
   std::string description() const override { return OpenSSL_version(OPENSSL_VERSION); }
   size_t best_batch() const override { return 16; }
+  KeyedVerifier* keyed() override { return keyed_.get(); }
 
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
     for (size_t i = 0; i < jobs.size(); ++i) {
@@ -53,6 +55,7 @@ class OpenSslBackend final : public Backend {
 
  private:
   LruMap<PublicKey, std::shared_ptr<EVP_PKEY_CTX>, PublicKeyHash> contexts_{cached_keys};
+  std::unique_ptr<KeyedVerifier> keyed_ = make_openssl_keyed_verifier();
 };
 
 }  // namespace

@@ -40,6 +40,13 @@ const EC_GROUP* group_of(Curve curve) {
   return group;
 }
 
+Integer parameter(const EVP_PKEY* key, const char* name) {
+  BIGNUM* number = nullptr;
+  require(EVP_PKEY_get_bn_param(key, name, &number) == 1, "give a part of a key");
+  BN_set_flags(number, BN_FLG_CONSTTIME);
+  return Integer(number);
+}
+
 Integer to_integer(ByteView big_endian) {
   Integer integer(BN_bin2bn(big_endian.data(), static_cast<int>(big_endian.size()), nullptr));
   require(integer != nullptr, "make a number");

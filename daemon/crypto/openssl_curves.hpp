@@ -20,6 +20,8 @@ void require(bool succeeded, const char* action);
 
 const EC_GROUP* group_of(Curve curve);
 
+/// It is marked constant-time.
+Integer parameter(const EVP_PKEY* key, const char* name);
 Integer to_integer(ByteView big_endian);
 CurveNumber from_integer(Curve curve, const BIGNUM* integer);
 

@@ -10,14 +10,8 @@
 namespace v2xauth::crypto {
 namespace {
 
+using openssl::parameter;
 using openssl::require;
-
-openssl::Integer parameter(const EVP_PKEY* key, const char* name) {
-  BIGNUM* number = nullptr;
-  require(EVP_PKEY_get_bn_param(key, name, &number) == 1, "give a part of a key");
-  BN_set_flags(number, BN_FLG_CONSTTIME);
-  return openssl::Integer(number);
-}
 
 Curve curve_of(const EVP_PKEY* key) {
   std::array<char, 32> name{};
@@ -48,13 +42,13 @@ SigningKey SigningKey::from_pem(ByteView pem) {
   return SigningKey(input ? PEM_read_bio_PrivateKey(input.get(), nullptr, no_password, nullptr) : nullptr);
 }
 
-Bytes SigningKey::to_pem() const {
-  const Handle<BIO, BIO_free> output(BIO_new(BIO_s_mem()));
+SecretBytes SigningKey::to_pem() const {
+  const Handle<BIO, BIO_free> output(BIO_new(BIO_s_secmem()));
   if (!output ||
       PEM_write_bio_PrivateKey(output.get(), key_.get(), nullptr, nullptr, 0, nullptr, nullptr) != 1) {
     throw Error("OpenSSL cannot encode the private key");
   }
-  Bytes pem(BIO_ctrl_pending(output.get()));
+  SecretBytes pem(BIO_ctrl_pending(output.get()));
   BIO_read(output.get(), pem.data(), static_cast<int>(pem.size()));
   return pem;
 }

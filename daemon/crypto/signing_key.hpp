@@ -4,11 +4,12 @@
 
 #include <memory>
 
+#include "base/secret.hpp"
 #include "crypto/job.hpp"
 
 namespace v2xauth::crypto {
 
-/// A private key, for test traffic. Only OpenSSL touches the secret. Copies share the key, and are for one
+/// An ECDSA private key. Only OpenSSL touches the secret. Copies share the key, and are for one
 /// thread.
 class SigningKey {
  public:
@@ -16,7 +17,7 @@ class SigningKey {
   /// Throws Error unless `pem` holds an unencrypted private key on one of the curves.
   static SigningKey from_pem(ByteView pem);
   /// PKCS #8.
-  Bytes to_pem() const;
+  SecretBytes to_pem() const;
 
   Curve curve() const { return public_key_.curve; }
   /// In whole form.

@@ -2,6 +2,7 @@ add_library(
   v2xauth_io STATIC
   addresses.cpp
   client_connection.cpp
+  client_pool.cpp
   daemon_client.cpp
   event_loop.cpp
   frame_file.cpp

@@ -41,6 +41,15 @@ v1::Statistics DaemonClient::statistics() {
   return reply.statistics();
 }
 
+Bytes DaemonClient::sign(const v1::Sign& message) {
+  v1::Request request;
+  *request.mutable_sign() = message;
+  const v1::Signed& answer = ask(request).signed_packet();
+  if (answer.result_case() != v1::Signed::kPacket)
+    throw Error("the daemon did not sign: " + answer.problem());
+  return {answer.packet().begin(), answer.packet().end()};
+}
+
 const v1::Reply& DaemonClient::ask(v1::Request request) {
   request.set_version(protocol_version);
   const std::string bytes = request.SerializeAsString();

@@ -20,6 +20,8 @@ class DaemonClient {
   void subscribe(const v1::Subscribe& subscription);
   /// Not for a client that has subscribed.
   v1::Statistics statistics();
+  /// For the signing socket. The Error for a message that is refused is the daemon's reason.
+  Bytes sign(const v1::Sign& message);
 
   /// Null if nothing came in time or a signal did. The reply lasts until the next call.
   const v1::Reply* receive(std::chrono::milliseconds timeout);

@@ -1,7 +1,10 @@
 #include "io/listening_socket.hpp"
 
+#include <grp.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <charconv>
 
 #include "base/error.hpp"
 #include "io/addresses.hpp"
@@ -15,6 +18,16 @@ FileDescriptor new_socket() {
 
 }  // namespace
 
+SocketAccess access_for_group(const std::string& group) {
+  if (group.empty()) return {.permissions = 0600};
+  if (const ::group* const entry = getgrnam(group.c_str())) return {.group = entry->gr_gid};
+  gid_t number = 0;
+  const auto [end, error] = std::from_chars(group.data(), group.data() + group.size(), number);
+  if (error != std::errc() || *end != '\0')
+    throw Error("there is no group \"" + group + "\" to give the socket to");
+  return {.group = number};
+}
+
 void ListeningSocket::make_way_for(const std::string& path) {
   const SocketAddress address = unix_address(path);
   struct stat file {};
@@ -22,13 +35,12 @@ void ListeningSocket::make_way_for(const std::string& path) {
   if (!S_ISSOCK(file.st_mode)) throw Error("cannot listen on " + path + ": it exists, and is not a socket");
   const FileDescriptor probe = new_socket();
   if (connect(probe.get(), address.get(), address.length) == 0 || errno == EAGAIN || errno == EPROTOTYPE) {
-    throw Error("the socket " + path +
-                " is in use by another process; stop that, or choose another --socket");
+    throw Error("the socket " + path + " is in use by another process; stop that, or choose another path");
   }
   if (errno != ECONNREFUSED || unlink(path.c_str()) != 0) throw_errno("cannot replace the socket " + path);
 }
 
-ListeningSocket::ListeningSocket(std::string path)
+ListeningSocket::ListeningSocket(std::string path, SocketAccess access)
     : path_(std::move(path)), socket_(new_socket()), reserve_(new_socket()) {
   if (!socket_) throw_errno("cannot open a Unix socket");
   const SocketAddress address = unix_address(path_);
@@ -39,7 +51,9 @@ ListeningSocket::ListeningSocket(std::string path)
   }
   // Nobody can connect before listen(), so the permissions are set in time.
   struct stat file {};
-  if (bind(socket_.get(), address.get(), address.length) != 0 || chmod(path_.c_str(), 0660) != 0 ||
+  if (bind(socket_.get(), address.get(), address.length) != 0 ||
+      chmod(path_.c_str(), access.permissions) != 0 ||
+      (access.group && lchown(path_.c_str(), static_cast<uid_t>(-1), *access.group) != 0) ||
       lstat(path_.c_str(), &file) != 0 || listen(socket_.get(), SOMAXCONN) != 0) {
     throw_errno("cannot listen on the socket " + path_);
   }

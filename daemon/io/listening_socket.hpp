@@ -1,16 +1,28 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/files.hpp"
 
 namespace v2xauth::io {
 
-/// A SOCK_SEQPACKET socket at a path, which its owner and group may use. The path goes with the object.
+/// Who may use a socket.
+struct SocketAccess {
+  mode_t permissions = 0660;
+  /// Without one, it is the process's.
+  std::optional<gid_t> group;
+};
+
+/// For the owner, and the group of this name or number if it is not empty. Throws Error if there is no such
+/// group.
+SocketAccess access_for_group(const std::string& group);
+
+/// A SOCK_SEQPACKET socket at a path. The path goes with the object.
 class ListeningSocket {
  public:
   /// Replaces a socket that a crash left behind. Throws Error for a live one, or any other file.
-  explicit ListeningSocket(std::string path);
+  explicit ListeningSocket(std::string path, SocketAccess access = {});
   ListeningSocket(const ListeningSocket&) = delete;
   ListeningSocket& operator=(const ListeningSocket&) = delete;
   ~ListeningSocket();

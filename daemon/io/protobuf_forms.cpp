@@ -55,6 +55,7 @@ void to_protobuf(const schemes::Record& record, v1::Record& message) {
   message.set_outcome(to_protobuf(record.outcome));
   message.set_signature(static_cast<v1::SignatureCheck>(record.signature));
   assign(message.mutable_signer(), record.signer);
+  assign(message.mutable_pseudonym(), record.pseudonym);
   assign(message.mutable_issuer(), record.issuer);
   if (record.psid) message.set_psid(*record.psid);
   if (record.btp_port) message.set_btp_port(*record.btp_port);
@@ -85,6 +86,7 @@ schemes::Record from_protobuf(const v1::Record& message) {
                          .labels = labels_among(message.labels()),
                          .signature = static_cast<crypto::Verdict>(message.signature()),
                          .signer = as_bytes(message.signer()),
+                         .pseudonym = as_bytes(message.pseudonym()),
                          .issuer = as_bytes(message.issuer()),
                          .signed_bytes = as_bytes(message.signed_bytes()),
                          .proves = message.proves(),

@@ -93,6 +93,7 @@ void append_json(std::string& to, const schemes::Record& record, bool with_signe
   fields.labels(record.labels);
   fields.text("signature", name_of(record.signature));
   fields.hex_unless_empty("signer", record.signer);
+  fields.hex_unless_empty("pseudonym", record.pseudonym);
   fields.hex_unless_empty("issuer", record.issuer);
   fields.hex_unless_empty("missing_issuer", record.missing_issuer);
   fields.number("psid", record.psid);
@@ -120,6 +121,7 @@ void append_columns(std::string& to, const schemes::Record& record, bool with_si
   if (record.outcome == Outcome::verified || !record.labels.empty()) {
     fmt::format_to(out, "  {} bytes", record.payload.value_or(ByteView()).size());
     if (!record.labels.empty()) to += ", NOT verified";
+    if (record.proves == "group") to += ", from some member of the group";
     if (record.region == "unchecked") to += ", region unchecked";
     if (!record.detail.empty()) to += ';';
   } else if (record.signature != crypto::Verdict::unchecked) {

@@ -4,6 +4,7 @@ add_library(
   deadline_queue.cpp
   duplicate_memory.cpp
   fair_queue.cpp
+  job_run.cpp
   last_checks.cpp
   pipeline.cpp
   scheduler.cpp

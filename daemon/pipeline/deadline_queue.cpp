@@ -30,6 +30,13 @@ void DeadlineQueue::push(const crypto::EcdsaJob& job, WaitingJob about) {
   unpublished_.push_back(about);
 }
 
+void DeadlineQueue::push(const crypto::KeyedJob& job, WaitingJob about) {
+  if (keyed_jobs_.empty()) keyed_jobs_.resize(jobs_.size());
+  about.ticket = next_++;
+  keyed_jobs_[about.ticket % jobs_.size()] = job;
+  unpublished_.push_back(about);
+}
+
 void DeadlineQueue::publish(bool is_crowded) {
   const SteadyTime now = clock_();
   std::unique_lock lock(mutex_);
@@ -126,8 +133,11 @@ Scheduler::Turn DeadlineQueue::wait_for_turn(size_t worker, Jobs& jobs) {
     }
     for (JobKind kind = 0; kind < job_kinds; ++kind) {
       jobs[kind].clear();
-      for (const WaitingJob& job : scheduler_.batch_of(worker)[kind])
-        jobs[kind].push_back(jobs_[job.ticket % jobs_.size()]);
+      for (const WaitingJob& job : scheduler_.batch_of(worker)[kind]) {
+        const size_t place = job.ticket % jobs_.size();
+        is_keyed(kind) ? jobs[kind].add(keyed_jobs_[place]) : jobs[kind].add(jobs_[place]);
+      }
+      if (is_keyed(kind)) jobs[kind].copy_data();
     }
     wake_workers(lock);
     return turn;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/files.hpp"
+#include "pipeline/job_run.hpp"
 #include "pipeline/scheduler.hpp"
 
 namespace v2xauth::pipeline {
@@ -21,7 +22,7 @@ struct WorkerSettings : SchedulerSettings {
 /// waiting for a worker that is stuck. Locks are taken for each batch, not for each job.
 class DeadlineQueue {
  public:
-  using Jobs = ByKind<std::vector<crypto::EcdsaJob>>;
+  using Jobs = ByKind<JobRun>;
 
   /// `on_failure` is called on any thread, and must not call back.
   DeadlineQueue(size_t capacity, const std::vector<WorkerTraits>& workers, const WorkerSettings& settings,
@@ -33,6 +34,8 @@ class DeadlineQueue {
   Ticket next_ticket() const { return next_; }
   /// Needs room, and fills in the ticket. Workers see the job after publish().
   void push(const crypto::EcdsaJob& job, WaitingJob about);
+  /// The job's data must stay until its ticket is released.
+  void push(const crypto::KeyedJob& job, WaitingJob about);
   /// Also sheds what can no longer finish. `is_crowded` says that the owner is running out of room.
   void publish(bool is_crowded);
   /// Absent until there is an answer, which is `unchecked` if the job was shed.
@@ -73,6 +76,8 @@ class DeadlineQueue {
 
   std::function<SteadyTime()> clock_;
   std::vector<crypto::EcdsaJob> jobs_;
+  /// A ring beside that one, which is made for the first such job.
+  std::vector<crypto::KeyedJob> keyed_jobs_;
   /// (ticket + 1) * 256 + verdict. It only grows, so a late answer cannot pass for a newer ticket's.
   std::vector<std::atomic<uint64_t>> answers_;
   FileDescriptor answered_;

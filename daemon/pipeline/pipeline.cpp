@@ -115,7 +115,7 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
   packet.opt_ins = {};
   packet.waived.reset();
   packet.supporting_jobs.clear();
-  packet.signature_job.reset();
+  packet.drop_own_job();
   packet.signer_is_proven = false;
   packet.record = {.frame = statistics_.total.received + 1,
                    .origin = sources_.at(frame.source).name,
@@ -157,7 +157,7 @@ void Pipeline::enqueue(Flight& flight) {
   schemes::Packet& packet = flight.packet;
   if (!packet.refusal && !settings_.check_refused) {
     packet.refusal = last_checks_.refuse_early(packet);
-    if (packet.refusal) packet.signature_job.reset();
+    if (packet.refusal) packet.drop_own_job();
   }
   flight.first_ticket = queue_.next_ticket();
   if (flight.job_count() == 0) return;
@@ -175,6 +175,10 @@ void Pipeline::enqueue(Flight& flight) {
   };
   for (const auto& [job, has_known_key] : packet.supporting_jobs) push(job, has_known_key);
   if (packet.signature_job) push(*packet.signature_job, packet.signer_is_proven);
+  if (packet.keyed_job) {
+    about.kind = kind_of(*packet.keyed_job);
+    queue_.push(*packet.keyed_job, about);
+  }
 }
 
 void Pipeline::publish() { queue_.publish(4 * (next_ - oldest_) > 3 * settings_.capacity); }
@@ -211,7 +215,7 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   const bool late = expiry && settings_.workers.clock() > flight.deadline;
 
   const size_t supporting = packet.supporting_jobs.size();
-  if (packet.signature_job) record.signature = verdicts[supporting];
+  if (packet.has_own_job()) record.signature = verdicts[supporting];
   if (flight.scheme != nullptr) flight.scheme->conclude(packet, verdicts.first(supporting));
   if (!packet.refusal) packet.refusal = last_checks_.check(packet, late);
   if (late && packet.refusal && packet.refusal->outcome == Outcome::overload) {

@@ -113,7 +113,7 @@ class Pipeline {
     /// The supporting jobs, then the signature job.
     Ticket first_ticket = 0;
 
-    size_t job_count() const { return packet.supporting_jobs.size() + (packet.signature_job ? 1 : 0); }
+    size_t job_count() const { return packet.supporting_jobs.size() + (packet.has_own_job() ? 1 : 0); }
   };
 
   void start(Flight& flight, const Frame& frame);

@@ -11,7 +11,13 @@ using Ticket = uint64_t;
 
 /// Jobs of one kind cost about the same.
 using JobKind = uint8_t;
-constexpr size_t job_kinds = 2 * all_curves.size();
+/// Two for each curve, and then those of the keyed jobs.
+constexpr JobKind ecdsa_kinds = 2 * all_curves.size();
+constexpr JobKind rapid_2048_kind = ecdsa_kinds;
+constexpr JobKind rapid_3072_kind = ecdsa_kinds + 1;
+constexpr JobKind hmac_kind = ecdsa_kinds + 2;
+constexpr JobKind dkema_kind = ecdsa_kinds + 3;
+constexpr size_t job_kinds = dkema_kind + 1;
 template <class Value>
 using ByKind = std::array<Value, job_kinds>;
 
@@ -19,7 +25,8 @@ using ByKind = std::array<Value, job_kinds>;
 constexpr JobKind kind_of(Curve curve, bool has_known_key) {
   return static_cast<JobKind>(2 * index_of(curve) + (has_known_key ? 0 : 1));
 }
-constexpr bool key_is_known(JobKind kind) { return kind % 2 == 0; }
+constexpr bool is_keyed(JobKind kind) { return kind >= ecdsa_kinds; }
+constexpr bool key_is_known(JobKind kind) { return is_keyed(kind) || kind % 2 == 0; }
 constexpr Curve curve_of(JobKind kind) { return all_curves.at(kind / 2); }
 
 /// What a packet claims to be. Nothing of it is verified yet.

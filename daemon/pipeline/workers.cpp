@@ -23,10 +23,10 @@ void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
         continue;
       }
       for (JobKind kind = 0; kind < job_kinds; ++kind) {
-        if (jobs[kind].empty()) continue;
+        if (jobs[kind].size() == 0) continue;
         results[kind].verdicts.assign(jobs[kind].size(), crypto::Verdict::unchecked);
         const SteadyTime start = clock();
-        backend.verify(jobs[kind], results[kind].verdicts);
+        jobs[kind].verify(backend, results[kind].verdicts);
         results[kind].taken = clock() - start;
       }
       queue.end_verifying(worker, results);
@@ -38,9 +38,14 @@ void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
 
 }  // namespace
 
-WorkerTraits traits_of(const crypto::Backend& backend) {
+WorkerTraits traits_of(crypto::Backend& backend) {
   WorkerTraits traits{.is_device = backend.is_device(), .largest_batch = backend.best_batch()};
-  for (JobKind kind = 0; kind < job_kinds; ++kind) traits.handles[kind] = backend.handles(curve_of(kind));
+  const crypto::KeyedVerifier* const keyed = backend.keyed();
+  for (JobKind kind = 0; kind < job_kinds; ++kind) {
+    const bool has_secret = kind == hmac_kind || kind == dkema_kind;
+    traits.handles[kind] = is_keyed(kind) ? keyed != nullptr && (!has_secret || keyed->takes_secrets())
+                                          : backend.handles(curve_of(kind));
+  }
   return traits;
 }
 

@@ -13,7 +13,7 @@ using Backends = std::vector<std::unique_ptr<crypto::Backend>>;
 /// Takes a back end's name and the reason, on any thread.
 using FailureHandler = std::function<void(std::string_view, std::string_view)>;
 
-WorkerTraits traits_of(const crypto::Backend& backend);
+WorkerTraits traits_of(crypto::Backend& backend);
 
 /// A queue, and the threads that take turns from it. They stop with this object.
 class Workers {

@@ -7,6 +7,7 @@
 #include "base/prefetch.hpp"
 #include "schemes/dot2_message.hpp"
 #include "schemes/unsigned_message.hpp"
+#include "trust/key_ring.hpp"
 #include "trust/message_jobs.hpp"
 #include "trust/message_rules.hpp"
 #include "wire/services.hpp"
@@ -20,16 +21,18 @@ using SignatureState = Certificate::SignatureState;
 
 class Dot2Scheme final : public Scheme {
  public:
-  Dot2Scheme(trust::CertificateStore& certificates, Policy policy)
-      : certificates_(certificates), policy_(std::move(policy)) {}
+  Dot2Scheme(trust::CertificateStore& certificates, Policy policy, trust::KeyRing* keys)
+      : certificates_(certificates), policy_(std::move(policy)), keys_(keys) {}
 
   bool handles(const wire::Envelope& envelope) const override {
     return !envelope.is_secured || envelope.content[0] == wire::dot2_version ||
            envelope.content[0] == wire::obsolete_etsi_version;
   }
 
-  /// Otherwise a certificate could be forgotten while the packet that will prove it is still in flight.
+  /// Otherwise a certificate could be forgotten while the packet that will prove it is still in flight, or a
+  /// packet could come before the key update ahead of it.
   bool has_room() const override {
+    if (key_updates_in_flight_ > 0) return false;
     constexpr size_t most_uses_by_a_packet = 3 * limits::chain_length + 2;
     return store_uses_in_flight_ == 0 ||
            store_uses_in_flight_ + most_uses_by_a_packet < certificates_.recent_capacity();
@@ -47,6 +50,7 @@ class Dot2Scheme final : public Scheme {
     }
     notes.store_uses = certificates_.uses() - uses_before;
     store_uses_in_flight_ += notes.store_uses;
+    key_updates_in_flight_ += notes.may_be_key_update ? 1 : 0;
   }
 
   void finish_admitting() override {
@@ -67,6 +71,7 @@ class Dot2Scheme final : public Scheme {
   void conclude(Packet& packet, std::span<const Verdict> verdicts) override {
     Notes& notes = notes_[packet.slot];
     store_uses_in_flight_ -= notes.store_uses;
+    key_updates_in_flight_ -= notes.may_be_key_update ? 1 : 0;
     const bool has_bad_key = packet.record.signature == Verdict::bad_key;
     if (has_bad_key) packet.record.signature = Verdict::unchecked;
     if (notes.chain.empty()) return;
@@ -85,6 +90,8 @@ class Dot2Scheme final : public Scheme {
     const Notes& notes = notes_[packet.slot];
     certificates_.prove(notes.signer);
     packet.record.proves = "identity";
+    if (notes.may_be_key_update)
+      packet.record.detail = keys_->take_update(packet.record.psid.value(), packet.record.payload.value());
     if (notes.has_unread_list)
       packet.record.detail = "this list is not applied, because it cannot be read; try `v2xauth inspect`";
     if (notes.list && !certificates_.revocations().add_heard(
@@ -112,6 +119,7 @@ class Dot2Scheme final : public Scheme {
     /// To be applied if the packet is verified.
     std::unique_ptr<HeardList> list;
     bool has_unread_list = false;
+    bool may_be_key_update = false;
   };
 
   struct BeingHashed {
@@ -146,6 +154,7 @@ class Dot2Scheme final : public Scheme {
     packet.opt_ins = policy_.opt_ins.of(data.header.psid);
     notes.has_unread_list = !message.list() && (data.header.psid == wire::psid::ieee_crl ||
                                                 data.header.psid == wire::psid::etsi_crl);
+    notes.may_be_key_update = keys_ != nullptr && keys_->takes_updates_on(data.header.psid);
     notes.signer = certificates_.find_signer(data);
     if (notes.signer) {
       packet.record.signer = notes.signer->id();
@@ -183,7 +192,8 @@ class Dot2Scheme final : public Scheme {
   /// ones.
   std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, Packet& packet) {
     if (message.fault()) return message.fault();
-    if (packet.demand != nullptr && !message.list() && !(*packet.demand)(packet.record.psid.value()))
+    if (packet.demand != nullptr && !message.list() && !notes.may_be_key_update &&
+        !(*packet.demand)(packet.record.psid.value()))
       return Refusal{Outcome::skipped, "not wanted"};
     if (!notes.signer) {
       return Refusal{
@@ -261,6 +271,8 @@ class Dot2Scheme final : public Scheme {
 
   trust::CertificateStore& certificates_;
   Policy policy_;
+  trust::KeyRing* keys_;
+  size_t key_updates_in_flight_ = 0;
   /// Records point into them, so growing must not move them.
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
@@ -270,8 +282,9 @@ class Dot2Scheme final : public Scheme {
 
 }  // namespace
 
-std::unique_ptr<Scheme> make_dot2_scheme(trust::CertificateStore& certificates, Policy policy) {
-  return std::make_unique<Dot2Scheme>(certificates, std::move(policy));
+std::unique_ptr<Scheme> make_dot2_scheme(trust::CertificateStore& certificates, Policy policy,
+                                         trust::KeyRing* keys) {
+  return std::make_unique<Dot2Scheme>(certificates, std::move(policy), keys);
 }
 
 }  // namespace v2xauth::schemes

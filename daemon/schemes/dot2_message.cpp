@@ -68,11 +68,7 @@ std::optional<Refusal> Dot2Message::check_permission(const trust::Certificate& s
   if (!held || held->kind == wire::Permission::Kind::unknown) return trust::check_holds_psid(signer, psid);
   if (held->kind != wire::Permission::Kind::absent) packet_.record.ssp = held->ssp;
 
-  const wire::Envelope& envelope = packet_.envelope;
-  if (envelope.carrier == wire::Carrier::wsmp && envelope.wsmp_psid != psid) {
-    return Refusal{Outcome::not_permitted,
-                   format_detail("signed for PSID {}, but WSMP says {}", psid, envelope.wsmp_psid)};
-  }
+  if (auto refusal = check_wsmp_psid(packet_.envelope, psid)) return refusal;
   const std::optional<uint16_t> port = packet_.record.btp_port;
   if (port && !wire::may_use_btp_port(psid, *port)) {
     return Refusal{

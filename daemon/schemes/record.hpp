@@ -46,6 +46,8 @@ struct Record {
   /// The arithmetic alone, whatever the outcome.
   crypto::Verdict signature = crypto::Verdict::unchecked;
   ByteView signer;
+  /// What a group's member calls itself. Any member can use any.
+  ByteView pseudonym;
   ByteView issuer;
   /// With `unknown_issuer`, the HashedId8 at which the chain breaks off.
   ByteView missing_issuer;

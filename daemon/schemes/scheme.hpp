@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "base/format_detail.hpp"
+#include "crypto/keyed/jobs.hpp"
 #include "schemes/record.hpp"
 #include "wire/envelope.hpp"
 
@@ -53,12 +55,26 @@ struct Packet {
   std::optional<Refusal> waived;
 
   std::vector<SupportingJob> supporting_jobs;
-  /// The check of the message itself. A packet without one is never verified.
+  /// The check of the message itself is one of these two. A packet without it is never verified.
   std::optional<crypto::EcdsaJob> signature_job;
+  std::optional<crypto::KeyedJob> keyed_job;
   /// A message of the signer that it names has been verified.
   bool signer_is_proven = false;
   Sighting sighting;
+
+  bool has_own_job() const { return signature_job || keyed_job; }
+  void drop_own_job() {
+    signature_job.reset();
+    keyed_job.reset();
+  }
 };
+
+/// Applications filter by the PSID of WSMP, which no signature covers.
+inline std::optional<Refusal> check_wsmp_psid(const wire::Envelope& envelope, uint64_t signed_psid) {
+  if (envelope.carrier != wire::Carrier::wsmp || envelope.wsmp_psid == signed_psid) return std::nullopt;
+  return Refusal{Outcome::not_permitted,
+                 format_detail("signed for PSID {}, but WSMP says {}", signed_psid, envelope.wsmp_psid)};
+}
 
 /// Turns packets into jobs, and the jobs' results into a refusal or none. A scheme never sees a device.
 /// All calls come from one thread.

@@ -5,13 +5,21 @@ add_library(
   chain_rules.cpp
   dot2_signature.cpp
   examiner.cpp
+  group.cpp
+  hash_chain.cpp
+  key_files.cpp
+  key_ring.cpp
+  key_text.cpp
+  key_tree.cpp
   linkage.cpp
   linkage_index.cpp
   message_jobs.cpp
   message_rules.cpp
   permissions.cpp
+  rapid_public_key.cpp
   region.cpp
   revocations.cpp
+  schema.cpp
   shape.cpp
   text_encodings.cpp
   trust_directory.cpp

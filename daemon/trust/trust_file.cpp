@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "trust/key_text.hpp"
 #include "trust/text_encodings.hpp"
 #include "wire/services.hpp"
 
@@ -99,6 +100,7 @@ class FileReader {
 TrustFile read_trust_file(const std::filesystem::path& path) {
   Bytes content = read_file(path, limits::trust_file_bytes);
   const bool has_private_key = as_text(content).find("PRIVATE KEY-----") != std::string_view::npos;
+  const bool has_key = as_text(content).find(key_file_marker) != std::string_view::npos;
   Decoded decoded = without_text_encoding(std::move(content));
   TrustFile file = FileReader(path.string(), std::move(decoded.bytes)).read();
   if (decoded.breaks_off && file.problem.empty()) {
@@ -107,6 +109,8 @@ TrustFile read_trust_file(const std::filesystem::path& path) {
   }
   if (has_private_key && file.certificates.empty() && !file.may_hide_revocations)
     file.problem = holds_private_key;
+  if (has_key && file.certificates.empty() && file.lists.empty() && !file.may_hide_revocations)
+    file.problem = "it is a key, which counts only under [[key]] or --key";
   return file;
 }
 

@@ -1,5 +1,6 @@
 add_library(
   v2xauth_wire STATIC
+  compact.cpp
   dot2_certificate.cpp
   dot2_data.cpp
   dot2_keys.cpp
@@ -11,6 +12,7 @@ add_library(
   geonetworking.cpp
   ieee802_11.cpp
   ip.cpp
+  key_update.cpp
   its_time.cpp
   revocation_list.cpp
   services.cpp

@@ -1,6 +1,7 @@
 #include "wire/envelope.hpp"
 
 #include "wire/commsignia.hpp"
+#include "wire/compact.hpp"
 #include "wire/ethernet.hpp"
 #include "wire/exported_pdu.hpp"
 #include "wire/geonetworking.hpp"
@@ -34,13 +35,15 @@ Envelope read_wsmp_envelope(Reader& in) {
 Envelope read_envelope(Reader& in, Framing framing, bool may_hold_udp);
 
 /// Nothing marks a captured datagram as V2X, so it must open as signed data does: the version, the
-/// choice, a hash algorithm and a payload. Other traffic is left alone.
+/// choice, a hash algorithm and a payload. Or it must be exactly one compact packet. Other traffic is left
+/// alone.
 std::optional<Envelope> signed_data_in_udp(uint16_t ethertype, ByteView packet) {
   Reader in(udp_payload(ethertype, packet));
   const Envelope envelope = read_envelope(in, Framing::datagram, false);
   Reader content(envelope.content);
   const bool is_signed_data = content.u16() == 0x0381 && content.u8() <= 1 && content.u8() == 0x40;
-  return in.ok() && is_signed_data ? std::optional(envelope) : std::nullopt;
+  return in.ok() && (is_signed_data || is_whole_compact_packet(envelope.content)) ? std::optional(envelope)
+                                                                                  : std::nullopt;
 }
 
 Envelope read_network_layer(Reader& in, uint16_t first_ethertype, bool may_hold_udp) {

@@ -1,6 +1,7 @@
 #include "wire/framing.hpp"
 
 #include "wire/commsignia.hpp"
+#include "wire/compact.hpp"
 #include "wire/ethernet.hpp"
 #include "wire/exported_pdu.hpp"
 
@@ -36,7 +37,7 @@ Framing framing_of_datagram(ByteView datagram) {
   if (datagram.size() < 2) return Framing::bare;
   if (starts_like_wsmp(datagram.subspan(datagram[0] == wsmp_datagram_prefix ? 1 : 0))) return Framing::wsmp;
   if (starts_like_geonetworking(datagram)) return Framing::geonetworking;
-  if (datagram[0] == 0x03) return Framing::bare;
+  if (datagram[0] == 0x03 || is_whole_compact_packet(datagram)) return Framing::bare;
   Reader in(datagram);
   const uint16_t ethertype = read_vlan_tags(in, read_ethernet(in));
   if (ethertype == ethertype_geonetworking || ethertype == ethertype_wsmp) return Framing::ethernet;

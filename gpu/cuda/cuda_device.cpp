@@ -94,9 +94,9 @@ class CudaDevice final : public Device {
     return pinned_.emplace_back(memory);
   }
 
-  void upload(size_t stream, Buffer to, const void* pinned, size_t bytes) override {
+  void upload(size_t stream, Buffer to, size_t offset, const void* pinned, size_t bytes) override {
     bind();
-    check(cuda_.cuMemcpyHtoDAsync(buffers_.at(to), pinned, bytes, streams_.at(stream)),
+    check(cuda_.cuMemcpyHtoDAsync(buffers_.at(to) + offset, pinned, bytes, streams_.at(stream)),
           "copying to the device");
   }
 

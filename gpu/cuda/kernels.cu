@@ -1,1 +1,3 @@
+#include "gpu/kernels/dkema.h"
 #include "gpu/kernels/ecdsa.h"
+#include "gpu/kernels/rapid.h"

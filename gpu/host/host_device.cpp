@@ -19,8 +19,8 @@ class HostDevice final : public Device {
   }
   void* allocate_pinned(size_t bytes) override { return address(allocate(bytes)); }
 
-  void upload(size_t /*stream*/, Buffer to, const void* pinned, size_t bytes) override {
-    std::memcpy(address(to), pinned, bytes);
+  void upload(size_t /*stream*/, Buffer to, size_t offset, const void* pinned, size_t bytes) override {
+    std::memcpy(static_cast<char*>(address(to)) + offset, pinned, bytes);
   }
   void download(size_t /*stream*/, void* pinned, Buffer from, size_t bytes) override {
     std::memcpy(pinned, address(from), bytes);

@@ -106,9 +106,10 @@ class OpenClDevice final : public Device {
     return memory;
   }
 
-  void upload(size_t stream, Buffer to, const void* pinned, size_t bytes) override {
+  void upload(size_t stream, Buffer to, size_t offset, const void* pinned, size_t bytes) override {
     submit(stream, "copying to the device", [&](cl_command_queue queue, cl_event* event) {
-      return cl_.clEnqueueWriteBuffer(queue, buffers_.at(to), CL_FALSE, 0, bytes, pinned, 0, nullptr, event);
+      return cl_.clEnqueueWriteBuffer(queue, buffers_.at(to), CL_FALSE, offset, bytes, pinned, 0, nullptr,
+                                      event);
     });
   }
 

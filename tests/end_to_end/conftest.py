@@ -73,3 +73,10 @@ def stand_in_cuda():
     if not (directory / "libcuda.so.1").exists():
         pytest.skip("this build has no CUDA")
     return {**os.environ, "LD_LIBRARY_PATH": str(directory)}
+
+
+@pytest.fixture(params=["opencl", "cuda"])
+def device(request):
+    return request.param, request.getfixturevalue("stand_in_cuda") if request.param == "cuda" else dict(
+        os.environ
+    )

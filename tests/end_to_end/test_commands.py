@@ -119,7 +119,8 @@ def test_a_file_name_stays_text(road, tmp_path):
     [
         [V2XAUTHD],
         [V2XAUTH],
-        *([V2XAUTH, name] for name in "verify listen stats generate replay bench".split()),
+        *([V2XAUTH, name] for name in "verify sign listen stats generate replay bench".split()),
+        *([V2XAUTH, "pki", name] for name in "rapid hashchain member rekey dkema".split()),
     ],
 )
 def test_help_has_examples(command):

@@ -19,13 +19,6 @@ def summary(road, backend, environment=None):
     return run(V2XAUTH, "verify", road / "traffic.pcap", *flags, check=False, env=environment)
 
 
-@pytest.fixture(params=["opencl", "cuda"])
-def device(request):
-    return request.param, request.getfixturevalue("stand_in_cuda") if request.param == "cuda" else dict(
-        os.environ
-    )
-
-
 def test_a_named_device_does_all_the_jobs_with_the_same_records(road, device):
     backend, environment = device
     arguments = [road / "traffic.pcap", "--trust", road / "trust", "--backend"]
@@ -50,7 +43,14 @@ def test_the_daemon_serves_from_a_device(rig, road, device):
 def test_gpu_check_runs_every_kernel(device):
     backend, environment = device
     report = run(GPU_CHECK, backend, "--quick", env=environment).stdout
-    for word in ("prepare_scalars", "verify_known", "verify_first_seen", "build_tables", "PASSED"):
+    for word in (
+        "prepare_scalars",
+        "verify_known",
+        "verify_first_seen",
+        "build_tables",
+        "dkema_reduce",
+        "PASSED",
+    ):
         assert word in report
 
 
@@ -132,3 +132,11 @@ def test_bench_reports_each_row_beside_openssl_and_where_a_device_starts_to_pay(
     for row in report["results"].values():
         assert row["speedup"] == pytest.approx(row["openssl_seconds_each"] / row["seconds_each"])
     assert set(report["device_pays_from"]) == {"known_key", "first_seen_key"}
+
+    rows = report["signatures"]
+    assert {"rapid_four_positions", "rapid_envelope", "rapid_free_form", "rapid_sustained"} <= set(rows)
+    totals = {name: row["sign_seconds"] + row["verify_seconds"] for name, row in rows.items()}
+    for name, row in rows.items():
+        assert row["speedup_over_rsa_2048"] == pytest.approx(totals["openssl_rsa_2048"] / totals[name])
+        assert row["speedup_over_ecdsa"] == pytest.approx(totals["openssl_ecdsa"] / totals[name])
+    assert (list(report["hmac"]), list(report["dkema"])[::5]) == (["200"], ["64", str(64 << 20)])

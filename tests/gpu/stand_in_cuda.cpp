@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "gpu/host/host_kernels.hpp"
-#include "gpu/kernels/layout.h"
+#include "gpu/kernels/keyed_layout.h"
 
 struct CUctx_st {};
 struct CUmod_st {};
@@ -123,13 +123,49 @@ bool buffers_suffice(Kernel kernel, const std::array<void*, 5>& buffers, size_t 
          state.device.holds(buffers[4], scratch * sizeof(Jacobian));
 }
 
+/// What a keyed kernel needs, in words of jobs and digits of scratch.
+std::pair<size_t, size_t> keyed_needs(Kernel kernel, size_t size, size_t count) {
+  switch (kernel) {
+    case Kernel::rapid_verify: return {RAPID_WORDS * count, RAPID_SCRATCH * size * count};
+    case Kernel::rapid_multiply: return {RAPID_TOKEN_BLOCK * count, RAPID_SCRATCH * size * count};
+    case Kernel::hmac_verify: return {HMAC_WORDS * count, 0};
+    case Kernel::dkema_verify: return {DKEMA_WORDS * count, DKEMA_SCRATCH_WORDS / 8 * count};
+    case Kernel::dkema_absorb: return {PART_WORDS, count};
+    case Kernel::dkema_reduce: return {0, size * count};
+    default: return {(RAPID_KEY + 1) * count, ROOT_SCRATCH * size * count};
+  }
+}
+
+bool keyed_buffers_suffice(Kernel kernel, const std::array<void*, 5>& buffers, size_t size, size_t count) {
+  const auto [words, scratch] = keyed_needs(kernel, size, count);
+  return state.device.holds(buffers[0], words * sizeof(u32)) &&
+         state.device.holds(buffers[4], scratch * sizeof(Number));
+}
+
+void spoil_keyed_results(Kernel kernel, const std::array<void*, 5>& buffers, u32 count) {
+  const bool accepts = state.has_fault("accepts-all") || state.has_fault("accepts-keyed");
+  if (kernel == Kernel::rapid_verify || kernel == Kernel::hmac_verify || kernel == Kernel::dkema_verify) {
+    for (u32 i = 0; i < count && (accepts || state.has_fault("refuses-all")); ++i)
+      static_cast<u32*>(buffers[2])[i] =
+          static_cast<u32*>(buffers[0])[i] + (accepts ? ANSWER_VALID : ANSWER_INVALID);
+  } else if (state.has_fault("miscalculates")) {
+    const bool is_sum = kernel == Kernel::dkema_absorb || kernel == Kernel::dkema_reduce;
+    for (u32 i = 0; i < count; ++i) static_cast<Number*>(buffers[is_sum ? 4 : 3])[i].word[0] += 2;
+  }
+}
+
 CUresult run(Kernel kernel, const std::array<void*, 5>& buffers, u32 first, u32 count, size_t work_items) {
   ++state.launches;
-  if (state.has_fault("crashes") || !buffers_suffice(kernel, buffers, first, count)) {
+  if (state.has_fault("crashes") ||
+      !(is_keyed(kernel) ? keyed_buffers_suffice : buffers_suffice)(kernel, buffers, first, count)) {
     return CUDA_ERROR_ILLEGAL_ADDRESS;
   }
   if (state.has_fault("skips-kernels")) return CUDA_SUCCESS;
   v2xauth::gpu::run_kernel_on_host(kernel, buffers, first, count, work_items);
+  if (is_keyed(kernel)) {
+    spoil_keyed_results(kernel, buffers, count);
+    return CUDA_SUCCESS;
+  }
 
   const bool verifies = step_of(kernel) == Step::verify_known || step_of(kernel) == Step::verify_first_seen;
   const bool accepts = state.has_fault("accepts-all") ||

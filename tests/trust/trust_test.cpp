@@ -110,7 +110,7 @@ TEST_CASE("the trust directory is read by content") {
 TEST_CASE("a file of no use in the trust directory is named with the reason") {
   const World world;
   const Bytes& root = world.pki.root.certificate;
-  const auto warning_for = [](const Bytes& content) {
+  const auto warning_for = [](ByteView content) {
     const TemporaryDirectory directory;
     directory.write("odd-file", content);
     const std::vector<std::string> warnings = trust::load_trust_directory(directory.path()).warnings;

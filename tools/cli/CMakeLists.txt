@@ -1,19 +1,25 @@
 add_executable(
   v2xauth
   bench.cpp
+  bench_schemes.cpp
+  bench_signers.cpp
   bench_timer.cpp
   commented_capture.cpp
+  detached.cpp
   explanation.cpp
   file_run.cpp
   flag_values.cpp
   generate.cpp
   inspect.cpp
+  key_commands.cpp
   listen.cpp
   main.cpp
+  message_reader.cpp
   output.cpp
   pki.cpp
   replay.cpp
   run_summary.cpp
+  sign.cpp
   stats.cpp
   transmitter.cpp
   verify.cpp)

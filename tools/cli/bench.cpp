@@ -6,6 +6,7 @@
 #include "app/backends.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "crypto/table_directory.hpp"
+#include "tools/cli/bench_schemes.hpp"
 #include "tools/cli/bench_timer.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
@@ -153,13 +154,10 @@ std::string as_table(const Report& report, const std::string& peer, size_t round
   return table;
 }
 
-std::string as_json(const Report& report, const std::string& peer, size_t rounds) {
-  nlohmann::ordered_json json = {
-      {"peer", peer},
-      {"keys", BenchTimer::key_count},
-      {"rounds", rounds},
-      {"huge_pages_mib", report.huge_pages_mib},
-      {"table_seconds", {{"small", report.small_table_seconds}, {"large", report.large_table_seconds}}}};
+void add_to_json(const Report& report, nlohmann::ordered_json& json) {
+  json["keys"] = BenchTimer::key_count;
+  json["huge_pages_mib"] = report.huge_pages_mib;
+  json["table_seconds"] = {{"small", report.small_table_seconds}, {"large", report.large_table_seconds}};
   for (const BenchRow& row : report.rows) {
     json["results"][row.name] = {{"backend", row.backend},
                                  {"batch", row.batch},
@@ -171,21 +169,29 @@ std::string as_json(const Report& report, const std::string& peer, size_t rounds
     nlohmann::ordered_json& entry = json["device_pays_from"][crossover.name];
     if (crossover.batch) entry = {{"batch", *crossover.batch}, {"seconds", crossover.seconds}};
   }
-  return json.dump() + '\n';
 }
 
 }  // namespace
 
 int bench(const BenchOptions& options) {
   const pipeline::Backends devices =
-      app::open_device_backends(app::load_config({.backend = options.backend}));
+      app::open_device_backends(app::load_config({.backend = options.backend}), std::nullopt);
   BenchTimer timer(options.rounds);
-  Report report;
-  timer.use(Curve::nist_p256);
-  measure_cpu(timer, report);
-  if (!devices.empty()) measure_device(timer, *devices[0], report);
-  measure_other_keys(timer, report);
-  print((options.json ? as_json : as_table)(report, timer.peer(), options.rounds));
+  nlohmann::ordered_json json = {{"peer", timer.peer()}, {"rounds", options.rounds}};
+  const auto show = [&](const std::string& table) {
+    if (!options.json) print(table);
+  };
+  if (options.only != "schemes") {
+    Report report;
+    timer.use(Curve::nist_p256);
+    measure_cpu(timer, report);
+    if (!devices.empty()) measure_device(timer, *devices[0], report);
+    measure_other_keys(timer, report);
+    add_to_json(report, json);
+    show(as_table(report, timer.peer(), options.rounds) + (options.only.empty() ? "\n" : ""));
+  }
+  if (options.only != "ecdsa") show(bench_schemes(options.rounds, json));
+  if (options.json) print(json.dump() + '\n');
   return 0;
 }
 

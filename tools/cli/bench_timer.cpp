@@ -2,13 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <ctime>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "crypto/hash.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "crypto/signing_key.hpp"
+#include "tools/cli/stopwatch.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -19,17 +18,6 @@ using crypto::SigningKey;
 constexpr size_t signature_count = 32768;
 /// Each timing takes about this long, which keeps it close in time to OpenSSL's.
 constexpr double seconds_per_timing = 0.05;
-
-double seconds_on(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
 
 }  // namespace
 

@@ -15,8 +15,27 @@ struct VerifyOptions {
   bool summary = false;
   bool progress = false;
   std::string commented_capture;
+  std::string signature;
 };
 int verify(const VerifyOptions& options);
+
+struct SignOptions {
+  std::vector<std::string> files = {"-"};
+  std::string key;
+  std::string certificate;
+  std::string updates;
+  std::string socket;
+  std::string psid;
+  std::optional<std::string> time;
+  std::string location;
+  std::string gpu = "none";
+  bool has_headers = false;
+  bool lines = false;
+  bool hex = false;
+  bool binary = false;
+  bool detached = false;
+};
+int sign(const SignOptions& options);
 
 struct InspectOptions {
   std::string file;
@@ -47,6 +66,7 @@ struct GenerateOptions {
   std::optional<Curve> curve;
   size_t revoked = 0;
   size_t made_up_revocations = 0;
+  std::string schema;
 };
 int generate(const GenerateOptions& options);
 
@@ -65,6 +85,8 @@ int replay(const ReplayOptions& options);
 struct BenchOptions {
   std::optional<std::string> backend;
   size_t rounds = 9;
+  /// "ecdsa", "schemes", or empty for both.
+  std::string only;
   bool json = false;
 };
 int bench(const BenchOptions& options);

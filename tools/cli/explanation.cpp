@@ -29,6 +29,26 @@ std::string position_text(wire::Position position) {
   return fmt::format("({}, {})", position.latitude / unit, position.longitude / unit);
 }
 
+std::string rapid_rows(const trust::RapidPublic& key) {
+  const std::string text = row("modulus", fmt::format("{} bits", 8 * key.modulus.size()));
+  if (!key.schema) return text + row("messages", "free-form");
+  Words components;
+  for (const trust::Schema::Component& component : key.schema->components())
+    components.push_back(fmt::format("{}: {}", component.name, fmt::join(component.values, ", ")));
+  return text + row("PSIDs", fmt::format("{}", fmt::join(key.schema->psids(), ", "))) +
+         rows("components", components);
+}
+
+std::string group_rows(const trust::GroupSecret& group) {
+  const wire::ChainTerms& terms = group.terms;
+  return row("generation", std::to_string(terms.generation)) +
+         row("valid", fmt::format("from {} to {}", to_iso8601(wire::from_compact_time(terms.start)),
+                                  to_iso8601(wire::from_compact_time(terms.end())))) +
+         row("periods", fmt::format("{} of {} ms, with {} indices each", terms.periods, terms.period_ms,
+                                    terms.indices)) +
+         row("members", fmt::format("up to {}", group.member_count()));
+}
+
 Words region_words(const wire::Region& region) {
   Words words;
   if (region.kind == wire::Region::Kind::circle) {
@@ -172,6 +192,19 @@ std::string explain_list(const trust::SignedList& list) {
                  (wire::to_wall_time(list.next_update()) < wall_now() ? ", which has passed" : ""));
 }
 
+std::string explain_key(const trust::KeyFile& key) {
+  std::string text = fmt::format("Key {}\n", to_hex(name_of(key))) + row("kind", kind_of(key));
+  if (const auto* rapid = std::get_if<trust::RapidPublic>(&key)) return text + rapid_rows(*rapid);
+  if (const auto* rapid = std::get_if<trust::RapidPrivate>(&key))
+    return text + rapid_rows(rapid->public_part);
+  if (const auto* member = std::get_if<trust::GroupMember>(&key))
+    return text + group_rows(*member) + row("member", std::to_string(member->number));
+  if (const auto* authority = std::get_if<trust::GroupAuthority>(&key))
+    return text + group_rows(*authority) +
+           row("revoked", fmt::format("{}", fmt::join(authority->revoked, ", ")));
+  return text;
+}
+
 std::string explain_frame(const schemes::Record& record) {
   const auto time = [](std::optional<WallTime> value) { return value ? to_iso8601(*value) : ""; };
   std::string text = fmt::format("Frame {}\n", record.frame);
@@ -179,6 +212,11 @@ std::string explain_frame(const schemes::Record& record) {
   if (record.btp_port) text += row("BTP port", std::to_string(*record.btp_port));
   text += row("generated", time(record.generated)) + row("received", time(record.received));
   if (record.signed_bytes.empty()) return text;
+  if (record.signed_bytes[0] == wire::compact_marker) {
+    return text + row("key", to_hex(record.signer)) + row("pseudonym", to_hex(record.pseudonym)) +
+           row("signature", name_of(record.signature)) + row("proves", record.proves) +
+           row("payload", to_hex(record.payload.value_or(ByteView())));
+  }
 
   Reader in(record.signed_bytes);
   const wire::SignedData data = wire::read_signed_data(in);

@@ -2,9 +2,10 @@
 
 #include "schemes/record.hpp"
 #include "trust/certificate_store.hpp"
+#include "trust/key_files.hpp"
 #include "trust/trust_file.hpp"
 
-/// Certificates, lists and frames in words. Each part is whole lines, and safe for a terminal.
+/// Certificates, lists, keys and frames in words. Each part is whole lines, and safe for a terminal.
 namespace v2xauth::cli {
 
 /// The certificate, and each above it as far as the store knows them.
@@ -12,6 +13,8 @@ std::string explain_chain(const trust::Certificate& lowest, trust::CertificateSt
 
 std::string explain_list(const trust::SignedList& list);
 
+/// Without its secret.
+std::string explain_key(const trust::KeyFile& key);
 std::string explain_frame(const schemes::Record& record);
 
 }  // namespace v2xauth::cli

@@ -22,14 +22,6 @@ Bytes hex_flag(std::string_view flag, std::string_view text) {
   throw Error(fmt::format("{}: \"{}\" is not whole bytes of hex", flag, text));
 }
 
-uint64_t psid_flag(std::string_view flag, const std::string& text) {
-  char* end = nullptr;
-  const uint64_t psid =
-      std::strtoull(text.c_str(), &end, text.starts_with("0x") || text.starts_with("0X") ? 16 : 10);
-  if (!text.empty() && *end == '\0' && psid <= UINT32_MAX) return psid;
-  throw Error(fmt::format("{}: \"{}\" is not a PSID", flag, text));
-}
-
 std::vector<double> numbers_flag(std::string_view flag, std::string text, std::string_view form, size_t least,
                                  size_t most) {
   const std::string problem = fmt::format("{}: \"{}\" is not {}", flag, text, form);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/config.hpp"
 #include "base/bytes.hpp"
 #include "base/time.hpp"
 #include "wire/position.hpp"
@@ -13,8 +14,7 @@ WallTime time_flag(std::string_view flag, const std::optional<std::string>& text
 
 Bytes hex_flag(std::string_view flag, std::string_view text);
 
-/// In decimal, or in hex after 0x.
-uint64_t psid_flag(std::string_view flag, const std::string& text);
+using app::psid_flag;
 
 /// Numbers parted by commas or spaces. `form` is an example of them.
 std::vector<double> numbers_flag(std::string_view flag, std::string text, std::string_view form, size_t least,

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "app/schema_file.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "io/pcap_handle.hpp"
@@ -77,16 +78,24 @@ int generate(const GenerateOptions& options) {
   if (!is_ieee && options.revoked + options.made_up_revocations > 0) {
     throw Error("vehicles are revoked by linkage value, which only those of --scheme ieee have");
   }
+  const bool is_keyed = traffic::is_keyed_scheme(options.road.scheme);
+  if (!options.schema.empty() && options.road.scheme != "rapid")
+    throw Error("only --scheme rapid has a --schema");
+  if (!is_keyed && !options.road.carrier.empty())
+    throw Error("--carrier is for the schemes rapid, hashchain and dkema");
+  std::optional<trust::Schema> schema;
+  if (!options.schema.empty()) schema = app::read_schema_file(options.schema);
   const WallTime start = time_flag("--start", options.start);
   const traffic::TestPki pki = traffic::TestPki::create(start, options.curve.value_or(Curve::nist_p256));
   pki.save(directory);
-  write_file(directory / "v2xauth.toml",
-             as_bytes(std::string(configuration) +
-                      (is_ieee ? fmt::format("\n[site]\ncountry = {}\n", traffic::united_states) : "")));
+  std::string settings(configuration);
+  if (is_ieee) settings += fmt::format("\n[site]\ncountry = {}\n", traffic::united_states);
+  if (is_keyed) settings += traffic::create_test_keys(directory, options.road.scheme, start, schema);
+  write_file(directory / "v2xauth.toml", as_bytes(settings));
   write_revocations(options, pki, start);
 
   const double rate = traffic::messages_per_vehicle_second * static_cast<double>(options.road.vehicles);
-  traffic::Road road(options.road, pki.authority, start);
+  traffic::Road road = traffic::Road::from_directory(options.road, directory, start, false);
   CaptureWriter capture(directory / "traffic.pcap");
   std::string forged_frames;
   uint64_t forgeries = 0;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "app/assembly.hpp"
@@ -23,6 +24,7 @@ class MemoryFile {
   explicit MemoryFile(ByteView content) : file_(memfd_create("v2xauth", MFD_CLOEXEC)) {
     if (!file_ || write(file_.get(), content.data(), content.size()) != static_cast<ssize_t>(content.size()))
       throw_errno("cannot hold the input");
+    fchmod(file_.get(), 0600);  // It may be a key.
   }
   std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
@@ -38,6 +40,10 @@ class Inspector {
   /// Returns whether everything in the file passes.
   bool inspect(const std::string& path) {
     if (io::is_capture(path)) return inspect_frames(path);
+    if (trust::is_key_file(path)) {
+      print(explain_key(trust::read_key_file(path)));
+      return true;
+    }
     const trust::TrustFile file = trust::read_trust_file(path);
     const ByteView bytes = *file.bytes;
     const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
@@ -46,7 +52,9 @@ class Inspector {
       return inspect_trust(file);
     // Hex text can have a packet on each line, and anything else is one packet.
     const std::string text = decode_text(read_file(path, limits::trust_file_bytes));
-    const bool is_one_packet = !bytes.empty() && bytes[0] == wire::dot2_version && !from_hex(text);
+    const bool is_one_packet = !bytes.empty() &&
+                               (bytes[0] == wire::dot2_version || bytes[0] == wire::compact_marker) &&
+                               !from_hex(text);
     return is_one_packet ? inspect_frames(MemoryFile(as_bytes(to_hex(bytes))).path()) : inspect_frames(path);
   }
 
@@ -106,7 +114,7 @@ class Inspector {
   bool inspect_frames(const std::string& path) {
     const auto file = io::open_frame_file(path);
     const auto pipeline =
-        app::assemble_pipeline(config_, store(), choose_clock(config_, *file), app::Mode::file);
+        app::assemble_pipeline(config_, trust_, choose_clock(config_, *file), app::Mode::file);
     RecordCallback sink([&](const schemes::Record& record) {
       if (options_.frame && record.frame != options_.frame) return;
       const bool passes = record.outcome == Outcome::verified || record.outcome == Outcome::ignored;

@@ -22,8 +22,11 @@ std::vector<CLI::Option*> add_road_flags(CLI::App& command, traffic::RoadSetting
   };
   return {
       add("--scheme", road.scheme, "S",
-          "etsi (CAMs in GeoNetworking) or ieee (BSMs in WSMP, under implicit pseudonyms)",
-          CLI::IsMember({"etsi", "ieee"}).description("")),
+          "etsi (CAMs in GeoNetworking), ieee (BSMs in WSMP), rapid, hashchain or dkema",
+          CLI::IsMember({"etsi", "ieee", "rapid", "hashchain", "dkema"}).description("")),
+      add("--carrier", road.carrier, "C",
+          "For the last three: wsmp (BSMs; the default) or geonetworking (CAMs)",
+          CLI::IsMember({"wsmp", "geonetworking"}).description("")),
       add("--vehicles", road.vehicles, "N", "Each sends ten messages a second", number_between(1, 1e6)),
       add("--count", road.count, "N", "Frames in all", number_between(0, 1e9)),
       add("--forged", road.forged, "FRACTION", "The share of frames with a wrong signature",
@@ -39,7 +42,7 @@ void describe_verify(CLI::App& command, VerifyOptions& options) {
   command.description("Judge every frame of a capture or of hex text");
   command
       .add_option("FILE", options.file,
-                  "pcap, pcapng, or one IEEE 1609.2 packet to a line in hex; - is standard input")
+                  "pcap, pcapng, or one signed packet to a line in hex; - is standard input")
       ->type_name("")
       ->required();
   app::add_verification_flags(command, options.config,
@@ -52,15 +55,58 @@ void describe_verify(CLI::App& command, VerifyOptions& options) {
                   "Also write the frames as pcapng, with each outcome as a comment")
       ->type_name("FILE");
   command.add_flag("--progress", options.progress, "Show progress even if standard error is not a terminal");
+  command
+      .add_option("--signature", options.signature,
+                  "Check FILE as a whole, against this from sign --detached")
+      ->type_name("FILE")
+      ->excludes("--summary", "--write", "--signed-bytes");
   command.footer(
       "Exits 0 if every frame is verified or ignored, 1 if one is not, and 2 if it cannot do its job.\n\n"
       "Examples:\n"
       "  v2xauth verify drive.pcapng --trust trust/\n"
-      "  tcpdump -i wlan0 -U -w - | v2xauth verify - --trust trust/ --json");
+      "  tcpdump -i wlan0 -U -w - | v2xauth verify - --trust trust/ --json\n"
+      "  v2xauth verify map.bin --signature map.sig --key keys/maps.key:138");
+}
+
+void describe_sign(CLI::App& command, SignOptions& options) {
+  command.description("Sign messages or a file, and print each packet in hex");
+  command.add_option("FILE", options.files, "Each is one payload (default: standard input)")->type_name("");
+  command.add_option("--key", options.key, "From pki rapid, member or dkema, or an IEEE 1609.2 key in PEM")
+      ->type_name("FILE");
+  command.add_option("--certificate", options.certificate, "That of an IEEE 1609.2 key")->type_name("FILE");
+  command.add_option("--updates", options.updates, "A group's key updates (default: beside the key)")
+      ->type_name("FILE");
+  command.add_option("--psid", options.psid, "The service")->type_name("N")->required();
+  CLI::Option* lines = command.add_flag(
+      "--lines", options.lines, "Each line of text is one payload, as it always is with a schema's --key");
+  command.add_flag("--hex", options.hex, "Each line is one payload in hex")->excludes(lines);
+  command.add_flag("--binary", options.binary, "Write the packets as they are");
+  command.add_option("--time", options.time, "In ISO 8601 (default: now)")->type_name("TIME");
+  command.add_option("--location", options.location, "For IEEE 1609.2, in degrees")->type_name("LAT,LON");
+  command.add_flag("--has-headers", options.has_headers,
+                   "An ETSI payload has its GeoNetworking and BTP headers already");
+  command
+      .add_option("--gpu", options.gpu, "Let a Rapid key, or the tables of --detached, go to cuda or opencl")
+      ->type_name("B")
+      ->check(CLI::IsMember({"cuda", "opencl"}).description(""));
+  command.add_option("--socket", options.socket, "In place of --key: have the daemon sign")
+      ->type_name("PATH")
+      ->excludes("--key", "--certificate", "--updates", "--time", "--gpu");
+  command
+      .add_flag("--detached", options.detached,
+                "With a DKEMA key: print a signature of FILE, whatever its size")
+      ->excludes("--socket", "--certificate", "--updates", "--lines", "--hex", "--binary", "--location",
+                 "--has-headers");
+  command.footer(
+      "Examples:\n"
+      "  echo north,red,12 | v2xauth sign --key keys/rsu.key --psid 137\n"
+      "  v2xauth sign bsm.uper --key pki/car.key --certificate pki/car.oer --psid 32\n"
+      "  v2xauth sign map.bin --detached --key keys/maps.key --psid 138 > map.sig");
 }
 
 void describe_inspect(CLI::App& command, InspectOptions& options) {
-  command.description("Explain a certificate, a list or frames, with the chain and the check that failed");
+  command.description(
+      "Explain a certificate, a list, a key or frames, with the chain and the check that failed");
   command.add_option("FILE", options.file, "Binary, hex, base64 or a capture; - is standard input")
       ->type_name("")
       ->required();
@@ -105,13 +151,15 @@ void describe_generate(CLI::App& command, GenerateOptions& options) {
   command.description("Make a test PKI, and a capture of a road full of vehicles");
   command
       .add_option("--out", options.directory,
-                  "Gets traffic.pcap, trust/, v2xauth.toml, forged.txt and authority.key")
+                  "Gets traffic.pcap, trust/, v2xauth.toml, forged.txt, authority.key and any keys/")
       ->type_name("DIR")
       ->required();
   add_road_flags(command, options.road);
   command.add_option("--start", options.start, "The time of the first frame, in ISO 8601 (default: now)")
       ->type_name("TIME");
   add_curve_flag(command, options.curve, "(default: P-256)");
+  command.add_option("--schema", options.schema, "For rapid: send random messages of this schema")
+      ->type_name("FILE");
   add_number(command, "--revoked", options.revoked, "For ieee: put the first N vehicles on a revocation list",
              0, 1e6);
   add_number(command, "--made-up-revocations", options.made_up_revocations,
@@ -123,7 +171,7 @@ void describe_replay(CLI::App& command, ReplayOptions& options) {
   command.description("Send a capture, or fresh signed traffic, at a set rate");
   command.add_option("FILE", options.file, "pcap, pcapng or hex text; - is standard input")->type_name("");
   command.add_option("--interface", options.interface, "Send Ethernet frames here")->type_name("NAME");
-  command.add_option("--udp", options.udp, "Send bare IEEE 1609.2 packets here")->type_name("ADDRESS:PORT");
+  command.add_option("--udp", options.udp, "Send bare signed packets here")->type_name("ADDRESS:PORT");
   command
       .add_option("--rate", options.rate,
                   "Frames a second, or 0 for no limit (default: the traffic's own pace)")
@@ -133,7 +181,7 @@ void describe_replay(CLI::App& command, ReplayOptions& options) {
   command.add_flag("--json", options.json, "Print the report as one JSON object");
   CLI::Option* live =
       command.add_option("--live", options.live_directory,
-                         "In place of FILE: sign fresh traffic under the PKI that generate left here");
+                         "In place of FILE: sign fresh traffic under the keys that generate left here");
   live->type_name("DIR");
   for (CLI::Option* option : add_road_flags(command, options.road)) option->needs(live);
   command.footer(
@@ -151,15 +199,19 @@ void describe_bench(CLI::App& command, BenchOptions& options) {
       ->type_name("N")
       ->check(number_between(1, 1000))
       ->capture_default_str();
+  command.add_option("--only", options.only, "ecdsa, or schemes for Rapid Authentication, HMAC and DKEMA")
+      ->type_name("PART")
+      ->check(CLI::IsMember({"ecdsa", "schemes"}).description(""));
   command.add_flag("--json", options.json, "Print one JSON object");
   command.footer("Example:\n  v2xauth bench --json");
 }
 
 void describe(CLI::App& program, Action& chosen) {
   program.description(
-      "Verifies signed V2X traffic from files, talks to v2xauthd, and makes traffic to test with.");
+      "Verifies and signs V2X traffic in files, talks to v2xauthd, and makes traffic to test with.");
   program.require_subcommand(0, 1);
   add_command(program, chosen, "verify", describe_verify, verify);
+  add_command(program, chosen, "sign", describe_sign, sign);
   add_command(program, chosen, "inspect", describe_inspect, inspect);
   add_command(program, chosen, "listen", describe_listen, listen);
   add_command(program, chosen, "stats", describe_stats, stats);
@@ -181,7 +233,8 @@ int main(int argc, char** argv) {
   using namespace v2xauth;
   cli::Action chosen = []() -> int {
     throw Error(
-        "name a subcommand: verify, inspect, listen, stats, generate, replay, pki or bench (see --help)");
+        "name a subcommand: verify, sign, inspect, listen, stats, generate, replay, pki or bench (see "
+        "--help)");
   };
   return app::run_program(
       "v2xauth", argc, argv, [&](CLI::App& program) { cli::describe(program, chosen); },

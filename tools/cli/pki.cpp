@@ -9,9 +9,9 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "signing/geonetworking_headers.hpp"
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/output.hpp"
-#include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/list_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/test_linkage.hpp"
@@ -241,10 +241,8 @@ int make_test_message(const TestMessageOptions& options) {
         "--location", numbers_flag("--location", options.location, "LATITUDE,LONGITUDE", 2, 2))[0];
   }
   if (const std::optional<uint16_t> port = wire::btp_port_of(options.psid)) {
-    constexpr wire::Position unknown{900'000'001, 1'800'000'001};
-    const wire::Position position = spec.location.value_or(unknown);
-    spec.payload = traffic::single_hop_broadcast(
-        {.time = time, .latitude = position.latitude, .longitude = position.longitude}, *port, spec.payload);
+    spec.payload = signing::single_hop_broadcast({time, spec.location.value_or(signing::unknown_position)},
+                                                 *port, spec.payload);
   }
   print(to_hex(traffic::sign_message(spec, load(options.signer))) + '\n');
   return 0;

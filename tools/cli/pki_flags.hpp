@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tools/cli/command_flags.hpp"
+#include "tools/cli/key_flags.hpp"
 #include "tools/cli/pki.hpp"
 
 /// The flags of `v2xauth pki`. Only main.cpp includes this.
@@ -135,7 +136,7 @@ inline void describe_test_message(CLI::App& command, TestMessageOptions& options
 
 inline void add_pki_commands(CLI::App& program, Action& chosen) {
   using Role = CertificateOptions::Role;
-  CLI::App& pki = *program.add_subcommand("pki", "Make certificates and lists for tests");
+  CLI::App& pki = *program.add_subcommand("pki", "Make keys, and certificates and lists for tests");
   pki.require_subcommand(1);
   add_command(pki, chosen, "root", describe_certificate<Role::root>, make_certificate);
   add_command(pki, chosen, "manager", describe_certificate<Role::manager>, make_certificate);
@@ -144,8 +145,9 @@ inline void add_pki_commands(CLI::App& program, Action& chosen) {
   add_command(pki, chosen, "crl", describe_revocation_list, make_revocation_list);
   add_command(pki, chosen, "list", describe_trust_list, make_trust_list);
   add_command(pki, chosen, "message", describe_test_message, make_test_message);
+  add_key_commands(pki, chosen);
   pki.footer(
-      "Keys are written unencrypted, so this is no PKI for a road.\n\nExample:\n"
+      "Keys are written unencrypted, and the certificates are no PKI for a road.\n\nExample:\n"
       "  v2xauth pki root --out pki/root\n"
       "  v2xauth pki authority --out pki/aa --issuer pki/root\n"
       "  v2xauth pki ticket --out pki/car --issuer pki/aa");

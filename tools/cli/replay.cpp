@@ -10,7 +10,6 @@
 #include "tools/cli/output.hpp"
 #include "tools/cli/stop_signal.hpp"
 #include "tools/cli/transmitter.hpp"
-#include "tools/traffic/test_pki.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -139,7 +138,7 @@ int replay(const ReplayOptions& options) {
   if (options.live_directory.empty()) {
     file = io::open_frame_file(options.file);
   } else {
-    road.emplace(options.road, traffic::TestPki::load_authority(options.live_directory), wall_now());
+    road = traffic::Road::from_directory(options.road, options.live_directory, wall_now(), true);
   }
   std::optional<VerifiedCounter> counter;
   if (!options.socket.empty()) counter.emplace(options.socket);

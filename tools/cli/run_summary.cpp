@@ -24,6 +24,8 @@ std::string frames(uint64_t count) { return counted(count, "frame"); }
 void RunSummary::add(const schemes::Record& record) {
   const size_t outcome = index_of(record.outcome);
   if (total_.outcomes[outcome]++ == 0) first_of_[outcome] = {record.frame, printable(record.detail)};
+  if (record.outcome == Outcome::unknown_signer && record.scheme != "etsi" && record.scheme != "ieee")
+    ++without_key_;
   if (record.region == "unchecked" && record.outcome == Outcome::verified) ++unchecked_regions_;
   const bool is_off = record.outcome == Outcome::stale || record.outcome == Outcome::future;
   if (is_off && record.age && ages_.size() < most_ages) ages_.push_back(*record.age);
@@ -86,9 +88,13 @@ std::vector<std::string> RunSummary::advice() const {
         "list that has them, in the trust directory.",
         issuer, frames(needing)));
   }
-  if (count(Outcome::unknown_signer) > 0) {
+  if (without_key_ > 0) {
+    lines.push_back("There is no key for " + frames(without_key_) +
+                    ". Give it with --key FILE:PSID, and for a hash chain keep its updates beside it.");
+  }
+  if (count(Outcome::unknown_signer) > without_key_) {
     lines.push_back(
-        frames(count(Outcome::unknown_signer)) +
+        frames(count(Outcome::unknown_signer) - without_key_) +
         " came before the signer's certificate. Up to nine are normal for each new pseudonym; if there are "
         "more, have the radio pass on every message.");
   }

@@ -50,6 +50,8 @@ class RunSummary {
   /// Of the first frames that were stale or ahead.
   std::vector<Microseconds> ages_;
   uint64_t unchecked_regions_ = 0;
+  /// The unknown signers that are keys, and not certificates.
+  uint64_t without_key_ = 0;
 };
 
 }  // namespace v2xauth::cli

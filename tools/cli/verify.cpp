@@ -9,6 +9,7 @@
 #include "io/statistics_text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/commented_capture.hpp"
+#include "tools/cli/detached.hpp"
 #include "tools/cli/file_run.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/progress.hpp"
@@ -48,6 +49,7 @@ void report(const VerifyOptions& options, const v1::Statistics& statistics, cons
 }  // namespace
 
 int verify(const VerifyOptions& options) {
+  if (!options.signature.empty()) return verify_detached(options);
   const app::Config config = app::load_config(options.config);
   RecordPrinter printer(options.format);
   std::optional<app::TrustKeeper> trust;
@@ -58,7 +60,7 @@ int verify(const VerifyOptions& options) {
   };
   const auto file = io::open_frame_file(options.file, catch_up);
   const JudgingClock clock = choose_clock(config, *file);
-  pipeline = app::assemble_pipeline(config, trust.emplace(config, false).store(), clock, app::Mode::file);
+  pipeline = app::assemble_pipeline(config, trust.emplace(config, false), clock, app::Mode::file);
 
   std::optional<CommentedCapture> capture;
   if (!options.commented_capture.empty()) {

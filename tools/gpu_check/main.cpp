@@ -7,6 +7,8 @@
 #include "base/time.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "gpu/gpu_backend.hpp"
+#include "gpu/keyed/signing.hpp"
+#include "tools/gpu_check/keyed_check.hpp"
 #include "tools/gpu_check/synthetic_signatures.hpp"
 #include "tools/gpu_check/timed_device.hpp"
 
@@ -83,7 +85,9 @@ void time_kernels(crypto::Backend& backend, TimedDevice& device, const Workload&
   }
   run_checked(backend, workload, workload.jobs.size(), 1);
   device.timing = false;
+}
 
+void print_kernel_times(TimedDevice& device) {
   std::printf("\nEach kernel alone, from launch to end:\n  %-28s %9s %9s %14s %14s\n", "kernel", "launches",
               "jobs", "ms per launch", "jobs/s");
   for (size_t kernel = 0; kernel < gpu::kernel_names.size(); ++kernel) {
@@ -99,17 +103,27 @@ void check(std::unique_ptr<gpu::Device> opened, bool quick) {
   const gpu::DeviceInfo info = opened->info();
   std::printf("Device: %s, through %s\n", info.name.c_str(), info.backend.c_str());
   if (!info.is_gpu) std::puts("This is not a GPU: the times below say nothing about one.");
-  const Workload workload = quick || !info.is_gpu ? make_workload(512, 16) : make_workload(262144, 350);
+  const bool is_brief = quick || !info.is_gpu;
+  const Workload workload = is_brief ? make_workload(512, 16) : make_workload(262144, 350);
 
   auto owner = std::make_unique<TimedDevice>(std::move(opened));
   TimedDevice& device = *owner;
-  const auto backend = gpu::make_gpu_backend(
-      std::move(owner), {.jobs_per_launch = workload.jobs.size() / 4, .time_limit = std::chrono::minutes(3)});
+  const auto backend = gpu::make_gpu_backend(std::move(owner), {.jobs_per_launch = workload.jobs.size() / 4,
+                                                                .time_limit = std::chrono::minutes(3),
+                                                                .keyed = gpu::KeyedOptions()});
   std::puts("Known answers: right");
 
   time_batches("first-seen", *backend, workload);
   time_kernels(*backend, device, workload);
   time_batches("known", *backend, workload);
+
+  device.timing = true;
+  check_keyed_verifying(*backend->keyed(), is_brief ? 100 : 16384);
+  // The back end owns it.
+  const std::shared_ptr<gpu::Device> borrowed(std::shared_ptr<void>(), &device);
+  check_signing(*gpu::make_signing_device([&] { return borrowed; }), is_brief ? 6 : 4096,
+                (is_brief ? 5 : 64) << 20);
+  print_kernel_times(device);
   std::printf("\nPASSED: %zu signatures, good and bad, agree with the CPU on every kernel\n",
               workload.jobs.size());
 }

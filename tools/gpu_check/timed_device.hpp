@@ -23,8 +23,8 @@ class TimedDevice final : public gpu::Device {
   gpu::DeviceInfo info() const override { return device_->info(); }
   gpu::Buffer allocate(size_t bytes) override { return device_->allocate(bytes); }
   void* allocate_pinned(size_t bytes) override { return device_->allocate_pinned(bytes); }
-  void upload(size_t stream, gpu::Buffer to, const void* pinned, size_t bytes) override {
-    device_->upload(stream, to, pinned, bytes);
+  void upload(size_t stream, gpu::Buffer to, size_t offset, const void* pinned, size_t bytes) override {
+    device_->upload(stream, to, offset, pinned, bytes);
   }
   void download(size_t stream, void* pinned, gpu::Buffer from, size_t bytes) override {
     device_->download(stream, pinned, from, bytes);

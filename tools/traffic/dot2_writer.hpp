@@ -1,11 +1,16 @@
 #pragma once
 
-#include "crypto/signing_key.hpp"
-#include "trust/certificate.hpp"
+#include "signing/signed_data.hpp"
 #include "trust/linkage.hpp"
 
-/// Writes IEEE 1609.2 certificates and signed data.
+/// Writes IEEE 1609.2 certificates.
 namespace v2xauth::traffic {
+
+using signing::Credential;
+using signing::load_certificate;
+using signing::load_credential;
+using signing::MessageSpec;
+using signing::sign_message;
 
 struct PermissionSpec {
   uint64_t psid;
@@ -54,27 +59,7 @@ struct CertificateSpec {
   uint16_t crl_series = 0;
 };
 
-/// A certificate in canonical form, with its private key.
-struct Credential {
-  crypto::SigningKey key;
-  Bytes certificate;
-
-  trust::HashedId8 id() const { return trust::hashed_id8(certificate, key.curve()); }
-};
-
 /// Certifies a new key. Without an issuer, the certificate is self-signed.
 Credential issue(const CertificateSpec& spec, const Credential* issuer);
-
-struct MessageSpec {
-  uint64_t psid = 0;
-  Bytes payload;
-  std::optional<wire::ItsTime> generated;
-  std::optional<wire::ItsTime> expiry;
-  /// Otherwise the signer is named by digest.
-  bool with_certificate = true;
-  std::optional<wire::Position> location;
-};
-
-Bytes sign_message(const MessageSpec& spec, const Credential& signer);
 
 }  // namespace v2xauth::traffic

@@ -1,38 +1,39 @@
 #include "tools/traffic/frame_writer.hpp"
 
+#include "base/error.hpp"
+#include "signing/geonetworking_headers.hpp"
 #include "tools/traffic/writer.hpp"
 #include "wire/ethernet.hpp"
-#include "wire/its_time.hpp"
 
 namespace v2xauth::traffic {
 namespace {
 
-uint64_t mac_address(uint32_t station_id) {
-  constexpr uint64_t locally_administered = uint64_t{0x02} << 40;
-  return locally_administered | station_id;
+Writer ethernet_header(uint32_t station_id, uint16_t ethertype) {
+  return Writer().number(UINT64_MAX, 6).number(signing::mac_address(station_id), 6).u16(ethertype);
 }
 
-Writer ethernet_header(uint32_t station_id, uint16_t ethertype) {
-  return Writer().number(UINT64_MAX, 6).number(mac_address(station_id), 6).u16(ethertype);
+/// Leading ones count the bytes that follow, and each length starts where the one before it ended.
+void write_psid(Writer& out, uint64_t psid) {
+  for (size_t size = 1; size <= 4; ++size) {
+    const uint64_t count = uint64_t{1} << 7 * size;
+    if (psid < count) {
+      out.number(~(2 * count - 1) | psid, size);
+      return;
+    }
+    psid -= count;
+  }
+  throw Error("the PSID is too large for WSMP");
 }
 
 }  // namespace
 
 Bytes single_hop_broadcast(const VehicleState& sender, uint16_t btp_port, ByteView message) {
-  constexpr unsigned btp_b = 0x20;
-  constexpr unsigned single_hop = 0x50;
-  constexpr unsigned best_effort = 2;
-  constexpr unsigned mobile = 0x80;
-  constexpr unsigned passenger_car = 5 << 10;
-  constexpr unsigned position_is_accurate = 0x8000;
-  Writer out;
-  out.u8(btp_b).u8(single_hop).u8(best_effort).u8(mobile).u16(4 + message.size()).u8(1).u8(0);
-  out.u16(passenger_car).number(mac_address(sender.station_id), 6).u32(wire::to_its_time(sender.time) / 1000);
-  out.u32(static_cast<uint32_t>(sender.latitude)).u32(static_cast<uint32_t>(sender.longitude));
-  out.u16(position_is_accurate | static_cast<unsigned>(sender.speed()))
-      .u16(uint64_t{10} * sender.heading_degrees())
-      .u32(0);
-  return out.u16(btp_port).u16(0).raw(message).bytes();
+  return signing::single_hop_broadcast({sender.time,
+                                        {sender.latitude, sender.longitude},
+                                        sender.station_id,
+                                        sender.speed(),
+                                        sender.heading_degrees()},
+                                       btp_port, message);
 }
 
 Bytes geonetworking_frame(uint32_t station_id, ByteView secured) {
@@ -43,11 +44,11 @@ Bytes geonetworking_frame(uint32_t station_id, ByteView secured) {
   return out.u8(version_1_secured).u8(0).u8(one_second).u8(one_hop).raw(secured).bytes();
 }
 
-Bytes wsmp_frame(uint32_t station_id, uint8_t psid, ByteView secured) {
+Bytes wsmp_frame(uint32_t station_id, uint64_t psid, ByteView secured) {
   constexpr unsigned version_3 = 0x03;
   constexpr unsigned addressed_by_psid = 0;
   Writer out = ethernet_header(station_id, wire::ethertype_wsmp);
-  out.u8(version_3).u8(addressed_by_psid).u8(psid);
+  write_psid(out.u8(version_3).u8(addressed_by_psid), psid);
   if (secured.size() < 0x80) {
     out.u8(secured.size());
   } else {

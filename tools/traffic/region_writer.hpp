@@ -6,10 +6,6 @@
 /// Each of these gives an encoded GeographicRegion.
 namespace v2xauth::traffic {
 
-inline Writer& write_position(Writer& out, wire::Position position) {
-  return out.u32(static_cast<uint32_t>(position.latitude)).u32(static_cast<uint32_t>(position.longitude));
-}
-
 inline Writer start_region(wire::Region::Kind kind) { return Writer().choice(static_cast<unsigned>(kind)); }
 
 inline Bytes circle(wire::Position centre, uint16_t radius_metres) {

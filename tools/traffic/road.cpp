@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/test_linkage.hpp"
@@ -26,9 +27,26 @@ constexpr int lanes_each_way = 3;
 
 std::string device_name(size_t vehicle) { return "vehicle" + std::to_string(vehicle); }
 
-Road::Road(const RoadSettings& settings, Credential authority, WallTime start)
+Road::Road(const RoadSettings& settings, Credential authority, WallTime start) : Road(settings, start) {
+  if (!settings.carrier.empty()) throw Error("--carrier is for the schemes rapid, hashchain and dkema");
+  forger_key_ = crypto::SigningKey::generate(authority.key.curve());
+  authority_ = std::move(authority);
+}
+
+Road::Road(const RoadSettings& settings, KeyedSenders senders, WallTime start) : Road(settings, start) {
+  senders_ = std::move(senders);
+}
+
+Road Road::from_directory(const RoadSettings& settings, const std::filesystem::path& directory,
+                          WallTime start, bool is_live) {
+  if (!is_keyed_scheme(settings.scheme)) return {settings, TestPki::load_authority(directory), start};
+  KeyedSenders senders(directory, settings.scheme);
+  if (is_live) senders.prepare();
+  return {settings, std::move(senders), start};
+}
+
+Road::Road(const RoadSettings& settings, WallTime start)
     : settings_(settings),
-      authority_(std::move(authority)),
       start_(start),
       pseudonym_life_(std::llround(settings.pseudonym_seconds * 1e6)),
       random_(settings.seed),
@@ -57,8 +75,9 @@ void Road::advance(Vehicle& vehicle, WallTime time) {
   ++state.message_count;
 
   const bool run_out = time >= vehicle.pseudonym_until;
-  if (vehicle.pseudonym && !run_out) return;
-  vehicle.pseudonym = next_pseudonym(vehicle, time);
+  if (vehicle.has_started && !run_out) return;
+  vehicle.has_started = true;
+  if (authority_) vehicle.pseudonym = next_pseudonym(vehicle, time);
   if (run_out) vehicle.pseudonym_until = time + pseudonym_life_;
   vehicle.certificate_due = time;
   // Whatever could link the new pseudonym to the old one changes with it.
@@ -67,7 +86,7 @@ void Road::advance(Vehicle& vehicle, WallTime time) {
 }
 
 Credential Road::next_pseudonym(Vehicle& vehicle, WallTime time) {
-  CertificateSpec spec = pseudonym_spec(authority_, vehicle_permissions(), time);
+  CertificateSpec spec = pseudonym_spec(authority_.value(), vehicle_permissions(), time);
   std::erase_if(spec.permissions,
                 [&](const PermissionSpec& held) { return wire::is_etsi_service(held.psid) != is_etsi(); });
   if (!is_etsi()) {
@@ -78,13 +97,13 @@ Credential Road::next_pseudonym(Vehicle& vehicle, WallTime time) {
                           period_at(spec.start), vehicle.pseudonyms_used++ % pseudonyms_per_period);
     spec.crl_series = pseudonym_series;
   }
-  return issue(spec, &authority_);
+  return issue(spec, &authority_.value());
 }
 
 Bytes Road::forge(const MessageSpec& message, const Credential& victim) {
   enum Kind { wrong_key, changed_payload, changed_signature, kinds };
   const uint64_t kind = random_below(kinds);
-  if (kind == wrong_key) return sign_message(message, {forger_key_, victim.certificate});
+  if (kind == wrong_key) return sign_message(message, {forger_key_.value(), victim.certificate});
   Bytes packet = sign_message(message, victim);
   if (kind == changed_signature) {
     packet.back() ^= 1;
@@ -98,9 +117,39 @@ Bytes Road::forge(const MessageSpec& message, const Credential& victim) {
   return packet;
 }
 
+bool Road::draw_forgery() {
+  const bool forged = random_below(settings_.count - sent_++) < forgeries_left_;
+  if (forged) --forgeries_left_;
+  return forged;
+}
+
+RoadFrame Road::next_keyed(size_t vehicle) {
+  const VehicleState& state = vehicles_[vehicle].state;
+  KeyedSenders& senders = senders_.value();
+  uint64_t psid = is_etsi() ? wire::psid::cam : wire::psid::bsm;
+  Bytes payload;
+  if (const trust::Schema* const schema = senders.schema()) {
+    psid = schema->psids()[random_below(schema->psids().size())];
+    for (const trust::Schema::Component& component : schema->components()) {
+      if (!payload.empty()) payload.push_back(',');
+      append(payload, as_bytes(component.values[random_below(component.values.size())]));
+    }
+  } else {
+    payload = is_etsi() ? encode_cam(state) : encode_bsm(state);
+  }
+  Bytes packet = senders.sign(vehicle, {.psid = psid, .payload = payload, .time = state.time});
+  const bool forged = draw_forgery();
+  // These bytes are signature, tag or payload, whatever the scheme.
+  if (forged) packet.at(packet.size() - 1 - random_below(16)) ^= 1;
+  return {
+      is_etsi() ? geonetworking_frame(state.station_id, packet) : wsmp_frame(state.station_id, psid, packet),
+      forged};
+}
+
 RoadFrame Road::next(WallTime time) {
   Vehicle& vehicle = vehicles_[sent_ % vehicles_.size()];
   advance(vehicle, time);
+  if (senders_) return next_keyed(sent_ % vehicles_.size());
   const VehicleState& state = vehicle.state;
   const MessageSpec message{
       .psid = is_etsi() ? wire::psid::cam : wire::psid::bsm,
@@ -110,8 +159,7 @@ RoadFrame Road::next(WallTime time) {
       .with_certificate = time >= vehicle.certificate_due};
   if (message.with_certificate) vehicle.certificate_due = time + (is_etsi() ? 1000ms : 450ms);
 
-  const bool forged = random_below(settings_.count - sent_++) < forgeries_left_;
-  if (forged) --forgeries_left_;
+  const bool forged = draw_forgery();
   const Bytes secured =
       forged ? forge(message, *vehicle.pseudonym) : sign_message(message, *vehicle.pseudonym);
   return {is_etsi() ? geonetworking_frame(state.station_id, secured)

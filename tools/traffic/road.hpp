@@ -4,14 +4,17 @@
 
 #include "tools/traffic/awareness.hpp"
 #include "tools/traffic/dot2_writer.hpp"
+#include "tools/traffic/keyed_road.hpp"
 
 namespace v2xauth::traffic {
 
 constexpr double messages_per_vehicle_second = 10;
 
 struct RoadSettings {
-  /// "etsi" for CAMs in GeoNetworking, or "ieee" for BSMs in WSMP.
+  /// "etsi" for CAMs in GeoNetworking, or "ieee" for BSMs in WSMP, or one of the keyed schemes.
   std::string scheme = "etsi";
+  /// For those: "wsmp" for BSMs, which is the default, or "geonetworking" for CAMs.
+  std::string carrier;
   size_t vehicles = 20;
   uint64_t count = 1000;
   /// This share of the frames, rounded to a whole number, has a signature that does not match.
@@ -35,6 +38,10 @@ struct RoadFrame {
 class Road {
  public:
   Road(const RoadSettings& settings, Credential authority, WallTime start);
+  Road(const RoadSettings& settings, KeyedSenders senders, WallTime start);
+  /// With the keys that generate has left in the directory. `is_live` does slow work ahead.
+  static Road from_directory(const RoadSettings& settings, const std::filesystem::path& directory,
+                             WallTime start, bool is_live);
 
   bool has_next() const { return sent_ < settings_.count; }
   /// The next vehicle's message, generated at `time`. Times must not go back.
@@ -44,6 +51,7 @@ class Road {
   struct Vehicle {
     VehicleState state;
     int64_t start_position = 0;
+    bool has_started = false;
     std::optional<Credential> pseudonym;
     uint32_t pseudonyms_used = 0;
     WallTime pseudonym_until;
@@ -52,17 +60,23 @@ class Road {
 
   /// From 0 up to `limit`. The standard's distributions differ between libraries; this does not.
   uint64_t random_below(uint64_t limit) { return random_() % limit; }
-  bool is_etsi() const { return settings_.scheme == "etsi"; }
+  bool is_etsi() const { return settings_.scheme == "etsi" || settings_.carrier == "geonetworking"; }
+  Road(const RoadSettings& settings, WallTime start);
   void advance(Vehicle& vehicle, WallTime time);
   Credential next_pseudonym(Vehicle& vehicle, WallTime time);
   Bytes forge(const MessageSpec& message, const Credential& victim);
+  RoadFrame next_keyed(size_t vehicle);
+  /// Counts the frame as sent.
+  bool draw_forgery();
 
   RoadSettings settings_;
-  Credential authority_;
+  /// It has one of these two.
+  std::optional<Credential> authority_;
+  std::optional<KeyedSenders> senders_;
   WallTime start_;
   Microseconds pseudonym_life_;
   std::mt19937_64 random_;
-  crypto::SigningKey forger_key_ = crypto::SigningKey::generate(authority_.key.curve());
+  std::optional<crypto::SigningKey> forger_key_;
   std::vector<Vehicle> vehicles_;
   uint64_t sent_ = 0;
   uint64_t forgeries_left_;

@@ -2,9 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/limits.hpp"
 #include "tools/traffic/list_writer.hpp"
-#include "trust/trust_file.hpp"
 #include "wire/services.hpp"
 
 namespace v2xauth::traffic {
@@ -64,29 +62,6 @@ void TestPki::save(const std::filesystem::path& directory) const {
 
 Credential TestPki::load_authority(const std::filesystem::path& directory) {
   return load_credential(directory / authority_file, directory / authority_key_file);
-}
-
-Bytes load_certificate(const std::filesystem::path& file) {
-  const trust::TrustFile content = trust::read_trust_file(file);
-  if (content.certificates.size() == 1 && content.problem.empty())
-    return wire::canonical_encoding(content.certificates[0]);
-  throw Error(file.string() + ": " +
-              (content.problem.empty() ? "it must hold one certificate" : content.problem));
-}
-
-Credential load_credential(const std::filesystem::path& certificate_file,
-                           const std::filesystem::path& key_file) {
-  const Bytes pem = read_file(key_file, limits::trust_file_bytes);
-  Bytes certificate = load_certificate(certificate_file);
-  try {
-    const crypto::SigningKey key = crypto::SigningKey::from_pem(pem);
-    const std::optional<crypto::PublicKey> certified = trust::Certificate(certificate).key();
-    if (certified && certified != key.compressed_key())
-      throw Error("it is not the key of " + certificate_file.string());
-    return {key, std::move(certificate)};
-  } catch (const Error& error) {
-    throw Error(key_file.string() + ": " + error.what());
-  }
 }
 
 CertificateSpec pseudonym_spec(const Credential& authority, const std::vector<PermissionSpec>& permissions,

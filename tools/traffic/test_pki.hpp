@@ -29,11 +29,6 @@ struct TestPki {
   static Credential load_authority(const std::filesystem::path& directory);
 };
 
-/// These two throw an Error that names the file. A certificate may be in binary, hex or base64.
-Bytes load_certificate(const std::filesystem::path& file);
-Credential load_credential(const std::filesystem::path& certificate_file,
-                           const std::filesystem::path& key_file);
-
 /// A pseudonym on the authority's curve that is valid for a week from an hour before `now`.
 CertificateSpec pseudonym_spec(const Credential& authority, const std::vector<PermissionSpec>& permissions,
                                WallTime now);

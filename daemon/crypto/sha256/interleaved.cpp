@@ -6,9 +6,8 @@
 #include <cstring>
 
 #include "crypto/processor.hpp"
-#include "crypto/sha256/aarch64_steps.hpp"
-#include "crypto/sha256/constants.hpp"
-#include "crypto/sha256/x86_steps.hpp"
+#include "crypto/sha256/blocks.hpp"
+#include "crypto/sha256/schedule.hpp"
 
 namespace v2xauth::crypto::sha {
 
@@ -16,7 +15,6 @@ namespace v2xauth::crypto::sha {
 
 namespace {
 
-constexpr size_t block_bytes = 64;
 /// More run out of registers on x86-64.
 constexpr size_t streams_at_once = 2;
 
@@ -70,27 +68,7 @@ class Stream {
   alignas(Words) std::array<uint8_t, 2 * block_bytes> tail_;
 };
 
-Words words_at(const void* place) {
-  Words words;
-  std::memcpy(&words, place, sizeof words);
-  return words;
-}
-
-/// Gives the inputs of each four rounds of a block, in order.
-class Schedule {
- public:
-  [[gnu::always_inline]] Words inputs(const uint8_t* block, size_t step) {
-    const auto at = [&](size_t offset) -> Words& { return words_[(step + offset) % words_.size()]; };
-    at(0) = step < words_.size() ? byte_swapped(words_at(block + step * sizeof(Words)))
-                                 : next_words(at(0), at(1), at(2), at(3));
-    return at(0) + words_at(&round_constants[4 * step]);
-  }
-
- private:
-  std::array<Words, 4> words_;
-};
-
-/// The same for the padding of a 64-byte message, such as the two digests that IEEE 1609.2 signs. It is
+/// The Schedule for the padding of a 64-byte message, such as the two digests that IEEE 1609.2 signs. It is
 /// always the same block, and on Intel's cores a schedule takes longer than its rounds.
 struct PaddingSchedule {
   [[gnu::always_inline]] static Words inputs(const uint8_t* /*block*/, size_t step) {
@@ -98,22 +76,17 @@ struct PaddingSchedule {
   }
 };
 
-/// Takes one block of each of the first `Count` streams. While one waits for its last round, another runs.
+/// Takes one block of each of the first `Count` streams.
 template <size_t Count, class BlockSchedule>
 void compress_with(Stream* streams) {
   std::array<State, Count> states;
   std::array<const uint8_t*, Count> blocks;
-  std::array<BlockSchedule, Count> schedules;
 #pragma GCC unroll 4
   for (size_t i = 0; i < Count; ++i) {
     states[i] = streams[i].state;
     blocks[i] = streams[i].take_block();
   }
-#pragma GCC unroll 16
-  for (size_t step = 0; step < 16; ++step) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < Count; ++i) four_rounds(states[i], schedules[i].inputs(blocks[i], step));
-  }
+  run_rounds<BlockSchedule>(states, blocks);
 #pragma GCC unroll 4
   for (size_t i = 0; i < Count; ++i) {
     streams[i].state.first += states[i].first;

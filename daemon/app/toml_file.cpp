@@ -1,0 +1,115 @@
+#include "app/toml_file.hpp"
+
+#include "app/config_file.hpp"
+#include "base/files.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+
+namespace v2xauth::app {
+namespace {
+
+std::string names_of(const TomlFile::Keys& keys) {
+  std::string names;
+  for (const auto& [name, reader] : keys) names += (names.empty() ? "" : ", ") + name;
+  return names;
+}
+
+}  // namespace
+
+std::string read_text(const toml::node& node) {
+  if (!node.is_string()) throw Error("must be text in quotes");
+  return node.as_string()->get();
+}
+
+bool read_flag(const toml::node& node) {
+  if (!node.is_boolean()) throw Error("must be true or false, without quotes");
+  return node.as_boolean()->get();
+}
+
+size_t read_count(const toml::node& node, int64_t least, int64_t most) {
+  const toml::value<int64_t>* value = node.as_integer();
+  if (value == nullptr || value->get() < least || value->get() > most) {
+    throw Error(fmt::format("must be a whole number from {} to {}", least, most));
+  }
+  return static_cast<size_t>(value->get());
+}
+
+std::vector<uint64_t> read_psids(const toml::node& node) {
+  std::vector<uint64_t> psids;
+  for_each_item(node, [&](const toml::node& item) { psids.push_back(read_count(item, 0, UINT32_MAX)); });
+  return psids;
+}
+
+std::vector<uint64_t> read_some_psids(const toml::node& node) {
+  std::vector<uint64_t> psids = read_psids(node);
+  if (psids.empty()) throw Error("must list at least one PSID");
+  return psids;
+}
+
+const toml::array& entries_of(const toml::node& node, std::string_view name) {
+  if (!node.is_array_of_tables())
+    throw Error(fmt::format("each entry must be a section, written [[{}]]", name));
+  return *node.as_array();
+}
+
+void TomlFile::read_all(const Keys& keys) {
+  toml::table document;
+  try {
+    document = toml::parse(decode_text(read_file(path_, limits::config_file_bytes)));
+  } catch (const toml::parse_error& error) {
+    note(error.source(), error.description());
+  }
+  read_table(document, "", keys);
+  if (mistakes_.empty()) return;
+  std::vector<std::string> by_line;
+  for (const auto& [line, mistake] : mistakes_) by_line.push_back(mistake);
+  throw ConfigErrors(std::move(by_line));
+}
+
+void TomlFile::read_table(const toml::table& table, const std::string& prefix, const Keys& keys) {
+  for (const auto& [key, node] : table) {
+    const std::string name(key.str());
+    try {
+      const auto reader = keys.find(name);
+      if (reader == keys.end()) throw Error("unknown key; here there can be " + names_of(keys));
+      reader->second(node);
+    } catch (const Error& error) {
+      note(node.source(), fmt::format("{}{}: {}", prefix, name, error.what()));
+    }
+  }
+}
+
+std::filesystem::path TomlFile::read_path(Node node) const {
+  const std::string text = read_text(node);
+  if (text.empty()) throw Error("must not be empty");
+  return path_.parent_path() / text;
+}
+
+TomlFile::Keys::value_type TomlFile::section(const std::string& name, const Keys& keys) {
+  return {name, [this, name, keys](Node node) {
+            if (!node.is_table()) throw Error(fmt::format("must be a section, written [{}]", name));
+            read_table(*node.as_table(), name + ".", keys);
+          }};
+}
+
+TomlFile::Keys::value_type TomlFile::version_key(int version) {
+  return {"version", [version](Node node) {
+            if (node.value_exact<int64_t>() != version)
+              throw Error(fmt::format("this release reads only version {}", version));
+          }};
+}
+
+void TomlFile::require_keys(Node entry, std::string_view section,
+                            std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    if (!entry.as_table()->contains(key))
+      note(entry.source(), fmt::format("{}: the entry has no {}", section, key));
+  }
+}
+
+void TomlFile::note(const toml::source_region& place, std::string_view mistake) {
+  mistakes_.emplace(place.begin.line,
+                    fmt::format("{}, line {}: {}", path_.string(), place.begin.line, mistake));
+}
+
+}  // namespace v2xauth::app

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <toml++/toml.h>
+
+#include <filesystem>
+#include <functional>
+#include <map>
+
+#include "base/error.hpp"
+
+namespace v2xauth::app {
+
+// Each of these returns the value, or throws an Error that says what it should have been.
+
+std::string read_text(const toml::node& node);
+bool read_flag(const toml::node& node);
+size_t read_count(const toml::node& node, int64_t least, int64_t most);
+std::vector<uint64_t> read_psids(const toml::node& node);
+/// At least one.
+std::vector<uint64_t> read_some_psids(const toml::node& node);
+const toml::array& entries_of(const toml::node& node, std::string_view name);
+
+template <size_t Count>
+std::string read_choice(const toml::node& node, const std::array<std::string_view, Count>& choices) {
+  std::string text = read_text(node);
+  if (std::find(choices.begin(), choices.end(), text) != choices.end()) return text;
+  throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(choices, ", ")));
+}
+
+/// One item may stand without brackets.
+template <class Read>
+void for_each_item(const toml::node& node, const Read& read) {
+  if (const toml::array* list = node.as_array()) {
+    for (const toml::node& item : *list) read(item);
+  } else {
+    read(node);
+  }
+}
+
+/// Reads a file key by key, and collects every mistake in it with its line.
+class TomlFile {
+ public:
+  using Node = const toml::node&;
+  /// What reads the value of each key. It throws Error for a bad one.
+  using Keys = std::map<std::string, std::function<void(Node)>>;
+
+  explicit TomlFile(std::filesystem::path path) : path_(std::move(path)) {}
+
+  /// Throws ConfigErrors if there was any mistake.
+  void read_all(const Keys& keys);
+  void read_table(const toml::table& table, const std::string& prefix, const Keys& keys);
+  /// A relative one starts from the file's directory.
+  std::filesystem::path read_path(Node node) const;
+
+  Keys::value_type section(const std::string& name, const Keys& keys);
+  static Keys::value_type version_key(int version);
+
+  void require_keys(Node entry, std::string_view section, std::initializer_list<std::string_view> keys);
+  void note(const toml::source_region& place, std::string_view mistake);
+
+ private:
+  std::filesystem::path path_;
+  std::multimap<size_t, std::string> mistakes_;
+};
+
+}  // namespace v2xauth::app

@@ -1,0 +1,105 @@
+#include "crypto/sha256/blocks.hpp"
+
+#include "crypto/processor.hpp"
+#include "crypto/sha256/schedule.hpp"
+
+namespace v2xauth::crypto::sha {
+namespace {
+
+#if defined(__x86_64__) || defined(__aarch64__)
+
+template <size_t Count>
+void compress_with_instructions(Midstate* midstates, std::array<const uint8_t*, Count> blocks, size_t count) {
+  std::array<State, Count> states;
+#pragma GCC unroll 2
+  for (size_t i = 0; i < Count; ++i) states[i] = to_working_order(std::bit_cast<State>(midstates[i]));
+  for (; count > 0; --count) {
+    const std::array<State, Count> before = states;
+    run_rounds<Schedule>(states, blocks);
+#pragma GCC unroll 2
+    for (size_t i = 0; i < Count; ++i) {
+      states[i].first += before[i].first;
+      states[i].second += before[i].second;
+      blocks[i] += block_bytes;
+    }
+  }
+#pragma GCC unroll 2
+  for (size_t i = 0; i < Count; ++i) midstates[i] = std::bit_cast<Midstate>(to_standard_order(states[i]));
+}
+
+#endif
+
+template <size_t Count>
+void compress_each(Midstate* states, std::array<const uint8_t*, Count> blocks, size_t count) {
+#if defined(__x86_64__) || defined(__aarch64__)
+  static const bool has_instructions = this_processor().has_sha256;
+  if (has_instructions) return compress_with_instructions(states, blocks, count);
+#endif
+  for (size_t i = 0; i < Count; ++i) compress_portably(states[i], blocks[i], count);
+}
+
+}  // namespace
+
+void compress(Midstate& state, const uint8_t* blocks, size_t count) {
+  compress_each<1>(&state, {blocks}, count);
+}
+
+void compress_two(std::array<Midstate, 2>& states, std::array<const uint8_t*, 2> blocks, size_t count) {
+  compress_each(states.data(), blocks, count);
+}
+
+void compress_portably(Midstate& state, const uint8_t* blocks, size_t count) {
+  using std::rotr;
+  Secret<std::array<uint32_t, 16>> w;
+  for (; count > 0; --count, blocks += block_bytes) {
+    std::memcpy(w.data(), blocks, block_bytes);
+    auto [a, b, c, d, e, f, g, h] = state;
+#pragma GCC unroll 64
+    for (size_t t = 0; t < round_constants.size(); ++t) {
+      const uint32_t x = w[(t + 1) % 16];
+      const uint32_t y = w[(t + 14) % 16];
+      uint32_t& word = w[t % 16];
+      word = t < 16 ? be32toh(word)
+                    : word + (rotr(x, 7) ^ rotr(x, 18) ^ x >> 3) + w[(t + 9) % 16] +
+                          (rotr(y, 17) ^ rotr(y, 19) ^ y >> 10);
+      const uint32_t first =
+          h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + (g ^ (e & (f ^ g))) + round_constants[t] + word;
+      const uint32_t second = (rotr(a, 2) ^ rotr(a, 13) ^ rotr(a, 22)) + ((a & b) | (c & (a | b)));
+      h = g, g = f, f = e, e = d + first, d = c, c = b, b = a, a = first + second;
+    }
+    const Midstate added = {a, b, c, d, e, f, g, h};
+    for (size_t i = 0; i < state.size(); ++i) state[i] += added[i];
+  }
+}
+
+Hasher& Hasher::add(ByteView piece) {
+  while (!piece.empty()) {
+    const size_t whole_blocks = pending_size_ == 0 ? piece.size() / block_bytes : 0;
+    if (whole_blocks > 0) {
+      compress(state_, piece.data(), whole_blocks);
+      blocks_ += whole_blocks;
+      piece = piece.subspan(whole_blocks * block_bytes);
+      continue;
+    }
+    const size_t taken = std::min(piece.size(), block_bytes - pending_size_);
+    std::memcpy(&pending_[pending_size_], piece.data(), taken);
+    piece = piece.subspan(taken);
+    pending_size_ = (pending_size_ + taken) % block_bytes;
+    if (pending_size_ > 0) break;
+    compress(state_, pending_.data(), 1);
+    ++blocks_;
+  }
+  return *this;
+}
+
+Secret32 Hasher::digest() const {
+  Secret<std::array<uint8_t, 2 * block_bytes>> tail;
+  write_padded(tail.data(), {}, {pending_.data(), pending_size_}, blocks_);
+  Secret<Midstate> state = state_;
+  compress(state, tail.data(), padded_size(pending_size_) / block_bytes);
+  Secret32 digest;
+  write_digest(state, digest.data());
+  return digest;
+}
+
+}  // namespace v2xauth::crypto::sha

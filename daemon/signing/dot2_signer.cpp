@@ -1,0 +1,89 @@
+#include "signing/dot2_signer.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "signing/geonetworking_headers.hpp"
+#include "signing/signed_data.hpp"
+#include "trust/message_rules.hpp"
+#include "wire/geonetworking.hpp"
+#include "wire/services.hpp"
+
+namespace v2xauth::signing {
+
+namespace {
+
+class Dot2Signer final : public Signer {
+ public:
+  explicit Dot2Signer(Credential credential)
+      : credential_(std::move(credential)), certificate_(credential_.certificate) {}
+
+  std::string_view scheme() const override { return "1609.2"; }
+  std::string name() const override { return certificate_.name(); }
+
+  void check_psid(uint64_t psid) const override { require(trust::check_holds_psid(certificate_, psid)); }
+
+  void check(const Message& message) const override {
+    require(trust::check_validity(certificate_, wire::to_its_time(message.time.value_or(wall_now()))));
+    const size_t room =
+        limits::signed_payload_bytes - std::min(limits::signed_payload_bytes, credential_.certificate.size());
+    if (message.payload.size() > room)
+      throw Error(fmt::format("the payload has {} bytes, and a packet holds at most {}",
+                              message.payload.size(), room));
+    if (!message.has_headers) return;
+    if (!wire::signs_geonetworking_headers(message.psid))
+      throw Error(fmt::format("messages of PSID {} have no GeoNetworking headers", message.psid));
+    Reader in(message.payload);
+    wire::read_geonetworking_payload(in);
+    if (!in.ok()) require(in.refusal());
+  }
+
+ private:
+  static void require(const std::optional<Refusal>& refusal) {
+    if (refusal) throw Error("receivers would refuse the message: " + std::string(refusal->detail.text()));
+  }
+
+  void sign_checked(std::span<const Message> messages, std::vector<Bytes>& packets) override {
+    for (const Message& message : messages) {
+      const WallTime time = message.time.value_or(wall_now());
+      packets.push_back(
+          sign_message({.psid = message.psid,
+                        .payload = signed_payload(message, time),
+                        .generated = wire::to_its_time(time),
+                        .with_certificate = needs_certificate(message.psid, time),
+                        .location = message.psid == wire::psid::cam ? std::nullopt : message.position},
+                       credential_));
+    }
+  }
+
+  Bytes signed_payload(const Message& message, WallTime time) const {
+    const std::optional<uint16_t> port = wire::btp_port_of(message.psid);
+    if (!port || message.has_headers) return {message.payload.begin(), message.payload.end()};
+    const Station sender{.time = time,
+                         .position = message.position.value_or(unknown_position),
+                         .station_id = static_cast<uint32_t>(big_endian(certificate_.id()))};
+    return single_hop_broadcast(sender, *port, message.payload);
+  }
+
+  bool needs_certificate(uint64_t psid, WallTime time) {
+    if (psid != wire::psid::cam && psid != wire::psid::bsm) return true;
+    if (certificate_sent_ && time >= *certificate_sent_ &&
+        time - *certificate_sent_ < std::chrono::seconds(1))
+      return false;
+    certificate_sent_ = time;
+    return true;
+  }
+
+  Credential credential_;
+  trust::Certificate certificate_;
+  std::optional<WallTime> certificate_sent_;
+};
+
+}  // namespace
+
+std::unique_ptr<Signer> make_dot2_signer(Credential credential) {
+  return std::make_unique<Dot2Signer>(std::move(credential));
+}
+
+}  // namespace v2xauth::signing

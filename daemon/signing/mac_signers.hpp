@@ -1,0 +1,11 @@
+#pragma once
+
+#include "signing/signer.hpp"
+#include "trust/key_files.hpp"
+
+namespace v2xauth::signing {
+
+std::unique_ptr<Signer> make_hash_chain_signer(std::shared_ptr<const trust::Group> group);
+std::unique_ptr<Signer> make_dkema_signer(const trust::DkemaSecret& key);
+
+}  // namespace v2xauth::signing

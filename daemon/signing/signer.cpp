@@ -1,0 +1,81 @@
+#include "signing/signer.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/limits.hpp"
+#include "signing/dot2_signer.hpp"
+#include "signing/mac_signers.hpp"
+#include "signing/rapid_signer.hpp"
+#include "trust/key_files.hpp"
+
+namespace v2xauth::signing {
+
+namespace {
+
+std::shared_ptr<const trust::Group> group_of(const trust::GroupMember& member, const SignerFiles& files,
+                                             trust::KeyRing* ring) {
+  if (const auto* const known = ring != nullptr ? ring->group(member.terms.name()) : nullptr)
+    return known->group;
+  const auto group = std::make_shared<trust::Group>(member);
+  if (!files.updates.empty() && !exists(files.updates))
+    throw Error(files.updates.string() + " does not exist");
+  group->load_updates(files.updates.empty() ? trust::default_update_file(files.key) : files.updates);
+  return group;
+}
+
+}  // namespace
+
+std::vector<Bytes> Signer::sign(std::span<const Message> messages) {
+  for (const Message& message : messages) {
+    check_psid(message.psid);
+    check(message);
+  }
+  std::vector<Bytes> packets;
+  packets.reserve(messages.size());
+  sign_checked(messages, packets);
+  return packets;
+}
+
+void check_compact(const Message& message) {
+  if (message.psid > UINT32_MAX)
+    throw Error(fmt::format("PSID {} does not fit the envelope's 32 bits", message.psid));
+  if (message.position || message.has_headers)
+    throw Error("only IEEE 1609.2 messages have a position or GeoNetworking headers");
+  if (compact_time_of(message) >= wire::compact_time_limit)
+    throw Error("the time is too late for the envelope");
+  if (message.payload.size() > limits::signed_payload_bytes) {
+    throw Error(fmt::format("the payload has {} bytes, and a packet holds at most {}", message.payload.size(),
+                            limits::signed_payload_bytes));
+  }
+}
+
+std::unique_ptr<Signer> open_signer(const SignerFiles& files, const SignerOptions& options) {
+  if (!trust::is_key_file(files.key)) {
+    if (files.certificate.empty()) {
+      throw Error(
+          files.key.string() +
+          " is not a key file of `v2xauth pki rapid`, `member` or `dkema`; an IEEE 1609.2 key needs its "
+          "certificate too");
+    }
+    require_private(files.key);
+    return make_dot2_signer(load_credential(files.certificate, files.key));
+  }
+  const trust::KeyFile key = trust::read_key_file(files.key);
+  if (!files.certificate.empty())
+    refuse_kind(files.key, key, "only an IEEE 1609.2 key goes with a certificate");
+  if (const auto* member = std::get_if<trust::GroupMember>(&key))
+    return make_hash_chain_signer(group_of(*member, files, options.ring));
+  if (!files.updates.empty())
+    refuse_kind(files.key, key, "only a member of a hash chain's group has updates");
+  if (const auto* rapid = std::get_if<trust::RapidPrivate>(&key))
+    return std::make_unique<RapidSigner>(*rapid, options);
+  if (const auto* dkema = std::get_if<trust::DkemaSecret>(&key)) return make_dkema_signer(*dkema);
+  refuse_kind(files.key, key,
+              std::holds_alternative<trust::RapidPublic>(key)
+                  ? "signing takes its private half, the .key file"
+                  : "signing takes one from `v2xauth pki member`");
+}
+
+}  // namespace v2xauth::signing

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/page_buffer.hpp"
+#include "base/secret.hpp"
+#include "crypto/keyed/rapid_key.hpp"
+
+namespace v2xauth::signing {
+
+struct Token {
+  crypto::RapidToken name;
+  crypto::rsa::Number root;
+};
+
+/// Hands out each token of Rapid Authentication once, to any number of threads. Two signatures under one
+/// token let anyone alter the key's messages, so tokens are never stored, and a forked child gets none.
+///
+/// A thread of its own fills it, and starts again whenever half is used.
+class TokenPool {
+ public:
+  static constexpr size_t usual_capacity = 4096;
+  /// Makes at most as many as fit, and returns how many. It runs on the pool's thread.
+  using Maker = std::function<size_t(std::span<Token>)>;
+
+  explicit TokenPool(Maker make, size_t capacity = usual_capacity);
+  TokenPool(const TokenPool&) = delete;
+  TokenPool& operator=(const TokenPool&) = delete;
+  ~TokenPool();
+
+  /// Waits while the pool is empty. Throws Error in a forked child, or if no more tokens can be made.
+  Secret<Token> take();
+  size_t size() const;
+
+ private:
+  struct Shared;
+
+  bool is_in_forked_child() const;
+  void refill();
+
+  Maker make_;
+  PageBuffer owner_;
+  PageBuffer memory_;
+  /// A ring. Only the pool's thread touches those that are not counted as ready.
+  std::span<Token> tokens_;
+  std::unique_ptr<Shared> shared_;
+};
+
+}  // namespace v2xauth::signing

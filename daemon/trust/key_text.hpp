@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+
+#include "base/secret.hpp"
+
+/// The lines of a key file. No error quotes one, since it could hold a secret.
+namespace v2xauth::trust {
+
+constexpr std::string_view key_file_marker = "v2xauth-key";
+constexpr uint64_t key_file_version = 1;
+
+/// Gives the fields in order. All throw Error for what is missing or damaged.
+class KeyTextReader {
+ public:
+  /// The text must outlast it.
+  explicit KeyTextReader(std::string_view text);
+
+  bool is_at(std::string_view field) const;
+  std::string_view text(std::string_view field);
+  uint64_t number(std::string_view field, uint64_t most);
+  std::vector<uint64_t> numbers(std::string_view field, uint64_t most);
+  SecretBytes bytes(std::string_view field);
+  /// For exactly as many bytes as there is room for.
+  void fill(std::string_view field, std::span<uint8_t> out);
+  void expect_end() const;
+
+ private:
+  std::vector<std::string_view> lines_;
+  size_t next_ = 0;
+};
+
+class KeyTextWriter {
+ public:
+  KeyTextWriter() { number(key_file_marker, key_file_version); }
+
+  KeyTextWriter& text(std::string_view field, std::string_view value);
+  KeyTextWriter& number(std::string_view field, uint64_t value) { return text(field, std::to_string(value)); }
+  KeyTextWriter& bytes(std::string_view field, ByteView value);
+  /// Adds the checksum.
+  SecretBytes finish();
+
+ private:
+  SecretBytes text_;
+};
+
+}  // namespace v2xauth::trust

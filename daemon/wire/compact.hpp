@@ -1,0 +1,68 @@
+#pragma once
+
+#include "base/reader.hpp"
+#include "wire/writer.hpp"
+
+/// The envelope of the schemes that have no standard format. docs/envelope.md specifies it.
+namespace v2xauth::wire {
+
+constexpr uint8_t compact_marker = 0xc7;
+constexpr unsigned compact_version = 1;
+constexpr size_t compact_envelope_bytes = 16;
+
+enum class CompactType : uint8_t { none, rapid_2048, rapid_3072, hash_chain, dkema, dkema_file, key_update };
+
+/// The first two bytes.
+constexpr uint16_t compact_start(CompactType type) {
+  return static_cast<uint16_t>(compact_marker << 8 | compact_version << 4 | static_cast<unsigned>(type));
+}
+
+/// Unix milliseconds.
+using CompactTime = uint64_t;
+constexpr size_t compact_time_bytes = 6;
+constexpr CompactTime compact_time_limit = CompactTime{1} << 47;
+
+inline CompactTime to_compact_time(WallTime time) {
+  return static_cast<CompactTime>(std::max<int64_t>(0, time.time_since_epoch().count() / 1000));
+}
+inline WallTime from_compact_time(CompactTime time) { return WallTime(std::chrono::milliseconds(time)); }
+
+using KeyName = std::array<uint8_t, 8>;
+using Pseudonym = std::array<uint8_t, 20>;
+constexpr size_t chain_tag_bytes = 12;
+
+struct CompactPacket {
+  CompactType type = CompactType::none;
+  ByteView name;
+  uint32_t psid = 0;
+  /// In a hash chain's packet, only its low 32 bits.
+  CompactTime time = 0;
+  ByteView payload;
+  /// The signature or tag.
+  ByteView proof;
+  ByteView encoding;
+
+  // Rapid Authentication and DKEMA.
+  /// Envelope, time and payload.
+  ByteView message;
+  /// Rapid Authentication calls it a token.
+  ByteView nonce;
+
+  // The hash chain.
+  ByteView pseudonym;
+  uint32_t index = 0;
+};
+
+CompactPacket read_compact_packet(Reader& in);
+/// With nothing after it, which other traffic is most unlikely to match.
+bool is_whole_compact_packet(ByteView bytes);
+
+Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes);
+Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
+                       ByteView payload);
+
+/// What a hash chain's tag covers before the payload.
+std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, uint32_t index,
+                                       CompactTime time);
+
+}  // namespace v2xauth::wire

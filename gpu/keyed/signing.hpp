@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "crypto/keyed/signing_device.hpp"
+#include "gpu/device.hpp"
+
+namespace v2xauth::gpu {
+
+/// Each thing that it makes opens the device for itself.
+std::shared_ptr<crypto::SigningDevice> make_signing_device(std::function<std::shared_ptr<Device>()> open);
+
+}  // namespace v2xauth::gpu

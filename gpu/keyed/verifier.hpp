@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "crypto/keyed/jobs.hpp"
+#include "gpu/gpu_backend.hpp"
+#include "gpu/keyed/workbench.hpp"
+
+namespace v2xauth::gpu {
+
+/// Does keyed jobs on a device, which must outlast it. A Rapid key's hashes stay there from its first use on.
+class DeviceKeyedVerifier final : public crypto::KeyedVerifier {
+ public:
+  DeviceKeyedVerifier(Device& device, const KeyedOptions& options, size_t jobs_per_launch,
+                      std::chrono::milliseconds time_limit);
+
+  Workbench& workbench() { return bench_; }
+
+  bool takes_secrets() const override { return takes_secrets_; }
+  void verify(std::span<const crypto::RapidJob> jobs, std::span<crypto::Verdict> verdicts) override;
+  void verify(std::span<const crypto::HmacJob> jobs, std::span<crypto::Verdict> verdicts) override;
+  void verify(std::span<const crypto::DkemaJob> jobs, std::span<crypto::Verdict> verdicts) override;
+
+ private:
+  using Key = std::shared_ptr<const crypto::RapidKey>;
+
+  /// Returns false if there is no room for it.
+  bool make_resident(const Key& key);
+  /// For the jobs in `chosen_`.
+  void launch_rapid(std::span<const crypto::RapidJob> jobs, std::span<crypto::Verdict> verdicts);
+  template <class Job>
+  void verify_macs(std::span<const Job> jobs, std::span<crypto::Verdict> verdicts, Kernel kernel,
+                   size_t words);
+
+  Workbench bench_;
+  bool takes_secrets_;
+  std::map<Key, u32> places_;
+  size_t next_place_ = HASH_CONSTANT_DIGITS;
+  /// Places in the batch, of jobs whose keys are resident and of one size.
+  std::vector<size_t> chosen_;
+};
+
+/// Writes the words that rapid_verify and rapid_multiply share.
+void pack_entries(Words job, size_t key_place, size_t positions, const crypto::RapidEntries& entries);
+
+}  // namespace v2xauth::gpu

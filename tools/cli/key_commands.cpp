@@ -1,0 +1,142 @@
+#include "tools/cli/key_commands.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <bit>
+#include <cmath>
+
+#include "app/schema_file.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "tools/cli/flag_values.hpp"
+#include "tools/cli/output.hpp"
+#include "trust/key_tree.hpp"
+
+namespace v2xauth::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// The files of one NAME, which are made all or not at all.
+class NewFiles {
+ public:
+  NewFiles(const std::string& name, std::initializer_list<const char*> endings)
+      : stem_(name.ends_with(".key") || name.ends_with(".pub") ? name.substr(0, name.size() - 4) : name) {
+    if (fs::path(stem_).filename().empty()) throw Error("--out: give a NAME for the files, as in keys/rsu");
+    std::error_code reported_by_the_write;
+    for (const char* ending : endings) {
+      if (fs::exists(fs::symlink_status(stem_ + ending, reported_by_the_write)))
+        throw Error(stem_ + ending + " exists, and keys are never overwritten; choose another --out");
+    }
+    fs::create_directories(fs::path(stem_).parent_path(), reported_by_the_write);
+  }
+  NewFiles(const NewFiles&) = delete;
+  NewFiles& operator=(const NewFiles&) = delete;
+
+  ~NewFiles() {
+    std::error_code ignored;
+    for (const std::string& file : made_) fs::remove(file, ignored);
+  }
+
+  void add_key(const char* ending, const trust::KeyFile& key) {
+    create_key_file(stem_ + ending, key);
+    made_.push_back(stem_ + ending);
+  }
+
+  void add_text(const char* ending, const std::string& text) {
+    create_file(stem_ + ending, as_bytes(text), 0644);
+    made_.push_back(stem_ + ending);
+  }
+
+  int keep(const std::string& what) {
+    const std::string names = printable(fmt::format("{}", fmt::join(std::exchange(made_, {}), " and ")));
+    print(fmt::format("Wrote {}: {}\n", names, what));
+    return 0;
+  }
+
+ private:
+  std::string stem_;
+  std::vector<std::string> made_;
+};
+
+trust::GroupAuthority read_authority(const std::string& name) {
+  std::error_code reported_by_the_read;
+  const std::string file =
+      fs::exists(name, reported_by_the_read) || name.ends_with(".key") ? name : name + ".key";
+  const trust::KeyFile key = trust::read_key_file(file);
+  if (const auto* authority = std::get_if<trust::GroupAuthority>(&key)) return *authority;
+  refuse_kind(file, key, "--authority takes one from `v2xauth pki hashchain` or `rekey`");
+}
+
+std::string describe(const wire::ChainTerms& terms) {
+  return fmt::format("hash chain {}, from {} to {}", to_hex(terms.name()),
+                     to_iso8601(wire::from_compact_time(terms.start)),
+                     to_iso8601(wire::from_compact_time(terms.end())));
+}
+
+}  // namespace
+
+int make_rapid_key(const RapidKeyOptions& options) {
+  std::optional<trust::Schema> schema;
+  if (!options.schema.empty()) schema = app::read_schema_file(options.schema);
+  NewFiles files(options.out, {".key", ".pub"});
+  const trust::RapidPrivate key = trust::new_rapid_key(options.bits, schema);
+  files.add_key(".key", key);
+  files.add_key(".pub", key.public_part);
+  return files.keep(
+      fmt::format("{} Rapid key {}", schema ? "structured" : "free-form", to_hex(key.public_part.name)));
+}
+
+int make_group(const GroupOptions& options) {
+  const double period_ms = std::round(options.period_minutes * 60'000);
+  const double periods = std::ceil(options.days * 86'400'000 / period_ms);
+  if (periods * options.indices > wire::ChainTerms::most_indices) {
+    throw Error(fmt::format(
+        "{} periods of {} indices are more than a chain's {}; lower --days or raise --period-minutes",
+        periods, options.indices, wire::ChainTerms::most_indices));
+  }
+  const wire::ChainTerms terms{
+      .start = wire::to_compact_time(time_flag("--start", options.start, wall_now() - 1min)),
+      .period_ms = static_cast<uint32_t>(period_ms),
+      .periods = static_cast<uint32_t>(periods),
+      .indices = options.indices};
+  NewFiles files(options.out, {".key"});
+  const trust::GroupAuthority authority = trust::new_group(terms, std::bit_width(options.members - 1));
+  files.add_key(".key", authority);
+  return files.keep("the authority of " + describe(authority.terms));
+}
+
+int make_member(const MemberOptions& options) {
+  const trust::GroupMember member = enrol(read_authority(options.authority), options.number);
+  NewFiles files(options.out, {".key"});
+  files.add_key(".key", member);
+  return files.keep(fmt::format("member {} of {}", member.number, describe(member.terms)));
+}
+
+int make_next_chain(const RekeyOptions& options) {
+  const trust::GroupAuthority authority = read_authority(options.authority);
+  const wire::CompactTime start =
+      wire::to_compact_time(time_flag("--start", options.start, wall_now() + 1min));
+  const wire::CompactTime earlier_end = start + std::llround(1000 * options.overlap_seconds);
+  const trust::Rekeying next = rekey(authority, options.revoked, start, earlier_end);
+  std::string updates;
+  for (const wire::KeyUpdate& update : next.updates) updates += to_hex(update.encoding()) + '\n';
+  NewFiles files(options.out, {".key", ".updates"});
+  files.add_key(".key", next.authority);
+  files.add_text(".updates", updates);
+  return files.keep(fmt::format("{}. Earlier chains end at {}. Use this authority from now on.",
+                                describe(next.authority.terms),
+                                to_iso8601(wire::from_compact_time(earlier_end))));
+}
+
+int make_dkema_key(const DkemaKeyOptions& options) {
+  NewFiles files(options.out, {".key"});
+  const trust::DkemaSecret key = trust::new_dkema_key();
+  files.add_key(".key", key);
+  return files.keep(fmt::format("DKEMA key {}. DKEMA is experimental.", to_hex(key.name)));
+}
+
+}  // namespace v2xauth::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <ctime>
+#include <vector>
+
+namespace v2xauth::cli {
+
+inline double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+inline double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+/// CPU seconds of this thread for each item. `work` returns how many it did, and runs until `seconds` are up.
+template <class Work>
+double cpu_seconds_each(const Work& work, double seconds) {
+  const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  for (size_t done = 0;;) {
+    done += work();
+    const double spent = seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
+    if (spent >= seconds) return spent / static_cast<double>(done);
+  }
+}
+
+}  // namespace v2xauth::cli

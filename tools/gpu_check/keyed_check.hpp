@@ -1,0 +1,12 @@
+#pragma once
+
+#include "crypto/keyed/jobs.hpp"
+#include "crypto/keyed/signing_device.hpp"
+
+namespace v2xauth::gpu_check {
+
+/// These print their times, and throw an Error for the first result that differs from the CPU's.
+void check_keyed_verifying(crypto::KeyedVerifier& device, size_t batch);
+void check_signing(crypto::SigningDevice& device, size_t batch, size_t file_bytes);
+
+}  // namespace v2xauth::gpu_check

@@ -1,0 +1,71 @@
+#include "tools/traffic/keyed_road.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/error.hpp"
+#include "signing/mac_signers.hpp"
+#include "trust/key_tree.hpp"
+#include "wire/services.hpp"
+
+namespace v2xauth::traffic {
+
+std::string create_test_keys(const std::filesystem::path& directory, std::string_view scheme, WallTime start,
+                             const std::optional<trust::Schema>& schema) {
+  using namespace std::chrono_literals;
+  std::filesystem::create_directories(directory / "keys");
+  const auto replace = [&](std::string_view ending, const trust::KeyFile& key) {
+    std::string name = fmt::format("keys/{}{}", scheme, ending);
+    std::filesystem::remove(directory / name);
+    create_key_file(directory / name, key);
+    return name;
+  };
+  std::string verifying;
+  if (scheme == "rapid") {
+    const trust::RapidPrivate key = trust::new_rapid_key(crypto::rsa::key_bits[0], schema);
+    replace(".key", key);
+    verifying = replace(".pub", key.public_part);
+  } else if (scheme == "hashchain") {
+    const trust::GroupAuthority authority = trust::new_group({.start = wire::to_compact_time(start - 1h),
+                                                              .period_ms = 3'600'000,
+                                                              .periods = 90 * 24,
+                                                              .indices = 4},
+                                                             16);
+    replace("-authority.key", authority);
+    verifying = replace(".key", enrol(authority, 0));
+    std::filesystem::remove(trust::default_update_file(directory / verifying));
+  } else {
+    verifying = replace(".key", trust::new_dkema_key());
+  }
+  return fmt::format(
+      "\n[[key]]\nfile = \"{}\"\npsids = [{}]\n", verifying,
+      fmt::join(schema ? schema->psids() : std::vector{wire::psid::bsm, wire::psid::cam}, ", "));
+}
+
+KeyedSenders::KeyedSenders(const std::filesystem::path& directory, std::string_view scheme) {
+  const std::filesystem::path file = directory / fmt::format("keys/{}.key", scheme);
+  if (!exists(file))
+    throw Error(fmt::format("there is no {}; generate makes it with --scheme {}", file.string(), scheme));
+  const trust::KeyFile key = trust::read_key_file(file);
+  if (const auto* member = std::get_if<trust::GroupMember>(&key)) {
+    const auto group = std::make_shared<trust::Group>(*member);
+    group->load_updates(trust::default_update_file(file));
+    group_ = group;
+  } else {
+    signers_.push_back(signing::open_signer({file}));
+  }
+}
+
+const trust::Schema* KeyedSenders::schema() const { return group_ ? nullptr : signers_[0]->schema(); }
+
+void KeyedSenders::prepare() {
+  while (!group_ && signers_[0]->prepare_more()) {
+  }
+}
+
+Bytes KeyedSenders::sign(size_t vehicle, const signing::Message& message) {
+  while (group_ && signers_.size() <= vehicle) signers_.push_back(signing::make_hash_chain_signer(group_));
+  return signers_[group_ ? vehicle : 0]->sign(message);
+}
+
+}  // namespace v2xauth::traffic

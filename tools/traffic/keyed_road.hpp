@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+
+#include "signing/signer.hpp"
+#include "trust/schema.hpp"
+
+/// The test keys of Rapid Authentication, the hash chain and DKEMA, which lie in keys/ under a directory.
+namespace v2xauth::traffic {
+
+inline bool is_keyed_scheme(std::string_view scheme) { return scheme != "etsi" && scheme != "ieee"; }
+
+/// Replaces those of the scheme, and returns the [[key]] entry that verifies its traffic.
+std::string create_test_keys(const std::filesystem::path& directory, std::string_view scheme, WallTime start,
+                             const std::optional<trust::Schema>& schema);
+
+/// Signs for the vehicles of a road. In a group, each has its own pseudonym. Under the other schemes they
+/// share a key.
+class KeyedSenders {
+ public:
+  KeyedSenders(const std::filesystem::path& directory, std::string_view scheme);
+
+  /// Null unless the key is structured.
+  const trust::Schema* schema() const;
+  /// Does the work that would otherwise hold up the first messages.
+  void prepare();
+  Bytes sign(size_t vehicle, const signing::Message& message);
+
+ private:
+  std::shared_ptr<const trust::Group> group_;
+  std::vector<std::unique_ptr<signing::Signer>> signers_;
+};
+
+}  // namespace v2xauth::traffic

@@ -68,15 +68,19 @@ catch_discover_tests(v2xauth-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
 
 # The distribution's Python is the one that sees the distribution's packages.
 find_program(V2XAUTH_PYTHON python3 HINTS /usr/bin REQUIRED)
-set(end_to_end_tests commands corpus daemon devices forgeries generate inputs keys network ptx reference
+set(end_to_end_tests commands corpus daemon devices forgeries generate inputs keys network ptx ptx_keyed reference
                      reference_envelope scheme_daemon scheme_devices schemes trust)
 foreach(name IN LISTS end_to_end_tests)
   add_test(NAME end_to_end/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider
                                            ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_${name}.py)
   set_tests_properties(
-    end_to_end/${name} PROPERTIES ENVIRONMENT "${end_to_end_environment}" RUN_SERIAL ON TIMEOUT 900
+    end_to_end/${name} PROPERTIES ENVIRONMENT "${end_to_end_environment}" TIMEOUT 900
                                   SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()
+# A daemon that is starved of the processor loses frames in the kernel.
+set_tests_properties(end_to_end/daemon end_to_end/network end_to_end/scheme_daemon PROPERTIES RUN_SERIAL ON)
+# The longest start first.
+set_tests_properties(end_to_end/devices end_to_end/scheme_devices PROPERTIES COST 100)
 
 add_subdirectory(processors)
 

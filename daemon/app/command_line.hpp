@@ -12,9 +12,11 @@ namespace v2xauth::app {
 /// The program could not do its job.
 constexpr int exit_trouble = 2;
 
-/// Unlike CLI::Range, this refuses "nan", and a negative number for an unsigned option.
+/// Unlike CLI::Range, this refuses "nan", and a negative number for an unsigned option. As a transform, it
+/// drops leading zeros, after which CLI11 would read the number as octal.
 inline CLI::Validator number_between(double least, double most) {
-  const auto check = [=](const std::string& text) -> std::string {
+  const auto check = [=](std::string& text) -> std::string {
+    while (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9') text.erase(0, 1);
     char* end = nullptr;
     const double value = std::strtod(text.c_str(), &end);
     if (!text.empty() && *end == '\0' && value >= least && value <= most) return {};
@@ -48,11 +50,11 @@ inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const 
       .add_option("--clock-offset-ms", flags.clock_offset_ms,
                   "Added to the clock: -5000 suits senders that are 5 s behind")
       ->type_name("MS")
-      ->check(number_between(-a_year_ms, a_year_ms));
+      ->transform(number_between(-a_year_ms, a_year_ms));
   add_backend_flag(command, flags.backend);
   command.add_option("--threads", flags.threads, "CPU verification workers (default: the cores less one)")
       ->type_name("N")
-      ->check(number_between(0, limits::threads));
+      ->transform(number_between(0, limits::threads));
 }
 
 /// Parses the command line, calls `run`, and turns what goes wrong into a message and an exit status.

@@ -20,11 +20,17 @@ void remove_repeats(std::vector<std::string>& names) {
   }
 }
 
-trust::KeySetting key_flag(std::string_view text) {
+/// A key that the file has too keeps its updates, or the flag would undo revocations.
+trust::KeySetting key_flag(std::string_view text, const std::vector<trust::KeySetting>& configured) {
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos || colon == 0)
     throw Error(fmt::format("--key {0}: say which PSIDs it may speak for, as in {0}:32,36", text));
   trust::KeySetting key{.file = text.substr(0, colon)};
+  for (const trust::KeySetting& other : configured) {
+    std::error_code missing;
+    if (equivalent(other.file, key.file, missing))
+      key = {.file = other.file, .update_psid = other.update_psid, .update_file = other.update_file};
+  }
   for (const std::string_view psid : split(text.substr(colon + 1), ','))
     key.psids.push_back(psid_flag("--key", psid));
   return key;
@@ -58,8 +64,10 @@ Config load_config(const ConfigFlags& flags) {
   if (flags.trust_directory) config.trust_directory = *flags.trust_directory;
   if (flags.keys.size() > limits::keys)
     throw Error(fmt::format("there may be at most {} keys", limits::keys));
-  if (!flags.keys.empty()) config.keys.clear();
-  for (const std::string& key : flags.keys) config.keys.push_back(key_flag(key));
+  std::vector<trust::KeySetting> keys;
+  keys.reserve(flags.keys.size());
+  for (const std::string& key : flags.keys) keys.push_back(key_flag(key, config.keys));
+  if (!keys.empty()) config.keys = std::move(keys);
   if (flags.clock) config.clock = parse_clock(*flags.clock);
   if (flags.clock_offset_ms) config.clock_offsets[""] = from_milliseconds(*flags.clock_offset_ms);
   if (flags.backend) config.backend = *flags.backend;

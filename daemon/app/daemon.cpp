@@ -161,6 +161,7 @@ void check_daemon_config(const Config& config) {
   }
   warn_of_unknown_sources(config);
   TrustKeeper trust(config, false);
+  trust.keep_key_updates();
   if (!signs(config)) return;
   open_signers(config, trust.keys());
   io::access_for_group(config.sign.group);

@@ -24,7 +24,7 @@ void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
       .add_option("--expiry-ms", flags.expiry_ms,
                   "Deliver nothing later than this after reception (default: 100)")
       ->type_name("MS")
-      ->check(number_between(least_expiry_ms, most_expiry_ms));
+      ->transform(number_between(least_expiry_ms, most_expiry_ms));
   program.add_flag("--check-config", check_only,
                    "Check the configuration, trust directory and keys, and exit");
   program.footer(

@@ -74,7 +74,8 @@ SigningService::~SigningService() {
 void SigningService::serve() {
   bool is_stopping = false;
   const io::EventLoop::Watch on_stop(loop_, stop_.get(), [&](uint32_t) { is_stopping = true; });
-  for (bool is_preparing = true; !is_stopping;) {
+  bool is_preparing = true;
+  while (!is_stopping) {
     is_preparing = is_preparing && prepare_more();
     loop_.run_once(steady_now() + std::chrono::seconds(is_preparing ? 0 : 3600));
   }

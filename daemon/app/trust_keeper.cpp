@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <utility>
 
@@ -14,6 +15,22 @@ namespace v2xauth::app {
 namespace {
 
 void make_readable(const FileDescriptor* event) { eventfd_write(event->get(), 1); }
+
+void save_update(const trust::KeyRing::Membership& member, uint32_t generation) {
+  const trust::Group& group = *member.group;
+  if (group.find(generation) != nullptr) {
+    io::log::info(fmt::format("group {:08x} has a new chain, generation {}", group.number(), generation));
+  } else {
+    io::log::warning(
+        fmt::format("generation {} of group {:08x} has so far brought no key for {}; is it revoked?",
+                    generation, group.number(), member.setting.file.string()));
+  }
+  try {
+    replace_file(member.setting.update_file, as_bytes(group.saved_updates()));
+  } catch (const Error& error) {
+    io::log::error(fmt::format("a restart will lose this key update: {}", error.what()));
+  }
+}
 
 }  // namespace
 
@@ -54,21 +71,22 @@ void TrustKeeper::adopt(trust::LoadedTrust loaded) {
 }
 
 void TrustKeeper::keep_key_updates() {
-  keys_.on_update = [](const trust::KeyRing::Membership& member) {
-    const trust::Group& group = *member.group;
-    const uint32_t generation = group.latest_generation();
-    if (group.find(generation) != nullptr) {
-      io::log::info(fmt::format("group {:08x} has a new chain, generation {}", group.number(), generation));
-    } else {
-      io::log::warning(
-          fmt::format("generation {} of group {:08x} has so far brought no key for {}; is it revoked?",
-                      generation, group.number(), member.setting.file.string()));
-    }
-    try {
-      replace_file(member.setting.update_file, as_bytes(group.saved_updates()));
-    } catch (const Error& error) {
-      io::log::error(fmt::format("a restart will lose this key update; set update_file: {}", error.what()));
-    }
+  for (const auto& [number, member] : keys_.groups()) {
+    const std::filesystem::path directory = absolute(member.setting.update_file).parent_path();
+    if (member.setting.update_psid && access(directory.c_str(), W_OK) != 0)
+      throw_errno("set update_file to a place where key updates can be kept; cannot write in " +
+                  directory.string());
+  }
+  keys_.on_update = [this](const trust::KeyRing::Membership& member, uint32_t generation,
+                           trust::Group::Taking taking) {
+    if (taking == trust::Group::Taking::changed) save_update(member, generation);
+    if (taking != trust::Group::Taking::conflicting) return;
+    conflict_log_.write(io::log::Level::warning, [&] {
+      return fmt::format(
+          "group {:08x} has two chains of generation {}, and keeps the first; rekey from that one's "
+          "authority",
+          member.group->number(), generation);
+    });
   };
 }
 

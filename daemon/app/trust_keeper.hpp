@@ -4,6 +4,7 @@
 
 #include "app/config.hpp"
 #include "base/files.hpp"
+#include "io/log.hpp"
 #include "trust/trust_directory.hpp"
 
 namespace v2xauth::app {
@@ -18,6 +19,7 @@ class TrustKeeper {
   trust::KeyRing& keys() { return keys_; }
 
   /// From now on, key updates are written to their files, so that a restart does not undo a revocation.
+  /// Throws Error if they cannot be.
   void keep_key_updates();
 
   /// Reads the directory again on a thread of its own, so that packets do not wait.
@@ -38,6 +40,7 @@ class TrustKeeper {
   trust::KeyRing keys_;
   /// Keys stand in for a trust directory, unless certificates are to update them.
   bool needs_anchor_;
+  io::log::RateLimited conflict_log_;
   std::vector<trust::AcceptedList> lists_;
   FileDescriptor reloaded_;
   /// The directory may have changed again while it was being read.

@@ -154,7 +154,7 @@ class Dot2Scheme final : public Scheme {
     packet.opt_ins = policy_.opt_ins.of(data.header.psid);
     notes.has_unread_list = !message.list() && (data.header.psid == wire::psid::ieee_crl ||
                                                 data.header.psid == wire::psid::etsi_crl);
-    notes.may_be_key_update = keys_ != nullptr && keys_->takes_updates_on(data.header.psid);
+    notes.may_be_key_update = keys_ != nullptr && !keys_->groups().empty();
     notes.signer = certificates_.find_signer(data);
     if (notes.signer) {
       packet.record.signer = notes.signer->id();

@@ -17,7 +17,11 @@ Bytes load_certificate(const std::filesystem::path& file) {
 
 Credential load_credential(const std::filesystem::path& certificate_file,
                            const std::filesystem::path& key_file) {
-  const SecretBytes pem = read_secret_text(key_file, limits::key_file_bytes);
+  return load_credential(certificate_file, key_file, read_secret_text(key_file, limits::key_file_bytes));
+}
+
+Credential load_credential(const std::filesystem::path& certificate_file,
+                           const std::filesystem::path& key_file, ByteView pem) {
   Bytes certificate = load_certificate(certificate_file);
   try {
     const crypto::SigningKey key = crypto::SigningKey::from_pem(pem);

@@ -19,8 +19,10 @@ using crypto::rsa::Number;
 
 TokenPool::Maker token_maker(std::shared_ptr<const crypto::RapidKey> key,
                              std::shared_ptr<crypto::RootTaker> roots) {
-  return [key = std::move(key), roots = std::move(roots)](std::span<Token> room) {
-    SecretVector<Number> numbers(std::min(room.size(), roots->best_batch()));
+  // Batches start small, so that the first message does not wait for thousands of tokens.
+  return [key = std::move(key), roots = std::move(roots), batch = size_t{32}](std::span<Token> room) mutable {
+    batch = std::min(2 * batch, roots->best_batch());
+    SecretVector<Number> numbers(std::min(room.size(), batch));
     for (size_t i = 0; i < numbers.size(); ++i) {
       crypto::randomise(room[i].name);
       numbers[i] = key->hash_of(room[i].name);

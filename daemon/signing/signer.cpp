@@ -16,8 +16,14 @@ namespace {
 
 std::shared_ptr<const trust::Group> group_of(const trust::GroupMember& member, const SignerFiles& files,
                                              trust::KeyRing* ring) {
-  if (const auto* const known = ring != nullptr ? ring->group(member.terms.name()) : nullptr)
-    return known->group;
+  if (const auto* const known = ring != nullptr ? ring->group(member.terms.name()) : nullptr) {
+    if (known->group->member_number() == member.number &&
+        (files.updates.empty() || files.updates == known->setting.update_file))
+      return known->group;
+    throw Error(
+        fmt::format("{} signs and {} verifies in one group, so they must be one member, with one update_file",
+                    files.key.string(), known->setting.file.string()));
+  }
   const auto group = std::make_shared<trust::Group>(member);
   if (!files.updates.empty() && !exists(files.updates))
     throw Error(files.updates.string() + " does not exist");
@@ -52,7 +58,8 @@ void check_compact(const Message& message) {
 }
 
 std::unique_ptr<Signer> open_signer(const SignerFiles& files, const SignerOptions& options) {
-  if (!trust::is_key_file(files.key)) {
+  const SecretBytes text = read_secret_text(files.key, limits::key_file_bytes);
+  if (!trust::is_key_text(text)) {
     if (files.certificate.empty()) {
       throw Error(
           files.key.string() +
@@ -60,9 +67,9 @@ std::unique_ptr<Signer> open_signer(const SignerFiles& files, const SignerOption
           "certificate too");
     }
     require_private(files.key);
-    return make_dot2_signer(load_credential(files.certificate, files.key));
+    return make_dot2_signer(load_credential(files.certificate, files.key, text));
   }
-  const trust::KeyFile key = trust::read_key_file(files.key);
+  const trust::KeyFile key = trust::parse_key_file(files.key, text);
   if (!files.certificate.empty())
     refuse_kind(files.key, key, "only an IEEE 1609.2 key goes with a certificate");
   if (const auto* member = std::get_if<trust::GroupMember>(&key))

@@ -12,55 +12,65 @@ namespace v2xauth::trust {
 
 Group::Group(GroupMember member)
     : member_(std::move(member)),
-      latest_generation_(member_.terms.generation),
-      chains_{{std::make_shared<HashChain>(member_.terms, member_.secret)}} {}
+      generations_{{member_.terms.generation, {std::make_shared<HashChain>(member_.terms, member_.secret)}}} {
+}
 
 const Group::Held* Group::find(uint32_t generation) const {
-  for (const Held& held : chains_) {
-    if (held.chain->terms().generation == generation) return &held;
-  }
-  return nullptr;
+  const auto found = generations_.find(generation);
+  return found != generations_.end() && found->second.chain ? &found->second : nullptr;
 }
 
 std::shared_ptr<const HashChain> Group::chain_for_sending(wire::CompactTime time) const {
   const auto text = [](wire::CompactTime when) { return to_iso8601(wire::from_compact_time(when)); };
   const std::scoped_lock lock(mutex_);
-  const auto held = std::find_if(chains_.rbegin(), chains_.rend(),
-                                 [&](const Held& one) { return one.chain->terms().start <= time; });
-  if (held == chains_.rend())
-    throw Error("the hash chain starts only at " + text(chains_[0].chain->terms().start));
-  if (time >= held->replaced_at) {
-    throw Error("the hash chain was replaced at " + text(held->replaced_at) +
-                ", and no update has given this member the next; is it revoked?");
+  const Held* started = nullptr;
+  std::optional<wire::CompactTime> first_start;
+  for (const auto& [generation, held] : generations_) {
+    if (!held.chain) continue;
+    if (held.chain->terms().start <= time) started = &held;
+    if (!first_start) first_start = held.chain->terms().start;
   }
-  if (time >= held->chain->terms().end())
-    throw Error("the hash chain ended at " + text(held->chain->terms().end()) +
+  if (started == nullptr && first_start) throw Error("the hash chain starts only at " + text(*first_start));
+  if (started == nullptr || time >= started->replaced_at)
+    throw Error(
+        "the hash chain has been replaced, and no update has given this member the next; is it revoked?");
+  if (time >= started->chain->terms().end())
+    throw Error("the hash chain ended at " + text(started->chain->terms().end()) +
                 "; the group needs `v2xauth pki rekey`");
-  return held->chain;
+  return started->chain;
 }
 
-bool Group::take(const wire::KeyUpdate& update) {
+Group::Taking Group::take(const wire::KeyUpdate& update) {
   const uint32_t generation = update.terms.generation;
-  if (generation < latest_generation_ || find(generation) != nullptr) return false;
+  if (generation < generations_.begin()->first) return Taking::out_of_date;
+  const auto known = generations_.find(generation);
+  if (known != generations_.end()) {
+    const Held& held = known->second;
+    if (held.update ? held.update->header() != update.header() : member_.terms.start != update.terms.start)
+      return Taking::conflicting;
+    if (held.chain) return Taking::unchanged;
+  }
   const std::optional<Secret32> secret = unwrap_secret(member_, update);
-  if (!secret && generation == latest_generation_) return false;
+  if (!secret && known != generations_.end()) return Taking::unchanged;
   const auto chain = secret ? std::make_shared<HashChain>(update.terms, *secret) : nullptr;
 
-  latest_generation_ = generation;
-  // Each generation comes from two parts at most: the first that was heard, and this member's own.
-  if (taken_.size() == 2 * most_chains) taken_.pop_front();
-  taken_.push_back(update);
-
   const std::scoped_lock lock(mutex_);
-  for (Held& held : chains_) held.replaced_at = std::min(held.replaced_at, update.earlier_end);
-  if (chain) chains_.push_back({chain});
-  if (chains_.size() > most_chains) chains_.erase(chains_.begin());
-  return true;
+  generations_[generation] = {.chain = chain, .update = update};
+  wire::CompactTime end = wire::compact_time_limit;
+  for (auto later = generations_.rbegin(); later != generations_.rend(); ++later) {
+    Held& held = later->second;
+    held.replaced_at = end;
+    if (held.update) end = std::min(end, held.update->earlier_end);
+  }
+  if (generations_.size() > most_generations) generations_.erase(generations_.begin());
+  return Taking::changed;
 }
 
 std::string Group::saved_updates() const {
   std::string text;
-  for (const wire::KeyUpdate& update : taken_) text += to_hex(update.encoding()) + '\n';
+  for (const auto& [generation, held] : generations_) {
+    if (held.update) text += to_hex(held.update->encoding()) + '\n';
+  }
   return text;
 }
 
@@ -80,7 +90,10 @@ void Group::load_updates(const std::filesystem::path& file) {
       throw Error(fmt::format("{}, line {}: this is not a key update of group {:08x}, in hex", file.string(),
                               line_number, number()));
     }
-    take(update);
+    if (take(update) == Taking::conflicting) {
+      throw Error(fmt::format("{}, line {}: another chain has generation {} already", file.string(),
+                              line_number, update.terms.generation));
+    }
   }
 }
 

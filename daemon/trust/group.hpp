@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <map>
 #include <mutex>
 
 #include "trust/hash_chain.hpp"
@@ -12,25 +12,31 @@ namespace v2xauth::trust {
 /// from one thread, except those of chain_for_sending().
 class Group {
  public:
-  static constexpr size_t most_chains = 4;
+  static constexpr size_t most_generations = 4;
 
   struct Held {
+    /// Null while no update has had an entry for this member.
     std::shared_ptr<const HashChain> chain;
     /// A later generation has replaced it from this time on.
     wire::CompactTime replaced_at = wire::compact_time_limit;
+    /// The part that brought the chain, or else the first. The key file's generation has none.
+    std::optional<wire::KeyUpdate> update;
   };
+
+  enum class Taking : uint8_t { changed, unchanged, out_of_date, conflicting };
 
   explicit Group(GroupMember member);
 
   uint32_t number() const { return member_.terms.group; }
-  uint32_t latest_generation() const { return latest_generation_; }
-  /// Null if it is not held. It lasts until the next update.
+  uint32_t member_number() const { return member_.number; }
+  uint32_t latest_generation() const { return generations_.rbegin()->first; }
+  /// Null unless its chain is held. It lasts until the next update.
   const Held* find(uint32_t generation) const;
   /// Throws an Error that says why there is none.
   std::shared_ptr<const HashChain> chain_for_sending(wire::CompactTime time) const;
 
-  /// For an update of this group, from someone who may send one. Returns whether it has changed anything.
-  bool take(const wire::KeyUpdate& update);
+  /// For an update of this group, from someone who may send one. The order of updates makes no difference.
+  Taking take(const wire::KeyUpdate& update);
 
   /// The updates that made it what it is, as text.
   std::string saved_updates() const;
@@ -39,13 +45,10 @@ class Group {
 
  private:
   GroupMember member_;
-  uint32_t latest_generation_;
-  std::deque<wire::KeyUpdate> taken_;
-
-  /// Held to change the chains, and by other threads to read them.
+  /// Held to change the generations, and by other threads to read them.
   mutable std::mutex mutex_;
-  /// From the oldest to the latest.
-  std::vector<Held> chains_;
+  /// The latest that are known. It is never empty.
+  std::map<uint32_t, Held> generations_;
 };
 
 /// Where a member's updates are kept unless the operator says otherwise.

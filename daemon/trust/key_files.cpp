@@ -130,13 +130,13 @@ std::string_view kind_of(const KeyFile& key) { return kinds.at(key.index()); }
 
 KeyName name_of(const KeyFile& key) { return std::visit(NameOf(), key); }
 
-bool is_key_file(const std::filesystem::path& path) {
-  return as_text(read_secret_text(path, limits::trust_file_bytes)).find(key_file_marker) !=
-         std::string_view::npos;
-}
+bool is_key_text(ByteView text) { return as_text(text).find(key_file_marker) != std::string_view::npos; }
 
 KeyFile read_key_file(const std::filesystem::path& path) {
-  const SecretBytes text = read_secret_text(path, limits::key_file_bytes);
+  return parse_key_file(path, read_secret_text(path, limits::key_file_bytes));
+}
+
+KeyFile parse_key_file(const std::filesystem::path& path, ByteView text) {
   KeyFile key;
   try {
     KeyTextReader in(as_text(text));

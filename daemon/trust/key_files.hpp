@@ -55,11 +55,12 @@ using KeyFile = std::variant<RapidPublic, RapidPrivate, GroupMember, GroupAuthor
 
 std::string_view kind_of(const KeyFile& key);
 wire::KeyName name_of(const KeyFile& key);
-/// Whether it starts as one. Throws Error if it cannot be read.
-bool is_key_file(const std::filesystem::path& path);
-
+/// Whether it is meant as a key file.
+bool is_key_text(ByteView text);
 /// Throws an Error that names the file if it is damaged, or holds a secret that others can reach.
 KeyFile read_key_file(const std::filesystem::path& path);
+/// The same, for one that read_secret_text() has read.
+KeyFile parse_key_file(const std::filesystem::path& path, ByteView text);
 /// Never replaces a file. Only its owner may read one with a secret.
 void create_key_file(const std::filesystem::path& path, const KeyFile& key);
 

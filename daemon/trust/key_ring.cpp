@@ -63,6 +63,11 @@ void KeyRing::add_group(KeySetting setting, GroupMember member) {
       throw Error(
           fmt::format("two groups keep their updates in {}; set update_file", setting.update_file.string()));
   }
+  descriptions_.push_back(fmt::format("group {:08x} is at generation {} by {}, and takes {}", group->number(),
+                                      group->latest_generation(), setting.update_file.string(),
+                                      setting.update_psid
+                                          ? fmt::format("updates on PSID {}", *setting.update_psid)
+                                          : "no updates from the air"));
   insert_once(groups_, group->number(), Membership{{std::move(setting)}, group});
 }
 
@@ -73,7 +78,8 @@ size_t KeyRing::rapid_table_bytes() const {
 }
 
 std::string_view KeyRing::take_update(uint64_t psid, ByteView payload) {
-  if (payload.empty() || payload[0] != wire::compact_marker) return {};
+  if (payload.size() < 2 || big_endian(payload.first(2)) != compact_start(wire::CompactType::key_update))
+    return {};
   Reader in(payload);
   const wire::KeyUpdate update = wire::read_key_update(in);
   if (!in.ok()) return "this key update is not applied, because it cannot be read";
@@ -81,8 +87,11 @@ std::string_view KeyRing::take_update(uint64_t psid, ByteView payload) {
   if (entry == nullptr) return "this key update is for another group";
   if (entry->setting.update_psid != psid)
     return "this key update is not applied, because it lacks the group's update_psid";
-  if (entry->group->take(update) && on_update) on_update(*entry);
-  if (update.terms.generation < entry->group->latest_generation()) return "this key update is out of date";
+  const Group::Taking taking = entry->group->take(update);
+  if (on_update) on_update(*entry, update.terms.generation, taking);
+  if (taking == Group::Taking::out_of_date) return "this key update is out of date";
+  if (taking == Group::Taking::conflicting)
+    return "this key update is not applied, because another chain has its generation";
   return entry->group->find(update.terms.generation) != nullptr
              ? "this key update is applied"
              : "this key update holds no key for this member";

@@ -47,7 +47,7 @@ class KeyRing {
   explicit KeyRing(std::span<const KeySetting> settings);
 
   bool empty() const { return rapid_.empty() && groups_.empty() && dkema_.empty(); }
-  /// For each key, a line for the log.
+  /// Lines for the log.
   const std::vector<std::string>& descriptions() const { return descriptions_; }
   /// What the hashes of all Rapid keys take.
   size_t rapid_table_bytes() const;
@@ -57,11 +57,12 @@ class KeyRing {
   Membership* group(ByteView name) { return find(groups_, big_endian(name.first(4))); }
   Dkema* dkema(ByteView name) { return find(dkema_, big_endian(name)); }
 
+  const std::map<uint64_t, Membership>& groups() const { return groups_; }
   bool takes_updates_on(uint64_t psid) const { return std::ranges::count(update_psids_, psid) > 0; }
   /// For the payload of verified signed data. Returns what there is to say of it.
   std::string_view take_update(uint64_t psid, ByteView payload);
-  /// Called when an update has changed a group.
-  std::function<void(const Membership&)> on_update;
+  /// Called when a group has been given an update.
+  std::function<void(const Membership&, uint32_t generation, Group::Taking)> on_update;
 
  private:
   template <class Value>

@@ -14,7 +14,7 @@ constexpr uint64_t key_file_version = 1;
 class KeyTextReader {
  public:
   /// The text must outlast it.
-  explicit KeyTextReader(std::string_view text);
+  explicit KeyTextReader(std::string_view whole);
 
   bool is_at(std::string_view field) const;
   std::string_view text(std::string_view field);

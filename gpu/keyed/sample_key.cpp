@@ -5,7 +5,7 @@
 namespace v2xauth::gpu {
 namespace {
 
-using crypto::rsa::Number;
+using Integer = crypto::rsa::Number;
 using crypto::rsa::public_exponent;
 using Wide = unsigned __int128;
 
@@ -36,7 +36,7 @@ crypto::PrimeParts only_primes(size_t bits) {
 }
 
 /// sum += a * factor * 2^(64 * shift). Returns whether that overflowed, if there is no shift.
-bool add_multiple(Number& sum, const Number& a, uint64_t factor, size_t shift = 0) {
+bool add_multiple(Integer& sum, const Integer& a, uint64_t factor, size_t shift = 0) {
   Wide carry = 0;
   for (size_t i = shift; i < sum.size(); ++i) {
     carry += Wide{a[i - shift]} * factor + sum[i];
@@ -47,28 +47,28 @@ bool add_multiple(Number& sum, const Number& a, uint64_t factor, size_t shift = 
 }
 
 Bytes modulus_of(const crypto::PrimeParts& parts, size_t bits) {
-  Number product{};
+  Integer product{};
   for (size_t i = 0; i < product.size(); ++i) add_multiple(product, parts[0].prime, parts[1].prime[i], i);
   Bytes bytes(bits / 8);
   crypto::rsa::to_big_endian(product, bytes);
   return bytes;
 }
 
-Number add_modulo(Number a, const Number& b, const Number& modulus) {
+Integer add_modulo(Integer a, const Integer& b, const Integer& modulus) {
   const bool overflows = add_multiple(a, b, 1);
-  Number reduced;
+  Integer reduced;
   std::ranges::transform(modulus, reduced.begin(), [](uint64_t limb) { return ~limb; });
   ++reduced[0];  // The modulus is odd, so this negates it without a carry.
   return add_multiple(reduced, a, 1) || overflows ? reduced : a;
 }
 
-Number doubled(Number a, size_t times, const Number& modulus) {
+Integer doubled(Integer a, size_t times, const Integer& modulus) {
   while (times-- > 0) a = add_modulo(a, a, modulus);
   return a;
 }
 
 /// Returns the remainder.
-uint64_t divide_by_exponent(Number& a) {
+uint64_t divide_by_exponent(Integer& a) {
   Wide rest = 0;
   for (size_t i = a.size(); i-- > 0;) {
     rest = rest << 64 | a[i];
@@ -79,12 +79,12 @@ uint64_t divide_by_exponent(Number& a) {
 }
 
 /// (1 + k * order) / e, for the k that makes it whole.
-Number inverse_of_exponent(const Number& order) {
-  Number quotient = order;
+Integer inverse_of_exponent(const Integer& order) {
+  Integer quotient = order;
   const uint64_t rest = divide_by_exponent(quotient);
   uint64_t k = 1;
   while ((1 + k * rest) % public_exponent != 0) ++k;
-  Number inverse = {1};
+  Integer inverse = {1};
   add_multiple(inverse, order, k);
   divide_by_exponent(inverse);
   return inverse;
@@ -99,7 +99,7 @@ SampleKey::SampleKey(size_t bits)
       r_squared_(modulus_.power_of_two(2 * bits)) {
   for (size_t i = 0; i < primes_.size(); ++i) {
     crypto::PrimePart& part = primes_[i];
-    Number order = part.prime;
+    Integer order = part.prime;
     --order[0];
     part.r_squared = doubled({1}, bits, part.prime);
     part.r_cubed = doubled(part.r_squared, bits / 2, part.prime);
@@ -108,18 +108,18 @@ SampleKey::SampleKey(size_t bits)
   }
 }
 
-Number SampleKey::montgomery(Number a, const uint64_t* b) const {
+Integer SampleKey::montgomery(Integer a, const uint64_t* b) const {
   modulus_.multiply(a.data(), a.data(), b, crypto::this_processor().instructions.back());
   return a;
 }
 
-Number SampleKey::product(const Number& a, const uint64_t* b) const {
+Integer SampleKey::product(const Integer& a, const uint64_t* b) const {
   return montgomery(montgomery(a, b), r_squared_.data());
 }
 
-Number SampleKey::power_of(const Number& base, const Number& exponent) const {
-  const Number factor = montgomery(base, r_squared_.data());
-  Number power = montgomery({1}, r_squared_.data());
+Integer SampleKey::power_of(const Integer& base, const Integer& exponent) const {
+  const Integer factor = montgomery(base, r_squared_.data());
+  Integer power = montgomery({1}, r_squared_.data());
   for (size_t bit = modulus_.bits() / 2; bit-- > 0;) {
     power = montgomery(power, power.data());
     if ((exponent[bit / 64] >> bit % 64 & 1) != 0) power = montgomery(power, factor.data());
@@ -127,11 +127,11 @@ Number SampleKey::power_of(const Number& base, const Number& exponent) const {
   return power;
 }
 
-Number SampleKey::root_of(const Number& number) const {
-  Number sum{};
+Integer SampleKey::root_of(const Integer& number) const {
+  Integer sum{};
   for (const crypto::PrimePart& part : primes_)
     sum = add_modulo(sum, montgomery(power_of(number, part.exponent), part.weight.data()), modulus_.value());
-  return montgomery(sum, Number{1}.data());
+  return montgomery(sum, Integer{1}.data());
 }
 
 }  // namespace v2xauth::gpu

@@ -32,7 +32,7 @@ class Memory:
         return self.access(struct.unpack_from, address, count)
 
     def store(self, address, *values):
-        self.access(struct.pack_into, address, len(values), *values)
+        self.access(struct.pack_into, address, len(values), *(value & 0xFFFFFFFF for value in values))
 
 
 def translate(opcode, operands):
@@ -42,8 +42,10 @@ def translate(opcode, operands):
     mask = (1 << bits * (2 if "wide" in modifiers else 1)) - 1
     if name == "st":
         return f"memory.store({', '.join(operands)})"
-    if name == "ld" and modifiers[0] == "global" and bits == 32:
+    if name == "ld" and modifiers[0] != "param" and bits == 32:
         return f"{', '.join(operands[:-1])}, = memory.load({operands[-1]}, {len(operands) - 1})"
+    if opcode == "ld.global.u64":
+        return f"low, high = memory.load({operands[1]}, 2); {operands[0]} = high << 32 | low"
 
     def value(text):
         unsigned = f"({text} & {(1 << bits) - 1})"
@@ -69,6 +71,12 @@ def translate(opcode, operands):
     if name == "bfi":
         field = f"(((1 << {operands[4]}) - 1) << {c})"
         return f"{target} = ({a} << {c} & {field} | {b} & ~{field}) & {mask}"
+    if opcode == "shf.l.wrap.b32":
+        return f"{target} = ({b} << 32 | {a}) << {c} % 32 >> 32 & {mask}"
+    if opcode == "cvt.u32.u64":
+        return f"{target} = {a} & 0xFFFFFFFF"
+    if opcode == "div.u32":
+        return f"{target} = {a} // {b}"
     if name == "not":
         return f"{target} = ~{a} & {mask}"
     if name in ("mov", "cvta") or opcode == "cvt.u64.u32" or opcode.startswith("ld.param"):

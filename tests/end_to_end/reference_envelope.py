@@ -195,7 +195,7 @@ class Verifier:
         chain = generations.chains[name]
         pseudonym, tag, index, low_bits = CHAIN_FIELDS.unpack_from(packet, ENVELOPE.size)
         time_ms, payload = full_time(chain, index, low_bits), packet[OVERHEAD[HASH_CHAIN] :]
-        refuse_if(generations.has_ended(name, time_ms, now_ms), "revoked")
         refuse_if(time_ms is None, "outside_validity")
+        refuse_if(generations.has_ended(name, time_ms, now_ms), "revoked")
         covered = tagged_bytes(packet[: ENVELOPE.size], pseudonym, index, time_ms, payload)
         return Claim(time_ms, payload, psids, covered, lambda: tag == chain_tag(chain, index, covered))

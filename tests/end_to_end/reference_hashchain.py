@@ -111,24 +111,22 @@ class Generations:
 
     def __init__(self, key):
         self.key = key
-        self.highest = key.generation
         self.chains = {key.name: key}
-        self.ends = {}
+        # By name, the first 32 bytes of its update and the end of earlier generations.
+        self.known = {key.name: None}
 
     def take(self, payload):
         new, old_until = parse_update(payload)
-        if new.generation < self.highest or new.generation == self.key.generation:
+        announced = payload[: UPDATE_HEAD.size], old_until
+        if new.name < min(self.known) or self.known.setdefault(new.name, announced) != announced:
             return False
-        self.highest = new.generation
-        for name, chain in self.chains.items():
-            if chain.generation < new.generation:
-                # A later update must not bring back a chain that a revoked member holds.
-                self.ends[name] = min(old_until, self.ends.get(name, old_until))
         if new.name not in self.chains and (key := updated_key(self.key, payload)):
             self.chains[new.name] = key
-            if len(self.chains) > MOST_GENERATIONS:
-                del self.chains[min(self.chains)]
+        if len(self.known) > MOST_GENERATIONS:
+            self.chains.pop(min(self.known), None)
+            del self.known[min(self.known)]
         return True
 
     def has_ended(self, name, *times):
-        return name in self.ends and any(time is not None and time >= self.ends[name] for time in times)
+        ends = [self.known[later][1] for later in self.known if later > name]
+        return any(time is not None and time >= end for time in times for end in ends)

@@ -1,5 +1,6 @@
 """Making keys, and what `sign` and `verify` say of bad keys, schemas and messages."""
 
+import time
 from dataclasses import replace
 
 import pytest
@@ -163,12 +164,42 @@ def test_a_bad_schema_makes_no_key(text, complaint, tmp_path):
 
 
 def test_a_revoked_member_is_neither_enrolled_nor_able_to_sign(keys, tmp_path):
-    flags = ["--revoke", 7, "--start", iso(NOW), "--overlap-seconds", 0]
+    flags = ["--revoke", 7, "--start", iso(time.time_ns() // 10**6 - 1000), "--overlap-seconds", 0]
     pki("rekey", "--authority", keys / "fleet", "--out", tmp_path / "next", *flags)
     enrol = [V2XAUTH, "pki", "member", "--authority", tmp_path / "next", "--out", tmp_path / "car"]
     assert "revoked" in refusal(*enrol, "--number", 7)
     assert "128" in refusal(*enrol, "--number", 128) or "127" in refusal(*enrol, "--number", 128)
     assert "revoked" in why_not_signed(keys / "car.key", "--updates", tmp_path / "next.updates")
+
+
+def test_member_numbers_with_leading_zeros_are_decimal(keys, tmp_path):
+    assert (
+        "Revoked: 8, 10."
+        in pki("rekey", "--authority", keys / "fleet", "--out", tmp_path / "a", "--revoke", "010,008").stdout
+    )
+    pki("member", "--authority", keys / "fleet", "--out", tmp_path / "m", "--number", "010")
+    assert read_key(tmp_path / "m.key").member == 10
+
+
+def test_rekey_refuses_a_start_that_would_stop_the_group(keys, tmp_path):
+    def in_days(days):
+        return ["--start", iso(time.time_ns() // 10**6 + days * 86_400_000)]
+
+    rekey = [V2XAUTH, "pki", "rekey", "--out", tmp_path / "b", "--authority"]
+    assert "ended already" in refusal(*rekey, keys / "fleet", *in_days(-91))
+    assert "leaves a gap" in refusal(*rekey, keys / "fleet", *in_days(91))
+    pki("rekey", "--authority", keys / "fleet", "--out", tmp_path / "a", *in_days(10))
+    assert "has begun" in refusal(*rekey, tmp_path / "a", *in_days(20))
+    assert (
+        "until its chain starts"
+        in pki("member", "--authority", tmp_path / "a", "--out", tmp_path / "m", "--number", 1).stderr
+    )
+    run(*rekey, tmp_path / "a", "--revoke", 1)
+
+
+def test_a_key_can_come_from_a_pipe(keys):
+    packets = sign("/dev/stdin", ROOT / "config/schema.toml", input=(keys / "dkema.key").read_text())
+    assert outcomes(packets, "--key", f"{keys}/dkema.key:32") == ["verified"]
 
 
 def test_sign_makes_ieee_and_etsi_messages(tmp_path):

@@ -163,5 +163,5 @@ def test_an_update_ends_the_old_chain(authority, number, new_outcome):
         assert verifier.judge(sign_hashchain(authority, 36, NOW + sent, b""), NOW + clock)[0] == outcome
     _, [later] = rekey(new, [], NOW + 500, NOW + 500)
     assert verifier.take_update(later)
-    assert not verifier.take_update(update)
+    assert not verifier.take_update(rekey(authority, [], NOW, NOW + 900)[1][0])
     assert verifier.judge(sign_hashchain(authority, 36, NOW + 100, b""))[0] == "revoked"

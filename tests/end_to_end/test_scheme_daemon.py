@@ -38,7 +38,7 @@ def test_one_daemon_verifies_a_live_mix_with_ratios_by_scheme(way, request, rig)
         receiving, sending = ["--interface", "in"], ["--interface", "out"]
     else:
         receiving = sending = ["--udp", free_udp_address()]
-    keys = [f"--key={road}/keys/{key}" for key in ("rapid.pub:137", "hashchain.key:36", "dkema.key:32")]
+    keys = [f"--key={road}/test-keys/{key}" for key in ("rapid.pub:137", "hashchain.key:36", "dkema.key:32")]
     daemon = Daemon(rig, [*receiving, "--trust", road / "trust", *keys, *PATIENT])
     listener = Listener(daemon)
 
@@ -86,7 +86,8 @@ def test_an_update_reaches_the_signer_and_outlasts_a_restart(rig):
         for secret in (new.secret, authority.secret)
     )
 
-    daemon = Daemon(rig, flags)
+    daemon = Daemon(rig, [*flags, "--key", f"{directory}/member.key:32,36"])
+    assert f"at generation {new.generation}" in daemon.log()
     send([sign_hashchain(chain, 32, time.time_ns() // 10**6, b"") for chain in (authority, new)], address)
     assert nonzero(daemon.settled(2)) == {"revoked": 1, "verified": 1}
 
@@ -100,7 +101,8 @@ def signing_config(rig):
 
     def write(settings):
         (directory / "c.toml").write_text(
-            f"{settings}\n[[signer]]\nfile = 'rapid.key'\npsids = 137\n[[signer]]\nfile = 'dkema.key'\npsids = [1, 2]\n"
+            f"{settings}\n[[signer]]\nfile = 'rapid.key'\npsids = 137\n"
+            "[[signer]]\nfile = 'dkema.key'\npsids = [1, 2]\n"
             "[[signer]]\nfile = 'rsu.key'\ncertificate = 'rsu.oer'\npsids = [32, 37]"
         )
         return ["--config", directory / "c.toml", "--udp", free_udp_address()]
@@ -149,4 +151,10 @@ def test_check_config_finds_what_would_stop_signing(rig, signing_config):
     assert "PSID 137 is set twice" in problem("[[signer]]\nfile = 'dkema.key'\npsids = 137")
     assert "outside the key's schema" in problem("[[signer]]\nfile = 'rapid.key'\npsids = 5")
     assert "has no psids" in problem("[[key]]\nfile = 'dkema.key'")
+    authority = new_authority(0, 1000, 1, 1, 2)
+    for number in (0, 1):
+        write_key(rig.directory / f"{number}.key", member_of(authority, number))
+    member = "[[key]]\nfile = '0.key'\npsids = 5\n"
+    assert "cannot write in" in problem(member + "update_psid = 6\nupdate_file = 'absent/updates'")
+    assert "must be one member" in problem(member + "[[signer]]\nfile = '1.key'\npsids = 5")
     assert "at least one" in problem("[[key]]\nfile = 'dkema.key'\npsids = []")

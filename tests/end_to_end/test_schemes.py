@@ -1,5 +1,6 @@
 """Rapid Authentication, the hash chain and DKEMA, between the product and the Python reference."""
 
+import itertools
 import json
 import os
 import random
@@ -229,8 +230,45 @@ def test_only_a_verified_update_under_the_right_psid_counts(group):
     assert outcomes([good, *probes], *flags_of(1))[1:] == ["revoked", "verified"]
 
 
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_updates_count_in_any_order(group, order):
+    authority, flags_of, announce = group
+    chains, updates = [authority], []
+    for revoked, start in (([], NOW - 100), ([7], NOW), ([], NOW + 50_000)):
+        chain, [update] = rekey(chains[-1], revoked, start, start)
+        chains.append(chain)
+        updates.append(update)
+    heard = [updates[place] for place in order]
+    probes = [sign_hashchain(chain, 32, NOW, b"") for chain in chains[:3]]
+    verifier = Verifier([(member_of(authority, 1), [32])])
+    assert all(verifier.take_update(update) for update in heard)
+    expected = ["revoked", "revoked", "verified"]
+    assert [verifier.judge(probe, NOW)[0] for probe in probes] == expected
+    assert outcomes([*announce(heard), *probes], *flags_of(1))[3:] == expected
+
+
+def test_a_forgotten_generation_stays_out(group):
+    authority, flags_of, announce = group
+    chains, updates = [authority], []
+    for _ in range(5):
+        chain, [update] = rekey(chains[-1], [], NOW, NOW + 1000)
+        chains.append(chain)
+        updates.append(update)
+    probes = [sign_hashchain(chain, 32, NOW, b"") for chain in chains]
+    found = outcomes([*announce([*updates[1:], updates[0]]), *probes], *flags_of(1))
+    assert found[5:] == ["unknown_signer"] * 2 + ["verified"] * 4
+
+
+def test_a_record_says_why_an_update_is_not_applied(group):
+    authority, flags_of, announce = group
+    packets = announce([rekey(authority, [], NOW, NOW + end)[1][0] for end in (0, 1)])
+    first, second = (record["detail"] for record in judge(packets, *flags_of(1)))
+    assert (first, "another chain" in second) == ("this key update is applied", True)
+    assert "update_psid" in judge(packets, *flags_of(1, update=""))[0]["detail"]
+
+
 def test_the_reference_takes_the_updates_of_the_product(tmp_path):
-    first = new_authority(START, 1000, 100, 4, 6)
+    first = new_authority(START, 1 << 31, 1000, 4, 6)
     write_key(tmp_path / "a.key", first)
     for old, new, revoked in (("a", "b", "5"), ("b", "c", ",".join(map(str, range(6, 64, 2))))):
         pki(

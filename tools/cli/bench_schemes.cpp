@@ -20,7 +20,7 @@ using Json = nlohmann::ordered_json;
 /// One time for each round.
 using Times = std::vector<double>;
 
-constexpr double seconds_per_timing = 0.03;
+constexpr double seconds_per_turn = 0.03;
 
 double speedup(const Times& own, const Times& peer) {
   Times ratios(own.size());
@@ -40,8 +40,8 @@ std::string compare_signatures(size_t rounds, Json& json) {
       Contender& contender = *all[i].contender;
       auto& [sign, verify, both] = timings[i];
       sign.push_back(cpu_seconds_each([&] { return contender.sign(); },
-                                      contender.can_sign_at_length() ? seconds_per_timing : 0));
-      verify.push_back(cpu_seconds_each([&] { return contender.verify(); }, seconds_per_timing));
+                                      contender.can_sign_at_length() ? seconds_per_turn : 0));
+      verify.push_back(cpu_seconds_each([&] { return contender.verify(); }, seconds_per_turn));
       both.push_back(sign.back() + verify.back());
     }
   }
@@ -95,7 +95,7 @@ double seconds_each(crypto::KeyedVerifier& verifier, const std::vector<Job>& job
         for (size_t i = 0; i < repeats; ++i) verifier.verify(std::span(jobs), verdicts);
         return repeats * jobs.size();
       },
-      seconds_per_timing);
+      seconds_per_turn);
   if (std::ranges::count(verdicts, crypto::Verdict::valid) != std::ssize(jobs))
     throw Error("a good tag was refused");
   return seconds;

@@ -22,7 +22,7 @@ void add_command(CLI::App& program, Action& chosen, const char* name, void (*des
 template <class Number>
 CLI::Option* add_number(CLI::App& command, const char* name, Number& value, const char* help, double least,
                         double most) {
-  return command.add_option(name, value, help)->type_name("N")->check(number_between(least, most));
+  return command.add_option(name, value, help)->type_name("N")->transform(number_between(least, most));
 }
 
 /// Takes the names that the standards and OpenSSL use, in either case.

@@ -15,7 +15,7 @@ struct VerifyOptions {
   bool summary = false;
   bool progress = false;
   std::string commented_capture;
-  std::string signature;
+  std::optional<std::string> signature;
 };
 int verify(const VerifyOptions& options);
 

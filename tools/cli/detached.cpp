@@ -53,7 +53,7 @@ void sign_detached(const SignOptions& options) {
 }
 
 int verify_detached(const VerifyOptions& options) {
-  const FileSignature signature = FileSignature::read(options.signature);
+  const FileSignature signature = FileSignature::read(options.signature.value());
   const std::optional<Refusal> refusal = judge(options, signature);
   const std::string_view outcome = name_of(refusal ? refusal->outcome : Outcome::verified);
   const std::string signed_at = to_iso8601(wire::from_compact_time(signature.time));

@@ -40,10 +40,6 @@ class Inspector {
   /// Returns whether everything in the file passes.
   bool inspect(const std::string& path) {
     if (io::is_capture(path)) return inspect_frames(path);
-    if (trust::is_key_file(path)) {
-      print(explain_key(trust::read_key_file(path)));
-      return true;
-    }
     const trust::TrustFile file = trust::read_trust_file(path);
     const ByteView bytes = *file.bytes;
     const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
@@ -161,7 +157,12 @@ int inspect(const InspectOptions& options) {
   std::error_code missing;
   if (!std::filesystem::is_regular_file(path, missing))
     copy.emplace(read_file(path, limits::trust_file_bytes));
-  return Inspector(options).inspect(copy ? copy->path() : path) ? 0 : 1;
+  const std::string file = copy ? copy->path() : path;
+  if (!io::is_capture(file) && trust::is_key_text(read_secret_text(file, limits::trust_file_bytes))) {
+    print(explain_key(trust::read_key_file(file)));
+    return 0;
+  }
+  return Inspector(options).inspect(file) ? 0 : 1;
 }
 
 }  // namespace v2xauth::cli

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "io/log.hpp"
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/output.hpp"
 #include "trust/key_tree.hpp"
@@ -77,6 +78,16 @@ std::string describe(const wire::ChainTerms& terms) {
                      to_iso8601(wire::from_compact_time(terms.end())));
 }
 
+/// Receivers obey an update, so one with a mistyped date would stop the whole group.
+void check_start(const wire::ChainTerms& old, wire::CompactTime start) {
+  const wire::CompactTime now = wire::to_compact_time(wall_now());
+  if (start + (old.end() - old.start) <= now) throw Error("--start: the new chain would have ended already");
+  if (old.end() > now + 60'000 && start > old.end())
+    throw Error("--start: that leaves a gap after " + describe(old));
+  if (old.start > now && start > old.start)
+    throw Error("give a --start no later than that of " + describe(old) + ", or wait until that has begun");
+}
+
 }  // namespace
 
 int make_rapid_key(const RapidKeyOptions& options) {
@@ -113,13 +124,17 @@ int make_member(const MemberOptions& options) {
   const trust::GroupMember member = enrol(read_authority(options.authority), options.number);
   NewFiles files(options.out, {".key"});
   files.add_key(".key", member);
+  if (member.terms.start > wire::to_compact_time(wall_now()))
+    io::log::warning("this member can neither send nor receive until its chain starts");
   return files.keep(fmt::format("member {} of {}", member.number, describe(member.terms)));
 }
 
 int make_next_chain(const RekeyOptions& options) {
   const trust::GroupAuthority authority = read_authority(options.authority);
-  const wire::CompactTime start =
-      wire::to_compact_time(time_flag("--start", options.start, wall_now() + 1min));
+  const WallTime pending = wire::from_compact_time(authority.terms.start);
+  const WallTime soon = pending > wall_now() ? std::min(pending, wall_now() + 1min) : wall_now() + 1min;
+  const wire::CompactTime start = wire::to_compact_time(time_flag("--start", options.start, soon));
+  check_start(authority.terms, start);
   const wire::CompactTime earlier_end = start + std::llround(1000 * options.overlap_seconds);
   const trust::Rekeying next = rekey(authority, options.revoked, start, earlier_end);
   std::string updates;
@@ -127,9 +142,11 @@ int make_next_chain(const RekeyOptions& options) {
   NewFiles files(options.out, {".key", ".updates"});
   files.add_key(".key", next.authority);
   files.add_text(".updates", updates);
-  return files.keep(fmt::format("{}. Earlier chains end at {}. Use this authority from now on.",
+  const std::vector<uint64_t>& revoked = next.authority.revoked;
+  return files.keep(fmt::format("{}\nEarlier chains end at {}. Revoked: {}.\nUse this authority from now on.",
                                 describe(next.authority.terms),
-                                to_iso8601(wire::from_compact_time(earlier_end))));
+                                to_iso8601(wire::from_compact_time(earlier_end)),
+                                revoked.empty() ? "none" : fmt::format("{}", fmt::join(revoked, ", "))));
 }
 
 int make_dkema_key(const DkemaKeyOptions& options) {

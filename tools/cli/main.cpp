@@ -18,7 +18,7 @@ CLI::Option* add_format_flags(CLI::App& command, io::RecordFormat& format) {
 std::vector<CLI::Option*> add_road_flags(CLI::App& command, traffic::RoadSettings& road) {
   const auto add = [&](const char* name, auto& value, const char* type, const char* help,
                        const CLI::Validator& check) {
-    return command.add_option(name, value, help)->type_name(type)->check(check)->capture_default_str();
+    return command.add_option(name, value, help)->type_name(type)->transform(check)->capture_default_str();
   };
   return {
       add("--scheme", road.scheme, "S",
@@ -126,11 +126,11 @@ void describe_listen(CLI::App& command, ListenOptions& options) {
   add_format_flags(command, options.format);
   command.add_option("--count", options.count, "Stop after this many")
       ->type_name("N")
-      ->check(number_between(0, 1e18));
+      ->transform(number_between(0, 1e18));
   command.add_option("--psid", options.psids, "Only this service; may be repeated")
       ->type_name("N")
       ->delimiter(',')
-      ->check(number_between(0, UINT32_MAX));
+      ->transform(number_between(0, UINT32_MAX));
   command
       .add_option("--also", options.labels,
                   "Also unsigned, unknown_issuer or duplicate messages, if the daemon has opted in")
@@ -151,7 +151,7 @@ void describe_generate(CLI::App& command, GenerateOptions& options) {
   command.description("Make a test PKI, and a capture of a road full of vehicles");
   command
       .add_option("--out", options.directory,
-                  "Gets traffic.pcap, trust/, v2xauth.toml, forged.txt, authority.key and any keys/")
+                  "Gets traffic.pcap, trust/, v2xauth.toml, forged.txt, authority.key and any test-keys/")
       ->type_name("DIR")
       ->required();
   add_road_flags(command, options.road);
@@ -176,7 +176,7 @@ void describe_replay(CLI::App& command, ReplayOptions& options) {
       .add_option("--rate", options.rate,
                   "Frames a second, or 0 for no limit (default: the traffic's own pace)")
       ->type_name("N")
-      ->check(number_between(0, 1e9));
+      ->transform(number_between(0, 1e9));
   add_socket_flag(command, options.socket)->description("Ask the daemon on this socket how many it verified");
   command.add_flag("--json", options.json, "Print the report as one JSON object");
   CLI::Option* live =
@@ -197,7 +197,7 @@ void describe_bench(CLI::App& command, BenchOptions& options) {
       ->description("Also measure this device: cuda or opencl (default: any real GPU)");
   command.add_option("--rounds", options.rounds, "Timings to take the median of")
       ->type_name("N")
-      ->check(number_between(1, 1000))
+      ->transform(number_between(1, 1000))
       ->capture_default_str();
   command.add_option("--only", options.only, "ecdsa, or schemes for Rapid Authentication, HMAC and DKEMA")
       ->type_name("PART")

@@ -16,7 +16,7 @@ inline void add_region_flags(CLI::App& command, CertificateOptions& options) {
   region.add_option("--country", options.countries, "UN M49 numbers")
       ->type_name("N")
       ->delimiter(',')
-      ->check(number_between(1, UINT16_MAX));
+      ->transform(number_between(1, UINT16_MAX));
 }
 
 inline void add_ticket_flags(CLI::App& command, CertificateOptions& options) {

@@ -39,6 +39,8 @@ void sign_here(const SignOptions& options) {
   const auto signer =
       signing::open_signer({options.key, options.certificate, options.updates},
                            {.device = app::signing_device(options.gpu), .warn = io::log::warning});
+  if (options.gpu != "none" && signer->scheme() != "rapid")
+    throw Error("--gpu is for Rapid keys, and for --detached");
   signer->check_psid(pattern.psid);
   std::vector<Bytes> payloads;
   const auto sign_waiting = [&] {

@@ -49,7 +49,7 @@ void report(const VerifyOptions& options, const v1::Statistics& statistics, cons
 }  // namespace
 
 int verify(const VerifyOptions& options) {
-  if (!options.signature.empty()) return verify_detached(options);
+  if (options.signature) return verify_detached(options);
   const app::Config config = app::load_config(options.config);
   RecordPrinter printer(options.format);
   std::optional<app::TrustKeeper> trust;

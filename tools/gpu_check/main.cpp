@@ -120,9 +120,8 @@ void check(std::unique_ptr<gpu::Device> opened, bool quick) {
   device.timing = true;
   check_keyed_verifying(*backend->keyed(), is_brief ? 100 : 16384);
   // The back end owns it.
-  const std::shared_ptr<gpu::Device> borrowed(std::shared_ptr<void>(), &device);
-  check_signing(*gpu::make_signing_device([&] { return borrowed; }), is_brief ? 6 : 4096,
-                (is_brief ? 5 : 64) << 20);
+  const auto borrow = [&] { return std::shared_ptr<gpu::Device>(std::shared_ptr<void>(), &device); };
+  check_signing(*gpu::make_signing_device(borrow), is_brief ? 6 : 4096, (is_brief ? 5 : 64) << 20);
   print_kernel_times(device);
   std::printf("\nPASSED: %zu signatures, good and bad, agree with the CPU on every kernel\n",
               workload.jobs.size());

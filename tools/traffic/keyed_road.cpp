@@ -13,9 +13,9 @@ namespace v2xauth::traffic {
 std::string create_test_keys(const std::filesystem::path& directory, std::string_view scheme, WallTime start,
                              const std::optional<trust::Schema>& schema) {
   using namespace std::chrono_literals;
-  std::filesystem::create_directories(directory / "keys");
+  std::filesystem::create_directories(directory / "test-keys");
   const auto replace = [&](std::string_view ending, const trust::KeyFile& key) {
-    std::string name = fmt::format("keys/{}{}", scheme, ending);
+    std::string name = fmt::format("test-keys/{}{}", scheme, ending);
     std::filesystem::remove(directory / name);
     create_key_file(directory / name, key);
     return name;
@@ -38,12 +38,13 @@ std::string create_test_keys(const std::filesystem::path& directory, std::string
     verifying = replace(".key", trust::new_dkema_key());
   }
   return fmt::format(
-      "\n[[key]]\nfile = \"{}\"\npsids = [{}]\n", verifying,
-      fmt::join(schema ? schema->psids() : std::vector{wire::psid::bsm, wire::psid::cam}, ", "));
+      "\n[memory]\n# All the vehicles may count as one signer.\nduplicate_entries_per_signer = 2097152\n"
+      "\n[[key]]\nfile = \"{}\"\npsids = [{}]\n",
+      verifying, fmt::join(schema ? schema->psids() : std::vector{wire::psid::bsm, wire::psid::cam}, ", "));
 }
 
 KeyedSenders::KeyedSenders(const std::filesystem::path& directory, std::string_view scheme) {
-  const std::filesystem::path file = directory / fmt::format("keys/{}.key", scheme);
+  const std::filesystem::path file = directory / fmt::format("test-keys/{}.key", scheme);
   if (!exists(file))
     throw Error(fmt::format("there is no {}; generate makes it with --scheme {}", file.string(), scheme));
   const trust::KeyFile key = trust::read_key_file(file);

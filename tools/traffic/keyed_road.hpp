@@ -5,12 +5,13 @@
 #include "signing/signer.hpp"
 #include "trust/schema.hpp"
 
-/// The test keys of Rapid Authentication, the hash chain and DKEMA, which lie in keys/ under a directory.
+/// The test keys of Rapid Authentication, the hash chain and DKEMA, which lie in test-keys/ under a
+/// directory.
 namespace v2xauth::traffic {
 
 inline bool is_keyed_scheme(std::string_view scheme) { return scheme != "etsi" && scheme != "ieee"; }
 
-/// Replaces those of the scheme, and returns the [[key]] entry that verifies its traffic.
+/// Replaces those of the scheme, and returns the configuration that verifies its traffic.
 std::string create_test_keys(const std::filesystem::path& directory, std::string_view scheme, WallTime start,
                              const std::optional<trust::Schema>& schema);
 

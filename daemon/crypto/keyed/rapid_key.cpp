@@ -23,8 +23,8 @@ rsa::Number component_hash(const RapidSalt& salt, size_t position, ByteView valu
   const sha::Hasher seed =
       sha::Hasher().add(prefix_for(of_component, salt, position, value.size())).add(value);
   std::array<uint8_t, sizeof(rsa::Number)> mask{};
-  for (uint8_t part = 0; part < limbs / digest_limbs; ++part) {
-    const std::array<uint8_t, 4> counter = {0, 0, 0, part};
+  for (size_t part = 0; part < limbs / digest_limbs; ++part) {
+    const std::array<uint8_t, 4> counter = {0, 0, 0, static_cast<uint8_t>(part)};
     std::ranges::copy(sha::Hasher(seed).add(counter).digest(), &mask[part * sizeof(Bytes32)]);
   }
   rsa::Number hash = rsa::from_big_endian(ByteView(mask).first(8 * limbs));

@@ -9,7 +9,8 @@ namespace v2xauth {
 /// gets an Outcome.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  /// A zero byte is written out, since what() would end at it.
+  explicit Error(const std::string& message);
 };
 
 /// Throws an Error that reads "`action`: " and the description of errno.

@@ -123,6 +123,7 @@ def test_a_message_outside_the_schema_is_named_and_those_before_it_are_kept(keys
     assert (result.returncode, len(result.stdout.split())) == (2, 1)
     assert all(word in result.stderr for word in ("line 2", '"blue\\x1b"', "phase can be red, amber, green"))
     assert "approach,phase,seconds_left" in why_not_signed(keys / "rapid.key", text="north,red")
+    assert '"no\\x00rth" is outside' in why_not_signed(keys / "rapid.key", text="no\0rth,red,1")
     assert "PSID 32 is outside" in why_not_signed(keys / "rapid.key", psid=32)
 
 

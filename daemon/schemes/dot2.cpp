@@ -90,7 +90,8 @@ class Dot2Scheme final : public Scheme {
     const Notes& notes = notes_[packet.slot];
     certificates_.prove(notes.signer);
     packet.record.proves = "identity";
-    if (notes.may_be_key_update)
+    // Under any other PSID it changes nothing, and only says why.
+    if (keys_ != nullptr && !keys_->groups().empty())
       packet.record.detail = keys_->take_update(packet.record.psid.value(), packet.record.payload.value());
     if (notes.has_unread_list)
       packet.record.detail = "this list is not applied, because it cannot be read; try `v2xauth inspect`";
@@ -154,7 +155,7 @@ class Dot2Scheme final : public Scheme {
     packet.opt_ins = policy_.opt_ins.of(data.header.psid);
     notes.has_unread_list = !message.list() && (data.header.psid == wire::psid::ieee_crl ||
                                                 data.header.psid == wire::psid::etsi_crl);
-    notes.may_be_key_update = keys_ != nullptr && !keys_->groups().empty();
+    notes.may_be_key_update = keys_ != nullptr && keys_->takes_updates_on(data.header.psid);
     notes.signer = certificates_.find_signer(data);
     if (notes.signer) {
       packet.record.signer = notes.signer->id();

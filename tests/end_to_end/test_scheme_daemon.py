@@ -92,6 +92,22 @@ def test_an_update_reaches_the_signer_and_outlasts_a_restart(rig):
     assert nonzero(daemon.settled(2)) == {"revoked": 1, "verified": 1}
 
 
+def test_on_demand_a_group_takes_its_updates_and_other_services_are_skipped(rig):
+    directory, address, now = rig.directory, free_udp_address(), time.time_ns() // 10**6
+    authority = new_authority(now - 1000, 60_000, 100, 4, 6)
+    write_key(directory / "member.key", member_of(authority, 1))
+    unit = make_roadside_unit(directory, UPDATE_PSID)
+    (directory / "c.toml").write_text(
+        "trust.directory = 'trust'\nverify.on_demand = true\n"
+        f"[[key]]\nfile = 'member.key'\npsids = 32\nupdate_psid = {UPDATE_PSID}"
+    )
+    daemon = Daemon(rig, ["--config", directory / "c.toml", "--udp", address, *PATIENT])
+    updates = as_hex(rekey(authority, [2], now, now)[1])
+    send([*sign(*unit, input="x"), *sign(*unit, "--hex", psid=UPDATE_PSID, input=updates)], address)
+    assert nonzero(daemon.settled(2)) == {"skipped": 1, "verified": 1}
+    assert (directory / "member.updates").read_text() == updates
+
+
 @pytest.fixture
 def signing_config(rig):
     directory = rig.directory

@@ -267,6 +267,13 @@ def test_a_record_says_why_an_update_is_not_applied(group):
     assert "update_psid" in judge(packets, *flags_of(1, update=""))[0]["detail"]
 
 
+def test_a_group_leaves_other_services_to_be_verified_in_batches(group, road):
+    flags = [*group[1](1)[:2], "--trust", road / "trust", "--backend", "cpu", "--summary"]
+    stats = json.loads(run(V2XAUTH, "verify", road / "traffic.pcap", *flags, check=False).stdout)
+    assert nonzero(stats) == {"verified": 380, "bad_signature": 20}
+    assert 2 * stats["backends"]["cpu"]["batches"] < stats["backends"]["cpu"]["jobs"]
+
+
 def test_the_reference_takes_the_updates_of_the_product(tmp_path):
     first = new_authority(START, 1 << 31, 1000, 4, 6)
     write_key(tmp_path / "a.key", first)

@@ -32,6 +32,14 @@ FileDescriptor::~FileDescriptor() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+FileDescriptor open_input(const std::string& path) {
+  FileDescriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw_errno("cannot open " + input_name(path));
+  return file;
+}
+
 Bytes read_file(const std::filesystem::path& path, size_t max_bytes) {
   return read_whole<Bytes>(path, max_bytes);
 }

@@ -28,6 +28,10 @@ class FileDescriptor {
   int descriptor_ = -1;
 };
 
+/// For both, "-" is standard input. Opening throws an Error that names the input.
+std::string input_name(const std::string& path);
+FileDescriptor open_input(const std::string& path);
+
 /// Throws an Error that names the file if it cannot be read or holds more than `max_bytes`.
 Bytes read_file(const std::filesystem::path& path, size_t max_bytes);
 

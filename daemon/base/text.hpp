@@ -39,6 +39,11 @@ inline std::string counted(uint64_t count, std::string_view noun) {
 /// The parts between separators, each trimmed. Empty text is one empty part.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// The same for lines, which end in LF or CR LF, or else all in CR.
+inline std::vector<std::string_view> split_lines(std::string_view text) {
+  return split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r');
+}
+
 /// Without leading and trailing white space.
 std::string_view trimmed(std::string_view text);
 

@@ -1,6 +1,5 @@
 #include "io/input_stream.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,11 +10,8 @@
 namespace v2xauth::io {
 
 InputStream::InputStream(const std::string& path, std::function<void()> before_waiting)
-    : name_(path == "-" ? "standard input" : path),
-      before_waiting_(std::move(before_waiting)),
-      buffer_(65536) {
-  file_ = FileDescriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file_) throw_errno("cannot open " + name_);
+    : name_(input_name(path)), before_waiting_(std::move(before_waiting)), buffer_(65536) {
+  file_ = open_input(path);
   if (as_text(peek(2)).starts_with("\x1f\x8b")) start_decompressing();
 }
 

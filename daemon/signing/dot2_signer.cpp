@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
-#include "base/limits.hpp"
 #include "signing/geonetworking_headers.hpp"
 #include "signing/signed_data.hpp"
 #include "trust/message_rules.hpp"
@@ -26,11 +25,7 @@ class Dot2Signer final : public Signer {
 
   void check(const Message& message) const override {
     require(trust::check_validity(certificate_, wire::to_its_time(message.time.value_or(wall_now()))));
-    const size_t room =
-        limits::signed_payload_bytes - std::min(limits::signed_payload_bytes, credential_.certificate.size());
-    if (message.payload.size() > room)
-      throw Error(fmt::format("the payload has {} bytes, and a packet holds at most {}",
-                              message.payload.size(), room));
+    check_payload_size(message, credential_.certificate.size());
     if (!message.has_headers) return;
     if (!wire::signs_geonetworking_headers(message.psid))
       throw Error(fmt::format("messages of PSID {} have no GeoNetworking headers", message.psid));

@@ -1,6 +1,5 @@
 #include "signing/file_signature.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -66,8 +65,7 @@ FileSignature FileSignature::read(const std::filesystem::path& file) {
 Secret32 FileSignature::tag_for(const std::filesystem::path& file, const dkema::Key& key,
                                 dkema::Absorber& absorber) const {
   constexpr size_t part_bytes = size_t{4} << 20;
-  const FileDescriptor input(file == "-" ? dup(STDIN_FILENO) : open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!input) throw_errno("cannot open " + file.string());
+  const FileDescriptor input = open_input(file);
   const Secret<dkema::Tables> tables = tables_for(key, nonce);
   Secret<dkema::Sum> sum;
   absorb(tables, 0, header_of(*this), sum);

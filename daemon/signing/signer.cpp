@@ -44,6 +44,14 @@ std::vector<Bytes> Signer::sign(std::span<const Message> messages) {
   return packets;
 }
 
+void check_payload_size(const Message& message, size_t certificate_bytes) {
+  const size_t room =
+      limits::signed_payload_bytes - std::min(limits::signed_payload_bytes, certificate_bytes);
+  if (message.payload.size() <= room) return;
+  throw Error(
+      fmt::format("the payload has {} bytes, and a packet holds at most {}", message.payload.size(), room));
+}
+
 void check_compact(const Message& message) {
   if (message.psid > UINT32_MAX)
     throw Error(fmt::format("PSID {} does not fit the envelope's 32 bits", message.psid));
@@ -51,10 +59,7 @@ void check_compact(const Message& message) {
     throw Error("only IEEE 1609.2 messages have a position or GeoNetworking headers");
   if (compact_time_of(message) >= wire::compact_time_limit)
     throw Error("the time is too late for the envelope");
-  if (message.payload.size() > limits::signed_payload_bytes) {
-    throw Error(fmt::format("the payload has {} bytes, and a packet holds at most {}", message.payload.size(),
-                            limits::signed_payload_bytes));
-  }
+  check_payload_size(message, 0);
 }
 
 std::unique_ptr<Signer> open_signer(const SignerFiles& files, const SignerOptions& options) {

@@ -80,6 +80,8 @@ struct SignerOptions {
 /// Throws an Error that names the file which cannot be used.
 std::unique_ptr<Signer> open_signer(const SignerFiles& files, const SignerOptions& options = {});
 
+/// Throws Error unless it fits a packet beside a certificate of this size.
+void check_payload_size(const Message& message, size_t certificate_bytes);
 /// What every compact packet must keep to.
 void check_compact(const Message& message);
 

@@ -80,7 +80,7 @@ void Group::load_updates(const std::filesystem::path& file) {
     return;
   const std::string text = decode_text(read_file(file, limits::trust_file_bytes));
   size_t line_number = 0;
-  for (const std::string_view line : split(text, text.find('\n') != std::string::npos ? '\n' : '\r')) {
+  for (const std::string_view line : split_lines(text)) {
     ++line_number;
     if (line.empty() || line[0] == '#') continue;
     const Bytes bytes = from_hex(line).value_or(Bytes());

@@ -46,7 +46,7 @@ int from_digit(uint8_t digit) {
 }  // namespace
 
 KeyTextReader::KeyTextReader(std::string_view whole) {
-  for (const std::string_view line : split(whole, whole.find('\n') != std::string_view::npos ? '\n' : '\r')) {
+  for (const std::string_view line : split_lines(whole)) {
     if (!line.empty() && line[0] != '#') lines_.push_back(line);
   }
   if (lines_.empty()) throw Error("it is empty");

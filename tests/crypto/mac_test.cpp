@@ -2,6 +2,7 @@
 #include <fstream>
 #include <random>
 
+#include "crypto/hash.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/keyed_backends.hpp"
@@ -18,6 +19,21 @@ Bytes random_bytes(size_t size, std::mt19937_64& random) {
   Bytes bytes(size);
   for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random());
   return bytes;
+}
+
+TEST_CASE("SHA-256 in plain C++ matches OpenSSL") {
+  namespace sha = crypto::sha;
+  std::mt19937_64 random(9);
+  for (size_t size = 0; size < 200; ++size) {
+    const Bytes message = random_bytes(size, random);
+    Bytes padded(sha::padded_size(size));
+    sha::write_padded(padded.data(), {}, message, 0);
+    sha::Midstate state = sha::initial_hash;
+    sha::compress_portably(state, padded.data(), padded.size() / sha::block_bytes);
+    Bytes32 digest;
+    sha::write_digest(state, digest.data());
+    REQUIRE(digest == crypto::sha256(message));
+  }
 }
 
 TEST_CASE_METHOD(KeyedBackends, "every back end passes the HMAC vectors of NIST") {

@@ -9,6 +9,7 @@ from rig import V2XAUTH, run
 # In 2024. Half a second after it, the 32 bits of time that a hash chain sends wrap around.
 START = (400 << 32) - 500
 NOW = START + 600
+UPDATE_PSID = 16514
 
 
 def iso(time_ms):

@@ -19,11 +19,9 @@ from reference_envelope import (
 )
 from reference_hashchain import UPDATE_ENTRY, cover, updated_key, wrapping_key
 from reference_keys import DkemaKey, member_of, new_authority, new_dkema, new_rapid, read_key, write_key
+from scheme_tools import NOW, START
 
 FORMAT_PAGE = Path(__file__).resolve().parents[2] / "docs" / "envelope.md"
-# Half a second after it, the 32 bits of time that a hash chain sends wrap around.
-START = (400 << 32) - 500
-NOW = START + 600
 SCHEMA = [("order", ["GO", "STOP"]), ("lane", [str(lane) for lane in range(300)])]
 
 

@@ -10,9 +10,7 @@ from conftest import PATIENT, free_udp_address, nonzero, refusal
 from reference_envelope import Verifier, rekey, sign_hashchain
 from reference_keys import member_of, new_authority, read_key, write_key
 from rig import ROOT, V2XAUTH, V2XAUTHD, Daemon, Listener, generate, run
-from scheme_tools import as_hex, make_roadside_unit, outcomes, pki, sign
-
-UPDATE_PSID = 16514
+from scheme_tools import UPDATE_PSID, as_hex, make_roadside_unit, outcomes, pki, sign
 
 
 def send(packets, address):

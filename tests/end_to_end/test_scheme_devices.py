@@ -30,17 +30,13 @@ def keys(tmp_path_factory):
     return directory
 
 
-def summary(road, environment, *flags):
-    command = [
-        V2XAUTH,
-        "verify",
-        road / "traffic.pcap",
-        "--config",
-        road / "v2xauth.toml",
-        "--summary",
-        *flags,
-    ]
-    stats = json.loads(run(*command, check=False, env=environment).stdout)
+def run_verify(road, environment, *flags, config="v2xauth.toml"):
+    command = [V2XAUTH, "verify", road / "traffic.pcap", "--config", road / config, *flags]
+    return run(*command, check=False, env=environment)
+
+
+def summary(road, environment, *flags, **options):
+    stats = json.loads(run_verify(road, environment, "--summary", *flags, **options).stdout)
     assert nonzero(stats) == {"verified": 180, "bad_signature": 20}
     return stats["backends"]
 
@@ -59,15 +55,7 @@ def test_a_named_device_does_all_the_jobs_with_the_same_records(keyed_road, devi
 def test_secrets_stay_off_a_device_that_was_not_named(keyed_road, stand_in_cuda):
     config = (keyed_road / "v2xauth.toml").read_text() + "[verify]\ncpu_share = 0.0\n"
     (keyed_road / "capped.toml").write_text(config)
-    command = [
-        V2XAUTH,
-        "verify",
-        keyed_road / "traffic.pcap",
-        "--config",
-        keyed_road / "capped.toml",
-        "--summary",
-    ]
-    backends = json.loads(run(*command, check=False, env=stand_in_cuda).stdout)["backends"]
+    backends = summary(keyed_road, stand_in_cuda, config="capped.toml")
     assert backends["cuda"]["jobs"] == (200 if "rapid" in config else 0)
 
 
@@ -80,8 +68,7 @@ def test_the_cpu_takes_over_from_a_device_that_starts_to_lie(keyed_road, stand_i
 
 
 def test_a_device_that_lies_from_the_start_gets_no_traffic(keyed_road, stand_in_cuda):
-    command = [V2XAUTH, "verify", keyed_road / "traffic.pcap", "--config", keyed_road / "v2xauth.toml"]
-    result = run(*command, "--backend", "cuda", check=False, env=faulty(stand_in_cuda, "accepts-keyed"))
+    result = run_verify(keyed_road, faulty(stand_in_cuda, "accepts-keyed"), "--backend", "cuda")
     assert (result.returncode, result.stdout) == (2, "")
     assert "self-test" in result.stderr
 

@@ -19,12 +19,23 @@ from reference_envelope import (
 )
 from reference_keys import member_of, new_authority, new_dkema, new_rapid, read_key, write_key
 from rig import ROOT, V2XAUTH, forged_frames, generate, run
-from scheme_tools import NOW, START, as_hex, iso, judge, key_flags, make_roadside_unit, outcomes, pki, sign
+from scheme_tools import (
+    NOW,
+    START,
+    UPDATE_PSID,
+    as_hex,
+    iso,
+    judge,
+    key_flags,
+    make_roadside_unit,
+    outcomes,
+    pki,
+    sign,
+)
 
 SCHEMA = [("order", ["GO", "STOP", "halt é"]), ("lane", [str(lane) for lane in range(300)])]
 PAYLOADS = [b"\0", b"abc", bytes(range(256)) * 9]
 KINDS = ["free-form", "free-form-3072", "structured", "structured-3072", "hashchain", "dkema"]
-UPDATE_PSID = 16514
 
 
 @pytest.fixture(scope="module", params=KINDS)

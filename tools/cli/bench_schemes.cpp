@@ -39,9 +39,9 @@ std::string compare_signatures(size_t rounds, Json& json) {
     for (size_t i = 0; i < all.size(); ++i) {
       Contender& contender = *all[i].contender;
       auto& [sign, verify, both] = timings[i];
-      sign.push_back(cpu_seconds_each([&] { return contender.sign(); },
+      sign.push_back(seconds_per_item([&] { return contender.sign(); },
                                       contender.can_sign_at_length() ? seconds_per_turn : 0));
-      verify.push_back(cpu_seconds_each([&] { return contender.verify(); }, seconds_per_turn));
+      verify.push_back(seconds_per_item([&] { return contender.verify(); }, seconds_per_turn));
       both.push_back(sign.back() + verify.back());
     }
   }
@@ -90,7 +90,7 @@ double seconds_each(crypto::KeyedVerifier& verifier, const std::vector<Job>& job
   // Reading a thread's clock is a system call, which would show in the time of short batches.
   const size_t repeats = jobs.size() > 1 ? 16 : 1;
   std::vector<crypto::Verdict> verdicts(jobs.size());
-  const double seconds = cpu_seconds_each(
+  const double seconds = seconds_per_item(
       [&] {
         for (size_t i = 0; i < repeats; ++i) verifier.verify(std::span(jobs), verdicts);
         return repeats * jobs.size();

@@ -78,15 +78,14 @@ double BenchTimer::seconds_each(crypto::Backend& backend, size_t batch) {
   const clockid_t clock = backend.is_device() ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
   // Reading a thread's clock is a system call, which would show in the time of a lone signature.
   const size_t batches_per_reading = std::max<size_t>(1, 16 / batch);
-  const double start = seconds_on(clock);
-  for (size_t done = 0;;) {
-    for (size_t i = 0; i < batches_per_reading; ++i, done += batch, next_job_ += batch) {
+  const auto verify_some = [&] {
+    for (size_t i = 0; i < batches_per_reading; ++i, next_job_ += batch) {
       if (next_job_ + batch > jobs_.size()) next_job_ = 0;
       verify(backend, std::span(jobs_).subspan(next_job_, batch));
     }
-    const double seconds = seconds_on(clock) - start;
-    if (seconds >= seconds_per_timing) return seconds / static_cast<double>(done);
-  }
+    return batches_per_reading * batch;
+  };
+  return seconds_per_item(verify_some, seconds_per_timing, clock);
 }
 
 void BenchTimer::verify(crypto::Backend& backend, std::span<const crypto::EcdsaJob> jobs) {

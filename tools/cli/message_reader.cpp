@@ -1,6 +1,5 @@
 #include "tools/cli/message_reader.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -18,11 +17,7 @@ constexpr size_t longest_input = 8 * limits::signed_payload_bytes;
 class Input {
  public:
   Input(const std::string& file, const MessageReader& reader)
-      : name_(file == "-" ? "standard input" : file),
-        file_(file == "-" ? dup(STDIN_FILENO) : open(file.c_str(), O_RDONLY | O_CLOEXEC)),
-        reader_(reader) {
-    if (!file_) throw_errno("cannot open " + name_);
-  }
+      : name_(input_name(file)), file_(open_input(file)), reader_(reader) {}
 
   void read_whole() {
     Bytes payload;

@@ -17,13 +17,13 @@ inline double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// CPU seconds of this thread for each item. `work` returns how many it did, and runs until `seconds` are up.
+/// Seconds for each item. `work` returns how many it did, and runs until `seconds` are up.
 template <class Work>
-double cpu_seconds_each(const Work& work, double seconds) {
-  const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+double seconds_per_item(const Work& work, double seconds, clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
+  const double start = seconds_on(clock);
   for (size_t done = 0;;) {
     done += work();
-    const double spent = seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
+    const double spent = seconds_on(clock) - start;
     if (spent >= seconds) return spent / static_cast<double>(done);
   }
 }

@@ -3,7 +3,8 @@
 #include <endian.h>
 
 #include <algorithm>
-#include <bit>
+
+#include "crypto/sha2.hpp"
 
 namespace v2xauth::crypto::sha512 {
 namespace {
@@ -30,50 +31,23 @@ uint64_t fraction_of_root(uint64_t number, size_t degree) {
   return static_cast<uint64_t>(root);
 }
 
-template <size_t Count>
-std::array<uint64_t, Count> fractions_of_roots_of_primes(size_t degree) {
-  std::array<uint64_t, Count> fractions{};
-  for (uint64_t number = 2, found = 0; found < Count; ++number) {
-    uint64_t divisor = 2;
-    while (number % divisor != 0) ++divisor;
-    if (divisor == number) fractions[found++] = fraction_of_root(number, degree);
-  }
-  return fractions;
-}
-
 }  // namespace
 
 const Midstate& initial_hash() {
-  static const Midstate words = fractions_of_roots_of_primes<8>(2);
+  static const Midstate words =
+      sha2::of_first_primes<8>([](uint32_t prime) { return fraction_of_root(prime, 2); });
   return words;
 }
 
 const std::array<uint64_t, 80>& round_constants() {
-  static const auto words = fractions_of_roots_of_primes<80>(3);
+  static const auto words =
+      sha2::of_first_primes<80>([](uint32_t prime) { return fraction_of_root(prime, 3); });
   return words;
 }
 
 void compress(Midstate& state, const Block& block) {
-  using std::rotr;
-  const std::array<uint64_t, 80>& constants = round_constants();
-  Secret<std::array<uint64_t, 16>> w;
-  std::memcpy(w.data(), block.data(), block.size());
-  auto [a, b, c, d, e, f, g, h] = state;
-#pragma GCC unroll 80
-  for (size_t t = 0; t < constants.size(); ++t) {
-    const uint64_t x = w[(t + 1) % 16];
-    const uint64_t y = w[(t + 14) % 16];
-    uint64_t& word = w[t % 16];
-    word = t < 16 ? be64toh(word)
-                  : word + (rotr(x, 1) ^ rotr(x, 8) ^ x >> 7) + w[(t + 9) % 16] +
-                        (rotr(y, 19) ^ rotr(y, 61) ^ y >> 6);
-    const uint64_t first =
-        h + (rotr(e, 14) ^ rotr(e, 18) ^ rotr(e, 41)) + (g ^ (e & (f ^ g))) + constants[t] + word;
-    const uint64_t second = (rotr(a, 28) ^ rotr(a, 34) ^ rotr(a, 39)) + ((a & b) | (c & (a | b)));
-    h = g, g = f, f = e, e = d + first, d = c, c = b, b = a, a = first + second;
-  }
-  const Midstate added = {a, b, c, d, e, f, g, h};
-  for (size_t i = 0; i < state.size(); ++i) state[i] += added[i];
+  static constexpr sha2::Sigmas sigmas = {{28, 34, 39}, {14, 18, 41}, {1, 8, 7}, {19, 61, 6}};
+  sha2::compress<sigmas>(state, round_constants(), block.data(), 1);
 }
 
 Secret<Block> second_block(ByteView rest) {

@@ -1,6 +1,7 @@
 #include "crypto/sha256/blocks.hpp"
 
 #include "crypto/processor.hpp"
+#include "crypto/sha2.hpp"
 #include "crypto/sha256/schedule.hpp"
 
 namespace v2xauth::crypto::sha {
@@ -49,27 +50,8 @@ void compress_two(std::array<Midstate, 2>& states, std::array<const uint8_t*, 2>
 }
 
 void compress_portably(Midstate& state, const uint8_t* blocks, size_t count) {
-  using std::rotr;
-  Secret<std::array<uint32_t, 16>> w;
-  for (; count > 0; --count, blocks += block_bytes) {
-    std::memcpy(w.data(), blocks, block_bytes);
-    auto [a, b, c, d, e, f, g, h] = state;
-#pragma GCC unroll 64
-    for (size_t t = 0; t < round_constants.size(); ++t) {
-      const uint32_t x = w[(t + 1) % 16];
-      const uint32_t y = w[(t + 14) % 16];
-      uint32_t& word = w[t % 16];
-      word = t < 16 ? be32toh(word)
-                    : word + (rotr(x, 7) ^ rotr(x, 18) ^ x >> 3) + w[(t + 9) % 16] +
-                          (rotr(y, 17) ^ rotr(y, 19) ^ y >> 10);
-      const uint32_t first =
-          h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + (g ^ (e & (f ^ g))) + round_constants[t] + word;
-      const uint32_t second = (rotr(a, 2) ^ rotr(a, 13) ^ rotr(a, 22)) + ((a & b) | (c & (a | b)));
-      h = g, g = f, f = e, e = d + first, d = c, c = b, b = a, a = first + second;
-    }
-    const Midstate added = {a, b, c, d, e, f, g, h};
-    for (size_t i = 0; i < state.size(); ++i) state[i] += added[i];
-  }
+  static constexpr sha2::Sigmas sigmas = {{2, 13, 22}, {6, 11, 25}, {7, 18, 3}, {17, 19, 10}};
+  sha2::compress<sigmas>(state, round_constants, blocks, count);
 }
 
 Hasher& Hasher::add(ByteView piece) {

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "crypto/sha2.hpp"
+
 /// The constants of SHA-256, worked out from their definitions in FIPS 180-4.
 namespace v2xauth::crypto::sha {
 
@@ -19,19 +21,12 @@ constexpr uint32_t fraction_of_root(uint32_t number, unsigned degree) {
   return static_cast<uint32_t>(root);
 }
 
-template <size_t Count>
-constexpr std::array<uint32_t, Count> fractions_of_roots_of_primes(unsigned degree) {
-  std::array<uint32_t, Count> fractions{};
-  for (uint32_t number = 2, found = 0; found < Count; ++number) {
-    uint32_t divisor = 2;
-    while (number % divisor != 0) ++divisor;
-    if (divisor == number) fractions[found++] = fraction_of_root(number, degree);
-  }
-  return fractions;
-}
-
-alignas(16) inline constexpr auto initial_hash = fractions_of_roots_of_primes<8>(2);
-alignas(16) inline constexpr auto round_constants = fractions_of_roots_of_primes<64>(3);
+alignas(16) inline constexpr auto initial_hash = sha2::of_first_primes<8>([](uint32_t prime) {
+  return fraction_of_root(prime, 2);
+});
+alignas(16) inline constexpr auto round_constants = sha2::of_first_primes<64>([](uint32_t prime) {
+  return fraction_of_root(prime, 3);
+});
 
 /// The schedule of the block that pads a message of 512 bits, plus the round constants.
 alignas(16) inline constexpr auto inputs_after_one_block = [] {

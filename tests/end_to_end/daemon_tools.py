@@ -42,12 +42,6 @@ class UdpDaemon(Daemon):
             for packet in packets:
                 sender.sendto(packet, (host, int(port)))
 
-    def connect(self):
-        client = self.rig.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
-        client.settimeout(60)
-        client.connect(str(self.socket))
-        return client
-
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
         with open(f"/proc/{self.process.pid}/stat") as state:

@@ -18,9 +18,9 @@ import pytest
 
 from conftest import PATIENT, nonzero
 from daemon_tools import Station, UdpDaemon
-from rig import BUILD, V2XAUTH, Listener, wait_until
+from rig import BUILD, V2XAUTH, Listener, pki, wait_until
 from test_devices import AFTER_SELF_TEST
-from trust_tools import make_chain, message, pki
+from trust_tools import make_chain, message
 
 YEAR = 365 * 86400
 

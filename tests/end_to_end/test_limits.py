@@ -11,8 +11,8 @@ import pytest
 from conftest import IS_SANITIZED
 from mixed_site import in_wsmp
 from pcap import read_pcap, write_pcap
-from rig import ROOT, V2XAUTH, V2XAUTHD, run
-from trust_tools import make_chain, message, pki
+from rig import ROOT, V2XAUTH, V2XAUTHD, pki, run
+from trust_tools import make_chain, message
 
 # Far above what any of these needs, and far below what an input could ask for. Sanitizers map terabytes.
 CAPS = [] if IS_SANITIZED else ["prlimit", f"--data={512 << 20}", "--cpu=20"]

@@ -13,8 +13,8 @@ from conftest import IS_SANITIZED, PATIENT, free_udp_address, nonzero, refusal
 from daemon_tools import Station, UdpDaemon
 from reference_envelope import sign_hashchain
 from reference_keys import member_of, new_authority, write_key
-from rig import V2XAUTH, Daemon, Listener, generate, run, wait_until
-from trust_tools import make_chain, message, pki
+from rig import V2XAUTH, Daemon, Listener, generate, pki, run, wait_until
+from trust_tools import make_chain, message
 
 UNWATCHED = "trust.watch = false\n"
 

@@ -15,8 +15,8 @@ import pytest
 from conftest import free_udp_address, nonzero, refusal, verify
 from daemon_tools import Station
 from pcap import read_pcap, write_pcap
-from rig import BUILD, ROOT, V2XAUTH, Listener, forged_frames, run
-from trust_tools import make_chain, message, pki
+from rig import BUILD, ROOT, V2XAUTH, Listener, forged_frames, pki, run
+from trust_tools import make_chain, message
 
 CURVES = ["P-256", "brainpoolP256r1", "brainpoolP384r1", "P-384"]
 GEONETWORKING = bytes.fromhex("894712000501")

@@ -2,11 +2,7 @@
 
 import shutil
 
-from rig import V2XAUTH, run
-
-
-def pki(directory, command):
-    return run(V2XAUTH, "pki", *command.split(), cwd=directory).stdout
+from rig import pki
 
 
 def make_chain(directory, flags=""):

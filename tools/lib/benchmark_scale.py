@@ -11,7 +11,6 @@ from rig import V2XAUTH, Daemon, Rig, free_address, generate, run
 
 # CPU seconds, and peak KiB.
 Usage = tuple[float, int]
-SUBSCRIBE = bytes.fromhex("08011200")
 
 
 def verifying(directory: Path, **flags: int | str) -> Usage:
@@ -33,9 +32,7 @@ def serving(directory: Path, clients: int = 1, sources: int = 1) -> Usage:
         addresses = [free_address(socket.SOCK_DGRAM) for _ in range(sources)]
         daemon = Daemon(rig, ["--trust", road / "trust", *(f"--udp={address}" for address in addresses)])
         for _ in range(clients):
-            client = rig.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
-            client.connect(str(daemon.socket))
-            client.send(SUBSCRIBE)
+            daemon.subscribe()
         start = daemon.cpu_seconds()
         for address in addresses:
             run(V2XAUTH, "replay", "--live", road, "--udp", address, "--count", 500, "--rate", 500)

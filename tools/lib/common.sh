@@ -55,13 +55,14 @@ unpack_packages() {
   done
 }
 
-# Arguments go to CMake, and $target may name what to build. A compiler can take a gigabyte, which a small box may not have for every core.
-build_project() {
+# Usage: build_target TARGET [CMAKE FLAG]...
+build_target() {
   local generator=(-G Ninja) jobs
   [[ ! -f $build/CMakeCache.txt ]] || generator=()
+  # A compiler can take a gigabyte, which a small box may not have for every core.
   jobs=$(awk -v cores="$(nproc)" '/^MemAvailable/ { n = int($2 / 1048576); print n < 1 ? 1 : n < cores ? n : cores }' /proc/meminfo)
-  cmake -S "$root" -B "$build" "${generator[@]}" --log-level=NOTICE "$@"
-  cmake --build "$build" --parallel "$jobs" --target "${target:-all}"
+  cmake -S "$root" -B "$build" "${generator[@]}" --log-level=NOTICE "${@:2}"
+  cmake --build "$build" --parallel "$jobs" --target "$1"
 }
 
 # The two programs, and the tests only if this build directory already has them.
@@ -69,5 +70,5 @@ build_programs() {
   local tests=(-DV2XAUTH_TESTS=OFF)
   [[ ! -f $build/CMakeCache.txt ]] || tests=()
   install_packages "${build_packages[@]}"
-  build_project "${tests[@]}"
+  build_target all "${tests[@]}"
 }

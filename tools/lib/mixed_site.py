@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from pcap import read_pcap, write_pcap
-from rig import ROOT, V2XAUTH, Argument, generate, run
+from rig import ROOT, Argument, generate, pki
 
 ROADS: dict[str, dict[str, Argument]] = {
     "etsi": {},
@@ -30,10 +30,6 @@ REGIONS = [
     "--polygon 48,11,49,11,49,12,48,12",
     "--country 840",
 ]
-
-
-def pki(directory: Path, command: str) -> str:
-    return run(V2XAUTH, "pki", *command.split(), cwd=directory).stdout
 
 
 def in_wsmp(packet: bytes, psid: int) -> bytes:

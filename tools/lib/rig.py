@@ -47,6 +47,10 @@ def generate(directory: Path, **flags: Argument) -> Path:
     return directory
 
 
+def pki(directory: Path, command: str) -> str:
+    return run(V2XAUTH, "pki", *command.split(), cwd=directory).stdout
+
+
 def forged_frames(road: Path) -> set[int]:
     return {int(line) for line in (road / "forged.txt").read_text().split()}
 
@@ -135,6 +139,19 @@ class Daemon:
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def connect(self) -> socket.socket:
+        client = self.rig.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
+        client.settimeout(60)
+        client.connect(str(self.socket))
+        return client
+
+    def subscribe(self, with_signed_bytes: bool = False) -> socket.socket:
+        """A client whose subscription has been answered. Protobuf is written by hand, to need no package."""
+        client = self.connect()
+        client.send(bytes.fromhex("0801 1202 1001" if with_signed_bytes else "0801 1200"))
+        client.recv(65536)
+        return client
 
     def reload(self) -> "subprocess.CompletedProcess[str]":
         return run(V2XAUTH, "reload", "--socket", self.socket, check=False)

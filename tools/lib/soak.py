@@ -18,8 +18,6 @@ from typing import Any
 from rig import V2XAUTH, Daemon, Rig, free_address, generate, wait_until
 
 FORGED_SHARE = 0.01
-# Version 1, and a subscription with the signed bytes.
-SUBSCRIBE = bytes.fromhex("080112021001")
 SIGNED_DATA = bytes.fromhex("038100400380")
 SECONDS_BETWEEN_FLOODS, FLOOD_FRAMES, SECONDS_BETWEEN_RELOADS = 30, 20_000, 5
 MOST_GROWTH = 0.02
@@ -28,10 +26,7 @@ MOST_GROWTH = 0.02
 class Client(threading.Thread):
     def __init__(self, daemon: Daemon, hostile_input: str) -> None:
         super().__init__(daemon=True)
-        self.connection = daemon.rig.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
-        self.connection.connect(str(daemon.socket))
-        self.connection.send(SUBSCRIBE)
-        self.connection.recv(65536)
+        self.connection = daemon.subscribe(with_signed_bytes=True)
         self.hostile_origin = f"udp:{hostile_input}".encode()
         self.records = self.forgeries = 0
         self.latest: deque[bytes] = deque(maxlen=1000)

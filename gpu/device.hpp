@@ -59,7 +59,6 @@ constexpr bool is_keyed(Kernel kernel) { return static_cast<size_t>(kernel) >= e
 constexpr Kernel kernel_for(Step step, size_t curve) {
   return static_cast<Kernel>(2 * static_cast<size_t>(step) + curve);
 }
-constexpr Step step_of(Kernel kernel) { return static_cast<Step>(static_cast<size_t>(kernel) / 2); }
 
 /// While one stream copies, the other computes.
 constexpr size_t stream_count = 2;
@@ -96,6 +95,8 @@ struct DeviceInfo {
   std::string name;
   /// False for a device that the CPU plays, which is good only for tests.
   bool is_gpu = true;
+
+  std::string description() const { return is_gpu ? name : name + " (not a GPU)"; }
 };
 
 /// Some drivers compile each kernel at its first launch.

@@ -95,7 +95,7 @@ class GpuBackend final : public crypto::Backend {
   }
 
   std::string_view name() const override { return info_.backend; }
-  std::string description() const override { return info_.is_gpu ? info_.name : info_.name + " (not a GPU)"; }
+  std::string description() const override { return info_.description(); }
   size_t best_batch() const override { return stream_count * jobs_per_launch_; }
 
   bool is_device() const override { return true; }

@@ -54,7 +54,9 @@ inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const 
       ->transform(number_between(-a_year_ms, a_year_ms));
   command.add_flag("--no-send", flags.no_send, "Ignore Neighbor Discovery, secured or not");
   add_backend_flag(command, flags.backend);
-  command.add_option("--threads", flags.threads, "CPU verification workers (default: the cores less one)")
+  command
+      .add_option("--threads", flags.threads,
+                  "CPU verification workers (default: the cores less one, up to 8)")
       ->type_name("N")
       ->transform(number_between(0, limits::threads));
 }

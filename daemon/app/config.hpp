@@ -105,8 +105,8 @@ struct Config {
   size_t certificates = limits::default_certificates;
   size_t signer_tables_mib = 112;
   bool huge_pages = true;
-  size_t duplicate_entries = size_t{1} << 21;
-  size_t duplicate_entries_per_signer = size_t{1} << 17;
+  size_t duplicate_entries = limits::default_duplicate_entries;
+  size_t duplicate_entries_per_signer = limits::default_duplicate_entries_per_signer;
 
   std::string socket = default_socket;
   size_t max_clients = 512;

@@ -31,14 +31,11 @@ double read_share(const toml::node& node) {
 
 wire::Position read_position(const toml::node& node) {
   const toml::array* pair = node.as_array();
-  const auto units = [&](size_t i, double most) {
-    const std::optional<double> degrees =
-        pair != nullptr && pair->size() == 2 ? (*pair)[i].value<double>() : std::nullopt;
-    if (degrees && std::abs(*degrees) <= most)
-      return static_cast<int32_t>(std::lround(*degrees * wire::Position::units_per_degree));
-    throw Error("must be a latitude and a longitude in degrees, such as [48.75, 11.43]");
+  const auto degrees = [&](size_t i) {
+    return pair != nullptr && pair->size() == 2 ? (*pair)[i].value<double>().value_or(HUGE_VAL) : HUGE_VAL;
   };
-  return {units(0, 90), units(1, 180)};
+  if (const auto position = wire::position_in_degrees(degrees(0), degrees(1))) return *position;
+  throw Error("must be a latitude and a longitude in degrees, such as [48.75, 11.43]");
 }
 
 std::vector<uint16_t> read_countries(const toml::node& node) {
@@ -274,7 +271,7 @@ class ConfigReader : TomlFile {
       if (!name) continue;
       if (!names.insert(*name).second)
         note(entry.source(), fmt::format("source: \"{}\" is set twice", *name));
-      if (offset || !send) config_.clock_offsets[*name] = offset.value_or(Microseconds());
+      if (offset) config_.clock_offsets[*name] = *offset;
       if (send) config_.send_switches[*name] = *send;
     }
   }

@@ -47,7 +47,9 @@ void Reloader::listen(io::EventLoop& loop) {
         fmt::format("there is no control socket, since {}; give --control PATH", error.what()));
   }
   control_.emplace(
-      path, loop, io::ServerSettings{most_controllers, 0, io::access_for_group(config.control.group)},
+      path, loop,
+      io::ServerSettings{most_controllers, 0, io::access_for_group(config.control.group),
+                         "all that the control socket takes"},
       [this](io::ClientConnection& client, const v1::Request& request) { answer(client, request); });
 }
 

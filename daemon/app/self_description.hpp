@@ -1,6 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
+
+#include "app/config.hpp"
 
 /// A program's manual page and bash completion, made from the same declarations as its --help.
 namespace v2xauth::app {
@@ -90,10 +95,12 @@ inline std::string bash_completion(const CLI::App& program) {
   choices=${commands[$command]}
   [[ $typed != -* ]] || choices=${flags[$command]}
   case ${COMP_WORDS[COMP_CWORD - 1]} in
-    --backend) choices='auto cpu cuda opencl openssl' ;;
+    --backend) choices=')" +
+         fmt::to_string(fmt::join(backend_names, " ")) + R"(' ;;
     --clock) choices='capture message now' ;;
     --interface) choices=$(ls /sys/class/net 2>/dev/null) ;;
-    --scheme) choices='etsi ieee send rapid hashchain dkema' ;;
+    --scheme) choices=')" +
+         fmt::to_string(fmt::join(schemes::scheme_names, " ")) + R"(' ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$typed")
 }

@@ -15,13 +15,8 @@ namespace {
 
 std::optional<wire::Position> position_in(const v1::Sign& request) {
   if (!request.has_latitude() && !request.has_longitude()) return std::nullopt;
-  const auto is_within = [](int64_t units, int64_t degrees) {
-    return static_cast<double>(std::abs(units)) <=
-           static_cast<double>(degrees) * wire::Position::units_per_degree;
-  };
-  if (request.has_latitude() && request.has_longitude() && is_within(request.latitude(), 90) &&
-      is_within(request.longitude(), 180))
-    return wire::Position{request.latitude(), request.longitude()};
+  const wire::Position position{request.latitude(), request.longitude()};
+  if (request.has_latitude() && request.has_longitude() && position.is_on_earth()) return position;
   throw Error(
       "a position is a latitude within 90 degrees and a longitude within 180, in tenths of a microdegree");
 }

@@ -24,9 +24,16 @@ constexpr size_t heard_revocation_lists = 256;
 /// Certificates heard lately, whatever became of their packets, and as many under which a message was
 /// verified.
 constexpr size_t default_certificates = 8192;
+/// In each duplicate memory, and of one signer there.
+constexpr size_t default_duplicate_entries = size_t{1} << 21;
+constexpr size_t default_duplicate_entries_per_signer = size_t{1} << 17;
 
 /// Routers' certificates taken from the link: this many with a path, and as many without.
 constexpr size_t heard_router_certificates = 256;
+/// Renewed issuers give a router's certificate several.
+constexpr size_t paths_per_certificate = 8;
+/// Of one SEND message. Each costs a hash of the key.
+constexpr size_t signature_options_tried = 4;
 /// SEND addresses whose last timestamp is kept, and solicitations whose nonce is.
 constexpr size_t send_peers = 16384;
 /// The most that send.max_rsa_bits can be.

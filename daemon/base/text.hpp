@@ -47,4 +47,14 @@ inline std::vector<std::string_view> split_lines(std::string_view text) {
 /// Without leading and trailing white space.
 std::string_view trimmed(std::string_view text);
 
+/// Trimmed, and without what follows # or //.
+inline std::string_view without_comment(std::string_view line) {
+  return trimmed(line.substr(0, std::min(line.find('#'), line.find("//"))));
+}
+
+inline std::string_view unquoted(std::string_view text) {
+  return text.size() > 1 && text.front() == '"' && text.back() == '"' ? text.substr(1, text.size() - 2)
+                                                                      : text;
+}
+
 }  // namespace v2xauth

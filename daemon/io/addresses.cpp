@@ -12,6 +12,7 @@
 
 #include "base/error.hpp"
 #include "base/handle.hpp"
+#include "base/ipv6.hpp"
 
 namespace v2xauth::io {
 namespace {
@@ -57,6 +58,25 @@ SocketAddress ip_address(const std::string& text, std::string_view protocol) {
 
 SocketAddress udp_address(const std::string& text) { return ip_address(text, "UDP"); }
 SocketAddress tcp_address(const std::string& text) { return ip_address(text, "TCP"); }
+
+bool SocketAddress::overlaps(const SocketAddress& other) const {
+  constexpr Ipv6Address any_ipv4 = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+  const auto as_ipv6 = [&](const SocketAddress& address) {
+    Ipv6Address host = any_ipv4;
+    if (address.family() == AF_INET6) {
+      const auto* const ipv6 = reinterpret_cast<const sockaddr_in6*>(address.get());
+      std::memcpy(host.data(), &ipv6->sin6_addr, host.size());
+      return std::pair(host, ipv6->sin6_port);
+    }
+    const auto* const ipv4 = reinterpret_cast<const sockaddr_in*>(address.get());
+    std::memcpy(&host[12], &ipv4->sin_addr, sizeof ipv4->sin_addr);
+    return std::pair(host, ipv4->sin_port);
+  };
+  const auto is_wildcard = [&](const Ipv6Address& host) { return host == any_ipv4 || host == Ipv6Address{}; };
+  const auto [host, port] = as_ipv6(*this);
+  const auto [other_host, other_port] = as_ipv6(other);
+  return port == other_port && (host == other_host || is_wildcard(host) || is_wildcard(other_host));
+}
 
 bool SocketAddress::is_multicast() const {
   if (family() == AF_INET6) {

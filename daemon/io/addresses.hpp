@@ -15,6 +15,8 @@ struct SocketAddress {
   const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
   int family() const { return storage.ss_family; }
   bool is_multicast() const;
+  /// Whether a socket that is bound to one of these IP addresses can keep another from the other.
+  bool overlaps(const SocketAddress& other) const;
   /// Of an IP address, as udp_address() reads it.
   /// Replaces what `text` holds, and so reuses its room.
   void write_to(std::string& text) const;

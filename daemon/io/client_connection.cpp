@@ -90,7 +90,7 @@ void ClientConnection::read_request() {
     refuse("the request is not a v2xauth.v1.Request");
   } else if (request.version() != protocol_version) {
     refuse("the request has version " + std::to_string(request.version()) +
-           ", and this daemon speaks version 1");
+           ", and this daemon speaks version " + std::to_string(protocol_version));
   } else {
     on_request_(*this, request);
   }

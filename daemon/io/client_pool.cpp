@@ -25,7 +25,8 @@ void ClientPool::accept() {
     if (!connection) return;
     clients_.emplace_back(std::move(connection), loop_, settings_.client_queue_bytes, on_request_);
     if (clients_.size() <= settings_.max_clients) return;
-    problem = fmt::format("there are {} clients already, which is output.max_clients", settings_.max_clients);
+    problem = fmt::format("there are {} clients already, which is {}", settings_.max_clients,
+                          settings_.name_of_max_clients);
     clients_.back().refuse(problem);
   } catch (const Error& error) {
     problem = error.what();

@@ -13,6 +13,7 @@ struct ServerSettings {
   /// For each client, beyond what its socket holds.
   size_t client_queue_bytes = size_t{1} << 20;
   SocketAccess access;
+  const char* name_of_max_clients = "output.max_clients";
 };
 
 /// A listening socket, with the clients that it has accepted.

@@ -80,7 +80,8 @@ const v1::Reply* DaemonClient::receive(std::chrono::milliseconds timeout) {
   if (static_cast<size_t>(length) > buffer_.size() ||
       !reply_.ParseFromArray(buffer_.data(), static_cast<int>(length)) ||
       reply_.version() != protocol_version) {
-    throw Error(path_ + " does not speak version 1 of the v2xauth protocol");
+    throw Error(path_ + " does not speak version " + std::to_string(protocol_version) +
+                " of the v2xauth protocol");
   }
   if (reply_.body_case() == v1::Reply::kError) {
     throw Error("the daemon on " + path_ + " refused: " + reply_.error());

@@ -26,8 +26,8 @@ bool is_text(ByteView start) {
 
 }  // namespace
 
-std::unique_ptr<FrameFile> open_frame_file(const std::string& path, std::function<void()> before_waiting) {
-  InputStream input(path, std::move(before_waiting));
+std::unique_ptr<FrameFile> open_frame_file(const std::string& path, InputSettings settings) {
+  InputStream input(path, std::move(settings));
   const ByteView start = input.peek(4);
   if (start.empty()) throw Error(input.name() + " is empty");
   if (is_pcap(start)) return open_pcap_file(std::move(input));

@@ -21,10 +21,8 @@ class FrameFile {
   virtual std::optional<pipeline::Frame> next() = 0;
 };
 
-/// Tells the format by content. "-" is standard input. `before_waiting` is called whenever a pipe has
-/// nothing more for now. Throws an Error that names the file.
-std::unique_ptr<FrameFile> open_frame_file(const std::string& path,
-                                           std::function<void()> before_waiting = {});
+/// Tells the format by content. "-" is standard input. Throws an Error that names the file.
+std::unique_ptr<FrameFile> open_frame_file(const std::string& path, InputSettings settings = {});
 
 /// Whether a file starts as pcap or pcapng does.
 bool is_capture(const std::string& path);

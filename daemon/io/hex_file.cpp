@@ -18,12 +18,11 @@ class HexFile final : public FrameFile {
   std::optional<pipeline::Frame> next() override {
     while (read_line()) {
       const bool too_long = line_.size() > limits::hex_line_bytes;
-      const size_t comment = std::min(line_.find('#'), line_.find("//"));
-      std::string_view hex = trimmed(std::string_view(line_).substr(0, comment));
-      if (hex.empty() && (!too_long || comment != std::string::npos)) continue;
-      if (hex.size() > 1 && hex.front() == '"' && hex.back() == '"') hex = hex.substr(1, hex.size() - 2);
+      const std::string_view hex = without_comment(line_);
+      const bool is_hex_cut = too_long && hex.size() == trimmed(line_).size();
+      if (hex.empty() && !is_hex_cut) continue;
 
-      std::optional<Bytes> bytes = too_long && comment == std::string::npos ? std::nullopt : from_hex(hex);
+      std::optional<Bytes> bytes = is_hex_cut ? std::nullopt : from_hex(unquoted(hex));
       damage_ = bytes ? ""
                       : fmt::format("line {} is {}", line_number_,
                                     too_long ? "too long" : "not whole bytes of hex");

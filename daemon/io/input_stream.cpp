@@ -5,22 +5,28 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/error.hpp"
-
 namespace v2xauth::io {
 
-InputStream::InputStream(const std::string& path, std::function<void()> before_waiting)
-    : name_(input_name(path)), before_waiting_(std::move(before_waiting)), buffer_(65536) {
+InputStream::InputStream(const std::string& path, InputSettings settings)
+    : name_(settings.name.empty() ? input_name(path) : settings.name),
+      settings_(std::move(settings)),
+      buffer_(65536) {
   file_ = open_input(path);
   if (as_text(peek(2)).starts_with("\x1f\x8b")) start_decompressing();
 }
 
 size_t InputStream::read_from_file(std::span<uint8_t> space) {
   pollfd input{.fd = file_.get(), .events = POLLIN, .revents = 0};
-  if (poll(&input, 1, 0) == 0) {
-    if (before_waiting_) before_waiting_();
-    poll(&input, 1, -1);
+  // A signal may come just before the wait, or to another thread.
+  constexpr int stop_check_ms = 200;
+  bool is_ready = poll(&input, 1, 0) > 0;
+  if (!is_ready && settings_.before_waiting) settings_.before_waiting();
+  while (settings_.is_stopped) {
+    if (settings_.is_stopped()) throw Interrupted("a signal has stopped the reading of " + name_);
+    if (is_ready) break;
+    is_ready = poll(&input, 1, stop_check_ms) > 0;
   }
+  if (!is_ready) poll(&input, 1, -1);
   const ssize_t count = ::read(file_.get(), space.data(), space.size());
   if (count < 0) throw_errno("cannot read " + name_);
   return static_cast<size_t>(count);

@@ -4,17 +4,31 @@
 #include <memory>
 #include <string>
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 
 struct z_stream_s;
 
 namespace v2xauth::io {
 
+struct InputSettings {
+  /// Called whenever a read is about to sleep.
+  std::function<void()> before_waiting;
+  /// Once it returns true, a read throws Interrupted.
+  std::function<bool()> is_stopped;
+  /// For errors, if the path would mean nothing to the user.
+  std::string name;
+};
+
+struct Interrupted : Error {
+  using Error::Error;
+};
+
 /// A file or pipe, read from front to back. If it is compressed with gzip, its content is what is read.
 class InputStream {
  public:
-  /// "-" is standard input. `before_waiting` is called whenever a read is about to sleep.
-  InputStream(const std::string& path, std::function<void()> before_waiting);
+  /// "-" is standard input.
+  InputStream(const std::string& path, InputSettings settings);
 
   const std::string& name() const { return name_; }
 
@@ -36,7 +50,7 @@ class InputStream {
 
   std::string name_;
   FileDescriptor file_;
-  std::function<void()> before_waiting_;
+  InputSettings settings_;
   Bytes buffer_;
   size_t begin_ = 0;
   size_t end_ = 0;

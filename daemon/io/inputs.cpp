@@ -11,11 +11,6 @@ namespace {
 
 std::string udp_name(const std::string& address) { return "udp:" + address; }
 
-std::string_view port_in(std::string_view input) {
-  input = input.substr(0, input.find_first_of("@/"));
-  return input.substr(input.rfind(':') + 1);
-}
-
 std::set<std::string> names_in(const Inputs::Plan& plan) {
   std::set<std::string> names(plan.interfaces.begin(), plan.interfaces.end());
   for (const auto& [address, udp] : plan.udp) names.insert(udp_name(address));
@@ -64,9 +59,10 @@ void Inputs::open_or_keep_old(const std::string& address, const std::vector<std:
                               Plan& plan) const {
   try {
     plan.udp.emplace(address, Udp{open_udp_socket(address), udp_input(address).framing});
-  } catch (const Error& error) {
+  } catch (const AddressInUse& error) {
     const auto old = std::ranges::find_if(plan_.udp, [&](const auto& entry) {
-      return port_in(entry.first) == port_in(address) && std::ranges::count(staying, entry.first) == 0;
+      return udp_input(entry.first).address.overlaps(udp_input(address).address) &&
+             std::ranges::count(staying, entry.first) == 0;
     });
     if (old == plan_.udp.end()) throw;
     plan.udp.insert(*old);

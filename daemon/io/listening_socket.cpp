@@ -16,6 +16,15 @@ FileDescriptor new_socket() {
   return FileDescriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
+/// Unlike create_directories(), it lets nobody else write there, whatever the umask.
+bool make_directories(const std::filesystem::path& directory) {
+  std::filesystem::path so_far;
+  for (const std::filesystem::path& part : directory) {
+    if (mkdir((so_far /= part).c_str(), 0755) != 0 && errno != EEXIST) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 SocketAccess access_for_group(const std::string& group) {
@@ -45,18 +54,25 @@ ListeningSocket::ListeningSocket(std::string path, SocketAccess access)
   if (!socket_) throw_errno("cannot open a Unix socket");
   const SocketAddress address = unix_address(path_);
   make_way_for(path_);
-  const std::string directory = std::filesystem::path(path_).parent_path();
-  if (!directory.empty() && mkdir(directory.c_str(), 0755) != 0 && errno != EEXIST) {
+  if (!make_directories(std::filesystem::path(path_).parent_path()))
     throw_errno("cannot create the directory of the socket " + path_);
-  }
-  // Nobody can connect before listen(), so the permissions are set in time.
-  struct stat file {};
-  if (bind(socket_.get(), address.get(), address.length) != 0 ||
-      chmod(path_.c_str(), access.permissions) != 0 ||
-      (access.group && lchown(path_.c_str(), static_cast<uid_t>(-1), *access.group) != 0) ||
-      lstat(path_.c_str(), &file) != 0 || listen(socket_.get(), SOMAXCONN) != 0) {
+  if (bind(socket_.get(), address.get(), address.length) != 0)
     throw_errno("cannot listen on the socket " + path_);
+  const auto give_up = [&](const std::string& action) {
+    const int cause = errno;
+    unlink(path_.c_str());
+    errno = cause;
+    throw_errno(action);
+  };
+  // Nobody can connect before listen(), so the permissions are set in time.
+  if (access.group && lchown(path_.c_str(), static_cast<uid_t>(-1), *access.group) != 0) {
+    give_up("cannot give the socket " + path_ + " to the group " + std::to_string(*access.group) +
+            ", of which the daemon's user must be a member");
   }
+  struct stat file {};
+  if (chmod(path_.c_str(), access.permissions) != 0 || lstat(path_.c_str(), &file) != 0 ||
+      listen(socket_.get(), SOMAXCONN) != 0)
+    give_up("cannot listen on the socket " + path_);
   inode_ = file.st_ino;
 }
 

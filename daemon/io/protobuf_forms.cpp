@@ -69,6 +69,8 @@ void to_protobuf(const schemes::Record& record, v1::Record& message) {
   assign(message.mutable_signer(), record.signer);
   assign(message.mutable_pseudonym(), record.pseudonym);
   assign(message.mutable_issuer(), record.issuer);
+  assign(message.mutable_missing_issuer(), record.missing_issuer);
+  if (!record.detail.empty()) message.set_detail(printable(record.detail));
   if (record.psid) message.set_psid(*record.psid);
   if (record.btp_port) message.set_btp_port(*record.btp_port);
   if (record.ssp) assign(message.mutable_ssp(), *record.ssp);
@@ -96,11 +98,13 @@ schemes::Record from_protobuf(const v1::Record& message, schemes::NeighborFacts&
                          .sender = message.sender(),
                          .scheme = message.scheme(),
                          .outcome = static_cast<Outcome>(message.outcome() - 1),
+                         .detail = message.detail(),
                          .labels = labels_among(message.labels()),
                          .signature = static_cast<crypto::Verdict>(message.signature()),
                          .signer = as_bytes(message.signer()),
                          .pseudonym = as_bytes(message.pseudonym()),
                          .issuer = as_bytes(message.issuer()),
+                         .missing_issuer = as_bytes(message.missing_issuer()),
                          .signed_bytes = as_bytes(message.signed_bytes()),
                          .proves = message.proves(),
                          .region = message.region(),

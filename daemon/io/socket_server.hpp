@@ -5,7 +5,8 @@
 
 namespace v2xauth::io {
 
-/// Sends verified messages, and only those, to the clients of a socket, and answers their requests.
+/// Sends verified messages to the clients of a socket, and labelled ones to those that ask. It answers their
+/// requests.
 class SocketServer final : public pipeline::Sink {
  public:
   SocketServer(const std::string& path, EventLoop& loop, ServerSettings settings,

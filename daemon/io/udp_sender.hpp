@@ -6,13 +6,14 @@
 
 namespace v2xauth::io {
 
-/// Sends datagrams without ever waiting. It is not connected, so the route and the receiver may come later.
+/// Sends datagrams, and waits for room only if it `may_wait`. It is not connected, so the route and the
+/// receiver may come later.
 class UdpSender {
  public:
   /// Throws an Error that names the address.
-  explicit UdpSender(const std::string& address)
+  explicit UdpSender(const std::string& address, bool may_wait = false)
       : address_(udp_address(address)),
-        socket_(socket(address_.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
+        socket_(socket(address_.family(), SOCK_DGRAM | SOCK_CLOEXEC | (may_wait ? 0 : SOCK_NONBLOCK), 0)) {
     if (!socket_) throw_errno("cannot open a UDP socket for " + address);
     const int yes = 1;
     setsockopt(socket_.get(), SOL_SOCKET, SO_BROADCAST, &yes, sizeof yes);

@@ -44,8 +44,9 @@ FileDescriptor bind_udp(UdpInput input, const std::string& text) {
   constexpr int buffer_bytes = 4 << 20;
   if (!set(SO_RCVBUFFORCE, buffer_bytes)) set(SO_RCVBUF, buffer_bytes);
   if (address.is_multicast()) join_group(udp, input, text);
-  if (bind(udp.get(), address.get(), address.length) != 0) throw_errno("cannot listen on UDP " + text);
-  return udp;
+  if (bind(udp.get(), address.get(), address.length) == 0) return udp;
+  if (errno == EADDRINUSE) throw AddressInUse("cannot listen on UDP " + text + ": Address already in use");
+  throw_errno("cannot listen on UDP " + text);
 }
 
 WallTime reception_time(msghdr& header) {

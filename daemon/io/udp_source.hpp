@@ -1,9 +1,14 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "io/event_loop.hpp"
 #include "io/source.hpp"
 
 namespace v2xauth::io {
+
+struct AddressInUse : Error {
+  using Error::Error;
+};
 
 /// It can pass from one source to the next, with what it holds.
 struct UdpSocket {

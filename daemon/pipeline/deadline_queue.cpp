@@ -94,6 +94,11 @@ void DeadlineQueue::release_before(Ticket end) {
   scheduler_.release_before(released_ = end);
 }
 
+void DeadlineQueue::forget_keyed_jobs() {
+  const std::scoped_lock lock(mutex_);
+  std::ranges::fill(keyed_jobs_, crypto::KeyedJob());
+}
+
 void DeadlineQueue::signal_answers() { eventfd_write(answered_.get(), 1); }
 
 void DeadlineQueue::clear_answer_signal() {

@@ -42,6 +42,8 @@ class DeadlineQueue {
   std::optional<crypto::Verdict> verdict(Ticket ticket) const;
   /// The owner has no more use for the published tickets below `end`, answered or not.
   void release_before(Ticket end);
+  /// When every ticket is released.
+  void forget_keyed_jobs();
   /// Readable when there are answers since clear_answer_signal().
   int answer_descriptor() const { return answered_.get(); }
   void clear_answer_signal();

@@ -22,12 +22,14 @@ class LastChecks {
 
  private:
   /// None can crowd out another. Messages that stay fresh for long are kept apart from CAMs and BSMs, those
-  /// whose senders chose how long from the rest, and those that anyone can make from those whose
+  /// whose senders chose how long from the rest, and those whose signers can be made up from those whose
   /// signers an anchor or the operator vouches for.
   enum Memory : uint8_t {
     brief,
     lasting,
     self_timed,
+    revocation_lists,
+    shared_key,
     unknown_issuer,
     not_signed,
     self_certified,

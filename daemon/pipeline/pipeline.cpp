@@ -60,6 +60,9 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr
 
 void Pipeline::reconfigure(const PipelineSettings& settings, const schemes::Policy& policy) {
   drain();
+  // Jobs keep their keys alive, and a key that the operator has taken out is to be wiped now.
+  for (Flight& flight : flights_) flight.packet.drop_own_job();
+  queue_.forget_keyed_jobs();
   for (const auto& scheme : schemes_) scheme->change_policy(policy);
   settings_.clock_offsets = settings.clock_offsets;
   settings_.send_switches = settings.send_switches;
@@ -147,7 +150,7 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
   packet.refusal_unless_repeat.reset();
   packet.supporting_jobs.clear();
   packet.drop_own_job();
-  packet.signer_is_proven = packet.is_self_certified = false;
+  packet.signer_is_proven = packet.is_self_certified = packet.has_shared_key = packet.revokes = false;
   packet.record = {.frame = statistics_.total.received + 1,
                    .origin = sources_.at(frame.source).name,
                    .sender = flight.sender = frame.sender,

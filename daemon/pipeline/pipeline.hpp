@@ -44,8 +44,8 @@ class Sink {
 struct PipelineSettings {
   /// Frames in flight.
   size_t capacity = 8192;
-  size_t duplicate_entries = size_t{1} << 21;
-  size_t duplicate_entries_per_signer = size_t{1} << 17;
+  size_t duplicate_entries = limits::default_duplicate_entries;
+  size_t duplicate_entries_per_signer = limits::default_duplicate_entries_per_signer;
   /// How many signers' shares of the duplicate memory are counted.
   size_t signers = limits::default_certificates;
   /// By the name of a source. That under the empty name is for all the rest.

@@ -28,6 +28,7 @@ void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
         const SteadyTime start = clock();
         jobs[kind].verify(backend, results[kind].verdicts);
         results[kind].taken = clock() - start;
+        jobs[kind].clear();  // An idle worker must keep no key alive.
       }
       queue.end_verifying(worker, results);
     } catch (const std::exception& error) {

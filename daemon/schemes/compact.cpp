@@ -69,6 +69,7 @@ class CompactScheme final : public Scheme {
           format_detail("no {} key of this name is configured; give --key or [[key]]", method.name())};
     }
     packet.signer_is_proven = key->is_proven;
+    packet.has_shared_key = method.proves() == "group";
     packet.sighting = {.signer = big_endian(content.name)};
     if (auto refusal = method.prepare(content, packet)) return refusal;
     prepared_by_[packet.slot] = &method;

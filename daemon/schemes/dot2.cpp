@@ -162,7 +162,7 @@ class Dot2Scheme final : public Scheme {
       packet.record.issuer = notes.signer->fields().issuer;
       packet.record.certificate = notes.signer.get();
     }
-    packet.refusal = first_refusal(message, notes, packet);
+    packet.refusal = first_refusal(message, notes, packet, check_refused);
     if (!notes.signer || (packet.refusal && !check_refused) ||
         data.hash != wire::hash_algorithm_of(data.signature.curve()))
       return;
@@ -191,7 +191,8 @@ class Dot2Scheme final : public Scheme {
 
   /// The checks in the order of their outcomes. What conclude() learns of the chain can overrule the later
   /// ones.
-  std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, Packet& packet) {
+  std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, Packet& packet,
+                                       bool check_refused) {
     if (message.fault()) return message.fault();
     if (packet.demand != nullptr && !message.list() && !notes.may_be_key_update &&
         !(*packet.demand)(packet.record.psid.value()))
@@ -204,9 +205,12 @@ class Dot2Scheme final : public Scheme {
     if (auto refusal = link(notes, packet)) return refusal;
     const trust::Chain& chain = notes.chain = trust::Chain(*notes.signer);
 
+    // A forged chain can have regions that take long to check, and a short frame can name it again and again.
+    std::optional<Refusal> forgery = trust::check_known_signatures(chain);
+    if (forgery && !check_refused) return forgery;
     // This also fills in the record, which must not depend on whether the chain's verdicts are in yet.
     std::optional<Refusal> later = message.check_under(chain, policy());
-    if (auto refusal = trust::check_known_signatures(chain)) return refusal;
+    if (forgery) return forgery;
     const Certificate::Finding& found = chain[0].signing_permissions;
     if (found.rests_on(chain.size()) && !chain[0].fields().implicit) {
       if (auto refusal = found.refusal()) return refusal;
@@ -228,12 +232,13 @@ class Dot2Scheme final : public Scheme {
   }
 
   /// PSID 35 also carries lists that only the operator's word can make count. They pass as plain messages.
-  static std::optional<Refusal> note_list(wire::RevocationList content, Notes& notes, const Packet& packet) {
+  static std::optional<Refusal> note_list(wire::RevocationList content, Notes& notes, Packet& packet) {
     const uint64_t psid = packet.record.psid.value();
     if (psid == wire::psid::certificate_management) return std::nullopt;
     trust::RevocationScope scope;
     if (auto refusal = trust::find_scope(content, psid, *notes.signer, false, scope)) return refusal;
     notes.list = std::make_unique<HeardList>(HeardList{std::move(content), scope});
+    packet.revokes = true;
     return std::nullopt;
   }
 

@@ -64,6 +64,10 @@ struct Packet {
   bool signer_is_proven = false;
   /// Anyone can make up such signers, so they take no room from those with a certificate.
   bool is_self_certified = false;
+  /// Any holder of the key can pose as any number of senders.
+  bool has_shared_key = false;
+  /// It is a revocation list that will be applied, so those whom it revokes must not be able to keep it out.
+  bool revokes = false;
   Sighting sighting;
 
   bool has_own_job() const { return signature_job || keyed_job; }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/limits.hpp"
 #include "crypto/hash.hpp"
 #include "wire/der.hpp"
 
@@ -136,15 +137,13 @@ class Preparation {
 }  // namespace
 
 wire::SignatureOption choose_signature(ByteView signatures, const KeyInfo& key) {
-  // Each costs a hash of the key.
-  constexpr size_t most_tried = 4;
   std::optional<wire::SignatureOption> first;
   std::optional<wire::SignatureOption> fitting;
   size_t tried = 0;
   wire::for_each_option(signatures, [&](wire::NdOption, ByteView encoding) {
     const wire::SignatureOption option(encoding);
     if (!first) first = option;
-    if (fitting || encoding.size() == signatures.size() || ++tried > most_tried) return;
+    if (fitting || encoding.size() == signatures.size() || ++tried > limits::signature_options_tried) return;
     if (const auto hash = hash_for(option, key); hash && names(option, key, *hash)) fitting = option;
   });
   return fitting.value_or(first.value());

@@ -7,7 +7,7 @@
 
 namespace v2xauth::schemes {
 
-/// Of several Signature options, the first whose algorithm and key hash fit the key, or else the first.
+/// Of the first few Signature options, the first whose algorithm and key hash fit the key, or else the first.
 wire::SignatureOption choose_signature(ByteView signatures, const wire::KeyInfo& key);
 
 struct SignatureCheck {

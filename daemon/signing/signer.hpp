@@ -37,7 +37,7 @@ class Signer {
   virtual ~Signer() = default;
 
   virtual std::string_view scheme() const = 0;
-  /// What receivers report as `signer`, in hex.
+  /// What receivers report as `signer`, in hex. For a hash chain, without the generation.
   virtual std::string name() const = 0;
   /// Null unless the key is a structured one of Rapid Authentication.
   virtual const trust::Schema* schema() const { return nullptr; }

@@ -19,6 +19,7 @@ add_library(
   permissions.cpp
   rapid_public_key.cpp
   region.cpp
+  revocation_scope.cpp
   revocations.cpp
   router_paths.cpp
   schema.cpp

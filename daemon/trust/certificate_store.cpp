@@ -73,7 +73,10 @@ CertificatePtr CertificateStore::find(ByteView id) {
   prefetch(found->get(), sizeof(Certificate));
   if ((*found)->epoch != epoch_) {
     const ByteView canonical = (*found)->fields().encoding;
-    *found = make_heard({canonical.begin(), canonical.end()});
+    CertificatePtr afresh = make_heard({canonical.begin(), canonical.end()});
+    // Its chain is judged again, but it is no stranger, whom a flood would crowd out.
+    afresh->is_proven = (*found)->is_proven;
+    *found = std::move(afresh);
   }
   return *found;
 }

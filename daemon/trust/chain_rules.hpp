@@ -5,8 +5,8 @@
 /// The rules that a chain must keep. None depends on the time or on a message.
 ///
 /// Anyone can send a chain that names a real anchor, and comparing permissions takes quadratic time. So
-/// only check_links() runs on a stranger's word. The rest wait until every signature is known good, after
-/// which one side of each comparison is a real authority's.
+/// of these, only check_links() runs on a stranger's word. The rest wait until every signature is known good,
+/// after which one side of each comparison is a real authority's.
 namespace v2xauth::trust {
 
 /// Each certificate is of a kind that is handled, and comes from one that may issue and is valid for all

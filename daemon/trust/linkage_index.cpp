@@ -111,7 +111,7 @@ LinkageIndex::PeriodPtr LinkageIndex::find_period(unsigned period, bool is_real)
     periods_.find_or_insert(ready->number, ready);
   }
   const PeriodPtr* kept = periods_.find(period);
-  if (kept == nullptr && is_quick_to_expand(period))
+  if (kept == nullptr && is_quick_to_expand(period) && (is_real || !has_deadlines_))
     return is_real ? periods_.find_or_insert(period, expand(period)) : expand(period);
   if (has_deadlines_) {
     if (is_real && !is_quick_to_expand(period + 1))
@@ -130,7 +130,7 @@ Listing LinkageIndex::look_up(const wire::Linkage& linkage, bool is_real) {
   if (linkage.group_value.empty()) return Listing::clear;
 
   // A group's index has 32 bits, so its values cannot be made ahead.
-  if (!is_real && 2 * period->groups.size() > quick_work) return Listing::unknown;
+  if (!is_real && 2 * period->groups.size() > (has_deadlines_ ? 0 : quick_work)) return Listing::unknown;
   for (const LinkageSeeds& seeds : period->groups) {
     if (same_bytes(generator_.values(seeds, linkage.group_index, 1)[0], linkage.group_value))
       return Listing::revoked;

@@ -14,8 +14,9 @@ enum class Listing : uint8_t { clear, unknown, revoked };
 /// Finds certificates among the linkage entries of one list.
 ///
 /// That takes the values of all entries in the certificate's period, which for a long list is work and
-/// memory. A stranger can name any period. So only the list's first two are expanded for anyone, and others
-/// for a certificate that is known to be real.
+/// memory. A stranger can name any period, and short lists add up. So under deadlines, work is done only for
+/// a certificate that is known to be real. In a file, anyone also gets the first two periods, and what is
+/// quick.
 class LinkageIndex {
  public:
   /// With `has_deadlines`, a long list is expanded ahead of need and on a thread of its own. It starts

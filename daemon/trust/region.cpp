@@ -37,17 +37,17 @@ std::vector<Named> names_in(const Region& region) {
   for (const Country& country : region.countries) {
     if (country.code == european_union) {
       for (const uint16_t member : members) names.push_back({member});
-    } else if (!country.provinces) {
+    } else if (country.is_whole) {
       names.push_back({country.code});
     }
-    for (const Province& province : country.provinces.value_or(std::vector<Province>())) {
+    country.for_each_province([&](const Province& province) {
       if (!province.subregions) {
         names.push_back({country.code, province.code});
-        continue;
+        return;
       }
       for (const uint16_t subregion : *province.subregions)
         names.push_back({country.code, province.code, subregion});
-    }
+    });
   }
   return names;
 }
@@ -57,7 +57,7 @@ Whereabouts locate_among_countries(std::span<const uint16_t> candidates, const R
   for (const uint16_t candidate : candidates) {
     for (const Country& listed : region.countries) {
       if (!stands_for(listed.code, candidate)) continue;
-      best = std::max(best, listed.provinces ? Whereabouts::unknown : Whereabouts::inside);
+      best = std::max(best, listed.is_whole ? Whereabouts::inside : Whereabouts::unknown);
     }
   }
   return best;

@@ -6,7 +6,7 @@
 #include "base/limits.hpp"
 #include "crypto/hash.hpp"
 #include "crypto/openssl_curves.hpp"
-#include "wire/cga.hpp"
+#include "wire/key_info.hpp"
 
 namespace v2xauth::trust {
 namespace {
@@ -16,8 +16,6 @@ using namespace std::chrono_literals;
 constexpr int time_share_divisor = 20;
 /// A burst may take a twentieth of this at once, which is enough for some dozens of certificates.
 constexpr std::chrono::milliseconds most_time_owed = 400ms;
-/// Renewed issuers give a certificate several.
-constexpr size_t paths_per_certificate = 8;
 
 std::array<uint8_t, 16> first_16(ByteView bytes) { return to_ipv6(bytes.first(16)); }
 
@@ -135,7 +133,7 @@ void RouterPaths::try_path(Node& node, x509::Chain chain) {
 void RouterPaths::rank_paths(Node& node) {
   std::ranges::stable_sort(node.paths, std::greater(),
                            [](const Path& path) { return std::pair(!path.is_revoked, path.validity.until); });
-  node.paths.resize(std::min(node.paths.size(), paths_per_certificate));
+  node.paths.resize(std::min(node.paths.size(), limits::paths_per_certificate));
 }
 
 void RouterPaths::note_problem(Node& node, const std::string& problem) {

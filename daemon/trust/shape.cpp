@@ -70,7 +70,8 @@ Shape::Point Shape::Point::moved(double north_metres, double east_metres) const 
 }
 
 Shape::Shape(const wire::Region& region) : region_(region) {
-  for (const wire::Position& corner : region.polygon) verticals_.push_back(Point(corner).vertical());
+  for (const wire::Position& corner : region.polygon)
+    verticals_.at(corner_count_++) = Point(corner).vertical();
 }
 
 bool Shape::contains(const Point& point, double margin_metres) const {
@@ -99,8 +100,8 @@ bool Shape::polygon_contains(const Point& point, double margin_metres) const {
   bool crossed = false;
   bool is_near = false;
   double nearness = 0;
-  const Vector* from = &verticals_.back();
-  for (const Vector& to : verticals_) {
+  const Vector* from = &verticals_.at(corner_count_ - 1);
+  for (const Vector& to : std::span(verticals_).first(corner_count_)) {
     const double x0 = dot(*from, east), y0 = dot(*from, north), x1 = dot(to, east), y1 = dot(to, north);
     if ((y0 > 0) != (y1 > 0) && (x0 * y1 - x1 * y0 > 0) == (y1 > y0)) crossed = !crossed;
     is_near =
@@ -137,8 +138,8 @@ std::vector<Shape::Point> Shape::boundary() const {
   }
   for (int sample = 0; sample <= samples_per_side; ++sample) {
     const double along = sample / double{samples_per_side};
-    for (size_t i = 0; i < verticals_.size(); ++i) {
-      points.emplace_back(mix(1 - along, verticals_[i], along, verticals_[(i + 1) % verticals_.size()]));
+    for (size_t i = 0; i < corner_count_; ++i) {
+      points.emplace_back(mix(1 - along, verticals_[i], along, verticals_[(i + 1) % corner_count_]));
     }
     for (const wire::Rectangle& rectangle : region_.rectangles) {
       const Point first(rectangle.north_west);

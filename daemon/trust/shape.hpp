@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/limits.hpp"
 #include "wire/dot2_region.hpp"
 
 namespace v2xauth::trust {
@@ -45,7 +46,8 @@ class Shape {
 
   const wire::Region& region_;
   /// Of a polygon's corners.
-  std::vector<Vector> verticals_;
+  std::array<Vector, limits::region_parts> verticals_{};
+  size_t corner_count_ = 0;
 };
 
 }  // namespace v2xauth::trust

@@ -13,6 +13,7 @@ add_library(
   geonetworking.cpp
   ieee802_11.cpp
   ip.cpp
+  key_info.cpp
   key_update.cpp
   its_time.cpp
   ndp.cpp

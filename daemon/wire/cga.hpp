@@ -1,26 +1,9 @@
 #pragma once
 
-#include "base/reader.hpp"
+#include "wire/key_info.hpp"
 
-/// The CGA Parameters of RFC 3972, and the X.509 SubjectPublicKeyInfo in them.
+/// The CGA Parameters of RFC 3972.
 namespace v2xauth::wire {
-
-struct KeyInfo {
-  enum class Kind : uint8_t { rsa, named_curve, other };
-
-  ByteView encoding;
-  Kind kind = Kind::other;
-  /// Without leading zeros.
-  ByteView modulus;
-  ByteView exponent;
-  /// The content of its identifier, and the point as SEC 1 writes it.
-  ByteView curve;
-  ByteView point;
-};
-
-KeyInfo read_key_info(Reader& in);
-/// Takes an X.509 certificate, and looks at nothing else in it.
-KeyInfo read_certified_key(Reader& in);
 
 /// The most that a CGA option can hold.
 constexpr size_t most_cga_parameter_bytes = 2036;

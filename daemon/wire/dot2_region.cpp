@@ -12,17 +12,17 @@ Position read_corner(Reader& in) {
 
 Rectangle read_rectangle(Reader& in) { return {read_corner(in), read_corner(in)}; }
 
+Province read_whole_province(Reader& in) { return {.code = in.u8()}; }
+
+Province read_divided_province(Reader& in) { return {in.u8(), coer::List<read_subregion>::read(in)}; }
+
 Country read_country(Reader& in) {
   enum Kind { whole, with_regions, with_subregions };
   const unsigned kind = coer::read_choice(in);
   if (kind > with_subregions) in.unsupported("unknown kind of region");
-  Country country{.code = in.u16()};
-  if (kind == whole) return country;
-  std::vector<Province>& provinces = country.provinces.emplace();
-  coer::read_sequence(in, [&] {
-    provinces.push_back({.code = in.u8()});
-    if (kind == with_subregions) provinces.back().subregions = coer::List<read_subregion>::read(in);
-  });
+  Country country{.code = in.u16(), .is_whole = kind == whole};
+  if (kind == with_regions) country.whole_provinces = coer::List<read_whole_province>::read(in);
+  if (kind == with_subregions) country.divided_provinces = coer::List<read_divided_province>::read(in);
   return country;
 }
 

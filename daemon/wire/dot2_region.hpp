@@ -21,12 +21,22 @@ struct Province {
   uint8_t code = 0;
   std::optional<coer::List<read_subregion>> subregions;
 };
+Province read_whole_province(Reader& in);
+Province read_divided_province(Reader& in);
 
 /// IdentifiedRegion: a country by its UN M49 code, or parts of one.
 struct Country {
   uint16_t code = 0;
-  /// Absent if the country is whole.
-  std::optional<std::vector<Province>> provinces;
+  bool is_whole = true;
+  // At most one of these is filled.
+  coer::List<read_whole_province> whole_provinces;
+  coer::List<read_divided_province> divided_provinces;
+
+  template <class Visit>
+  void for_each_province(const Visit& visit) const {
+    for (const Province& province : whole_provinces) visit(province);
+    for (const Province& province : divided_provinces) visit(province);
+  }
 };
 Country read_country(Reader& in);
 

@@ -21,7 +21,7 @@ struct Envelope {
 };
 
 /// The envelope, whose content is not empty, or the reason why no scheme need look at the frame. If that is
-/// `unsigned`, the envelope is filled all the same.
+/// `unsigned`, the envelope is filled all the same, and its content may be empty.
 std::optional<Refusal> unwrap(Framing framing, ByteView frame, Envelope& envelope);
 
 }  // namespace v2xauth::wire

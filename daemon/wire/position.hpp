@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "base/reader.hpp"
 
 namespace v2xauth::wire {
@@ -12,17 +14,27 @@ struct Position {
   int32_t longitude = 0;
 
   bool operator==(const Position&) const = default;
+
+  bool is_on_earth() const {
+    return std::abs(int64_t{latitude}) <= 90 * int64_t{units_per_degree} &&
+           std::abs(int64_t{longitude}) <= 180 * int64_t{units_per_degree};
+  }
 };
+
+/// Absent if it is not on the Earth.
+inline std::optional<Position> position_in_degrees(double latitude, double longitude) {
+  const auto units = [](double degrees) {
+    return static_cast<int32_t>(std::lround(degrees * Position::units_per_degree));
+  };
+  if (std::abs(latitude) <= 90 && std::abs(longitude) <= 180)
+    return Position{units(latitude), units(longitude)};
+  return std::nullopt;
+}
 
 /// Absent if it is marked as unknown, or is not on the Earth.
 inline std::optional<Position> read_position(Reader& in) {
-  const auto latitude = static_cast<int32_t>(in.u32());
-  const auto longitude = static_cast<int32_t>(in.u32());
-  const auto within = [](int32_t value, int32_t degrees) {
-    return value >= -degrees * Position::units_per_degree && value <= degrees * Position::units_per_degree;
-  };
-  if (!within(latitude, 90) || !within(longitude, 180)) return std::nullopt;
-  return Position{latitude, longitude};
+  const Position position{static_cast<int32_t>(in.u32()), static_cast<int32_t>(in.u32())};
+  return position.is_on_earth() ? std::optional(position) : std::nullopt;
 }
 
 }  // namespace v2xauth::wire

@@ -42,7 +42,7 @@ class DeviceSearcher final : public crypto::search::Searcher {
                                    .data = most_items_,
                                    .scratch = most_items_}) {}
 
-  std::string description() const override { return info_.is_gpu ? info_.name : info_.name + " (not a GPU)"; }
+  std::string description() const override { return info_.description(); }
 
   std::optional<uint32_t> find(const Puzzle& puzzle, const Modifier& first, uint32_t count) override {
     if (count == 0) return std::nullopt;

@@ -202,7 +202,7 @@ def test_a_new_prefix_keeps_the_modifier(key, tmp_path):
         (["--prefix", "ff02::/64"], "multicast"),
         (["--prefix", "fe80::", "--sec", 3], "from 0 to 2"),
         (["--prefix", "fe80::", "--modifier", "00"], "32 hex digits"),
-        (["--prefix", "fe80::", "--out", "KEY"], "names the key file"),
+        (["--prefix", "fe80::", "--out", "KEY"], "keys are never overwritten"),
         (["--prefix", "fe80::", "--out", "/no/such/place"], "a directory that exists"),
     ],
 )

@@ -7,8 +7,9 @@ import subprocess
 
 import pytest
 
-from conftest import nonzero, refusal, verify
-from rig import V2XAUTH, V2XAUTHD, forged_frames, run
+from conftest import free_udp_address, nonzero, refusal, verify
+from pcap import read_pcap
+from rig import V2XAUTH, V2XAUTHD, Daemon, forged_frames, pki, run
 
 
 def test_the_summary_and_the_plain_output_count_the_same(road):
@@ -70,7 +71,7 @@ def test_a_fixed_clock_judges_every_frame(road, clock, outcome):
         ("", "subcommand"),
         ("stats --socket absent", "not listening on absent"),
         ("listen --socket absent", "not listening on absent"),
-        ("generate --out text", "cannot create text/trust"),
+        ("generate --out text", "cannot create text"),
         ("generate --out d --forged nan", "--forged"),
         ("generate --out d --vehicles 0", "--vehicles"),
         ("generate --out d --scheme slow", "--scheme"),
@@ -137,3 +138,35 @@ def test_check_config_reports_every_mistake(road, tmp_path):
     assert "line 2" in message
     assert "line 3" in message
     assert "no input" in refusal(V2XAUTHD)
+
+
+def test_inspect_takes_hex_of_any_size_and_names_a_pipe(tmp_path, road):
+    packet = read_pcap(road / "traffic.pcap")[0][1][18:]
+    (tmp_path / "large").write_text(packet.hex() + "\n" + ("#" * 1023 + "\n") * (1 << 16))
+    assert "Result: " in run(V2XAUTH, "inspect", tmp_path / "large", "--frame", 1, check=False).stdout
+    assert "standard input is empty" in refusal(V2XAUTH, "inspect", "-", input="")
+
+
+@pytest.mark.parametrize("location", ["1,2,-", "1,2,1e", "1,2x", "1", "91,0", "nan,0"])
+def test_a_location_is_two_numbers_on_the_earth(tmp_path, location):
+    pki(tmp_path, "root --out root")
+    assert "--location" in refusal(
+        V2XAUTH, "pki", "message", "--signer", tmp_path / "root", "--psid", 32, "--location", location
+    )
+
+
+def test_sign_and_verify_read_lines_of_hex_alike(tmp_path):
+    pki(tmp_path, "dkema --out key")
+    lines = '// a heading\n00aa // a remark\n"00bb" # another\n'
+    signed = run(V2XAUTH, "sign", "--key", tmp_path / "key.key", "--psid", 32, "--hex", input=lines).stdout
+    _, records = verify("-", "--key", f"{tmp_path}/key.key:32", input=signed)
+    assert [record["payload"] for record in records] == ["00aa", "00bb"]
+
+
+def test_a_socket_gets_its_directories_or_an_error_that_names_its_group(rig, road):
+    assert Daemon(rig, ["--udp", free_udp_address(), "--trust", road / "trust"], name="a/b/socket").stats()
+    (rig.directory / "config").write_text("control.group = '54321'")
+    files = ["--config", rig.directory / "config", "--socket", rig.directory / "other"]
+    without_privilege = ["setpriv", "--bounding-set=-chown"] if os.geteuid() == 0 else []
+    error = refusal(*without_privilege, V2XAUTHD, "--udp", free_udp_address(), "--metrics", "off", *files)
+    assert "group 54321" in error and not list(rig.directory.glob("other*"))

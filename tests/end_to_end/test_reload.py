@@ -97,6 +97,17 @@ def test_another_address_on_the_same_port_waits_for_a_restart_and_holds_nothing_
     assert list(daemon.stats()["inputs"]) == [f"udp:{address}"]
 
 
+def test_an_address_that_a_restart_could_not_take_either_is_refused(rig, road):
+    address, config = free_udp_address(), rig.directory / "config"
+    port = int(address.split(":")[1])
+    config.write_text(f"input.udp = ['{address}']")
+    daemon = Daemon(rig, ["--config", config, "--trust", road / "trust", *PATIENT])
+    rig.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM)).bind(("127.0.0.2", port))
+    config.write_text(f"input.udp = ['127.0.0.2:{port}']")
+    result = daemon.reload()
+    assert result.returncode == 1 and "in use" in result.stderr and "restart" not in result.stderr
+
+
 def test_changes_in_the_trust_directory_need_no_command(rig, home):
     station = Station(rig, home)
 

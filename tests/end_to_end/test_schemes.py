@@ -8,6 +8,8 @@ import random
 import pytest
 
 from conftest import nonzero, verify
+from mixed_site import in_wsmp
+from pcap import read_pcap, write_pcap
 from reference_envelope import (
     Verifier,
     file_is_good,
@@ -309,3 +311,17 @@ def test_the_reference_takes_the_updates_of_the_product(tmp_path):
         verifier = Verifier([(member_of(first, number), [32])])
         assert all(verifier.take_update(update) for update in updates)
         assert verifier.judge(packet, NOW)[0] == outcome
+
+
+@pytest.mark.parametrize("scheme", ["hashchain", "dkema"])
+def test_holders_of_a_shared_key_cannot_crowd_out_a_certified_signer(tmp_path, scheme):
+    road = generate(tmp_path / "road", scheme=scheme, vehicles=20, count=20)
+    run(V2XAUTH, "pki", "root", "--out", road / "trust/own")
+    run(V2XAUTH, "pki", "ticket", "--out", road / "car", "--issuer", road / "trust/own")
+    packet = run(V2XAUTH, "pki", "message", "--signer", road / "car", "--psid", 32).stdout
+    config = road / "v2xauth.toml"
+    config.write_text(config.read_text().replace("[memory]", "[memory]\nduplicate_entries = 4"))
+    frames = read_pcap(road / "traffic.pcap")
+    frames.append((frames[-1][0], in_wsmp(bytes.fromhex(packet), 32)))
+    _, records = verify(write_pcap(tmp_path / "mixed", frames), "--config", config, "--clock", "message")
+    assert [record["outcome"] for record in records] == ["verified"] * 4 + ["overload"] * 16 + ["verified"]

@@ -124,11 +124,11 @@ def test_tshark_decodes_what_pki_makes(tmp_path):
         ("crl --out new --signer root --delta", "give --format ieee"),
         ("list --out new --signer root --delete aa.oer", "--delete requires --delta"),
         ("message --signer car --psid 32 --payload 0g", '--payload: "0g" is not whole bytes of hex'),
-        ("root --out root", "root.key exists already"),
-        ("ticket --out aa --issuer aa", "aa.key exists already"),
-        ("root --out trust/root", "root.oer exists already"),
-        ("crl --out root.key --signer root", "root.key exists already"),
-        ("list --out aa.key --signer root", "aa.key exists already"),
+        ("root --out root", "root.key exists"),
+        ("ticket --out aa --issuer aa", "aa.key exists"),
+        ("root --out trust/root", "root.oer exists"),
+        ("crl --out root.key --signer root", "root.key exists"),
+        ("list --out aa.key --signer root", "aa.key exists"),
     ],
 )
 def test_pki_names_a_mistake_and_changes_no_file(tmp_path, ids, command, complaint):
@@ -328,6 +328,20 @@ def test_opt_ins_reach_only_clients_that_ask_and_keep_their_outcome(rig, tmp_pat
         assert [
             (r["frame"], r["outcome"], sorted(r.get("labels", [])), "proves" in r) for r in records
         ] == expected
+        for record in records:
+            assert ("detail" in record) == ("labels" in record)
+            assert record.get("missing_issuer") == (
+                record["issuer"] if record["outcome"] == "unknown_issuer" else None
+            )
+
+
+def test_a_source_that_sets_nothing_keeps_the_general_clock_offset(tmp_path, road):
+    capture = road / "traffic.pcap"
+    (tmp_path / "config").write_text(f"[[source]]\nname = '{capture}'\n")
+    _, records = verify(
+        capture, "--trust", road / "trust", "--config", tmp_path / "config", "--clock-offset-ms", 9000
+    )
+    assert {record["outcome"] for record in records} == {"stale"}
 
 
 def test_a_clock_offset_applies_to_its_own_source_and_records_name_the_sender(rig, tmp_path, ids):

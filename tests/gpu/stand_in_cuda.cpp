@@ -33,6 +33,8 @@ namespace {
 using v2xauth::gpu::Kernel;
 using v2xauth::gpu::Step;
 
+constexpr Step step_of(Kernel kernel) { return static_cast<Step>(static_cast<size_t>(kernel) / 2); }
+
 /// Sets bits that no user-space address has.
 constexpr CUdeviceptr device_bits = CUdeviceptr{0x5a} << 56;
 

@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "crypto/cpu_backend.hpp"
+#include "crypto/keyed/hmac.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/spot_checks.hpp"
@@ -351,6 +352,33 @@ TEST_CASE_METHOD(World, "batches and threads and back ends change no record") {
   CHECK(run(7, threads_and_a_device(1)) == one_by_one);
   CHECK(run(300, threads_and_a_device(4)) == one_by_one);
   CHECK(run(5000, threads_and_a_device(2)) == one_by_one);
+}
+
+TEST_CASE("after a reload no old job keeps its key alive") {
+  struct Keyed final : schemes::Scheme {
+    bool handles(const wire::Envelope& /*envelope*/) const override { return true; }
+    void admit(schemes::Packet& packet, bool /*check_refused*/) override {
+      packet.keyed_job =
+          crypto::HmacJob{.key = std::move(key), .tag_size = 12, .data = packet.envelope.content};
+    }
+    void conclude(schemes::Packet& /*packet*/, std::span<const Verdict> /*verdicts*/) override {}
+    void accept(schemes::Packet& /*packet*/) override {}
+
+    std::shared_ptr<const crypto::HmacKey> key = std::make_shared<crypto::HmacKey>(as_bytes("secret"));
+  };
+  auto scheme = std::make_unique<Keyed>();
+  const std::weak_ptr<const crypto::HmacKey> key = scheme->key;
+  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
+  schemes.push_back(std::move(scheme));
+  pipeline::Pipeline pipeline({.capacity = 8}, std::move(schemes),
+                              workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 0}))));
+  pipeline.add_source("test");
+  const Bytes packet = hex("c700");
+  pipeline.receive({.bytes = packet});
+  CHECK_FALSE(key.expired());
+  pipeline.reconfigure({}, {});
+  CHECK(key.expired());
+  CHECK(pipeline.total()[Outcome::bad_signature] == 1);
 }
 
 TEST_CASE("the ratios leave out what did not ask to be verified and count what the kernel dropped") {

@@ -230,6 +230,41 @@ TEST_CASE_METHOD(
   CHECK(verifier.judge(bsm(pseudonym("van", 50, 0))).outcome == Outcome::verified);
 }
 
+TEST_CASE_METHOD(Revoking, "under deadlines not even a short list is expanded for a forgery") {
+  const bool has_deadlines = GENERATE(false, true);
+  const Bytes list = traffic::sign_revocation_list(
+      linkage_list(10, {traffic::linkage_entry("car", 10)}, {traffic::linkage_entry("fleet", 10)}), pki.root);
+  Verifier verifier(load({pki.root.certificate, pki.authority.certificate, list},
+                         {.now = noon, .has_deadlines = has_deadlines}));
+  for (const Credential& listed : {pseudonym("car", 11, 0), pseudonym("van", 11, 0, "fleet")}) {
+    CHECK(verifier.judge(forged(bsm(listed))).outcome ==
+          (has_deadlines ? Outcome::bad_signature : Outcome::revoked));
+    CHECK(verifier.judge(bsm(listed)).outcome == Outcome::revoked);
+  }
+}
+
+TEST_CASE_METHOD(Revoking, "a signer cannot fill the duplicate memory against the list that revokes it") {
+  const Credential listed = ticket();
+  Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
+  for (const uint64_t psid : {wire::psid::cam, uint64_t{37}})
+    REQUIRE(verifier.judge(traffic::sign_message(message(psid), listed)).outcome == Outcome::verified);
+  traffic::MessageSpec for_days = message(37);
+  for_days.expiry = wire::to_its_time(noon + 100h);
+  REQUIRE(verifier.judge(traffic::sign_message(for_days, listed)).outcome == Outcome::verified);
+  const Bytes list = revoking(Kind::etsi, listed, pki.root);
+  CHECK(verifier.judge(list).outcome == Outcome::verified);
+  CHECK(verifier.judge(list).outcome == Outcome::duplicate);
+  CHECK(verifier.judge(bsm(listed)).outcome == Outcome::revoked);
+}
+
+TEST_CASE_METHOD(Revoking, "a proven signer is no stranger after a reload but its chain is judged again") {
+  Verifier verifier(trusted());
+  REQUIRE(verifier.judge(bsm(car)).outcome == Outcome::verified);
+  verifier.store().adopt(load({pki.authority.certificate}).store);
+  CHECK(verifier.store().find(car.id())->is_proven);
+  CHECK(verifier.judge(bsm(car, noon + 1ms, false)).outcome == Outcome::unknown_issuer);
+}
+
 TEST_CASE_METHOD(Revoking, "a new list reaches a signer that is cached and even its packets in flight") {
   const Credential listed = ticket();
   const Bytes list = revoking(Kind::hashes, listed, pki.root);

@@ -22,6 +22,7 @@ add_executable(
   main.cpp
   message_reader.cpp
   mqtt.cpp
+  new_files.cpp
   output.cpp
   pki.cpp
   reload.cpp

@@ -59,11 +59,9 @@ BenchRow BenchTimer::measure(const std::string& name, const std::string& work, c
                              size_t batch) {
   std::vector<double> own;
   std::vector<double> openssl;
-  std::vector<double> speedups;
   for (size_t round = 0; round < rounds_; ++round) {
     openssl.push_back(seconds_each(*openssl_, 16));
     own.push_back(seconds_each(backend, batch));
-    speedups.push_back(openssl.back() / own.back());
   }
   return {name,
           work,
@@ -71,7 +69,7 @@ BenchRow BenchTimer::measure(const std::string& name, const std::string& work, c
           batch,
           median(own),
           median(openssl),
-          median(speedups)};
+          speedup(own, openssl)};
 }
 
 double BenchTimer::seconds_each(crypto::Backend& backend, size_t batch) {

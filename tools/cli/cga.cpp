@@ -12,6 +12,7 @@
 #include "io/log.hpp"
 #include "tools/cli/cga_file.hpp"
 #include "tools/cli/cga_search.hpp"
+#include "tools/cli/new_files.hpp"
 #include "tools/cli/stop_signal.hpp"
 
 namespace v2xauth::cli {
@@ -53,10 +54,10 @@ Cga read_valid_cga(const CgaInput& input) {
 }
 
 /// Before any work that would be lost.
-void check_output(const CgaOutput& output, const std::string& key = "") {
+void check_output(const CgaOutput& output) {
   if (output.file.empty()) return;
+  refuse_to_replace_key("--out", output.file);
   std::error_code missing;
-  if (std::filesystem::equivalent(output.file, key, missing)) throw Error("--out names the key file");
   if (!is_directory(std::filesystem::absolute(output.file).parent_path(), missing) ||
       std::filesystem::is_directory(output.file, missing))
     throw Error("--out: " + output.file + " is not a file in a directory that exists");
@@ -67,7 +68,7 @@ void check_output(const CgaOutput& output, const std::string& key = "") {
 int generate_cga(const CgaGenerateOptions& options) {
   const Bytes prefix = prefix_flag(options.prefix);
   const Bytes key = public_key_for(options);
-  check_output(options.output, options.key);
+  check_output(options.output);
   const crypto::HashAlgorithm hash = trust::cga::hash_named(options.hash);
   if (hash != crypto::HashAlgorithm::sha1)
     io::log::warning("only SHA-1 is standard, so other SEND nodes will refuse this address");
@@ -85,6 +86,7 @@ int generate_cga(const CgaGenerateOptions& options) {
 }
 
 int verify_cga(const CgaOptions& options) {
+  check_output(options.output);
   const Cga cga = read_cga(options.input);
   const char* const flaw = flaw_of(cga);
   nlohmann::ordered_json verdict = {{"cga", flaw != nullptr ? "invalid" : "valid"}};
@@ -94,6 +96,7 @@ int verify_cga(const CgaOptions& options) {
 }
 
 int renumber_cga(const CgaOptions& options) {
+  check_output(options.output);
   report_cga(read_valid_cga(options.input).moved_to(prefix_flag(options.prefix), 0), options.output, {});
   return 0;
 }

@@ -13,8 +13,6 @@
 namespace v2xauth::cli {
 namespace {
 
-constexpr int file_version = 1;
-
 Bytes read_small_file(const std::string& path) {
   return read_file(path == "-" ? "/dev/stdin" : path, limits::config_file_bytes);
 }

@@ -8,6 +8,9 @@
 /// How `v2xauth cga` reads, prints and saves an address with its parameters.
 namespace v2xauth::cli {
 
+/// Of a CGA's file, and of a search's state.
+constexpr int file_version = 1;
+
 struct Cga {
   Ipv6Address address{};
   Bytes parameters;
@@ -25,7 +28,7 @@ Cga read_cga(const CgaInput& input);
 /// Prints it, with the fields of `more`, and then writes any file.
 void report_cga(const Cga& cga, const CgaOutput& output, const nlohmann::ordered_json& more);
 
-/// A JSON object of ours, in version 1. Throws an Error that names the file.
+/// A JSON object of ours, in that version. Throws an Error that names the file.
 nlohmann::json read_json_file(const std::string& path, std::string_view what);
 
 }  // namespace v2xauth::cli

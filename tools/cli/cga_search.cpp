@@ -52,7 +52,7 @@ class Bookmark {
 
   /// Returns false, having said why, if it cannot.
   bool save() {
-    const nlohmann::ordered_json json = {{"version", 1},
+    const nlohmann::ordered_json json = {{"version", file_version},
                                          {"puzzle", puzzle_name_},
                                          {"start", to_hex(start)},
                                          {"failed_tries", failed_tries},

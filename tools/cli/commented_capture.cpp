@@ -25,7 +25,7 @@ std::string comment_on(const schemes::Record& record) {
   std::string comment(name_of(record.outcome));
   if (!record.detail.empty()) comment += ": " + printable(record.detail);
   if (!record.signer.empty())
-    comment += fmt::format(" (signer {}, signature {})", to_hex(record.signer), name_of(record.signature));
+    comment += fmt::format(" (signer {}, signature {})", record.signer_text(), name_of(record.signature));
   return comment;
 }
 
@@ -62,7 +62,7 @@ void CommentedCapture::write(const schemes::Record& record) {
   held_.pop_front();
 }
 
-void CommentedCapture::finish() {
+void CommentedCapture::flush() {
   if (std::fflush(file_.get()) != 0) throw_errno("cannot write " + path_);
 }
 

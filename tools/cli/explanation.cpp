@@ -62,9 +62,9 @@ Words region_words(const wire::Region& region) {
     words.push_back("polygon corner " + position_text(corner));
   for (const wire::Country& country : region.countries) {
     words.push_back(fmt::format("country {}", country.code));
-    for (const wire::Province& province : country.provinces.value_or(std::vector<wire::Province>())) {
+    country.for_each_province([&](const wire::Province& province) {
       words.back() += fmt::format(", {}region {}", province.subregions ? "part of " : "", province.code);
-    }
+    });
   }
   return words;
 }

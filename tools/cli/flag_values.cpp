@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -28,22 +27,24 @@ std::vector<double> numbers_flag(std::string_view flag, std::string text, std::s
   std::replace(text.begin(), text.end(), ',', ' ');
   std::istringstream words(text);
   std::vector<double> numbers;
-  for (double number = 0; words >> number;) numbers.push_back(number);
-  if (!words.eof() || numbers.size() < least || numbers.size() > most) throw Error(problem);
+  for (std::string word; words >> word;) {
+    std::istringstream digits(word);
+    if (!(digits >> numbers.emplace_back()) || !digits.eof()) throw Error(problem);
+  }
+  if (numbers.size() < least || numbers.size() > most) throw Error(problem);
   return numbers;
 }
 
 std::vector<wire::Position> positions_flag(std::string_view flag, std::span<const double> degrees) {
-  const auto units = [](double value) {
-    return static_cast<int32_t>(std::lround(value * wire::Position::units_per_degree));
-  };
   std::vector<wire::Position> positions;
   for (size_t i = 0; i < degrees.size(); i += 2) {
-    if (i + 1 == degrees.size() || std::abs(degrees[i]) > 90 || std::abs(degrees[i + 1]) > 180) {
+    const std::optional<wire::Position> position =
+        i + 1 < degrees.size() ? wire::position_in_degrees(degrees[i], degrees[i + 1]) : std::nullopt;
+    if (!position) {
       throw Error(fmt::format(
           "{}: each position is a latitude from -90 to 90 and a longitude from -180 to 180", flag));
     }
-    positions.push_back({units(degrees[i]), units(degrees[i + 1])});
+    positions.push_back(*position);
   }
   return positions;
 }

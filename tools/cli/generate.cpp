@@ -2,6 +2,7 @@
 
 #include "app/schema_file.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/pcap_handle.hpp"
 #include "tools/cli/commands.hpp"
@@ -53,6 +54,29 @@ class CaptureWriter {
   Handle<pcap_dumper_t, pcap_dump_close> dumper_;
 };
 
+/// A real site has files of the same names, and would lose them and then trust the test PKI.
+void claim_directory(const std::filesystem::path& directory) {
+  const std::filesystem::path settings = directory / "v2xauth.toml";
+  const std::string_view first_line = configuration.substr(0, configuration.find('\n'));
+  std::error_code error;
+  if (exists(settings, error) &&
+      decode_text(read_file(settings, limits::config_file_bytes)).starts_with(first_line))
+    return;
+  for (const char* name : {"v2xauth.toml", "authority.key", "traffic.pcap", "forged.txt", "test-keys",
+                           "trust/root.oer", "trust/authority.oer", "trust/revoked.crl", "trust/anchor.der",
+                           "trust/site.der", "trust/router.der"}) {
+    if (exists(directory / name, error)) {
+      throw Error(
+          fmt::format("{} exists, and no v2xauth.toml from generate is there to show that it is a test's; "
+                      "choose another --out",
+                      (directory / name).string()));
+    }
+  }
+  if (!create_directories(directory, error) && error)
+    throw Error("cannot create " + directory.string() + ": " + error.message());
+  write_file(settings, as_bytes(configuration));
+}
+
 /// A list from an earlier run would be signed by a root that is gone, and stop start-up.
 void write_revocations(const GenerateOptions& options, const traffic::TestPki& pki, WallTime start) {
   using namespace std::chrono_literals;
@@ -82,12 +106,12 @@ int generate(const GenerateOptions& options) {
   const bool is_keyed = traffic::is_keyed_scheme(options.road.scheme);
   if (!options.schema.empty() && options.road.scheme != "rapid")
     throw Error("only --scheme rapid has a --schema");
-  if (!is_keyed && !options.road.carrier.empty())
-    throw Error("--carrier is for the schemes rapid, hashchain and dkema");
+  traffic::check_carrier(options.road.scheme, options.road.carrier);
   std::optional<trust::Schema> schema;
   if (!options.schema.empty()) schema = app::read_schema_file(options.schema);
   const WallTime start = time_flag("--start", options.start);
   const traffic::TestPki pki = traffic::TestPki::create(start, options.curve.value_or(Curve::nist_p256));
+  claim_directory(directory);
   pki.save(directory);
   std::string settings(configuration);
   if (is_ieee) settings += fmt::format("\n[site]\ncountry = {}\n", traffic::united_states);

@@ -32,6 +32,11 @@ class MemoryFile {
   FileDescriptor file_;
 };
 
+bool can_only_be_frames(const std::string& path) {
+  std::error_code missing;
+  return io::is_capture(path) || std::filesystem::file_size(path, missing) > limits::trust_file_bytes;
+}
+
 class Inspector {
  public:
   explicit Inspector(const InspectOptions& options)
@@ -39,7 +44,7 @@ class Inspector {
 
   /// Returns whether everything in the file passes.
   bool inspect(const std::string& path) {
-    if (io::is_capture(path)) return inspect_frames(path);
+    if (can_only_be_frames(path)) return inspect_frames(path);
     const trust::TrustFile file = trust::read_trust_file(path);
     const ByteView bytes = *file.bytes;
     const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
@@ -134,7 +139,7 @@ class Inspector {
 
   /// The frames before the one that is asked for are judged too, since they may hold its certificate.
   bool inspect_frames(const std::string& path) {
-    const auto file = io::open_frame_file(path);
+    const auto file = io::open_frame_file(path, {.name = input_name(options_.file)});
     const auto pipeline =
         app::assemble_pipeline(config_, trust_, choose_clock(config_, *file), app::Mode::file);
     RecordCallback sink([&](const schemes::Record& record) {
@@ -152,7 +157,7 @@ class Inspector {
     pipeline->drain();
     if (broken_off) throw Error(*broken_off);
     if (frames < options_.frame.value_or(1))
-      throw Error(fmt::format("{} has only {}", options_.file, counted(frames, "frame")));
+      throw Error(fmt::format("{} has only {}", file->name(), counted(frames, "frame")));
     return all_pass_;
   }
 
@@ -184,7 +189,7 @@ int inspect(const InspectOptions& options) {
   if (!std::filesystem::is_regular_file(path, missing))
     copy.emplace(read_file(path, limits::trust_file_bytes));
   const std::string file = copy ? copy->path() : path;
-  if (!io::is_capture(file) && trust::is_key_text(read_secret_text(file, limits::trust_file_bytes))) {
+  if (!can_only_be_frames(file) && trust::is_key_text(read_secret_text(file, limits::trust_file_bytes))) {
     print(explain_key(trust::read_key_file(file)));
     return 0;
   }

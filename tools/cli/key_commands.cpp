@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "io/log.hpp"
 #include "tools/cli/flag_values.hpp"
+#include "tools/cli/new_files.hpp"
 #include "tools/cli/output.hpp"
 #include "trust/key_tree.hpp"
 
@@ -21,47 +22,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// The files of one NAME, which are made all or not at all.
-class NewFiles {
- public:
-  NewFiles(const std::string& name, std::initializer_list<const char*> endings)
-      : stem_(name.ends_with(".key") || name.ends_with(".pub") ? name.substr(0, name.size() - 4) : name) {
-    if (fs::path(stem_).filename().empty()) throw Error("--out: give a NAME for the files, as in keys/rsu");
-    std::error_code reported_by_the_write;
-    for (const char* ending : endings) {
-      if (fs::exists(fs::symlink_status(stem_ + ending, reported_by_the_write)))
-        throw Error(stem_ + ending + " exists, and keys are never overwritten; choose another --out");
-    }
-    fs::create_directories(fs::path(stem_).parent_path(), reported_by_the_write);
-  }
-  NewFiles(const NewFiles&) = delete;
-  NewFiles& operator=(const NewFiles&) = delete;
-
-  ~NewFiles() {
-    std::error_code ignored;
-    for (const std::string& file : made_) fs::remove(file, ignored);
-  }
-
-  void add_key(const char* ending, const trust::KeyFile& key) {
-    create_key_file(stem_ + ending, key);
-    made_.push_back(stem_ + ending);
-  }
-
-  void add_text(const char* ending, const std::string& text) {
-    create_file(stem_ + ending, as_bytes(text), 0644);
-    made_.push_back(stem_ + ending);
-  }
-
-  int keep(const std::string& what) {
-    const std::string names = printable(fmt::format("{}", fmt::join(std::exchange(made_, {}), " and ")));
-    print(fmt::format("Wrote {}: {}\n", names, what));
-    return 0;
-  }
-
- private:
-  std::string stem_;
-  std::vector<std::string> made_;
-};
+int keep(NewFiles& files, const std::string& what) {
+  print(fmt::format("Wrote {}: {}\n", files.keep(), what));
+  return 0;
+}
 
 trust::GroupAuthority read_authority(const std::string& name) {
   std::error_code reported_by_the_read;
@@ -97,8 +61,8 @@ int make_rapid_key(const RapidKeyOptions& options) {
   const trust::RapidPrivate key = trust::new_rapid_key(options.bits, schema);
   files.add_key(".key", key);
   files.add_key(".pub", key.public_part);
-  return files.keep(
-      fmt::format("{} Rapid key {}", schema ? "structured" : "free-form", to_hex(key.public_part.name)));
+  return keep(files, fmt::format("{} Rapid key {}", schema ? "structured" : "free-form",
+                                 to_hex(key.public_part.name)));
 }
 
 int make_group(const GroupOptions& options) {
@@ -117,7 +81,7 @@ int make_group(const GroupOptions& options) {
   NewFiles files(options.out, {".key"});
   const trust::GroupAuthority authority = trust::new_group(terms, std::bit_width(options.members - 1));
   files.add_key(".key", authority);
-  return files.keep("the authority of " + describe(authority.terms));
+  return keep(files, "the authority of " + describe(authority.terms));
 }
 
 int make_member(const MemberOptions& options) {
@@ -126,7 +90,7 @@ int make_member(const MemberOptions& options) {
   files.add_key(".key", member);
   if (member.terms.start > wire::to_compact_time(wall_now()))
     io::log::warning("this member can neither send nor receive until its chain starts");
-  return files.keep(fmt::format("member {} of {}", member.number, describe(member.terms)));
+  return keep(files, fmt::format("member {} of {}", member.number, describe(member.terms)));
 }
 
 int make_next_chain(const RekeyOptions& options) {
@@ -141,19 +105,19 @@ int make_next_chain(const RekeyOptions& options) {
   for (const wire::KeyUpdate& update : next.updates) updates += to_hex(update.encoding()) + '\n';
   NewFiles files(options.out, {".key", ".updates"});
   files.add_key(".key", next.authority);
-  files.add_text(".updates", updates);
+  files.add(".updates", as_bytes(updates));
   const std::vector<uint64_t>& revoked = next.authority.revoked;
-  return files.keep(fmt::format("{}\nEarlier chains end at {}. Revoked: {}.\nUse this authority from now on.",
-                                describe(next.authority.terms),
-                                to_iso8601(wire::from_compact_time(earlier_end)),
-                                revoked.empty() ? "none" : fmt::format("{}", fmt::join(revoked, ", "))));
+  return keep(files,
+              fmt::format("{}\nEarlier chains end at {}. Revoked: {}.\nUse this authority from now on.",
+                          describe(next.authority.terms), to_iso8601(wire::from_compact_time(earlier_end)),
+                          revoked.empty() ? "none" : fmt::format("{}", fmt::join(revoked, ", "))));
 }
 
 int make_dkema_key(const DkemaKeyOptions& options) {
   NewFiles files(options.out, {".key"});
   const trust::DkemaSecret key = trust::new_dkema_key();
   files.add_key(".key", key);
-  return files.keep(fmt::format("DKEMA key {}. DKEMA is experimental.", to_hex(key.name)));
+  return keep(files, fmt::format("DKEMA key {}. DKEMA is experimental.", to_hex(key.name)));
 }
 
 }  // namespace v2xauth::cli

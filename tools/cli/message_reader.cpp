@@ -61,8 +61,9 @@ class Input {
   }
 
   void take_line(std::string_view line, bool is_hex) const {
-    if (trimmed(line).empty() || (is_hex && trimmed(line).starts_with('#'))) return;
-    const std::optional<Bytes> payload = is_hex ? from_hex(trimmed(line)) : Bytes(line.begin(), line.end());
+    if ((is_hex ? without_comment(line) : trimmed(line)).empty()) return;
+    const std::optional<Bytes> payload =
+        is_hex ? from_hex(unquoted(without_comment(line))) : Bytes(line.begin(), line.end());
     if (!payload) throw Error("it is not whole bytes of hex");
     reader_.on_message(*payload);
   }

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "signing/geonetworking_headers.hpp"
 #include "tools/cli/flag_values.hpp"
+#include "tools/cli/new_files.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/traffic/list_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
@@ -40,12 +41,6 @@ Credential load(const std::string& name) {
 Bytes certificate_in(const std::string& name) {
   std::error_code missing;
   return traffic::load_certificate(fs::is_regular_file(name, missing) ? name : stem_of(name) + ".oer");
-}
-
-void save(const fs::path& file, ByteView content, mode_t permissions = 0644) {
-  std::error_code reported_by_the_write;
-  fs::create_directories(file.parent_path(), reported_by_the_write);
-  write_file(file, content, permissions);
 }
 
 traffic::PermissionSpec read_permission(const std::string& text, uint16_t series) {
@@ -135,7 +130,8 @@ int save_list(const ListOptions& options, const Bytes& list) {
       trust::read_trust_file(options.out).lists.empty()) {
     throw Error(options.out + " exists already, and is no list; remove it or give another --out");
   }
-  save(options.out, list);
+  fs::create_directories(fs::path(options.out).parent_path(), missing);
+  write_file(options.out, list);
   print(fmt::format("Wrote {}\n", printable(options.out)));
   return 0;
 }
@@ -143,11 +139,8 @@ int save_list(const ListOptions& options, const Bytes& list) {
 }  // namespace
 
 int make_certificate(const CertificateOptions& options) {
-  const std::string stem = stem_of(options.out);
-  for (const std::string& file : {stem + ".key", stem + ".oer"}) {
-    std::error_code missing;
-    if (fs::exists(file, missing)) throw Error(file + " exists already; remove it or give another --out");
-  }
+  NewFiles files(options.out, {".key", ".oer"});
+  const std::string& stem = files.stem();
   const std::optional<Credential> issuer =
       options.issuer.empty() ? std::nullopt : std::optional(load(options.issuer));
   const bool is_ticket = options.role == Role::ticket;
@@ -174,8 +167,9 @@ int make_certificate(const CertificateOptions& options) {
   wire::read_certificate(in);
   if (const auto refusal = in.refusal())
     throw Error("that would be of no use: " + std::string(refusal->detail));
-  save(stem + ".key", made.key.to_pem(), 0600);
-  save(stem + ".oer", made.certificate);
+  files.add(".key", made.key.to_pem(), 0600);
+  files.add(".oer", made.certificate);
+  files.keep();
   print(fmt::format("Wrote certificate {0} to {1}.oer, and its key to {1}.key\n", to_hex(made.id()),
                     printable(stem)));
   return 0;

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "io/daemon_client.hpp"
 #include "io/frame_file.hpp"
+#include "io/log.hpp"
 #include "io/statistics_text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
@@ -19,6 +20,7 @@ using Seconds = std::chrono::duration<double>;
 
 /// For hex text, which has no times of its own.
 constexpr double default_rate = 1000;
+constexpr Seconds longest_silent_wait = 10s;
 
 /// Sends frames on a schedule. Times count from the start, so a late frame does not delay the rest.
 class Sender {
@@ -32,11 +34,15 @@ class Sender {
     std::optional<WallTime> first_time;
     while (const std::optional<pipeline::Frame> frame = file.next()) {
       if (!first_time) first_time = frame->received;
-      if (!wait_until(rate              ? turn_at(*rate)
-                      : frame->received ? Seconds(*frame->received - *first_time)
-                                        : Seconds())) {
-        return;
+      const Seconds due = rate              ? turn_at(*rate)
+                          : frame->received ? Seconds(*frame->received - *first_time)
+                                            : Seconds();
+      if (!rate && due - elapsed() > longest_silent_wait) {
+        io::log::warning(
+            fmt::format("the capture's next frame comes in {:.0f} s; give --rate to leave out such gaps",
+                        (due - elapsed()).count()));
       }
+      if (!wait_until(due)) return;
       send(*frame);
     }
   }
@@ -136,7 +142,7 @@ int replay(const ReplayOptions& options) {
   std::unique_ptr<io::FrameFile> file;
   std::optional<traffic::Road> road;
   if (options.live_directory.empty()) {
-    file = io::open_frame_file(options.file);
+    file = io::open_frame_file(options.file, {.is_stopped = StopSignal::is_raised});
   } else {
     road = traffic::Road::from_directory(options.road, options.live_directory, wall_now(), true);
   }
@@ -152,6 +158,10 @@ int replay(const ReplayOptions& options) {
     } else {
       sender.send_file(*file, options.rate);
     }
+  } catch (const io::Interrupted&) {
+    // It ends as it does when the signal comes between two frames.
+    report(sender, counter, options.json);
+    return 0;
   } catch (const Error&) {
     if (sender.transmitted() > 0) report(sender, counter, options.json);
     throw;

@@ -15,7 +15,8 @@ class StopSignal {
     sigaction(SIGTERM, &action, nullptr);
   }
 
-  explicit operator bool() const { return raised_ != 0; }
+  static bool is_raised() { return raised_ != 0; }
+  explicit operator bool() const { return is_raised(); }
 
  private:
   static inline volatile std::sig_atomic_t raised_ = 0;

@@ -2,6 +2,7 @@
 
 #include "io/addresses.hpp"
 #include "io/pcap_handle.hpp"
+#include "io/udp_sender.hpp"
 #include "wire/ethernet.hpp"
 
 namespace v2xauth::cli {
@@ -33,19 +34,14 @@ Transmitter interface_transmitter(const std::string& name) {
 }
 
 Transmitter udp_transmitter(const std::string& address) {
-  const io::SocketAddress target = io::udp_address(address);
-  const auto udp = std::make_shared<FileDescriptor>(socket(target.family(), SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  if (!*udp) throw_errno("cannot open a UDP socket for " + address);
-  return [address, target, udp](const pipeline::Frame& frame) {
+  return [address, udp = std::make_shared<io::UdpSender>(address, true)](const pipeline::Frame& frame) {
     wire::Envelope envelope;
     if (wire::unwrap(frame.framing, frame.bytes, envelope)) return false;
     // An IPv6 packet alone is not among the forms of a datagram.
     const bool needs_ethernet = envelope.carrier == wire::Carrier::neighbor_discovery;
     if (needs_ethernet && frame.framing != wire::Framing::ethernet) return false;
     const ByteView datagram = needs_ethernet ? frame.bytes : envelope.content;
-    if (sendto(udp->get(), datagram.data(), datagram.size(), 0, target.get(), target.length) >= 0) {
-      return true;
-    }
+    if (udp->send(datagram)) return true;
     if (errno == EMSGSIZE) return false;
     throw_errno("cannot send to UDP " + address);
   };

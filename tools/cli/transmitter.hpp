@@ -9,7 +9,7 @@ using Transmitter = std::function<bool(const pipeline::Frame&)>;
 
 /// Sends Ethernet frames as they are.
 Transmitter interface_transmitter(const std::string& name);
-/// Sends each frame's IEEE 1609.2 packet, without the headers around it.
+/// Sends each frame's signed packet, or for Neighbor Discovery the whole Ethernet frame.
 Transmitter udp_transmitter(const std::string& address);
 
 }  // namespace v2xauth::cli

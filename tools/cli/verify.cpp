@@ -14,9 +14,11 @@
 #include "tools/cli/commented_capture.hpp"
 #include "tools/cli/detached.hpp"
 #include "tools/cli/file_run.hpp"
+#include "tools/cli/new_files.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/progress.hpp"
 #include "tools/cli/report_page.hpp"
+#include "tools/cli/stop_signal.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -38,6 +40,7 @@ FileDescriptor check_report_path(const VerifyOptions& options) {
   refuse_to_overwrite("--report", options.report, options.file, "read");
   if (!options.commented_capture.empty())
     refuse_to_overwrite("--report", options.report, options.commented_capture, "written as a capture");
+  refuse_to_replace_key("--report", options.report);
   FileDescriptor page(open(options.report.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
   if (!page) throw_errno("cannot write " + options.report);
   return page;
@@ -66,17 +69,19 @@ int verify(const VerifyOptions& options) {
   RecordPrinter printer(options.format);
   std::optional<app::TrustKeeper> trust;
   std::unique_ptr<pipeline::Pipeline> pipeline;
+  std::optional<CommentedCapture> capture;
   const auto catch_up = [&] {
     if (pipeline) pipeline->drain();
     printer.flush();
+    if (capture) capture->flush();
   };
-  const auto file = io::open_frame_file(options.file, catch_up);
+  const auto file = io::open_frame_file(options.file, {catch_up, StopSignal::is_raised});
   const JudgingClock clock = choose_clock(config, *file);
   pipeline = app::assemble_pipeline(config, trust.emplace(config, false), clock, app::Mode::file);
 
-  std::optional<CommentedCapture> capture;
   if (!options.commented_capture.empty()) {
     refuse_to_overwrite("--write", options.commented_capture, options.file, "read");
+    refuse_to_replace_key("--write", options.commented_capture);
     capture.emplace(options.commented_capture);
   }
   std::optional<ReportCharts> charts;
@@ -94,6 +99,9 @@ int verify(const VerifyOptions& options) {
   });
   pipeline->add_sink(sink);
 
+  // What came through a pipe cannot be read again, and Ctrl-C is the usual way to end one.
+  std::optional<StopSignal> stop;
+  if (!file->input().fraction_read()) stop.emplace();
   std::optional<Progress> progress;
   if (shows_progress(options)) progress.emplace(*file);
   const std::optional<std::string> broken_off = feed(*file, *pipeline, [&](const pipeline::Frame& frame) {
@@ -103,7 +111,6 @@ int verify(const VerifyOptions& options) {
   });
   catch_up();
   progress.reset();
-  if (capture) capture->finish();
 
   const pipeline::Statistics statistics = pipeline->statistics();
   report(options, io::to_protobuf(statistics), summary);

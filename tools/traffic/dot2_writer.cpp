@@ -21,7 +21,6 @@ Writer point_of(const crypto::SigningKey& key) {
 
 void write_validity(Writer& out, const CertificateSpec& spec) {
   enum Unit { hours = 4, years = 6 };
-  constexpr uint32_t hours_in_a_year = 8766;
   out.time32(spec.start);
   if (spec.hours <= UINT16_MAX) {
     out.choice(hours).u16(spec.hours);

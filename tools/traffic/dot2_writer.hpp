@@ -10,6 +10,8 @@ using signing::Credential;
 using signing::load_certificate;
 using signing::load_credential;
 using signing::MessageSpec;
+
+constexpr uint32_t hours_in_a_year = 8766;
 using signing::sign_message;
 
 struct PermissionSpec {

@@ -10,6 +10,11 @@
 
 namespace v2xauth::traffic {
 
+void check_carrier(std::string_view scheme, std::string_view carrier) {
+  if (!is_keyed_scheme(scheme) && !carrier.empty())
+    throw Error("--carrier is for the schemes rapid, hashchain and dkema");
+}
+
 std::string create_test_keys(const std::filesystem::path& directory, std::string_view scheme, WallTime start,
                              const std::optional<trust::Schema>& schema) {
   using namespace std::chrono_literals;

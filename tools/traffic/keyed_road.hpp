@@ -13,6 +13,9 @@ inline bool is_keyed_scheme(std::string_view scheme) {
   return scheme == "rapid" || scheme == "hashchain" || scheme == "dkema";
 }
 
+/// Throws Error if a carrier is named for a scheme that has its own.
+void check_carrier(std::string_view scheme, std::string_view carrier);
+
 /// Replaces those of the scheme, and returns the configuration that verifies its traffic.
 std::string create_test_keys(const std::filesystem::path& directory, std::string_view scheme, WallTime start,
                              const std::optional<trust::Schema>& schema);

@@ -38,8 +38,7 @@ Road::Road(const RoadSettings& settings, KeyedSenders senders, WallTime start) :
 
 Road Road::from_directory(const RoadSettings& settings, const std::filesystem::path& directory,
                           WallTime start, bool is_live) {
-  if (!is_keyed_scheme(settings.scheme) && !settings.carrier.empty())
-    throw Error("--carrier is for the schemes rapid, hashchain and dkema");
+  check_carrier(settings.scheme, settings.carrier);
   if (settings.scheme == "send") {
     Road road(settings, start);
     road.link_ = std::make_unique<SendLink>(directory, settings.vehicles);

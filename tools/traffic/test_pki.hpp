@@ -6,7 +6,6 @@
 
 namespace v2xauth::traffic {
 
-constexpr uint32_t hours_in_a_year = 8766;
 /// As in the US.
 constexpr uint16_t pseudonym_series = 1;
 constexpr uint16_t authority_series = 2;

@@ -1,12 +1,23 @@
 # Fails unless every file under ROOT includes only what its folder may see.
 cmake_minimum_required(VERSION 3.22)
 
+set(layers base wire crypto trust signing schemes pipeline io app)
+list(JOIN layers | our_folders)
+string(APPEND our_folders "|gpu|tools|tests")
+
+file(GLOB folders RELATIVE ${ROOT}/daemon ${ROOT}/daemon/*)
+foreach(folder IN LISTS folders)
+  if(IS_DIRECTORY ${ROOT}/daemon/${folder} AND NOT folder IN_LIST layers)
+    message(SEND_ERROR "daemon/${folder} has no place among the layers of cmake/check_includes.cmake")
+  endif()
+endforeach()
+
 function(check folder allowed)
   file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${folder}/*.cpp ${ROOT}/${folder}/*.hpp ${ROOT}/${folder}/*.h ${ROOT}/${folder}/*.cu)
   foreach(file IN LISTS files)
-    file(STRINGS ${ROOT}/${file} lines REGEX "^#include \"")
+    file(STRINGS ${ROOT}/${file} lines REGEX "^[ \t]*#[ \t]*include[ \t]*(\"|<(${our_folders})/)")
     foreach(line IN LISTS lines)
-      if(NOT line MATCHES "\"(${allowed})" OR line MATCHES "\\.\\./")
+      if(NOT line MATCHES "[\"<](${allowed})" OR line MATCHES "\\.\\./")
         message(SEND_ERROR "${file} may not have ${line}; see docs/architecture.md")
       endif()
     endforeach()
@@ -15,7 +26,7 @@ endfunction()
 
 # Each sees itself and those before it.
 set(below "")
-foreach(layer base wire crypto trust signing schemes pipeline io app)
+foreach(layer IN LISTS layers)
   list(APPEND below ${layer}/)
   if(layer STREQUAL io)
     list(APPEND below v2xauth.pb.h)

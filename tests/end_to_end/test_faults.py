@@ -26,9 +26,10 @@ YEAR = 365 * 86400
 
 
 def still_verifies(daemon, road):
-    sent = daemon.replay("--live", road, "--count", 50, "--forged", 0.2, "--vehicles", 50)
-    nonzero(daemon.stats())
-    return sent["verified"] == 40
+    before = daemon.stats()
+    daemon.replay("--live", road, "--count", 50, "--forged", 0.2, "--vehicles", 50)
+    after = daemon.settled(before["received"] + before["kernel_drops"] + 50)
+    return nonzero(after).get("verified", 0) - before["outcomes"]["verified"] == 40
 
 
 def subscriber(daemon, protocol):
@@ -121,16 +122,16 @@ def test_a_step_of_years_admits_no_replay_and_stops_nothing(rig, tmp_path, monke
     pki(tmp_path, f"root --out trust/root {start}")
     pki(tmp_path, f"ticket --out car --issuer trust/root {start}")
     step = rig.enter_context((tmp_path / "step").open("wb", buffering=0))
-    step.write(bytes(8))
+    step.write(bytes(16))
     with monkeypatch.context() as patch:
         patch.setenv("V2XAUTH_CLOCK_STEP", step.name)
         patch.setenv("LD_PRELOAD", str(BUILD / "tests/libstepped_clock.so"))
         patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0")
         station = Station(rig, tmp_path)
 
-    def step_to(seconds):
+    def step_to(seconds, received_before=0):
         """Returns a message that is fresh then."""
-        os.pwrite(step.fileno(), struct.pack("q", seconds), 0)
+        os.pwrite(step.fileno(), struct.pack("qq", seconds, seconds - received_before), 0)
         return message(
             tmp_path, f"--time {(datetime.now(timezone.utc) + timedelta(seconds=seconds)).isoformat()}"
         )
@@ -141,11 +142,16 @@ def test_a_step_of_years_admits_no_replay_and_stops_nothing(rig, tmp_path, monke
     assert station.judge(before) == ("stale" if years > 0 else "future")
     assert [station.judge(during), station.judge(during)] == ["verified", "duplicate"]
     after = step_to(0)
+    assert station.judge(after) == "verified"
     assert station.judge(before) in ("duplicate", "overload")
     assert station.judge(during) == ("future" if years > 0 else "stale")
     assert station.judge(step_to(700)) == "verified"
     assert station.judge(after) == "stale"
-    assert station.stats()["latency_seconds"]["max"] < 60
+    # The step comes while a frame waits in the kernel.
+    waiting = step_to(0)
+    step_to(years * YEAR, received_before=years * YEAR)
+    assert station.judge(waiting) == ("expired" if years > 0 else "verified")
+    assert 0 < station.stats()["latency_seconds"]["max"] < 60
 
 
 @pytest.mark.parametrize("fault", ["crashes", "hangs", "accepts-all", "refuses-all", "skips-kernels"])

@@ -6,13 +6,19 @@ import shutil
 
 import pytest
 
+from conftest import verify
 from pcap import read_pcap, write_pcap
 from rig import BUILD, ROOT, run
-from seeds import seeds_of
+from seeds import seeds_of, stored_site
 
 TARGETS = (
     "link_layers wsmp geonetworking coer lists send envelope hex captures requests pipeline insider".split()
 )
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return stored_site(tmp_path_factory.mktemp("fuzz") / "site")
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +46,7 @@ def test_no_input_breaks_a_promise(target, site, seeds, tmp_path):
     inputs = seeds[target] + [damaged(chance.choice(seeds[target]), chance) for _ in range(500)]
     for number, data in enumerate(inputs):
         (tmp_path / str(number)).write_bytes(data)
-    files = [*tmp_path.iterdir(), *(ROOT / "tests/fuzz/found" / target).glob("*")]
+    files = [*sorted(tmp_path.iterdir()), *sorted((ROOT / "tests/fuzz/found" / target).glob("*"))]
     result = replay(target, site, files)
     assert result.returncode == 0, (result.stdout.splitlines()[-1:], result.stderr)
     assert len(result.stdout.splitlines()) == len(files) and set(seeds) == set(TARGETS)
@@ -52,3 +58,8 @@ def test_the_pipeline_target_notices_a_verified_message_that_is_not_the_sites(si
     write_pcap(other / "traffic.pcap", rest)
     (tmp_path / "input").write_bytes(b"\0" + first[1])
     assert "only what was signed is verified" in replay("pipeline", other, [tmp_path / "input"]).stderr
+
+
+def test_the_stored_keys_lists_and_frames_still_open_and_verify(site):
+    status, records = verify(site / "traffic.pcap", "--config", site / "v2xauth.toml", "--clock", "message")
+    assert (status, len({record["scheme"] for record in records})) == (0, 6)

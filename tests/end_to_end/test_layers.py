@@ -5,6 +5,14 @@ import pytest
 from rig import ROOT, run
 
 
+def complaint(root, file, line):
+    (root / file).parent.mkdir(parents=True, exist_ok=True)
+    (root / file).write_text(line + "\n")
+    result = run("cmake", f"-DROOT={root}", "-P", ROOT / "cmake/check_includes.cmake", check=False)
+    assert (result.returncode == 0) == (result.stderr == "")
+    return result.stderr
+
+
 @pytest.mark.parametrize(
     ("file", "included", "is_allowed"),
     [
@@ -21,7 +29,11 @@ from rig import ROOT, run
     ],
 )
 def test_includes_go_one_way(file, included, is_allowed, tmp_path):
-    (tmp_path / file).parent.mkdir(parents=True)
-    (tmp_path / file).write_text(f'#include "{included}"\n')
-    result = run("cmake", f"-DROOT={tmp_path}", "-P", ROOT / "cmake/check_includes.cmake", check=False)
-    assert (result.returncode == 0, file not in result.stderr) == (is_allowed, is_allowed)
+    assert (file not in complaint(tmp_path, file, f'#include "{included}"')) == is_allowed
+
+
+def test_no_other_spelling_or_new_folder_gets_by(tmp_path):
+    assert complaint(tmp_path, "daemon/base/a.cpp", "#include <sys/stat.h>") == ""
+    for line in ("#include <app/config.hpp>", ' #  include"app/config.hpp"'):
+        assert "daemon/base/a.cpp" in complaint(tmp_path, "daemon/base/a.cpp", line)
+    assert "daemon/new" in complaint(tmp_path, "daemon/new/a.cpp", "")

@@ -1,4 +1,4 @@
-"""At each limit of docs/limits.md the input passes, and beyond it the refusal is clear. All under caps."""
+"""At a limit of docs/limits.md the input passes, and beyond it the refusal is clear. All under caps."""
 
 import gzip
 import json
@@ -87,6 +87,31 @@ def test_chain_length(tmp_path):
     assert "more than 8 certificates" in outcome_of(tmp_path, message(tmp_path, signer="car7"))
 
 
+def test_certificate_size(home):
+    def ticket(name, name_bytes):
+        permissions = ",".join(f"{psid}:{'00' * 31}" for psid in range(1000, 1049))
+        pki(
+            home, f"ticket --out {name} --issuer aa --psid 37,{permissions},2000:00 --name {'n' * name_bytes}"
+        )
+        return (home / f"{name}.oer").read_bytes()
+
+    room = 2048 - len(ticket("probe", 1)) + 1
+    largest = ticket("largest", room)
+    packet = message(home, signer="largest")
+    assert (len(largest), outcome_of(home, packet)) == (2048, "verified: ")
+    longer = packet.replace(bytes([room]) + b"n" * room, bytes([room + 1]) + b"n" * (room + 1))
+    assert re.match("unsupported: .*2,048", outcome_of(home, longer))
+
+
+def test_region_parts(home):
+    pki(home, "ticket --out local --issuer aa" + " --rectangle 49,11,48,12" * 64)
+    packet = message(home, "--location 48.5,11.5", signer="local")
+    assert outcome_of(home, packet) == "verified: "
+    rectangle = struct.pack(">4i", *(degrees * 10**7 for degrees in (49, 11, 48, 12)))
+    longer = packet.replace(b"\x40" + rectangle, b"\x41" + rectangle * 2)
+    assert re.match("unsupported: .*more than 64", outcome_of(home, longer))
+
+
 def test_a_count_or_length_from_the_wire_reserves_nothing(home):
     packet = message(home)
     certificates = packet.index(b"\x81\x01\x01")
@@ -100,10 +125,12 @@ def test_a_count_or_length_from_the_wire_reserves_nothing(home):
 def test_list_entries(home):
     pki(home, "crl --out trust/long --signer root --made-up-devices 100000")
     assert outcome_of(home, message(home)) == "verified: "
-    with (home / "trust/long").open("ab") as file:
-        file.truncate(50 << 30)
-    result = capped_verify(home, home / "packet")
-    assert result.returncode == 2 and re.search("trust/long.* larger than", result.stderr)
+    for size in (64 << 20, (64 << 20) + 1, 50 << 30):
+        with (home / "trust/long").open("ab") as file:
+            file.truncate(size)
+        result = capped_verify(home, home / "packet")
+        assert result.returncode == (2 if size > 64 << 20 else 0)
+        assert bool(re.search("trust/long.* larger than", result.stderr)) == (size > 64 << 20)
 
 
 @pytest.mark.parametrize("form", ["pcap", "pcapng", "gzip"])
@@ -122,7 +149,7 @@ def test_a_capture_that_claims_or_unpacks_to_gigabytes(home, form):
     if form == "gzip":
         assert (result.returncode, result.stdout.count('"ignored"')) == (0, 10_000)
     else:
-        assert result.returncode == 2 and "capture" in result.stderr
+        assert result.returncode == 2 and "4294967" in result.stderr
 
 
 def test_more_signers_than_are_remembered(home):
@@ -143,6 +170,21 @@ def test_sources_and_forwards(home):
     assert "64" in complaint_about(sources(65), home)
     assert "64" in complaint_about(sources(60_000), home)
     assert "32" in complaint_about(forwards(33), home)
+
+
+def test_keys_and_their_files(home):
+    def keys(count):
+        return "input.udp = '127.0.0.1:20000'\n" + "".join(
+            f"[[key]]\nfile = '{number}.key'\npsids = 32\n" for number in range(count)
+        )
+
+    for number in range(257):
+        pki(home, f"dkema --out {number}")
+    assert complaint_about(keys(256), home) is None
+    assert "256" in complaint_about(keys(257), home).replace("256.key", "")
+    with (home / "0.key").open("ab") as file:
+        file.truncate((16 << 20) + 1)
+    assert "larger than" in complaint_about(keys(1), home)
 
 
 def test_the_configuration_file(home):

@@ -59,6 +59,11 @@ def test_no_flipped_bit_or_cut_is_verified_with_other_content(site, genuine, tmp
     assert len(records) == len(damaged)
     passed = [claims(record) for record in records if record["outcome"] == "verified"]
     assert sorted(passed) == sorted(map(claims, genuine))
+    # These would have passed, had they come first.
+    repeats = [
+        record for record in records if (record["outcome"], record.get("signature")) == ("duplicate", "valid")
+    ]
+    assert repeats and set(map(claims, repeats)) <= set(passed)
     refused = {record["scheme"] for record in records if record["outcome"] == "bad_signature"}
     assert len(refused) == 6
 

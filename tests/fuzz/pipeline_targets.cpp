@@ -1,4 +1,4 @@
-// $V2XAUTH_FUZZ_SITE is a directory that tools/lib/mixed_site.py has made.
+// $V2XAUTH_FUZZ_SITE is a copy of site/.
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -52,7 +52,7 @@ std::string claims_of(const schemes::Record& record) {
 
 class Site final : pipeline::Sink {
  public:
-  explicit Site(bool is_credulous) : is_credulous_(is_credulous) {
+  Site(bool is_credulous, bool is_like_file) : is_credulous_(is_credulous), is_like_file_(is_like_file) {
     io::log::set_level(io::log::Level::error);
     for (const auto file = io::open_frame_file(site_file("traffic.pcap")); const auto frame = file->next();) {
       if (!pipeline_) restart();
@@ -89,7 +89,8 @@ class Site final : pipeline::Sink {
   void restart() {
     pipeline_.reset();
     last_frame_ = 0;
-    trust_.emplace(config_, false);
+    delivered_.clear();
+    trust_.emplace(config_, !is_like_file_);
     const JudgingClock clock{JudgingClock::Kind::message};
     const schemes::Policy policy = app::policy_of(config_, clock);
     std::vector<std::unique_ptr<schemes::Scheme>> schemes;
@@ -101,8 +102,7 @@ class Site final : pipeline::Sink {
                                      : crypto::make_cpu_backend(tables_));
     pipeline::PipelineSettings settings = app::pipeline_settings(config_, clock, app::Mode::file);
     settings.capacity = 16;
-    // As for a file, and as in the daemon, by turns.
-    settings.check_refused = inputs_ / inputs_between_restarts % 2 == 0;
+    settings.check_refused = is_like_file_;
     settings.on_backend_failure = [](std::string_view, std::string_view) {
       fail("no frame ends a back end");
     };
@@ -120,6 +120,7 @@ class Site final : pipeline::Sink {
       require(record.signature == Verdict::valid, "what is verified has a good signature");
       if (is_learning_) genuine_.insert(claims_of(record));
       require(is_credulous_ || genuine_.contains(claims_of(record)), "only what was signed is verified");
+      require(is_credulous_ || delivered_.insert(claims_of(record)).second, "nothing is verified twice");
     }
     std::string text;
     io::append_record(text, record, {.json = true});
@@ -132,8 +133,10 @@ class Site final : pipeline::Sink {
   }
 
   bool is_credulous_;
+  bool is_like_file_;
   bool is_learning_ = true;
   std::set<std::string> genuine_;
+  std::set<std::string> delivered_;
   uint64_t inputs_ = 0;
   uint64_t last_frame_ = 0;
   app::Config config_ = app::load_config({.file = site_file("v2xauth.toml")});
@@ -143,16 +146,18 @@ class Site final : pipeline::Sink {
   std::optional<pipeline::Pipeline> pipeline_;
 };
 
+/// The input chooses whether it is judged as in a file, or as in the daemon.
+template <bool IsCredulous>
+void judge(ByteView input) {
+  static Site like_file(IsCredulous, true);
+  static Site like_daemon(IsCredulous, false);
+  (!input.empty() && (input[0] & 2) != 0 ? like_daemon : like_file).take(input);
+}
+
 }  // namespace
 
-void whole_pipeline(ByteView input) {
-  static Site site(false);
-  site.take(input);
-}
+void whole_pipeline(ByteView input) { judge<false>(input); }
 
-void insider(ByteView input) {
-  static Site site(true);
-  site.take(input);
-}
+void insider(ByteView input) { judge<true>(input); }
 
 }  // namespace v2xauth::fuzz

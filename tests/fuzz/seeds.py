@@ -1,13 +1,13 @@
-"""What each fuzz target starts from. `seeds.py DIR` makes a site there, with DIR/TARGET/ for each."""
+"""What each fuzz target starts from. `seeds.py DIR` puts the site there, with DIR/TARGET/ for each."""
 
 import base64
 import gzip
+import shutil
 import struct
 import sys
 from pathlib import Path
 
 from link_layers import LINK_LAYERS, pcapng_section
-from mixed_site import make_site
 from pcap import read_pcap, write_pcap
 from reference_send import path_advertisement
 from rig import V2XAUTH, run
@@ -16,7 +16,15 @@ from rig import V2XAUTH, run
 FRAMINGS = {1: 0, 105: 1, 127: 2, 113: 3, 276: 4}
 COMMSIGNIA, EXPORTED_PDU, DATAGRAM = 7, 8, 10
 NEXT = b"NEXT"
+AS_IN_THE_DAEMON = 2
 SUBSCRIBE, GET_STATISTICS = bytes.fromhex("0801 120b 0a022425 1001 1a010f 2001"), bytes.fromhex("0801 1a00")
+
+
+def stored_site(directory):
+    shutil.copytree(Path(__file__).with_name("site"), directory)
+    for key in directory.rglob("*.key"):
+        key.chmod(0o600)
+    return directory
 
 
 def payload_of(signed):
@@ -55,6 +63,7 @@ def seeds_of(site):
     whole = [bytes([frame[12:14] == b"\x86\xdd"]) + frame for frame in (*frames, paths)]
     whole += [b"\0" + NEXT.join(frames[i : i + 2]) for i in range(0, 16, 2)]
     whole += [b"\0" + frames[0][:14] + unsecured]
+    whole += [bytes([seed[0] | AS_IN_THE_DAEMON]) + seed[1:] for seed in whole]
     return {
         "link_layers": [
             *(
@@ -101,7 +110,7 @@ def seeds_of(site):
 
 if __name__ == "__main__":
     directory = Path(sys.argv[1])
-    for target, inputs in seeds_of(make_site(directory / "site")).items():
+    for target, inputs in seeds_of(stored_site(directory / "site")).items():
         (directory / target).mkdir()
         for number, seed in enumerate(inputs):
             (directory / target / f"seed-{number}").write_bytes(seed)

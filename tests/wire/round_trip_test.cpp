@@ -141,12 +141,14 @@ TEST_CASE_METHOD(Draws, "the envelope and key updates are read as they were writ
     const Bytes payload = bytes(number(12));
     const uint64_t psid = number(32);
     const wire::CompactTime time = number(47);
-    const Bytes packet =
-        compact_message(wire::CompactType::dkema, name, psid, time, payload).raw(bytes(16 + 32)).bytes();
+    using Type = wire::CompactType;
+    const auto type = std::array{Type::dkema, Type::rapid_2048, Type::rapid_3072}.at(round % 3);
+    const Bytes proof = bytes(type == Type::dkema ? 32 : type == Type::rapid_2048 ? 256 : 384);
+    const Bytes packet = compact_message(type, name, psid, time, payload).raw(bytes(16)).raw(proof).bytes();
     Reader in(packet);
     const wire::CompactPacket read = wire::read_compact_packet(in);
-    REQUIRE((in.ok() && same_bytes(read.name, name) && read.psid == psid && read.time == time &&
-             same_bytes(read.payload, payload)));
+    REQUIRE((in.ok() && read.type == type && same_bytes(read.name, name) && read.psid == psid &&
+             read.time == time && same_bytes(read.payload, payload) && same_bytes(read.proof, proof)));
 
     wire::KeyUpdate update{
         {static_cast<uint32_t>(number(32)), static_cast<uint32_t>(1 + number(31)), number(45), 1000, 10, 5},

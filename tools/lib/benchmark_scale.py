@@ -26,17 +26,28 @@ def with_trust_files(directory: Path, count: int) -> Usage:
 
 
 def serving(directory: Path, clients: int = 1, sources: int = 1) -> Usage:
-    """Each source gets 500 messages. The clients' sockets hold them all, so none has to read."""
-    road = generate(directory / "scale", count=0)
+    """Each source gets 500 messages of ten vehicles, all in the same 5 s. The clients' sockets hold them."""
+    road = generate(directory / "scale", vehicles=10 * sources, count=500 * sources)
     with Rig(directory) as rig:
-        addresses = [free_address(socket.SOCK_DGRAM) for _ in range(sources)]
-        daemon = Daemon(rig, ["--trust", road / "trust", *(f"--udp={address}" for address in addresses)])
+        addresses: set[str] = set()
+        while len(addresses) < sources:
+            addresses.add(free_address(socket.SOCK_DGRAM))
+        inputs = [f"--udp={address}" for address in addresses]
+        daemon = Daemon(
+            rig, ["--trust", road / "trust", "--clock", "message", "--expiry-ms", 60_000, *inputs]
+        )
         for _ in range(clients):
             daemon.subscribe()
+        frames = read_pcap(road / "traffic.pcap")
+        shares = [write_pcap(rig.new_file("share"), frames[first::sources]) for first in range(sources)]
         start = daemon.cpu_seconds()
-        for address in addresses:
-            run(V2XAUTH, "replay", "--live", road, "--udp", address, "--count", 500, "--rate", 500)
-        daemon.settled(500 * sources)
+        for sender in [
+            rig.start(V2XAUTH, "replay", share, "--udp", address)
+            for share, address in zip(shares, addresses, strict=True)
+        ]:
+            sender.wait()
+        if daemon.settled(len(frames))["outcomes"]["verified"] != len(frames):
+            raise RuntimeError("not every message was verified")
         return daemon.cpu_seconds() - start, daemon.memory_kib("VmHWM")
 
 

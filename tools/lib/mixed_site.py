@@ -1,4 +1,4 @@
-"""One site that hears every scheme, curve and kind of certificate, for the fuzzers and the property tests."""
+"""One site that hears every scheme, curve and kind of certificate."""
 
 import shutil
 from pathlib import Path

@@ -115,7 +115,12 @@ def tests_by_check() -> dict[int, list[str]]:
 def is_missed(number: int, tests: list[str]) -> bool:
     cases = [test for test in tests if not test.startswith("tests/")][:MOST_TESTS]
     nodes = "\n".join([test for test in tests if test.startswith("tests/")][:MOST_TESTS])
-    return not all(passes(test, V2XAUTH_REMOVED_CHECK=str(number)) for test in [*cases, nodes] if test)
+    # A failure counts only if the same command passes with every check in place.
+    return any(
+        not passes(test, V2XAUTH_REMOVED_CHECK=str(number)) and passes(test, V2XAUTH_REMOVED_CHECK="-1")
+        for test in [*cases, nodes]
+        if test
+    )
 
 
 def main() -> int:
@@ -129,6 +134,9 @@ def main() -> int:
     )
     options = parser.parse_args()
     checks = find_checks(ROOT)
+    chosen = [number for number, check in enumerate(checks) if re.search(options.checks, str(check))]
+    if not chosen:
+        parser.error("no check matches --checks")
     build(checks)
     trace(options.tests)
     tests = tests_by_check()
@@ -148,11 +156,7 @@ def main() -> int:
         return verdict
 
     with ThreadPoolExecutor(CORES) as pool:
-        verdicts = list(
-            pool.map(
-                verdict_on, [i for i, check in enumerate(checks) if re.search(options.checks, str(check))]
-            )
-        )
+        verdicts = list(pool.map(verdict_on, chosen))
     print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in sorted(set(verdicts))))
     return 1 if "NOT TESTED" in verdicts else 0
 

@@ -11,6 +11,7 @@ SEARCHED = """
     daemon/trust/chain_rules.cpp daemon/trust/examiner.cpp daemon/trust/message_rules.cpp
     daemon/trust/permissions.cpp daemon/trust/revocations.cpp daemon/trust/router_paths.cpp
     daemon/trust/trust_directory.cpp daemon/trust/trust_lists.cpp daemon/trust/cga.cpp
+    daemon/trust/revocation_scope.cpp
 """.split()
 REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'
@@ -25,7 +26,11 @@ LISTED = {
     "daemon/wire/dot2_data.cpp": ["depth > limits::nesting"],
     "daemon/crypto/ec/signatures.hpp": ["!is_scalar(r)", "!is_scalar(s)", "!x_matches)"],
     "daemon/crypto/ec/points.hpp": [
+        "!less(x, C::prime.value) ||",
         "!less(y, C::prime.value)",
+        "!less(x, C::prime.value))",
+        "F::square(point.y) != y_squared_at(point.x)) return std::nullopt; return point",
+        "F::square(point.y) != y_squared_at(point.x)) return std::nullopt; return negated_if",
         "!less(r, C::prime.value)",
         "!ec::add_in_place(r, C::order.value) == 0",
     ],
@@ -35,6 +40,8 @@ LISTED = {
     "daemon/crypto/keyed/cpu_verifier.cpp": [
         "!key.modulus().is_in_range(signatures[i])",
         "!same_in_constant_time(digests[i].data(), job.tag.data(), job.tag_size)",
+        "!same_in_constant_time(dkema::tag_of(*job.key, job.nonce, job.data).data(), job.tag.data(),"
+        " job.tag.size())",
         "!(valid >> i & 1) != 0",
         "!(good >> i & 1) != 0",
     ],
@@ -61,7 +68,8 @@ LISTED = {
         "!beyond_minimum >= 0",
         "!beyond_minimum <= group.chain_length_range",
     ],
-    "daemon/trust/revocations.cpp": ["!all_answered)", "!link->is_known_as(scope.authority)"],
+    "daemon/trust/revocations.cpp": ["!all_answered)"],
+    "daemon/trust/revocation_scope.cpp": ["!link->is_known_as(scope.authority)"],
     "daemon/trust/router_paths.cpp": ["!signer == issuer_key", "!x509::has_signed(node.certificate, list)"],
     "daemon/trust/trust_lists.cpp": ["!may_add ||", "command.role == Role::manager))"],
     "daemon/trust/x509.cpp": [
@@ -72,11 +80,13 @@ LISTED = {
     "daemon/schemes/dot2.cpp": [
         "!std::ranges::all_of(chain.signed_links(), is_valid)",
         "!verdict == Verdict::valid",
+        "forgery && !check_refused",
     ],
     "daemon/schemes/rapid.cpp": [
         "first_uses_.find_or_insert(use, packet.sighting.fingerprint) != packet.sighting.fingerprint"
     ],
     "daemon/schemes/send.cpp": ["notes.trust_edition != routers_.edition()"],
+    "daemon/schemes/send_history.cpp": ["!std::chrono::abs(present - *heard) <= nonce_lifetime"],
     "daemon/pipeline/duplicate_memory.cpp": [
         "was_forgotten(span))",
         "!quota_.take(sighting.signer, span.last, sighting.present)",
@@ -84,6 +94,8 @@ LISTED = {
     ],
     "daemon/pipeline/last_checks.cpp": [
         "late &&",
+        "is_repeat(packet)) { if",
+        "packet.refusal_unless_repeat) return",
         "!signature == Verdict::valid",
         "admission != Admission::remembered",
     ],
@@ -101,10 +113,16 @@ LISTED = {
     ],
     "daemon/io/socket_server.cpp": ["record.outcome != Outcome::verified"],
     "gpu/spot_checks.cpp": ["on_spoiled == Verdict::valid", "!accepts_the_good)"],
-    "gpu/kernels/ecdsa.h": ["!is_valid_scalar(curve, r)", "!x_matches(curve, sum, LOAD(jobs, i, r))"],
+    "gpu/kernels/ecdsa.h": [
+        "!is_valid_scalar(curve, r)",
+        "!is_valid_scalar(curve, s);",
+        "!x_matches(curve, sum, LOAD(jobs, i, r))",
+    ],
     "gpu/kernels/hmac.h": ["!difference == 0"],
     "gpu/kernels/point.h": [
         "!is_less(plain_x, field_prime(curve))",
+        "!is_less(plain_y, field_prime(curve))",
+        "is_zero(p.z)) return false",
         "!are_equal(field_square(curve, y), y_squared)",
         "!wrapped.excess == 0",
         "!is_less(wrapped.value, field_prime(curve))",
@@ -167,9 +185,9 @@ def searched_checks(file: str, text: str) -> Iterator[Check]:
 
 
 def listed_check(file: str, text: str, entry: str) -> Check:
-    """An entry may end with the operator or bracket that follows it, to tell it from others."""
+    """An entry may end with an operator, a semicolon, or a bracket and more, to tell it from others."""
     wanted = entry.removeprefix("!")
-    expression = re.sub(r" (&&|\|\|)$", "", wanted)
+    expression = re.sub(r"( &&| \|\||;)$", "", wanted)
     while expression.count(")") > expression.count("("):
         expression = expression[:-1]
 

@@ -1,4 +1,4 @@
-"""Exits 0 if memory stays flat, no forgery is delivered, and the counters add up.
+"""Exits 0 if memory stays flat, the genuine is delivered and nothing else, and the counters add up.
 
 Honest traffic goes to one input. The other gets only forgeries and replays, so no record may name it.
 """
@@ -7,6 +7,7 @@ import argparse
 import json
 import random
 import socket
+import subprocess
 import sys
 import tempfile
 import threading
@@ -18,6 +19,9 @@ from typing import Any
 from rig import V2XAUTH, Daemon, Rig, free_address, generate, wait_until
 
 FORGED_SHARE = 0.01
+LEAST_VERIFIED = 0.999
+# A vehicle whose first frame the kernel has dropped is unknown for a second.
+OUTCOMES_OF_THE_HONEST = {"verified", "expired", "overload", "unknown_signer"}
 SIGNED_DATA = bytes.fromhex("038100400380")
 SECONDS_BETWEEN_FLOODS, FLOOD_FRAMES, SECONDS_BETWEEN_RELOADS = 30, 20_000, 5
 MOST_GROWTH = 0.02
@@ -60,14 +64,18 @@ class Soak:
         self.client = Client(self.daemon, self.hostile)
         self.client.start()
         self.report = rig.new_file("replay")
-        traffic = f"--vehicles {rate // 10} --count {self.count} --forged {FORGED_SHARE}"
-        traffic += " --pseudonym-seconds 60 --json"
-        self.sender = rig.start(
-            V2XAUTH, "replay", "--live", self.road, "--udp", self.honest, *traffic.split(), output=self.report
+        self.forged = round(FORGED_SHARE * self.count)
+        self.sender = self.send(self.honest, self.count, f"--vehicles {rate // 10}", self.report)
+        self.forger = self.send(
+            self.hostile, self.forged, f"--forged 1 --seed 2 --rate {FORGED_SHARE * rate}"
         )
         self.flooded = self.reloads = 0
         self.memory: list[int] = []
         self.problems: list[str] = []
+
+    def send(self, to: str, count: int, flags: str, report: Path | None = None) -> "subprocess.Popen[bytes]":
+        flags += f" --udp {to} --count {count} --pseudonym-seconds 60 --json"
+        return self.rig.start(V2XAUTH, "replay", "--live", self.road, *flags.split(), output=report)
 
     def flood(self, chance: random.Random) -> None:
         replies = list(self.client.latest.copy())
@@ -104,42 +112,38 @@ class Soak:
 
     def conclude(self) -> None:
         sent = json.loads(self.report.read_text())
-        self.daemon.settled(self.count + self.flooded)
+        self.forger.wait(60)
+        total = self.count + self.forged + self.flooded
+        self.daemon.settled(total)
         stats = self.look()
         honest, hostile = (stats["sources"][f"udp:{address}"] for address in (self.honest, self.hostile))
         verified, missed = stats["outcomes"]["verified"], stats["clients"]["missed"]
         wait_until(lambda: self.client.records >= verified - missed, "the client")
-        forged = round(FORGED_SHARE * self.count)
-        unjudged = (
-            honest["kernel_drops"]
-            + honest["received"]
-            - honest["outcomes"]["verified"]
-            - honest["outcomes"]["bad_signature"]
-        )
         # The stores fill in the first half.
         half, end = max(self.memory[: len(self.memory) // 2 + 1]), max(self.memory)
 
         self.expect(sent["seconds"] < 1.01 * self.seconds + 1, "this machine can send at that rate")
-        self.expect(
-            stats["received"] + stats["kernel_drops"] == self.count + self.flooded, "every frame is counted"
-        )
+        self.expect(stats["received"] + stats["kernel_drops"] == total, "every frame is counted")
         self.expect(self.client.records == verified - missed, "the client gets what is verified")
         self.expect(
             self.client.forgeries + hostile["outcomes"]["verified"] == 0, "nothing hostile is delivered"
         )
+        self.expect(hostile["outcomes"]["bad_signature"] > 0, "forgeries get as far as the arithmetic")
         self.expect(
-            forged - unjudged <= honest["outcomes"]["bad_signature"] <= forged,
-            "just the forged have a bad signature",
+            set(+Counter(honest["outcomes"])) <= OUTCOMES_OF_THE_HONEST, "nothing genuine is called bad"
+        )
+        self.expect(
+            verified >= LEAST_VERIFIED * self.count, f"{LEAST_VERIFIED:.1%} of the genuine is verified"
         )
         self.expect(end <= (1 + MOST_GROWTH) * half, "memory stays flat")
         print(
             f"{self.count:,} messages in {sent['seconds']:.0f} s,",
-            f"{self.flooded:,} hostile frames, {self.reloads} reloads",
+            f"{self.forged + self.flooded:,} hostile frames, {self.reloads} reloads",
         )
         for name, source in (("honest", honest), ("hostile", hostile)):
             print(f"{name}: {dict(+Counter(source['outcomes']))}, and {source['kernel_drops']} kernel drops")
         print(
-            f"{verified / (self.count - forged):.3%} of the genuine were verified,",
+            f"{verified / self.count:.3%} of the genuine were verified,",
             f"and the client missed {missed}",
         )
         print(

@@ -38,10 +38,11 @@ void LastChecks::allow_for(Microseconds clock_offset) {
 LastChecks::Memory LastChecks::memory_for(const schemes::Packet& packet) {
   if (packet.waived) return packet.waived->outcome == Outcome::not_signed ? not_signed : unknown_issuer;
   if (packet.is_self_certified) return self_certified;
-  if (packet.has_shared_key) return shared_key;
   if (packet.revokes) return revocation_lists;
   if (packet.sighting.outlives_its_service) return self_timed;
-  return packet.sighting.lifetime <= std::chrono::minutes(1) ? brief : lasting;
+  const bool is_brief = packet.sighting.lifetime <= std::chrono::minutes(1);
+  if (packet.has_shared_key) return is_brief ? shared_key_brief : shared_key_lasting;
+  return is_brief ? brief : lasting;
 }
 
 bool LastChecks::is_repeat(const schemes::Packet& packet) const {

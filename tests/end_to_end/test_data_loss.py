@@ -27,10 +27,13 @@ def test_generate_replaces_only_its_own_files(tmp_path, name):
     assert contents_of(generate(tmp_path / "road", count=1)) != first
 
 
-@pytest.mark.parametrize("kind", ["dkema", "root"])
+@pytest.mark.parametrize("kind", ["dkema", "root", "DER"])
 def test_no_output_takes_the_place_of_a_key(tmp_path, road, kind):
-    pki(tmp_path, f"{kind} --out precious")
     key, cga = tmp_path / "precious.key", tmp_path / "host.cga"
+    if kind == "DER":
+        run("openssl", "ecparam", "-genkey", "-name", "prime256v1", "-noout", "-outform", "DER", "-out", key)
+    else:
+        pki(tmp_path, f"{kind} --out precious")
     making = ["cga", "generate", "--prefix", "fe80::/64", "--sec", 0, "--key", tmp_path / "host.key"]
     run(V2XAUTH, *making, "--key-type", "p256", "--out", cga)
     before = contents_of(tmp_path)
@@ -41,7 +44,7 @@ def test_no_output_takes_the_place_of_a_key(tmp_path, road, kind):
         [*making, "--out"],
     ):
         assert "keys are never overwritten" in refusal(V2XAUTH, *command, key)
-    assert "give a NAME" in refusal(V2XAUTH, "pki", kind, "--out", f"{tmp_path}/")
+    assert "give a NAME" in refusal(V2XAUTH, "pki", "root", "--out", f"{tmp_path}/")
     assert contents_of(tmp_path) == before
 
 
@@ -67,6 +70,18 @@ def test_ctrl_c_on_a_pipe_keeps_the_capture_and_the_report(rig, road, tmp_path):
     assert "400 frames: 380 verified" in output.read_text() and "a signal has stopped" in output.read_text()
     assert len(verify(tmp_path / "kept")[1]) == 400
     assert "bad_signature" in (tmp_path / "page").read_text()
+
+
+def test_ctrl_c_keeps_the_report_though_it_also_ends_the_reader(rig, road, tmp_path):
+    command = [V2XAUTH, "verify", "-", "--report", tmp_path / "page"]
+    process = rig.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+    rig.callback(process.kill)
+    process.stdin.write(write_pcap(tmp_path / "one", read_pcap(road / "traffic.pcap")[:1]).read_bytes())
+    process.stdin.flush()
+    assert process.stdout.readline()
+    process.stdout.close()
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 2 and "unknown_issuer" in (tmp_path / "page").read_text()
 
 
 @pytest.mark.parametrize("gap_seconds", [0, 10**6])

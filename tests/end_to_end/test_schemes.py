@@ -325,3 +325,15 @@ def test_holders_of_a_shared_key_cannot_crowd_out_a_certified_signer(tmp_path, s
     frames.append((frames[-1][0], in_wsmp(bytes.fromhex(packet), 32)))
     _, records = verify(write_pcap(tmp_path / "mixed", frames), "--config", config, "--clock", "message")
     assert [record["outcome"] for record in records] == ["verified"] * 4 + ["overload"] * 16 + ["verified"]
+
+
+def test_under_a_shared_key_lasting_messages_leave_room_for_brief_ones(tmp_path):
+    run(V2XAUTH, "pki", "dkema", "--out", tmp_path / "key")
+    (tmp_path / "config").write_text("memory.duplicate_entries = 1")
+    key = tmp_path / "key.key"
+    packets = "".join(
+        run(V2XAUTH, "sign", "--key", key, "--psid", psid, input=text).stdout
+        for psid, text in ((37, "one"), (37, "two"), (32, "three"))
+    )
+    _, records = verify("-", "--config", tmp_path / "config", "--key", f"{key}:32,37", input=packets)
+    assert [record["outcome"] for record in records] == ["verified", "overload", "verified"]

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::string_view configuration =
     R"(# Trusts the test PKI beside this file. Anyone who has authority.key can sign under it.
+# While the first line stands, `v2xauth generate` replaces this file and that PKI without asking.
 #
 #   v2xauth verify traffic.pcap --config v2xauth.toml
 #

@@ -7,22 +7,36 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "crypto/key_pair.hpp"
 #include "io/frame_file.hpp"
 
 namespace v2xauth::cli {
+namespace {
+
+bool holds_key(const std::string& path) {
+  try {
+    if (io::is_capture(path)) return false;
+    const SecretBytes text = read_secret_text(path, limits::key_file_bytes);
+    // That also finds an encrypted one.
+    if (trust::is_key_text(text) || as_text(text).find("PRIVATE KEY-----") != std::string_view::npos)
+      return true;
+    crypto::KeyPair::read_file(path);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 void refuse_to_replace_key(std::string_view flag, const std::string& path) {
   std::error_code missing;
-  if (!std::filesystem::is_regular_file(path, missing) ||
-      std::filesystem::file_size(path, missing) > limits::key_file_bytes || io::is_capture(path))
-    return;
-  const SecretBytes text = read_secret_text(path, limits::key_file_bytes);
-  if (trust::is_key_text(text) || as_text(text).find("PRIVATE KEY-----") != std::string_view::npos)
+  if (std::filesystem::is_regular_file(path, missing) && holds_key(path))
     throw Error(fmt::format("{}: {} is a key file, and keys are never overwritten", flag, path));
 }
 
 NewFiles::NewFiles(const std::string& name, std::initializer_list<const char*> endings) : stem_(name) {
-  for (const std::string_view ending : endings) {
+  for (const std::string_view ending : {".key", ".pub", ".oer"}) {
     if (name.ends_with(ending)) stem_.resize(name.size() - ending.size());
   }
   const std::filesystem::path path = stem_;

@@ -11,7 +11,7 @@ void refuse_to_replace_key(std::string_view flag, const std::string& path);
 /// The files of one NAME, which are made all or not at all.
 class NewFiles {
  public:
-  /// The name may have one of the endings. Throws Error if any of the files exists.
+  /// The name may have the ending of a key or a certificate. Throws Error if any of the files exists.
   NewFiles(const std::string& name, std::initializer_list<const char*> endings);
   NewFiles(const NewFiles&) = delete;
   NewFiles& operator=(const NewFiles&) = delete;

@@ -1,15 +1,22 @@
 #pragma once
 
 #include <csignal>
+#include <tuple>
 
 namespace v2xauth::cli {
 
 /// Notes SIGINT and SIGTERM, so that a command can finish its output. A second one ends the process.
 class StopSignal {
  public:
-  StopSignal() {
+  /// Ctrl-C also ends the rest of a pipeline. With `outlives_reader`, writing to that is then an error, and
+  /// not the end.
+  explicit StopSignal(bool outlives_reader = false) {
+    outlives_reader_ = outlives_reader ? 1 : 0;
     struct sigaction action {};
-    action.sa_handler = [](int) { raised_ = 1; };
+    action.sa_handler = [](int) {
+      raised_ = 1;
+      if (outlives_reader_ != 0) std::ignore = std::signal(SIGPIPE, SIG_IGN);
+    };
     action.sa_flags = SA_RESETHAND | SA_RESTART;
     sigaction(SIGINT, &action, nullptr);
     sigaction(SIGTERM, &action, nullptr);
@@ -20,6 +27,7 @@ class StopSignal {
 
  private:
   static inline volatile std::sig_atomic_t raised_ = 0;
+  static inline volatile std::sig_atomic_t outlives_reader_ = 0;
 };
 
 }  // namespace v2xauth::cli

@@ -46,6 +46,16 @@ FileDescriptor check_report_path(const VerifyOptions& options) {
   return page;
 }
 
+/// After a stop, the files are finished even if nobody reads the output any more.
+template <class Print>
+void show(const Print& print_it) {
+  try {
+    print_it();
+  } catch (const Error&) {
+    if (!StopSignal::is_raised()) throw;
+  }
+}
+
 void report(const VerifyOptions& options, const v1::Statistics& statistics, const RunSummary& summary) {
   if (options.summary) {
     auto json = nlohmann::ordered_json::parse(io::statistics_json(statistics));
@@ -72,7 +82,7 @@ int verify(const VerifyOptions& options) {
   std::optional<CommentedCapture> capture;
   const auto catch_up = [&] {
     if (pipeline) pipeline->drain();
-    printer.flush();
+    show([&] { printer.flush(); });
     if (capture) capture->flush();
   };
   const auto file = io::open_frame_file(options.file, {catch_up, StopSignal::is_raised});
@@ -93,7 +103,7 @@ int verify(const VerifyOptions& options) {
   RunSummary summary(pipeline->clock_offset_of(file->name()));
   RecordCallback sink([&](const schemes::Record& record) {
     summary.add(record);
-    if (!options.summary) printer.add(record);
+    if (!options.summary) show([&] { printer.add(record); });
     if (capture) capture->write(record);
     if (charts) charts->add(record);
   });
@@ -101,7 +111,7 @@ int verify(const VerifyOptions& options) {
 
   // What came through a pipe cannot be read again, and Ctrl-C is the usual way to end one.
   std::optional<StopSignal> stop;
-  if (!file->input().fraction_read()) stop.emplace();
+  if (!file->input().fraction_read()) stop.emplace(true);
   std::optional<Progress> progress;
   if (shows_progress(options)) progress.emplace(*file);
   const std::optional<std::string> broken_off = feed(*file, *pipeline, [&](const pipeline::Frame& frame) {
@@ -113,7 +123,7 @@ int verify(const VerifyOptions& options) {
   progress.reset();
 
   const pipeline::Statistics statistics = pipeline->statistics();
-  report(options, io::to_protobuf(statistics), summary);
+  show([&] { report(options, io::to_protobuf(statistics), summary); });
   if (charts)
     write_file(options.report,
                as_bytes(report_page({file->name(), statistics, summary, *charts, broken_off})));

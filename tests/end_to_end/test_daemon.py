@@ -1,5 +1,6 @@
 """The daemon on loopback UDP, and its socket as a client in another language sees it."""
 
+import json
 import signal
 import socket
 import time
@@ -68,6 +69,26 @@ def test_a_recording_passes_only_on_the_message_clock_and_only_once(rig, tmp_pat
     assert list(map(lasting, listener.records(90))) == [
         lasting(r) for r in from_file if r["outcome"] == "verified"
     ]
+
+
+def test_a_replay_waits_for_its_own_frames_among_those_of_others(rig, road, protocol):
+    server = rig.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
+    server.settimeout(60)
+    server.bind(str(rig.directory / "mock"))
+    server.listen()
+    output = rig.new_file("replay")
+    flags = ["--count", 10, "--udp", free_udp_address(), "--socket", server.getsockname(), "--json"]
+    replay = rig.start(V2XAUTH, "replay", "--live", road, *flags, output=output)
+    client = rig.enter_context(server.accept()[0])
+    for counters in (
+        {},
+        {"received": 12, "in_flight": 2, "outcomes": {"verified": 8, "unsigned": 2}},
+        {"received": 12, "outcomes": {"verified": 10, "unsigned": 2}},
+    ):
+        assert client.recv(1024)
+        client.send(protocol.Reply(version=1, statistics={"total": counters}).SerializeToString())
+    assert replay.wait(60) == 0
+    assert json.loads(output.read_text())["verified"] == 10
 
 
 def test_time_in_the_kernel_counts_against_the_default_deadline(rig, road):

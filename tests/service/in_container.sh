@@ -17,8 +17,8 @@ wait_until() {
   false
 }
 verifies() {
-  v2xauth replay --live road --count 200 --forged 0.05 --rate 1000 --socket /run/v2xauth/v2xauthd.sock --json "$@" |
-    has '"verified":190,'
+  v2xauth replay --live road --count 200 --forged 0.05 --rate 1000 --socket /run/v2xauth/v2xauthd.sock --json "$@" >replayed
+  has '"verified":190,' <replayed || { cat replayed && v2xauth stats && false; }
 }
 capabilities() { sed -n 's/^CapEff:\s*0*//p' "/proc/$(property MainPID)/status"; }
 drop_in() {

@@ -21,6 +21,8 @@ using Seconds = std::chrono::duration<double>;
 /// For hex text, which has no times of its own.
 constexpr double default_rate = 1000;
 constexpr Seconds longest_silent_wait = 10s;
+/// By default, a frame that spends longer on its way through the kernel has expired.
+constexpr Seconds time_to_be_heard = 100ms;
 
 /// Sends frames on a schedule. Times count from the start, so a late frame does not delay the rest.
 class Sender {
@@ -89,14 +91,15 @@ class VerifiedCounter {
   explicit VerifiedCounter(const std::string& socket)
       : daemon_(socket, io::DaemonClient::start_up_patience), before_(daemon_.statistics().total()) {}
 
-  /// Waits until the daemon has settled `transmitted` frames, or has settled none for a second.
+  /// Waits until the daemon has settled `transmitted` frames and all else that it has heard by now, or has
+  /// settled none for a second. Others' frames would otherwise make up the number while ours are in flight.
   uint64_t verified_of(uint64_t transmitted) {
-    const auto settled = [](const v1::Counters& c) {
-      return c.received() + c.kernel_drops() - c.in_flight();
-    };
+    const auto heard = [](const v1::Counters& c) { return c.received() + c.kernel_drops(); };
+    const auto settled = [&](const v1::Counters& c) { return heard(c) - c.in_flight(); };
+    std::this_thread::sleep_for(time_to_be_heard);
     v1::Counters now = daemon_.statistics().total();
-    for (SteadyTime give_up = steady_now() + 1s;
-         settled(now) - settled(before_) < transmitted && steady_now() < give_up;) {
+    const uint64_t awaited = std::max(heard(before_) + transmitted, heard(now));
+    for (SteadyTime give_up = steady_now() + 1s; settled(now) < awaited && steady_now() < give_up;) {
       std::this_thread::sleep_for(10ms);
       const uint64_t settled_before = settled(now);
       now = daemon_.statistics().total();

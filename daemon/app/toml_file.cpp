@@ -29,6 +29,21 @@ size_t start_of_line(std::string_view text, size_t line) {
   return start;
 }
 
+/// Counts those in text and comments too, as only a parser can tell them apart. A row of dots counts once.
+std::optional<toml::source_region> place_of_excess_dot(std::string_view text) {
+  toml::source_position position{.line = 1, .column = 1};
+  size_t dots = 0;
+  char previous = 0;
+  for (const char character : text) {
+    if (character == '\n') ++position.line;
+    if (character == '.' && previous != '.' && ++dots > limits::config_file_dots) {
+      return toml::source_region{.begin = position, .end = position, .path = nullptr};
+    }
+    previous = character;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string read_text(const toml::node& node) {
@@ -81,6 +96,10 @@ void for_each_item(const toml::node& node, const std::function<void(const toml::
 }
 
 toml::table TomlFile::parse(std::string text) {
+  if (const auto place = place_of_excess_dot(text)) {
+    note(*place, fmt::format("the file has more than {} dots", limits::config_file_dots));
+    return {};
+  }
   constexpr int most_syntax_errors = 20;
   for (int errors = 0; errors < most_syntax_errors; ++errors) {
     try {

@@ -44,6 +44,8 @@ constexpr size_t installed_neighbours = 4096;
 constexpr size_t trust_file_bytes = size_t{64} << 20;
 constexpr size_t key_file_bytes = size_t{16} << 20;
 constexpr size_t config_file_bytes = size_t{1} << 20;
+/// Each part of a dotted key is a level of recursion in toml++, which has no limit of its own for them.
+constexpr size_t config_file_dots = 8192;
 /// Room for a whole frame written as "0xab, ".
 constexpr size_t hex_line_bytes = 8 * frame_bytes;
 

@@ -13,7 +13,7 @@ import pytest
 from mixed_site import make_site
 from rig import BUILD, ROOT, V2XAUTH, Rig, free_address, generate, run
 
-IS_SANITIZED = re.search(r"V2XAUTH_SANITIZE:STRING=\w", (BUILD / "CMakeCache.txt").read_text())
+SANITIZERS = re.search(r"V2XAUTH_SANITIZE:STRING=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
 CORPUS = Path(os.environ.get("V2XAUTH_CORPUS", ROOT / "../shared/corpus")) / "v2x"
 # A slow test machine must not turn into expired messages.
 PATIENT = ["--expiry-ms", 60000]

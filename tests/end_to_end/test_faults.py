@@ -16,7 +16,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from conftest import PATIENT, nonzero
+from conftest import PATIENT, SANITIZERS, nonzero
 from daemon_tools import Station, UdpDaemon
 from rig import BUILD, V2XAUTH, Listener, pki, wait_until
 from test_devices import AFTER_SELF_TEST
@@ -69,6 +69,7 @@ def test_clients_that_send_rubbish_or_ask_without_reading_harm_nobody(rig, road,
     assert len(listener.records(40)) == 40
 
 
+@pytest.mark.skipif("undefined" in SANITIZERS, reason="UBSan needs a pipe of its own to check a virtual call")
 def test_without_a_free_descriptor_it_goes_on_and_recovers(rig, road, protocol):
     daemon = UdpDaemon(rig, road, *PATIENT)
     listener, controller = (

@@ -8,14 +8,14 @@ import struct
 
 import pytest
 
-from conftest import IS_SANITIZED
+from conftest import SANITIZERS
 from mixed_site import in_wsmp
 from pcap import read_pcap, write_pcap
 from rig import ROOT, V2XAUTH, V2XAUTHD, pki, run
 from trust_tools import make_chain, message
 
 # Far above what any of these needs, and far below what an input could ask for. Sanitizers map terabytes.
-CAPS = [] if IS_SANITIZED else ["prlimit", f"--data={512 << 20}", "--cpu=20"]
+CAPS = [] if SANITIZERS else ["prlimit", f"--data={512 << 20}", "--cpu=20"]
 
 
 @pytest.fixture
@@ -190,4 +190,19 @@ def test_keys_and_their_files(home):
 def test_the_configuration_file(home):
     assert "larger than" in complaint_about("#" * (2 << 20), home)
     assert "line 1" in complaint_about("a = " + "[" * 100_000, home)
-    assert "line 1" in complaint_about("[" + "a." * 100_000 + "a]", home)
+    assert complaint_about(f"input.udp = '127.0.0.1:20000'\n#{'.' * 100_000}", home) is None
+
+
+@pytest.mark.parametrize("form", ["[{}a]", "[[{}a]]", "{}a = 1", "a = {{{}a = 1}}"])
+def test_the_depth_of_keys(home, form):
+    assert "line 2: a: unknown key" in complaint_about("\n" + form.format("a." * 8192), home)
+    for dots in (8193, 500_000):
+        complaint = complaint_about("\n" + form.format("a." * dots), home)
+        assert "line 2: the file has more than 8192 dots" in complaint
+
+
+@pytest.mark.parametrize("field", ["version", "parameters"])
+def test_the_depth_of_json(home, field):
+    (home / "cga").write_text(f'{{"{field}": {"[" * 500_000}{"]" * 500_000}}}')
+    result = run(*CAPS, V2XAUTH, "cga", "verify", home / "cga", check=False)
+    assert result.returncode == 2 and field in result.stderr

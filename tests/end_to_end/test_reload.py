@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from conftest import IS_SANITIZED, PATIENT, free_udp_address, nonzero, refusal
+from conftest import PATIENT, SANITIZERS, free_udp_address, nonzero, refusal
 from daemon_tools import Station, UdpDaemon
 from reference_envelope import sign_hashchain
 from reference_keys import member_of, new_authority, write_key
@@ -236,7 +236,7 @@ def test_a_hundred_reloads_under_load_lose_nothing(rig, tmp_path):
     daemon = UdpDaemon(rig, road, *PATIENT, config="[[freshness]]\npsid = 36\nmax_age_ms = 30000")
     listener = Listener(daemon)
     # A sanitized daemon is many times slower.
-    rate, least_reloads = (350, 10) if IS_SANITIZED else (3500, 100)
+    rate, least_reloads = (350, 10) if SANITIZERS else (3500, 100)
     load = ["--udp", daemon.address, "--rate", rate, "--count", rate, "--vehicles", 350, "--json"]
     sent = reloads = 0
     while reloads < least_reloads:

@@ -4,6 +4,7 @@ Honest traffic goes to one input. The other gets only forgeries and replays, so 
 """
 
 import argparse
+import contextlib
 import json
 import random
 import socket
@@ -36,11 +37,13 @@ class Client(threading.Thread):
         self.latest: deque[bytes] = deque(maxlen=1000)
 
     def run(self) -> None:
-        while reply := self.connection.recv(65536):
-            if SIGNED_DATA in reply:
-                self.records += 1
-                self.forgeries += self.hostile_origin in reply
-                self.latest.append(reply)
+        # The rig closes the socket at the end. An earlier failure shows in the count of records.
+        with contextlib.suppress(OSError):
+            while reply := self.connection.recv(65536):
+                if SIGNED_DATA in reply:
+                    self.records += 1
+                    self.forgeries += self.hostile_origin in reply
+                    self.latest.append(reply)
 
 
 def spoiled(reply: bytes, chance: random.Random) -> bytes:

@@ -1,6 +1,5 @@
 #include "schemes/dot2_message.hpp"
 
-#include "base/format_detail.hpp"
 #include "trust/message_rules.hpp"
 #include "wire/geonetworking.hpp"
 #include "wire/services.hpp"
@@ -69,13 +68,7 @@ std::optional<Refusal> Dot2Message::check_permission(const trust::Certificate& s
   if (held->kind != wire::Permission::Kind::absent) packet_.record.ssp = held->ssp;
 
   if (auto refusal = check_wsmp_psid(packet_.envelope, psid)) return refusal;
-  const std::optional<uint16_t> port = packet_.record.btp_port;
-  if (port && !wire::may_use_btp_port(psid, *port)) {
-    return Refusal{
-        Outcome::not_permitted,
-        format_detail("signed for PSID {}, but BTP port {} belongs to another service", psid, *port)};
-  }
-  return std::nullopt;
+  return trust::check_btp_port(psid, packet_.record.btp_port);
 }
 
 std::optional<Refusal> Dot2Message::check_place(const trust::Chain& chain, const Site& site) {

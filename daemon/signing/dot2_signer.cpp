@@ -30,8 +30,9 @@ class Dot2Signer final : public Signer {
     if (!wire::signs_geonetworking_headers(message.psid))
       throw Error(fmt::format("messages of PSID {} have no GeoNetworking headers", message.psid));
     Reader in(message.payload);
-    wire::read_geonetworking_payload(in);
+    const wire::GeoNetworkingPayload payload = wire::read_geonetworking_payload(in);
     if (!in.ok()) require(in.refusal());
+    require(trust::check_btp_port(message.psid, payload.btp_port));
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "trust/message_rules.hpp"
 
 #include "base/format_detail.hpp"
+#include "wire/services.hpp"
 
 namespace v2xauth::trust {
 
@@ -35,6 +36,13 @@ std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid
   if (permission->kind != wire::Permission::Kind::unknown) return std::nullopt;
   return Refusal{Outcome::not_permitted,
                  format_detail("the certificate's SSP for PSID {} is of an unknown kind", psid)};
+}
+
+std::optional<Refusal> check_btp_port(uint64_t psid, std::optional<uint16_t> port) {
+  if (!port || wire::may_use_btp_port(psid, *port)) return std::nullopt;
+  return Refusal{
+      Outcome::not_permitted,
+      format_detail("signed for PSID {}, but BTP port {} belongs to another service", psid, *port)};
 }
 
 std::optional<Refusal> check_regions(const Chain& chain, const Place& place,

@@ -14,6 +14,8 @@ std::optional<Refusal> check_validity(const Certificate& signer, wire::ItsTime g
 
 std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid);
 
+std::optional<Refusal> check_btp_port(uint64_t psid, std::optional<uint16_t> port);
+
 /// The place must lie in every region of the chain. `found` stays absent if there is none.
 std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
                                      std::optional<Whereabouts>& found);

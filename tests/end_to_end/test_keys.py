@@ -216,5 +216,14 @@ def test_sign_makes_ieee_and_etsi_messages(tmp_path):
     assert "does not hold PSID 137" in why_not_signed(*car)
     assert "certificate runs from" in why_not_signed(*car, "--time", iso(NOW), psid=32)
     assert "would refuse" in why_not_signed(*car, "--has-headers", psid=36)
+    to_the_port_of_denms = "2050020000050100" + "00" * 28 + "07d20000" + "2a"
+    assert outcomes(
+        sign(*car, "--has-headers", "--hex", psid=37, input=to_the_port_of_denms),
+        "--trust",
+        tmp_path / "trust",
+    ) == ["verified"]
+    assert "BTP port 2002 belongs to another" in why_not_signed(
+        *car, "--has-headers", "--hex", psid=36, text=to_the_port_of_denms
+    )
     (tmp_path / "car.key").chmod(0o644)
     assert "world-readable" in why_not_signed(*car, psid=32)

@@ -5,6 +5,7 @@ add_library(
   config.cpp
   config_file.cpp
   daemon.cpp
+  devices.cpp
   engine.cpp
   monitor.cpp
   reloader.cpp

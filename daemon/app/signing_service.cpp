@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "app/backends.hpp"
+#include "app/devices.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 

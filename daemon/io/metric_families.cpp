@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/outcome.hpp"
-#include "io/statistics_text.hpp"
+#include "io/statistics_queries.hpp"
 #include "schemes/record.hpp"
 
 namespace v2xauth::io {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/protobuf_forms.hpp"
-#include "io/statistics_text.hpp"
+#include "io/statistics_queries.hpp"
 
 namespace v2xauth::io {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "io/protobuf_forms.hpp"
+#include "io/statistics_queries.hpp"
 #include "wire/services.hpp"
 
 namespace v2xauth::io {
@@ -52,17 +53,6 @@ std::string upkeep_rows(const v1::Service& service, WallTime now) {
 }
 
 }  // namespace
-
-uint64_t count_of(const v1::Counters& counters, std::string_view outcome) {
-  const auto found = counters.outcomes().find(std::string(outcome));
-  return found != counters.outcomes().end() ? found->second : 0;
-}
-
-double share_of_jobs(const v1::Backend& backend, const v1::Statistics& statistics) {
-  uint64_t all = 0;
-  for (const auto& entry : statistics.backends()) all += entry.second.jobs();
-  return all > 0 ? static_cast<double>(backend.jobs()) / static_cast<double>(all) : 0;
-}
 
 std::string rough_duration(Microseconds duration) {
   if (duration < 2min) return fmt::format("{} s", std::max<Microseconds>(duration, 0s) / 1s);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "base/time.hpp"
@@ -19,14 +18,5 @@ std::string status_line(const v1::Counters& minute);
 
 /// In one unit, as "3 min" or "12 days".
 std::string rough_duration(Microseconds duration);
-
-uint64_t count_of(const v1::Counters& counters, std::string_view outcome);
-double share_of_jobs(const v1::Backend& backend, const v1::Statistics& statistics);
-
-/// Protobuf's maps have no order.
-template <class Value>
-std::map<std::string, Value> by_name(const google::protobuf::Map<std::string, Value>& map) {
-  return {map.begin(), map.end()};
-}
 
 }  // namespace v2xauth::io

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "signing/signer.hpp"
-#include "trust/key_files.hpp"
+#include "trust/keys.hpp"
 
 namespace v2xauth::signing {
 

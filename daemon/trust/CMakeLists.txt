@@ -12,6 +12,7 @@ add_library(
   key_ring.cpp
   key_text.cpp
   key_tree.cpp
+  keys.cpp
   linkage.cpp
   linkage_index.cpp
   message_jobs.cpp

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <mutex>
 
 #include "trust/hash_chain.hpp"
-#include "trust/key_files.hpp"
+#include "trust/keys.hpp"
 
 namespace v2xauth::trust {
 

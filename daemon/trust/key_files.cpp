@@ -7,7 +7,6 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "crypto/random.hpp"
 #include "trust/key_text.hpp"
 
 namespace v2xauth::trust {
@@ -160,20 +159,5 @@ void refuse_kind(const std::filesystem::path& path, const KeyFile& key, std::str
   throw Error(
       fmt::format("{} is the wrong kind of key ({}): {}", path.string(), kind_of(key), what_is_wanted));
 }
-
-RapidPrivate new_rapid_key(size_t bits, std::optional<Schema> schema) {
-  const auto key = crypto::rsa::PrivateKey::generate(bits);
-  return {{crypto::random_array<KeyName>(), crypto::random_array<crypto::RapidSalt>(), key.modulus(),
-           std::move(schema)},
-          key};
-}
-
-GroupAuthority new_group(wire::ChainTerms terms, uint32_t depth) {
-  if (const char* problem = terms.problem()) throw Error(problem);
-  terms.group = static_cast<uint32_t>(big_endian(crypto::random_array<KeyName>()));
-  return {{terms, crypto::random_array<Secret32>(), depth}, crypto::random_array<Secret32>(), {}};
-}
-
-DkemaSecret new_dkema_key() { return {crypto::random_array<KeyName>(), crypto::random_array<Secret32>()}; }
 
 }  // namespace v2xauth::trust

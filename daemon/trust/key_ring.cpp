@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
+#include "trust/key_files.hpp"
 
 namespace v2xauth::trust {
 namespace {

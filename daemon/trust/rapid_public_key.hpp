@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trust/key_files.hpp"
+#include "trust/keys.hpp"
 
 namespace v2xauth::trust {
 

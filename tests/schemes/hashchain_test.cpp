@@ -1,5 +1,6 @@
 #include "schemes/compact_method.hpp"
 #include "tests/support/harness.hpp"
+#include "trust/key_files.hpp"
 #include "trust/key_tree.hpp"
 
 namespace v2xauth::test {

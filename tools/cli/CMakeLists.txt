@@ -10,6 +10,7 @@ add_executable(
   cga.cpp
   cga_file.cpp
   cga_search.cpp
+  cga_searchers.cpp
   commented_capture.cpp
   detached.cpp
   explanation.cpp

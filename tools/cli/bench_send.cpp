@@ -12,6 +12,7 @@
 #include "crypto/keyed/openssl_verifier.hpp"
 #include "crypto/search/lane_searcher.hpp"
 #include "crypto/search/openssl_searcher.hpp"
+#include "tools/cli/cga_searchers.hpp"
 #include "tools/cli/stopwatch.hpp"
 #include "trust/cga.hpp"
 
@@ -157,7 +158,7 @@ std::string compare_searches(size_t rounds, const std::string& backend, Json& js
         if (hash == HashAlgorithm::sha1 && other->description() == "AVX2" && fastest->description() != "AVX2")
           measure("_avx2", *other, 1 << 14);
       }
-      const crypto::search::Searchers devices = app::open_device_searchers(backend, puzzle);
+      const crypto::search::Searchers devices = open_device_searchers(backend, puzzle);
       if (!devices.empty())
         measure("_device", *devices[0],
                 devices[0]->description().ends_with("(not a GPU)") ? 1 << 14 : 1 << 23);

@@ -5,13 +5,13 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "app/backends.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "crypto/hash.hpp"
 #include "crypto/random.hpp"
 #include "io/log.hpp"
 #include "tools/cli/cga_file.hpp"
+#include "tools/cli/cga_searchers.hpp"
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/progress.hpp"
 #include "tools/cli/stop_signal.hpp"
@@ -106,7 +106,7 @@ std::string progress_text(const Puzzle& puzzle, uint64_t tries, double rate) {
 FoundModifier find_modifier(const Puzzle& puzzle, const CgaGenerateOptions& options) {
   Bookmark bookmark(puzzle, options);
   crypto::search::Searchers searchers =
-      app::open_searchers(options.backend.value_or("auto"), options.threads, puzzle);
+      open_searchers(options.backend.value_or("auto"), options.threads, puzzle);
   std::vector<std::string> descriptions;
   for (const auto& searcher : searchers) descriptions.push_back(searcher->description());
 

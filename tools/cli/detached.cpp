@@ -4,13 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/backends.hpp"
+#include "app/devices.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "crypto/random.hpp"
 #include "signing/file_signature.hpp"
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/output.hpp"
+#include "trust/key_files.hpp"
 
 namespace v2xauth::cli {
 namespace {

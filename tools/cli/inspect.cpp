@@ -12,6 +12,7 @@
 #include "tools/cli/file_run.hpp"
 #include "tools/cli/output.hpp"
 #include "trust/examiner.hpp"
+#include "trust/key_files.hpp"
 #include "trust/message_rules.hpp"
 #include "trust/trust_lists.hpp"
 

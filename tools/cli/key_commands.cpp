@@ -14,6 +14,7 @@
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/new_files.hpp"
 #include "tools/cli/output.hpp"
+#include "trust/key_files.hpp"
 #include "trust/key_tree.hpp"
 
 namespace v2xauth::cli {

@@ -6,7 +6,7 @@
 #include "io/daemon_client.hpp"
 #include "io/frame_file.hpp"
 #include "io/log.hpp"
-#include "io/statistics_text.hpp"
+#include "io/statistics_queries.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/stop_signal.hpp"

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "app/backends.hpp"
+#include "app/devices.hpp"
 #include "base/error.hpp"
 #include "io/daemon_client.hpp"
 #include "io/log.hpp"

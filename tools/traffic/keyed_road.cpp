@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "signing/mac_signers.hpp"
+#include "trust/key_files.hpp"
 #include "trust/key_tree.hpp"
 #include "wire/services.hpp"
 

@@ -12,8 +12,9 @@ from rig import BUILD, ROOT, run
 from seeds import seeds_of, stored_site
 
 TARGETS = (
-    "link_layers wsmp geonetworking coer lists send envelope hex captures requests pipeline insider".split()
-)
+    "link_layers wsmp geonetworking coer lists send envelope hex captures requests signing control"
+    " pipeline insider"
+).split()
 
 
 @pytest.fixture(scope="module")

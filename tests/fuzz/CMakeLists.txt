@@ -1,4 +1,4 @@
-add_executable(v2xauth-fuzz io_targets.cpp main.cpp pipeline_targets.cpp wire_targets.cpp)
+add_executable(v2xauth-fuzz file_targets.cpp main.cpp pipeline_targets.cpp socket_targets.cpp wire_targets.cpp)
 target_include_directories(v2xauth-fuzz PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(v2xauth-fuzz PRIVATE v2xauth_app nlohmann_json::nlohmann_json)
 if(V2XAUTH_LIBFUZZER)

@@ -23,6 +23,8 @@ Target chosen_target() {
                                                       {"hex", hex},
                                                       {"captures", captures},
                                                       {"requests", requests},
+                                                      {"signing", signing_requests},
+                                                      {"control", control_requests},
                                                       {"pipeline", whole_pipeline},
                                                       {"insider", insider}};
   const char* const name = std::getenv("V2XAUTH_FUZZ");
@@ -35,6 +37,12 @@ Target chosen_target() {
 void fail(const char* promise) {
   std::fprintf(stderr, "It does not hold that %s.\n", promise);
   std::abort();
+}
+
+std::filesystem::path site_file(const char* name) {
+  const char* const directory = std::getenv("V2XAUTH_FUZZ_SITE");
+  require(directory != nullptr, "V2XAUTH_FUZZ_SITE is set");
+  return std::filesystem::path(directory) / name;
 }
 
 std::vector<Bytes> parts_of(ByteView input) {

@@ -1,4 +1,3 @@
-// $V2XAUTH_FUZZ_SITE is a copy of site/.
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -35,12 +34,6 @@ class CredulousBackend final : public crypto::Backend, crypto::KeyedVerifier {
  private:
   static void pass(std::span<Verdict> verdicts) { std::ranges::fill(verdicts, Verdict::valid); }
 };
-
-std::filesystem::path site_file(const char* name) {
-  const char* const directory = std::getenv("V2XAUTH_FUZZ_SITE");
-  require(directory != nullptr, "V2XAUTH_FUZZ_SITE is set");
-  return std::filesystem::path(directory) / name;
-}
 
 /// All that an application may rely on.
 std::string claims_of(const schemes::Record& record) {

@@ -10,7 +10,7 @@ from pathlib import Path
 from link_layers import LINK_LAYERS, pcapng_section
 from pcap import read_pcap, write_pcap
 from reference_send import path_advertisement
-from rig import V2XAUTH, run
+from rig import ROOT, V2XAUTH, pki, run
 
 # wire::Framing, by link type.
 FRAMINGS = {1: 0, 105: 1, 127: 2, 113: 3, 276: 4}
@@ -18,6 +18,26 @@ COMMSIGNIA, EXPORTED_PDU, DATAGRAM = 7, 8, 10
 NEXT = b"NEXT"
 AS_IN_THE_DAEMON = 2
 SUBSCRIBE, GET_STATISTICS = bytes.fromhex("0801 120b 0a022425 1001 1a010f 2001"), bytes.fromhex("0801 1a00")
+RELOAD = bytes.fromhex("0801 2a00")
+SIGNING_SETTINGS = """
+trust.directory = "trust"
+verify = { backend = "cpu", threads = 1 }
+memory = { signer_tables_mib = 1, duplicate_entries = 65536, huge_pages = false }
+sign.socket = "replaced"
+key = [
+  { file = "free.pub", psids = [100] },
+  { file = "structured.pub", psids = [137] },
+  { file = "member.key", psids = [101] },
+  { file = "dkema.key", psids = [102] },
+]
+signer = [
+  { file = "unit.key", certificate = "unit.oer", psids = [32, 36, 37, 39, 140, 141] },
+  { file = "free.key", psids = [100] },
+  { file = "structured.key", psids = [137] },
+  { file = "member.key", psids = [101] },
+  { file = "dkema.key", psids = [102] },
+]
+"""
 
 
 def stored_site(directory):
@@ -25,6 +45,34 @@ def stored_site(directory):
     for key in directory.rglob("*.key"):
         key.chmod(0o600)
     return directory
+
+
+def add_signers(home):
+    """The daemon signs at the present time, so these keys are not stored."""
+    (home / "trust").mkdir(parents=True)
+    shutil.copy(ROOT / "config/schema.toml", home)
+    for command in (
+        "root --out root --hours 65000",
+        "ticket --out unit --issuer root --psid 32,36,37,39,140,141 --hours 60000",
+        "rapid --out free",
+        "rapid --out structured --schema schema.toml",
+        "hashchain --out group --days 2500 --period-minutes 1440",
+        "member --out member --authority group --number 0",
+        "dkema --out dkema",
+    ):
+        pki(home, command)
+    shutil.copy(home / "root.oer", home / "trust")
+    (home / "v2xauth.toml").write_text(SIGNING_SETTINGS)
+    (home / "quiet.toml").write_text('log.level = "error"\n')
+
+
+def varint(number):
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
+
+
+def sign_request(psid, payload, other_fields=""):
+    body = b"\x08" + varint(psid) + b"\x12" + varint(len(payload)) + payload + bytes.fromhex(other_fields)
+    return b"\x08\x01\x22" + varint(len(body)) + body
 
 
 def payload_of(signed):
@@ -57,6 +105,8 @@ def seeds_of(site):
     run(V2XAUTH, "pki", "hashchain", "--out", site / "group")
     run(V2XAUTH, "pki", "rekey", "--authority", site / "group", "--revoke", 1, "--out", site / "next")
     updates = [bytes.fromhex(line) for line in (site / "next.updates").read_text().split()]
+    add_signers(site / "signing")
+    to_sign = [sign_request(psid, b"north,red,12") for psid in (32, 36, 37, 39, 100, 101, 102, 137, 140, 141)]
     unsecured = b"\x11\x00\x1a\x01" + payload_of(packets[0])
     text = "".join(f"{packet.hex()} # a comment\r\n" for packet in packets[:2])
     short = write_pcap(site / "short.pcap", timed[:2]).read_bytes()
@@ -103,6 +153,14 @@ def seeds_of(site):
             SUBSCRIBE + NEXT + GET_STATISTICS,
             b"\x08\x01\x22\x04\x08\x20\x12\x00",
         ],
+        "signing": [
+            *to_sign,
+            NEXT.join([*to_sign, SUBSCRIBE]),
+            sign_request(37, b"at a place", "1802 2004"),
+            sign_request(36, payload_of(packets[0]), "2801"),
+            sign_request(32, bytes(4000)),
+        ],
+        "control": [RELOAD, NEXT.join([RELOAD] * 3), RELOAD + NEXT + to_sign[0], GET_STATISTICS],
         "pipeline": whole,
         "insider": whole,
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "base/bytes.hpp"
 
 /// What the fuzzer can be pointed at. Each takes any bytes, and aborts where a promise is broken.
@@ -15,7 +17,11 @@ void envelope(ByteView input);
 
 void hex(ByteView input);
 void captures(ByteView input);
+
 void requests(ByteView input);
+/// What the daemon signs, it verifies, with the payload that was asked for.
+void signing_requests(ByteView input);
+void control_requests(ByteView input);
 
 /// Only what the site's own senders have signed may be verified.
 void whole_pipeline(ByteView input);
@@ -42,6 +48,9 @@ inline uint8_t take_choice(ByteView& input) {
   input = input.subspan(1);
   return choice;
 }
+
+/// In $V2XAUTH_FUZZ_SITE, a copy of site/ to which seeds.py has added.
+std::filesystem::path site_file(const char* name);
 
 /// Cuts at a word, since an insertion would upset a length.
 std::vector<Bytes> parts_of(ByteView input);

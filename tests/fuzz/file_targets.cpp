@@ -2,11 +2,9 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
-#include "io/addresses.hpp"
 #include "io/frame_file.hpp"
-#include "io/protobuf_forms.hpp"
-#include "io/socket_server.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "trust/trust_file.hpp"
 
@@ -47,36 +45,5 @@ void hex(ByteView input) {
 }
 
 void captures(ByteView input) { read_frames(file_with(input)); }
-
-void requests(ByteView input) {
-  static const std::string path =
-      std::filesystem::temp_directory_path() / ("v2xauth-fuzz-" + std::to_string(getpid()));
-  static io::EventLoop loop;
-  static io::SocketServer server(path, loop, {}, [] { return v1::Statistics(); });
-  const auto turn = [] { loop.run_once(SteadyTime()); };
-
-  FileDescriptor client(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0));
-  const io::SocketAddress address = io::unix_address(path);
-  require(connect(client.get(), address.get(), address.length) == 0, "a client can connect");
-  turn();
-  for (const Bytes& request : parts_of(input)) {
-    ::send(client.get(), request.data(), request.size(), MSG_NOSIGNAL);
-    turn();
-    server.consume({.outcome = Outcome::verified, .psid = 36}, SteadyTime::max());
-    server.consume({.outcome = Outcome::bad_signature, .psid = 36}, SteadyTime::max());
-  }
-  std::array<char, 1024> packet{};
-  for (ssize_t size = 0; (size = recv(client.get(), packet.data(), packet.size(), 0)) > 0;) {
-    v1::Reply reply;
-    require(reply.ParseFromArray(packet.data(), static_cast<int>(size)) &&
-                reply.version() == io::protocol_version,
-            "a reply is one");
-    require(!reply.has_record() || reply.record().outcome() == v1::OUTCOME_VERIFIED,
-            "no request gets a refused frame");
-  }
-  client = {};
-  turn();
-  require(server.clients().connected() == 0, "a client that has gone is forgotten");
-}
 
 }  // namespace v2xauth::fuzz

@@ -1,17 +1,15 @@
-import importlib
 import json
 import os
 import re
 import shutil
 import socket
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from mixed_site import make_site
-from rig import BUILD, ROOT, V2XAUTH, Rig, free_address, generate, run
+from rig import BUILD, ROOT, V2XAUTH, Rig, compile_protocol, free_address, generate, run
 
 SANITIZERS = re.search(r"V2XAUTH_SANITIZE:STRING=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
 CORPUS = Path(os.environ.get("V2XAUTH_CORPUS", ROOT / "../shared/corpus")) / "v2x"
@@ -85,16 +83,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def protocol(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("protocol")
-    run(
-        "protoc",
-        "--experimental_allow_proto3_optional",
-        f"--python_out={directory}",
-        f"-I{ROOT}/proto",
-        "v2xauth.proto",
-    )
-    sys.path.append(str(directory))
-    return importlib.import_module("v2xauth_pb2")
+    return compile_protocol(tmp_path_factory.mktemp("protocol"))
 
 
 @pytest.fixture

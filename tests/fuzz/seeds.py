@@ -10,15 +10,13 @@ from pathlib import Path
 from link_layers import LINK_LAYERS, pcapng_section
 from pcap import read_pcap, write_pcap
 from reference_send import path_advertisement
-from rig import ROOT, V2XAUTH, pki, run
+from rig import ROOT, V2XAUTH, compile_protocol, pki, run
 
 # wire::Framing, by link type.
 FRAMINGS = {1: 0, 105: 1, 127: 2, 113: 3, 276: 4}
 COMMSIGNIA, EXPORTED_PDU, DATAGRAM = 7, 8, 10
 NEXT = b"NEXT"
 AS_IN_THE_DAEMON = 2
-SUBSCRIBE, GET_STATISTICS = bytes.fromhex("0801 120b 0a022425 1001 1a010f 2001"), bytes.fromhex("0801 1a00")
-RELOAD = bytes.fromhex("0801 2a00")
 SIGNING_SETTINGS = """
 trust.directory = "trust"
 verify = { backend = "cpu", threads = 1 }
@@ -66,13 +64,40 @@ def add_signers(home):
     (home / "quiet.toml").write_text('log.level = "error"\n')
 
 
-def varint(number):
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
+def request_seeds(protocol, with_headers):
+    def request(**body):
+        return protocol.Request(version=1, **body).SerializeToString()
 
+    def sign(psid, payload, **fields):
+        return request(sign={"psid": psid, "payload": payload, **fields})
 
-def sign_request(psid, payload, other_fields=""):
-    body = b"\x08" + varint(psid) + b"\x12" + varint(len(payload)) + payload + bytes.fromhex(other_fields)
-    return b"\x08\x01\x22" + varint(len(body)) + body
+    subscribe = request(
+        subscribe={
+            "psids": [36, 37],
+            "with_signed_bytes": True,
+            "labels": ["OUTCOME_DUPLICATE"],
+            "send": True,
+        }
+    )
+    get_statistics, reload = request(get_statistics={}), request(reload={})
+    to_sign = [sign(psid, b"north,red,12") for psid in (32, 36, 37, 39, 100, 101, 102, 137, 140, 141)]
+    return {
+        "requests": [
+            subscribe,
+            get_statistics,
+            subscribe + NEXT + get_statistics,
+            # To sign an empty payload that is spelt out, which the library would omit.
+            b"\x08\x01\x22\x04\x08\x20\x12\x00",
+        ],
+        "signing": [
+            *to_sign,
+            NEXT.join([*to_sign, subscribe]),
+            sign(37, b"at a place", latitude=1, longitude=2),
+            sign(36, with_headers, has_headers=True),
+            sign(32, bytes(4000)),
+        ],
+        "control": [reload, NEXT.join([reload] * 3), reload + NEXT + to_sign[0], get_statistics],
+    }
 
 
 def payload_of(signed):
@@ -106,7 +131,6 @@ def seeds_of(site):
     run(V2XAUTH, "pki", "rekey", "--authority", site / "group", "--revoke", 1, "--out", site / "next")
     updates = [bytes.fromhex(line) for line in (site / "next.updates").read_text().split()]
     add_signers(site / "signing")
-    to_sign = [sign_request(psid, b"north,red,12") for psid in (32, 36, 37, 39, 100, 101, 102, 137, 140, 141)]
     unsecured = b"\x11\x00\x1a\x01" + payload_of(packets[0])
     text = "".join(f"{packet.hex()} # a comment\r\n" for packet in packets[:2])
     short = write_pcap(site / "short.pcap", timed[:2]).read_bytes()
@@ -147,20 +171,7 @@ def seeds_of(site):
             certificates[0] + lists[0],
         ],
         "captures": [short, gzip.compress(short), *(pcapng_section(order, timed[:2]) for order in "<>")],
-        "requests": [
-            SUBSCRIBE,
-            GET_STATISTICS,
-            SUBSCRIBE + NEXT + GET_STATISTICS,
-            b"\x08\x01\x22\x04\x08\x20\x12\x00",
-        ],
-        "signing": [
-            *to_sign,
-            NEXT.join([*to_sign, SUBSCRIBE]),
-            sign_request(37, b"at a place", "1802 2004"),
-            sign_request(36, payload_of(packets[0]), "2801"),
-            sign_request(32, bytes(4000)),
-        ],
-        "control": [RELOAD, NEXT.join([RELOAD] * 3), RELOAD + NEXT + to_sign[0], GET_STATISTICS],
+        **request_seeds(compile_protocol(site), payload_of(packets[0])),
         "pipeline": whole,
         "insider": whole,
     }

@@ -1,13 +1,16 @@
 """Runs the built programs for the end-to-end tests and the benchmark, on loopback or in a private network."""
 
+import importlib
 import json
 import os
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from types import ModuleType
 from typing import IO, Any
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -49,6 +52,18 @@ def generate(directory: Path, **flags: Argument) -> Path:
 
 def pki(directory: Path, command: str) -> str:
     return run(V2XAUTH, "pki", *command.split(), cwd=directory).stdout
+
+
+def compile_protocol(directory: Path) -> ModuleType:
+    run(
+        "protoc",
+        "--experimental_allow_proto3_optional",
+        f"--python_out={directory}",
+        f"-I{ROOT}/proto",
+        "v2xauth.proto",
+    )
+    sys.path.append(str(directory))
+    return importlib.import_module("v2xauth_pb2")
 
 
 def forged_frames(road: Path) -> set[int]:

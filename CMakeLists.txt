@@ -59,6 +59,7 @@ if(V2XAUTH_LIBFUZZER)
 endif()
 
 add_subdirectory(daemon/wire)
+add_subdirectory(daemon/content)
 add_subdirectory(daemon/trust)
 add_subdirectory(daemon/signing)
 add_subdirectory(daemon/schemes)

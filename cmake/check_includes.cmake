@@ -1,7 +1,7 @@
 # Fails unless every file under ROOT includes only what its folder may see.
 cmake_minimum_required(VERSION 3.22)
 
-set(layers base wire crypto trust signing schemes pipeline io app)
+set(layers base wire content crypto trust signing schemes pipeline io app)
 list(JOIN layers | our_folders)
 string(APPEND our_folders "|gpu|tools|tests")
 

@@ -21,7 +21,7 @@ size_t read_ahead(const pipeline::Backends& backends) {
 }  // namespace
 
 schemes::Policy policy_of(const Config& config, JudgingClock clock) {
-  return {config.freshness, config.opt_ins, config.site, clock, config.send};
+  return {config.freshness, config.opt_ins, config.site, clock, config.send, config.content};
 }
 
 pipeline::PipelineSettings pipeline_settings(const Config& config, JudgingClock clock, Mode mode) {

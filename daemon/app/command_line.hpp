@@ -46,6 +46,12 @@ inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const 
                   "A Rapid, hash-chain or DKEMA key, and the PSIDs that it may speak for; may be repeated")
       ->type_name("FILE:PSID,...")
       ->allow_extra_args(false);
+  command
+      .add_option("--country", flags.countries,
+                  "Where the site is, for messages without a position: a name, ISO code or M49 number; may "
+                  "be repeated")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
   command.add_option("--clock", flags.clock, clock_help)->type_name("C");
   command
       .add_option("--clock-offset-ms", flags.clock_offset_ms,

@@ -36,6 +36,18 @@ trust::KeySetting key_flag(std::string_view text, const std::vector<trust::KeySe
   return key;
 }
 
+std::vector<trust::NamedRegion> countries_flag(const std::vector<std::string>& values) {
+  std::vector<trust::NamedRegion> countries;
+  try {
+    for (const std::string& value : values) {
+      for (const std::string_view name : split(value, ',')) countries.push_back(trust::region_named(name));
+    }
+  } catch (const Error& error) {
+    throw Error(fmt::format("--country: {}", error.what()));
+  }
+  return countries;
+}
+
 }  // namespace
 
 uint64_t psid_flag(std::string_view flag, std::string_view text) {
@@ -58,6 +70,14 @@ std::string checked_metrics_address(std::string text) {
   return text;
 }
 
+std::filesystem::path state_directory_of(const Config& config) {
+  if (!config.state_directory.empty()) return config.state_directory;
+  // systemd joins several with colons.
+  const char* const given = secure_getenv("STATE_DIRECTORY");
+  if (given != nullptr && *given != '\0') return split(given, ':')[0];
+  return config.socket + ".state";
+}
+
 Config load_config(const ConfigFlags& flags) {
   std::vector<std::string> mistakes;
   Config config = load_config(flags, mistakes);
@@ -74,6 +94,8 @@ Config load_config(const ConfigFlags& flags, std::vector<std::string>& mistakes)
   if (!flags.interfaces.empty()) config.interfaces = flags.interfaces;
   if (!flags.udp.empty()) config.udp = flags.udp;
   if (flags.trust_directory) config.trust_directory = *flags.trust_directory;
+  if (flags.state_directory) config.state_directory = *flags.state_directory;
+  if (!flags.countries.empty()) config.site.countries = countries_flag(flags.countries);
   if (flags.keys.size() > limits::keys)
     throw Error(fmt::format("there may be at most {} keys", limits::keys));
   std::vector<trust::KeySetting> keys;
@@ -105,6 +127,7 @@ std::vector<std::string> keep_start_up_settings(Config& next, const Config& runn
     next.*setting = running.*setting;
   };
   keep("input.promiscuous", &Config::promiscuous);
+  keep("state.directory", &Config::state_directory);
   keep("verify.clock", &Config::clock);
   keep("verify.backend", &Config::backend);
   keep("verify.threads", &Config::threads);

@@ -78,9 +78,12 @@ struct Config {
 
   std::filesystem::path trust_directory;
   bool watches_trust = true;
+  /// Empty for the default, which state_directory_of() gives.
+  std::filesystem::path state_directory;
   schemes::FreshnessPolicy freshness;
   schemes::OptIns opt_ins;
-  schemes::Site site;
+  trust::Site site;
+  content::Rules content;
   /// By the origin in records. That under the empty name is for all other sources.
   std::map<std::string, Microseconds, std::less<>> clock_offsets;
   /// Likewise.
@@ -133,6 +136,8 @@ struct ConfigFlags {
   std::vector<std::string> interfaces;
   std::vector<std::string> udp;
   std::optional<std::string> trust_directory;
+  std::optional<std::string> state_directory;
+  std::vector<std::string> countries;
   /// Each as FILE:PSID,PSID.
   std::vector<std::string> keys;
   std::optional<std::string> clock;
@@ -162,6 +167,9 @@ uint64_t psid_flag(std::string_view flag, std::string_view text);
 
 /// Returns the text, or throws Error unless it is an address or "off".
 std::string checked_metrics_address(std::string text);
+
+/// The setting, else the directory that systemd gives the service, else one beside the socket.
+std::filesystem::path state_directory_of(const Config& config);
 
 /// Throws Error for a bad flag, and ConfigErrors for a bad file.
 Config load_config(const ConfigFlags& flags);

@@ -38,14 +38,18 @@ wire::Position read_position(const toml::node& node) {
   throw Error("must be a latitude and a longitude in degrees, such as [48.75, 11.43]");
 }
 
-std::vector<uint16_t> read_countries(const toml::node& node) {
-  std::vector<uint16_t> countries;
+std::vector<trust::NamedRegion> read_countries(const toml::node& node) {
+  std::vector<trust::NamedRegion> countries;
   for_each_item(node, [&](const toml::node& item) {
-    if (!item.is_integer())
-      throw Error("must be a UN M49 number, such as 276 for Germany or 840 for the United States");
-    countries.push_back(static_cast<uint16_t>(read_count(item, 1, 999)));
+    countries.push_back(
+        trust::region_named(item.is_string() ? read_text(item) : std::to_string(read_count(item, 1, 999))));
   });
   return countries;
+}
+
+content::Depth read_depth(const toml::node& node) {
+  static constexpr auto names = std::to_array<std::string_view>({"off", "type", "ssp"});
+  return static_cast<content::Depth>(std::ranges::find(names, read_choice(node, names)) - names.begin());
 }
 
 schemes::Labels read_labels(const toml::node& node) {
@@ -124,6 +128,7 @@ class ConfigReader : TomlFile {
                 {{"directory",
                   [this](Node n) { config_.trust_directory = placed(read_path(n), n, "trust.directory"); }},
                  {"watch", [&](Node n) { c.watches_trust = read_flag(n); }}}),
+        section("state", {{"directory", [this](Node n) { config_.state_directory = read_path(n); }}}),
         section("site", {{"position", [&](Node n) { c.site.position = read_position(n); }},
                          {"country", [&](Node n) { c.site.countries = read_countries(n); }}}),
         section("verify",
@@ -158,6 +163,7 @@ class ConfigReader : TomlFile {
         {"forward", [this](Node n) { read_forwards(n); }},
         {"freshness", [this](Node n) { read_freshness(n); }},
         {"opt_in", [this](Node n) { read_opt_ins(n); }},
+        {"service", [this](Node n) { read_services(n); }},
         {"source", [this](Node n) { read_sources(n); }},
         {"key", [this](Node n) { read_keys(n); }},
         {"signer", [this](Node n) { read_signers(n); }},
@@ -228,8 +234,28 @@ class ConfigReader : TomlFile {
         note(entry.source(), fmt::format("freshness: PSID {} is set twice", *psid));
       }
       const schemes::FreshnessWindow standard = schemes::default_freshness(*psid);
-      config_.freshness.set(*psid,
-                            {max_age.value_or(standard.max_age), max_ahead.value_or(standard.max_ahead)});
+      config_.freshness.set(*psid, {max_age.value_or(standard.max_age),
+                                    max_ahead.value_or(standard.max_ahead), max_age.has_value()});
+    }
+  }
+
+  void read_services(Node node) {
+    for (Node entry : entries_of(node, "service")) {
+      std::optional<uint64_t> psid;
+      content::ServiceRule rule;
+      const auto read_bits = [&](Node bits) {
+        const std::optional<uint64_t> number = entry.as_table()->at_path("psid").value<uint64_t>();
+        const content::SspTable* const standard = content::standard_ssp_table(number.value_or(0));
+        if (standard == nullptr) throw Error("only PSIDs 36, 37 and 137 to 140 have a table of SSP bits");
+        rule.table = standard->with_bits(read_names(bits, [](const std::string&) {}));
+      };
+      read_table(*entry.as_table(), "service.",
+                 {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
+                  {"content", [&](Node n) { rule.most = read_depth(n); }},
+                  {"ssp_bits", read_bits}});
+      require_keys(entry, "service", {"psid"});
+      if (psid && !config_.content.emplace(*psid, std::move(rule)).second)
+        note(entry.source(), fmt::format("service: PSID {} is set twice", *psid));
     }
   }
 

@@ -26,6 +26,11 @@ void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
                   "Where reloads are asked for (default: the socket's path and .control)")
       ->type_name("PATH");
   program
+      .add_option(
+          "--state", flags.state_directory,
+          "What a restart must not forget (default: $STATE_DIRECTORY, or the socket's path and .state)")
+      ->type_name("DIR");
+  program
       .add_option("--metrics", flags.metrics,
                   std::string("Serve Prometheus here, or off (default: ") + default_metrics + ")")
       ->type_name("ADDRESS:PORT");

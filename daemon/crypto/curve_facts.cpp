@@ -1,6 +1,6 @@
 #include "crypto/curve_facts.hpp"
 
-#include "crypto/ec/curves.hpp"
+#include "crypto/ec/points.hpp"
 
 namespace v2xauth::crypto {
 
@@ -13,6 +13,14 @@ PublicKey generator_key(Curve curve) {
   return {.x = to_curve_number(curve, from_hex(x.at(index_of(curve))).value()),
           .curve = curve,
           .form = PublicKey::Form::odd_y};
+}
+
+bool is_on_curve(Curve curve, const CurveNumber& x, const CurveNumber& y) {
+  return ec::with_curve(curve, [&]<class C>(C) {
+    return ec::Group<C, ec::PortableArithmetic>::point_at(C::Element::from_bytes(x),
+                                                          C::Element::from_bytes(y))
+        .has_value();
+  });
 }
 
 CurveNumber reduced_mod_order(Curve curve, const CurveNumber& number) {

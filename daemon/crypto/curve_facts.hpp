@@ -9,6 +9,8 @@ namespace v2xauth::crypto {
 /// The curve's generator G, as a key.
 PublicKey generator_key(Curve curve);
 
+bool is_on_curve(Curve curve, const CurveNumber& x, const CurveNumber& y);
+
 // With n for the order of the curve:
 
 CurveNumber reduced_mod_order(Curve curve, const CurveNumber& number);

@@ -74,6 +74,8 @@ void to_protobuf(const schemes::Record& record, v1::Record& message) {
   if (record.psid) message.set_psid(*record.psid);
   if (record.btp_port) message.set_btp_port(*record.btp_port);
   if (record.ssp) assign(message.mutable_ssp(), *record.ssp);
+  message.mutable_ssp_kind()->assign(record.ssp_kind);
+  message.mutable_content()->assign(record.content);
   if (record.payload) assign(message.mutable_payload(), *record.payload);
   message.mutable_proves()->assign(record.proves);
   if (record.generated) message.set_generation_time(to_protobuf(*record.generated));
@@ -105,6 +107,8 @@ schemes::Record from_protobuf(const v1::Record& message, schemes::NeighborFacts&
                          .pseudonym = as_bytes(message.pseudonym()),
                          .issuer = as_bytes(message.issuer()),
                          .missing_issuer = as_bytes(message.missing_issuer()),
+                         .ssp_kind = message.ssp_kind(),
+                         .content = message.content(),
                          .signed_bytes = as_bytes(message.signed_bytes()),
                          .proves = message.proves(),
                          .region = message.region(),

@@ -130,6 +130,8 @@ void append_json(std::string& to, const schemes::Record& record, bool with_signe
   fields.number("psid", record.psid);
   fields.number("btp_port", record.btp_port);
   fields.hex("ssp", record.ssp);
+  fields.text("ssp_kind", record.ssp_kind);
+  fields.text("content", record.content);
   fields.hex("payload", record.payload);
   if (with_signed_bytes) fields.hex_unless_empty("signed_bytes", record.signed_bytes);
   fields.text("proves", record.proves);
@@ -157,7 +159,6 @@ void append_columns(std::string& to, const schemes::Record& record, bool with_si
     fmt::format_to(out, "  {} bytes", record.payload.value_or(ByteView()).size());
     if (!record.labels.empty()) to += ", NOT verified";
     if (record.proves == "group") to += ", from some member of the group";
-    if (record.region == "unchecked") to += ", region unchecked";
     if (!record.detail.empty()) to += ';';
   } else if (record.signature != crypto::Verdict::unchecked) {
     fmt::format_to(out, "  signature {};", name_of(record.signature));

@@ -33,7 +33,7 @@ std::string state_of(const v1::Input& input, WallTime now) {
 
 std::string psid_label(const std::string& psid) {
   const std::string_view name =
-      psid == "other" ? "" : wire::service_name(std::strtoull(psid.c_str(), nullptr, 10));
+      psid == "other" ? "" : wire::service_of(std::strtoull(psid.c_str(), nullptr, 10)).name;
   return name.empty() ? "PSID " + psid : fmt::format("PSID {} ({})", psid, name);
 }
 

@@ -80,6 +80,9 @@ class CompactScheme final : public Scheme {
       return Refusal{Outcome::not_permitted,
                      format_detail("the key may not speak for PSID {}", content.psid)};
     if (auto refusal = check_wsmp_psid(packet.envelope, content.psid)) return refusal;
+    if (auto refusal =
+            content::check_keyed(policy().content, content.psid, record.payload.value(), record.content))
+      return refusal;
     return untimely;
   }
 
@@ -89,6 +92,8 @@ class CompactScheme final : public Scheme {
     Sighting& sighting = packet.sighting;
     sighting.present = policy().clock.present(packet.record.received, generated, packet.clock_offset);
     const FreshnessWindow filing = policy().filing_window(psid);
+    sighting.generated = generated;
+    sighting.is_standing = wire::service_of(psid).is_standing();
     sighting.fresh_from = generated - filing.max_ahead;
     sighting.fresh_until = generated + filing.max_age;
     sighting.lifetime = filing.max_age;

@@ -209,7 +209,7 @@ class Dot2Scheme final : public Scheme {
     std::optional<Refusal> forgery = trust::check_known_signatures(chain);
     if (forgery && !check_refused) return forgery;
     // This also fills in the record, which must not depend on whether the chain's verdicts are in yet.
-    std::optional<Refusal> later = message.check_under(chain, policy());
+    std::optional<Refusal> later = message.check_under(chain, policy(), atlas_);
     if (forgery) return forgery;
     const Certificate::Finding& found = chain[0].signing_permissions;
     if (found.rests_on(chain.size()) && !chain[0].fields().implicit) {
@@ -281,6 +281,7 @@ class Dot2Scheme final : public Scheme {
   /// Records point into them, so growing must not move them.
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
+  trust::Atlas atlas_;
   trust::MessageJobs message_jobs_;
   std::vector<BeingHashed> being_hashed_;
 };

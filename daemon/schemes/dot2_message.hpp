@@ -21,16 +21,18 @@ class Dot2Message {
 
   /// For a message without a fault, the checks from validity to freshness in the order of their outcomes.
   /// Fills in the rest of the record, and the sighting's times.
-  std::optional<Refusal> check_under(const trust::Chain& chain, const Policy& policy);
+  std::optional<Refusal> check_under(const trust::Chain& chain, const Policy& policy, trust::Atlas& atlas);
 
  private:
+  bool has_geonetworking_headers() const;
   std::optional<Refusal> read_content();
-  std::optional<Refusal> check_permission(const trust::Certificate& signer);
-  std::optional<Refusal> check_place(const trust::Chain& chain, const Site& site);
+  std::optional<Refusal> check_permission(const trust::Certificate& signer, const Policy& policy);
+  std::optional<Refusal> check_place(const trust::Chain& chain, const trust::Site& site, trust::Atlas& atlas);
   std::optional<Refusal> check_time(const trust::Certificate& signer, const Policy& policy);
 
   const wire::SignedData& data_;
   Packet& packet_;
+  const wire::Service& service_;
   std::optional<wire::RevocationList> list_;
   std::optional<wire::ItsTime> generated_;
   std::optional<wire::ItsTime> expiry_;

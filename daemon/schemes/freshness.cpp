@@ -1,16 +1,12 @@
 #include "schemes/freshness.hpp"
 
 #include "base/format_detail.hpp"
-#include "wire/services.hpp"
 
 namespace v2xauth::schemes {
 
-using namespace std::chrono_literals;
-
 FreshnessWindow default_freshness(uint64_t psid) {
-  if (psid == wire::psid::cam) return {2s, 220ms};
-  if (wire::is_etsi_service(psid)) return {10min, 220ms};
-  return {30s, 30s};
+  const wire::Service& service = wire::service_of(psid);
+  return {service.max_age, service.max_ahead};
 }
 
 FreshnessWindow FreshnessPolicy::window(uint64_t psid) const {
@@ -18,11 +14,12 @@ FreshnessWindow FreshnessPolicy::window(uint64_t psid) const {
   return found != windows_.end() ? found->second : default_freshness(psid);
 }
 
-WallTime fresh_until(uint64_t psid, FreshnessWindow window, const MessageTimes& times) {
+WallTime fresh_until(const wire::Service& service, FreshnessWindow window, const MessageTimes& times) {
   const WallTime by_age = times.generated + window.max_age;
   if (!times.expiry) return by_age;
   const WallTime by_expiry = std::min(*times.expiry, times.signer_valid_until);
-  return psid == wire::psid::cam || psid == wire::psid::bsm ? std::min(by_age, by_expiry) : by_expiry;
+  const bool may_lengthen = !window.is_binding && (service.is_standing() || !service.is_known);
+  return may_lengthen ? by_expiry : std::min(by_age, by_expiry);
 }
 
 std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generated, WallTime until,

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/outcome.hpp"
-#include "base/time.hpp"
+#include "wire/services.hpp"
 
 namespace v2xauth::schemes {
 
@@ -11,11 +11,12 @@ namespace v2xauth::schemes {
 struct FreshnessWindow {
   Microseconds max_age;
   Microseconds max_ahead;
+  /// The operator has set `max_age`, so no expiry time reaches past it.
+  bool is_binding = false;
 
   bool operator==(const FreshnessWindow&) const = default;
 };
 
-/// The C2C-CC profile for ETSI services, and 30 s either way for the rest.
 FreshnessWindow default_freshness(uint64_t psid);
 
 class FreshnessPolicy {
@@ -23,6 +24,7 @@ class FreshnessPolicy {
   void set(uint64_t psid, FreshnessWindow window) { windows_.insert_or_assign(psid, window); }
   bool is_set(uint64_t psid) const { return windows_.contains(psid); }
   FreshnessWindow window(uint64_t psid) const;
+  const std::map<uint64_t, FreshnessWindow>& changed_windows() const { return windows_; }
   bool operator==(const FreshnessPolicy&) const = default;
 
  private:
@@ -35,9 +37,9 @@ struct MessageTimes {
   WallTime signer_valid_until;
 };
 
-/// The last moment at which the message is fresh. An expiry time replaces the age limit, but never
-/// outlasts the signer, and can only shorten the life of a CAM or a BSM.
-WallTime fresh_until(uint64_t psid, FreshnessWindow window, const MessageTimes& times);
+/// The last moment at which the message is fresh. An expiry time can always shorten its life. It lengthens
+/// it, as far as the signer's end, only for a standing or unknown service without a binding age limit.
+WallTime fresh_until(const wire::Service& service, FreshnessWindow window, const MessageTimes& times);
 
 std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generated, WallTime until,
                                        WallTime present);

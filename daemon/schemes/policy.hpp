@@ -1,21 +1,13 @@
 #pragma once
 
 #include "base/judging_clock.hpp"
+#include "content/check.hpp"
 #include "crypto/hash_algorithm.hpp"
 #include "schemes/freshness.hpp"
 #include "schemes/record.hpp"
-#include "wire/position.hpp"
+#include "trust/regions/region.hpp"
 
 namespace v2xauth::schemes {
-
-/// Where the receiver is. It stands in for a message that does not say where it was generated.
-struct Site {
-  std::optional<wire::Position> position;
-  /// UN M49 codes. A site near a border has several.
-  std::vector<uint16_t> countries;
-
-  bool operator==(const Site&) const = default;
-};
 
 /// What is delivered, under its label, though it is not verified.
 struct OptIns {
@@ -58,9 +50,10 @@ struct SendPolicy {
 struct Policy {
   FreshnessPolicy freshness;
   OptIns opt_ins;
-  Site site;
+  trust::Site site;
   JudgingClock clock;
   SendPolicy send;
+  content::Rules content;
 
   /// The duplicate memory files a message by the time at which it goes stale. That must be the same for every
   /// copy, so it goes by the windows of start-up, whatever they have become.

@@ -80,12 +80,16 @@ struct Record {
   std::optional<uint64_t> psid;
   std::optional<uint16_t> btp_port;
   std::optional<ByteView> ssp;
+  /// "opaque" or "bitmap".
+  std::string_view ssp_kind;
+  /// What the payload was held against: "ssp", "type" or "unchecked".
+  std::string_view content;
   std::optional<ByteView> payload;
   /// The signed packet as it was received, without the headers around it.
   ByteView signed_bytes;
   /// "identity", "address" or "group". Only a verified frame proves anything.
   std::string_view proves;
-  /// "inside", "outside" or "unchecked", if the chain has a region.
+  /// "inside", "outside" or "unchecked", if the chain has a region. Only the first is verified.
   std::string_view region;
   std::optional<WallTime> generated;
   std::optional<WallTime> received;

@@ -14,6 +14,7 @@ struct Sighting {
   /// Equal for messages with the same signer and signed bytes, whatever form the signature takes.
   uint64_t fingerprint = 0;
   uint64_t signer = 0;
+  WallTime generated;
   /// The time by which it was judged.
   WallTime present;
   /// The first and the last time at which a copy would be fresh, by the policy's filing window.
@@ -23,6 +24,8 @@ struct Sighting {
   Microseconds lifetime{};
   /// Its own expiry time keeps it fresh for longer than its service's age limit.
   bool outlives_its_service = false;
+  /// A repeat of it is no replay, but how latecomers learn of it.
+  bool is_standing = false;
 };
 
 /// Says whether anyone is waiting for a service's messages. Neighbor Discovery has no PSID.

@@ -231,6 +231,7 @@ class SendScheme final : public Scheme {
     const Microseconds filing = policy().send_filing_skew();
     packet.sighting = {.fingerprint = name_of(notes.signed_bytes) ^ key_name,
                        .signer = notes.message.is_from_router() ? key_name : peer_hash_(notes.peer),
+                       .generated = generated,
                        .present = present,
                        .fresh_from = generated - filing,
                        .fresh_until = generated + filing,

@@ -17,7 +17,8 @@ void admit_unsigned(Packet& packet, ByteView content, const Policy& policy) {
     payload = wire::read_geonetworking_payload(in);
     if (!in.ok()) return;
     content = in.since(content);
-    if (payload.btp_port) psid = wire::psid_of_btp_port(*payload.btp_port);
+    if (const wire::Service* service = wire::service_of_btp_port(payload.btp_port.value_or(0)))
+      psid = service->psid;
   }
   packet.opt_ins = policy.opt_ins.of(psid);
   if (!packet.opt_ins.has(Outcome::not_signed)) return;

@@ -27,7 +27,7 @@ class Dot2Signer final : public Signer {
     require(trust::check_validity(certificate_, wire::to_its_time(message.time.value_or(wall_now()))));
     check_payload_size(message, credential_.certificate.size());
     if (!message.has_headers) return;
-    if (!wire::signs_geonetworking_headers(message.psid))
+    if (!wire::service_of(message.psid).signs_geonetworking_headers())
       throw Error(fmt::format("messages of PSID {} have no GeoNetworking headers", message.psid));
     Reader in(message.payload);
     const wire::GeoNetworkingPayload payload = wire::read_geonetworking_payload(in);
@@ -54,12 +54,13 @@ class Dot2Signer final : public Signer {
   }
 
   Bytes signed_payload(const Message& message, WallTime time) const {
-    const std::optional<uint16_t> port = wire::btp_port_of(message.psid);
-    if (!port || message.has_headers) return {message.payload.begin(), message.payload.end()};
+    const wire::Service& service = wire::service_of(message.psid);
+    if (!service.signs_geonetworking_headers() || message.has_headers)
+      return {message.payload.begin(), message.payload.end()};
     const Station sender{.time = time,
-                         .position = message.position.value_or(unknown_position),
+                         .position = message.position.value_or(wire::unknown_position),
                          .station_id = static_cast<uint32_t>(big_endian(certificate_.id()))};
-    return single_hop_broadcast(sender, *port, message.payload);
+    return single_hop_broadcast(sender, service.btp_ports[0], message.payload);
   }
 
   bool needs_certificate(uint64_t psid, WallTime time) {

@@ -4,11 +4,9 @@
 
 namespace v2xauth::signing {
 
-constexpr wire::Position unknown_position{900'000'001, 1'800'000'001};
-
 struct Station {
   WallTime time;
-  wire::Position position = unknown_position;
+  wire::Position position = wire::unknown_position;
   uint32_t station_id = 0;
   /// In centimetres a second.
   int32_t speed = 0;

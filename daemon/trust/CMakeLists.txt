@@ -1,6 +1,7 @@
 add_library(
   v2xauth_trust STATIC
   certificate.cpp
+  certificate_rules.cpp
   certificate_store.cpp
   cga.cpp
   chain_rules.cpp
@@ -19,12 +20,15 @@ add_library(
   message_rules.cpp
   permissions.cpp
   rapid_public_key.cpp
-  region.cpp
+  regions/atlas.cpp
+  regions/border_table.cpp
+  regions/countries.cpp
+  regions/region.cpp
+  regions/shape.cpp
   revocation_scope.cpp
   revocations.cpp
   router_paths.cpp
   schema.cpp
-  shape.cpp
   text_encodings.cpp
   trust_directory.cpp
   trust_file.cpp

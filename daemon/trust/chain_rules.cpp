@@ -1,8 +1,9 @@
 #include "trust/chain_rules.hpp"
 
 #include "base/format_detail.hpp"
+#include "trust/certificate_rules.hpp"
 #include "trust/permissions.hpp"
-#include "trust/region.hpp"
+#include "trust/regions/region.hpp"
 
 namespace v2xauth::trust {
 namespace {
@@ -27,6 +28,8 @@ const char* unhandled_feature(const wire::Certificate& subject, const wire::Cert
 
 std::optional<Refusal> check_delegation(const Chain& chain, size_t depth) {
   const wire::Certificate& subject = chain[depth].fields();
+  if (const char* problem = invalid_field(subject)) return bad(chain[depth], problem);
+  if (depth + 1 == chain.size()) return std::nullopt;
   const auto exceeds = [&](const wire::IssuingGroup& group) {
     return !may_delegate(chain[depth + 1].fields().issuing, group);
   };
@@ -95,7 +98,7 @@ std::optional<Refusal> check_known_signatures(const Chain& chain) {
 
 std::optional<Refusal> check_delegations(const Chain& chain) {
   // From the top, so that a stranger's permissions are never compared with those of a greedy authority.
-  for (size_t depth = chain.size() - 1; depth-- > 0;) {
+  for (size_t depth = chain.size(); depth-- > 0;) {
     Certificate::Finding& finding = chain[depth].delegation;
     const size_t length = chain.size() - depth;
     if (!finding.rests_on(length)) finding.set(length, check_delegation(chain, depth));

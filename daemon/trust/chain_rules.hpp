@@ -16,7 +16,7 @@ std::optional<Refusal> check_links(const Chain& chain);
 /// Names the highest certificate whose signature has been found wrong.
 std::optional<Refusal> check_known_signatures(const Chain& chain);
 
-/// No certificate claims a region or issuing permissions that those above it lack.
+/// No certificate is invalid by itself, or claims a region or issuing permissions that those above it lack.
 std::optional<Refusal> check_delegations(const Chain& chain);
 
 /// check_delegations(), and every authority grants each of the signer's permissions at that depth.

@@ -12,10 +12,11 @@ bool lists(const PermissionRange& range, ByteView ssp) {
   return range.opaque.any([&](ByteView listed) { return same_bytes(listed, ssp); });
 }
 
+/// The SSP has each bit that the mask fixes, with the issuer's value. Their lengths need not be equal.
 bool matches_bitmap(const PermissionRange& range, ByteView ssp) {
-  if (ssp.size() != range.bitmap_mask.size()) return false;
-  for (size_t i = 0; i < ssp.size(); ++i) {
-    if (((ssp[i] ^ range.bitmap_value[i]) & range.bitmap_mask[i]) != 0) return false;
+  for (size_t i = 0; i < range.bitmap_mask.size(); ++i) {
+    const unsigned differing = i < ssp.size() ? ssp[i] ^ range.bitmap_value[i] : 0xffU;
+    if ((differing & range.bitmap_mask[i]) != 0) return false;
   }
   return true;
 }
@@ -40,7 +41,7 @@ bool covers(const PermissionRange& outer, const PermissionRange& inner) {
     return !inner.opaque.any([&](ByteView ssp) { return !lists(outer, ssp); });
   }
   if (!matches_bitmap(outer, inner.bitmap_value)) return false;
-  for (size_t i = 0; i < outer.bitmap_mask.size(); ++i) {
+  for (size_t i = 0; i < std::min(outer.bitmap_mask.size(), inner.bitmap_mask.size()); ++i) {
     if ((outer.bitmap_mask[i] & ~inner.bitmap_mask[i]) != 0) return false;  // A fixed bit was set free.
   }
   return true;
@@ -68,7 +69,7 @@ bool some_group_covers(const IssuingGroups& groups, const Wanted& wanted, const 
 bool grants(const IssuingGroups& issuer, const Permission& permission, size_t depth) {
   return some_group_covers(issuer, permission, [&](const IssuingGroup& group) {
     const int64_t beyond_minimum = static_cast<int64_t>(depth) - group.min_chain_length;
-    return group.for_applications && group.min_chain_length >= 1 && beyond_minimum >= 0 &&
+    return group.for_applications && beyond_minimum >= 0 &&
            (group.chain_length_range == IssuingGroup::unlimited ||
             beyond_minimum <= group.chain_length_range);
   });

@@ -142,6 +142,8 @@ class List {
   Iterator begin() const { return Iterator(items_); }
   std::default_sentinel_t end() const { return {}; }
   bool empty() const { return items_.empty(); }
+  /// The items as they were read, without their count.
+  ByteView encoding() const { return items_; }
 
   template <class Test>
   std::optional<Item> find(const Test& test) const {

@@ -30,6 +30,8 @@ void read_certificate_id(Reader& in, Certificate& certificate) {
   } else if (kind != none) {
     const ByteView id = coer::read_octets(in);
     if (kind == name) certificate.name = as_text(id);
+    if (kind == binary_id) certificate.binary_id = id;
+    certificate.has_unknown_id = kind > none;
   }
 }
 
@@ -65,8 +67,8 @@ void read_to_be_signed(Reader& in, Certificate& certificate) {
   if (present.next()) in.skip(1);  // assuranceLevel.
   if (present.next()) certificate.permissions = Permissions::read(in);
   if (present.next()) certificate.issuing = IssuingGroups::read(in);
-  if (present.next()) IssuingGroups::read(in);  // certRequestPermissions.
-  present.next();                               // canRequestRollover, which has no content.
+  if (present.next()) certificate.requesting = IssuingGroups::read(in);
+  present.next();  // canRequestRollover, which has no content.
   if (present.next()) certificate.encryption_key = read_public_encryption_key(in);
   read_key_indicator(in, certificate);
   if (extended) certificate.has_critical_extension = (coer::skip_extensions(in) & ~flags_extension) != 0;

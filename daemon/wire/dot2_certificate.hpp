@@ -37,9 +37,11 @@ struct Certificate {
   /// The issuer's HashedId8; empty if the certificate is self-signed.
   ByteView issuer;
   HashAlgorithm issuer_hash = HashAlgorithm::sha256;
-  /// A certificate has one of these two at most.
+  /// A certificate has one of these four at most.
   std::string_view name;
   std::optional<Linkage> linkage;
+  std::optional<ByteView> binary_id;
+  bool has_unknown_id = false;
   /// The revocation lists that it can be on: the HashedId3 of their authority, and their series.
   ByteView craca;
   uint16_t crl_series = 0;
@@ -47,6 +49,7 @@ struct Certificate {
   std::optional<Region> region;
   Permissions permissions;
   IssuingGroups issuing;
+  IssuingGroups requesting;
   CurvePoint encryption_key;
   /// The verification key, or the reconstruction value of an implicit certificate.
   CurvePoint key;

@@ -35,23 +35,38 @@ void skip_missing_crl_identifier(Reader& in) {
   if (extended) coer::skip_extensions(in);
 }
 
+/// Either coordinate may be one above its range, which stands for "unavailable".
+std::optional<Position> read_location(Reader& in) {
+  const Position given{static_cast<int32_t>(in.u32()), static_cast<int32_t>(in.u32())};
+  in.skip(2);  // The elevation.
+  if (given.is_on_earth()) return given;
+  const Position rest{given.latitude == unknown_position.latitude ? 0 : given.latitude,
+                      given.longitude == unknown_position.longitude ? 0 : given.longitude};
+  if (!rest.is_on_earth()) in.malformed("the location is not on the Earth");
+  return std::nullopt;
+}
+
 HeaderInfo read_header(Reader& in) {
-  enum Extension { requested_certificate = 1, functional_type = 2 };
+  enum Extension { inline_request, requested_certificate, functional_type };
   in.entering("1609.2 header");
   coer::Presence present(in, 7);
   const bool extended = present.next();
   HeaderInfo header{.psid = coer::read_unsigned(in)};
   if (present.next()) header.generation_time = in.u64();
   if (present.next()) header.expiry_time = in.u64();
-  if (present.next()) {
-    header.generation_location = read_position(in);
-    in.skip(2);  // The elevation.
-  }
-  if (present.next()) in.skip(3);  // p2pcdLearningRequest.
-  if (present.next()) skip_missing_crl_identifier(in);
-  if (present.next()) header.encryption_key = read_header_encryption_key(in);
+  header.has_location = present.next();
+  if (header.has_location) header.generation_location = read_location(in);
+  const bool has_learning_request = present.next();
+  if (has_learning_request) in.skip(hashed_id3_bytes);
+  const bool misses_a_list = present.next();
+  if (misses_a_list) skip_missing_crl_identifier(in);
+  header.has_ieee_request = has_learning_request || misses_a_list;
+  header.has_encryption_key = present.next();
+  if (header.has_encryption_key) header.encryption_key = read_header_encryption_key(in);
   if (extended) {
     coer::read_extensions(in, [&](size_t extension, ByteView content) {
+      if (extension == inline_request && has_learning_request)
+        in.malformed("it asks for certificates in both ways");
       if (extension == requested_certificate) header.requested_certificate = content;
       if (extension == functional_type) header.is_handshake = true;
     });

@@ -12,7 +12,13 @@ struct HeaderInfo {
   uint64_t psid = 0;
   std::optional<ItsTime> generation_time;
   std::optional<ItsTime> expiry_time;
+  /// A location that is marked as unavailable is there, but gives no position.
+  bool has_location = false;
   std::optional<Position> generation_location;
+  /// It has a p2pcdLearningRequest or a missingCrlIdentifier.
+  bool has_ieee_request = false;
+  bool has_encryption_key = false;
+  /// Empty for a symmetric key.
   CurvePoint encryption_key;
   /// An authority's certificate that some station asked for. It has not been read yet.
   ByteView requested_certificate;

@@ -15,7 +15,7 @@ constexpr HashAlgorithm hash_algorithm_of(Curve curve) {
   return has_384_bits(curve) ? HashAlgorithm::sha384 : HashAlgorithm::sha256;
 }
 
-/// An EccP256CurvePoint or EccP384CurvePoint. Its y is known only by parity, even when it was sent whole.
+/// An EccP256CurvePoint or EccP384CurvePoint.
 struct CurvePoint {
   enum class Form : uint8_t { x_only, fill, even_y, odd_y, uncompressed };
 
@@ -30,6 +30,8 @@ struct CurvePoint {
   size_t bytes_after = 0;
 
   bool is_canonical() const { return form == canonical_form; }
+  /// Empty unless it was sent whole. Signatures cover its parity at most.
+  ByteView y() const { return form == Form::uncompressed ? encoding.last(x.size()) : ByteView(); }
 };
 
 struct Signature {

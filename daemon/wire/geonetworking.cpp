@@ -64,4 +64,9 @@ GeoNetworkingPayload read_geonetworking_payload(Reader& in) {
   return payload;
 }
 
+bool is_geonetworking_payload(ByteView bytes) {
+  Reader in(bytes);
+  return read_geonetworking_payload(in).btp_port && in.ok() && in.rest().empty();
+}
+
 }  // namespace v2xauth::wire

@@ -18,4 +18,7 @@ struct GeoNetworkingPayload {
 /// Reads what an ETSI station signs: the common header, the extended header, BTP and the message.
 GeoNetworkingPayload read_geonetworking_payload(Reader& in);
 
+/// Whether the bytes are those headers with BTP, and exactly the payload that they announce.
+bool is_geonetworking_payload(ByteView bytes);
+
 }  // namespace v2xauth::wire

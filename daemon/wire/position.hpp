@@ -21,6 +21,8 @@ struct Position {
   }
 };
 
+constexpr Position unknown_position{900'000'001, 1'800'000'001};
+
 /// Absent if it is not on the Earth.
 inline std::optional<Position> position_in_degrees(double latitude, double longitude) {
   const auto units = [](double degrees) {

@@ -1,88 +1,96 @@
 #include "wire/services.hpp"
 
-#include <algorithm>
-#include <array>
-
 namespace v2xauth::wire {
 namespace {
 
-constexpr uint16_t no_port = 0;
+constexpr uint16_t first_well_known_port = 2001;
+constexpr uint16_t last_well_known_port = 2026;
 
-struct GeoNetworkingService {
-  uint64_t psid;
-  uint16_t btp_port;
-  std::string_view name;
-};
+constexpr auto services = [] {
+  using enum Service::Family;
+  using enum Service::Kind;
+  using enum Service::Payload;
+  using Profile = Service::Profile;
+  // The busiest come first, since every packet looks for its row.
+  return std::to_array<Service>({
+      {psid::cam,
+       "cam",
+       etsi,
+       momentary,
+       message,
+       {2},
+       {cam_btp_port},
+       Profile::cam,
+       std::chrono::seconds(2)},
+      {psid::bsm, "bsm", ieee, momentary, message, {20}},
 
-constexpr auto geonetworking_services = std::to_array<GeoNetworkingService>({
-    {psid::cam, cam_btp_port, "cam"},
-    {psid::denm, 2002, "denm"},
-    {137, 2004, "spatem"},
-    {138, 2003, "mapem"},
-    {139, 2006, "ivim"},
-    {140, 2007, "srem"},
-    {140, 2008, "srem"},        // SSEM, before it had a PSID of its own
-    {141, no_port, "gn-mgmt"},  // GeoNetworking management, such as beacons
-    {637, 2008, "ssem"},
-    {638, 2018, "vam"},
-    {639, 2009, "cpm"},
-    {540801, 2005, "saem"},
-    {540802, 2013, "rtcmem"},
-});
+      {psid::denm, "denm", etsi, standing, message, {1}, {2002}, Profile::denm},
+      {psid::spatem, "spatem", etsi, momentary, message, {4}, {2004}},
+      {psid::mapem, "mapem", etsi, standing, message, {5}, {2003}},
+      {psid::ivim, "ivim", etsi, standing, message, {6}, {2006}},
+      {psid::srem, "srem", etsi, momentary, message, {9}, {2007}},
+      {141, "gn-mgmt", etsi, momentary, empty},  // Beacons and the location service.
+      {637, "ssem", etsi, momentary, message, {10}, {2008}},
+      {638, "vam", etsi, momentary, message, {16}, {2018}},
+      {639, "cpm", etsi, momentary, message, {14}, {2009}},
+      {640, "imzm", etsi, momentary, message, {15}, {2019}},
+      {540801, "saem", etsi, momentary, message, {12}, {2005}},
+      {540802, "rtcmem", etsi, momentary, message, {13}, {2013}},
+      // No module was at hand to confirm that every message of these opens with an ItsPduHeader.
+      {71, "avm", etsi, momentary, any, {}, {2026}},
+      {1618, "mrs", etsi, momentary, any, {}, {2023}},
+      {1619, "poim", etsi, standing, any, {3, 11}, {2010, 2025}},
+      {1620, "rmo", etsi, momentary, any},
+      {1621, "parking", etsi, standing, any, {3}, {2025}},
+      {1622, "mdm", etsi, momentary, any},
+      {psid::etsi_crl, "", etsi, standing, list, {}, {2015, 2021}},
+      {623, "", etsi, momentary, list, {}, {2016}},  // Certificate requests.
+      {psid::etsi_trust_list, "", etsi, standing, list, {}, {2014, 2022, 2024}},
 
-constexpr auto other_services = std::to_array<std::pair<uint64_t, std::string_view>>({
-    {psid::bsm, "bsm"},
-    {39, "psm"},
-    {130, "spat"},
-    {131, "tim"},
-    {144, "sdsm"},
-    {2113685, "ssm"},
-    {2113686, "srm"},
-    {2113687, "map"},
-});
+      {39, "psm", ieee, momentary, message, {32}},
+      {130, "spat", ieee, momentary, message, {19, 18, 30}},  // Real units also send MAP and SSM here.
+      {131, "tim", ieee, standing, message, {31, 27, 33}},  // With road side alerts and road safety messages.
+      {144, "sdsm", ieee, momentary, message, {41}},
+      {2113685, "ssm", ieee, momentary, message, {30}},
+      {2113686, "srm", ieee, momentary, message, {29}},
+      {2113687, "map", ieee, standing, message, {18}},
+      {33, "", ieee, momentary, any, {20}},    // The BSMs of vehicles with limited sensors,
+      {34, "", ieee, momentary, any, {20}},    // and of rail vehicles.
+      {16514, "", ieee, standing, any, {31}},  // Wyoming's distress notifications are TIMs.
+      {psid::ieee_crl, "", ieee, standing, list, {}, {2015, 2021}},
+  });
+}();
+
+constexpr Service unknown_service{.is_known = false};
+
+template <class Test>
+const Service* find_service(const Test& test) {
+  const auto* const found = std::ranges::find_if(services, test);
+  return found != services.end() ? found : nullptr;
+}
 
 }  // namespace
 
-std::string_view service_name(uint64_t psid) {
-  for (const GeoNetworkingService& service : geonetworking_services) {
-    if (service.psid == psid) return service.name;
-  }
-  for (const auto& [number, name] : other_services) {
-    if (number == psid) return name;
-  }
-  return {};
+bool Service::may_use_btp_port(uint16_t port) const {
+  return port < first_well_known_port || port > last_well_known_port ||
+         std::ranges::count(btp_ports, port) > 0;
 }
 
-std::optional<uint16_t> btp_port_of(uint64_t psid) {
-  for (const GeoNetworkingService& service : geonetworking_services) {
-    if (service.psid == psid) return service.btp_port;
-  }
-  return std::nullopt;
+const Service& service_of(uint64_t psid) {
+  const Service* const found = find_service([&](const Service& service) { return service.psid == psid; });
+  return found != nullptr ? *found : unknown_service;
 }
 
-bool signs_geonetworking_headers(uint64_t psid) { return btp_port_of(psid).has_value(); }
-
-bool is_etsi_service(uint64_t psid) {
-  return signs_geonetworking_headers(psid) || psid == psid::etsi_crl ||
-         psid == psid::etsi_certificate_request || psid == psid::etsi_trust_list;
+const Service* service_of_message(Service::Family family, uint64_t id) {
+  const auto carries = [&](const Service& service) { return service.carries(family, id); };
+  const Service* const owner =
+      find_service([&](const Service& service) { return service.message_ids[0] == id && carries(service); });
+  return owner != nullptr ? owner : find_service(carries);
 }
 
-bool may_use_btp_port(uint64_t psid, uint16_t port) {
-  bool well_known = false;
-  for (const GeoNetworkingService& service : geonetworking_services) {
-    if (service.btp_port != port || port == no_port) continue;
-    if (service.psid == psid) return true;
-    well_known = true;
-  }
-  return !well_known;
-}
-
-std::optional<uint64_t> psid_of_btp_port(uint16_t port) {
-  std::optional<uint64_t> latest;
-  for (const GeoNetworkingService& service : geonetworking_services) {
-    if (service.btp_port == port && port != no_port) latest = service.psid;
-  }
-  return latest;
+const Service* service_of_btp_port(uint16_t port) {
+  return find_service(
+      [&](const Service& service) { return port != 0 && std::ranges::count(service.btp_ports, port) > 0; });
 }
 
 }  // namespace v2xauth::wire

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
+#include <algorithm>
+#include <array>
 
-/// What is known about the services behind PSIDs (which ETSI calls ITS-AIDs).
+#include "base/time.hpp"
+
+/// The table of services: all that the program knows of each PSID (which ETSI calls an ITS-AID).
 namespace v2xauth::wire {
 
 namespace psid {
@@ -13,29 +14,75 @@ constexpr uint64_t certificate_management = 35;
 constexpr uint64_t cam = 36;
 constexpr uint64_t denm = 37;
 constexpr uint64_t certificate_distribution = 136;
+constexpr uint64_t spatem = 137;
+constexpr uint64_t mapem = 138;
+constexpr uint64_t ivim = 139;
+constexpr uint64_t srem = 140;
 constexpr uint64_t ieee_crl = 256;
 constexpr uint64_t etsi_crl = 622;
-constexpr uint64_t etsi_certificate_request = 623;
 constexpr uint64_t etsi_trust_list = 624;
 }  // namespace psid
 
 constexpr uint16_t cam_btp_port = 2001;
 
-/// The usual short name of its messages, such as "cam". Empty if it has none.
-std::string_view service_name(uint64_t psid);
+struct Service {
+  /// The family also says how message ids are read: from ETSI's ItsPduHeader, or an SAE J2735 MessageFrame.
+  enum class Family : uint8_t { ieee, etsi };
 
-bool is_etsi_service(uint64_t psid);
+  enum class Kind : uint8_t {
+    /// A repeat is a replay.
+    momentary,
+    /// It is signed once and repeated, so that latecomers learn of it.
+    standing,
+  };
 
-/// Whether the service signs GeoNetworking headers along with its message.
-bool signs_geonetworking_headers(uint64_t psid);
+  enum class Payload : uint8_t {
+    /// One of `message_ids`.
+    message,
+    /// The format is not checked, but it must not open as another service's message.
+    any,
+    /// A signed list, with or without GeoNetworking headers. Otherwise as `any`.
+    list,
+    empty,
+  };
 
-/// False if `port` is the well-known port (ETSI TS 103 248) of some other service.
-bool may_use_btp_port(uint64_t psid, uint16_t port);
+  /// The header profiles of ETSI TS 103 097, clause 7.1.
+  enum class Profile : uint8_t { generic, cam, denm };
 
-/// Absent unless the service signs GeoNetworking headers, and 0 if it has no port.
-std::optional<uint16_t> btp_port_of(uint64_t psid);
+  uint64_t psid = 0;
+  /// The usual short name of its messages, such as "cam". Empty if it has none.
+  std::string_view name;
+  Family family = Family::ieee;
+  Kind kind = Kind::momentary;
+  Payload payload = Payload::any;
+  /// Zeros fill both lists. The first of each is the service's own.
+  std::array<uint8_t, 3> message_ids{};
+  /// The well-known ports of ETSI TS 103 248.
+  std::array<uint16_t, 3> btp_ports{};
+  Profile profile = Profile::generic;
+  /// The default freshness window: the C2C-CC profile for ETSI, and that of SAE J2945/1 for the rest.
+  Microseconds max_age = std::chrono::seconds(family == Family::etsi ? 600 : 30);
+  Microseconds max_ahead = std::chrono::milliseconds(family == Family::etsi ? 220 : 30'000);
+  /// False for the one row that stands for every PSID outside the table.
+  bool is_known = true;
 
-/// The service that a well-known port belongs to.
-std::optional<uint64_t> psid_of_btp_port(uint16_t port);
+  bool is_etsi() const { return family == Family::etsi; }
+  bool is_standing() const { return kind == Kind::standing; }
+  /// Whether its signers put GeoNetworking headers before the payload.
+  bool signs_geonetworking_headers() const { return is_etsi() && payload != Payload::list; }
+  bool carries(Family of_message, uint64_t id) const {
+    return of_message == family && id != 0 && std::ranges::count(message_ids, id) > 0;
+  }
+  /// False if `port` is well known, and is not one of this service's.
+  bool may_use_btp_port(uint16_t port) const;
+};
+
+const Service& service_of(uint64_t psid);
+
+// Each of these two is null if the table has no such service.
+
+/// The service that a message belongs to, though others may carry it too.
+const Service* service_of_message(Service::Family family, uint64_t id);
+const Service* service_of_btp_port(uint16_t port);
 
 }  // namespace v2xauth::wire

@@ -1,6 +1,6 @@
 #include "tests/fuzz/targets.hpp"
 #include "trust/permissions.hpp"
-#include "trust/region.hpp"
+#include "trust/regions/region.hpp"
 #include "wire/cga.hpp"
 #include "wire/der.hpp"
 #include "wire/dot2_data.hpp"

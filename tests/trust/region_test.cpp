@@ -1,4 +1,4 @@
-#include "trust/region.hpp"
+#include "trust/regions/region.hpp"
 
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"

@@ -253,7 +253,7 @@ std::string explain_frame(const schemes::Record& record) {
   if (data.header.expiry_time) text += row("expires", time_text(*data.header.expiry_time));
   if (data.header.generation_location)
     text += row("location", position_text(*data.header.generation_location));
-  text += row("region", record.region);
+  text += row("region", record.region) + row("content", record.content);
   if (!record.signer.empty())
     text +=
         row("signer", to_hex(record.signer) + (data.signer_digest.empty() ? ", attached" : ", by digest"));

@@ -55,7 +55,14 @@ class CaptureWriter {
   Handle<pcap_dumper_t, pcap_dump_close> dumper_;
 };
 
-/// A real site has files of the same names, and would lose them and then trust the test PKI.
+[[noreturn]] void refuse_to_claim(const std::filesystem::path& existing) {
+  throw Error(
+      fmt::format("{} exists, and no v2xauth.toml from generate is there to show that it is a test's; choose "
+                  "another --out",
+                  existing.string()));
+}
+
+/// A real site would lose its files of the same names, and would come to trust the test PKI.
 void claim_directory(const std::filesystem::path& directory) {
   const std::filesystem::path settings = directory / "v2xauth.toml";
   const std::string_view first_line = configuration.substr(0, configuration.find('\n'));
@@ -63,22 +70,17 @@ void claim_directory(const std::filesystem::path& directory) {
   if (exists(settings, error) &&
       decode_text(read_file(settings, limits::config_file_bytes)).starts_with(first_line))
     return;
-  for (const char* name : {"v2xauth.toml", "authority.key", "traffic.pcap", "forged.txt", "test-keys",
-                           "trust/root.oer", "trust/authority.oer", "trust/revoked.crl", "trust/anchor.der",
-                           "trust/site.der", "trust/router.der"}) {
-    if (exists(directory / name, error)) {
-      throw Error(
-          fmt::format("{} exists, and no v2xauth.toml from generate is there to show that it is a test's; "
-                      "choose another --out",
-                      (directory / name).string()));
-    }
+  if (exists(directory / "trust", error) && !is_empty(directory / "trust", error))
+    refuse_to_claim(directory / "trust");
+  for (const char* name : {"v2xauth.toml", "authority.key", "traffic.pcap", "forged.txt", "test-keys"}) {
+    if (exists(directory / name, error)) refuse_to_claim(directory / name);
   }
   if (!create_directories(directory, error) && error)
     throw Error("cannot create " + directory.string() + ": " + error.message());
   write_file(settings, as_bytes(configuration));
 }
 
-/// A list from an earlier run would be signed by a root that is gone, and stop start-up.
+/// A list from an earlier run would be signed by a root that is gone.
 void write_revocations(const GenerateOptions& options, const traffic::TestPki& pki, WallTime start) {
   using namespace std::chrono_literals;
   const std::filesystem::path file = std::filesystem::path(options.directory) / "trust/revoked.crl";

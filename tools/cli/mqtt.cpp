@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 /// No text from a packet gets into a topic.
 std::string type_of(const v1::Record& record) {
   if (record.has_neighbor_discovery()) return "send";
-  const std::string_view name = wire::service_name(record.psid());
+  const std::string_view name = wire::service_of(record.psid()).name;
   return name.empty() ? fmt::format("psid-{}", record.psid()) : std::string(name);
 }
 

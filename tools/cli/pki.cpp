@@ -15,6 +15,7 @@
 #include "tools/cli/output.hpp"
 #include "tools/traffic/list_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
+#include "tools/traffic/sample_messages.hpp"
 #include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 #include "trust/trust_file.hpp"
@@ -225,19 +226,24 @@ int make_trust_list(const TrustListOptions& options) {
 
 int make_test_message(const TestMessageOptions& options) {
   const WallTime time = time_flag("--time", options.time);
-  traffic::MessageSpec spec{.psid = options.psid,
-                            .payload = hex_flag("--payload", options.payload),
-                            .generated = wire::to_its_time(time),
-                            .with_certificate = !options.by_digest};
+  traffic::MessageSpec spec{
+      .psid = options.psid, .generated = wire::to_its_time(time), .with_certificate = !options.by_digest};
   if (options.expiry) spec.expiry = wire::to_its_time(time_flag("--expiry", options.expiry));
   if (!options.location.empty()) {
     spec.location = positions_flag(
         "--location", numbers_flag("--location", options.location, "LATITUDE,LONGITUDE", 2, 2))[0];
   }
-  if (const std::optional<uint16_t> port = wire::btp_port_of(options.psid)) {
-    spec.payload = signing::single_hop_broadcast({time, spec.location.value_or(signing::unknown_position)},
-                                                 *port, spec.payload);
-  }
+  const wire::Service& service = wire::service_of(options.psid);
+  // A DENM must have a location, so the sample gets one.
+  if (service.profile == wire::Service::Profile::denm && !options.payload && !spec.location)
+    spec.location = wire::position_in_degrees(48.75, 11.43);
+  const wire::Position position = spec.location.value_or(wire::unknown_position);
+  spec.payload = options.payload ? hex_flag("--payload", *options.payload)
+                                 : traffic::sample_message(options.psid, time, position);
+  if (service.signs_geonetworking_headers())
+    spec.payload = signing::single_hop_broadcast({time, position}, service.btp_ports[0], spec.payload);
+  // A CAM has its position in those headers alone.
+  if (service.profile == wire::Service::Profile::cam) spec.location.reset();
   print(to_hex(traffic::sign_message(spec, load(options.signer))) + '\n');
   return 0;
 }

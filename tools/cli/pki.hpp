@@ -65,7 +65,7 @@ int make_trust_list(const TrustListOptions& options);
 struct TestMessageOptions {
   std::string signer;
   uint64_t psid = 0;
-  std::string payload;
+  std::optional<std::string> payload;
   std::optional<std::string> time;
   std::optional<std::string> expiry;
   std::string location;

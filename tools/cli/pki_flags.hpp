@@ -125,7 +125,10 @@ inline void describe_test_message(CLI::App& command, TestMessageOptions& options
   add_number(command, "--psid", options.psid, "The service; ETSI's get their GeoNetworking headers", 0,
              UINT32_MAX)
       ->required();
-  command.add_option("--payload", options.payload, "The application's bytes")->type_name("HEX");
+  command
+      .add_option("--payload", options.payload,
+                  "The application's bytes (default: a sample message of the service)")
+      ->type_name("HEX");
   command.add_option("--time", options.time, "In ISO 8601 (default: now)")->type_name("TIME");
   command.add_option("--expiry", options.expiry, "In ISO 8601")->type_name("TIME");
   command.add_option("--location", options.location, "In degrees")->type_name("LAT,LON");

@@ -27,7 +27,7 @@ void RunSummary::add(const schemes::Record& record) {
   if (record.outcome == Outcome::unknown_signer && record.neighbor == nullptr)
     ++(record.scheme == "etsi" || record.scheme == "ieee" ? before_certificate_ : without_key_);
   if (record.outcome == Outcome::unknown_issuer && record.neighbor != nullptr) ++routers_without_path_;
-  if (record.region == "unchecked" && record.outcome == Outcome::verified) ++unchecked_regions_;
+  if (record.region == "unchecked" && record.outcome == Outcome::outside_region) ++unchecked_regions_;
   const bool is_off = record.outcome == Outcome::stale || record.outcome == Outcome::future;
   if (is_off && record.age && ages_.size() < most_ages) ages_.push_back(*record.age);
   if (!record.missing_issuer.empty()) {
@@ -117,7 +117,8 @@ std::vector<std::string> RunSummary::advice() const {
   if (!ages_.empty()) lines.push_back(clock_advice());
   if (unchecked_regions_ > 0) {
     lines.push_back(
-        fmt::format("The region of {} could not be checked. Set position and country under [site].",
+        fmt::format("Nothing says whether {} came from the signer's region. Give --country NAME, or set "
+                    "site.country and site.position.",
                     frames(unchecked_regions_)));
   }
   for (const Outcome outcome :

@@ -93,8 +93,9 @@ void Road::advance(Vehicle& vehicle, WallTime time) {
 
 Credential Road::next_pseudonym(Vehicle& vehicle, WallTime time) {
   CertificateSpec spec = pseudonym_spec(authority_.value(), vehicle_permissions(), time);
-  std::erase_if(spec.permissions,
-                [&](const PermissionSpec& held) { return wire::is_etsi_service(held.psid) != is_etsi(); });
+  std::erase_if(spec.permissions, [&](const PermissionSpec& held) {
+    return wire::service_of(held.psid).is_etsi() != is_etsi();
+  });
   if (!is_etsi()) {
     spec.implicit = !has_384_bits(spec.curve);
     spec.region = countries({united_states});

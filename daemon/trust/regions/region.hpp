@@ -1,14 +1,24 @@
 #pragma once
 
+#include "trust/regions/atlas.hpp"
 #include "wire/dot2_region.hpp"
 
 namespace v2xauth::trust {
 
+/// Where the receiver is. It stands in for a message that does not say where it was generated.
+struct Site {
+  std::optional<wire::Position> position;
+  /// A site near a border has several.
+  std::vector<NamedRegion> countries;
+
+  bool operator==(const Site&) const = default;
+};
+
 /// What is known of where a message was generated.
 struct Place {
-  std::optional<wire::Position> position;
-  /// It was in one of these. There are no borders here, so a position says nothing of the country.
-  std::span<const uint16_t> countries;
+  std::optional<wire::Position> signed_position;
+  const Site& site;
+  Atlas& atlas;
 };
 
 /// In order of weight, so that the least of several answers is their sum.

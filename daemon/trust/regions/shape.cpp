@@ -1,4 +1,4 @@
-#include "trust/shape.hpp"
+#include "trust/regions/shape.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -15,6 +15,7 @@ constexpr double eccentricity_squared = 6.69437999014e-3;
 /// Near enough for margins and probes.
 constexpr double metres_per_degree = equatorial_radius * radians_per_degree;
 constexpr double tolerance_metres = 1;
+constexpr double rounding_metres = 0.001;
 constexpr int samples_per_side = 8;
 constexpr int samples_per_circle = 64;
 
@@ -39,6 +40,21 @@ double distance_to_side(double x0, double y0, double x1, double y1) {
   const double along =
       length_squared == 0 ? 0 : std::clamp((x0 * (x0 - x1) + y0 * (y0 - y1)) / length_squared, 0.0, 1.0);
   return std::hypot(x0 + along * (x1 - x0), y0 + along * (y1 - y0));
+}
+
+/// Which side of the great circle through a and b the point p is on: 1, -1, or 0 if it is on the circle.
+int side_of(const Vector& a, const Vector& b, const Vector& p) {
+  // Differences keep their precision where the points are metres apart.
+  const Vector along = mix(1, b, -1, a);
+  const Vector normal = {a[1] * along[2] - a[2] * along[1], a[2] * along[0] - a[0] * along[2],
+                         a[0] * along[1] - a[1] * along[0]};
+  const double scaled_metres = equatorial_radius * dot(normal, mix(1, p, -1, a));
+  if (std::abs(scaled_metres) <= rounding_metres * distance(a, b)) return 0;
+  return scaled_metres > 0 ? 1 : -1;
+}
+
+bool lies_on_side(const Vector& a, const Vector& b, const Vector& p) {
+  return side_of(a, b, p) == 0 && dot(mix(1, a, -1, p), mix(1, b, -1, p)) <= 0;
 }
 
 }  // namespace
@@ -93,7 +109,6 @@ bool Shape::contains(const Point& point, double margin_metres) const {
 /// Seen from straight above the point, a side crosses the way due east exactly if the straight line between
 /// its corners does. An odd number of crossings parts the point from its antipode.
 bool Shape::polygon_contains(const Point& point, double margin_metres) const {
-  constexpr double rounding_metres = 0.001;
   const Vector up = point.vertical();
   const Vector north = Point(point.latitude + 90, point.longitude).vertical();
   const Vector east = Point(0, point.longitude + 90).vertical();
@@ -110,6 +125,22 @@ bool Shape::polygon_contains(const Point& point, double margin_metres) const {
     from = &to;
   }
   return (crossed || is_near) && nearness > 0;
+}
+
+bool Shape::crosses_itself() const {
+  const auto corner = [&](size_t i) -> const Vector& { return verticals_.at(i % corner_count_); };
+  for (size_t i = 0; i < corner_count_; ++i) {
+    const Vector &a = corner(i), &b = corner(i + 1);
+    for (size_t other = i + 2; other < i + corner_count_; ++other) {
+      const Vector &c = corner(other), &d = corner(other + 1);
+      if (lies_on_side(a, b, c)) return true;
+      // Two great circles meet twice, so the sides must also be on the same half of the Earth.
+      if (side_of(a, b, c) * side_of(a, b, d) < 0 && side_of(c, d, a) * side_of(c, d, b) < 0 &&
+          dot(mix(1, a, 1, b), mix(1, c, 1, d)) > 0)
+        return true;
+    }
+  }
+  return false;
 }
 
 std::vector<Shape::Point> Shape::corners() const {

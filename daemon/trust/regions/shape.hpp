@@ -20,6 +20,9 @@ class Shape {
   /// around the corners of the other's.
   bool reaches_outside(const Shape& outer) const;
 
+  /// Whether two sides of a polygon cross or touch, other than at the corner that joins them.
+  bool crosses_itself() const;
+
  private:
   using Vector = std::array<double, 3>;
 

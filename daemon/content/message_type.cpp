@@ -1,0 +1,85 @@
+#include "content/message_type.hpp"
+
+#include "base/format_detail.hpp"
+#include "content/uper.hpp"
+
+namespace v2xauth::content {
+namespace {
+
+using wire::Service;
+
+/// An ItsPduHeader is protocolVersion, messageID and four bytes of stationID.
+constexpr size_t etsi_header_bytes = 6;
+/// Versions 1 and 2 are published.
+constexpr uint8_t latest_etsi_version = 3;
+
+/// 0 if there is none. A MessageFrame opens with a zero bit, 15 bits of id and a length.
+uint64_t message_id(Service::Family family, ByteView payload) {
+  if (family == Service::Family::etsi) return payload.size() >= etsi_header_bytes ? payload[1] : 0;
+  return payload.size() >= 3 ? big_endian(payload.first(2)) : 0;
+}
+
+/// Null if the payload opens as no message of the table.
+const Service* apparent_service(ByteView payload, Service::Family& family) {
+  if (payload.empty() || payload[0] > latest_etsi_version) return nullptr;
+  family = payload[0] == 0 ? Service::Family::ieee : Service::Family::etsi;
+  return wire::service_of_message(family, message_id(family, payload));
+}
+
+/// A second frame behind the first could be of any type, and some receivers go on to read it.
+std::optional<Refusal> check_frame_end(ByteView payload) {
+  UperReader in(payload.subspan(2));
+  in.skip_octets();
+  if (!in.ok()) return Refusal{Outcome::not_permitted, "the J2735 frame is cut short"};
+  while (in.ok()) {
+    if (in.bits(8) != 0) return Refusal{Outcome::not_permitted, "more than padding follows the J2735 frame"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+const Service& service_by_message(const Service& service, ByteView payload) {
+  const uint64_t id = message_id(service.family, payload);
+  if (service.message_ids[1] == 0 || !service.carries(service.family, id)) return service;
+  return *wire::service_of_message(service.family, id);
+}
+
+std::optional<Refusal> check_type(const Service& service, ByteView payload) {
+  if (service.payload == Service::Payload::empty) {
+    if (payload.empty()) return std::nullopt;
+    return Refusal{Outcome::not_permitted, format_detail("PSID {} carries no payload", service.psid)};
+  }
+  if (!service.carries(service.family, message_id(service.family, payload))) {
+    return check_not_foreign(service, payload)
+        .value_or(Refusal{Outcome::not_permitted,
+                          format_detail("the payload is no {}; for other bytes, use a private PSID or set "
+                                        "content = \"off\" under [[service]]",
+                                        service.name)});
+  }
+  return service.is_etsi() ? std::nullopt : check_frame_end(payload);
+}
+
+std::optional<Refusal> check_not_foreign(const Service& service, ByteView payload) {
+  Service::Family family{};
+  const Service* const owner = apparent_service(payload, family);
+  if (owner == nullptr || service.carries(family, message_id(family, payload))) return std::nullopt;
+  return Refusal{
+      Outcome::not_permitted,
+      format_detail("the payload opens as a message of PSID {} ({}), which this PSID may not carry",
+                    owner->psid, owner->name)};
+}
+
+std::optional<wire::Position> bsm_position(ByteView payload) {
+  UperReader in(payload);
+  if (in.bits(16) != wire::service_of(wire::psid::bsm).message_ids[0]) return std::nullopt;
+  in.length();
+  in.skip(3 + 7 + 32 + 16);  // The extension and presence bits, msgCnt, id and secMark.
+  const int64_t latitude = int64_t{in.bits(31)} - 900'000'000;
+  const int64_t longitude = int64_t{in.bits(32)} - 1'799'999'999;
+  const wire::Position position{static_cast<int32_t>(latitude),
+                                static_cast<int32_t>(std::min<int64_t>(longitude, INT32_MAX))};
+  return in.ok() && position.is_on_earth() ? std::optional(position) : std::nullopt;
+}
+
+}  // namespace v2xauth::content

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <bit>
+#include <initializer_list>
+
+#include "base/bytes.hpp"
+
+namespace v2xauth::content {
+
+/// A cursor over the Unaligned Packed Encoding Rules (ITU-T X.691). It walks over fields without decoding
+/// them, so a field is given by its width in bits.
+///
+/// As with Reader, the first fault sticks, and every read after it gives zero.
+class UperReader {
+ public:
+  /// The bits that say which OPTIONAL fields a SEQUENCE has.
+  class Presence {
+   public:
+    Presence(uint32_t bits, unsigned count) : bits_(bits), left_(count) {}
+    bool next() { return (bits_ >> --left_ & 1) != 0; }
+
+   private:
+    uint32_t bits_;
+    unsigned left_;
+  };
+
+  explicit UperReader(ByteView bytes) : bytes_(bytes), end_(8 * bytes.size()) {}
+
+  bool ok() const { return problem_ == nullptr; }
+  /// Null while there is none.
+  const char* problem() const { return problem_; }
+  void fail(const char* problem) {
+    if (ok()) problem_ = problem;
+    position_ = end_;
+  }
+
+  void skip(size_t count) {
+    if (count > end_ - position_) return fail("it is cut short");
+    position_ += count;
+  }
+
+  /// Up to 32 of them.
+  uint32_t bits(unsigned count) {
+    const size_t first_byte = position_ / 8;
+    skip(count);
+    if (!ok()) return 0;
+    const uint64_t window = big_endian(bytes_.subspan(first_byte, (position_ + 7) / 8 - first_byte));
+    return static_cast<uint32_t>(window >> (-position_ % 8) & ((uint64_t{1} << count) - 1));
+  }
+  bool flag() { return bits(1) != 0; }
+  Presence presence(unsigned count) { return {bits(count), count}; }
+
+  /// Skips those of the next OPTIONAL fields that are present.
+  void skip_optional(Presence& present, std::initializer_list<unsigned> widths) {
+    for (const unsigned width : widths) skip(present.next() ? width : 0);
+  }
+
+  /// The index of one of `count` alternatives of a CHOICE, or values of an ENUMERATED (clauses 14 and 23).
+  unsigned index(unsigned count) {
+    const unsigned value = bits(static_cast<unsigned>(std::bit_width(count - 1)));
+    if (value >= count) fail("a value is out of its range");
+    return ok() ? value : 0;
+  }
+  /// The same for a type with an extension marker, whose additions are numbered on from `count`. In a CHOICE,
+  /// an open type follows such an index.
+  unsigned extensible_index(unsigned count) { return flag() ? count + small_number() : index(count); }
+
+  /// A length without an upper bound (clause 11.9). No V2X message is long enough to come in fragments.
+  size_t length() {
+    if (!flag()) return bits(7);
+    if (!flag()) return bits(14);
+    fail("a length is out of its range");
+    return 0;
+  }
+  /// An open type, or an OCTET STRING or UTF8String without a bound on its size.
+  void skip_octets() { skip(8 * length()); }
+  /// An INTEGER whose range has an extension marker.
+  void skip_extensible_integer(unsigned width) { flag() ? skip_octets() : skip(width); }
+
+  /// Runs `read` on the content of an open type, and goes on behind it.
+  template <class Read>
+  void open_type(const Read& read) {
+    const size_t count = 8 * length();
+    const size_t start = position_;
+    skip(count);
+    if (!ok()) return;
+    const size_t outer_end = end_;
+    end_ = position_;
+    position_ = start;
+    read();
+    position_ = ok() ? end_ : outer_end;
+    end_ = outer_end;
+  }
+
+  /// A SEQUENCE OF with `least` to `most` items.
+  template <class ReadItem>
+  void list(unsigned least, unsigned most, const ReadItem& read_item) {
+    repeat(least + index(most - least + 1), read_item);
+  }
+  /// The same where the size has an extension marker.
+  template <class ReadItem>
+  void extensible_list(unsigned least, unsigned most, const ReadItem& read_item) {
+    flag() ? repeat(length(), read_item) : list(least, most, read_item);
+  }
+
+  /// The extension additions that end a SEQUENCE (clause 19). `visit` gets the number of each that is
+  /// present, and may read its content.
+  template <class Visit>
+  void extensions(const Visit& visit) {
+    const unsigned count = small_number() + 1;
+    uint64_t present = 0;
+    for (unsigned number = 0; number < count; ++number) present |= uint64_t{bits(1)} << number;
+    for (unsigned number = 0; number < count; ++number) {
+      if ((present >> number & 1) != 0) open_type([&] { visit(number); });
+    }
+  }
+  void skip_extensions() {
+    extensions([](unsigned) {});
+  }
+
+ private:
+  /// A "normally small" number (clause 11.6). No type here has as many as 64 additions.
+  unsigned small_number() {
+    if (flag()) fail("a value is out of its range");
+    return bits(6);
+  }
+
+  /// An item is at least one bit long, so a false count ends with the input.
+  template <class ReadItem>
+  void repeat(size_t count, const ReadItem& read_item) {
+    for (; count > 0 && ok(); --count) read_item();
+  }
+
+  ByteView bytes_;
+  /// In bits. `position_` never passes `end_`.
+  size_t position_ = 0;
+  size_t end_;
+  const char* problem_ = nullptr;
+};
+
+}  // namespace v2xauth::content

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -41,14 +42,20 @@ int main(int argc, char** argv) {
   // A shorter buffer would lose the rest of a packet.
   std::vector<char> packet(65536);
   v1::Reply reply;
+  uint64_t late = 0;
   uint64_t missed = 0;
   for (ssize_t length = 0; (length = recv(daemon, packet.data(), packet.size(), 0)) > 0;) {
     if (!reply.ParseFromArray(packet.data(), static_cast<int>(length)) || !reply.error().empty()) {
       std::cerr << "the daemon refused, or speaks another protocol: " << reply.error() << '\n';
       return 2;
     }
-    if (reply.missed() > missed) std::cerr << "missed " << (missed = reply.missed()) << " so far\n";
-    if (reply.record().outcome() != v1::OUTCOME_VERIFIED) continue;
+    // A record can grow old in the socket, while this program is stalled.
+    const std::chrono::microseconds deadline(reply.record().deadline());
+    const bool is_late = reply.has_record() && std::chrono::system_clock::now().time_since_epoch() > deadline;
+    late += is_late ? 1 : 0;
+    if (reply.missed() + late > missed)
+      std::cerr << "missed " << (missed = reply.missed() + late) << " so far\n";
+    if (reply.record().outcome() != v1::OUTCOME_VERIFIED || is_late) continue;
     std::cout << reply.record().psid() << ' ';
     for (const unsigned char byte : reply.record().payload()) std::printf("%02x", byte);
     std::cout << std::endl;

@@ -6,6 +6,7 @@ python3 listen.py /run/v2xauth/v2xauthd.sock 36 37
 
 import socket
 import sys
+import time
 
 from v2xauth_pb2 import OUTCOME_VERIFIED, Reply, Request
 
@@ -14,16 +15,19 @@ def listen(path: str, psids: list[int]) -> None:
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as daemon:
         daemon.connect(path)
         daemon.send(Request(version=1, subscribe={"psids": psids}).SerializeToString())
-        missed = 0
+        late = missed = 0
         # A shorter buffer would lose the rest of a packet.
         while packet := daemon.recv(65536):
             reply = Reply.FromString(packet)
             if reply.error:
                 sys.exit(f"the daemon refused: {reply.error}")
-            if reply.missed > missed:
-                missed = reply.missed
+            # A record can grow old in the socket, while this program is stalled.
+            is_late = reply.HasField("record") and time.time() * 1e6 > reply.record.deadline
+            late += is_late
+            if reply.missed + late > missed:
+                missed = reply.missed + late
                 print(f"missed {missed} so far", file=sys.stderr)
-            if reply.record.outcome == OUTCOME_VERIFIED:
+            if reply.record.outcome == OUTCOME_VERIFIED and not is_late:
                 print(reply.record.psid, reply.record.payload.hex(), flush=True)
 
 

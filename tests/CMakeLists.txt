@@ -79,10 +79,8 @@ catch_discover_tests(v2xauth-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
 
 # The distribution's Python is the one that sees the distribution's packages.
 find_program(V2XAUTH_PYTHON python3 HINTS /usr/bin REQUIRED)
-set(end_to_end_tests cga commands corpus daemon data_loss devices faults forgeries fuzz generate inputs install keys
-                     layers limits mqtt network properties ptx ptx_keyed reference reference_envelope reload
-                     scheme_daemon scheme_devices schemes send send_daemon send_freshness send_paths send_peers
-                     send_routers send_signatures service trust watching)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS end_to_end/test_*.py)
+list(TRANSFORM end_to_end_tests REPLACE ".*/test_(.*)\\.py" "\\1")
 foreach(name IN LISTS end_to_end_tests)
   add_test(NAME end_to_end/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider
                                            ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_${name}.py)

@@ -12,6 +12,11 @@ add_library(
   schema_file.cpp
   setup.cpp
   signing_service.cpp
+  state/file_writer.cpp
+  state/mapped_words.cpp
+  state/state_directory.cpp
+  state/state_keeper.cpp
+  state/trace_file.cpp
   toml_file.cpp
   trust_keeper.cpp
   trust_watch.cpp)

@@ -30,6 +30,8 @@ FileDescriptor catch_signals() {
   sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  // A limit on the size of files is met as a full disk is.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   FileDescriptor descriptor(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
   if (!descriptor) throw_errno("cannot catch signals");
   return descriptor;
@@ -90,6 +92,7 @@ class Daemon {
       for (Chore& chore : chores) until = std::min(until, chore.review(now));
       loop_.run_once(until);
       pipeline_.settle();
+      engine_.state().save_changes();
     }
   }
 
@@ -99,6 +102,7 @@ class Daemon {
     reloader_.stop();
     engine_.inputs().close();
     pipeline_.drain();
+    engine_.state().save_changes();
     const SteadyTime give_up = steady_now() + std::min<Microseconds>(engine_.config().expiry, 1s);
     while (server_->has_backlog() && steady_now() < give_up) loop_.run_once(give_up);
     log::info("stopped after " + io::outcome_tally(statistics().total()));
@@ -121,6 +125,7 @@ class Daemon {
   std::vector<Chore> make_chores() {
     std::vector<Chore> chores;
     chores.emplace_back(1s, [this] { monitor_.mark(steady_now()); });
+    chores.emplace_back(1s, [this] { engine_.state().review(); });
     chores.emplace_back(5s, [this] { service_manager::say_status(io::status_line(monitor_.last_minute())); });
     // Only this loop sends it, so it stops when either the loop or a worker is stuck.
     if (const std::optional<Microseconds> patience = service_manager::watchdog_time()) {
@@ -167,6 +172,8 @@ void run_daemon(const ConfigFlags& flags) {
   io::ListeningSocket::make_way_for(setup.config.socket);
   log::set_level(log_level(setup.config));
   for (const std::string& warning : setup.warnings) log::warning(warning);
+  // A vehicle's certificate can have a region though no authority's has.
+  if (!setup.trust.has_regions && setup.config.site == trust::Site()) log::info(unknown_site);
   Daemon daemon(flags, std::move(setup));
   daemon.serve_until_stopped(signals.get());
   daemon.drain();

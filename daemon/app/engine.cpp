@@ -27,21 +27,22 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
       clock_(live_clock(config_)),
       trust_(config_, true, std::move(setup.trust), std::move(setup.keys)),
       pipeline_(assemble_pipeline(config_, trust_, clock_, Mode::live)),
+      state_(config_, clock_, trust_, *pipeline_),
       answers_(loop, pipeline_->answer_descriptor(), [](uint32_t) {}),
       lasting_signers_{.rapid = setup.signers.rapid},
       inputs_({config_.promiscuous, config_.capture_buffer_mib << 20}, loop, *pipeline_) {
   for (const auto& [name, backend] : pipeline_->statistics().backends)
     io::log::info(fmt::format("verifying on {}: {}", name, backend.description));
   for (const std::string& description : trust_.keys().descriptions()) io::log::info(description);
-  trust_.keep_key_updates();
+  trust_.report_key_updates();
   if (!config_.sign.socket.empty()) signing_.emplace(config_, std::move(setup.signers));
   forwarder_.adopt(io::Forwarder::open(config_.forwards));
   pipeline_->add_sink(forwarder_);
   inputs_.apply(inputs_.prepare(config_.interfaces, config_.udp));
 }
 
-Engine::Change Engine::prepare(const ConfigFlags& flags) const {
-  const Running running{config_, trust_.settings_for_reload(), lasting_signers_};
+Engine::Change Engine::prepare(const ConfigFlags& flags, const trust::TrustSettings& in_force) const {
+  const Running running{config_, in_force, lasting_signers_};
   Change change{.setup = read_setup(flags, &running)};
   const Config& next = change.setup.config;
   require_input(next);
@@ -51,8 +52,21 @@ Engine::Change Engine::prepare(const ConfigFlags& flags) const {
   return change;
 }
 
-trust::LoadedTrust Engine::prepare_trust_alone() const {
-  return load_trust(config_, trust_.settings_for_reload());
+Engine::PartialChange Engine::prepare_partly(const ConfigFlags& flags,
+                                             const trust::TrustSettings& in_force) const {
+  // prepare() has met the same mistakes, and reported them.
+  PartialChange change;
+  try {
+    change.keys = load_config(flags).keys;
+  } catch (const Error&) {
+    change.keys.reset();
+  }
+  try {
+    change.trust = load_trust(config_, in_force);
+  } catch (const Error&) {
+    change.trust.reset();
+  }
+  return change;
 }
 
 void Engine::apply(Change change) {
@@ -71,9 +85,10 @@ void Engine::apply(Change change) {
   inputs_.apply(std::move(change.inputs));
 }
 
-void Engine::apply(trust::LoadedTrust loaded) {
-  pipeline_->drain();
-  trust_.adopt(std::move(loaded));
+void Engine::apply(PartialChange change) {
+  pipeline_->reconfigure(pipeline_settings(config_, clock_, Mode::live), policy_of(config_, clock_));
+  if (change.trust) trust_.adopt(std::move(*change.trust));
+  if (change.keys) trust_.keys().narrow_to(*change.keys);
 }
 
 }  // namespace v2xauth::app

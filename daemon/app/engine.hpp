@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/setup.hpp"
-#include "app/trust_keeper.hpp"
+#include "app/state/state_keeper.hpp"
 #include "io/forwarder.hpp"
 #include "io/inputs.hpp"
 
@@ -17,17 +17,28 @@ class Engine {
     std::vector<io::Forwarder::Target> forwards;
   };
 
+  /// What can be put in force though the configuration or a key file has a mistake, since it may take trust
+  /// away.
+  struct PartialChange {
+    /// Absent if the trust directory cannot be read.
+    std::optional<trust::LoadedTrust> trust;
+    /// The keys that may stay. Absent if the configuration cannot be read.
+    std::optional<std::vector<trust::KeySetting>> keys;
+  };
+
   /// Throws Error.
   Engine(Setup setup, io::EventLoop& loop);
 
-  // These two read files and throw Error. Another thread may call them, though not during apply().
-  Change prepare(const ConfigFlags& flags) const;
-  trust::LoadedTrust prepare_trust_alone() const;
+  // These two read files, and the first throws Error. Another thread may call them, though not during
+  // apply(). `in_force` is from TrustKeeper::settings_for_reload().
+  Change prepare(const ConfigFlags& flags, const trust::TrustSettings& in_force) const;
+  PartialChange prepare_partly(const ConfigFlags& flags, const trust::TrustSettings& in_force) const;
 
   // Each first settles what is in flight, so a frame is judged wholly by the old or wholly by the new.
   void apply(Change change);
-  void apply(trust::LoadedTrust loaded);
+  void apply(PartialChange change);
 
+  StateKeeper& state() { return state_; }
   const Config& config() const { return config_; }
   const TrustKeeper& trust() const { return trust_; }
   pipeline::Pipeline& pipeline() { return *pipeline_; }
@@ -40,6 +51,7 @@ class Engine {
   TrustKeeper trust_;
   io::Forwarder forwarder_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
+  StateKeeper state_;
   io::EventLoop::Watch answers_;  // It only wakes the loop, which settles on every turn.
   /// Those that the next reload may keep.
   Signers lasting_signers_;

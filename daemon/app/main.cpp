@@ -69,7 +69,8 @@ int main(int argc, char** argv) {
   using namespace v2xauth::app;
   ConfigFlags flags;
   bool check_only = false;
-  return run_program(
+  const int status = run_program(
       "v2xauthd", argc, argv, [&](CLI::App& program) { describe(program, flags, check_only); },
       [&] { return run(flags, check_only); });
+  return v2xauth::io::log::finish(status);
 }

@@ -30,7 +30,7 @@ Reloader::Reloader(ConfigFlags flags, Engine& engine, const Bytes32& trust_stamp
       engine_(engine),
       watch_(loop,
              [this] {
-               if (!errand_.is_running()) start(true);
+               if (!errand_.is_running()) start();
              }),
       errand_(loop, [this](std::future<Attempt> result) { finish(std::move(result)); }) {
   watch_from(trust_stamp);
@@ -63,31 +63,26 @@ void Reloader::answer(io::ClientConnection& client, const v1::Request& request) 
 
 void Reloader::ask() {
   is_asked_again_ = errand_.is_running();
-  if (!is_asked_again_) start(false);
+  if (!is_asked_again_) start();
 }
 
-void Reloader::start(bool is_for_trust) {
+void Reloader::start() {
   if (is_stopped_) return;
   being_served_ = std::exchange(waiting_, {});
-  errand_.start([this, is_for_trust] { return attempt(is_for_trust); });
+  errand_.start([this, in_force = engine_.trust().settings_for_reload()] { return attempt(in_force); });
 }
 
-Reloader::Attempt Reloader::attempt(bool is_for_trust) const {
-  Attempt result;
-  if (is_for_trust) result.trust_stamp = trust::directory_stamp(engine_.config().trust_directory);
+Reloader::Attempt Reloader::attempt(const trust::TrustSettings& in_force) const {
+  Attempt result{.trust_stamp = trust::directory_stamp(engine_.config().trust_directory)};
   try {
-    result.change = engine_.prepare(flags_);
+    result.change = engine_.prepare(flags_, in_force);
+    return result;
   } catch (const ConfigErrors& errors) {
     result.problems = errors.mistakes();
   } catch (const std::exception& error) {
     result.problems = {error.what()};
   }
-  try {
-    if (is_for_trust && !result.change) result.trust_alone = engine_.prepare_trust_alone();
-  } catch (const std::exception& error) {
-    const auto says_it = [&](const std::string& problem) { return problem.ends_with(error.what()); };
-    if (std::ranges::none_of(result.problems, says_it)) result.problems.emplace_back(error.what());
-  }
+  result.partial_change = engine_.prepare_partly(flags_, in_force);
   return result;
 }
 
@@ -112,18 +107,27 @@ v1::Reloaded Reloader::conclude(Attempt attempt) {
   std::vector<std::string> warnings;
   if (attempt.change) {
     warnings = std::move(attempt.change->setup.warnings);
+    attempt.problems = std::move(attempt.change->setup.trust.problems);
     attempt.trust_stamp = attempt.change->setup.trust_stamp;
     engine_.apply(std::move(*attempt.change));
-    verdict.set_applied(true);
-    verdict.set_summary("reloaded configuration, trust and keys: " + trust_summary());
-  } else if (attempt.trust_alone) {
-    warnings = std::move(attempt.trust_alone->warnings);
-    engine_.apply(std::move(*attempt.trust_alone));
-    verdict.set_summary("the old configuration and keys stay in force, with the new trust directory: " +
+    verdict.set_applied(attempt.problems.empty());
+    verdict.set_summary((verdict.applied()
+                             ? "reloaded configuration, trust and keys: "
+                             : "a list is refused, and would stop the next start; all else is reloaded: ") +
                         trust_summary());
+  } else if (attempt.partial_change && attempt.partial_change->trust) {
+    trust::LoadedTrust& trust = *attempt.partial_change->trust;
+    warnings = std::move(trust.warnings);
+    std::ranges::move(trust.problems, std::back_inserter(attempt.problems));
+    engine_.apply(std::move(*attempt.partial_change));
+    verdict.set_summary(
+        "the reload is refused, and the old configuration stays in force, with the new trust directory: " +
+        trust_summary());
   } else {
-    verdict.set_summary("the reload is refused, and the old configuration, trust and keys stay in force");
+    if (attempt.partial_change) engine_.apply(std::move(*attempt.partial_change));
+    verdict.set_summary("the reload is refused, and the old configuration and trust stay in force");
   }
+  engine_.state().save_changes();
   if (attempt.trust_stamp) watch_from(*attempt.trust_stamp);
   was_last_refused_ = !verdict.applied();
   ++(was_last_refused_ ? refused_ : applied_);
@@ -143,7 +147,7 @@ void Reloader::watch_from(const Bytes32& stamp) {
 
 std::string Reloader::trust_summary() const {
   return counted(engine_.trust().anchor_count(), "anchor") + ", " +
-         counted(engine_.trust().lists().size(), "list");
+         counted(engine_.trust().list_count(), "list");
 }
 
 void Reloader::add_counts_to(v1::Service& service) const {

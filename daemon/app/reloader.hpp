@@ -24,19 +24,18 @@ class Reloader {
   using Asker = std::weak_ptr<io::ClientConnection*>;
 
   struct Attempt {
-    /// Absent if there are problems.
+    /// One of these two at most.
     std::optional<Engine::Change> change;
+    std::optional<Engine::PartialChange> partial_change;
     std::vector<std::string> problems;
-    /// After a change in the trust directory, a mistake in another file must not hold back a revocation.
-    std::optional<trust::LoadedTrust> trust_alone;
-    /// Of the directory as it was tried, if it was for its sake.
+    /// Of the directory as it was tried, unless `change` has it.
     std::optional<Bytes32> trust_stamp;
   };
 
   void listen(io::EventLoop& loop);
   void answer(io::ClientConnection& client, const v1::Request& request);
-  void start(bool is_for_trust);
-  Attempt attempt(bool is_for_trust) const;
+  void start();
+  Attempt attempt(const trust::TrustSettings& in_force) const;
   void finish(std::future<Attempt> result);
   v1::Reloaded conclude(Attempt attempt);
   void watch_from(const Bytes32& stamp);

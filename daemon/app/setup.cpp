@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/config_file.hpp"
-#include "app/trust_keeper.hpp"
+#include "app/state/state_keeper.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -86,9 +86,10 @@ class SetupReader {
     setup_.trust_stamp = trust::directory_stamp(config_.trust_directory);
     attempt(config_.trust_directory, [&] {
       setup_.trust = load_trust(
-          config_, running_ != nullptr ? running_->trust : trust::TrustSettings{.has_deadlines = true});
+          config_, running_ != nullptr ? running_->trust : remembered_trust(config_, setup_.warnings));
     });
     setup_.warnings.insert(setup_.warnings.end(), setup_.trust.warnings.begin(), setup_.trust.warnings.end());
+    if (setup_.trust.has_regions && config_.site == trust::Site()) setup_.warnings.emplace_back(unknown_site);
   }
 
   void read_keys() {
@@ -97,6 +98,7 @@ class SetupReader {
       if (key.file.empty() || !attempt(key.file, [&] { setup_.keys.add(key); })) continue;
       if (key.update_psid) attempt(key.file, [&] { require_room_for_updates(key); });
     }
+    attempt({}, [&] { restore_key_updates(config_, setup_.keys, setup_.warnings); });
   }
 
   void read_signers() {

@@ -5,6 +5,11 @@
 
 namespace v2xauth::app {
 
+constexpr std::string_view unknown_site =
+    "neither site.country (or --country) nor site.position is set, so a message without a position is not "
+    "verified "
+    "under a certificate that has a region";
+
 /// The daemon's configuration with all the files that it names, read and checked but not yet in force.
 struct Setup {
   Config config;

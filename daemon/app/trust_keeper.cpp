@@ -4,12 +4,11 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 
 namespace v2xauth::app {
 namespace {
 
-void save_update(const trust::KeyRing::Membership& member, uint32_t generation) {
+void log_update(const trust::KeyRing::Membership& member, uint32_t generation) {
   const trust::Group& group = *member.group;
   if (group.find(generation) != nullptr) {
     io::log::info(fmt::format("group {:08x} has a new chain, generation {}", group.number(), generation));
@@ -17,11 +16,6 @@ void save_update(const trust::KeyRing::Membership& member, uint32_t generation) 
     io::log::warning(
         fmt::format("generation {} of group {:08x} has so far brought no key for {}; is it revoked?",
                     generation, group.number(), member.setting.file.string()));
-  }
-  try {
-    replace_file(member.setting.update_file, as_bytes(group.saved_updates()));
-  } catch (const Error& error) {
-    io::log::error(fmt::format("a restart will lose this key update: {}", error.what()));
   }
 }
 
@@ -41,15 +35,15 @@ trust::LoadedTrust load_trust(const Config& config, const trust::TrustSettings& 
     return nothing;
   }
   trust::LoadedTrust loaded = trust::load_trust_directory(directory, settings);
-  if (loaded.store.anchor_count() + loaded.routers.anchor_count() == 0)
+  if (loaded.store.anchor_count(WallTime()) + loaded.routers.anchor_count() == 0)
     loaded.warnings.push_back(
         fmt::format("{} holds no self-signed certificate, so {}", directory.string(), loss));
   return loaded;
 }
 
 void require_room_for_updates(const trust::KeySetting& key) {
-  const std::filesystem::path directory =
-      absolute(key.update_file.empty() ? key.file : key.update_file).parent_path();
+  if (key.update_file.empty()) return;
+  const std::filesystem::path directory = absolute(key.update_file).parent_path();
   if (access(directory.c_str(), W_OK) != 0)
     throw_errno("set update_file to a place where key updates can be kept; cannot write in " +
                 directory.string());
@@ -72,23 +66,28 @@ TrustKeeper::TrustKeeper(const Config& config, bool has_deadlines)
 void TrustKeeper::adopt(trust::LoadedTrust loaded) {
   store_.adopt(std::move(loaded.store));
   routers_.adopt(std::move(loaded.routers));
-  lists_ = std::move(loaded.lists);
-  files_with_lists_ = std::move(loaded.files_with_lists);
+  copies_ = std::move(loaded.copies);
+  anchors_ = std::move(loaded.anchors);
   expiries_ = std::move(loaded.expiries);
-  anchor_count_ = store_.anchor_count() + routers_.anchor_count();
+  list_count_ = loaded.list_count;
+  ++loadings_;
 }
 
 trust::TrustSettings TrustKeeper::settings_for_reload() const {
   return {.has_deadlines = true,
-          .earlier = lists_,
-          .files_with_lists = files_with_lists_,
+          .copies = copies_,
+          .heard_authorities = store_.heard_authorities(),
+          .anchors = anchors_,
           .period_in_use = store_.period_in_use()};
 }
 
-void TrustKeeper::keep_key_updates() {
+void TrustKeeper::report_key_updates() {
   keys_.on_update = [this](const trust::KeyRing::Membership& member, uint32_t generation,
                            trust::Group::Taking taking) {
-    if (taking == trust::Group::Taking::changed) save_update(member, generation);
+    if (taking == trust::Group::Taking::changed) {
+      log_update(member, generation);
+      on_key_update(member);
+    }
     if (taking != trust::Group::Taking::conflicting) return;
     conflict_log_.write(io::log::Level::warning, [&] {
       return fmt::format(

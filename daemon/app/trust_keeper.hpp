@@ -9,7 +9,7 @@ namespace v2xauth::app {
 /// There may be no directory. Throws Error as trust::load_trust_directory() does.
 trust::LoadedTrust load_trust(const Config& config, const trust::TrustSettings& settings);
 
-/// Throws Error if a group's updates could not be written to its file.
+/// Throws Error if a group's updates could not be written to the file that the operator has named.
 void require_room_for_updates(const trust::KeySetting& key);
 
 /// Owns the certificates, lists and keys that are in force.
@@ -25,24 +25,29 @@ class TrustKeeper {
 
   /// While no frame is in flight.
   void adopt(trust::LoadedTrust loaded);
-  /// Another thread may call this, though not during adopt().
+  /// For a reload, which can then run on another thread.
   trust::TrustSettings settings_for_reload() const;
-  const std::vector<trust::AcceptedList>& lists() const { return lists_; }
+  const trust::GoodCopies& copies() const { return copies_; }
+  /// Grows with each adopt().
+  uint64_t loadings() const { return loadings_; }
+  size_t list_count() const { return list_count_; }
   const std::set<trust::Expiry>& expiries() const { return expiries_; }
-  size_t anchor_count() const { return anchor_count_; }
+  size_t anchor_count() const { return store_.anchor_count(wall_now()) + routers_.anchor_count(); }
 
-  /// From now on, key updates are written to their files, so that a restart does not undo a revocation.
-  void keep_key_updates();
+  /// From now on, key updates are logged, and those that change a group go to `on_key_update`.
+  void report_key_updates();
+  std::function<void(const trust::KeyRing::Membership&)> on_key_update;
 
  private:
   trust::CertificateStore store_;
   trust::RouterPaths routers_;
   trust::KeyRing keys_;
   io::log::RateLimited conflict_log_;
-  std::vector<trust::AcceptedList> lists_;
-  std::set<std::string> files_with_lists_;
+  trust::GoodCopies copies_;
+  std::set<Bytes32> anchors_;
   std::set<trust::Expiry> expiries_;
-  size_t anchor_count_ = 0;
+  size_t list_count_ = 0;
+  uint64_t loadings_ = 0;
 };
 
 }  // namespace v2xauth::app

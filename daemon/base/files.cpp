@@ -100,11 +100,13 @@ void write_file(const std::filesystem::path& path, ByteView content, mode_t perm
 }
 
 void replace_file(const std::filesystem::path& path, ByteView content) {
-  const std::string draft = path.string() + ".new";
+  const std::filesystem::path draft = draft_of(path);
   write_file(draft, content);
   const FileDescriptor file(open(draft.c_str(), O_RDONLY | O_CLOEXEC));
   if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0)
     throw_errno("cannot replace " + path.string());
+  // The new name is on the disk only once its directory is. Not every file system can say.
+  fsync(FileDescriptor(open(absolute(path).parent_path().c_str(), O_RDONLY | O_CLOEXEC)).get());
 }
 
 }  // namespace v2xauth

@@ -52,5 +52,7 @@ void write_file(const std::filesystem::path& path, ByteView content, mode_t perm
 
 /// The same, but even a power cut leaves either the old content or the new.
 void replace_file(const std::filesystem::path& path, ByteView content);
+/// Where that writes the new content first.
+inline std::filesystem::path draft_of(std::filesystem::path path) { return path += ".new"; }
 
 }  // namespace v2xauth

@@ -20,6 +20,10 @@ constexpr size_t region_parts = 64;
 
 /// Revocation lists taken from the air, beside those in the trust directory.
 constexpr size_t heard_revocation_lists = 256;
+/// Overheard authorities that are kept across a restart.
+constexpr size_t heard_authorities = 256;
+/// Lists of one kind that stay in force after others have taken their place in a file.
+constexpr size_t replaced_lists_per_file = 256;
 
 /// Certificates heard lately, whatever became of their packets, and as many under which a message was
 /// verified.

@@ -52,6 +52,13 @@ class LruMap {
     --size_;
   }
 
+  /// From the least recently used on.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (Place place = entries_[none].newer; place != none; place = entries_[place].newer)
+      visit(entries_[place].value);
+  }
+
   size_t size() const { return size_; }
 
  private:

@@ -9,10 +9,17 @@ namespace v2xauth {
 /// keys that pile up in one bucket.
 class SaltedHash {
  public:
-  SaltedHash() {
+  SaltedHash() : SaltedHash(random_seed()) {}
+  /// One seed always gives the same hash. The state directory relies on that.
+  explicit SaltedHash(uint64_t seed) {
+    std::mt19937_64 numbers(seed);
+    salt_ = numbers();
+    multiplier_ = numbers() | 1;
+  }
+
+  static uint64_t random_seed() {
     std::random_device entropy;
-    salt_ = std::uniform_int_distribution<uint64_t>()(entropy);
-    multiplier_ = std::uniform_int_distribution<uint64_t>()(entropy) | 1;
+    return std::uniform_int_distribution<uint64_t>()(entropy);
   }
 
   size_t operator()(uint64_t key) const {

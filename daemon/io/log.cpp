@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <future>
+
 #include "base/text.hpp"
 
 namespace v2xauth::io::log {
@@ -51,6 +53,16 @@ void start_for_command(const std::string& program) {
   spdlog::set_default_logger(
       std::make_shared<spdlog::logger>(program, std::make_shared<spdlog::sinks::stderr_sink_mt>()));
   set_pattern("%n: %l: %v");
+}
+
+int finish(int exit_status) noexcept {
+  try {
+    const std::future<void> written = std::async(std::launch::async, spdlog::shutdown);
+    if (written.wait_for(std::chrono::seconds(1)) != std::future_status::ready) std::_Exit(exit_status);
+  } catch (const std::exception&) {
+    std::_Exit(exit_status);
+  }
+  return exit_status;
 }
 
 void write(Level level, std::string_view message) {

@@ -15,6 +15,10 @@ void set_level(Level least);
 /// Without times, and with the program's name in front.
 void start_for_command(const std::string& program);
 
+/// Gives the lines that are still queued a second, and returns the status. If standard error takes nothing,
+/// it ends the process with that status, since a return from main() would wait for ever.
+int finish(int exit_status) noexcept;
+
 void write(Level level, std::string_view message);
 inline void info(std::string_view message) { write(Level::info, message); }
 inline void warning(std::string_view message) { write(Level::warning, message); }

@@ -9,24 +9,38 @@ namespace {
 constexpr size_t most_slices = 16384;
 constexpr size_t most_forgotten_stretches = 64;
 constexpr Microseconds tick(1);
+/// The heaviest signers that a census notes.
+constexpr ptrdiff_t most_counted = 16384;
 
 }  // namespace
 
-DuplicateMemory::Span::Span(const schemes::Sighting& sighting) {
+DuplicateMemory::Span DuplicateMemory::Span::of(const schemes::Sighting& sighting) {
   const auto lifetime = static_cast<uint64_t>(std::max<int64_t>(sighting.lifetime.count(), 0));
-  const auto width = static_cast<int64_t>(std::max<uint64_t>(std::bit_floor(lifetime / 16), 1 << 18));
-  first = WallTime(Microseconds(sighting.fresh_until.time_since_epoch().count() & -width));
-  last = first + Microseconds(width) - tick;
+  const auto width =
+      static_cast<int64_t>(std::max<uint64_t>(std::bit_floor(lifetime / 16), 1 << least_width_bits));
+  const WallTime first(Microseconds(sighting.fresh_until.time_since_epoch().count() & -width));
+  return {first + Microseconds(width) - tick, first};
+}
+
+uint64_t DuplicateMemory::key_of(const schemes::Sighting& sighting) const {
+  constexpr uint64_t fingerprint_mask = (uint64_t{1} << fingerprint_bits) - 1;
+  return (hash_(sighting.signer) & ~fingerprint_mask) | (hash_(sighting.fingerprint) & fingerprint_mask);
 }
 
 bool DuplicateMemory::contains(const schemes::Sighting& sighting) const {
-  const auto slice = slices_.find(Span(sighting));
-  return slice != slices_.end() && slice->second.fingerprints.contains(hash_(sighting.fingerprint));
+  const auto slice = slices_.find(Span::of(sighting));
+  return slice != slices_.end() && slice->second.fingerprints.contains(key_of(sighting));
 }
 
 DuplicateMemory::Admission DuplicateMemory::remember(const schemes::Sighting& sighting,
                                                      Microseconds clock_spread) {
-  const Span span(sighting);
+  const Span span = Span::of(sighting);
+  const uint64_t key = key_of(sighting);
+  size_t share = entries_per_signer_;
+  if (const auto bar = bars_.find(tag_of(key)); bar != bars_.end()) {
+    if (span.last <= bar->second.span.last) return Admission::barred;
+    if (sighting.present <= bar->second.span.last) share = std::min(share, bar->second.most_entries);
+  }
   auto slice = slices_.find(span);
   const bool needs_slice = slice == slices_.end();
   // A slice that was forgotten is never made again, so one that exists is complete.
@@ -37,12 +51,94 @@ DuplicateMemory::Admission DuplicateMemory::remember(const schemes::Sighting& si
     // Its own slice can go only if the freshness window has become wider than the one that it is filed by.
     if (!needs_slice && !slices_.contains(span)) return Admission::forgotten_time;
   }
-  if (!quota_.take(sighting.signer, span.last, sighting.present)) return Admission::over_quota;
+  if (!quota_.take(tag_of(key), span.last, sighting.present, share))
+    return share < entries_per_signer_ ? Admission::barred : Admission::over_quota;
 
   if (needs_slice) slice = slices_.emplace(span, Slice{.fresh_from = sighting.fresh_from}).first;
-  slice->second.fingerprints.insert(hash_(sighting.fingerprint));
+  slice->second.fingerprints.insert(key);
   ++size_;
+  entries_until_census_ -= entries_until_census_ > 0 ? 1 : 0;
   return Admission::remembered;
+}
+
+void DuplicateMemory::restore(const Trace& trace, WallTime present) {
+  const uint32_t tag = tag_of(trace.key);
+  const Span span = trace.span;
+  // The slice is made even for what is barred, since a bar stands for as long as its slices do.
+  Slice& slice = slices_[span];
+  slice.fresh_from = span.first - 32 * (span.last - span.first) - std::chrono::hours(1);
+  if (trace.is_bar) {
+    Bar& bar = bars_[tag];
+    bar = {std::max(bar.span, span), entries_per_signer_};
+    return;
+  }
+  const auto bar = bars_.find(tag);
+  if ((bar != bars_.end() && span.last <= bar->second.span.last) || slice.fingerprints.contains(trace.key))
+    return;
+  slice.fingerprints.insert(trace.key);
+  ++size_;
+  quota_.take(tag, span.last, present, SIZE_MAX);
+}
+
+std::vector<DuplicateMemory::Trace> DuplicateMemory::evict(std::span<const uint64_t> signers) {
+  std::vector<uint32_t> tags;
+  for (const uint64_t signer : signers) tags.push_back(tag_of(key_of({.signer = signer})));
+  return evict_tags(tags);
+}
+
+std::vector<DuplicateMemory::Trace> DuplicateMemory::evict_heaviest(const schemes::Sighting& sighting) {
+  if (entries_until_census_ == 0) take_census();
+  const size_t own = quota_.held_by(tag_of(key_of(sighting)), sighting.present);
+  // An eviction reads every entry too, so it makes room for many messages.
+  std::vector<uint32_t> tags;
+  for (size_t freed = 0; freed <= capacity_ / 16 && !census_.empty() && census_.back().entries > 2 * own;
+       census_.pop_back()) {
+    tags.push_back(census_.back().tag);
+    freed += census_.back().entries;
+  }
+  return evict_tags(tags);
+}
+
+void DuplicateMemory::take_census() {
+  std::vector<uint32_t> entries(tag_count);
+  for (const auto& [span, slice] : slices_)
+    slice.fingerprints.for_each([&](uint64_t key) { ++entries[tag_of(key)]; });
+  census_.clear();
+  for (uint32_t tag = 0; tag < tag_count; ++tag) {
+    // A bar in place of a single entry would save nothing.
+    if (entries[tag] > 1) census_.push_back({tag, entries[tag]});
+  }
+  if (census_.size() > most_counted) {
+    const auto first_kept = census_.end() - most_counted;
+    std::ranges::nth_element(census_, first_kept, {}, &Holding::entries);
+    census_ = {first_kept, census_.end()};
+  }
+  std::ranges::sort(census_, {}, &Holding::entries);
+  entries_until_census_ = capacity_ / 64 + 1;
+}
+
+std::vector<DuplicateMemory::Trace> DuplicateMemory::evict_tags(const std::vector<uint32_t>& tags) {
+  if (tags.empty() || slices_.empty()) return {};
+  // Once the slices up to a bar are forgotten, their times refuse all that it did.
+  std::erase_if(bars_, [&](const auto& bar) { return bar.second.span.last < slices_.begin()->first.last; });
+  std::vector<bool> is_evicted(tag_count);
+  for (const uint32_t tag : tags) is_evicted[tag] = true;
+  std::map<uint32_t, Bar> made;
+  for (auto& entry : slices_) {
+    FingerprintSet& fingerprints = entry.second.fingerprints;
+    fingerprints.for_each([&](uint64_t key) {
+      if (!is_evicted[tag_of(key)]) return;
+      Bar& bar = made[tag_of(key)];
+      bar = {entry.first, bar.most_entries + 1};
+    });
+    size_ -= fingerprints.erase_if([&](uint64_t key) { return is_evicted[tag_of(key)]; });
+  }
+  std::vector<Trace> traces;
+  for (const auto& [tag, bar] : made) {
+    bars_[tag] = bar;
+    traces.push_back({uint64_t{tag} << fingerprint_bits, bar.span, true});
+  }
+  return traces;
 }
 
 bool DuplicateMemory::has_room(bool needs_slice) const {

@@ -25,6 +25,25 @@ class FingerprintSet {
     table_[position_of(nonzero(value))] = nonzero(value);
   }
 
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const uint64_t value : table_) {
+      if (value != 0) visit(value);
+    }
+  }
+
+  /// Returns how many it has erased.
+  template <class Test>
+  size_t erase_if(const Test& test) {
+    if (std::ranges::none_of(table_, [&](uint64_t value) { return value != 0 && test(value); })) return 0;
+    FingerprintSet rest;
+    for_each([&](uint64_t value) {
+      if (!test(value)) rest.insert(value);
+    });
+    std::swap(*this, rest);
+    return rest.size_ - size_;
+  }
+
  private:
   static uint64_t nonzero(uint64_t value) { return std::max<uint64_t>(value, 1); }
 

@@ -16,6 +16,9 @@ const char* reason_for(Admission admission) {
     case Admission::over_quota:
       return "the signer has used up its share of the duplicate memory; raise "
              "memory.duplicate_entries_per_signer";
+    case Admission::barred:
+      return "the duplicate memory was full, and this signer's entries gave way, as it had the most or was "
+             "revoked";
     case Admission::forgotten_time:
       return "the duplicate memory has forgotten this message's time; has the clock stepped, or a window "
              "grown?";
@@ -25,9 +28,25 @@ const char* reason_for(Admission admission) {
 
 }  // namespace
 
-LastChecks::LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers) {
-  for (size_t i = 0; i < memory_count; ++i)
-    memories_.emplace_back(duplicate_entries, entries_per_signer, signers);
+LastChecks::LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers,
+                       RevokedSigners revoked_signers)
+    : make_memory_([=](uint64_t seed) {
+        return DuplicateMemory(duplicate_entries, entries_per_signer, signers, seed);
+      }),
+      revoked_signers_(std::move(revoked_signers)),
+      memories_(memory_count, make_memory_(SaltedHash::random_seed())) {}
+
+void LastChecks::resume(PastRuns past, TraceKeeper& keeper) {
+  std::ranges::fill(memories_, make_memory_(past.seed));
+  const WallTime present = wall_now() + least_offset_;
+  for (const bool bars : {true, false}) {
+    for (const auto& [memory, trace] : past.traces) {
+      if (trace.is_bar == bars && memory < memory_count) memories_[memory].restore(trace, present);
+    }
+  }
+  past.traces = std::vector<KeptTrace>();
+  past_ = std::move(past);
+  keeper_ = &keeper;
 }
 
 void LastChecks::allow_for(Microseconds clock_offset) {
@@ -55,12 +74,56 @@ bool LastChecks::is_repeat(const schemes::Packet& packet) const {
   return memories_[memory].contains(earlier);
 }
 
+/// Null unless an earlier run may have delivered the message without leaving a trace that can be found.
+const char* LastChecks::doubt_from_past_runs(const schemes::Packet& packet, SteadyTime arrival) const {
+  const schemes::Sighting& sighting = packet.sighting;
+  for (const auto& [first, last] : past_.dropped) {
+    if (first <= sighting.fresh_until && sighting.fresh_until <= last)
+      return reason_for(Admission::forgotten_time);
+  }
+  if (packet.waived) return nullptr;
+  if (past_.refiled_until && !sighting.outlives_its_service && sighting.generated <= *past_.refiled_until)
+    return "it may have been verified before the restart, under other freshness windows";
+  if (!past_.lost_before || sighting.is_standing) return nullptr;
+  const WallTime lost_at = sighting.present - packet.clock_offset + most_offset_ -
+                           std::chrono::floor<Microseconds>(arrival - *past_.lost_before);
+  if (sighting.fresh_from > lost_at) return nullptr;
+  return "it may have been verified before the restart, and the memory of that is lost";
+}
+
+Admission LastChecks::remember(Memory memory, const schemes::Sighting& sighting) {
+  DuplicateMemory& chosen = memories_[memory];
+  const auto attempt = [&] { return chosen.remember(sighting, most_offset_ - least_offset_); };
+  Admission admission = attempt();
+  if (admission == Admission::full) {
+    const std::vector<uint64_t> revoked = revoked_signers_();
+    for (const Memory certified : {brief, lasting, self_timed, revocation_lists})
+      keep(certified, memories_[certified].evict(revoked), sighting);
+    admission = attempt();
+  }
+  if (admission == Admission::full) {
+    keep(memory, chosen.evict_heaviest(sighting), sighting);
+    admission = attempt();
+  }
+  if (admission == Admission::remembered && keeper_ != nullptr)
+    keep(memory, std::array{chosen.trace_of(sighting)}, sighting);
+  return admission;
+}
+
+void LastChecks::keep(Memory memory, std::span<const DuplicateMemory::Trace> traces,
+                      const schemes::Sighting& sighting) {
+  if (keeper_ == nullptr) return;
+  for (const DuplicateMemory::Trace& trace : traces)
+    keeper_->keep({memory, trace}, sighting.generated, sighting.present - (most_offset_ - least_offset_));
+}
+
 std::optional<Refusal> LastChecks::refuse_early(const schemes::Packet& packet) const {
-  if (packet.opt_ins.has(Outcome::duplicate) || !is_repeat(packet)) return std::nullopt;
+  // A list that was delivered before may not have been applied, for lack of room.
+  if (packet.revokes || packet.opt_ins.has(Outcome::duplicate) || !is_repeat(packet)) return std::nullopt;
   return duplicate(packet);
 }
 
-std::optional<Refusal> LastChecks::check(schemes::Packet& packet, bool late) {
+std::optional<Refusal> LastChecks::check(schemes::Packet& packet, SteadyTime arrival, bool late) {
   const Memory memory = memory_for(packet);
   const Verdict signature = packet.record.signature;
   const bool is_deliverable = !late && (signature == Verdict::valid || memory == not_signed);
@@ -77,7 +140,8 @@ std::optional<Refusal> LastChecks::check(schemes::Packet& packet, bool late) {
     return Refusal{Outcome::bad_signature, "the signature does not match the message and its signer"};
   }
   if (!is_deliverable) return Refusal{Outcome::overload, "there was no time or room to check the signature"};
-  const Admission admission = memories_[memory].remember(packet.sighting, most_offset_ - least_offset_);
+  if (const char* doubt = doubt_from_past_runs(packet, arrival)) return Refusal{Outcome::overload, doubt};
+  const Admission admission = remember(memory, packet.sighting);
   if (admission != Admission::remembered) return Refusal{Outcome::overload, reason_for(admission)};
   packet.record.labels = labels;
   return std::nullopt;

@@ -1,13 +1,20 @@
 #pragma once
 
-#include "pipeline/duplicate_memory.hpp"
+#include "pipeline/past_runs.hpp"
 
 namespace v2xauth::pipeline {
 
 /// The checks that every scheme's packets end with: duplicate, signature and deadline.
 class LastChecks {
  public:
-  LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers);
+  /// As Scheme::newly_revoked_signers().
+  using RevokedSigners = std::function<std::vector<uint64_t>()>;
+
+  LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers,
+             RevokedSigners revoked_signers);
+
+  /// Before the first packet, and after allow_for(). The keeper must outlast the last check.
+  void resume(PastRuns past, TraceKeeper& keeper);
 
   /// Takes note that a source's present is off by this much.
   void allow_for(Microseconds clock_offset);
@@ -18,12 +25,12 @@ class LastChecks {
 
   /// For a packet without a refusal. If it passes, it is remembered and gets the labels that it is delivered
   /// under. A repeat that is delivered is still refused as `duplicate`.
-  std::optional<Refusal> check(schemes::Packet& packet, bool late);
+  std::optional<Refusal> check(schemes::Packet& packet, SteadyTime arrival, bool late);
 
  private:
   /// None can crowd out another. Messages that stay fresh for long are kept apart from CAMs and BSMs, those
   /// whose senders chose how long from the rest, and those whose signers can be made up from those whose
-  /// signers an anchor or the operator vouches for.
+  /// signers an anchor or the operator vouches for. The state directory has these numbers.
   enum Memory : uint8_t {
     brief,
     lasting,
@@ -40,7 +47,16 @@ class LastChecks {
   static Memory memory_for(const schemes::Packet& packet);
   bool is_repeat(const schemes::Packet& packet) const;
 
+  const char* doubt_from_past_runs(const schemes::Packet& packet, SteadyTime arrival) const;
+  DuplicateMemory::Admission remember(Memory memory, const schemes::Sighting& sighting);
+  void keep(Memory memory, std::span<const DuplicateMemory::Trace> traces, const schemes::Sighting& sighting);
+
+  std::function<DuplicateMemory(uint64_t seed)> make_memory_;
+  RevokedSigners revoked_signers_;
   std::vector<DuplicateMemory> memories_;
+  /// Without its traces, which are in the memories.
+  PastRuns past_;
+  TraceKeeper* keeper_ = nullptr;
   Microseconds least_offset_{};
   Microseconds most_offset_{};
 };

@@ -44,7 +44,13 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr
                    Backends backends)
     : settings_(settings),
       schemes_(std::move(schemes)),
-      last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer, settings.signers),
+      last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer, settings.signers,
+                   [this] {
+                     std::vector<uint64_t> revoked;
+                     for (const auto& scheme : schemes_)
+                       std::ranges::copy(scheme->newly_revoked_signers(), std::back_inserter(revoked));
+                     return revoked;
+                   }),
       ranker_(settings.urgent_psids),
       demand_([this](std::optional<uint64_t> psid) {
         return std::ranges::any_of(sinks_, [&](const Sink* sink) {
@@ -252,7 +258,7 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   const size_t supporting = packet.supporting_jobs.size();
   if (packet.has_own_job()) record.signature = verdicts[supporting];
   if (flight.scheme != nullptr) flight.scheme->conclude(packet, verdicts.first(supporting));
-  if (!packet.refusal) packet.refusal = last_checks_.check(packet, late);
+  if (!packet.refusal) packet.refusal = last_checks_.check(packet, flight.arrival, late);
   if (late && packet.refusal && packet.refusal->outcome == Outcome::overload) {
     packet.refusal = {Outcome::expired,
                       format_detail("not verified within {:g} ms", 1000 * in_seconds(*expiry))};

@@ -81,6 +81,8 @@ class Pipeline {
   SourceId add_source(const std::string& name);
   Microseconds clock_offset_of(const std::string& source_name) const;
   bool takes_send_from(const std::string& source_name) const;
+  /// Takes over what earlier runs have delivered, before the first frame.
+  void resume(PastRuns past, TraceKeeper& keeper) { last_checks_.resume(std::move(past), keeper); }
   /// The sink must outlast the last call of receive() and settle().
   void add_sink(Sink& sink) { sinks_.push_back(&sink); }
 

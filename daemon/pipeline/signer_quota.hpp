@@ -12,19 +12,14 @@ namespace v2xauth::pipeline {
 /// may forget: a signer that has been silent for long, or all that came before the clock stepped back.
 class SignerQuota {
  public:
-  SignerQuota(size_t entries_each, size_t signers_counted)
-      : entries_each_(entries_each), signers_(signers_counted) {}
+  explicit SignerQuota(size_t signers_counted) : signers_(signers_counted) {}
 
-  /// Counts an entry that stays until `until`, unless the signer has no room for it.
-  bool take(uint64_t signer, WallTime until, WallTime present) {
-    Held& held = signers_.find_or_insert(signer, {});
-    if (present < held.last_present - std::chrono::minutes(1)) held = {};
-    held.last_present = present;
-    while (!held.by_end.empty() && held.by_end.front().until < present) {
-      held.total -= held.by_end.front().count;
-      held.by_end.erase(held.by_end.begin());
-    }
-    if (held.total >= entries_each_) return false;
+  size_t held_by(uint64_t signer, WallTime present) { return up_to_date(signer, present).total; }
+
+  /// Counts an entry that stays until `until`, unless the signer has `most` already.
+  bool take(uint64_t signer, WallTime until, WallTime present, size_t most) {
+    Held& held = up_to_date(signer, present);
+    if (held.total >= most) return false;
 
     auto place = held.by_end.end();
     while (place != held.by_end.begin() && std::prev(place)->until >= until) --place;
@@ -46,7 +41,17 @@ class SignerQuota {
     std::vector<Share> by_end;
   };
 
-  size_t entries_each_;
+  Held& up_to_date(uint64_t signer, WallTime present) {
+    Held& held = signers_.find_or_insert(signer, {});
+    if (present < held.last_present - std::chrono::minutes(1)) held = {};
+    held.last_present = present;
+    while (!held.by_end.empty() && held.by_end.front().until < present) {
+      held.total -= held.by_end.front().count;
+      held.by_end.erase(held.by_end.begin());
+    }
+    return held;
+  }
+
   LruMap<uint64_t, Held, SaltedHash> signers_;
 };
 

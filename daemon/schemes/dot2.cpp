@@ -10,7 +10,7 @@
 #include "trust/key_ring.hpp"
 #include "trust/message_jobs.hpp"
 #include "trust/message_rules.hpp"
-#include "wire/services.hpp"
+#include "wire/geonetworking.hpp"
 
 namespace v2xauth::schemes {
 namespace {
@@ -43,10 +43,18 @@ class Dot2Scheme final : public Scheme {
     if (packet.slot + 1 < notes_.size()) prefetch(&notes_[packet.slot + 1], sizeof(Notes));
     Notes& notes = notes_[packet.slot] = {};
     const uint64_t uses_before = certificates_.uses();
-    if (packet.envelope.is_secured) {
-      admit_dot2(packet, notes, check_refused);
-    } else {
-      admit_unsigned(packet, packet.envelope.content, policy());
+    if (const std::optional<ByteView> list = admit_outer(packet, notes, check_refused)) {
+      // A list speaks for itself, so whatever a forwarder has put around it is dropped.
+      Record& record = packet.record;
+      record = {.frame = record.frame,
+                .origin = record.origin,
+                .sender = record.sender,
+                .received = record.received,
+                .deadline = record.deadline,
+                .clock = record.clock};
+      packet.envelope = {.content = *list};
+      if (admit_outer(packet, notes, check_refused))
+        packet.refusal = {Outcome::unsupported, "a list is wrapped more than once"};
     }
     notes.store_uses = certificates_.uses() - uses_before;
     store_uses_in_flight_ += notes.store_uses;
@@ -83,7 +91,24 @@ class Dot2Scheme final : public Scheme {
       link.signature_state = state_after(*verdict++);
       if (link.issuer && link.signature_state == SignatureState::valid) link.issuer->has_issued = true;
     }
-    if (auto refusal = refusal_by_chain(notes, packet, has_bad_key)) packet.refusal = std::move(refusal);
+    if (auto refusal = refusal_by_chain(notes, packet, has_bad_key)) {
+      packet.refusal = std::move(refusal);
+    } else if (notes.list && packet.record.signature == Verdict::valid) {
+      // Not in accept(): a list revokes even if it is overdue, repeated or late, and so is not delivered.
+      notes.list_found_no_room = !certificates_.revocations().add_heard(std::move(*notes.list));
+      if (packet.refusal && !notes.list_found_no_room)
+        packet.refusal->detail += "; its revocations apply all the same";
+    }
+  }
+
+  std::vector<uint64_t> newly_revoked_signers() override {
+    std::vector<uint64_t> signers;
+    const uint64_t generation = certificates_.revocations().generation();
+    if (std::exchange(generation_reported_, generation) == generation) return signers;
+    for (const trust::CertificatePtr& signer : certificates_.revoked_signers()) {
+      if (const std::optional<crypto::PublicKey>& key = signer->key()) signers.push_back(signer_name(*key));
+    }
+    return signers;
   }
 
   void accept(Packet& packet) override {
@@ -95,19 +120,11 @@ class Dot2Scheme final : public Scheme {
       packet.record.detail = keys_->take_update(packet.record.psid.value(), packet.record.payload.value());
     if (notes.has_unread_list)
       packet.record.detail = "this list is not applied, because it cannot be read; try `v2xauth inspect`";
-    if (notes.list && !certificates_.revocations().add_heard(
-                          notes.list->content, notes.list->scope,
-                          "revoked by a list that was heard from " + notes.signer->name())) {
-      packet.record.detail = "this list is not applied, because too many have been heard";
-    }
+    if (notes.list_found_no_room)
+      packet.record.detail = "this list is not applied, because too many of its signer's have been heard";
   }
 
  private:
-  struct HeardList {
-    wire::RevocationList content;
-    trust::RevocationScope scope;
-  };
-
   struct Notes {
     /// Also keeps alive its chain, and the bytes that the record points to.
     trust::CertificatePtr signer;
@@ -117,8 +134,9 @@ class Dot2Scheme final : public Scheme {
     std::bitset<limits::chain_length> links_in_jobs;
     uint64_t store_uses = 0;
     trust::HashedId8 missing_issuer{};
-    /// To be applied if the packet is verified.
-    std::unique_ptr<HeardList> list;
+    /// To be applied if its signature and chain are good.
+    std::unique_ptr<trust::HeardList> list;
+    bool list_found_no_room = false;
     bool has_unread_list = false;
     bool may_be_key_update = false;
   };
@@ -141,17 +159,46 @@ class Dot2Scheme final : public Scheme {
     return verdict == Verdict::valid ? SignatureState::valid : SignatureState::invalid;
   }
 
-  void admit_dot2(Packet& packet, Notes& notes, bool check_refused) {
+  /// Not the certificate's id, which changes with the form of its signature.
+  static uint64_t signer_name(const crypto::PublicKey& key) { return big_endian(ByteView(key.x).first(8)); }
+
+  /// ETSI TS 102 941, annex D, and TS 103 601 send a whole signed list as the payload on a BTP port.
+  static bool is_signed_list(std::optional<uint16_t> btp_port, ByteView payload) {
+    if (!btp_port || !as_text(payload).starts_with("\x03\x81")) return false;
+    const wire::Service* const service = wire::service_of_btp_port(*btp_port);
+    return service != nullptr && service->payload == wire::Service::Payload::list;
+  }
+
+  /// Admits the packet, unless it only carries a signed list, which it then returns.
+  std::optional<ByteView> admit_outer(Packet& packet, Notes& notes, bool check_refused) {
+    if (!packet.envelope.is_secured) return admit_plain(packet, packet.envelope.content);
     Reader in(packet.envelope.content);
     const wire::SignedData data = wire::read_signed_data(in);
     packet.refusal = in.refusal();
     if (packet.refusal) {
-      if (const auto content = wire::unsecured_data_in(packet.envelope.content))
-        admit_unsecured_data(packet, *content);
-      return;
+      const std::optional<ByteView> content = wire::unsecured_data_in(packet.envelope.content);
+      if (content) learn_offered_certificates(packet.envelope, *content);
+      return content ? admit_plain(packet, *content) : std::nullopt;
     }
-
     Dot2Message message(data, packet);
+    if (is_signed_list(packet.record.btp_port, packet.record.payload.value_or(ByteView())))
+      return packet.record.payload;
+    admit_signed(data, message, packet, notes, check_refused);
+    return std::nullopt;
+  }
+
+  std::optional<ByteView> admit_plain(Packet& packet, ByteView content) const {
+    if (packet.envelope.carrier == wire::Carrier::geonetworking) {
+      Reader in(content);
+      const wire::GeoNetworkingPayload payload = wire::read_geonetworking_payload(in);
+      if (is_signed_list(payload.btp_port, payload.application)) return payload.application;
+    }
+    admit_unsigned(packet, content, policy());
+    return std::nullopt;
+  }
+
+  void admit_signed(const wire::SignedData& data, Dot2Message& message, Packet& packet, Notes& notes,
+                    bool check_refused) {
     packet.opt_ins = policy().opt_ins.of(data.header.psid);
     notes.has_unread_list = !message.list() && (data.header.psid == wire::psid::ieee_crl ||
                                                 data.header.psid == wire::psid::etsi_crl);
@@ -163,7 +210,7 @@ class Dot2Scheme final : public Scheme {
       packet.record.certificate = notes.signer.get();
     }
     packet.refusal = first_refusal(message, notes, packet, check_refused);
-    if (!notes.signer || (packet.refusal && !check_refused) ||
+    if (!notes.signer || (packet.refusal && !check_refused && !notes.list) ||
         data.hash != wire::hash_algorithm_of(data.signature.curve()))
       return;
 
@@ -172,21 +219,17 @@ class Dot2Scheme final : public Scheme {
       // In a file, tables for signers without a chain cost nobody else anything.
       being_hashed_.push_back({&packet, check_refused || is_sound_from(notes.chain, 0)});
       packet.signer_is_proven = notes.signer->is_proven;
-      // Not its id, which changes with the form of the certificate's signature.
-      packet.sighting.signer = big_endian(ByteView(key->x).first(8));
+      packet.sighting.signer = signer_name(*key);
     } else if (!packet.refusal) {
       packet.refusal = {Outcome::unknown_issuer, "the key of an implicit certificate needs its issuer"};
     }
   }
 
-  void admit_unsecured_data(Packet& packet, ByteView content) {
-    const wire::Envelope& envelope = packet.envelope;
-    if (envelope.carrier == wire::Carrier::none ||
-        envelope.wsmp_psid == wire::psid::certificate_distribution) {
-      for (const wire::Certificate& offered : wire::certificates_offered_in(content))
-        certificates_.remember(offered);
-    }
-    admit_unsigned(packet, content, policy());
+  void learn_offered_certificates(const wire::Envelope& envelope, ByteView content) {
+    if (envelope.carrier != wire::Carrier::none && envelope.wsmp_psid != wire::psid::certificate_distribution)
+      return;
+    for (const wire::Certificate& offered : wire::certificates_offered_in(content))
+      certificates_.remember(offered);
   }
 
   /// The checks in the order of their outcomes. What conclude() learns of the chain can overrule the later
@@ -217,8 +260,10 @@ class Dot2Scheme final : public Scheme {
     }
     if (auto refusal = certificates_.revocations().already_found(chain[0])) return refusal;
     request_chain_checks(notes, packet);
-    if (!later && message.list() && !packet.waived)
-      return note_list(std::move(*message.list()), notes, packet);
+    // Where and when a list is heard has no bearing on what it revokes.
+    if (message.list() && !packet.waived && (!later || later->outcome >= Outcome::outside_region)) {
+      if (auto refusal = note_list(*message.list(), notes, packet)) return refusal;
+    }
     return later;
   }
 
@@ -232,12 +277,16 @@ class Dot2Scheme final : public Scheme {
   }
 
   /// PSID 35 also carries lists that only the operator's word can make count. They pass as plain messages.
-  static std::optional<Refusal> note_list(wire::RevocationList content, Notes& notes, Packet& packet) {
+  static std::optional<Refusal> note_list(const wire::RevocationList& content, Notes& notes, Packet& packet) {
     const uint64_t psid = packet.record.psid.value();
     if (psid == wire::psid::certificate_management) return std::nullopt;
     trust::RevocationScope scope;
     if (auto refusal = trust::find_scope(content, psid, *notes.signer, false, scope)) return refusal;
-    notes.list = std::make_unique<HeardList>(HeardList{std::move(content), scope});
+    const ByteView payload = packet.record.payload.value();
+    notes.list =
+        std::make_unique<trust::HeardList>(trust::HeardList{psid, {payload.begin(), payload.end()}, scope});
+    for (size_t depth = notes.chain.size(); depth-- > 0;)
+      notes.list->chain.push_back(notes.chain[depth].id());
     packet.revokes = true;
     return std::nullopt;
   }
@@ -281,6 +330,7 @@ class Dot2Scheme final : public Scheme {
   /// Records point into them, so growing must not move them.
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
+  uint64_t generation_reported_ = 0;
   trust::Atlas atlas_;
   trust::MessageJobs message_jobs_;
   std::vector<BeingHashed> being_hashed_;

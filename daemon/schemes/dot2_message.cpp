@@ -69,6 +69,14 @@ std::optional<Refusal> Dot2Message::check_under(const trust::Chain& chain, const
                                                 trust::Atlas& atlas) {
   const trust::Certificate& signer = chain[0];
   if (!generated_) generated_ = signer.fields().validity.start;
+  const WallTime generated =
+      packet_.record.generated ? *packet_.record.generated : wire::to_wall_time(*generated_);
+  packet_.sighting.generated = generated;
+  packet_.sighting.present = policy.clock.present(packet_.record.received, generated, packet_.clock_offset);
+  if (auto refusal = trust::check_still_anchored(chain, packet_.sighting.present)) {
+    packet_.record.missing_issuer = chain.top().id();
+    return refusal;
+  }
   if (auto refusal = trust::check_unsigned_parts(data_, chain)) return refusal;
   if (auto refusal = trust::check_validity(signer, *generated_)) return refusal;
   if (auto refusal = check_permission(signer, policy)) return refusal;
@@ -106,8 +114,8 @@ std::optional<Refusal> Dot2Message::check_place(const trust::Chain& chain, const
 }
 
 std::optional<Refusal> Dot2Message::check_time(const trust::Certificate& signer, const Policy& policy) {
-  MessageTimes times{.generated = packet_.record.generated ? *packet_.record.generated
-                                                           : wire::to_wall_time(generated_.value())};
+  Sighting& sighting = packet_.sighting;
+  MessageTimes times{.generated = sighting.generated};
   if (expiry_) {
     times.expiry = wire::to_wall_time(*expiry_);
     times.signer_valid_until = wire::to_wall_time(signer.fields().validity.end);
@@ -116,10 +124,7 @@ std::optional<Refusal> Dot2Message::check_time(const trust::Certificate& signer,
   const FreshnessWindow window = policy.freshness.window(psid);
   const FreshnessWindow filing = policy.filing ? policy.filing_window(psid) : window;
   const wire::Service& service = content::service_by_message(service_, packet_.record.payload.value());
-  Sighting& sighting = packet_.sighting;
-  sighting.generated = times.generated;
   sighting.is_standing = service.is_standing();
-  sighting.present = policy.clock.present(packet_.record.received, times.generated, packet_.clock_offset);
   sighting.fresh_from = times.generated - filing.max_ahead;
   sighting.fresh_until = fresh_until(service, filing, times);
   sighting.lifetime = sighting.fresh_until - times.generated;

@@ -17,7 +17,7 @@ class Dot2Message {
   const std::optional<Refusal>& fault() const { return fault_; }
 
   /// Set if it is a revocation list.
-  std::optional<wire::RevocationList>& list() { return list_; }
+  const std::optional<wire::RevocationList>& list() const { return list_; }
 
   /// For a message without a fault, the checks from validity to freshness in the order of their outcomes.
   /// Fills in the rest of the record, and the sighting's times.

@@ -42,7 +42,7 @@ class RapidMethod final : public CompactMethod {
   }
 
   std::optional<Refusal> revocation(const Packet& packet) override {
-    if (!find_key(packet.record.signer)->has_reused_a_token) return std::nullopt;
+    if (!keys_.retired().contains(big_endian(packet.record.signer))) return std::nullopt;
     return Refusal{
         Outcome::revoked,
         "the key has signed two messages with one token, so anyone can alter its messages; replace it"};
@@ -53,7 +53,7 @@ class RapidMethod final : public CompactMethod {
     const Use use = {packet.sighting.signer, big_endian(ByteView(token).first(8)),
                      big_endian(ByteView(token).last(8))};
     if (first_uses_.find_or_insert(use, packet.sighting.fingerprint) != packet.sighting.fingerprint)
-      find_key(packet.record.signer)->has_reused_a_token = true;
+      keys_.retire(big_endian(packet.record.signer));
   }
 
  private:

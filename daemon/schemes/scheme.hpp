@@ -124,6 +124,10 @@ class Scheme {
   /// The packet is verified, and may now change what is trusted.
   virtual void accept(Packet& packet) = 0;
 
+  /// The `Sighting::signer` of each signer that is revoked, or none if no list has changed since the last
+  /// call. It is asked only when a duplicate memory is full.
+  virtual std::vector<uint64_t> newly_revoked_signers() { return {}; }
+
  protected:
   const Policy& policy() const { return policy_; }
 

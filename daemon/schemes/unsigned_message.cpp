@@ -35,6 +35,7 @@ void admit_unsigned(Packet& packet, ByteView content, const Policy& policy) {
   const WallTime generated = present - present.time_since_epoch() % window + window;
   packet.sighting = {.fingerprint = big_endian(ByteView(crypto::sha256(content)).first(8)) + psid.value_or(0),
                      .signer = psid.value_or(0),
+                     .generated = present,
                      .present = present,
                      .fresh_from = generated - window,
                      .fresh_until = generated + window,

@@ -9,6 +9,7 @@ add_library(
   examiner.cpp
   group.cpp
   hash_chain.cpp
+  heard_list.cpp
   key_files.cpp
   key_ring.cpp
   key_text.cpp
@@ -33,5 +34,6 @@ add_library(
   trust_directory.cpp
   trust_file.cpp
   trust_lists.cpp
+  trust_scan.cpp
   x509.cpp)
 target_link_libraries(v2xauth_trust PUBLIC v2xauth_wire v2xauth_crypto fmt::fmt)

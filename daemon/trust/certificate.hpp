@@ -53,6 +53,8 @@ class Certificate {
   /// It is from the trust directory, or from a list in it.
   bool is_configured = false;
   bool is_anchor = false;
+  /// For a root that only managers' lists make an anchor: when the last of those managers ends.
+  WallTime anchor_until = WallTime::max();
   /// A message was verified under it. Nothing else shows that an implicit certificate is real.
   bool is_proven = false;
   /// A good signature of its key was found on a certificate.

@@ -5,11 +5,15 @@
 
 namespace v2xauth::trust {
 
-CertificatePtr CertificateStore::configure(const wire::Certificate& certificate) {
+CertificatePtr CertificateStore::configure(const wire::Certificate& certificate,
+                                           std::optional<WallTime> listed_until) {
   auto added = std::make_shared<Certificate>(wire::canonical_encoding(certificate));
   added->is_configured = true;
   added->is_anchor = certificate.self_signed();
-  return configured_.try_emplace(big_endian(added->id()), added).first->second;
+  added->anchor_until = listed_until.value_or(WallTime::max());
+  const CertificatePtr& kept = configured_.try_emplace(big_endian(added->id()), added).first->second;
+  kept->anchor_until = std::max(kept->anchor_until, added->anchor_until);
+  return kept;
 }
 
 void CertificateStore::adopt(CertificateStore loaded) {
@@ -54,11 +58,45 @@ CertificatePtr CertificateStore::find_signer(const wire::SignedData& data) {
 void CertificateStore::prove(const CertificatePtr& signer) {
   signer->is_proven = true;
   if (proven_.find(big_endian(signer->id())) != nullptr) return;
-  if (const auto& linkage = signer->fields().linkage; linkage && linkage->period > *period_in_use_)
-    *period_in_use_ = linkage->period;
+  if (const auto& linkage = signer->fields().linkage; linkage && linkage->period > period_in_use_)
+    period_in_use_ = linkage->period;
   for (const CertificatePtr* link = &signer; *link; link = &(*link)->issuer) {
-    if (!(*link)->is_configured) proven_.find_or_insert(big_endian((*link)->id()), *link);
+    if (!(*link)->is_configured) keep_proven(*link);
   }
+}
+
+void CertificateStore::keep_proven(const CertificatePtr& certificate) {
+  const uint64_t id = big_endian(certificate->id());
+  proven_.find_or_insert(id, certificate);
+  if (certificate->fields().issuing.empty() || heard_authorities_.find(id) != nullptr) return;
+  const ByteView canonical = certificate->fields().encoding;
+  heard_authorities_.find_or_insert(id, {canonical.begin(), canonical.end()});
+  ++heard_authority_changes_;
+}
+
+std::vector<Bytes> CertificateStore::heard_authorities() const {
+  std::vector<Bytes> authorities;
+  heard_authorities_.for_each([&](const Bytes& canonical) { authorities.push_back(canonical); });
+  return authorities;
+}
+
+void CertificateStore::restore_authority(ByteView canonical) {
+  Reader in(canonical);
+  const wire::Certificate certificate = wire::read_certificate(in);
+  if (in.ok()) keep_proven(make_heard(wire::canonical_encoding(certificate)));
+}
+
+std::vector<CertificatePtr> CertificateStore::revoked_signers() {
+  std::vector<HashedId8> ids;
+  proven_.for_each([&](const CertificatePtr& certificate) { ids.push_back(certificate->id()); });
+  std::vector<CertificatePtr> revoked;
+  for (const HashedId8& id : ids) {
+    const CertificatePtr signer = find(id);
+    if (link_to_anchor(signer)) continue;
+    const std::optional<Refusal> refusal = revocations_.check(Chain(*signer), true);
+    if (refusal && refusal->outcome == Outcome::revoked) revoked.push_back(signer);
+  }
+  return revoked;
 }
 
 CertificatePtr CertificateStore::find(ByteView id) {
@@ -133,9 +171,10 @@ std::optional<Refusal> CertificateStore::link_to_configured(const CertificatePtr
   return link(path_);
 }
 
-size_t CertificateStore::anchor_count() const {
+size_t CertificateStore::anchor_count(WallTime time) const {
   size_t count = 0;
-  for (const auto& [id, certificate] : configured_) count += certificate->is_anchor ? 1 : 0;
+  for (const auto& [id, certificate] : configured_)
+    count += certificate->is_anchor && time < certificate->anchor_until ? 1 : 0;
   return count;
 }
 

@@ -17,8 +17,9 @@ class CertificateStore {
   CertificateStore(size_t recent_capacity, size_t proven_capacity)
       : recent_capacity_(recent_capacity), proven_(proven_capacity), recent_(recent_capacity) {}
 
-  /// Adds one of the operator's certificates. Only here does a self-signed one become an anchor.
-  CertificatePtr configure(const wire::Certificate& certificate);
+  /// Adds one of the operator's certificates. Only here does a self-signed one become an anchor: for good,
+  /// or until the manager who lists it ends.
+  CertificatePtr configure(const wire::Certificate& certificate, std::optional<WallTime> listed_until = {});
   /// Takes the operator's certificates and the revocations of `loaded` in place of its own. What was heard
   /// stays known, and is judged afresh when it is next used.
   void adopt(CertificateStore loaded);
@@ -29,6 +30,14 @@ class CertificateStore {
   CertificatePtr find_signer(const wire::SignedData& data);
   /// Keeps a signer and its chain, because a message of theirs was verified.
   void prove(const CertificatePtr& signer);
+  /// The overheard authorities under which messages were verified lately, and a number that grows when they
+  /// change.
+  std::vector<Bytes> heard_authorities() const;
+  uint64_t heard_authority_changes() const { return heard_authority_changes_; }
+  /// Takes one of those back, after a restart. Its chain is judged afresh.
+  void restore_authority(ByteView canonical);
+  /// The proven signers that are revoked now.
+  std::vector<CertificatePtr> revoked_signers();
   /// Null if the HashedId8 is not known.
   CertificatePtr find(ByteView id);
   /// For an implicit certificate, this needs its issuer, but no path to an anchor.
@@ -43,13 +52,15 @@ class CertificateStore {
   const HashedId8& missing_issuer() const { return missing_issuer_; }
 
   Revocations& revocations() { return revocations_; }
-  /// The latest linkage period under which a message was verified. Any thread may ask.
-  unsigned period_in_use() const { return *period_in_use_; }
+  const Revocations& revocations() const { return revocations_; }
+  /// The latest linkage period under which a message was verified.
+  unsigned period_in_use() const { return period_in_use_; }
 
   /// A certificate that is not proven outlasts at least this many uses of the store.
   size_t recent_capacity() const { return recent_capacity_; }
   uint64_t uses() const { return uses_; }
-  size_t anchor_count() const;
+  /// Those that are anchors at that time.
+  size_t anchor_count(WallTime time) const;
 
  private:
   using Path = std::vector<CertificatePtr>;
@@ -58,11 +69,12 @@ class CertificateStore {
   std::optional<Refusal> find_path(const CertificatePtr& lowest);
   static std::optional<Refusal> link(const Path& path);
   CertificatePtr make_heard(Bytes canonical) const;
+  void keep_proven(const CertificatePtr& certificate);
 
   size_t recent_capacity_;
   uint64_t uses_ = 0;
   uint64_t epoch_ = 0;
-  std::unique_ptr<std::atomic<unsigned>> period_in_use_ = std::make_unique<std::atomic<unsigned>>(0);
+  unsigned period_in_use_ = 0;
   HashedId8 missing_issuer_{};
   /// These two are kept so that a certificate which is known already costs no allocation.
   Bytes canonical_;
@@ -70,6 +82,8 @@ class CertificateStore {
   std::unordered_map<uint64_t, CertificatePtr> configured_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> proven_;
   LruMap<uint64_t, CertificatePtr, SaltedHash> recent_;
+  LruMap<uint64_t, Bytes, SaltedHash> heard_authorities_{limits::heard_authorities};
+  uint64_t heard_authority_changes_ = 0;
   Revocations revocations_;
 };
 

@@ -84,7 +84,10 @@ void Group::load_updates(const std::filesystem::path& file) {
   std::error_code reported_by_the_read;
   if (std::filesystem::status(file, reported_by_the_read).type() == std::filesystem::file_type::not_found)
     return;
-  const std::string text = decode_text(read_file(file, limits::trust_file_bytes));
+  take_saved_updates(decode_text(read_file(file, limits::trust_file_bytes)), file);
+}
+
+void Group::take_saved_updates(std::string_view text, const std::filesystem::path& file) {
   size_t line_number = 0;
   for (const std::string_view line : split_lines(text)) {
     ++line_number;

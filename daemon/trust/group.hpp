@@ -45,6 +45,8 @@ class Group {
   std::string saved_updates() const;
   /// Takes those of a file, if it exists. Throws an Error that names it if it holds anything else.
   void load_updates(const std::filesystem::path& file);
+  /// The same for the text of such a file.
+  void take_saved_updates(std::string_view text, const std::filesystem::path& file);
 
  private:
   GroupMember member_;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "trust/key_files.hpp"
 
 namespace v2xauth::trust {
@@ -42,8 +43,8 @@ void KeyRing::adopt(KeyRing loaded) {
     }
   };
   carry_over(dkema_, loaded.dkema_, [](const Dkema&, Dkema&) {});
-  carry_over(rapid_, loaded.rapid_,
-             [](const Rapid& old, Rapid& entry) { entry.has_reused_a_token = old.has_reused_a_token; });
+  carry_over(rapid_, loaded.rapid_, [](const Rapid&, Rapid&) {});
+  loaded.retired_.merge(retired_);
   carry_over(groups_, loaded.groups_, [this](const Membership& old, Membership& entry) {
     for (const wire::KeyUpdate& update : old.group->updates()) {
       if (entry.group->take(update) == Group::Taking::changed && on_update)
@@ -52,6 +53,22 @@ void KeyRing::adopt(KeyRing loaded) {
   });
   loaded.on_update = std::move(on_update);
   *this = std::move(loaded);
+}
+
+void KeyRing::narrow_to(std::span<const KeySetting> settings) {
+  const auto narrow = [&](auto& entries) {
+    for (auto& [name, entry] : entries) {
+      const auto setting = std::ranges::find(settings, entry.setting.file, &KeySetting::file);
+      const bool stays = setting != settings.end() && !file_stamp(setting->file).empty();
+      std::erase_if(entry.setting.psids,
+                    [&](uint64_t psid) { return !stays || std::ranges::count(setting->psids, psid) == 0; });
+      if (!stays || setting->update_psid != entry.setting.update_psid) entry.setting.update_psid.reset();
+    }
+    std::erase_if(entries, [](const auto& entry) { return entry.second.setting.psids.empty(); });
+  };
+  narrow(rapid_);
+  narrow(groups_);
+  narrow(dkema_);
 }
 
 void KeyRing::add(const KeySetting& setting) {

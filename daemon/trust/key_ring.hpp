@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "crypto/keyed/dkema.hpp"
 #include "trust/group.hpp"
@@ -34,7 +35,6 @@ class KeyRing {
   };
   struct Rapid : Entry {
     RapidPublicKey key;
-    bool has_reused_a_token = false;
   };
   struct Membership : Entry {
     std::shared_ptr<Group> group;
@@ -48,9 +48,16 @@ class KeyRing {
   explicit KeyRing(std::span<const KeySetting> settings);
   void add(const KeySetting& setting);
 
-  /// Takes the other's keys in place of its own, while no packet is in flight. What was learned of a key that
-  /// stays is kept: a reused token, and updates.
+  /// Takes the other's keys in place of its own, while no packet is in flight. The retired keys stay so, and
+  /// a group that stays keeps its updates.
   void adopt(KeyRing loaded);
+  /// Drops the keys and PSIDs that these settings no longer have, and adds none. While no packet is in
+  /// flight.
+  void narrow_to(std::span<const KeySetting> settings);
+
+  /// The names of Rapid keys that have signed two messages with one token.
+  const std::set<uint64_t>& retired() const { return retired_; }
+  void retire(uint64_t name) { retired_.insert(name); }
 
   bool empty() const { return rapid_.empty() && groups_.empty() && dkema_.empty(); }
   /// Lines for the log.
@@ -82,6 +89,7 @@ class KeyRing {
   std::map<uint64_t, Rapid> rapid_;
   std::map<uint64_t, Membership> groups_;
   std::map<uint64_t, Dkema> dkema_;
+  std::set<uint64_t> retired_;
   std::vector<uint64_t> update_psids_;
   std::vector<std::string> descriptions_;
 };

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/error.hpp"
 #include "base/page_buffer.hpp"
 
 namespace v2xauth::trust {
@@ -20,6 +21,24 @@ uint64_t short_form(ByteView value) {
 }
 
 }  // namespace
+
+unsigned likely_period(const wire::RevocationList& list, WallTime time) {
+  constexpr wire::ItsTime week = 7 * 24 * 3600 * wire::its_second;
+  // US providers count from 2015-01-06, and `v2xauth pki` from the start of ITS time.
+  constexpr std::array<wire::ItsTime, 2> first_weeks = {347'619'603 * wire::its_second, 0};
+  // No list revokes devices from further back than their certificates can be loaded ahead.
+  constexpr unsigned most_weeks_back = 3 * 53;
+  const wire::ItsTime now = wire::to_its_time(time);
+  const auto weeks_since = [&](wire::ItsTime start) {
+    return static_cast<unsigned>(now > start ? (now - start) / week : 0);
+  };
+  for (const wire::ItsTime first_week : first_weeks) {
+    const unsigned period = weeks_since(first_week);
+    if (period >= list.period && period - list.period <= weeks_since(list.issued) + most_weeks_back)
+      return period;
+  }
+  return list.period + weeks_since(list.issued) + 1;
+}
 
 /// The revoked values of one period, in a table with linear probing where zero is empty.
 class LinkageIndex::Period {
@@ -70,15 +89,29 @@ LinkageIndex::LinkageIndex(const wire::RevocationList& list, bool has_deadlines,
   }
   const unsigned later = std::max(first_period_ + 1, period_in_use);
   if (!has_deadlines || is_quick_to_expand(later)) return;
-  for (const unsigned period : {later - 1, later}) periods_.find_or_insert(period, expand(period));
+  for (const unsigned period : {later - 1, later}) keep(expand(period));
 }
 
 bool LinkageIndex::is_quick_to_expand(unsigned period) const {
   return (devices_.size() + groups_.size()) * 2 * (period - first_period_ + 2) <= quick_work;
 }
 
-/// Editions differ on whether indices start at 0 or at 1, so both ends are taken.
 LinkageIndex::PeriodPtr LinkageIndex::expand(unsigned period) const {
+  try {
+    return expand_or_throw(period);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+LinkageIndex::PeriodPtr LinkageIndex::keep(const PeriodPtr& period) {
+  return period ? periods_.find_or_insert(period->number, period) : nullptr;
+}
+
+/// Editions differ on whether indices start at 0 or at 1, so both ends are taken.
+LinkageIndex::PeriodPtr LinkageIndex::expand_or_throw(unsigned period) const {
   size_t values = 0;
   for (const wire::LinkageEntry& device : devices_)
     values += period <= device.last_period ? device.last_index + 1U : 0;
@@ -106,18 +139,16 @@ void LinkageIndex::expand_in_background(unsigned period) {
 }
 
 LinkageIndex::PeriodPtr LinkageIndex::find_period(unsigned period, bool is_real) {
-  if (upcoming_.valid() && upcoming_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-    const PeriodPtr ready = upcoming_.get();
-    periods_.find_or_insert(ready->number, ready);
-  }
+  if (upcoming_.valid() && upcoming_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    keep(upcoming_.get());
   const PeriodPtr* kept = periods_.find(period);
   if (kept == nullptr && is_quick_to_expand(period) && (is_real || !has_deadlines_))
-    return is_real ? periods_.find_or_insert(period, expand(period)) : expand(period);
+    return is_real ? keep(expand(period)) : expand(period);
   if (has_deadlines_) {
     if (is_real && !is_quick_to_expand(period + 1))
       expand_in_background(kept == nullptr ? period : period + 1);
   } else if (kept == nullptr && (is_real || period <= first_period_ + 1)) {
-    return periods_.find_or_insert(period, expand(period));
+    return keep(expand(period));
   }
   return kept != nullptr ? *kept : nullptr;
 }

@@ -11,6 +11,10 @@ namespace v2xauth::trust {
 /// `unknown` says that the work was not done. It never lets a message be verified.
 enum class Listing : uint8_t { clear, unknown, revoked };
 
+/// The period that certificates probably name at that time. Periods are weeks, but a list does not say when
+/// its PKI began to count them.
+unsigned likely_period(const wire::RevocationList& list, WallTime time);
+
 /// Finds certificates among the linkage entries of one list.
 ///
 /// That takes the values of all entries in the certificate's period, which for a long list is work and
@@ -33,7 +37,10 @@ class LinkageIndex {
   using PeriodPtr = std::shared_ptr<const Period>;
 
   bool is_quick_to_expand(unsigned period) const;
+  /// Null if there is no memory for it. A later look-up tries again.
   PeriodPtr expand(unsigned period) const;
+  PeriodPtr expand_or_throw(unsigned period) const;
+  PeriodPtr keep(const PeriodPtr& period);
   /// Null if it is not at hand.
   PeriodPtr find_period(unsigned period, bool is_real);
   void expand_in_background(unsigned period);

@@ -92,6 +92,14 @@ std::optional<Refusal> check_unsigned_parts(const wire::SignedData& data, const 
   return std::nullopt;
 }
 
+std::optional<Refusal> check_still_anchored(const Chain& chain, WallTime present) {
+  const Certificate& root = chain.top();
+  if (present < root.anchor_until) return std::nullopt;
+  return Refusal{Outcome::unknown_issuer,
+                 format_detail("the manager who lists root {} ended at {}; add its successor and a new list",
+                               hex_detail(root.id()).text(), time_detail(root.anchor_until).text())};
+}
+
 std::optional<Refusal> check_validity(const Certificate& signer, wire::ItsTime generated) {
   const wire::Validity& validity = signer.fields().validity;
   if (validity.contains(generated)) return std::nullopt;

@@ -18,6 +18,9 @@ std::optional<Refusal> check_profile(const wire::Service& service, const wire::S
 /// packet that they have heard, so they must be the only ones that fit the chain and the curve.
 std::optional<Refusal> check_unsigned_parts(const wire::SignedData& data, const Chain& chain);
 
+/// A manager whose certificate has ended makes no anchors.
+std::optional<Refusal> check_still_anchored(const Chain& chain, WallTime present);
+
 std::optional<Refusal> check_validity(const Certificate& signer, wire::ItsTime generated);
 
 std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid);

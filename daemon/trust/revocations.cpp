@@ -13,34 +13,68 @@ HashedId10 padded(ByteView id) {
 
 }  // namespace
 
-void Revocations::add(const wire::RevocationList& list, const RevocationScope& scope, std::string source) {
-  List& added = lists_.emplace_back(List{scope, std::move(source), list.kind, list.issued});
-  for (const ByteView id : list.ids) added.ids.push_back(padded(id));
-  std::sort(added.ids.begin(), added.ids.end());
+void Revocations::index(List& entry, const wire::RevocationList& list, unsigned period) const {
+  for (const ByteView id : list.ids) entry.ids.push_back(padded(id));
+  std::sort(entry.ids.begin(), entry.ids.end());
   if (list.kind == Kind::linkage)
-    added.linkage = std::make_unique<LinkageIndex>(list, has_deadlines_, period_in_use_);
+    entry.linkage = std::make_unique<LinkageIndex>(list, has_deadlines_, period);
+}
+
+void Revocations::add(const wire::RevocationList& list, const RevocationScope& scope, std::string source) {
+  index(lists_.emplace_back(List{scope, std::move(source), list.kind, list.issued, list.is_full}), list,
+        period_in_use_ >= std::max<unsigned>(list.period, 1) ? period_in_use_
+                                                             : likely_period(list, wall_now()));
   ++generation_;
 }
 
-bool Revocations::add_heard(const wire::RevocationList& list, const RevocationScope& scope,
-                            std::string source) {
-  const auto was_heard = [](const List& other) { return other.was_heard; };
-  if (static_cast<size_t>(std::ranges::count_if(lists_, was_heard)) >= limits::heard_revocation_lists) {
-    // A full list repeats every earlier entry whose certificate is still valid.
-    const auto obsolete = std::ranges::find_if(lists_, [&](const List& other) {
-      return other.was_heard && list.is_full && other.scope == scope && other.kind == list.kind &&
-             other.issued < list.issued;
-    });
-    if (obsolete == lists_.end()) return false;
-    lists_.erase(obsolete);
+bool Revocations::add_heard(HeardList heard, bool can_wait) {
+  if (std::ranges::any_of(lists_, [&](const List& other) { return other.heard && *other.heard == heard; }))
+    return true;
+  auto owned = std::make_unique<HeardList>(std::move(heard));
+  const HeardList* const added = owned.get();
+  wire::RevocationList list;
+  if (wire::read_revocation_list(added->psid, added->payload, list)) return false;
+  lists_.push_back({added->scope, "revoked by a list that was heard from " + to_hex(added->chain.back()),
+                    list.kind, list.issued, list.is_full, std::move(owned)});
+  if (this->heard().size() > limits::heard_revocation_lists) {
+    const auto leaving = least_needed_heard();
+    const bool is_this_one = leaving->heard.get() == added;
+    lists_.erase(leaving);
+    if (is_this_one) return false;
   }
-  add(list, scope, std::move(source));
-  lists_.back().was_heard = true;
+  index(lists_.back(), list, can_wait ? likely_period(list, wall_now()) : 0);
+  ++generation_;
   return true;
 }
 
+std::vector<Revocations::List>::iterator Revocations::least_needed_heard() {
+  // A full list repeats every earlier entry whose certificate is still valid.
+  const auto obsolete = std::ranges::find_if(lists_, [&](const List& list) {
+    return list.heard && std::ranges::any_of(lists_, [&](const List& later) {
+             return later.heard && later.is_full && later.issued > list.issued && later.kind == list.kind &&
+                    later.heard->chain == list.heard->chain && later.scope == list.scope;
+           });
+  });
+  if (obsolete != lists_.end()) return obsolete;
+  const std::vector<const HeardList*> candidates = lists_of_heaviest_signer(heard());
+  auto oldest = lists_.end();
+  for (auto list = lists_.begin(); list != lists_.end(); ++list) {
+    const bool is_candidate = std::ranges::count(candidates, list->heard.get()) > 0;
+    if (is_candidate && (oldest == lists_.end() || list->issued <= oldest->issued)) oldest = list;
+  }
+  return oldest;
+}
+
+std::vector<const HeardList*> Revocations::heard() const {
+  std::vector<const HeardList*> found;
+  for (const List& list : lists_) {
+    if (list.heard) found.push_back(list.heard.get());
+  }
+  return found;
+}
+
 void Revocations::adopt(Revocations loaded) {
-  std::erase_if(lists_, [](const List& list) { return !list.was_heard; });
+  std::erase_if(lists_, [](const List& list) { return !list.heard; });
   std::move(loaded.lists_.begin(), loaded.lists_.end(), std::back_inserter(lists_));
   generation_ = std::max(generation_, loaded.generation_) + 1;
 }

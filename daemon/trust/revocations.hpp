@@ -1,7 +1,7 @@
 #pragma once
 
+#include "trust/heard_list.hpp"
 #include "trust/linkage_index.hpp"
-#include "trust/revocation_scope.hpp"
 #include "wire/dot2_data.hpp"
 
 namespace v2xauth::trust {
@@ -15,9 +15,13 @@ class Revocations {
 
   /// `source` ends the sentence "the certificate is ...".
   void add(const wire::RevocationList& list, const RevocationScope& scope, std::string source);
-  /// A list from the air. When there is no room, it can take that of one which it makes obsolete, and
-  /// otherwise this returns false.
-  bool add_heard(const wire::RevocationList& list, const RevocationScope& scope, std::string source);
+  /// A list from the air. A repeat changes nothing. When there is no room, a list that a full one has made
+  /// obsolete gives way, or else the oldest of the signer who has the most. Returns false if that is this
+  /// one. `can_wait` allows the work of making a long list ready for the present period.
+  bool add_heard(HeardList heard, bool can_wait = false);
+  std::vector<const HeardList*> heard() const;
+  /// It grows with every change of the lists.
+  uint64_t generation() const { return generation_; }
   /// Takes the lists of `loaded` in place of those that did not come from the air.
   void adopt(Revocations loaded);
 
@@ -35,12 +39,16 @@ class Revocations {
     std::string source;
     wire::RevocationList::Kind kind;
     wire::ItsTime issued;
-    bool was_heard = false;
+    bool is_full;
+    /// Null for a list from the trust directory.
+    std::unique_ptr<HeardList> heard;
     /// Sorted. A HashedId8 has two zeros in front.
     std::vector<HashedId10> ids;
     std::unique_ptr<LinkageIndex> linkage;
   };
 
+  void index(List& entry, const wire::RevocationList& list, unsigned period) const;
+  std::vector<List>::iterator least_needed_heard();
   static Listing look_up(List& list, const Chain& chain, size_t depth, bool is_real);
 
   bool has_deadlines_;

@@ -1,11 +1,8 @@
 #include "trust/router_paths.hpp"
 
-#include <openssl/x509.h>
-
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"
 #include "crypto/hash.hpp"
-#include "crypto/openssl_curves.hpp"
 #include "wire/key_info.hpp"
 
 namespace v2xauth::trust {
@@ -19,9 +16,7 @@ constexpr std::chrono::milliseconds most_time_owed = 400ms;
 
 std::array<uint8_t, 16> first_16(ByteView bytes) { return to_ipv6(bytes.first(16)); }
 
-Bytes32 id_of(const x509::Certificate& certificate) {
-  return crypto::sha256(crypto::openssl::to_der(i2d_X509, certificate.get()));
-}
+Bytes32 id_of(const x509::Certificate& certificate) { return crypto::sha256(x509::der_of(certificate)); }
 
 bool are_one_object(const x509::Certificate& a, const x509::Certificate& b) { return a.get() == b.get(); }
 
@@ -34,8 +29,8 @@ x509::Certificate RouterPaths::signer_of(const x509::RevocationList& list) const
   return signer != nodes_.end() ? signer->certificate : nullptr;
 }
 
-void RouterPaths::add_revocations(const x509::RevocationList& list, const x509::Certificate& signer) {
-  lists_.emplace_back(x509::key_of(signer), list);
+void RouterPaths::add_revocations(const x509::RevocationList& list) {
+  lists_.push_back(list);
   for (Node& node : nodes_) {
     for (Path& path : node.paths) path.is_revoked = is_revoked(path.chain);
     rank_paths(node);
@@ -78,7 +73,16 @@ void RouterPaths::adopt(RouterPaths loaded) {
       loaded.add(node.certificate, true);
   }
   loaded.edition_ = edition_ + 1;
+  loaded.overheard_changes_ = overheard_changes_;
   *this = std::move(loaded);
+}
+
+std::vector<x509::Certificate> RouterPaths::overheard() const {
+  std::vector<x509::Certificate> certificates;
+  for (const Node& node : nodes_) {
+    if (node.is_overheard && node.is_proven()) certificates.push_back(node.certificate);
+  }
+  return certificates;
 }
 
 const RouterPaths::Node* RouterPaths::find(const Bytes32& id) const {
@@ -122,6 +126,7 @@ void RouterPaths::try_path(Node& node, x509::Chain chain) {
 
   node.paths.push_back({chain, x509::validity_of(chain), x509::addresses_of(chain), is_revoked(chain)});
   rank_paths(node);
+  overheard_changes_ += node.is_overheard ? 1 : 0;
   if (std::ranges::none_of(node.paths, is_this_path)) return;
   for (Node& below : nodes_) {
     if (x509::is_named_as_issuer(node.certificate, below.certificate) &&
@@ -147,9 +152,9 @@ void RouterPaths::note_problem(Node& node, const std::string& problem) {
 
 bool RouterPaths::is_revoked(const x509::Chain& chain) const {
   for (size_t i = 0; i < chain.size() && !lists_.empty(); ++i) {
-    const Bytes issuer_key = x509::key_of(chain[std::min(i + 1, chain.size() - 1)]);
-    for (const auto& [signer, list] : lists_) {
-      if (signer == issuer_key && x509::is_listed(list, chain[i])) return true;
+    const x509::Certificate& issuer = chain[std::min(i + 1, chain.size() - 1)];
+    for (const x509::RevocationList& list : lists_) {
+      if (x509::is_listed(list, chain[i]) && x509::has_signed(issuer, list)) return true;
     }
   }
   return false;

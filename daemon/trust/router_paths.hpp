@@ -32,7 +32,8 @@ class RouterPaths {
   void configure(const x509::Certificate& certificate) { add(certificate, false); }
   /// Among the configured certificates; null if there is none.
   x509::Certificate signer_of(const x509::RevocationList& list) const;
-  void add_revocations(const x509::RevocationList& list, const x509::Certificate& signer);
+  /// It counts against the certificates whose issuer has signed it, even one that is only overheard.
+  void add_revocations(const x509::RevocationList& list);
 
   void remember(const x509::Certificate& certificate);
   /// Padding may follow it. Returns why it was not looked at.
@@ -40,6 +41,10 @@ class RouterPaths {
   /// Takes the other's certificates and lists in place of its own. What was overheard stays, and is judged
   /// afresh.
   void adopt(RouterPaths loaded);
+
+  /// The overheard certificates that have a path, and a number that grows when they may have changed.
+  std::vector<x509::Certificate> overheard() const;
+  uint64_t overheard_changes() const { return overheard_changes_ + edition_; }
 
   size_t anchor_count() const { return anchors_; }
   /// Grows with each adopt().
@@ -89,8 +94,8 @@ class RouterPaths {
   /// The one that was heard last comes last.
   std::list<Node> nodes_;
   std::multimap<KeyHash, const Node*> by_key_hash_;
-  /// With the key that signed each.
-  std::vector<std::pair<Bytes, x509::RevocationList>> lists_;
+  std::vector<x509::RevocationList> lists_;
+  uint64_t overheard_changes_ = 0;
   size_t anchors_ = 0;
   uint64_t edition_ = 0;
   bool has_deadlines_ = false;

@@ -1,11 +1,9 @@
 #include "trust/trust_directory.hpp"
 
 #include <fmt/format.h>
-
-#include <map>
+#include <fmt/ranges.h>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "crypto/hash.hpp"
 #include "trust/examiner.hpp"
 #include "trust/trust_lists.hpp"
@@ -15,62 +13,57 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::set<fs::path> list_files(const fs::path& directory) {
-  std::set<fs::path> files;
-  try {
-    for (const fs::directory_entry& entry :
-         fs::recursive_directory_iterator(directory, fs::directory_options::follow_directory_symlink)) {
-      // A link to nothing is listed, so that reading it fails by name.
-      if (entry.is_regular_file() || !entry.exists()) files.insert(entry.path());
+/// Whether a list under this refusal only lacks an anchor, as another PKI's does.
+bool has_no_anchor(const Refusal& refusal) {
+  return refusal.outcome == Outcome::unknown_issuer || refusal.outcome == Outcome::unknown_signer;
+}
+
+/// A certificate whose bits have changed can still be read. So one that has replaced a good copy must pass
+/// its own checks before that copy is given up.
+void find_spoiled_certificates(std::vector<FoundFile>& files) {
+  CertificateStore store;
+  Examiner examiner(store);
+  for (const FoundFile& file : files) {
+    for (const TrustFile* source : {&file.content, &file.copy}) {
+      for (const wire::Certificate& certificate : source->certificates) store.configure(certificate);
     }
-  } catch (const fs::filesystem_error& error) {
-    throw Error(
-        fmt::format("cannot read the trust directory {}: {}", directory.string(), error.code().message()));
   }
-  return files;
-}
-
-[[noreturn]] void cannot_apply(const std::string& file, std::string_view reason) {
-  throw Error(
-      fmt::format("{} holds a revocation list that cannot be applied: {}; mend or remove it", file, reason));
-}
-
-/// Whether the two are editions of the same list, given that they have one signer.
-bool are_alike(const SignedList& a, const SignedList& b) {
-  if (a.trust && b.trust) return a.trust->is_from_manager == b.trust->is_from_manager;
-  return a.revocations && b.revocations && a.revocations->kind == b.revocations->kind &&
-         a.revocations->series == b.revocations->series;
-}
-
-bool are_the_same(const SignedList& a, const SignedList& b) {
-  return same_bytes(a.data.encoding, b.data.encoding);
+  for (FoundFile& file : files) {
+    if (!file.exists || file.is_damaged() || !file.copy.has_certificates() ||
+        *file.copy.bytes == *file.content.bytes)
+      continue;
+    for (const wire::Certificate& certificate : file.content.certificates) {
+      const std::optional<Refusal> refusal = examiner.check_chain(store.configure(certificate));
+      if (refusal && !has_no_anchor(*refusal)) file.content.problem = refusal->detail;
+    }
+    for (const x509::Certificate& certificate : file.content.x509_certificates) {
+      x509::Chain alone = {certificate};
+      if (x509::is_named_as_issuer(certificate, certificate) && !x509::check_chain(alone).holds)
+        file.content.problem = "its X.509 anchor does not pass its own checks";
+    }
+  }
 }
 
 /// Each step trusts only what those before it have added: certificates, managers' lists, roots' lists, and
-/// then revocation lists.
+/// then revocation lists. A fault in one file never keeps another from being applied.
 class Loader {
  public:
-  explicit Loader(const TrustSettings& settings) : settings_(settings) {
+  /// With `only_anchors`, no other certificate becomes an anchor.
+  Loader(std::vector<FoundFile>& files, const TrustSettings& settings, const std::set<Bytes32>* only_anchors)
+      : files_(files), settings_(settings), only_anchors_(only_anchors) {
     loaded_.store.revocations() = Revocations(settings.has_deadlines, settings.period_in_use);
     loaded_.routers = RouterPaths(settings.has_deadlines);
   }
 
-  LoadedTrust load(const fs::path& directory) {
-    for (const fs::path& file : list_files(directory)) read(file);
+  LoadedTrust load() {
+    for (const Bytes& authority : settings_.heard_authorities) loaded_.store.restore_authority(authority);
+    for (const FoundFile& file : files_) add_certificates(file);
     add_trust_lists(true);
     add_trust_lists(false);
     add_revocation_lists();
-    add_routers();
-
-    // Now, so that the operator hears of a fault before any packet does.
-    for (const auto& [file, certificate] : configured_) {
-      std::optional<Refusal> refusal = examiner_.check_chain(certificate);
-      if (!refusal) refusal = loaded_.store.revocations().check(Chain(*certificate), true);
-      if (refusal) warn(file, std::string(refusal->detail));
-      if (certificate->is_anchor)
-        loaded_.expiries.insert(
-            {wire::to_wall_time(certificate->fields().validity.end), "anchor", certificate->name()});
-    }
+    add_x509_lists();
+    for (const FoundFile& file : files_) conclude(file);
+    examine_certificates();
     return std::move(loaded_);
   }
 
@@ -79,104 +72,133 @@ class Loader {
   struct ById {
     bool operator()(const CertificatePtr& a, const CertificatePtr& b) const { return a->id() < b->id(); }
   };
+  using BySigner = std::map<CertificatePtr, Editions, ById>;
 
-  void read(const fs::path& path) {
-    TrustFile file = read_trust_file(path);
-    if (file.may_hide_revocations) {
-      throw Error(
-          fmt::format("{} may be a revocation list, and {}; mend or remove it", path.string(), file.problem));
-    }
-    const bool has_whole_lists = file.has_lists() && file.problem.empty();
-    if (has_whole_lists) {
-      loaded_.files_with_lists.insert(path);
-    } else if (settings_.files_with_lists.contains(path)) {
-      throw Error(fmt::format("{} had a list, and now {}; mend or remove it", path.string(),
-                              file.problem.empty() ? "it has none" : file.problem));
-    }
-    if (!file.problem.empty()) warn(path, file.problem);
-    for (const wire::Certificate& certificate : file.certificates) configure(path, certificate);
-    std::move(file.lists.begin(), file.lists.end(), std::back_inserter(lists_));
-    for (const x509::Certificate& certificate : file.x509_certificates)
-      x509_certificates_.emplace_back(path, certificate);
-    for (const x509::RevocationList& list : file.x509_lists) x509_lists_.emplace_back(path, list);
-  }
-
-  void add_routers() {
-    RouterPaths& routers = loaded_.routers;
-    for (const auto& [file, certificate] : x509_certificates_) routers.configure(certificate);
-    for (const auto& [file, list] : x509_lists_) {
-      const x509::Certificate signer = routers.signer_of(list);
-      if (!signer) cannot_apply(file, "no certificate in the directory has signed it");
-      routers.add_revocations(list, signer);
-      if (const auto due = x509::next_update_of(list)) note_due(file, "revocation_list", *due);
-    }
-    for (const auto& [file, certificate] : x509_certificates_) {
-      x509::Chain chain;
-      if (const auto refusal = routers.find_path(certificate, chain)) warn(file, refusal->detail);
-      if (x509::is_self_signed(certificate))
-        loaded_.expiries.insert(
-            {x509::validity_of({certificate}).until, "anchor", x509::subject_of(certificate)});
-    }
-  }
-
-  void configure(const std::string& file, const wire::Certificate& certificate) {
-    configured_.emplace_back(file, loaded_.store.configure(certificate));
-  }
-
-  /// Adds the lists of the last loading that those in `editions` have replaced without making them obsolete.
-  void keep_earlier(const Certificate& signer, Editions& editions) {
-    const Editions present = editions;
-    for (const AcceptedList& earlier : settings_.earlier) {
-      const auto is_alike = [&](const SignedList* list) { return are_alike(*list, earlier.list); };
-      const auto covers = [&](const SignedList* list) {
-        return are_the_same(*list, earlier.list) ||
-               (is_alike(list) && list->is_full() && !is_older(*list, earlier.list));
-      };
-      if (earlier.signer == signer.id() && std::ranges::any_of(present, is_alike) &&
-          std::ranges::none_of(present, covers)) {
-        warn(earlier.list.file,
-             "the list that was loaded from here stays in force, since no newer full one replaces it");
-        editions.push_back(&earlier.list);
+  void add_certificates(const FoundFile& file) {
+    for (const TrustFile* source : {&file.content, &file.copy}) {
+      if (source == &file.copy && !file.is_damaged()) continue;
+      const bool is_good = source == &file.copy || !file.is_damaged();
+      for (const wire::Certificate& certificate : source->certificates) {
+        configure(file.path, certificate);
+        if (is_good) keep(file, certificate.encoding);
+      }
+      for (const x509::Certificate& certificate : source->x509_certificates) {
+        const Bytes der = x509::der_of(certificate);
+        if (is_good) keep(file, der);
+        if (x509::is_self_signed(certificate) && !admit_anchor(file.path, der)) continue;
+        loaded_.routers.configure(certificate);
+        x509_certificates_.emplace_back(file.path, certificate);
       }
     }
-    const Certificate* top = &signer;
-    while (top->issuer) top = top->issuer.get();
-    for (const SignedList* list : editions) loaded_.lists.push_back({signer.id(), top->id(), *list});
   }
 
-  /// Such a list has nothing left to revoke. Refusing it would keep its root trusted.
-  bool has_lost_its_anchor(const SignedList& list) {
-    const auto earlier = std::ranges::find_if(
-        settings_.earlier, [&](const AcceptedList& old) { return are_the_same(old.list, list); });
-    if (earlier == settings_.earlier.end()) return false;
-    const CertificatePtr anchor = loaded_.store.find(earlier->anchor);
-    if (anchor && anchor->is_anchor) return false;
-    warn(list.file, "its root is no longer trusted; remove it, or it will stop the next start-up");
-    loaded_.lists.push_back(*earlier);
+  bool admit_anchor(const std::string& file, ByteView encoding) {
+    const Bytes32 hash = crypto::sha256(encoding);
+    if (only_anchors_ != nullptr && !only_anchors_->contains(hash)) {
+      warn(file, "its new anchor waits until every list can be read");
+      return false;
+    }
+    loaded_.anchors.insert(hash);
     return true;
   }
 
-  void add_trust_lists(bool from_managers) {
-    // All signers are checked before anything is added, so a listed root cannot list roots in turn.
-    std::map<CertificatePtr, Editions, ById> by_signer;
-    for (const SignedList& list : lists_) {
-      if (!list.trust || list.trust->is_from_manager != from_managers) continue;
-      CertificatePtr signer;
-      std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
-      if (!refusal) refusal = check_may_list(*list.trust, *signer);
-      if (refusal) {
-        warn(list.file, "this trust list is not used: " + std::string(refusal->detail));
-      } else {
-        by_signer[signer].push_back(&list);
+  void configure(const std::string& file, const wire::Certificate& certificate,
+                 std::optional<WallTime> listed_until = {}) {
+    if (certificate.self_signed() && !admit_anchor(file, certificate.encoding)) return;
+    configured_.emplace_back(file, loaded_.store.configure(certificate, listed_until));
+    loaded_.has_regions = loaded_.has_regions || certificate.region;
+  }
+
+  /// The lists of one kind that are in force: the good ones in the files, and those of the copies that these
+  /// do not replace. `check` gives a list's signer, or why the list cannot be used.
+  template <class IsOfKind, class Check>
+  BySigner lists_in_force(const IsOfKind& is_of_kind, const Check& check) {
+    BySigner present;
+    for (FoundFile& file : files_) {
+      for (const SignedList& list : file.content.lists) {
+        if (!is_of_kind(list)) continue;
+        CertificatePtr signer;
+        if (const std::optional<Refusal> refusal = check(list, signer)) {
+          note_unusable(file, list, *refusal);
+        } else {
+          present[signer].push_back(&list);
+          keep(file, list.data.encoding);
+        }
       }
     }
-    for (auto& [signer, editions] : by_signer) {
-      keep_earlier(*signer, editions);
+    BySigner in_force = present;
+    for (const FoundFile& file : files_) {
+      size_t kept = 0;
+      for (const SignedList& earlier : file.copy.lists) {
+        if (!is_of_kind(earlier)) continue;
+        CertificatePtr signer = loaded_.store.find_signer(earlier.data);
+        const Editions& rivals = signer && present.contains(signer) ? present.at(signer) : Editions();
+        if (!outlasts(earlier, file, rivals) || ++kept > limits::replaced_lists_per_file) continue;
+        keep(file, earlier.data.encoding);
+        if (check(earlier, signer)) continue;
+        in_force[signer].push_back(&earlier);
+        if (!file.is_damaged() && !is_replaced(earlier, rivals))
+          warn(file.path,
+               "the list that was loaded from here stays in force, since no newer full one replaces it");
+      }
+    }
+    for (const auto& [signer, editions] : in_force) loaded_.list_count += editions.size();
+    return in_force;
+  }
+
+  /// Whether a list of a file's copy stays, beside the lists that its signer has in the directory now. Only
+  /// removing its file, with all others of its kind, gives up a revocation list that nothing has replaced.
+  static bool outlasts(const SignedList& earlier, const FoundFile& file, const Editions& rivals) {
+    const auto is_the_same = [&](const SignedList* list) {
+      return same_bytes(list->data.encoding, earlier.data.encoding);
+    };
+    if (std::ranges::any_of(rivals, is_the_same)) return false;
+    // Otherwise an authority that it deleted would come back as soon as it was overheard.
+    if (is_replaced(earlier, rivals)) return deletes_authorities(earlier);
+    return file.is_damaged() || (file.exists && earlier.revocations) ||
+           std::ranges::any_of(rivals, [&](const SignedList* list) { return are_alike(*list, earlier); });
+  }
+
+  static bool is_replaced(const SignedList& earlier, const Editions& rivals) {
+    return std::ranges::any_of(rivals, [&](const SignedList* list) {
+      return are_alike(*list, earlier) && list->is_full() && !is_older(*list, earlier);
+    });
+  }
+
+  void note_unusable(FoundFile& file, const SignedList& list, const Refusal& refusal) {
+    // A trust list that its signer may not issue is whole, and would only have added trust.
+    if (has_no_anchor(refusal) || (list.trust && refusal.outcome != Outcome::bad_signature))
+      return warn(file.path, fmt::format("this list is not used: {}", refusal.detail.text()));
+    note_damaged_list(file, refusal.detail);
+  }
+
+  static void note_damaged_list(FoundFile& file, std::string_view reason) {
+    file.content.problem = fmt::format("its list cannot be applied: {}", reason);
+    file.content.may_hide_list = true;
+  }
+
+  void add_trust_lists(bool from_managers) {
+    const auto is_of_kind = [&](const SignedList& list) {
+      return list.trust && list.trust->is_from_manager == from_managers;
+    };
+    const auto check = [&](const SignedList& list, CertificatePtr& signer) {
+      const std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
+      return refusal ? refusal : check_may_list(list.trust.value(), *signer);
+    };
+    // All signers are checked before anything is added, so a listed root cannot list roots in turn.
+    for (const auto& [signer, editions] : lists_in_force(is_of_kind, check)) {
       const Listed listed = merge_trust_lists(editions);
       loaded_.warnings.insert(loaded_.warnings.end(), listed.warnings.begin(), listed.warnings.end());
       if (listed.latest != nullptr) note_due(*listed.latest);
-      for (const Listed::Entry& entry : listed.entries) configure(entry.list->file, entry.certificate);
-      // Otherwise a deleted authority would come back as soon as it was overheard.
+      const WallTime signer_end = wire::to_wall_time(signer->fields().validity.end);
+      if (from_managers && signer_end <= settings_.now) {
+        warn(editions[0]->file,
+             fmt::format("its manager ended at {}, and its roots are no anchors from then on",
+                         to_iso8601(signer_end)));
+      }
+      for (const Listed::Entry& entry : listed.entries)
+        configure(entry.list->file, entry.certificate,
+                  from_managers ? std::optional(signer_end) : std::nullopt);
       if (!from_managers && !listed.deleted.empty()) {
         loaded_.store.revocations().add({.ids = listed.deleted}, {.authority = signer->id()},
                                         "deleted from the trust list of " + signer->name());
@@ -185,33 +207,104 @@ class Loader {
   }
 
   void add_revocation_lists() {
-    std::map<CertificatePtr, Editions, ById> by_signer;
-    for (const SignedList& list : lists_) {
-      if (list.revocations && !has_lost_its_anchor(list)) by_signer[apply(list)].push_back(&list);
-    }
-    for (auto& [signer, editions] : by_signer) {
-      const size_t present = editions.size();
-      keep_earlier(*signer, editions);
-      for (size_t i = present; i < editions.size(); ++i) apply(*editions[i]);
+    std::map<const SignedList*, RevocationScope> scopes;
+    const auto is_of_kind = [](const SignedList& list) { return list.revocations.has_value(); };
+    const auto check = [&](const SignedList& list, CertificatePtr& signer) {
+      const std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
+      return refusal
+                 ? refusal
+                 : find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scopes[&list]);
+    };
+    for (const auto& [signer, editions] : lists_in_force(is_of_kind, check)) {
       for (const SignedList* list : editions) {
+        loaded_.store.revocations().add(list->revocations.value(), scopes.at(list),
+                                        "revoked by the list in " + fs::path(list->file).filename().string());
         const auto is_newer = [&](const SignedList* other) {
           return are_alike(*list, *other) && is_older(*list, *other);
         };
-        if (std::none_of(editions.begin(), editions.end(), is_newer)) note_due(*list);
+        if (std::ranges::none_of(editions, is_newer)) note_due(*list);
       }
     }
   }
 
-  /// Returns the list's signer.
-  CertificatePtr apply(const SignedList& list) {
-    CertificatePtr signer;
-    RevocationScope scope;
-    std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
-    if (!refusal) refusal = find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
-    if (refusal) cannot_apply(list.file, std::string(refusal->detail));
-    loaded_.store.revocations().add(list.revocations.value(), scope,
-                                    "revoked by the list in " + fs::path(list.file).filename().string());
-    return signer;
+  /// By the rules of the other revocation lists, though each of these is full.
+  void add_x509_lists() {
+    std::vector<x509::RevocationList> present;
+    for (FoundFile& file : files_) {
+      for (const x509::RevocationList& list : file.content.x509_lists) {
+        const auto is_named = [&](const auto& entry) { return x509::is_named_as_issuer(entry.second, list); };
+        if (loaded_.routers.signer_of(list)) {
+          present.push_back(list);
+          add_x509_list(file, list);
+        } else if (std::ranges::any_of(x509_certificates_, is_named)) {
+          note_damaged_list(file, "the certificate that it names has not signed it");
+        } else {
+          warn(file.path,
+               "no certificate in the directory has signed this list; it counts only if its issuer is "
+               "overheard");
+          loaded_.routers.add_revocations(list);
+        }
+      }
+    }
+    for (const FoundFile& file : files_) {
+      for (const x509::RevocationList& earlier : file.copy.x509_lists) {
+        const auto is_alike = [&](const x509::RevocationList& list) {
+          return x509::have_one_issuer(list, earlier);
+        };
+        const auto replaces = [&](const x509::RevocationList& list) {
+          return is_alike(list) && x509::this_update_of(list) >= x509::this_update_of(earlier);
+        };
+        if (std::ranges::none_of(present, replaces) &&
+            (file.exists || std::ranges::any_of(present, is_alike)))
+          add_x509_list(file, earlier);
+      }
+    }
+  }
+
+  void add_x509_list(const FoundFile& file, const x509::RevocationList& list) {
+    loaded_.routers.add_revocations(list);
+    keep(file, x509::der_of(list));
+    if (const auto due = x509::next_update_of(list)) note_due(file.path, "revocation_list", *due);
+  }
+
+  void keep(const FoundFile& file, ByteView item) { append(kept_[file.absolute_path], item); }
+
+  void conclude(const FoundFile& file) {
+    Bytes& kept = kept_[file.absolute_path];
+    // Even if newer lists have replaced all of it, the copy shows that the damaged file hides nothing.
+    if (kept.empty() && file.is_damaged() && file.copy.bytes) kept = *file.copy.bytes;
+    if (!kept.empty()) loaded_.copies[file.absolute_path] = std::make_shared<Bytes>(std::move(kept));
+
+    const TrustFile& content = file.content;
+    if (file.lacks_a_list()) {
+      loaded_.problems.push_back(
+          fmt::format("{} should hold a list, but {}; mend or remove it", file.path, content.problem));
+    } else if (file.is_damaged()) {
+      warn(file.path,
+           content.problem +
+               (file.copy.bytes ? "; its last good copy stands in until it is mended or removed" : ""));
+    } else if (!content.remark.empty() && !content.has_lists() && !content.has_certificates()) {
+      warn(file.path, content.remark);
+    }
+  }
+
+  /// Now, so that the operator hears of a fault before any packet does.
+  void examine_certificates() {
+    for (const auto& [file, certificate] : configured_) {
+      std::optional<Refusal> refusal = examiner_.check_chain(certificate);
+      if (!refusal) refusal = loaded_.store.revocations().check(Chain(*certificate), true);
+      if (refusal) warn(file, refusal->detail);
+      if (certificate->is_anchor)
+        loaded_.expiries.insert(
+            {wire::to_wall_time(certificate->fields().validity.end), "anchor", certificate->name()});
+    }
+    for (const auto& [file, certificate] : x509_certificates_) {
+      x509::Chain chain;
+      if (const auto refusal = loaded_.routers.find_path(certificate, chain)) warn(file, refusal->detail);
+      if (x509::is_self_signed(certificate))
+        loaded_.expiries.insert(
+            {x509::validity_of({certificate}).until, "anchor", x509::subject_of(certificate)});
+    }
   }
 
   void note_due(const SignedList& list) {
@@ -230,30 +323,27 @@ class Loader {
     loaded_.warnings.push_back(fmt::format("{}: {}", file, problem));
   }
 
+  std::vector<FoundFile>& files_;
   const TrustSettings& settings_;
+  const std::set<Bytes32>* only_anchors_;
   LoadedTrust loaded_;
   Examiner examiner_{loaded_.store};
   std::vector<std::pair<std::string, CertificatePtr>> configured_;
-  std::vector<SignedList> lists_;
   std::vector<std::pair<std::string, x509::Certificate>> x509_certificates_;
-  std::vector<std::pair<std::string, x509::RevocationList>> x509_lists_;
+  /// What becomes each file's good copy.
+  std::map<std::string, Bytes> kept_;
 };
 
 }  // namespace
 
 LoadedTrust load_trust_directory(const fs::path& directory, const TrustSettings& settings) {
-  return Loader(settings).load(directory);
-}
-
-Bytes32 directory_stamp(const fs::path& directory) {
-  std::string listing;
-  try {
-    for (const fs::path& file : list_files(directory))
-      listing += file.string() + '\0' + file_stamp(file) + '\0';
-  } catch (const Error& error) {
-    listing = error.what();
-  }
-  return crypto::sha256(as_bytes(listing));
+  std::vector<FoundFile> files = scan_trust_directory(directory, settings.copies);
+  if (!settings.copies.empty()) find_spoiled_certificates(files);
+  LoadedTrust loaded = Loader(files, settings, nullptr).load();
+  if (loaded.problems.empty()) return loaded;
+  if (!settings.anchors) throw Error(fmt::format("{}", fmt::join(loaded.problems, "; ")));
+  if (std::ranges::includes(*settings.anchors, loaded.anchors)) return loaded;
+  return Loader(files, settings, &*settings.anchors).load();
 }
 
 }  // namespace v2xauth::trust

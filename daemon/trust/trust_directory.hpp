@@ -4,16 +4,9 @@
 
 #include "trust/certificate_store.hpp"
 #include "trust/router_paths.hpp"
-#include "trust/trust_file.hpp"
+#include "trust/trust_scan.hpp"
 
 namespace v2xauth::trust {
-
-/// A list that was found good.
-struct AcceptedList {
-  HashedId8 signer;
-  HashedId8 anchor;
-  SignedList list;
-};
 
 /// When an anchor ends, or the successor of a list is due.
 struct Expiry {
@@ -33,33 +26,36 @@ struct LoadedTrust {
   RouterPaths routers;
   /// For each file that is of no use or overdue, with the reason.
   std::vector<std::string> warnings;
-  std::vector<AcceptedList> lists;
-  /// Of those that could be read whole.
-  std::set<std::string> files_with_lists;
+  /// For each file that should hold a list and has no good copy. Only a reload goes on past these.
+  std::vector<std::string> problems;
+  size_t list_count = 0;
   /// Of each list's latest edition.
   std::set<Expiry> expiries;
+  /// Some certificate is limited to a region.
+  bool has_regions = false;
+  /// These two are for the settings of the next loading.
+  GoodCopies copies;
+  std::set<Bytes32> anchors;
 };
 
 struct TrustSettings {
   /// What lists are overdue by.
   WallTime now = wall_now();
   bool has_deadlines = false;
-  /// The lists of the last loading. One stays in force while the directory has others of its kind, but no
-  /// full one that is as new.
-  std::vector<AcceptedList> earlier;
-  /// Those of the last loading. If one cannot be read whole now, it may be half written.
-  std::set<std::string> files_with_lists;
+  GoodCopies copies;
+  /// Authorities that were overheard, which may have signed lists.
+  std::vector<Bytes> heard_authorities;
+  /// Set for a reload: the hashes of the anchors in force. While there are problems, no other becomes one,
+  /// since the missing list may be its.
+  std::optional<std::set<Bytes32>> anchors;
   /// Linkage lists are made ready for it.
   unsigned period_in_use = 0;
 };
 
 /// Reads the certificates and lists in `directory` and below it, by content and whatever their names.
 ///
-/// Throws Error if the directory or a file in it cannot be read, or if a revocation list cannot be applied:
+/// Throws Error if the directory cannot be read. Except in a reload, it also does if a list cannot be had:
 /// carrying on would verify what the operator means to refuse.
 LoadedTrust load_trust_directory(const std::filesystem::path& directory, const TrustSettings& settings = {});
-
-/// It differs whenever a file there has come, gone or changed, or the directory cannot be read any more.
-Bytes32 directory_stamp(const std::filesystem::path& directory);
 
 }  // namespace v2xauth::trust

@@ -7,27 +7,11 @@
 #include "base/text.hpp"
 #include "trust/key_text.hpp"
 #include "trust/text_encodings.hpp"
+#include "wire/scms_file.hpp"
 #include "wire/services.hpp"
 
 namespace v2xauth::trust {
 namespace {
-
-/// If `content` is a CompositeCrl of IEEE 1609.2.1, bare or in the ScmsPdu that it is downloaded in, this is
-/// where its count of lists starts.
-std::optional<ByteView> composite_lists_in(ByteView content) {
-  constexpr uint8_t scms_version = 2;
-  Reader in(content);
-  if (const auto pdu = wire::unsecured_data_in(content)) {
-    in = Reader(*pdu);
-    if (in.u8() != scms_version) return std::nullopt;
-    in.skip(1);  // The interface.
-    if (wire::coer::read_choice(in) != 0) return std::nullopt;
-  }
-  if (in.u8() != 0) return std::nullopt;
-  const ByteView lists = in.rest();
-  const bool any = wire::coer::read_unsigned(in) > 0 && as_text(in.rest()).starts_with("\x03\x81");
-  return any ? std::optional(lists) : std::nullopt;
-}
 
 size_t count_of(std::string_view word, std::string_view text) {
   size_t count = 0;
@@ -46,9 +30,9 @@ class FileReader {
       in.skip(std::min(in.rest().size(),
                        as_text(in.rest()).find_first_not_of(" \t\r\n")));  // Editors add line ends.
       if (in.rest().empty()) break;
-      if (const auto lists = composite_lists_in(in.rest())) {
-        read_composite(*lists);
-        break;  // A trust list of the US electors follows, which is not handled.
+      if (const std::optional<wire::ScmsFile> scms = wire::scms_file_in(in.rest())) {
+        read_scms_file(*scms);
+        break;
       }
       if (x509::starts_like_der(in.rest())) {
         read_x509(in);
@@ -60,11 +44,24 @@ class FileReader {
   }
 
  private:
-  void read_composite(ByteView lists) {
-    Reader in(lists);
-    for (uint64_t left = wire::coer::read_unsigned(in); left > 0 && file_.problem.empty(); --left)
-      read_list(in);
-    file_.may_hide_revocations = !file_.problem.empty();
+  /// The electors' list, which each of these files has, makes no anchors here.
+  void read_scms_file(const wire::ScmsFile& scms) {
+    Reader in(scms.body);
+    if (scms.content == wire::ScmsContent::composite_crl) {
+      file_.remark = "it is a composite CRL of IEEE 1609.2.1";
+      for (uint64_t left = wire::coer::read_unsigned(in); left > 0 && file_.problem.empty(); --left)
+        read_list(in);
+      file_.may_hide_list = !in.ok() || !file_.problem.empty();
+    } else if (scms.content == wire::ScmsContent::chain_file) {
+      file_.remark = "it is a chain file of IEEE 1609.2.1, whose roots are no anchors";
+      for (const wire::Certificate& certificate : wire::read_chain_file(in)) {
+        if (!certificate.self_signed()) file_.certificates.push_back(certificate);
+      }
+    } else {
+      file_.remark = "it is a file of the IEEE 1609.2.1 electors, which makes no anchors";
+    }
+    if (const auto refusal = in.refusal())
+      file_.problem = fmt::format("it cannot be read ({})", refusal->detail.text());
   }
 
   void read_x509(Reader& in) {
@@ -75,7 +72,7 @@ class FileReader {
       file_.x509_lists.push_back(std::move(list));
     } else {
       file_.problem = "it has DER that is not an X.509 certificate or revocation list";
-      file_.may_hide_revocations = x509::starts_like_revocation_list(rest);
+      file_.may_hide_list = x509::starts_like_revocation_list(rest);
     }
     in.skip(in.rest().size() - rest.size());
   }
@@ -93,12 +90,18 @@ class FileReader {
   }
 
   void read_list(Reader& in) {
+    // A stray file can start with a 3 by chance, but hardly with the rest of signed data's opening.
+    const bool opens_as_signed_data = in.rest().size() < 2 || in.rest()[1] == 0x81 || in.rest()[1] == 0x80;
     SignedList list{name_, file_.bytes, wire::read_signed_data(in)};
     const uint64_t psid = list.data.header.psid;
     const ByteView payload = list.data.payload.value_or(ByteView());
     std::optional<Refusal> refusal = in.refusal();
-    const bool may_revoke = refusal || wire::carries_revocation_lists(psid);
-    if (!refusal && may_revoke) {
+    if (const auto scms = wire::scms_file_in(payload);
+        !refusal && scms && scms->content == wire::ScmsContent::status) {
+      file_.remark = "it is a status file of IEEE 1609.2.1, which only says what to fetch";
+      return;
+    }
+    if (!refusal && wire::carries_revocation_lists(psid)) {
       refusal = wire::read_revocation_list(psid, payload, list.revocations.emplace());
     } else if (!refusal && psid == wire::psid::etsi_trust_list) {
       refusal = wire::read_trust_list(payload, list.trust.emplace());
@@ -108,7 +111,7 @@ class FileReader {
     }
     if (refusal) {
       file_.problem = fmt::format("it cannot be read ({})", refusal->detail.text());
-      file_.may_hide_revocations = may_revoke;
+      file_.may_hide_list = opens_as_signed_data;
     } else {
       file_.lists.push_back(std::move(list));
     }
@@ -121,29 +124,35 @@ class FileReader {
 }  // namespace
 
 TrustFile read_trust_file(const std::filesystem::path& path) {
-  Bytes content = read_file(path, limits::trust_file_bytes);
+  return parse_trust_file(path, read_file(path, limits::trust_file_bytes));
+}
+
+TrustFile parse_trust_items(const std::string& name, Bytes items) {
+  return FileReader(name, std::move(items)).read();
+}
+
+TrustFile parse_trust_file(const std::string& name, Bytes content) {
   const bool has_private_key = as_text(content).find("PRIVATE KEY-----") != std::string_view::npos;
   const bool has_key = as_text(content).find(key_file_marker) != std::string_view::npos;
   const size_t pem_lists = count_of("-----BEGIN X509 CRL", decode_text(content));
   Decoded decoded = without_text_encoding(std::move(content));
-  TrustFile file = FileReader(path.string(), std::move(decoded.bytes)).read();
+  TrustFile file = parse_trust_items(name, std::move(decoded.bytes));
   if (decoded.breaks_off && file.problem.empty()) {
     file.problem = "its text stops being hex or base64";
-    file.may_hide_revocations = file.has_lists();
+    file.may_hide_list = file.has_lists();
   }
   if (decoded.has_stray_item) {
     file.problem = "it has hex or base64 outside its PEM blocks, which needs a file of its own";
-    file.may_hide_revocations = true;
+    file.may_hide_list = true;
   }
   if (file.x509_lists.size() < pem_lists) {
     if (file.problem.empty()) file.problem = "it is cut short";
-    file.may_hide_revocations = true;
+    file.may_hide_list = true;
   }
   if (has_private_key && file.problem.empty())
     file.problem = "it also holds a private key, which belongs in no trust directory";
-  if (has_private_key && !file.has_certificates() && !file.may_hide_revocations)
-    file.problem = holds_private_key;
-  if (has_key && !file.has_certificates() && !file.has_lists() && !file.may_hide_revocations)
+  if (has_private_key && !file.has_certificates() && !file.may_hide_list) file.problem = holds_private_key;
+  if (has_key && !file.has_certificates() && !file.has_lists() && !file.may_hide_list)
     file.problem = "it is a key, which counts only under [[key]] or --key";
   return file;
 }

@@ -38,8 +38,10 @@ struct TrustFile {
   std::vector<x509::RevocationList> x509_lists;
   /// Why the rest of the file is of no use; empty if all of it was read.
   std::string problem;
-  /// What could not be read may be a revocation list.
-  bool may_hide_revocations = false;
+  /// What could not be read may be a list.
+  bool may_hide_list = false;
+  /// What kind of file it is, if a part of it is passed over by design.
+  std::string remark;
 
   bool has_certificates() const { return !certificates.empty() || !x509_certificates.empty(); }
   bool has_lists() const { return !lists.empty() || !x509_lists.empty(); }
@@ -49,5 +51,8 @@ constexpr std::string_view holds_private_key = "it is a private key, which belon
 
 /// Throws an Error that names the file if it cannot be read at all.
 TrustFile read_trust_file(const std::filesystem::path& path);
+TrustFile parse_trust_file(const std::string& name, Bytes content);
+/// For content that is known to be binary.
+TrustFile parse_trust_items(const std::string& name, Bytes items);
 
 }  // namespace v2xauth::trust

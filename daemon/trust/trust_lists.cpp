@@ -67,6 +67,18 @@ bool is_older(const SignedList& a, const SignedList& b) {
   return a.next_update() < b.next_update();
 }
 
+bool are_alike(const SignedList& a, const SignedList& b) {
+  if (a.trust && b.trust) return a.trust->is_from_manager == b.trust->is_from_manager;
+  return a.revocations && b.revocations && a.revocations->kind == b.revocations->kind &&
+         a.revocations->series == b.revocations->series;
+}
+
+bool deletes_authorities(const SignedList& list) {
+  return list.trust && !list.trust->is_from_manager && !list.trust->is_full &&
+         std::ranges::any_of(list.trust->commands,
+                             [](const wire::TrustList::Command& command) { return !command.added; });
+}
+
 Listed merge_trust_lists(std::vector<const SignedList*> lists) {
   Listed listed;
   for (const SignedList* list : lists) {

@@ -12,6 +12,12 @@ std::optional<Refusal> check_may_list(const wire::TrustList& list, const Certifi
 /// Whether the first list was made before the second. Sequence numbers wrap, so times count first.
 bool is_older(const SignedList& a, const SignedList& b);
 
+/// Whether the two are editions of the same list, given that they have one signer.
+bool are_alike(const SignedList& a, const SignedList& b);
+
+/// Whether it is a root's delta with a deletion.
+bool deletes_authorities(const SignedList& list);
+
 /// What one signer's trust lists add up to.
 struct Listed {
   struct Entry {

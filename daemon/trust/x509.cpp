@@ -191,6 +191,25 @@ bool is_listed(const RevocationList& list, const Certificate& certificate) {
   return X509_CRL_get0_by_cert(list.get(), nullptr, certificate.get()) == 1;
 }
 
+bool is_named_as_issuer(const Certificate& issuer, const RevocationList& list) {
+  const Handle<AUTHORITY_KEYID, AUTHORITY_KEYID_free> key_id(static_cast<AUTHORITY_KEYID*>(
+      X509_CRL_get_ext_d2i(list.get(), NID_authority_key_identifier, nullptr, nullptr)));
+  return X509_NAME_cmp(X509_get_subject_name(issuer.get()), X509_CRL_get_issuer(list.get())) == 0 &&
+         X509_check_akid(issuer.get(), key_id.get()) == X509_V_OK;
+}
+
+bool have_one_issuer(const RevocationList& a, const RevocationList& b) {
+  return X509_CRL_cmp(a.get(), b.get()) == 0;
+}
+
+Bytes der_of(const Certificate& certificate) { return crypto::openssl::to_der(i2d_X509, certificate.get()); }
+
+Bytes der_of(const RevocationList& list) { return crypto::openssl::to_der(i2d_X509_CRL, list.get()); }
+
+std::optional<WallTime> this_update_of(const RevocationList& list) {
+  return time_of(X509_CRL_get0_lastUpdate(list.get()));
+}
+
 std::optional<WallTime> next_update_of(const RevocationList& list) {
   return time_of(X509_CRL_get0_nextUpdate(list.get()));
 }

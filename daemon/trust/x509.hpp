@@ -24,6 +24,9 @@ bool starts_like_revocation_list(ByteView bytes);
 Certificate take_certificate(ByteView& der);
 RevocationList take_revocation_list(ByteView& der);
 
+Bytes der_of(const Certificate& certificate);
+Bytes der_of(const RevocationList& list);
+
 std::string subject_of(const Certificate& certificate);
 std::string issuer_of(const Certificate& certificate);
 /// Its SubjectPublicKeyInfo.
@@ -55,6 +58,10 @@ Check check_chain(Chain& chain);
 
 bool has_signed(const Certificate& issuer, const RevocationList& list);
 bool is_listed(const RevocationList& list, const Certificate& certificate);
+/// By its name, and by its key identifier if the list has one.
+bool is_named_as_issuer(const Certificate& issuer, const RevocationList& list);
+bool have_one_issuer(const RevocationList& a, const RevocationList& b);
+std::optional<WallTime> this_update_of(const RevocationList& list);
 std::optional<WallTime> next_update_of(const RevocationList& list);
 
 }  // namespace v2xauth::trust::x509

@@ -18,6 +18,7 @@ add_library(
   its_time.cpp
   ndp.cpp
   revocation_list.cpp
+  scms_file.cpp
   services.cpp
   trust_list.cpp
   wsmp.cpp)

@@ -8,11 +8,10 @@ namespace {
 
 using Kind = RevocationList::Kind;
 
-/// Opens a SEQUENCE whose first bit is for extensions.
-coer::Presence open_unextended(Reader& in, unsigned bits = 1) {
-  coer::Presence present(in, bits);
-  if (present.next()) in.unsupported("it has an extension, such as single-seed linkage, that is not handled");
-  return present;
+/// Opens a SEQUENCE whose one bit is for extensions.
+void open_unextended(Reader& in) {
+  if (coer::Presence(in, 1).next())
+    in.unsupported("it has an extension, such as single-seed linkage, that is not handled");
 }
 
 void read_etsi_list(Reader& in, RevocationList& list) {
@@ -65,7 +64,8 @@ void read_devices(Reader& in, std::vector<LinkageEntry>& devices) {
 }
 
 void read_linkage(Reader& in, RevocationList& list, bool names_algorithms) {
-  coer::Presence present = open_unextended(in, names_algorithms ? 4 : 3);
+  coer::Presence present(in, names_algorithms ? 4 : 3);
+  const bool extended = present.next();
   list.period = in.u16();
   in.skip(1);  // indexWithinI. The algorithms, if they are named, take no bytes.
   if (present.next()) read_devices(in, list.devices);
@@ -76,7 +76,18 @@ void read_linkage(Reader& in, RevocationList& list, bool names_algorithms) {
       list.groups.push_back({{read_seed(in, in.u16()), read_seed(in, in.u16())}, last_period});
     });
   }
-  if (present.next() && coer::read_unsigned(in) != 0) in.unsupported("single-seed linkage is not handled");
+  const auto refuse_single_seeds = [&](Reader groups) {
+    if (coer::read_unsigned(groups) != 0 || !groups.ok())
+      in.unsupported("single-seed linkage is not handled");
+  };
+  if (present.next()) refuse_single_seeds(Reader(in.take(2)));
+  if (!extended) return;
+  // iPeriodInfo comes next after groupsSingleSeed, and revokes nothing.
+  const size_t period_info = names_algorithms ? 0 : 1;
+  coer::read_extensions(in, [&](size_t extension, ByteView content) {
+    if (extension < period_info) refuse_single_seeds(Reader(content));
+    if (extension > period_info) in.unsupported("it has an extension that is not handled");
+  });
 }
 
 void read_ieee_list(Reader& in, RevocationList& list, bool entries_are_extensible) {

@@ -42,7 +42,7 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
                        .trust_directory = directory.path() / "t",
                        .opt_ins = {{{37, repeats}, {138, repeats}},
                                    schemes::Labels().add(Outcome::not_signed).add(Outcome::unknown_issuer)},
-                       .site = {wire::Position{487'500'000, -110'000'000}, {276}},
+                       .site = {wire::Position{487'500'000, -110'000'000}, {trust::NamedRegion{276}}},
                        .clock_offsets = {{"a", -5s}},
                        .clock = JudgingClock{JudgingClock::Kind::fixed, noon},
                        .backend = "openssl",
@@ -63,7 +63,7 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
                        .max_clients = 7,
                        .client_queue_kib = 8,
                        .log_level = "error"};
-  expected.freshness.set(36, {5s, 220ms});
+  expected.freshness.set(36, {5s, 220ms, true});
   expected.freshness.set(0x20, {30s, 0s});
   const std::string text = R"(version = 1
     input = { interfaces = ["a", "b"], udp = "127.0.0.1:1", promiscuous = false }
@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Configured, "every mistake is reported with its line") {
   CHECK_THAT(found[6], mentions("line 9: freshness: the entry has no psid"));
   CHECK_THAT(mistakes("verify.gpu_share = 25").at(0), mentions("from 0 to 1"));
   CHECK_THAT(mistakes("verify = {gpu_share = 0.5, cpu_share = 0.4}").at(0), mentions("add up to 1 or more"));
-  CHECK_THAT(mistakes("site.country = 'DE'").at(0), mentions("276 for Germany"));
+  CHECK_THAT(mistakes("site.country = 'Germny'").at(0), mentions("did you mean \"germany\""));
   CHECK_THAT(mistakes("site.position = [91, 0]").at(0), mentions("latitude"));
   CHECK_THAT(mistakes("opt_in = [{psid = 1, deliver = 'revoked'}]").at(0), mentions("not one of unsigned"));
   CHECK_THAT(mistakes("opt_in = [{psid = [1, 1], deliver = []}]").at(0), mentions("set twice"));

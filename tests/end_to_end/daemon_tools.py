@@ -3,11 +3,12 @@
 import json
 import signal
 import socket
+import struct
 from collections import Counter
 
 from conftest import PATIENT, free_udp_address, nonzero
 from pcap import read_pcap
-from rig import V2XAUTH, Daemon, run, wait_until
+from rig import BUILD, V2XAUTH, Daemon, run, wait_until
 
 
 class UdpDaemon(Daemon):
@@ -55,15 +56,52 @@ def packets_of(road):
 class Station(Daemon):
     """A daemon on loopback that trusts `directory`/trust, and a socket to send to it from."""
 
-    def __init__(self, rig, directory, *flags, form="", config="", address=None):
+    def __init__(self, rig, directory, *flags, form="", config="", address=None, stepped=False, environment=None, expiry_ms=PATIENT[1]):
+        """With `stepped`, it has a wall clock of its own."""
         self.address = address or free_udp_address()
         self.sent = 0
         self.sender = rig.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
         self.sender.bind(("127.0.0.1", 0))
         self.config = directory / "config"
         self.config.write_text(config)
+        self.step = directory / "step"
+        self.again = lambda: Station(
+            rig, directory, *flags, form=form, config=self.config.read_text(), stepped=stepped, environment=environment
+        )
+        if stepped:
+            self.step.write_bytes(self.step.read_bytes() if self.step.exists() else bytes(16))
+            environment = {
+                "V2XAUTH_CLOCK_STEP": str(self.step),
+                "LD_PRELOAD": str(BUILD / "tests/libstepped_clock.so"),
+                "ASAN_OPTIONS": "verify_asan_link_order=0",
+            }
         files = ["--trust", directory / "trust", "--config", self.config]
-        super().__init__(rig, ["--udp", self.address + form, *files, *PATIENT, *flags])
+        super().__init__(rig, ["--udp", self.address + form, *files, "--expiry-ms", expiry_ms, *flags], environment)
+
+    def restart(self, how, meanwhile=lambda: None):
+        self.process.send_signal(how)
+        assert self.process.wait(60) == (0 if how == signal.SIGTERM else -how)
+        meanwhile()
+        return self.again()
+
+    def step_clock(self, seconds, received_before=0):
+        with self.step.open("r+b") as file:
+            file.write(struct.pack("qq", seconds, seconds - received_before))
+
+    def judge_all(self, datagrams):
+        """How many got each outcome."""
+        before = Counter(self.stats()["outcomes"])
+        host, port = self.address.split(":")
+        for datagram in datagrams:
+            self.sender.sendto(datagram, (host, int(port)))
+            self.sent += 1
+            # The kernel's buffer holds a few hundred.
+            if self.sent % 150 == 0:
+                self.settled(self.sent)
+        return Counter(nonzero(self.settled(self.sent))) - before
+
+    def judge_each(self, datagrams):
+        return [self.judge(datagram) for datagram in datagrams]
 
     def judge(self, datagram, address=None):
         """The outcome whose counter rises."""

@@ -118,21 +118,15 @@ def test_a_daemon_that_is_frozen_again_and_again_accounts_for_every_frame(rig, r
 
 
 @pytest.mark.parametrize("years", [3, -3])
-def test_a_step_of_years_admits_no_replay_and_stops_nothing(rig, tmp_path, monkeypatch, years):
+def test_a_step_of_years_admits_no_replay_and_stops_nothing(rig, tmp_path, years):
     start = f"--start {datetime.now().year - 5}-01-01 --hours 90000"
     pki(tmp_path, f"root --out trust/root {start}")
     pki(tmp_path, f"ticket --out car --issuer trust/root {start}")
-    step = rig.enter_context((tmp_path / "step").open("wb", buffering=0))
-    step.write(bytes(16))
-    with monkeypatch.context() as patch:
-        patch.setenv("V2XAUTH_CLOCK_STEP", step.name)
-        patch.setenv("LD_PRELOAD", str(BUILD / "tests/libstepped_clock.so"))
-        patch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0")
-        station = Station(rig, tmp_path)
+    station = Station(rig, tmp_path, stepped=True)
 
     def step_to(seconds, received_before=0):
         """Returns a message that is fresh then."""
-        os.pwrite(step.fileno(), struct.pack("qq", seconds, seconds - received_before), 0)
+        station.step_clock(seconds, received_before)
         return message(
             tmp_path, f"--time {(datetime.now(timezone.utc) + timedelta(seconds=seconds)).isoformat()}"
         )
@@ -173,7 +167,7 @@ def test_a_device_that_fails_under_traffic_costs_no_verdict(rig, road, stand_in_
     assert daemon.process.wait(60) == 0
 
 
-def test_after_sigkill_it_starts_again_and_a_fresh_message_passes_once_more(rig, tmp_path):
+def test_after_sigkill_it_starts_again_on_the_same_sockets(rig, tmp_path):
     make_chain(tmp_path)
     station, packet = Station(rig, tmp_path), message(tmp_path)
     listener = Listener(station)
@@ -182,5 +176,5 @@ def test_after_sigkill_it_starts_again_and_a_fresh_message_passes_once_more(rig,
     station.process.wait(60)
     assert listener.process.wait(60) == 2 and station.socket.exists()
     station = Station(rig, tmp_path, address=station.address)
-    assert [station.judge(packet), station.judge(packet)] == ["verified", "duplicate"]
+    assert [station.judge(packet), station.judge(message(tmp_path))] == ["duplicate", "verified"]
     assert station.reload().returncode == 0

@@ -12,7 +12,7 @@ from rig import BUILD, ROOT, run
 from seeds import seeds_of, stored_site
 
 TARGETS = (
-    "link_layers wsmp geonetworking coer lists send envelope hex captures requests signing control"
+    "link_layers wsmp payloads geonetworking coer lists send envelope hex captures requests signing control"
     " pipeline insider"
 ).split()
 

@@ -38,7 +38,7 @@ void hex(ByteView input) {
   const std::string path = file_with(input);
   read_frames(path);
   const trust::TrustFile file = trust::read_trust_file(path);
-  require(!file.may_hide_revocations || !file.problem.empty(), "a file that stops start-up has a reason");
+  require(!file.may_hide_list || !file.problem.empty(), "a file that stops start-up has a reason");
   const std::string shown = printable(as_text(input));
   require(std::ranges::none_of(shown, [](uint8_t byte) { return byte < ' ' || byte == 0x7f; }),
           "text cannot steer a terminal");

@@ -15,6 +15,7 @@ using Target = void (*)(ByteView);
 Target chosen_target() {
   const std::map<std::string_view, Target> targets = {{"link_layers", link_layers},
                                                       {"wsmp", wsmp},
+                                                      {"payloads", payloads},
                                                       {"geonetworking", geonetworking},
                                                       {"coer", coer},
                                                       {"lists", lists},

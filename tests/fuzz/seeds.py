@@ -2,11 +2,14 @@
 
 import base64
 import gzip
+import random
 import shutil
 import struct
 import sys
 from pathlib import Path
 
+from dot2_packets import BERLIN, bsm
+from etsi_messages import random_message
 from link_layers import LINK_LAYERS, pcapng_section
 from pcap import read_pcap, write_pcap
 from reference_send import path_advertisement
@@ -112,6 +115,7 @@ def behind(header_type, header, packet):
 
 
 def seeds_of(site):
+    generator = random.Random(1)
     timed = read_pcap(site / "traffic.pcap")
     frames = [frame for _, frame in timed]
 
@@ -153,6 +157,14 @@ def seeds_of(site):
             bytes([EXPORTED_PDU, 0, 12, 0, 20]) + b"ieee1609dot2.data".ljust(24, b"\0") + packets[0],
         ],
         "wsmp": wsmp,
+        "payloads": [
+            b"\x00" + bsm(BERLIN),
+            *(
+                bytes([choice]) + random_message(psid, generator)[1]
+                for choice, psid in {1: 36, 2: 37, 5: 137, 6: 138, 7: 139, 8: 140}.items()
+                for _ in range(10)
+            ),
+        ],
         "geonetworking": [unsecured, geonetworking[0]],
         "coer": [
             *(packet for packet in packets if packet[0] == 3),

@@ -101,6 +101,10 @@ class SigningSite final : pipeline::Sink {
     app::Setup setup = app::read_setup({.file = site_file("signing/v2xauth.toml")});
     config_ = std::move(setup.config);
     config_.sign.socket = socket_path();
+    // The payloads are any bytes.
+    for (const app::SignerSetting& signer : config_.signers) {
+      for (const uint64_t psid : signer.psids) config_.content[psid].most = content::Depth::off;
+    }
     trust_.emplace(config_, false, std::move(setup.trust), std::move(setup.keys));
     service_.emplace(config_, std::move(setup.signers));
   }
@@ -139,8 +143,11 @@ class SigningSite final : pipeline::Sink {
 
   void consume(const schemes::Record& record, SteadyTime /*deadline*/) override {
     const v1::Sign& request = *std::exchange(awaited_, nullptr);
-    // The same request twice in a millisecond makes the same message.
-    require(record.outcome == Outcome::verified || record.outcome == Outcome::duplicate,
+    // The same request twice in a millisecond makes the same message. What a DENM lacks is the application's
+    // to give.
+    const bool lacks_location = request.psid() == wire::psid::denm && !request.has_latitude();
+    require(record.outcome == Outcome::verified || record.outcome == Outcome::duplicate ||
+                (lacks_location && record.outcome == Outcome::not_permitted),
             "what the daemon signs is verified");
     const std::string_view payload = as_text(record.payload.value());
     require(record.psid == request.psid() &&

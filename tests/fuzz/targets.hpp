@@ -8,6 +8,7 @@
 namespace v2xauth::fuzz {
 
 void link_layers(ByteView input);
+void payloads(ByteView input);
 void wsmp(ByteView input);
 void geonetworking(ByteView input);
 void coer(ByteView input);

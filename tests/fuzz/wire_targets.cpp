@@ -1,4 +1,7 @@
+#include "content/check.hpp"
+#include "content/message_type.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "trust/certificate_rules.hpp"
 #include "trust/permissions.hpp"
 #include "trust/regions/region.hpp"
 #include "wire/cga.hpp"
@@ -34,10 +37,10 @@ void use_certificate(const wire::Certificate& certificate, ByteView input) {
     trust::grants(certificate.issuing, permission, 1);
   }
   for (const wire::IssuingGroup& group : certificate.issuing) trust::may_delegate(certificate.issuing, group);
-  if (certificate.region) {
-    const std::array<uint16_t, 1> countries = {840};
-    trust::locate({wire::Position{487'500'000, 114'300'000}, countries}, *certificate.region);
-  }
+  trust::invalid_field(certificate);
+  static trust::Atlas atlas;
+  if (certificate.region)
+    trust::locate({wire::Position{487'500'000, 114'300'000}, {}, atlas}, *certificate.region);
 }
 
 void use_key(const wire::KeyInfo& key, ByteView input) {
@@ -66,6 +69,24 @@ void link_layers(ByteView input) {
   if (!refusal) require(!found.content.empty(), "an envelope has content");
   require(!refusal || refusal->outcome <= Outcome::not_signed,
           "outer headers give one of the first outcomes");
+}
+
+void payloads(ByteView input) {
+  constexpr auto psids = std::to_array<uint64_t>({32, 36, 37, 38, 130, 137, 138, 139, 140});
+  const uint64_t psid = psids.at(take_choice(input) % psids.size());
+  // The provider is the message's own, so that an IVIM is read to its end.
+  Bytes everything(8, 0xff);
+  for (size_t i = 1; i <= 3 && input.size() > 9; ++i)
+    everything[i] = static_cast<uint8_t>(input[5 + i] << 6 | input[6 + i] >> 2);
+  const auto passes = [&](ByteView ssp) {
+    std::string_view checked;
+    return !content::check_certified({}, wire::service_of(psid), {psid, wire::Permission::Kind::bitmap, ssp},
+                                     input, checked);
+  };
+  require(passes(everything) || !passes({}), "more permissions never refuse more");
+  const std::optional<wire::Position> position = content::bsm_position(input);
+  static trust::Atlas atlas;
+  if (position) atlas.regions_at(*position);
 }
 
 void wsmp(ByteView input) {

@@ -11,7 +11,7 @@ using Admission = DuplicateMemory::Admission;
 /// Of a message that is judged as soon as it is generated.
 schemes::Sighting sighting(uint64_t fingerprint, WallTime time, Microseconds lifetime = 2s,
                            uint64_t signer = 0) {
-  return {fingerprint, signer, time, time - 220ms, time + lifetime, lifetime};
+  return {fingerprint, signer, time, time, time - 220ms, time + lifetime, lifetime};
 }
 
 TEST_CASE("a full duplicate memory refuses rather than forget what is fresh") {
@@ -72,6 +72,68 @@ TEST_CASE("no fresh entry is ever forgotten whatever the mix of lifetimes") {
   }
   CHECK(refused > 0);
   CHECK(refused < 2000);
+}
+
+TEST_CASE("the heaviest signers give way in a full memory, and none of their messages passes again") {
+  DuplicateMemory memory(64, 64);
+  std::vector<schemes::Sighting> heavy;
+  for (uint64_t i = 0; i < 60; ++i) heavy.push_back(sighting(i, noon + i * 1s, 24h, 1 + i % 2));
+  for (uint64_t i = 60; i < 64; ++i) heavy.push_back(sighting(i, noon, 24h, 3));
+  for (const schemes::Sighting& message : heavy) REQUIRE(memory.remember(message) == Admission::remembered);
+
+  const schemes::Sighting more = sighting(100, noon + 1min, 48h, 1);
+  CHECK(memory.remember(more) == Admission::full);
+  CHECK(memory.evict_heaviest(more).empty());
+
+  const schemes::Sighting honest = sighting(101, noon + 1min, 1h, 9);
+  CHECK(memory.remember(honest) == Admission::full);
+  const std::vector<DuplicateMemory::Trace> bars = memory.evict_heaviest(honest);
+  CHECK(bars.size() == 1);
+  CHECK(memory.remember(honest) == Admission::remembered);
+  for (const schemes::Sighting& replay : heavy) {
+    const bool is_kept = memory.contains(replay);
+    CHECK((is_kept || (replay.signer != 3 && memory.remember(replay) == Admission::barred)));
+  }
+  // Later expiry times do not get round the bar.
+  const uint64_t evicted = memory.contains(heavy[0]) ? 2 : 1;
+  CHECK(memory.remember(sighting(102, noon + 2min, 48h, evicted)) == Admission::barred);
+  CHECK(memory.remember(sighting(102, noon + 30h, 48h, evicted)) == Admission::remembered);
+}
+
+TEST_CASE("no mix of evictions and restarts lets a fresh message pass twice") {
+  constexpr uint64_t seed = 5;
+  std::mt19937_64 random(seed);
+  DuplicateMemory memory(200, 200, 100, seed);
+  std::vector<DuplicateMemory::Trace> traces;
+  std::vector<schemes::Sighting> passed;
+  size_t evictions = 0;
+  WallTime now = noon;
+  for (int step = 1; step <= 1500; ++step, now += 20ms) {
+    const schemes::Sighting next =
+        sighting(random(), now, Microseconds(random() % 60'000'000), random() % 40 >> random() % 5);
+    Admission admission = memory.remember(next);
+    if (admission == Admission::full && step % 4 == 0) {
+      const auto bars = step % 8 == 0 ? memory.evict_heaviest(next) : memory.evict(std::array{random() % 40});
+      evictions += bars.size();
+      traces.insert(traces.begin(), bars.begin(), bars.end());
+      admission = memory.remember(next);
+    }
+    if (admission == Admission::remembered) {
+      passed.push_back(next);
+      traces.push_back(memory.trace_of(next));
+    }
+    if (step % 100 != 0) continue;
+    if (step % 300 == 0) {
+      memory = DuplicateMemory(200, 200, 100, seed);
+      for (const DuplicateMemory::Trace& trace : traces) memory.restore(trace, now);
+    }
+    for (schemes::Sighting replay : passed) {
+      replay.present = now;
+      if (replay.fresh_until >= now)
+        REQUIRE((memory.contains(replay) || memory.remember(replay) == Admission::barred));
+    }
+  }
+  CHECK(evictions > 10);
 }
 
 TEST_CASE("the default duplicate memory holds 50000 BSMs a second") {

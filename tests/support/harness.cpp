@@ -7,6 +7,7 @@
 #include "crypto/hash.hpp"
 #include "crypto/openssl_backend.hpp"
 #include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/sample_messages.hpp"
 #include "trust/dot2_signature.hpp"
 #include "wire/dot2_data.hpp"
 #include "wire/services.hpp"
@@ -141,12 +142,15 @@ traffic::Credential World::new_car() const {
 }
 
 traffic::MessageSpec message(uint64_t psid, WallTime generated) {
-  Bytes payload = joined({as_bytes("application data")});
-  if (wire::signs_geonetworking_headers(psid)) {
-    payload =
-        traffic::single_hop_broadcast({.time = generated}, psid == wire::psid::cam ? 2001 : 2002, payload);
-  }
-  return {.psid = psid, .payload = payload, .generated = wire::to_its_time(generated)};
+  const wire::Service& service = wire::service_of(psid);
+  traffic::MessageSpec spec{.psid = psid,
+                            .payload = traffic::sample_message(psid, generated),
+                            .generated = wire::to_its_time(generated)};
+  if (service.payload == wire::Service::Payload::any) spec.payload = joined({as_bytes("application data")});
+  if (service.signs_geonetworking_headers())
+    spec.payload = traffic::single_hop_broadcast({.time = generated}, service.btp_ports[0], spec.payload);
+  if (psid == wire::psid::denm) spec.location = wire::position_in_degrees(48.75, 11.43);
+  return spec;
 }
 
 Bytes bsm(const traffic::Credential& signer, WallTime generated, bool with_certificate) {

@@ -31,4 +31,17 @@ inline trust::LoadedTrust load(const std::vector<Bytes>& files,
   return trust::load_trust_directory(directory.path(), settings);
 }
 
+/// The last loading of a directory that has held each of these sets of files in turn.
+inline trust::LoadedTrust load_in_turn(const std::vector<std::vector<Bytes>>& turns) {
+  const TemporaryDirectory directory;
+  trust::LoadedTrust loaded;
+  for (const std::vector<Bytes>& files : turns) {
+    std::filesystem::remove_all(directory.path());
+    std::filesystem::create_directory(directory.path());
+    for (size_t i = 0; i < files.size(); ++i) directory.write("file-" + std::to_string(i), files[i]);
+    loaded = trust::load_trust_directory(directory.path(), {.now = noon, .copies = loaded.copies});
+  }
+  return loaded;
+}
+
 }  // namespace v2xauth::test

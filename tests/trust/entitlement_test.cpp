@@ -103,16 +103,41 @@ TEST_CASE_METHOD(Entitling, "an IEEE list needs the PSID and SSP that fit its CR
   CHECK(trust::find_scope(own, wire::psid::certificate_management, authority, false, scope));
 }
 
-TEST_CASE("past the limit a heard list is taken only in place of one that it makes obsolete") {
+TEST_CASE(
+    "past the limit on heard lists an obsolete one gives way, or else one of the signer with the most") {
   trust::Revocations revocations;
-  wire::RevocationList list = empty_list(wire::RevocationList::Kind::hashes);
-  for (size_t i = 0; i < limits::heard_revocation_lists; ++i) REQUIRE(revocations.add_heard(list, {}, {}));
-  CHECK_FALSE(revocations.add_heard(list, {}, {}));
-  ++list.issued;
-  CHECK_FALSE(revocations.add_heard(list, {.series = 9}, {}));
-  CHECK(revocations.add_heard(list, {}, {}));
-  list.is_full = false;
-  CHECK_FALSE(revocations.add_heard(list, {}, {}));
+  const trust::HashedId8 craca{};
+  // Each chain runs from the anchor down, with a byte for each id.
+  const auto hear = [&](std::initializer_list<uint8_t> chain, uint64_t seconds, bool is_full = false) {
+    wire::RevocationList list = empty_list(wire::RevocationList::Kind::hashes);
+    list.craca = craca;
+    list.is_full = is_full;
+    list.issued += seconds * wire::its_second;
+    trust::HeardList heard{wire::psid::ieee_crl, traffic::encode_revocation_list(list)};
+    for (const uint8_t id : chain) heard.chain.push_back({id});
+    REQUIRE(trust::HeardList::decode(heard.encoding()) == heard);
+    return revocations.add_heard(heard);
+  };
+  const auto held_under = [&](uint8_t authority) {
+    return std::ranges::count_if(revocations.heard(), [&](const trust::HeardList* list) {
+      return list->chain.size() > 1 && list->chain[1][0] == authority;
+    });
+  };
+  REQUIRE(hear({1, 2}, 0));
+  REQUIRE(hear({1, 2}, 1));
+  REQUIRE(hear({1, 2}, 1));
+  // The rogue makes a new signer for each list.
+  for (unsigned i = 2; i < limits::heard_revocation_lists; ++i)
+    REQUIRE(hear({1, 3, static_cast<uint8_t>(i)}, 5));
+  CHECK(held_under(3) == 254);
+  CHECK(hear({1}, 0));
+  CHECK(hear({1, 2}, 2));
+  CHECK(held_under(2) == 3);
+  CHECK(held_under(3) == 252);
+  CHECK_FALSE(hear({1, 3, 255}, 4));
+  CHECK(hear({1, 2}, 3, true));
+  CHECK(held_under(2) == 3);
+  CHECK(revocations.heard().size() == limits::heard_revocation_lists);
 }
 
 TEST_CASE_METHOD(Entitling, "a trust list adds only what its signer and the roles of its entries allow") {

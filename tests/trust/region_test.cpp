@@ -26,8 +26,13 @@ wire::Region parse(const Bytes& encoding) {
   return region;
 }
 
+Whereabouts locate(std::optional<wire::Position> position, const trust::Site& site, const Bytes& region) {
+  static trust::Atlas atlas;
+  return trust::locate({position, site, atlas}, parse(region));
+}
+
 bool holds(const Bytes& region, wire::Position position) {
-  return trust::locate({position}, parse(region)) == Whereabouts::inside;
+  return locate(position, {}, region) == Whereabouts::inside;
 }
 bool fits(const Bytes& inner, const Bytes& outer) {
   return !trust::reaches_outside(parse(inner), parse(outer));
@@ -100,9 +105,17 @@ TEST_CASE("countries and their parts fit those that name them") {
   CHECK_FALSE(fits(countries({756}), countries({65535})));
   CHECK_FALSE(fits(countries({65535}), countries({276})));
 
-  const std::array<uint16_t, 1> site = {840};
-  CHECK(trust::locate({.countries = site}, parse(two_states)) == Whereabouts::unknown);
-  CHECK(trust::locate({.countries = site}, parse(countries({65535}))) == Whereabouts::outside);
+  CHECK(fits(countries({276, 756}), countries({150})));
+  CHECK(fits(countries({155}), countries({150})));
+  CHECK(fits(two_states, countries({19})));
+  CHECK(fits(countries({65535, 392}), countries({1})));
+  CHECK_FALSE(fits(countries({150}), countries({155})));
+  CHECK_FALSE(fits(countries({840}), countries({150})));
+  CHECK_FALSE(fits(countries({998}), countries({150})));
+
+  const trust::Site site{.countries = {{840}}};
+  CHECK(locate({}, site, two_states) == Whereabouts::unknown);
+  CHECK(locate({}, site, countries({65535})) == Whereabouts::outside);
 }
 
 struct Regional : World {
@@ -148,15 +161,16 @@ TEST_CASE_METHOD(Regional,
 
 TEST_CASE_METHOD(Regional, "a message must lie in every region of its chain") {
   const traffic::Credential national = authority(countries({276}));
-  const auto judge = [&](const Bytes& region, const schemes::Site& site) {
+  const auto judge = [&](const Bytes& region, const trust::Site& site) {
     return Verifier({pki.root, national}, {.policy = {.site = site}}).judge(bsm(below(national, region)));
   };
-  CHECK(judge({}, {.countries = {40, 276}}).region == "inside");
-  CHECK(judge({}, {.countries = {40}}).outcome == Outcome::outside_region);
+  CHECK(judge({}, {.countries = {trust::NamedRegion{40}, trust::NamedRegion{276}}}).region == "inside");
+  CHECK(judge({}, {.countries = {{40}}}).outcome == Outcome::outside_region);
   CHECK(judge(circle(here, 10), {here}).region == "unchecked");
-  CHECK(judge(circle(here, 10), {here, {276}}).region == "inside");
-  CHECK(judge(circle(here, 10), {here, {40}}).outcome == Outcome::outside_region);
-  CHECK(judge(countries({276, 40}), {.countries = {276}}).outcome == Outcome::bad_certificate);
+  CHECK(judge(circle(here, 10), {here, {trust::NamedRegion{276}}}).region == "inside");
+  CHECK(judge(circle(here, 10), {here, {trust::NamedRegion{40}}}).outcome == Outcome::outside_region);
+  CHECK(judge(countries({276, 40}), {.countries = {trust::NamedRegion{276}}}).outcome ==
+        Outcome::bad_certificate);
 }
 
 TEST_CASE_METHOD(Regional, "a region that is not well formed or too intricate is refused") {

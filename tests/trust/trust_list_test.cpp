@@ -116,16 +116,15 @@ TEST_CASE_METHOD(Listing, "an older list does not replace a newer one that was l
   wire::RevocationList before = empty_list(wire::RevocationList::Kind::etsi);
   before.issued -= wire::its_second;
   const auto after = [&](const Bytes& first, const Bytes& then, const Credential& anchor) {
-    const auto earlier = load({anchor.certificate, first}).lists;
-    return Verifier(
-               load({anchor.certificate, pki.authority.certificate, then}, {.now = noon, .earlier = earlier}))
+    return Verifier(load_in_turn({{anchor.certificate, pki.authority.certificate, first},
+                                  {anchor.certificate, pki.authority.certificate, then}}))
         .judge(bsm(car))
         .outcome;
   };
   CHECK(after(list(manager, true, 2, {}), list(manager, true, 1, {pki.root}), manager) ==
         Outcome::unknown_issuer);
   CHECK(after(list(manager, true, 2, {}), list(manager, true, 3, {pki.root}), manager) == Outcome::verified);
-  CHECK(after(list(manager, true, 2, {pki.root}), {}, manager) == Outcome::unknown_issuer);
+  CHECK(after(list(manager, true, 2, {pki.root}), {}, manager) == Outcome::verified);  // An empty file.
   CHECK(after(revoked, traffic::sign_revocation_list(empty_list(wire::RevocationList::Kind::etsi), pki.root),
               pki.root) == Outcome::verified);
   CHECK(after(revoked, traffic::sign_revocation_list(before, pki.root), pki.root) == Outcome::revoked);
@@ -134,8 +133,8 @@ TEST_CASE_METHOD(Listing, "an older list does not replace a newer one that was l
 TEST_CASE_METHOD(Listing, "a delta does not replace the lists before it that were loaded") {
   const auto after = [&](std::vector<Bytes> first, std::vector<Bytes> then) {
     for (auto* files : {&first, &then})
-      files->insert(files->end(), {manager.certificate, pki.authority.certificate});
-    return Verifier(load(then, {.now = noon, .earlier = load(first).lists})).judge(bsm(car)).outcome;
+      files->insert(files->begin(), {manager.certificate, pki.authority.certificate});
+    return Verifier(load_in_turn({first, then})).judge(bsm(car)).outcome;
   };
   const Bytes with = list(manager, true, 1, {pki.root});
   CHECK(after({with, list(manager, false, 2, {}, {pki.root})}, {with, list(manager, false, 3, {})}) ==
@@ -154,11 +153,19 @@ TEST_CASE_METHOD(Listing,
   const Bytes revocations = revoking(wire::RevocationList::Kind::etsi, new_car(), pki.root);
   const std::vector<Bytes> then = {manager.certificate, pki.authority.certificate, revocations,
                                    list(manager, true, 2, {})};
-  auto earlier = load({manager.certificate, revocations, list(manager, true, 1, {pki.root})}).lists;
-  earlier = load(then, {.now = noon, .earlier = earlier}).lists;
-  CHECK(Verifier(load(then, {.now = noon, .earlier = earlier})).judge(bsm(car)).outcome ==
-        Outcome::unknown_issuer);
-  CHECK_THROWS_WITH(load(then), mentions("cannot be applied"));
+  std::vector<Bytes> first = then;
+  first.back() = list(manager, true, 1, {pki.root});
+  CHECK(Verifier(load_in_turn({first, then, then})).judge(bsm(car)).outcome == Outcome::unknown_issuer);
+  CHECK_THAT(load(then).warnings.at(0), mentions("this list is not used"));
+}
+
+TEST_CASE_METHOD(Listing, "a deleted authority stays so when a full list takes the delta's place") {
+  const Bytes root = pki.root.certificate;
+  const Bytes next = list(pki.root, true, 3, {});
+  Verifier verifier(
+      load_in_turn({{root, list(pki.root, false, 2, {}, {pki.authority})}, {root, next}, {root, next}}));
+  verifier.judge(bsm(pki.authority));
+  CHECK(verifier.judge(bsm(car)).outcome == Outcome::revoked);
 }
 
 TEST_CASE_METHOD(Listing, "new trust reaches certificates that are cached") {

@@ -104,7 +104,7 @@ TEST_CASE("the trust directory is read by content") {
     trust::CertificateStore& store = loaded.store;
     const std::vector<std::string>& warnings = loaded.warnings;
     CHECK(warnings.empty());
-    CHECK(store.anchor_count() == 1);
+    CHECK(store.anchor_count(noon) == 1);
     CHECK_FALSE(store.link_to_anchor(store.remember(parse_certificate(world.car.certificate))).has_value());
   }
 }

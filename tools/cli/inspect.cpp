@@ -49,7 +49,7 @@ class Inspector {
     const trust::TrustFile file = trust::read_trust_file(path);
     const ByteView bytes = *file.bytes;
     const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
-    if (file.has_certificates() || file.has_lists() || starts_like_certificate ||
+    if (file.has_certificates() || file.has_lists() || !file.remark.empty() || starts_like_certificate ||
         trust::x509::starts_like_der(bytes) || file.problem == trust::holds_private_key)
       return inspect_trust(file);
     // Hex text can have a packet on each line, and anything else is one packet.
@@ -78,6 +78,7 @@ class Inspector {
                "the list can be applied");
     }
     inspect_x509(file);
+    if (!file.remark.empty() && file.problem.empty()) conclude("", std::nullopt, file.remark);
     if (!file.problem.empty()) conclude("", Refusal{Outcome::malformed, Detail(file.problem)}, "");
     return all_pass_;
   }
@@ -122,6 +123,7 @@ class Inspector {
   std::optional<Refusal> check_certificate(const trust::CertificatePtr& certificate) {
     if (auto refusal = examiner_.check_chain(certificate)) return refusal;
     const trust::Chain chain(*certificate);
+    if (auto refusal = trust::check_still_anchored(chain, present())) return refusal;
     if (auto refusal =
             certificate->fields().issuing.empty() ? trust::check_signing_permissions(chain) : std::nullopt)
       return refusal;

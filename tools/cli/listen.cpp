@@ -1,4 +1,8 @@
 #include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <climits>
 
 #include "base/error.hpp"
 #include "io/daemon_client.hpp"
@@ -9,6 +13,57 @@
 #include "tools/cli/stop_signal.hpp"
 
 namespace v2xauth::cli {
+namespace {
+
+/// Prints only the records whose deadline has not passed. One can grow old in the socket while this process
+/// is stopped, or here while its reader is.
+class TimelyPrinter {
+ public:
+  explicit TimelyPrinter(io::RecordFormat format) : format_(format) {}
+
+  uint64_t printed_or_waiting() const { return printed_ + waiting_.size(); }
+  uint64_t late() const { return late_; }
+
+  void add(const schemes::Record& record) {
+    line_.clear();
+    io::append_record(line_, record, format_);
+    // A pipe that has any room takes this much without a wait.
+    if (lines_.size() + line_.size() > PIPE_BUF) flush();
+    waiting_.push_back({line_.size(), record.deadline.value_or(WallTime::max())});
+    lines_ += line_;
+  }
+
+  void flush() {
+    if (waiting_.empty()) return;
+    pollfd output{.fd = STDOUT_FILENO, .events = POLLOUT, .revents = 0};
+    poll(&output, 1, -1);
+    const WallTime now = wall_now();
+    size_t start = 0;
+    for (const auto& [length, deadline] : waiting_) {
+      const bool is_late = now > deadline;
+      is_late ? void(lines_.erase(start, length)) : void(start += length);
+      ++(is_late ? late_ : printed_);
+    }
+    waiting_.clear();
+    print(lines_);
+    lines_.clear();
+  }
+
+ private:
+  struct Line {
+    size_t length;
+    WallTime deadline;
+  };
+
+  io::RecordFormat format_;
+  std::string line_;
+  std::string lines_;
+  std::vector<Line> waiting_;
+  uint64_t printed_ = 0;
+  uint64_t late_ = 0;
+};
+
+}  // namespace
 
 int listen(const ListenOptions& options) {
   using namespace std::chrono_literals;
@@ -22,12 +77,13 @@ int listen(const ListenOptions& options) {
   daemon.subscribe(subscription);
 
   const StopSignal stop;
-  RecordPrinter printer(options.format);
-  uint64_t missed = 0;
+  TimelyPrinter printer(options.format);
+  uint64_t missed_in_daemon = 0;
   uint64_t missed_reported = 0;
   SteadyTime next_report;
   const auto catch_up = [&](bool ending) {
     printer.flush();
+    const uint64_t missed = missed_in_daemon + printer.late();
     if (missed == missed_reported || (!ending && steady_now() < next_report)) return;
     io::log::warning(fmt::format("missed {} messages so far, by reading too slowly", missed));
     missed_reported = missed;
@@ -35,18 +91,18 @@ int listen(const ListenOptions& options) {
   };
 
   try {
-    for (uint64_t printed = 0; printed != options.count && !stop;) {
+    while (printer.printed_or_waiting() != options.count && !stop) {
       const v1::Reply* reply = daemon.receive(0ms);
       if (reply == nullptr) {
         catch_up(false);
         reply = daemon.receive(500ms);
       }
       if (reply == nullptr) continue;
-      missed = reply->missed();
+      missed_in_daemon = reply->missed();
       if (!reply->has_record()) continue;
       schemes::NeighborFacts neighbor;
       printer.add(io::from_protobuf(reply->record(), neighbor));
-      ++printed;
+      if (printer.printed_or_waiting() == options.count) printer.flush();
     }
   } catch (const Error&) {
     catch_up(true);

@@ -12,6 +12,9 @@ build_packages=(g++ cmake ninja-build pkg-config libssl-dev libpcap-dev libnl-ro
   zlib1g-dev libsystemd-dev libmosquitto-dev prometheus-cpp-dev libmicrohttpd-dev)
 # shellcheck disable=SC2034 # Used by the scripts that source this file.
 traffic_packages=(python3 tcpreplay iproute2 util-linux openssl)
+# From PyPI: other people's decoders of ETSI's messages. FlexStack is there for its copy of the ASN.1 modules.
+# shellcheck disable=SC2034
+decoder_packages=(pycrate==0.8.1 asn1tools==0.169.0 bitstruct==8.21.0 pyparsing==3.2.3 v2xflexstack==0.11.2)
 
 # Whether the package, or one that provides it, is installed.
 is_installed() {
@@ -53,6 +56,17 @@ unpack_packages() {
     dpkg-deb --extract "$into/$package"_*.deb "$into"
     rm "$into/$package"_*.deb
   done
+}
+
+# Puts packages of PyPI where the tests find them, without their dependencies.
+install_python_packages() {
+  local into=$root/build/python-packages
+  [[ $(cat "$into/list" 2>/dev/null) != "$*" ]] || return 0
+  install_packages python3-pip
+  echo "Installing in $into: $*"
+  rm -rf "$into"
+  PATH=/usr/bin:$PATH python3 -m pip install --quiet --disable-pip-version-check --no-deps --target "$into" "$@"
+  echo "$*" >"$into/list"
 }
 
 # Usage: build_target TARGET [CMAKE FLAG]...

@@ -1,6 +1,6 @@
 """Reduces Natural Earth's borders to the table in daemon/trust/regions/border_table.cpp.
 
-It reads ne_50m_admin_0_countries, ne_10m_admin_0_countries and ne_10m_admin_1_states_provinces_lakes, as
+It reads ne_10m_admin_0_countries and ne_10m_admin_1_states_provinces_lakes, as
 shapefiles of version 5, which are in the public domain: https://www.naturalearthdata.com/downloads/
 It needs the Python packages pyshp and shapely.
 """
@@ -79,19 +79,16 @@ def features(file: Path) -> Iterator[tuple[dict[str, str], Any]]:
 def read_territories(directory: Path) -> dict[tuple[int, int], Territory]:
     """By country, and by the FIPS code of a US state or else 0."""
     found: dict[tuple[int, int], Territory] = defaultdict(Territory)
-    # The finer file adds only the countries that are too small for the coarser one.
-    for scale in ("50m", "10m"):
-        known = set(found)
-        for record, outline in features(directory / f"ne_{scale}_admin_0_countries"):
-            code = COUNTED_WITH.get(record["NAME"], int(record["ISO_N3_EH"]))
-            if code < 0 or code == ANTARCTICA or (code, 0) in known:
-                continue
-            territory = found[code, 0]
-            territory.shapes.append(outline)
-            if record["NAME"] not in COUNTED_WITH and (not territory.names or record["HOMEPART"] == 1):
-                territory.area = AREA_OF_ISLANDS.get(code) or AREAS.get(record["SUBREGION"], 0)
-                keys = ("ADMIN", "NAME_LONG", "NAME_EN", "NAME_CIAWF", "ISO_A2_EH", "ISO_A3_EH")
-                territory.names = [record[key] for key in keys if record[key] not in ("", "-99")]
+    for record, outline in features(directory / "ne_10m_admin_0_countries"):
+        code = COUNTED_WITH.get(record["NAME"], int(record["ISO_N3_EH"]))
+        if code < 0 or code == ANTARCTICA:
+            continue
+        territory = found[code, 0]
+        territory.shapes.append(outline)
+        if record["NAME"] not in COUNTED_WITH and (not territory.names or record["HOMEPART"] == 1):
+            territory.area = AREA_OF_ISLANDS.get(code) or AREAS.get(record["SUBREGION"], 0)
+            keys = ("ADMIN", "NAME_LONG", "NAME_EN", "NAME_CIAWF", "ISO_A2_EH", "ISO_A3_EH")
+            territory.names = [record[key] for key in keys if record[key] not in ("", "-99")]
     for record, outline in features(directory / "ne_10m_admin_1_states_provinces_lakes"):
         if record["adm0_a3"] == "USA":
             state = UNITED_STATES, int(record["fips"][2:])

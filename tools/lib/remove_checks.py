@@ -56,6 +56,7 @@ def passes(test: str, **variables: str) -> bool:
         **os.environ,
         "V2XAUTH_BUILD": str(PROGRAMS),
         "V2XAUTH_CORPUS": corpus,
+        "PYTHONPATH": str(ROOT / "build/python-packages"),
         "PYTEST_CURRENT_TEST": test,
         **variables,
     }

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "base/bytes.hpp"
+
+namespace v2xauth::app {
+
+/// Replaces and removes files on a thread of its own, so that no packet waits for a disk. What fails is
+/// logged, and tried again every second.
+class FileWriter {
+ public:
+  using Content = std::shared_ptr<const Bytes>;
+
+  FileWriter() = default;
+  FileWriter(const FileWriter&) = delete;
+  FileWriter& operator=(const FileWriter&) = delete;
+  /// Tries once more whatever is left.
+  ~FileWriter();
+
+  /// Null content removes the file. It takes the place of an earlier job for the same path, so the queue has
+  /// one job for each file at most. Once it is done, `stand_in` is removed, unless that has been put again
+  /// since.
+  void put(const std::filesystem::path& path, Content content, const std::filesystem::path& stand_in = {});
+
+ private:
+  struct Job {
+    std::filesystem::path path;
+    Content content;
+    std::filesystem::path stand_in;
+    bool has_failed = false;
+  };
+
+  void run();
+  /// Returns whether it is done.
+  static bool attempt(Job& job);
+  bool is_waiting(const std::filesystem::path& path) const;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<Job> jobs_;
+  bool has_news_ = false;
+  bool is_stopping_ = false;
+  std::thread thread_{[this] { run(); }};
+};
+
+}  // namespace v2xauth::app

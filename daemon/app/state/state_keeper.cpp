@@ -1,0 +1,166 @@
+#include "app/state/state_keeper.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "crypto/hash.hpp"
+#include "wire/writer.hpp"
+
+namespace v2xauth::app {
+namespace {
+
+using Files = std::map<std::string, FileWriter::Content>;
+
+/// The kinds of file.
+constexpr const char* good_copy = "copy";
+constexpr const char* heard_list = "list";
+constexpr const char* heard_authority = "authority";
+constexpr const char* heard_router = "router";
+constexpr const char* retired_key = "retired";
+constexpr const char* key_updates = "updates";
+
+std::string name_from(ByteView bytes) { return to_hex(ByteView(crypto::sha256(bytes)).first(8)); }
+
+void add_named_by_content(Files& files, Bytes content) {
+  const std::string name = name_from(content);
+  files[name] = std::make_shared<Bytes>(std::move(content));
+}
+
+std::string name_of(const trust::Group& group) { return fmt::format("{:08x}", group.number()); }
+
+template <class Take>
+void for_each_whole(const Files& files, const Take& take) {
+  for (const auto& [name, content] : files) {
+    if (content) take(*content);
+  }
+}
+
+uint64_t filing_of(const Config& config) {
+  wire::Writer out;
+  out.number(config.send.max_skew.count(), 8);
+  for (const auto& [psid, window] : config.freshness.changed_windows()) {
+    if (window.is_binding) out.number(psid, 8).number(window.max_age.count(), 8);
+  }
+  return big_endian(ByteView(crypto::sha256(out.bytes())).first(8));
+}
+
+}  // namespace
+
+trust::TrustSettings remembered_trust(const Config& config, std::vector<std::string>& warnings) {
+  const std::filesystem::path directory = state_directory_of(config);
+  trust::TrustSettings settings{.has_deadlines = true};
+  for_each_whole(read_state(directory, good_copy, warnings), [&](const Bytes& content) {
+    const auto path_end = std::ranges::find(content, 0);
+    if (path_end != content.end())
+      settings.copies[{content.begin(), path_end}] = std::make_shared<Bytes>(path_end + 1, content.end());
+  });
+  for_each_whole(read_state(directory, heard_authority, warnings),
+                 [&](const Bytes& content) { settings.heard_authorities.push_back(content); });
+  return settings;
+}
+
+void restore_key_updates(const Config& config, trust::KeyRing& keys, std::vector<std::string>& warnings) {
+  if (keys.groups().empty()) return;
+  const std::filesystem::path directory = state_directory_of(config);
+  const Files saved = read_state(directory, key_updates, warnings);
+  for (const auto& [number, member] : keys.groups()) {
+    const auto file = saved.find(name_of(*member.group));
+    if (file != saved.end() && file->second)
+      member.group->take_saved_updates(as_text(*file->second),
+                                       directory / fmt::format("{}-{}", key_updates, file->first));
+  }
+}
+
+StateKeeper::StateKeeper(const Config& config, JudgingClock clock, TrustKeeper& trust,
+                         pipeline::Pipeline& pipeline)
+    : trust_(trust), directory_(state_directory_of(config)) {
+  // Room for a few memories that are full at once, in a ring that is half used.
+  const size_t most_slots = std::max<size_t>(8 * config.duplicate_entries, 1 << 16);
+  pipeline::PastRuns past;
+  traces_.emplace(TraceFile::Settings{directory_.path() / "duplicates", directory_.may_have_a_past(),
+                                      filing_of(config), most_slots},
+                  past);
+  // A recording that is played twice is meant to pass twice.
+  if (!clock.admits_recordings()) pipeline.resume(std::move(past), *traces_);
+  restore();
+  trust_.on_key_update = [this](const trust::KeyRing::Membership& member) { save_update(member); };
+  save_changes();
+}
+
+void StateKeeper::restore() {
+  std::vector<std::string> warnings;
+  std::vector<std::string> reported_already;
+  const std::filesystem::path& path = directory_.path();
+  for_each_whole(read_state(path, heard_authority, reported_already),
+                 [&](const Bytes& content) { trust_.store().restore_authority(content); });
+  for_each_whole(read_state(path, heard_list, warnings), [&](const Bytes& content) {
+    if (auto list = trust::HeardList::decode(content))
+      trust_.store().revocations().add_heard(std::move(*list), true);
+  });
+  for_each_whole(read_state(path, heard_router, warnings), [&](ByteView der) {
+    if (const trust::x509::Certificate certificate = trust::x509::take_certificate(der))
+      trust_.routers().remember(certificate);
+  });
+  // The name says it all, so no damage brings a key back.
+  for (const auto& [name, content] : read_state(path, retired_key, reported_already))
+    trust_.keys().retire(big_endian(from_hex(name).value_or(Bytes())));
+  const Files standing_in = read_state(path, key_updates, reported_already);
+  for (const auto& [number, member] : trust_.keys().groups()) {
+    if (standing_in.contains(name_of(*member.group))) save_update(member);
+  }
+  for (const std::string& warning : warnings) io::log::warning(warning);
+}
+
+void StateKeeper::save_update(const trust::KeyRing::Membership& member) {
+  std::filesystem::path file = member.setting.update_file;
+  // Beside the key is only the default, and under systemd it cannot be written.
+  if (file == trust::default_update_file(member.setting.file) &&
+      access(absolute(file).parent_path().c_str(), W_OK) != 0)
+    file.clear();
+  directory_.keep_elsewhere(file, as_bytes(member.group->saved_updates()), key_updates,
+                            name_of(*member.group));
+}
+
+void StateKeeper::save_changes() {
+  auto* saved_at = saved_at_.begin();
+  const auto save = [&](const char* kind, uint64_t changes, const auto& add_files) {
+    if (std::exchange(*saved_at++, changes) == changes) return;
+    Files files;
+    add_files(files);
+    directory_.keep_exactly(kind, files);
+  };
+  const trust::CertificateStore& store = trust_.store();
+  save(heard_list, store.revocations().generation(), [&](Files& files) {
+    for (const trust::HeardList* list : store.revocations().heard())
+      add_named_by_content(files, list->encoding());
+  });
+  save(retired_key, trust_.keys().retired().size(), [&](Files& files) {
+    for (const uint64_t name : trust_.keys().retired())
+      files[fmt::format("{:016x}", name)] = std::make_shared<Bytes>();
+  });
+  save(good_copy, trust_.loadings(), [&](Files& files) {
+    for (const auto& [path, items] : trust_.copies())
+      files[name_from(as_bytes(path))] =
+          std::make_shared<Bytes>(wire::Writer().raw(as_bytes(path)).u8(0).raw(*items).bytes());
+  });
+  save(heard_authority, store.heard_authority_changes(), [&](Files& files) {
+    for (Bytes& authority : store.heard_authorities()) add_named_by_content(files, std::move(authority));
+  });
+  save(heard_router, trust_.routers().overheard_changes(), [&](Files& files) {
+    for (const trust::x509::Certificate& certificate : trust_.routers().overheard())
+      add_named_by_content(files, trust::x509::der_of(certificate));
+  });
+}
+
+void StateKeeper::review() {
+  try {
+    if (!traces_->is_working()) directory_.repair();
+    traces_->review();
+  } catch (const Error& error) {
+    // Another daemon has made the directory meanwhile, and it is that one's.
+    repair_log_.write(io::log::Level::error, [&] { return std::string(error.what()); });
+  }
+}
+
+}  // namespace v2xauth::app

@@ -1,0 +1,248 @@
+#include "app/state/trace_file.hpp"
+
+#include <fmt/format.h>
+
+#include "app/state/trace_format.hpp"
+#include "base/error.hpp"
+#include "crypto/hash.hpp"
+#include "io/log.hpp"
+
+namespace v2xauth::app {
+namespace {
+
+using namespace std::chrono_literals;
+namespace format = trace_format;
+using format::time_of;
+using format::word_of;
+using pipeline::KeptTrace;
+
+constexpr size_t least_slots = 4096;
+
+/// Differs after every boot. If the kernel does not say, it differs every time.
+uint64_t this_boot() {
+  try {
+    return big_endian(ByteView(crypto::sha256(read_file("/proc/sys/kernel/random/boot_id", 64))).first(8)) |
+           1;
+  } catch (const Error&) {
+    return SaltedHash::random_seed() | 1;
+  }
+}
+
+/// Widens the stretch of dropped times that is nearest to the span, or starts another if that is over an hour
+/// away. `store` gets each word that changes.
+template <class Words, class Store>
+void add_dropped(const Words& words, pipeline::DuplicateMemory::Span span, const Store& store) {
+  size_t nearest = format::first_dropped;
+  Microseconds least_gap = Microseconds::max();
+  for (size_t place = format::first_dropped; place < format::first_slot && least_gap > 1h; place += 2) {
+    const bool is_unused = words[place + 1] == 0;
+    const Microseconds gap =
+        is_unused ? 0s : std::max(time_of(words[place]) - span.last, span.first - time_of(words[place + 1]));
+    if (gap < least_gap) std::tie(nearest, least_gap) = std::pair(place, gap);
+  }
+  if (words[nearest + 1] == 0 || word_of(span.first) < words[nearest]) store(nearest, word_of(span.first));
+  if (word_of(span.last) > words[nearest + 1]) store(nearest + 1, word_of(span.last));
+}
+
+}  // namespace
+
+TraceFile::TraceFile(Settings settings, pipeline::PastRuns& past)
+    : settings_(std::move(settings)), boot_(this_boot()) {
+  const WallTime now = wall_now();
+  std::vector<uint64_t> old;
+  const char* const loss = read(old);
+  if (old.empty()) old = new_header();
+  seed_ = old[format::seed];
+
+  std::vector<uint64_t> words(old.begin(), old.begin() + format::first_slot);
+  for (size_t place = format::first_slot; place < old.size(); place += 2) {
+    if (old[place + 1] == 0) continue;
+    const KeptTrace kept = format::trace_in(old[place], old[place + 1]);
+    // By the last run's clock, since this one's may not be set yet.
+    if (kept.trace.span.last < time_of(old[format::stale_before])) {
+      add_dropped(words, kept.trace.span, [&](size_t at, uint64_t word) { words[at] = word; });
+      continue;
+    }
+    words.insert(words.end(), {old[place], old[place + 1]});
+    past.traces.push_back(kept);
+    note_bar(kept);
+  }
+
+  // Neither time can be far ahead, unless the clock has been wrong.
+  if (words[format::filing] != settings_.filing)
+    words[format::refiled_until] = words[format::latest_generation];
+  words[format::refiled_until] = std::min(words[format::refiled_until], word_of(now + 5min));
+  words[format::lost_before] =
+      loss != nullptr ? word_of(now) : std::min(words[format::lost_before], word_of(now));
+  if (words[format::lost_before] != 0)
+    lost_before_ = steady_now() - (now - time_of(words[format::lost_before]));
+  if (loss != nullptr) {
+    io::log::warning(
+        fmt::format("the memory of verified messages is lost or doubtful, because {} {}; momentary messages "
+                    "that could have been verified "
+                    "before now are refused, which for a BSM takes 30 s",
+                    settings_.path.string(), loss));
+  }
+
+  past.seed = seed_;
+  past.lost_before = lost_before_;
+  if (words[format::refiled_until] != 0) past.refiled_until = time_of(words[format::refiled_until]);
+  for (size_t place = format::first_dropped; place < format::first_slot; place += 2) {
+    if (words[place + 1] != 0) past.dropped.emplace_back(time_of(words[place]), time_of(words[place + 1]));
+  }
+  start(std::move(words));
+}
+
+const char* TraceFile::read(std::vector<uint64_t>& words) const {
+  std::error_code unreadable;
+  if (!exists(settings_.path, unreadable) && !unreadable)
+    return settings_.may_have_a_past ? "is missing" : nullptr;
+  Bytes bytes;
+  try {
+    bytes = read_file(settings_.path, size_t{4} << 30);
+  } catch (const Error&) {
+    return "cannot be read";
+  }
+  constexpr size_t slot_bytes = 2 * sizeof(uint64_t);
+  if (bytes.size() < format::first_slot * sizeof(uint64_t) || bytes.size() % slot_bytes != 0)
+    return "is cut short";
+  words.resize(bytes.size() / sizeof(uint64_t));
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  const uint64_t sum = format::checksum_of(words);
+  if (words[format::magic] != format::magic_value ||
+      (sum != words[format::sum_before] && sum != words[format::sum_after])) {
+    words.clear();
+    return "is damaged, as a power cut leaves it";
+  }
+  if (words[format::boot] != 0 && words[format::boot] != boot_)
+    return "was in use when the machine went down";
+  return nullptr;
+}
+
+std::vector<uint64_t> TraceFile::new_header() const {
+  std::vector<uint64_t> words(format::first_slot);
+  words[format::magic] = format::magic_value;
+  words[format::seed] = seed_;
+  return words;
+}
+
+void TraceFile::start(std::vector<uint64_t> words) {
+  const size_t used = words.size() - format::first_slot;
+  cursor_ = words.size();
+  needed_in_lap_ = 0;
+  words.resize(words.size() + std::max(used, 2 * least_slots));
+  words[format::filing] = settings_.filing;
+  words[format::boot] = boot_;
+  words[format::sum_before] = words[format::sum_after] = checksum_ = format::checksum_of(words);
+  try {
+    file_.emplace(settings_.path, words);
+    if (std::exchange(has_reported_failure_, false))
+      io::log::info("verified messages are kept for a restart again");
+  } catch (const Error& error) {
+    // The old file would pass for all that was verified.
+    std::error_code read_only;
+    for (const std::filesystem::path& path : {settings_.path, draft_of(settings_.path)})
+      remove(path, read_only);
+    if (!std::exchange(has_reported_failure_, true))
+      io::log::error(
+          fmt::format("{}; until that works, a restart loses the memory of verified messages", error.what()));
+  }
+}
+
+TraceFile::~TraceFile() {
+  if (!file_ || !file_->flush()) return;
+  store(format::boot, 0);
+  file_->flush();
+}
+
+void TraceFile::review() {
+  is_out_of_room_ = false;
+  if (!is_working()) {
+    if (file_)
+      io::log::error(fmt::format("{} was removed, cut short or could not be written, and starts afresh",
+                                 settings_.path.string()));
+    file_.reset();
+    std::vector<uint64_t> words = new_header();
+    words[format::lost_before] = word_of(wall_now());
+    lost_before_ = steady_now();
+    return start(std::move(words));
+  }
+  if (!lost_before_) return;
+  // The wall clock may have stepped since.
+  const WallTime lost_at = wall_now() - std::chrono::floor<Microseconds>(steady_now() - *lost_before_);
+  if (std::chrono::abs(lost_at - time_of(file_->words()[format::lost_before])) > 100ms)
+    store(format::lost_before, word_of(lost_at));
+}
+
+void TraceFile::store(size_t place, uint64_t word) {
+  const std::span<volatile uint64_t> words = file_.value().words();
+  checksum_ += format::summand(place, word) - format::summand(place, words[place]);
+  words[format::sum_after] = checksum_;
+  words[place] = word;
+  words[format::sum_before] = checksum_;
+}
+
+void TraceFile::keep(const KeptTrace& kept, WallTime generated, WallTime stale_before) {
+  if (!file_) return;
+  const std::optional<size_t> place = find_slot(stale_before);
+  if (!place) return note_loss();
+  // The latest generation time starts again when the clock has stepped far back.
+  const WallTime latest = time_of(file_->words()[format::latest_generation]);
+  if (generated > latest || latest > stale_before + 1h) store(format::latest_generation, word_of(generated));
+  store(format::stale_before, word_of(stale_before));
+  store(*place, kept.trace.key);
+  store(*place + 1, format::label_of(kept));
+  if (kept.trace.is_bar) std::erase_if(bars_, [&](const auto& bar) { return bar.second < stale_before; });
+  note_bar(kept);
+}
+
+std::optional<size_t> TraceFile::find_slot(WallTime stale_before) {
+  MappedWords& file = file_.value();
+  while (!is_out_of_room_) {
+    const std::span<volatile uint64_t> words = file.words();
+    if (cursor_ == words.size()) {
+      // A ring that is mostly needed doubles, so that a lap always finds many free slots.
+      const size_t slots = (words.size() - format::first_slot) / 2;
+      const size_t needed = std::exchange(needed_in_lap_, 0);
+      const size_t more = std::min(slots, settings_.most_slots - std::min(slots, settings_.most_slots));
+      if (2 * needed > slots && more > 0 && file.grow_to(words.size() + 2 * more)) continue;
+      is_out_of_room_ = 16 * needed > 15 * slots;
+      cursor_ = format::first_slot;
+      continue;
+    }
+    const size_t place = std::exchange(cursor_, cursor_ + 2);
+    if (words[place + 1] == 0) return place;
+    const KeptTrace old = format::trace_in(words[place], words[place + 1]);
+    if (old.trace.span.last < stale_before) {
+      add_dropped(words, old.trace.span, [this](size_t at, uint64_t word) { store(at, word); });
+      return place;
+    }
+    if (is_barred(old)) return place;
+    ++needed_in_lap_;
+  }
+  return std::nullopt;
+}
+
+bool TraceFile::is_barred(const KeptTrace& kept) const {
+  const auto bar = bars_.find({kept.memory, pipeline::DuplicateMemory::tag_of(kept.trace.key)});
+  return !kept.trace.is_bar && bar != bars_.end() && kept.trace.span.last <= bar->second;
+}
+
+void TraceFile::note_bar(const KeptTrace& kept) {
+  if (!kept.trace.is_bar) return;
+  WallTime& until = bars_[{kept.memory, pipeline::DuplicateMemory::tag_of(kept.trace.key)}];
+  until = std::max(until, kept.trace.span.last);
+}
+
+/// A trace found no slot, so a restart must doubt all that came up to now.
+void TraceFile::note_loss() {
+  lost_before_ = steady_now();
+  store(format::lost_before, word_of(wall_now()));
+  loss_log_.write(io::log::Level::error, [&] {
+    return fmt::format(
+        "{} cannot grow; is its disk full? Until it can, a restart loses the memory of verified messages",
+        settings_.path.string());
+  });
+}
+
+}  // namespace v2xauth::app

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "app/state/mapped_words.hpp"
+#include "io/log.hpp"
+#include "pipeline/past_runs.hpp"
+
+namespace v2xauth::app {
+
+/// Keeps the duplicate memories across a restart, even after SIGKILL.
+///
+/// Each trace is stored in a ring of slots before its message is delivered, over one that has gone stale.
+/// Nothing waits for the disk until the daemon stops, so the kernel writes each page about twice a minute at
+/// most. The price is that after a power cut the file cannot be believed to be complete, which the kernel's
+/// boot id shows.
+class TraceFile final : public pipeline::TraceKeeper {
+ public:
+  struct Settings {
+    std::filesystem::path path;
+    /// Without a file, whether that means a loss.
+    bool may_have_a_past;
+    /// Differs whenever the freshness windows do.
+    uint64_t filing;
+    size_t most_slots;
+  };
+
+  /// Sets `past`, and logs what is lost or cannot be written.
+  TraceFile(Settings settings, pipeline::PastRuns& past);
+  /// Waits for the disk.
+  ~TraceFile() override;
+
+  void keep(const pipeline::KeptTrace& kept, WallTime generated, WallTime stale_before) override;
+
+  /// Whether the file is there, and takes traces. It takes a system call.
+  bool is_working() const { return file_ && !file_->is_detached(); }
+  /// Call it about once a second. It tries again whatever has failed.
+  void review();
+
+ private:
+  /// Returns why the traces in it may be incomplete, or null.
+  const char* read(std::vector<uint64_t>& words) const;
+  /// Writes a new file with this header and these slots.
+  void start(std::vector<uint64_t> words);
+  std::vector<uint64_t> new_header() const;
+
+  void store(size_t place, uint64_t word);
+  /// The place of a slot that may be overwritten. Absent if there is none, and no room for more.
+  std::optional<size_t> find_slot(WallTime stale_before);
+  bool is_barred(const pipeline::KeptTrace& kept) const;
+  void note_bar(const pipeline::KeptTrace& kept);
+  void note_loss();
+
+  Settings settings_;
+  uint64_t boot_;
+  uint64_t seed_ = SaltedHash::random_seed();
+  std::optional<MappedWords> file_;
+  uint64_t checksum_ = 0;
+  /// The next slot to look at, and how many in this lap of the ring were still needed.
+  size_t cursor_ = 0;
+  size_t needed_in_lap_ = 0;
+  bool is_out_of_room_ = false;
+  bool has_reported_failure_ = false;
+  io::log::RateLimited loss_log_;
+  std::optional<SteadyTime> lost_before_;
+  /// By memory and tag. The entries of a barred signer need no slots.
+  std::map<std::pair<uint8_t, uint32_t>, WallTime> bars_;
+};
+
+}  // namespace v2xauth::app

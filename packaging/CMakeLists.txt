@@ -7,7 +7,7 @@ install(FILES ${source}/proto/v2xauth.proto DESTINATION ${shared}/proto)
 install(DIRECTORY ${source}/systemd/drop-ins DESTINATION ${shared})
 install(DIRECTORY ${source}/config DESTINATION ${shared})
 install(FILES ${source}/examples/listen.cpp ${source}/examples/listen.py DESTINATION ${shared}/examples)
-install(FILES ${source}/README.md TYPE DOC)
+install(FILES ${source}/README.md ${source}/CHANGELOG.md TYPE DOC)
 install(DIRECTORY ${source}/docs TYPE DOC)
 # The pages link to these.
 file(RELATIVE_PATH from_pages /${CMAKE_INSTALL_DOCDIR} /${shared})

@@ -9,10 +9,14 @@ from flexstack.facilities.decentralized_environmental_notification_service.asn1.
     DENM_ASN1_DESCRIPTIONS,
 )
 from pycrate_asn1dir import ITS_CAM_2, ITS_DENM_3, ITS_IS
+from pycrate_asn1rt.asnobj import ASN1Obj
 
 from dot2_packets import PORTS, in_geonetworking, with_btp
 from pcap import write_pcap
 from rig import run
+
+# pycrate's check of a value wrongly refuses one with a whole group of additions, such as an IVIM's TcPart.
+ASN1Obj._SAFE_VAL = False
 
 # By PSID: the type, and its messageID.
 TYPES = {

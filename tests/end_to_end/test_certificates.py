@@ -50,7 +50,7 @@ INVALID = {
     "flat": {"region": rectangles(((53, 13), (52, 14)), ((41, 1), (41, 2)))},
     "or flat": {"region": rectangles(((53, 13), (52, 14)), ((41, 1), (40, 1)))},
     "crosses": {"region": polygon((53, 13), (52, 16), (53, 16), (52, 13))},
-    "touches": {"region": polygon(*SQUARE, (52.9, 13), (52.5, 12))},
+    "touches": {"region": polygon(*SQUARE, (52.5, 14))},
     "or touches": {"region": polygon(*SQUARE, SQUARE[0])},
 }
 VALID = [
@@ -147,8 +147,8 @@ def test_a_points_y_must_be_on_its_curve(tmp_path, root):
 
 
 PLACES = {
-    840: [DENVER, (24.56, -81.78), (21.31, -157.86), (64.84, -147.72), (42.33, -83.05), (32.54, -117.03)],
-    276: [BERLIN, (48.57, 7.81), (54.18, 7.89), (47.42, 10.98)],
+    840: [DENVER, (24.56, -81.78), (21.31, -157.86), (64.84, -147.72), (41.88, -87.63), (34.05, -118.24)],
+    276: [BERLIN, (48.78, 9.18), (54.18, 7.89), (48.40, 10.90)],
     124: [(45.50, -73.57), (53.55, -113.49)],
     484: [(19.43, -99.13)],
     250: [(48.86, 2.35), (-20.88, 55.45)],
@@ -187,6 +187,8 @@ def test_margins_areas_states_and_a_bsm_with_two_positions(tmp_path, root):
         tmp_path,
         [
             under(countries(276), "verified", place=(48.58, 7.70)),  # Strasbourg, 8 km from the Rhine.
+            *(under(countries(276), "verified", place=edge) for edge in [(48.57, 7.81), (47.42, 10.98), (55.05, 8.41)]),
+            *(under(countries(840), "verified", place=edge) for edge in [(42.33, -83.05), (32.54, -117.03)]),
             under(countries(276), "outside_region", place=(48.69, 6.18)),  # Nancy.
             under(countries(65535), "verified", place=BERLIN),
             under(countries(65535), "outside_region", place=(46.7, 7.6)),

@@ -206,13 +206,13 @@ def test_a_damaged_state_file_is_reported_and_a_whole_draft_counts(rig, tmp_path
 
 def test_an_overheard_router_is_kept(rig, tmp_path, state):
     now = time.time()
-    validity = tuple(int((now + days * DAY) * reference_send.SECOND) for days in (-1, 1))
+    validity = tuple(int((now + days * DAY) * 10**6) for days in (-1, 1))
     anchor, host = authority(validity=validity), reference_send.new_host()
     RouterSite(tmp_path).install(anchor)
     station = Station(rig, tmp_path, form="/ethernet")
     station.judge(reference_send.path_advertisement(certify_router(host, anchor, validity=validity).der).frame())
     wait_until(has_file(state, "router"), "the file")
-    advertisement = host.frame(reference_send.RA, int(now * reference_send.SECOND), prefixes=[LINK])
+    advertisement = host.frame(reference_send.RA, int(now * 10**6), prefixes=[LINK])
     assert station.restart(signal.SIGKILL).judge(advertisement) == "verified"
 
 

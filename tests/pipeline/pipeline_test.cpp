@@ -149,9 +149,9 @@ TEST_CASE_METHOD(World, "a full duplicate memory refuses as overload") {
 TEST_CASE_METHOD(World, "messages that stay fresh for long leave room for the brief ones") {
   Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
   const auto denm = [&](WallTime time) { return traffic::sign_message(message(37, time), car); };
-  traffic::MessageSpec for_days = message(37);
+  traffic::MessageSpec for_days = message(131);
   for_days.expiry = wire::to_its_time(noon + 100h);
-  CHECK(verifier.judge(traffic::sign_message(for_days, car)).outcome == Outcome::verified);
+  CHECK(verifier.judge(traffic::sign_message(for_days, holder_of(131))).outcome == Outcome::verified);
   CHECK(verifier.judge(denm(noon)).outcome == Outcome::verified);
   CHECK(verifier.judge(denm(noon + 1ms)).outcome == Outcome::overload);
   CHECK(verifier.judge(denm(noon), noon + 590s).outcome == Outcome::duplicate);
@@ -284,15 +284,15 @@ TEST_CASE_METHOD(Timed, "live frames are let in however many certificates are in
 
 TEST_CASE_METHOD(World, "on demand a service that nobody wants costs no check but leaves its certificate") {
   Verifier verifier(trusted(), {.settings = {.on_demand = true}});
-  verifier.wanted_psids = {37};
+  verifier.wanted_psids = {36};
   CHECK(verifier.judge(bsm(car)).outcome == Outcome::skipped);
   CHECK(verifier.judge(hex("03")).outcome == Outcome::malformed);
   CHECK(verifier.jobs_done() == 0);
 
-  traffic::MessageSpec denm = message(37);
-  denm.with_certificate = false;
+  traffic::MessageSpec cam = message(36);
+  cam.with_certificate = false;
   verifier.receive(bsm(car));
-  CHECK(verifier.judge(traffic::sign_message(denm, car)).outcome == Outcome::verified);
+  CHECK(verifier.judge(traffic::sign_message(cam, car)).outcome == Outcome::verified);
   verifier.wanted_psids = {32};
   CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
 }

@@ -2,6 +2,7 @@
 #include "crypto/hash.hpp"
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/sample_messages.hpp"
 #include "wire/services.hpp"
 
 namespace v2xauth::test {
@@ -36,7 +37,7 @@ TEST_CASE_METHOD(World, "a good message is verified and the signed PSID picks th
   CHECK(judged.outcome == Outcome::verified);
   CHECK(judged.signature == Verdict::valid);
   CHECK(judged.scheme == scheme);
-  CHECK(as_text(judged.payload) == "application data");
+  CHECK(judged.payload == traffic::sample_message(service, noon));
   CHECK(judged.signer == to_hex(crypto::sha256(car.certificate)).substr(48));
 }
 
@@ -81,8 +82,10 @@ TEST_CASE_METHOD(World, "a certificate is known by its canonical form and a wron
   const ByteView x = ByteView(car.key.public_key().x).first(32);
   Bytes32 y = to_bytes32(ByteView(car.key.public_key().y).first(32));
   const Bytes compressed = joined({Bytes{static_cast<uint8_t>(0x82 + (y.back() & 1))}, x});
-  y[0] ^= GENERATE(uint8_t{0}, uint8_t{1});
   Verifier verifier(trusted());
+  Bytes32 wrong_y = y;
+  wrong_y[0] ^= 1;
+  CHECK(verifier.judge(replaced(bsm(car), compressed, joined({hex("84"), x, wrong_y}))).outcome == Outcome::bad_certificate);
   const Judged first = verifier.judge(forged(replaced(bsm(car), compressed, joined({hex("84"), x, y}))));
   CHECK(first.outcome == Outcome::bad_signature);
   const Judged second = verifier.judge(bsm(car, noon, false));
@@ -91,11 +94,13 @@ TEST_CASE_METHOD(World, "a certificate is known by its canonical form and a wron
 }
 
 TEST_CASE_METHOD(World, "an encryption key in the header is hashed in compressed form") {
-  const Bytes compressed = joined({hex("80 00 80 83"), Bytes(32, 0x11)});
+  const ByteView x = ByteView(car.key.public_key().x).first(32);
+  const ByteView y = ByteView(car.key.public_key().y).first(32);
+  const Bytes compressed = joined({hex("80 00 80"), Bytes{static_cast<uint8_t>(0x82 + (y.back() & 1))}, x});
   const Bytes packet = amended(bsm(car), car, [&](const Bytes& tbs) {
     return joined({replaced(tbs, hex("400120"), hex("420120")), compressed});
   });
-  const Bytes sent = replaced(packet, compressed, joined({hex("80 00 80 84"), Bytes(64, 0x11)}));
+  const Bytes sent = replaced(packet, compressed, joined({hex("80 00 80 84"), x, y}));
   CHECK(Verifier(trusted()).judge(sent).outcome == Outcome::verified);
 }
 
@@ -217,7 +222,7 @@ TEST_CASE_METHOD(World, "the signer needs the PSID and the framing must agree wi
 
   const auto cam_to_port = [&](uint16_t port) {
     traffic::MessageSpec spec = message(psid::cam);
-    spec.payload = traffic::single_hop_broadcast({}, port, hex("aa"));
+    spec.payload = traffic::single_hop_broadcast({}, port, traffic::sample_message(psid::cam, noon));
     return on_ethernet(traffic::geonetworking_frame(1, sign_message(spec, car)));
   };
   CHECK(cam_to_port(2002) == Outcome::not_permitted);
@@ -240,15 +245,16 @@ TEST_CASE_METHOD(World, "each service has its own freshness window") {
 }
 
 TEST_CASE_METHOD(World,
-                 "an expiry time replaces the age limit but not for a CAM or BSM nor past the certificate") {
+                 "an expiry time lengthens only a standing message and not past the certificate") {
   const auto [service, lifetime, fresh_for] = GENERATE(table<uint64_t, Microseconds, Microseconds>({
-      {psid::denm, 5h, 5h},
-      {psid::denm, 1s, 1s},
-      {psid::denm, 1000h, 167h},
-      {psid::cam, 5h, 2s},
+      {131, 5h, 5h},
+      {131, 1s, 1s},
+      {131, 1000h, 167h},
+      {130, 5h, 30s},
       {psid::bsm, 5h, 30s},
       {psid::bsm, 1s, 1s},
   }));
+  car = holder_of(service);
   traffic::MessageSpec spec = message(service);
   spec.expiry = to_its_time(noon + lifetime);
   CHECK(Verifier(trusted()).judge(sign_message(spec, car), noon + fresh_for).outcome == Outcome::verified);

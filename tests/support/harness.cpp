@@ -141,6 +141,10 @@ traffic::Credential World::new_car() const {
   return traffic::issue_pseudonym(pki.authority, traffic::vehicle_permissions(), noon);
 }
 
+traffic::Credential World::holder_of(uint64_t psid) const {
+  return traffic::issue(traffic::pseudonym_spec(pki.authority, {{psid}}, noon), &pki.authority);
+}
+
 traffic::MessageSpec message(uint64_t psid, WallTime generated) {
   const wire::Service& service = wire::service_of(psid);
   traffic::MessageSpec spec{.psid = psid,

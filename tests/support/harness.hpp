@@ -99,6 +99,7 @@ struct World {
   traffic::Credential car = new_car();
 
   traffic::Credential new_car() const;
+  traffic::Credential holder_of(uint64_t psid) const;
   std::vector<traffic::Credential> trusted() const { return {pki.root, pki.authority}; }
 };
 

@@ -69,7 +69,7 @@ TEST_CASE_METHOD(Entitling, "a list in the directory needs a known signer and gr
   traffic::MessageSpec by_digest{.psid = wire::psid::etsi_crl,
                                  .payload = traffic::encode_revocation_list(empty_list(ListKind::etsi))};
   by_digest.with_certificate = false;
-  CHECK_THROWS_WITH(loading(traffic::sign_message(by_digest, usurper)),
+  CHECK_THAT(loading(traffic::sign_message(by_digest, usurper)).warnings.at(0),
                     mentions("is not in the trust directory"));
 }
 

@@ -1,8 +1,11 @@
 #include "trust/regions/region.hpp"
 
+#include <numbers>
+
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
+#include "tools/traffic/sample_messages.hpp"
 #include "wire/services.hpp"
 
 namespace v2xauth::test {
@@ -141,18 +144,19 @@ TEST_CASE_METHOD(Regional,
     traffic::MessageSpec spec = message(source ? wire::psid::cam : wire::psid::bsm);
     if (source)
       spec.payload = traffic::single_hop_broadcast(
-          {.latitude = source->latitude, .longitude = source->longitude}, 2001, hex("aa"));
+          {.latitude = source->latitude, .longitude = source->longitude}, 2001, traffic::sample_message(wire::psid::cam, noon));
     spec.location = location;
     const Judged judged =
         Verifier(trusted(), {.policy = {.site = {site}}}).judge(traffic::sign_message(spec, signer));
-    CHECK(judged.outcome == (judged.region == "outside" ? Outcome::outside_region : Outcome::verified));
+    CHECK(judged.outcome == (judged.region == "inside" ? Outcome::verified : Outcome::outside_region));
     return judged.region;
   };
   const wire::Position unknown{900'000'001, 0};
-  CHECK(region(here, elsewhere, elsewhere) == "inside");
-  CHECK(region(elsewhere, here, here) == "outside");
+  CHECK(region(here, {}, elsewhere) == "inside");
+  CHECK(region(elsewhere, {}, here) == "outside");
   CHECK(region({}, here, elsewhere) == "inside");
-  CHECK(region(unknown, elsewhere, here) == "outside");
+  CHECK(region({}, elsewhere, here) == "outside");
+ CHECK(region(unknown, {}, elsewhere) == "outside");
   CHECK(region({}, {}, here) == "inside");
   CHECK(region({}, unknown, elsewhere) == "outside");
   CHECK(region({}, {}, {}) == "unchecked");
@@ -166,7 +170,7 @@ TEST_CASE_METHOD(Regional, "a message must lie in every region of its chain") {
   };
   CHECK(judge({}, {.countries = {trust::NamedRegion{40}, trust::NamedRegion{276}}}).region == "inside");
   CHECK(judge({}, {.countries = {{40}}}).outcome == Outcome::outside_region);
-  CHECK(judge(circle(here, 10), {here}).region == "unchecked");
+  CHECK(judge(circle(here, 10), {here}).region == "inside");
   CHECK(judge(circle(here, 10), {here, {trust::NamedRegion{276}}}).region == "inside");
   CHECK(judge(circle(here, 10), {here, {trust::NamedRegion{40}}}).outcome == Outcome::outside_region);
   CHECK(judge(countries({276, 40}), {.countries = {trust::NamedRegion{276}}}).outcome ==
@@ -175,12 +179,20 @@ TEST_CASE_METHOD(Regional, "a message must lie in every region of its chain") {
 
 TEST_CASE_METHOD(Regional, "a region that is not well formed or too intricate is refused") {
   const auto outcome = [&](const Bytes& region) {
-    return Verifier(trusted()).judge(bsm(below(pki.authority, region))).outcome;
+    return Verifier(trusted(), {.policy = {.site = {here}}}).judge(bsm(below(pki.authority, region))).outcome;
   };
   CHECK(outcome(polygon({here, elsewhere})) == Outcome::malformed);
   CHECK(outcome(circle({900'000'001, 0}, 5)) == Outcome::malformed);
-  CHECK(outcome(polygon(std::vector(64, here))) == Outcome::verified);
-  CHECK(outcome(polygon(std::vector(65, here))) == Outcome::unsupported);
+  const auto around_here = [&](int corners) {
+    std::vector<wire::Position> points;
+    for (int i = 0; i < corners; ++i) {
+      const double angle = 2 * std::numbers::pi * i / corners;
+      points.push_back(at(48.75 + std::sin(angle), 11.43 + std::cos(angle)));
+    }
+    return polygon(points);
+  };
+  CHECK(outcome(around_here(64)) == Outcome::verified);
+  CHECK(outcome(around_here(65)) == Outcome::unsupported);
 }
 
 }  // namespace

@@ -125,12 +125,11 @@ TEST_CASE_METHOD(Revoking, "an IEEE list may be signed by one whom its CRACA has
 
 TEST_CASE_METHOD(Revoking, "a revocation list that cannot be applied stops start-up and says why") {
   const auto complaint = [&](const Bytes& list, const char* reason) {
-    CHECK_THROWS_WITH(under(list, car), mentions("revocation list") && mentions(reason));
+    CHECK_THROWS_WITH(under(list, car), mentions("should hold a list") && mentions(reason));
   };
   const Bytes good = revoking(Kind::etsi, car, pki.root);
   complaint(forged(good), "signature does not match");
   complaint({good.begin(), good.end() - 1}, "cut short");
-  complaint(revoking(Kind::etsi, car, World().pki.root), "is not in the trust directory");
   complaint(revoking(Kind::etsi, car, pki.authority), "does not hold PSID 622");
   complaint(revoking(Kind::hashes, car, car), "does not hold PSID 256");
   complaint(amended(good, pki.root,
@@ -221,13 +220,15 @@ TEST_CASE_METHOD(
   Verifier verifier(load({pki.root.certificate, pki.authority.certificate,
                           traffic::sign_revocation_list(linkage_list(10, devices), pki.root)},
                          {.now = noon, .has_deadlines = has_deadlines}));
-  CHECK(verifier.judge(forged(bsm(pseudonym("car", 11, 0)))).outcome == Outcome::revoked);
-  const Credential later = pseudonym("car", 50, 0);
+  const auto current = static_cast<uint16_t>(trust::likely_period(linkage_list(10, {}), wall_now()));
+  const auto far = static_cast<uint16_t>(current + 40);
+  CHECK(verifier.judge(forged(bsm(pseudonym("car", current, 0)))).outcome == Outcome::revoked);
+  const Credential later = pseudonym("car", far, 0);
   CHECK(verifier.judge(forged(bsm(later))).outcome == Outcome::bad_signature);
   CHECK(verifier.judge(bsm(later)).outcome == (has_deadlines ? Outcome::overload : Outcome::revoked));
   while (verifier.judge(bsm(later)).outcome == Outcome::overload) std::this_thread::sleep_for(1ms);
   CHECK(verifier.records().back().outcome == Outcome::revoked);
-  CHECK(verifier.judge(bsm(pseudonym("van", 50, 0))).outcome == Outcome::verified);
+  CHECK(verifier.judge(bsm(pseudonym("van", far, 0))).outcome == Outcome::verified);
 }
 
 TEST_CASE_METHOD(Revoking, "under deadlines not even a short list is expanded for a forgery") {
@@ -244,11 +245,12 @@ TEST_CASE_METHOD(Revoking, "under deadlines not even a short list is expanded fo
 }
 
 TEST_CASE_METHOD(Revoking, "a signer cannot fill the duplicate memory against the list that revokes it") {
-  const Credential listed = ticket();
+  constexpr uint64_t tim = 131;
+  const Credential listed = traffic::issue(traffic::pseudonym_spec(pki.root, {{36}, {37}, {tim}}, noon), &pki.root);
   Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
-  for (const uint64_t psid : {wire::psid::cam, uint64_t{37}})
+  for (const uint64_t psid : {wire::psid::cam, wire::psid::denm})
     REQUIRE(verifier.judge(traffic::sign_message(message(psid), listed)).outcome == Outcome::verified);
-  traffic::MessageSpec for_days = message(37);
+  traffic::MessageSpec for_days = message(tim);
   for_days.expiry = wire::to_its_time(noon + 100h);
   REQUIRE(verifier.judge(traffic::sign_message(for_days, listed)).outcome == Outcome::verified);
   const Bytes list = revoking(Kind::etsi, listed, pki.root);
@@ -288,14 +290,15 @@ TEST_CASE_METHOD(Revoking, "a new list reaches a signer that is cached and even 
         (is_heard ? Outcome::revoked : Outcome::verified));
 }
 
-TEST_CASE_METHOD(Revoking, "a list on the air counts only if it is verified and its signer is entitled") {
+TEST_CASE_METHOD(Revoking, "a list on the air counts only if its signature is good and its signer is entitled") {
   const Credential pretender = list_signer({wire::psid::etsi_crl});
   const Credential listed = ticket();
   Verifier verifier(trusted());
   CHECK(verifier.judge(forged(revoking(Kind::etsi, listed, pki.root))).outcome == Outcome::bad_signature);
   CHECK(verifier.judge(revoking(Kind::etsi, listed, pretender)).outcome == Outcome::not_permitted);
-  CHECK(verifier.judge(revoking(Kind::hashes, listed, pki.root), noon + 1000h).outcome == Outcome::stale);
   CHECK(verifier.judge(bsm(listed)).outcome == Outcome::verified);
+  CHECK(verifier.judge(revoking(Kind::hashes, listed, pki.root), noon + 1000h).outcome == Outcome::stale);
+  CHECK(verifier.judge(bsm(listed, noon + 1ms)).outcome == Outcome::revoked);
 }
 
 TEST_CASE_METHOD(Revoking, "lists on the air add up in any order and count until the next is due") {
@@ -318,9 +321,9 @@ TEST_CASE_METHOD(Revoking, "a list is found in any text and stops start-up where
   const auto outcome = [&](const std::string& text) { return under(joined({as_bytes(text)}), listed); };
   for (const std::string& text : {to_hex(list), base64(list)}) {
     CHECK(outcome("# fetched today\r\n" + text + " # the end") == Outcome::revoked);
-    CHECK_THROWS_WITH(outcome(text.substr(0, 101)), mentions("may be a revocation list"));
+    CHECK_THROWS_WITH(outcome(text.substr(0, 101)), mentions("should hold a list"));
     CHECK_THROWS_WITH(outcome(std::string(text).append("\n?").append(text)),
-                      mentions("may be a revocation list"));
+                      mentions("should hold a list"));
   }
   CHECK(under(joined({car.certificate, as_bytes("\n"), list}), listed) == Outcome::revoked);
 }

@@ -30,7 +30,7 @@ def build(checks: list[Check]) -> None:
         "git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT
     ).stdout.splitlines():
         content = (ROOT / file).read_bytes()
-        if file.startswith(("daemon/", "gpu/")):
+        if file.startswith(("daemon/", "gpu/", "tools/cli/")):
             content = with_switches(file, content.decode(), checks).encode()
         if not (SOURCE / file).exists() or (SOURCE / file).read_bytes() != content:
             (SOURCE / file).parent.mkdir(parents=True, exist_ok=True)

@@ -11,19 +11,48 @@ SEARCHED = """
     daemon/trust/chain_rules.cpp daemon/trust/examiner.cpp daemon/trust/message_rules.cpp
     daemon/trust/permissions.cpp daemon/trust/revocations.cpp daemon/trust/router_paths.cpp
     daemon/trust/trust_directory.cpp daemon/trust/trust_lists.cpp daemon/trust/cga.cpp
-    daemon/trust/revocation_scope.cpp
+    daemon/trust/revocation_scope.cpp daemon/trust/certificate_rules.cpp daemon/content/*pp
 """.split()
 REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'
     r"|return (bad|not_entitled|duplicate|trust::bad_key|note_problem)\("
     r"|refusal\w* = std::move|in\.(malformed|unsupported)|cannot_apply|flaw = |flag_invalid|throw Error"
+    r"|return (against_profile|wrong_y|reason_for|check_not_foreign)\(|[. ](claim|unknown_addition|fail)\("
 )
 PASSAGE = re.compile(r"\s*(return std::nullopt|continue);")
 
 # The rest, by file. With "!" in front, the check passes when the expression is true.
 LISTED = {
     "daemon/base/files.cpp": ["!(file.st_mode & (S_IROTH | S_IWOTH | S_IWGRP)) == 0"],
-    "daemon/wire/dot2_data.cpp": ["depth > limits::nesting"],
+    "daemon/wire/dot2_data.cpp": [
+        "depth > limits::nesting",
+        "!rest.is_on_earth()",
+        "has_learning_request) in.malformed",
+    ],
+    "daemon/wire/services.cpp": ["!std::ranges::count(btp_ports, port) > 0"],
+    "daemon/content/message_walk.hpp": ["!table_.allows(ssp_, name)"],
+    "daemon/content/check.cpp": ["!permission.kind == wire::Permission::Kind::bitmap"],
+    "daemon/schemes/freshness.cpp": ["window.is_binding", "!service.is_standing()"],
+    "daemon/app/state/state_directory.cpp": [
+        "!version <= state_version",
+        "!same_bytes(crypto::sha256(ByteView(*content).first(size)), ByteView(*content).subspan(size))",
+        "flock(lock_.get(), LOCK_EX | LOCK_NB) != 0",
+    ],
+    "daemon/app/state/trace_file.cpp": [
+        "settings_.may_have_a_past",
+        "sum != words[format::sum_before]",
+        "words[format::boot] != boot_",
+        "words[format::filing] != settings_.filing",
+    ],
+    "daemon/trust/regions/region.cpp": ["!listed.covers(candidate)", "!Shape(region).contains(*position)"],
+    "daemon/trust/trust_scan.cpp": ["is_named_as_a_list(file.path)", "file.copy.has_lists() && !file.content.has_lists()"],
+    "daemon/trust/trust_directory.cpp": [
+        "only_anchors_ != nullptr && !only_anchors_->contains(hash)",
+        "deletes_authorities(earlier)",
+        "file.exists && earlier.revocations",
+        "refusal && !has_no_anchor(*refusal)",
+    ],
+    "tools/cli/listen.cpp": ["now > deadline"],
     "daemon/crypto/ec/signatures.hpp": ["!is_scalar(r)", "!is_scalar(s)", "!x_matches)"],
     "daemon/crypto/ec/points.hpp": [
         "!less(x, C::prime.value) ||",
@@ -70,7 +99,7 @@ LISTED = {
     ],
     "daemon/trust/revocations.cpp": ["!all_answered)"],
     "daemon/trust/revocation_scope.cpp": ["!link->is_known_as(scope.authority)"],
-    "daemon/trust/router_paths.cpp": ["!signer == issuer_key", "!x509::has_signed(node.certificate, list)"],
+    "daemon/trust/router_paths.cpp": ["!x509::has_signed(issuer, list)", "!x509::has_signed(node.certificate, list)"],
     "daemon/trust/trust_lists.cpp": ["!may_add ||", "command.role == Role::manager))"],
     "daemon/trust/x509.cpp": [
         "!X509_verify_cert(context.get()) == 1",
@@ -89,7 +118,8 @@ LISTED = {
     "daemon/schemes/send_history.cpp": ["!std::chrono::abs(present - *heard) <= nonce_lifetime"],
     "daemon/pipeline/duplicate_memory.cpp": [
         "was_forgotten(span))",
-        "!quota_.take(sighting.signer, span.last, sighting.present)",
+        "!quota_.take(tag_of(key), span.last, sighting.present, share)",
+        "span.last <= bar->second.span.last) return Admission",
         "slice->first.last >= present - clock_spread",
     ],
     "daemon/pipeline/last_checks.cpp": [

@@ -29,7 +29,7 @@ class MessageWalk : public UperReader {
   /// The walk ends at the first claim that is denied.
   void claim(std::string_view name) {
     if (!ok() || table_.allows(ssp_, name)) return;
-    denied_ = name;
+    denied_ += name;
     fail("a claim is denied");
   }
   /// Empty if no claim was denied.

@@ -44,10 +44,17 @@ class UperReader {
     const size_t first_byte = position_ / 8;
     skip(count);
     if (!ok()) return 0;
-    const uint64_t window = big_endian(bytes_.subspan(first_byte, (position_ + 7) / 8 - first_byte));
-    return static_cast<uint32_t>(window >> (-position_ % 8) & ((uint64_t{1} << count) - 1));
+    // Eight bytes are one load. Those past the field are shifted out.
+    const size_t window_bytes = std::min<size_t>(bytes_.size() - first_byte, 8);
+    const uint64_t window = big_endian(bytes_.subspan(first_byte, window_bytes));
+    const size_t bits_past = 8 * (first_byte + window_bytes) - position_;
+    return static_cast<uint32_t>(window >> bits_past % 64 & ((uint64_t{1} << count) - 1));
   }
-  bool flag() { return bits(1) != 0; }
+  bool flag() {
+    const size_t place = position_;
+    skip(1);
+    return ok() && (bytes_[place / 8] & 0x80U >> place % 8) != 0;
+  }
   Presence presence(unsigned count) { return {bits(count), count}; }
 
   /// Skips those of the next OPTIONAL fields that are present.

@@ -103,6 +103,9 @@ std::optional<Refusal> Dot2Message::check_permission(const trust::Certificate& s
 
 std::optional<Refusal> Dot2Message::check_place(const trust::Chain& chain, const trust::Site& site,
                                                 trust::Atlas& atlas) {
+  if (std::ranges::none_of(chain,
+                           [](const trust::Certificate* link) { return link->fields().region.has_value(); }))
+    return std::nullopt;
   // A BSM's position is that of its core data. A header that gives another cannot excuse it.
   const std::optional<wire::Position> core = content::bsm_position(packet_.record.payload.value());
   std::optional<trust::Whereabouts> found;

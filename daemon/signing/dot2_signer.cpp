@@ -26,6 +26,8 @@ class Dot2Signer final : public Signer {
   void check(const Message& message) const override {
     require(trust::check_validity(certificate_, wire::to_its_time(message.time.value_or(wall_now()))));
     check_payload_size(message, credential_.certificate.size());
+    if (message.psid == wire::psid::denm && !message.position)
+      throw Error("receivers would refuse the message: a DENM must have a location");
     if (!message.has_headers) return;
     if (!wire::service_of(message.psid).signs_geonetworking_headers())
       throw Error(fmt::format("messages of PSID {} have no GeoNetworking headers", message.psid));

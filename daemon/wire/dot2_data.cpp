@@ -46,12 +46,12 @@ std::optional<Position> read_location(Reader& in) {
   return std::nullopt;
 }
 
-HeaderInfo read_header(Reader& in) {
+void read_header(Reader& in, HeaderInfo& header) {
   enum Extension { inline_request, requested_certificate, functional_type };
   in.entering("1609.2 header");
   coer::Presence present(in, 7);
   const bool extended = present.next();
-  HeaderInfo header{.psid = coer::read_unsigned(in)};
+  header.psid = coer::read_unsigned(in);
   if (present.next()) header.generation_time = in.u64();
   if (present.next()) header.expiry_time = in.u64();
   header.has_location = present.next();
@@ -74,7 +74,6 @@ HeaderInfo read_header(Reader& in) {
   if (header.generation_time && header.expiry_time && *header.expiry_time <= *header.generation_time) {
     in.malformed("the expiry time is not after the generation time");
   }
-  return header;
 }
 
 void read_signer(Reader& in, SignedData& data) {
@@ -125,7 +124,7 @@ SignedData read_signed_content(Reader& in, size_t depth) {
   data.hash = read_hash_algorithm(in);
   const ByteView start = in.rest();
   data.payload = read_payload(in, depth);
-  data.header = read_header(in);
+  read_header(in, data.header);
   data.to_be_signed = in.since(start);
   read_signer(in, data);
   in.entering("1609.2 signature");

@@ -11,8 +11,10 @@ from reference_trust import Trust
 from reference_wire import SECOND, Message, read_geonetworking, unwrap
 
 UNIX_TO_ITS = (5 - 1_072_915_200) * SECOND
-BSM, CAM = 32, 36
-ETSI_PSIDS = {CAM, 37, *range(137, 142), *range(622, 625), *range(637, 640), 540801, 540802}
+BSM, CAM, DENM, TIM = 32, 36, 37, 131
+# How a payload of each service opens. What an SSP allows is compared with other decoders in test_ssp.py.
+OPENINGS = {BSM: b"\x00\x14", TIM: b"\x00\x1f", CAM: b"\x02\x02", DENM: b"\x02\x01"}
+ETSI_PSIDS = {CAM, DENM, *range(137, 142), *range(622, 625), *range(637, 640), 540801, 540802}
 PSID_OF_PORT = {2001: CAM, 2002: 37, 2003: 138, 2004: 137}
 FIELDS = (
     "scheme",
@@ -40,8 +42,23 @@ def freshness_fault(message, signer, now):
     last = message.generated + (2 * SECOND if message.psid == CAM else oldest)
     if message.expiry is not None:
         expiry = min(message.expiry, signer.end)
-        last = min(last, expiry) if message.psid in (BSM, CAM) else expiry
+        last = min(last, expiry) if message.psid == BSM else expiry
     return "stale" if now > last else "future" if message.generated > now + ahead else None
+
+
+def breaks_its_service(message, payload):
+    if message.psid == CAM and (message.expiry or message.location):
+        return True
+    if message.psid == DENM and (message.expiry or not message.location or not message.certificate):
+        return True
+    return not payload.startswith(OPENINGS.get(message.psid, b""))
+
+
+def bsm_position(payload):
+    """Its latitude starts 82 bits into the frame, if the frame's length takes one byte."""
+    number = int.from_bytes(payload[:19], "big") >> 7
+    latitude, longitude = (number >> 32) % 2**31 - 900_000_000, number % 2**32 - 1_799_999_999
+    return (latitude / 1e7, longitude / 1e7) if latitude <= 900_000_000 else None
 
 
 class Verifier:
@@ -75,14 +92,15 @@ class Verifier:
 
         chain, key = self.trust.chain(signer), self.trust.key(signer)
         valid = has_signed(key, signer.encoding, message.signed, message.signature)
-        position = message.location or source or self.position
-        region = locate([certificate.region for certificate in chain], position, self.countries)
+        position = (message.psid == BSM and bsm_position(payload)) or message.location or source
+        region = locate([certificate.region for certificate in chain], position, self.countries, self.position)
         framed_as = {wsmp_psid, PSID_OF_PORT.get(port)} - {None}
         outcome = (
             self.chain_fault(signer.id)
             or (not signer.start <= message.generated < signer.end and "outside_validity")
             or ((message.psid not in signer.permissions or framed_as - {message.psid}) and "not_permitted")
-            or (region == "outside" and "outside_region")
+            or (breaks_its_service(message, payload) and "not_permitted")
+            or (region in ("outside", "unchecked") and "outside_region")
             or freshness_fault(message, signer, message.generated if now is None else now)
             or ((signer.id, message.signed) in self.seen and "duplicate")
             or ("verified" if valid else "bad_signature")

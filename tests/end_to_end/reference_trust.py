@@ -12,7 +12,10 @@ IEEE_CRL, ETSI_CRL, TRUST_LIST = 256, 622, 624
 
 
 def masked(value, mask):
-    return [v & m for v, m in zip(value, mask, strict=True)] if len(value) == len(mask) else None
+    """None if the value lacks a byte in which the mask fixes a bit."""
+    if any(mask[len(value) :]):
+        return None
+    return [v & m for v, m in zip([*value, *bytes(len(mask))], mask, strict=False)]
 
 
 def allows_ssp(allowed, ssp):

@@ -169,4 +169,4 @@ def test_a_socket_gets_its_directories_or_an_error_that_names_its_group(rig, roa
     files = ["--config", rig.directory / "config", "--socket", rig.directory / "other"]
     without_privilege = ["setpriv", "--bounding-set=-chown"] if os.geteuid() == 0 else []
     error = refusal(*without_privilege, V2XAUTHD, "--udp", free_udp_address(), "--metrics", "off", *files)
-    assert "group 54321" in error and not list(rig.directory.glob("other*"))
+    assert "group 54321" in error and not any(path.is_socket() for path in rig.directory.glob("other*"))

@@ -11,7 +11,7 @@ import pytest
 from conftest import verify
 from rig import V2XAUTH, run
 
-# On the default clock.
+# On the default clock, at a site in the US. The first of the TIMs from ISS has text in place of a TIM.
 OUTCOMES = {
     "eu-car-cam-ethernet": {"unknown_issuer": 9},
     "eu-noncanonical-cert": {"unknown_issuer": 1},
@@ -24,7 +24,7 @@ OUTCOMES = {
     "eu-ectl-l2-brainpool384": {"verified": 1},
     "us-commsignia-bsm-map-tim": {"unknown_signer": 1, "unknown_issuer": 661},
     "us-implicit-psid-not-permitted": {"unknown_issuer": 1},
-    "us-iss-tim-implicit-chain": {"verified": 2, "duplicate": 1},
+    "us-iss-tim-implicit-chain": {"not_permitted": 1, "verified": 1, "duplicate": 1},
     "us-link-layers": {"unknown_signer": 2},
     "us-wyoming-bsm-tim": {"unknown_signer": 4, "unknown_issuer": 460},
 }
@@ -32,7 +32,7 @@ OUTCOMES = {
 
 def run_case(case, *flags):
     trust = ["--trust", case / "trust"] if (case / "trust").is_dir() else []
-    return verify(next(case.glob("input.*")), "--signed-bytes", *trust, *flags)
+    return verify(next(case.glob("input.*")), "--signed-bytes", "--country", "US", *trust, *flags)
 
 
 def unsecured_data(record):
@@ -117,3 +117,27 @@ def test_the_summary_says_how_far_the_clock_is_off_and_its_advice_works(corpus):
     report = run(V2XAUTH, "verify", case / "input.pcap", "--trust", case / "trust", check=False).stdout
     assert "5.0 s behind the clock, as if they left out the leap seconds" in report
     assert run_case(case, *re.search(r"--clock-offset-ms \S+", report)[0].split())[0] == 0
+
+
+def test_a_real_tim_needs_to_know_the_sites_country(corpus):
+    case = corpus / "us-iss-tim-implicit-chain"
+    for flags, words in (([], "set site.country or --country"), (["--country", "Germany"], "this site is")):
+        record = verify(case / "input.hex", "--trust", case / "trust", *flags)[1][1]
+        assert record["outcome"] == "outside_region" and words in record["detail"]
+
+
+def test_a_real_cam_verifies_up_to_the_european_list_until_its_manager_ends(corpus):
+    case = corpus.parent / "pki/eu-l0-full-chain"
+    _, [record] = run_case(case)
+    assert (record["outcome"], record["content"]) == ("verified", "ssp")
+    _, [record] = run_case(case, "--clock", "2025-05-15")
+    assert record["outcome"] == "unknown_issuer" and "ended at 2025-05-14" in record["detail"]
+
+
+def test_real_lists_load_or_parse(corpus):
+    pki = corpus.parent / "pki"
+    for directory, name in (("eu-l0-lists", "ectl-22.oer"), ("us-iss-production", "CRL-2020-2025.oer")):
+        run(V2XAUTH, "inspect", pki / directory / name, "--trust", pki / directory, "--clock", "2025-06-01")
+    for file in (pki / "us-openscms").iterdir():
+        report = run(V2XAUTH, "inspect", file, check=False)
+        assert "IEEE 1609.2.1" in report.stdout and "malformed" not in report.stdout

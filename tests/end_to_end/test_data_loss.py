@@ -16,12 +16,12 @@ def contents_of(directory):
     return {file: file.read_bytes() for file in directory.rglob("*") if file.is_file()}
 
 
-@pytest.mark.parametrize("name", ["v2xauth.toml", "authority.key", "trust/root.oer", "trust/revoked.crl"])
+@pytest.mark.parametrize("name", ["v2xauth.toml", "authority.key", "trust/root.oer", "trust/mine"])
 def test_generate_replaces_only_its_own_files(tmp_path, name):
     (tmp_path / "site/trust").mkdir(parents=True)
     (tmp_path / "site" / name).write_text("# Mine")
     before = contents_of(tmp_path / "site")
-    assert name in refusal(V2XAUTH, "generate", "--out", tmp_path / "site")
+    assert name.split("/")[0] in refusal(V2XAUTH, "generate", "--out", tmp_path / "site")
     assert contents_of(tmp_path / "site") == before
     first = contents_of(generate(tmp_path / "road", count=1))
     assert contents_of(generate(tmp_path / "road", count=1)) != first

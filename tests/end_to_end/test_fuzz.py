@@ -62,5 +62,7 @@ def test_the_pipeline_target_notices_a_verified_message_that_is_not_the_sites(si
 
 
 def test_the_stored_keys_lists_and_frames_still_open_and_verify(site):
-    status, records = verify(site / "traffic.pcap", "--config", site / "v2xauth.toml", "--clock", "message")
-    assert (status, len({record["scheme"] for record in records})) == (0, 6)
+    _, records = verify(site / "traffic.pcap", "--config", site / "v2xauth.toml", "--clock", "message")
+    assert len({record["scheme"] for record in records}) == 6
+    # That frame is from Germany, under a certificate for the United States.
+    assert [(r["frame"], r["outcome"]) for r in records if r["outcome"] != "verified"] == [(40, "outside_region")]

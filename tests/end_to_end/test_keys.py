@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from conftest import refusal
+from dot2_packets import bsm, cam, denm, with_btp
 from reference_keys import new_rapid, read_key, write_key
 from rig import ROOT, V2XAUTH, V2XAUTHD, run
 from scheme_tools import NOW, iso, judge, outcomes, pki, sign
@@ -207,18 +208,21 @@ def test_sign_makes_ieee_and_etsi_messages(tmp_path):
     pki("root", "--out", tmp_path / "trust/root")
     pki("ticket", "--out", tmp_path / "car", "--issuer", tmp_path / "trust/root")
     car = [tmp_path / "car.key", "--certificate", tmp_path / "car.oer"]
-    for psid, scheme in ((32, "ieee"), (36, "etsi"), (37, "etsi")):
-        packets = sign(*car, "--lines", "--location", "48.7,11.4", psid=psid, input="one\ntwo\n")
+    for psid, scheme, make in ((32, "ieee", bsm), (36, "etsi", cam), (37, "etsi", denm)):
+        payloads = [make(), make()]
+        lines = "\n".join(payload.hex() for payload in payloads)
+        packets = sign(*car, "--hex", "--location", "48.7,11.4", psid=psid, input=lines)
         records = judge(packets, "--trust", tmp_path / "trust")
         assert [
             (record["outcome"], record["scheme"], bytes.fromhex(record["payload"])) for record in records
-        ] == [("verified", scheme, payload) for payload in (b"one", b"two")]
+        ] == [("verified", scheme, payload) for payload in payloads]
+    assert "a DENM must have a location" in why_not_signed(*car, psid=37)
     assert "does not hold PSID 137" in why_not_signed(*car)
     assert "certificate runs from" in why_not_signed(*car, "--time", iso(NOW), psid=32)
     assert "would refuse" in why_not_signed(*car, "--has-headers", psid=36)
-    to_the_port_of_denms = "2050020000050100" + "00" * 28 + "07d20000" + "2a"
+    to_the_port_of_denms = with_btp(2002, denm()).hex()
     assert outcomes(
-        sign(*car, "--has-headers", "--hex", psid=37, input=to_the_port_of_denms),
+        sign(*car, "--has-headers", "--hex", "--location", "48,11", psid=37, input=to_the_port_of_denms),
         "--trust",
         tmp_path / "trust",
     ) == ["verified"]

@@ -159,13 +159,14 @@ def test_datagrams_of_every_form_arrive_by_ipv6_and_multicast(network, tmp_path,
     network.run("ip", "route", "add", "239.0.0.0/8", "dev", "radio")
     road = generate(tmp_path, scheme="ieee", count=5)
     frames = [frame for _, frame in read_pcap(road / "traffic.pcap")]
-    geonetworking = bytes.fromhex("12000501")
+    european = generate(tmp_path / "europe", count=1)
+    (road / "trust/europe").symlink_to(european / "trust")
     datagrams = [
         frames[0],
         frames[1][14:],
         b"\x01" + frames[2][14:],
         frames[3][19:],
-        geonetworking + frames[4][19:],
+        read_pcap(european / "traffic.pcap")[0][1][14:],
     ]
     daemon = Daemon(network, ["--udp", listen, "--trust", road / "trust", "--clock", "message", *PATIENT])
     network.run(sys.executable, "-c", SEND_DATAGRAMS, target, *(datagram.hex() for datagram in datagrams))

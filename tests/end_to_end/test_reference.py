@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 import shutil
 from datetime import datetime, timedelta, timezone
 
@@ -9,6 +10,7 @@ import pytest
 
 import reference
 from conftest import verify
+from dot2_packets import bsm, cam, denm
 from pcap import read_pcap, write_pcap
 from rig import V2XAUTH, generate, run
 
@@ -77,10 +79,12 @@ class Pki:
 
     def frame(self, signer, psid=32, flags="", made=0, age=0, wsmp_psid=None):
         """Made that many seconds after NOON, and captured at that age."""
-        self.files += 1
-        command = (
-            f"message --signer {signer} --psid {psid} --payload {self.files:04x} --time {at(made)} {flags}"
-        )
+        if psid == 32:
+            place = re.search(r"--location (\S+),(\S+)", flags)
+            payload = bsm(map(float, place.groups())) if place else bsm()
+        else:
+            payload = {35: lambda: b"any" + bsm(), 36: cam, 37: denm}[psid]()
+        command = f"message --signer {signer} --psid {psid} --payload {payload.hex()} --time {at(made)} {flags}"
         packet = bytes.fromhex(self.run(command))
         if psid in reference.ETSI_PSIDS:
             header = bytes.fromhex("894712000501")
@@ -118,13 +122,13 @@ def check_tickets(pki, outcomes):
 
 def test_the_reference_verifies_a_real_implicit_chain(corpus):
     case = corpus / "us-iss-tim-implicit-chain"
-    verifier = reference.Verifier(case / "trust")
+    verifier = reference.Verifier(case / "trust", [840])
     packets = [bytes.fromhex(line) for line in (case / "input.hex").read_text().split()]
-    damaged = verifier.judge_packet(forged((0, packets[0]))[1])
+    damaged = verifier.judge_packet(forged((0, packets[1]))[1])
     records = [verifier.judge_packet(packet) for packet in packets]
     assert [r["outcome"] for r in (damaged, *records)] == [
         "bad_signature",
-        "verified",
+        "not_permitted",
         "verified",
         "duplicate",
     ]
@@ -133,7 +137,8 @@ def test_the_reference_verifies_a_real_implicit_chain(corpus):
     assert [(r["signer"], r["signature"]) for r in records] == [
         (r["signer_id"], r["signature"]) for r in rows
     ]
-    assert [reference.essence(r) for r in verify(case / "input.hex", "--trust", case / "trust")[1]] == records
+    _, own = verify(case / "input.hex", "--trust", case / "trust", "--country", 840)
+    assert [reference.essence(record) for record in own] == records
 
 
 @pytest.mark.parametrize("curve", CURVES)
@@ -242,7 +247,7 @@ def test_regions_nest_and_hold_the_message(pki):
 @pytest.mark.parametrize(
     ("site", "outcome"),
     [
-        ({}, "verified"),
+        ({}, "outside_region"),
         ({"countries": [276, 840], "position": (48.0, 11.0)}, "verified"),
         ({"countries": [124], "position": (52.0, 13.0)}, "outside_region"),
     ],
@@ -255,6 +260,8 @@ def test_the_site_answers_where_the_message_cannot(pki, site, outcome):
     cases = [(pki.frame("us"), outcome), (pki.frame("round"), outcome), (pki.frame("round", 36), outcome)]
     cases += [
         (pki.frame("round", 36, f"--location {HERE}"), "verified"),
+        (pki.frame("us", 32, "--location 39.7,-105"), "verified"),
+        (pki.frame("us", 32, f"--location {HERE}"), "outside_region"),
         (pki.frame("wider"), "bad_certificate"),
     ]
     check(pki, cases, **site)
@@ -326,15 +333,14 @@ def test_freshness_ends_on_the_microsecond(pki):
     pki.make("ticket", "car", f"--issuer aa --psid 32 --psid 35 --psid 36 --psid 37 --start {at()} --hours 1")
     windows = [
         (36, "", 2, 0.22),
-        (37, "", 600, 0.22),
+        (37, f"--location {HERE}", 600, 0.22),
         (32, "", 30, 30),
-        (36, f"--expiry {at(900)}", 2, 0.22),
         (32, f"--expiry {at(900)}", 30, 30),
         (32, f"--expiry {at(5)}", 5, 30),
-        (37, f"--expiry {at(900)}", 900, 0.22),
         (35, f"--expiry {at(900)}", 900, 30),
     ]
     cases = [(pki.frame("car", 35, f"--expiry {at(9000)}", age=3601), "stale")]
+    cases += [(pki.frame("car", psid, f"--location {HERE} --expiry {at(9)}"), "not_permitted") for psid in (36, 37)]
     for psid, flags, oldest, ahead in windows:
         ages = {-ahead - 1e-6: "future", -ahead: "verified", oldest: "verified", oldest + 1e-6: "stale"}
         cases += [(pki.frame("car", psid, flags, age=age), outcome) for age, outcome in ages.items()]

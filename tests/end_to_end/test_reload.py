@@ -27,7 +27,8 @@ def home(tmp_path):
 
 
 def outcomes(station, home, flags=""):
-    return [station.judge(message(home, flags, signer)) for signer in ("car", "other")]
+    """Of BSMs where they go by digest, which a DENM may not."""
+    return [station.judge(message(home, flags, signer, 32 if flags else 37)) for signer in ("car", "other")]
 
 
 def logged_after(daemon, action, words):
@@ -52,7 +53,7 @@ def test_sighup_revokes_a_known_signer_and_a_broken_list_changes_nothing(rig, ho
     pki(home, "crl --out second --signer root --revoke other.oer")
     good = (home / "second").read_bytes()
     (home / "trust/second").write_bytes(good[:-1] + bytes([good[-1] ^ 1]))
-    log = hang_up("the reload is refused")
+    log = hang_up("a list is refused")
     assert "trust/second" in log and "signature" in log
     assert outcomes(station, home, "--digest") == ["revoked", "verified"]
     assert station.stats()["reloads"] == {"applied": 1, "refused": 1, "last_refused": True}
@@ -138,7 +139,7 @@ def test_a_mistake_in_the_configuration_does_not_hold_back_a_revocation(rig, hom
     assert outcomes(station, home) == ["revoked", "verified"]
 
 
-def test_a_bad_file_keeps_all_of_the_old_state_and_says_why(rig, home):
+def test_a_bad_file_keeps_the_old_configuration_and_says_why(rig, home):
     station = Station(rig, home, config=UNWATCHED)
     pki(home, "crl --out trust/list --signer root --revoke car.oer")
     station.config.write_text(UNWATCHED + "[verify]\nthraeds = 1\n[[key]]\nfile = 'absent.key'\npsids = 1")
@@ -147,7 +148,7 @@ def test_a_bad_file_keeps_all_of_the_old_state_and_says_why(rig, home):
     for text in (result.stderr, station.log()):
         assert "line 3" in text and "did you mean threads" in text
         assert "line 5" in text and "absent.key" in text
-    assert outcomes(station, home) == ["verified", "verified"]
+    assert outcomes(station, home) == ["revoked", "verified"]
 
     station.config.write_text(UNWATCHED + "verify.threads = 3")
     result = station.reload()

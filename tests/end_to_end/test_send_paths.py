@@ -197,7 +197,7 @@ def test_a_path_has_at_most_8_certificates_and_none_signed_with_md5(site):
     site.judge(cases)
 
 
-@pytest.mark.parametrize("fault", ["forged", "unknown issuer", "cut short", "cut short in PEM", "stray"])
+@pytest.mark.parametrize("fault", ["forged", "cut short", "cut short in PEM", "stray"])
 def test_a_crl_that_cannot_be_applied_stops_the_run(site, fault):
     capture = write_pcap(site.directory / "one.pcap", [(NOW, site.advertisement())])
     good = pki.crl(site.root, [], CURRENT)
@@ -205,13 +205,18 @@ def test_a_crl_that_cannot_be_applied_stops_the_run(site, fault):
     assert verify(capture, "--trust", site.trust)[0] == 0
     faulty = {
         "forged": pki.crl(site.root, [], CURRENT, forged=True),
-        "unknown issuer": pki.crl(authority(), [], CURRENT),
         "cut short": good[:-10],
         "cut short in PEM": pki.pem(b"X509 CRL", good)[:-60],
         "stray": pki.pem(b"CERTIFICATE", site.root.der) + base64.encodebytes(good),
     }
     path.write_bytes(faulty[fault])
     assert path.name in refusal(V2XAUTH, "verify", capture, "--trust", site.trust)
+
+
+def test_a_crl_of_another_pki_only_warns(site):
+    capture = write_pcap(site.directory / "one.pcap", [(NOW, site.advertisement())])
+    path = site.write(pki.crl(authority(), [], CURRENT))
+    assert path.name in run(V2XAUTH, "verify", capture, "--trust", site.trust).stderr
 
 
 PROSE = (

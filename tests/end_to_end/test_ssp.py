@@ -37,7 +37,7 @@ def cases_for(under, psid, payload, claims, provider=b""):
 @pytest.mark.parametrize("psid", etsi.TYPES)
 def test_random_messages_need_the_bits_that_other_decoders_find(tmp_path, under, psid):
     generator = random.Random(psid)
-    messages = [etsi.random_message(psid, generator) for _ in range({37: 900, 138: 40}.get(psid, 300))]
+    messages = [etsi.random_message(psid, generator) for _ in range({37: 900, 138: 40, 139: 900}.get(psid, 300))]
     by_tshark = etsi.claims_by_tshark(psid, [payload for _, payload in messages], tmp_path)
     cases, all_claims = [], set()
     for (value, payload), tshark_claims in zip(messages, by_tshark, strict=True):

@@ -14,6 +14,7 @@ import pytest
 
 from conftest import free_udp_address, nonzero, refusal, verify
 from daemon_tools import Station
+from dot2_packets import denm
 from pcap import read_pcap, write_pcap
 from rig import BUILD, ROOT, V2XAUTH, Listener, forged_frames, pki, run
 from trust_tools import make_chain, message
@@ -370,11 +371,12 @@ def test_commsignia_records_of_received_packets_are_judged(rig, tmp_path, ids, f
     def record(kind, radio_bytes, payload):
         radio_frame = b"\x88\x00\x00\x00" + b"\xff" * 18 + bytes(4) + bytes.fromhex("aaaa03000000")
         header = bytes([kind]) + bytes(range(1, 9 + radio_bytes))
-        return header + radio_frame + GEONETWORKING + message(tmp_path, f"--payload {payload}")
+        return header + radio_frame + GEONETWORKING + message(tmp_path, f"--location 48,11 --payload {payload}")
 
-    assert station.judge(record(0x11, 25, "d5")) == "verified"
-    assert station.judge(record(0x17, 5, "c2")) == "verified"
-    assert [r["payload"] for r in listener.records(2)] == ["d5", "c2"]
+    payloads = [denm().hex(), denm().hex()]
+    assert station.judge(record(0x11, 25, payloads[0])) == "verified"
+    assert station.judge(record(0x17, 5, payloads[1])) == "verified"
+    assert [r["payload"] for r in listener.records(2)] == payloads
     for kind, radio_bytes in ((0x12, 25), (0x13, 25), (0x18, 5)):
         assert station.judge(record(kind, radio_bytes, "00")) == "ignored"
     assert station.judge(record(0x11, 25, "00")[:20]) == "malformed"

@@ -45,6 +45,9 @@ def stored_site(directory):
     shutil.copytree(Path(__file__).with_name("site"), directory)
     for key in directory.rglob("*.key"):
         key.chmod(0o600)
+    # The stored frames that have regions carry two bytes in place of a BSM.
+    with open(directory / "v2xauth.toml", "a") as config:
+        config.write('[[service]]\npsid = 32\ncontent = "off"\n')
     return directory
 
 

@@ -137,8 +137,8 @@ class SigningSite final : pipeline::Sink {
       return std::ranges::count(signer.psids, request.psid()) > 0;
     };
     return std::ranges::any_of(config_.signers, signs_it) && request.psid() != structured_psid &&
-           request.payload().size() < 1000 && !request.has_headers() && !request.has_latitude() &&
-           !request.has_longitude();
+           request.psid() != wire::psid::denm && request.payload().size() < 1000 && !request.has_headers() &&
+           !request.has_latitude() && !request.has_longitude();
   }
 
   void consume(const schemes::Record& record, SteadyTime /*deadline*/) override {

@@ -147,11 +147,12 @@ TEST_CASE_METHOD(World, "a full duplicate memory refuses as overload") {
 }
 
 TEST_CASE_METHOD(World, "messages that stay fresh for long leave room for the brief ones") {
+  entitle_car(131);
   Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
   const auto denm = [&](WallTime time) { return traffic::sign_message(message(37, time), car); };
   traffic::MessageSpec for_days = message(131);
   for_days.expiry = wire::to_its_time(noon + 100h);
-  CHECK(verifier.judge(traffic::sign_message(for_days, holder_of(131))).outcome == Outcome::verified);
+  CHECK(verifier.judge(traffic::sign_message(for_days, car)).outcome == Outcome::verified);
   CHECK(verifier.judge(denm(noon)).outcome == Outcome::verified);
   CHECK(verifier.judge(denm(noon + 1ms)).outcome == Outcome::overload);
   CHECK(verifier.judge(denm(noon), noon + 590s).outcome == Outcome::duplicate);

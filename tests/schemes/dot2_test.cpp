@@ -85,7 +85,8 @@ TEST_CASE_METHOD(World, "a certificate is known by its canonical form and a wron
   Verifier verifier(trusted());
   Bytes32 wrong_y = y;
   wrong_y[0] ^= 1;
-  CHECK(verifier.judge(replaced(bsm(car), compressed, joined({hex("84"), x, wrong_y}))).outcome == Outcome::bad_certificate);
+  CHECK(verifier.judge(replaced(bsm(car), compressed, joined({hex("84"), x, wrong_y}))).outcome ==
+        Outcome::bad_certificate);
   const Judged first = verifier.judge(forged(replaced(bsm(car), compressed, joined({hex("84"), x, y}))));
   CHECK(first.outcome == Outcome::bad_signature);
   const Judged second = verifier.judge(bsm(car, noon, false));
@@ -244,8 +245,7 @@ TEST_CASE_METHOD(World, "each service has its own freshness window") {
   CHECK(at(noon - max_ahead - 1us) == Outcome::future);
 }
 
-TEST_CASE_METHOD(World,
-                 "an expiry time lengthens only a standing message and not past the certificate") {
+TEST_CASE_METHOD(World, "an expiry time lengthens only a standing message and not past the certificate") {
   const auto [service, lifetime, fresh_for] = GENERATE(table<uint64_t, Microseconds, Microseconds>({
       {131, 5h, 5h},
       {131, 1s, 1s},
@@ -254,7 +254,7 @@ TEST_CASE_METHOD(World,
       {psid::bsm, 5h, 30s},
       {psid::bsm, 1s, 1s},
   }));
-  car = holder_of(service);
+  entitle_car(service);
   traffic::MessageSpec spec = message(service);
   spec.expiry = to_its_time(noon + lifetime);
   CHECK(Verifier(trusted()).judge(sign_message(spec, car), noon + fresh_for).outcome == Outcome::verified);

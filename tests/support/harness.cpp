@@ -141,8 +141,13 @@ traffic::Credential World::new_car() const {
   return traffic::issue_pseudonym(pki.authority, traffic::vehicle_permissions(), noon);
 }
 
-traffic::Credential World::holder_of(uint64_t psid) const {
-  return traffic::issue(traffic::pseudonym_spec(pki.authority, {{psid}}, noon), &pki.authority);
+void World::entitle_car(uint64_t psid) {
+  pki.authority =
+      traffic::issue({.start = wire::to_its_time(noon - 24h), .hours = 999, .issuing = {{}}}, &pki.root);
+  std::vector<traffic::PermissionSpec> permissions = traffic::vehicle_permissions();
+  if (std::ranges::count(permissions, psid, &traffic::PermissionSpec::psid) == 0)
+    permissions.push_back({psid});
+  car = traffic::issue(traffic::pseudonym_spec(pki.authority, permissions, noon), &pki.authority);
 }
 
 traffic::MessageSpec message(uint64_t psid, WallTime generated) {

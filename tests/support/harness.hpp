@@ -99,7 +99,8 @@ struct World {
   traffic::Credential car = new_car();
 
   traffic::Credential new_car() const;
-  traffic::Credential holder_of(uint64_t psid) const;
+  /// Replaces the authority and the car by ones that have this PSID too.
+  void entitle_car(uint64_t psid);
   std::vector<traffic::Credential> trusted() const { return {pki.root, pki.authority}; }
 };
 

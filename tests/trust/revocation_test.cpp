@@ -220,7 +220,8 @@ TEST_CASE_METHOD(
   Verifier verifier(load({pki.root.certificate, pki.authority.certificate,
                           traffic::sign_revocation_list(linkage_list(10, devices), pki.root)},
                          {.now = noon, .has_deadlines = has_deadlines}));
-  const auto current = static_cast<uint16_t>(trust::likely_period(linkage_list(10, {}), wall_now()));
+  const auto current =
+      static_cast<uint16_t>(has_deadlines ? trust::likely_period(linkage_list(10, {}), wall_now()) : 11);
   const auto far = static_cast<uint16_t>(current + 40);
   CHECK(verifier.judge(forged(bsm(pseudonym("car", current, 0)))).outcome == Outcome::revoked);
   const Credential later = pseudonym("car", far, 0);
@@ -246,7 +247,8 @@ TEST_CASE_METHOD(Revoking, "under deadlines not even a short list is expanded fo
 
 TEST_CASE_METHOD(Revoking, "a signer cannot fill the duplicate memory against the list that revokes it") {
   constexpr uint64_t tim = 131;
-  const Credential listed = traffic::issue(traffic::pseudonym_spec(pki.root, {{36}, {37}, {tim}}, noon), &pki.root);
+  entitle_car(tim);
+  const Credential listed = car;
   Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
   for (const uint64_t psid : {wire::psid::cam, wire::psid::denm})
     REQUIRE(verifier.judge(traffic::sign_message(message(psid), listed)).outcome == Outcome::verified);
@@ -290,7 +292,8 @@ TEST_CASE_METHOD(Revoking, "a new list reaches a signer that is cached and even 
         (is_heard ? Outcome::revoked : Outcome::verified));
 }
 
-TEST_CASE_METHOD(Revoking, "a list on the air counts only if its signature is good and its signer is entitled") {
+TEST_CASE_METHOD(Revoking,
+                 "a list on the air counts only if its signature is good and its signer is entitled") {
   const Credential pretender = list_signer({wire::psid::etsi_crl});
   const Credential listed = ticket();
   Verifier verifier(trusted());
@@ -322,8 +325,7 @@ TEST_CASE_METHOD(Revoking, "a list is found in any text and stops start-up where
   for (const std::string& text : {to_hex(list), base64(list)}) {
     CHECK(outcome("# fetched today\r\n" + text + " # the end") == Outcome::revoked);
     CHECK_THROWS_WITH(outcome(text.substr(0, 101)), mentions("should hold a list"));
-    CHECK_THROWS_WITH(outcome(std::string(text).append("\n?").append(text)),
-                      mentions("should hold a list"));
+    CHECK_THROWS_WITH(outcome(std::string(text).append("\n?").append(text)), mentions("should hold a list"));
   }
   CHECK(under(joined({car.certificate, as_bytes("\n"), list}), listed) == Outcome::revoked);
 }

@@ -9,7 +9,9 @@ SIGNATURE_BYTES = 2 + 32 + 32
 # From the end of a frame: the signature follows a digest with its tag, and that a time and the PSID.
 SIGNER_PLACE = -SIGNATURE_BYTES - 9
 PSID_PLACE = SIGNER_PLACE - 8 - 1
-CAM_PSID, DENM_PSID = 36, 37
+CAM_PSID = 36
+# Which fields the 1609.2 header has, and its PSID.
+CAM_HEADER_START, DENM_HEADER_START = bytes.fromhex("400124"), bytes.fromhex("500125")
 CAM_BTP_HEADER, DENM_BTP_HEADER = bytes.fromhex("07d10000"), bytes.fromhex("07d20000")
 
 
@@ -28,9 +30,11 @@ def forged_certificates(frames: list[TimedFrame], count: int) -> Iterator[TimedF
 
 
 def forged_denms(frames: list[TimedFrame], count: int) -> Iterator[TimedFrame]:
-    """Each names a real signer by its digest."""
-    originals = [timed for timed in frames if _names_signer_by_digest(timed[1])]
-    for time, frame in islice(cycle(originals), count):
-        forged = bytearray(frame.replace(CAM_BTP_HEADER, DENM_BTP_HEADER, 1))
-        forged[PSID_PLACE] = DENM_PSID
-        yield time, bytes(forged)
+    """Each has a real signer's certificate, a location, and a DENM of zeros, which claims no cause."""
+    originals = [timed for timed in frames if not _names_signer_by_digest(timed[1])]
+    for number, (time, frame) in enumerate(islice(cycle(originals), count)):
+        start = frame.index(CAM_BTP_HEADER)
+        end = frame.index(CAM_HEADER_START, start)
+        denm = (DENM_BTP_HEADER + b"\x02\x01" + number.to_bytes(4, "big")).ljust(end - start, b"\0")
+        generated, rest = frame[end + 3 : end + 11], frame[end + 11 :]
+        yield time, frame[:start] + denm + DENM_HEADER_START + generated + bytes(10) + rest

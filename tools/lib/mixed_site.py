@@ -28,7 +28,7 @@ REGIONS = [
     "--circle 48.75,11.43,900",
     "--rectangle 49,11,48,12",
     "--polygon 48,11,49,11,49,12,48,12",
-    "--country 840",
+    "--country 276",
 ]
 
 
@@ -51,7 +51,7 @@ def rare_frames(home: Path) -> list[bytes]:
             f"ticket --out car{number} --issuer aa --psid 32,37:01 --device car{number}"
             f" --group fleet {region}",
         )
-        packet = pki(home, f"message --signer car{number} --psid 32 --payload 0014 --location 48.75,11.43")
+        packet = pki(home, f"message --signer car{number} --psid 32 --location 48.75,11.43")
         frames.append(in_wsmp(bytes.fromhex(packet), 32))
     pki(home, "ticket --out gone --issuer aa --psid 32")
     for name, psid, command in (

@@ -35,6 +35,7 @@ def groups_of(root: Path, build: Path) -> list[Group]:
     files = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         _compiler, *words = shlex.split(entry["command"])
+        words = [word for word in words if not word.startswith("-mmemset-strategy")]  # Only g++ has it.
         for file in sources_in(Path(entry["file"])):
             if file.is_relative_to(root) and not file.is_relative_to(build):
                 files[file.parent, tuple(words[: words.index("-o")])].append(file)

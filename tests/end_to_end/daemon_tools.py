@@ -56,7 +56,18 @@ def packets_of(road):
 class Station(Daemon):
     """A daemon on loopback that trusts `directory`/trust, and a socket to send to it from."""
 
-    def __init__(self, rig, directory, *flags, form="", config="", address=None, stepped=False, environment=None, expiry_ms=PATIENT[1]):
+    def __init__(
+        self,
+        rig,
+        directory,
+        *flags,
+        form="",
+        config="",
+        address=None,
+        stepped=False,
+        environment=None,
+        expiry_ms=PATIENT[1],
+    ):
         """With `stepped`, it has a wall clock of its own."""
         self.address = address or free_udp_address()
         self.sent = 0
@@ -66,7 +77,13 @@ class Station(Daemon):
         self.config.write_text(config)
         self.step = directory / "step"
         self.again = lambda: Station(
-            rig, directory, *flags, form=form, config=self.config.read_text(), stepped=stepped, environment=environment
+            rig,
+            directory,
+            *flags,
+            form=form,
+            config=self.config.read_text(),
+            stepped=stepped,
+            environment=environment,
         )
         if stepped:
             self.step.write_bytes(self.step.read_bytes() if self.step.exists() else bytes(16))
@@ -76,7 +93,9 @@ class Station(Daemon):
                 "ASAN_OPTIONS": "verify_asan_link_order=0",
             }
         files = ["--trust", directory / "trust", "--config", self.config]
-        super().__init__(rig, ["--udp", self.address + form, *files, "--expiry-ms", expiry_ms, *flags], environment)
+        super().__init__(
+            rig, ["--udp", self.address + form, *files, "--expiry-ms", expiry_ms, *flags], environment
+        )
 
     def restart(self, how, meanwhile=lambda: None):
         self.process.send_signal(how)

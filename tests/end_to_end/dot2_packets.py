@@ -1,6 +1,6 @@
-"""Writes IEEE 1609.2 certificates and packets field by field, valid or not. It shares no code with the product.
+"""Writes IEEE 1609.2 certificates and packets field by field, valid or not.
 
-All keys are on P-256.
+It shares no code with the product. All keys are on P-256.
 """
 
 import hashlib
@@ -83,7 +83,9 @@ def us_states(*codes):
 
 
 def rectangles(*corners):
-    return b"\x81" + items([position(north_west) + position(south_east) for north_west, south_east in corners])
+    return b"\x81" + items(
+        [position(north_west) + position(south_east) for north_west, south_east in corners]
+    )
 
 
 def polygon(*corners):
@@ -182,7 +184,12 @@ def j2735(message_id, body=None):
 
 def bsm(degrees=NOWHERE):
     latitude, longitude = (round(value * 10**7) for value in degrees)
-    core = [(next(serial_numbers), 42), (0, 16), (latitude + 900_000_000, 31), (longitude + 1_799_999_999, 32)]
+    core = [
+        (next(serial_numbers), 42),
+        (0, 16),
+        (latitude + 900_000_000, 31),
+        (longitude + 1_799_999_999, 32),
+    ]
     return j2735(20, bits(*core, (0, 172)))
 
 
@@ -203,7 +210,9 @@ def denm(cause=None, version=2):
 
 def etsi_crl(*revoked, age=0, life=DAY):
     now = time.time() - age
-    return bytes.fromhex("0184000101") + time32(now) + time32(now + life) + items([each.id for each in revoked])
+    return (
+        bytes.fromhex("0184000101") + time32(now) + time32(now + life) + items([each.id for each in revoked])
+    )
 
 
 def signed_crl(signer, *revoked, age=0, life=DAY):
@@ -214,7 +223,9 @@ def judge(directory, packets, *arguments, config=""):
     """The records of `v2xauth verify` under `directory`/trust, one for each packet."""
     (directory / "verify.toml").write_text(config)
     files = ["--trust", directory / "trust", "--config", directory / "verify.toml"]
-    status, records = verify("-", *files, *arguments, input="".join(packet.hex() + "\n" for packet in packets))
+    status, records = verify(
+        "-", *files, *arguments, input="".join(packet.hex() + "\n" for packet in packets)
+    )
     assert status != 2 and len(records) == len(packets)
     return records
 

@@ -27,9 +27,24 @@ TYPES = {
     139: (ITS_IS.IVIM_PDU_Descriptions.IVIM, 6),
     140: (ITS_IS.SREM_PDU_Descriptions.SREM, 9),
 }
-SPECIAL = ["publicTransport", "specialTransport", "dangerousGoods", "roadWork", "rescue", "emergency", "safetyCar"]
+SPECIAL = [
+    "publicTransport",
+    "specialTransport",
+    "dangerousGoods",
+    "roadWork",
+    "rescue",
+    "emergency",
+    "safetyCar",
+]
 CAUSES = [1, 2, 3, 6, 9, 10, 11, 12, 14, 15, 17, 18, 19, 26, 27, *range(91, 100), 5, 7, 28, 100]
-SIGNS = ["dangerWarning", "regulatory", "informative", "publicFacilities", "ambientCondition", "roadCondition"]
+SIGNS = [
+    "dangerWarning",
+    "regulatory",
+    "informative",
+    "publicFacilities",
+    "ambientCondition",
+    "roadCondition",
+]
 CONTAINERS = ["glc", "giv", "rcc", "tc", "lac", "avc", "mlc", "rsc"]
 ROLES = list(ITS_IS.DSRC.BasicVehicleRole._cont)
 PRIORITIES = ["requestForRightOfWay", "requestForFreeCrossingAtATrafficLight"]
@@ -40,7 +55,15 @@ BITS = {
     37: [f"cause{code}" for code in CAUSES],
     137: ["states", "activePrioritizations", "maneuverAssistList"],
     138: ["intersections", "roadSegments"],
-    139: ["viennaConvention", *SIGNS, "itisCodes", "laneStatus", *CONTAINERS[2:5], "negation", *CONTAINERS[5:]],
+    139: [
+        "viennaConvention",
+        *SIGNS,
+        "itisCodes",
+        "laneStatus",
+        *CONTAINERS[2:5],
+        "negation",
+        *CONTAINERS[5:],
+    ],
     140: ["requests", *(ROLES[n] for n in (*range(1, 8), 9, 10, *range(12, 18), 19, 20, 22)), "tram", "ocit"],
 }
 
@@ -71,7 +94,8 @@ def random_value(kind, generator, name=""):
                 field: random_value(part, generator, field)
                 for field, part in kind._cont.items()
                 # A destination's sign may have no attributes.
-                if (is_extended if field in (kind._ext or []) else not part._opt or generator.random() < 0.5) and (name, field) != ("destRSCode", "attributes")
+                if (is_extended if field in (kind._ext or []) else not part._opt or generator.random() < 0.5)
+                and (name, field) != ("destRSCode", "attributes")
             }
         case "CHOICE":
             field = generator.choice(list(kind._cont))
@@ -191,7 +215,9 @@ def claims_by_tshark(psid, payloads, directory):
         "ivi.iviStatus": ["", "", "", "negation"],
     }
     ethernet = b"\xff" * 12 + b"\x89\x47"
-    frames = [(0, ethernet + in_geonetworking(with_btp(PORTS[psid], each), secured=False)) for each in payloads]
+    frames = [
+        (0, ethernet + in_geonetworking(with_btp(PORTS[psid], each), secured=False)) for each in payloads
+    ]
     capture = write_pcap(directory / "messages.pcap", frames)
     output = run("tshark", "-r", capture, "-T", "json", *(f"-e{field}" for field in fields)).stdout
     for packet in json.loads(output):

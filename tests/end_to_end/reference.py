@@ -93,7 +93,9 @@ class Verifier:
         chain, key = self.trust.chain(signer), self.trust.key(signer)
         valid = has_signed(key, signer.encoding, message.signed, message.signature)
         position = (message.psid == BSM and bsm_position(payload)) or message.location or source
-        region = locate([certificate.region for certificate in chain], position, self.countries, self.position)
+        region = locate(
+            [certificate.region for certificate in chain], position, self.countries, self.position
+        )
         framed_as = {wsmp_psid, PSID_OF_PORT.get(port)} - {None}
         outcome = (
             self.chain_fault(signer.id)

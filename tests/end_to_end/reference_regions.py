@@ -76,7 +76,10 @@ def may_contain(outer, inner):
 
 def country_at(position):
     """It knows only the places that the tests use."""
-    for country, box in ((276, Rectangles([((54, 9), (47.7, 13.2))])), (840, Rectangles([((42.5, -120), (33, -80))]))):
+    for country, box in (
+        (276, Rectangles([((54, 9), (47.7, 13.2))])),
+        (840, Rectangles([((42.5, -120), (33, -80))])),
+    ):
         if box.holds(position):
             return country
     raise AssertionError(f"the reference has no country at {position}")

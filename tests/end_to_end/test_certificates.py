@@ -77,7 +77,9 @@ def test_an_invalid_certificate_is_refused_anywhere_in_a_chain(tmp_path, root):
         as_root = new_root(tmp_path / "trust", f"root-{number}", **fields)
         (tmp_path / f"trust/authority-{number}").write_bytes(as_authority.certificate)
         for signer in (as_ticket, certify(as_authority, [32]), certify(as_root, [32])):
-            cases.append((sign(signer, 32, bsm(BERLIN)), *(["bad_certificate", words] if words else ["verified"])))
+            cases.append(
+                (sign(signer, 32, bsm(BERLIN)), *(["bad_certificate", words] if words else ["verified"]))
+            )
     check(tmp_path, cases)
 
 
@@ -86,12 +88,17 @@ def test_an_ssp_needs_every_bit_that_the_mask_fixes_and_may_have_another_length(
     root = new_root(tmp_path / "trust", permissions=[], grants=[grant([allowed])])
     outcomes = {"01f0": True, "01f0ff": True, "01f0ffff": True, "01": False, "01f1": False, "02f0ffff": False}
     cases = [(certify(root, [bitmap(32, bytes.fromhex(ssp))]), is_good) for ssp, is_good in outcomes.items()]
-    for number, (mask, is_good) in enumerate({"ff0f": True, "ff0f00ff": True, "ff": False, "ff07": False}.items()):
+    for number, (mask, is_good) in enumerate(
+        {"ff0f": True, "ff0f00ff": True, "ff": False, "ff07": False}.items()
+    ):
         narrower = bitmap_range(32, b"\x01".ljust(len(mask) // 2, b"\0"), bytes.fromhex(mask))
         authority = certify(root, grants=[grant([narrower])])
         (tmp_path / f"trust/{number}").write_bytes(authority.certificate)
         cases.append((certify(authority, [bitmap(32, b"\x01\x00\x00\x00")]), is_good))
-    check(tmp_path, [(sign(each, 32, bsm()), "verified" if is_good else "bad_certificate") for each, is_good in cases])
+    check(
+        tmp_path,
+        [(sign(each, 32, bsm()), "verified" if is_good else "bad_certificate") for each, is_good in cases],
+    )
 
 
 def test_only_the_signers_own_chain_may_be_attached(tmp_path, root):
@@ -101,7 +108,9 @@ def test_only_the_signers_own_chain_may_be_attached(tmp_path, root):
     own = b"\x81\x01\x02" + car.certificate + authority.certificate
 
     def attaching(*holders):
-        return real.replace(own, bytes([0x81, 1, len(holders)]) + b"".join(each.certificate for each in holders))
+        return real.replace(
+            own, bytes([0x81, 1, len(holders)]) + b"".join(each.certificate for each in holders)
+        )
 
     cases = [
         (attaching(car, stranger, authority), "bad_certificate", "not the issuer"),
@@ -114,13 +123,19 @@ def test_only_the_signers_own_chain_may_be_attached(tmp_path, root):
 
     (tmp_path / "trust/root.oer").unlink()
     opt_in = "[[opt_in]]\npsid = 32\ndeliver = 'unknown_issuer'"
-    records = check(tmp_path, [(attaching(car, stranger), "unknown_issuer"), (real, "unknown_issuer")], config=opt_in)
+    records = check(
+        tmp_path, [(attaching(car, stranger), "unknown_issuer"), (real, "unknown_issuer")], config=opt_in
+    )
     assert [record.get("labels") for record in records] == [None, ["unknown_issuer"]]
 
 
 def whole_points(tag, x):
-    """A point of P-256 that is given by its x, in uncompressed form: with a y that is off the curve, and right."""
-    y = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), bytes([2 + tag % 2]) + x).public_numbers().y
+    """The uncompressed forms of a point of P-256: with a wrong y, and with the right one."""
+    y = (
+        ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), bytes([2 + tag % 2]) + x)
+        .public_numbers()
+        .y
+    )
     return [b"\x84" + x + value.to_bytes(32, "big") for value in ((y + 2) % FIELD, y)]
 
 
@@ -131,7 +146,9 @@ def test_a_points_y_must_be_on_its_curve(tmp_path, root):
     pki(tmp_path, "ticket --out implicit --issuer trust/other --implicit")
     implicit = (tmp_path / "implicit.oer").read_bytes()
     a_key = car.certificate[-signature_size - key_size : -signature_size]
-    in_header = new_root(tmp_path / "trust", "third").certificate[-signature_size - key_size : -signature_size]
+    in_header = new_root(tmp_path / "trust", "third").certificate[
+        -signature_size - key_size : -signature_size
+    ]
     own_r = sign(car, 32, bsm())
     cases = []
     for packet, point, outcome in (
@@ -139,7 +156,11 @@ def test_a_points_y_must_be_on_its_curve(tmp_path, root):
         (sign(car, 32, bsm(), header=(0x02, b"\x80\x00\x80" + in_header)), in_header, "malformed"),
         (sign(car, 32, bsm()), a_key, "bad_certificate"),
         (sign(car, 32, bsm()), car.certificate[-65:-32], "bad_certificate"),
-        (bytes.fromhex(pki(tmp_path, "message --signer implicit --psid 32")), implicit[-33:], "bad_certificate"),
+        (
+            bytes.fromhex(pki(tmp_path, "message --signer implicit --psid 32")),
+            implicit[-33:],
+            "bad_certificate",
+        ),
     ):
         wrong, right = (packet.replace(point, whole) for whole in whole_points(point[0], point[1:]))
         cases += [(wrong, outcome, "not on the curve"), (right, "verified"), (packet, "duplicate")]
@@ -187,7 +208,10 @@ def test_margins_areas_states_and_a_bsm_with_two_positions(tmp_path, root):
         tmp_path,
         [
             under(countries(276), "verified", place=(48.58, 7.70)),  # Strasbourg, 8 km from the Rhine.
-            *(under(countries(276), "verified", place=edge) for edge in [(48.57, 7.81), (47.42, 10.98), (55.05, 8.41)]),
+            *(
+                under(countries(276), "verified", place=edge)
+                for edge in [(48.57, 7.81), (47.42, 10.98), (55.05, 8.41)]
+            ),
             *(under(countries(840), "verified", place=edge) for edge in [(42.33, -83.05), (32.54, -117.03)]),
             under(countries(276), "outside_region", place=(48.69, 6.18)),  # Nancy.
             under(countries(65535), "verified", place=BERLIN),
@@ -219,8 +243,14 @@ def test_margins_areas_states_and_a_bsm_with_two_positions(tmp_path, root):
         ([], "site.position = [52.52, 13.4]", "--+"),
     ],
 )
-def test_without_a_position_the_site_answers_or_it_is_not_verified(tmp_path, root, arguments, config, outcomes):
-    results = {"+": ["verified"], "-": ["outside_region", "this site is"], "?": ["outside_region", "set site."]}
+def test_without_a_position_the_site_answers_or_it_is_not_verified(
+    tmp_path, root, arguments, config, outcomes
+):
+    results = {
+        "+": ["verified"],
+        "-": ["outside_region", "this site is"],
+        "?": ["outside_region", "set site."],
+    }
     cases = [
         (sign(certify(root, [131], region=region), 131, j2735(31)), *results[outcome])
         for region, outcome in zip((countries(840), us_states(8), polygon(*SQUARE)), outcomes, strict=True)

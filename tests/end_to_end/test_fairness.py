@@ -82,7 +82,9 @@ def test_a_stalled_client_counts_old_records_as_missed(rig, hurried, protocol, c
     time.sleep(1.1)
     process.send_signal(signal.SIGCONT)
     [fresh] = send(1)
-    wait_until(lambda: fresh in output.read_text() and "missed 5" in Path(f"{output}.log").read_text(), "the count")
+    wait_until(
+        lambda: fresh in output.read_text() and "missed 5" in Path(f"{output}.log").read_text(), "the count"
+    )
     assert len(output.read_text().splitlines()) == 1
 
 

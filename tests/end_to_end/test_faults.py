@@ -10,7 +10,6 @@ import random
 import resource
 import signal
 import socket
-import struct
 import time
 from datetime import datetime, timedelta, timezone
 
@@ -18,7 +17,7 @@ import pytest
 
 from conftest import PATIENT, SANITIZERS, nonzero
 from daemon_tools import Station, UdpDaemon
-from rig import BUILD, V2XAUTH, Listener, pki, wait_until
+from rig import V2XAUTH, Listener, pki, wait_until
 from test_devices import AFTER_SELF_TEST
 from trust_tools import make_chain, message
 

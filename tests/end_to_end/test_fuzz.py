@@ -65,4 +65,6 @@ def test_the_stored_keys_lists_and_frames_still_open_and_verify(site):
     _, records = verify(site / "traffic.pcap", "--config", site / "v2xauth.toml", "--clock", "message")
     assert len({record["scheme"] for record in records}) == 6
     # That frame is from Germany, under a certificate for the United States.
-    assert [(r["frame"], r["outcome"]) for r in records if r["outcome"] != "verified"] == [(40, "outside_region")]
+    assert [(r["frame"], r["outcome"]) for r in records if r["outcome"] != "verified"] == [
+        (40, "outside_region")
+    ]

@@ -91,7 +91,8 @@ def test_certificate_size(home):
     def ticket(name, name_bytes):
         permissions = ",".join(f"{psid}:{'00' * 31}" for psid in range(1000, 1049))
         pki(
-            home, f"ticket --out {name} --issuer aa --psid 37:01ffffff,{permissions} --name {'n' * name_bytes}"
+            home,
+            f"ticket --out {name} --issuer aa --psid 37:01ffffff,{permissions} --name {'n' * name_bytes}",
         )
         return (home / f"{name}.oer").read_bytes()
 

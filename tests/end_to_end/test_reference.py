@@ -84,7 +84,9 @@ class Pki:
             payload = bsm(map(float, place.groups())) if place else bsm()
         else:
             payload = {35: lambda: b"any" + bsm(), 36: cam, 37: denm}[psid]()
-        command = f"message --signer {signer} --psid {psid} --payload {payload.hex()} --time {at(made)} {flags}"
+        command = (
+            f"message --signer {signer} --psid {psid} --payload {payload.hex()} --time {at(made)} {flags}"
+        )
         packet = bytes.fromhex(self.run(command))
         if psid in reference.ETSI_PSIDS:
             header = bytes.fromhex("894712000501")
@@ -340,7 +342,9 @@ def test_freshness_ends_on_the_microsecond(pki):
         (35, f"--expiry {at(900)}", 900, 30),
     ]
     cases = [(pki.frame("car", 35, f"--expiry {at(9000)}", age=3601), "stale")]
-    cases += [(pki.frame("car", psid, f"--location {HERE} --expiry {at(9)}"), "not_permitted") for psid in (36, 37)]
+    cases += [
+        (pki.frame("car", psid, f"--location {HERE} --expiry {at(9)}"), "not_permitted") for psid in (36, 37)
+    ]
     for psid, flags, oldest, ahead in windows:
         ages = {-ahead - 1e-6: "future", -ahead: "verified", oldest: "verified", oldest + 1e-6: "stale"}
         cases += [(pki.frame("car", psid, flags, age=age), outcome) for age, outcome in ages.items()]

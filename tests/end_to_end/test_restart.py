@@ -19,7 +19,8 @@ from reference_envelope import sign_hashchain, sign_rapid
 from reference_hashchain import rekey
 from reference_keys import member_of, new_authority, read_key, write_key
 from rig import V2XAUTHD, pki, wait_until
-from router_tools import LINK, RouterSite, authority, certify as certify_router
+from router_tools import LINK, RouterSite, authority
+from router_tools import certify as certify_router
 
 SRM, TIM = 2113686, 131
 SIGNALS = pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
@@ -176,7 +177,10 @@ def test_heard_lists_and_authorities_are_kept(rig, tmp_path, root, car, state, h
     overheard = certify(root, grants=[grant()])
     below = certify(overheard, [32])
     station = Station(rig, tmp_path)
-    assert station.judge(sign(below, 32, bsm(), attached=[below.certificate, overheard.certificate])) == "verified"
+    assert (
+        station.judge(sign(below, 32, bsm(), attached=[below.certificate, overheard.certificate]))
+        == "verified"
+    )
     assert station.judge(signed_crl(root, car)) == "verified"
     wait_until(lambda: has_file(state, "list")() and has_file(state, "authority")(), "the files")
     station = station.restart(how).restart(how)
@@ -210,7 +214,9 @@ def test_an_overheard_router_is_kept(rig, tmp_path, state):
     anchor, host = authority(validity=validity), reference_send.new_host()
     RouterSite(tmp_path).install(anchor)
     station = Station(rig, tmp_path, form="/ethernet")
-    station.judge(reference_send.path_advertisement(certify_router(host, anchor, validity=validity).der).frame())
+    station.judge(
+        reference_send.path_advertisement(certify_router(host, anchor, validity=validity).der).frame()
+    )
     wait_until(has_file(state, "router"), "the file")
     advertisement = host.frame(reference_send.RA, int(now * 10**6), prefixes=[LINK])
     assert station.restart(signal.SIGKILL).judge(advertisement) == "verified"

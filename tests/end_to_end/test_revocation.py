@@ -32,8 +32,8 @@ from dot2_packets import (
     time32,
     with_btp,
 )
-from reference_keys import member_of, new_authority, write_key
 from reference_envelope import sign_hashchain
+from reference_keys import member_of, new_authority, write_key
 from reference_wire import Message
 from rig import V2XAUTH, V2XAUTHD, pki, run, wait_until
 from trust_tools import make_chain, message
@@ -82,11 +82,15 @@ def test_no_stray_file_blocks_a_revocation_or_the_next_start(rig, tmp_path, trus
     assert station.reload().returncode == 0
     station = station.restart(signal.SIGTERM)
     assert [outcome(station, car), outcome(station, certify(root, [32]))] == ["revoked", "verified"]
-    assert all(name in station.log() for name in (".#root.crl", "other.crl", "next.crl.part", "half.crl", "core"))
+    assert all(
+        name in station.log() for name in (".#root.crl", "other.crl", "next.crl.part", "half.crl", "core")
+    )
     check(tmp_path, [(sign(car, 32, bsm()), "revoked")])
 
 
-def test_a_list_without_a_good_copy_stops_a_start_but_holds_back_only_new_anchors(rig, tmp_path, trust, root, car):
+def test_a_list_without_a_good_copy_stops_a_start_but_holds_back_only_new_anchors(
+    rig, tmp_path, trust, root, car
+):
     station = Station(rig, tmp_path, config=UNWATCHED)
     newcomer = certify(new_root(trust, "new.oer"), [32])
     (trust / "new.crl").write_bytes(ERROR_PAGE)
@@ -128,7 +132,9 @@ def test_the_last_good_copy_stands_in_across_restarts(rig, tmp_path, trust, root
     station = Station(rig, tmp_path, config=UNWATCHED)
     damages = [(trust / "root.crl", data) for data in (b"", ERROR_PAGE, newest[:50], spoiled(newest))]
     damages += [(trust / "root.crl", signed_crl(root, age=3600)), (trust / "root.crl", car.certificate)]
-    damages += [(trust / "root.oer", data) for data in (b"", root.certificate[:-9], spoiled(root.certificate))]
+    damages += [
+        (trust / "root.oer", data) for data in (b"", root.certificate[:-9], spoiled(root.certificate))
+    ]
     for number, (file, data) in enumerate(damages):
         file.write_bytes(data)
         if number % 2:
@@ -153,7 +159,11 @@ def test_a_replaced_anchor_goes_and_a_folder_that_cannot_be_read_takes_none_away
     successor = certify(new_root(trust), [32])
     shutil.rmtree(tmp_path / "mounted")
     assert station.reload().returncode == 0
-    assert [outcome(station, each) for each in (car, successor, below)] == ["unknown_issuer", "verified", "verified"]
+    assert [outcome(station, each) for each in (car, successor, below)] == [
+        "unknown_issuer",
+        "verified",
+        "verified",
+    ]
 
 
 def test_a_key_that_is_taken_out_goes_though_another_file_is_bad(rig, tmp_path, root):
@@ -168,7 +178,10 @@ def test_a_key_that_is_taken_out_goes_though_another_file_is_bad(rig, tmp_path, 
     station = Station(rig, tmp_path, config=entries(k0=[32], k1=[32, 36]))
     station.config.write_text(entries(k1=[36, 37], kabsent=[32]))
     assert station.reload().returncode == 1
-    packets = [sign_hashchain(groups[n], psid, time.time_ns() // 10**6, b"") for n, psid in ((0, 32), (1, 32), (1, 37))]
+    packets = [
+        sign_hashchain(groups[n], psid, time.time_ns() // 10**6, b"")
+        for n, psid in ((0, 32), (1, 32), (1, 37))
+    ]
     assert station.judge_each(packets) == ["unknown_signer", "not_permitted", "not_permitted"]
     assert station.judge(sign_hashchain(groups[1], 36, time.time_ns() // 10**6, b"")) == "verified"
 
@@ -186,7 +199,11 @@ def test_a_list_behind_geonetworking_is_applied(rig, tmp_path, root, port):
     station = Station(rig, tmp_path)
     for form in forms:
         car = certify(root, [32])
-        assert [outcome(station, car), station.judge(form(car)), outcome(station, car)] == ["verified", "verified", "revoked"]
+        assert [outcome(station, car), station.judge(form(car)), outcome(station, car)] == [
+            "verified",
+            "verified",
+            "revoked",
+        ]
     car = certify(root, [32])
     forged = with_btp(port, spoiled(signed_crl(root, car)))
     twice = with_btp(port, sign(forwarder, 36, with_btp(port, signed_crl(root, car))))
@@ -214,14 +231,18 @@ def test_a_heard_list_applies_whenever_and_wherever_it_is_heard(rig, tmp_path, t
     assert outcome(station, certify(unentitled, [32])) == "verified"
 
 
-def test_an_authority_with_many_lists_keeps_out_neither_its_own_revocation_nor_anothers_list(rig, tmp_path, trust, root):
+def test_an_authority_with_many_lists_keeps_out_neither_its_own_revocation_nor_anothers_list(
+    rig, tmp_path, trust, root
+):
     rogue, honest = (certify(root, [622], [grant()]) for _ in range(2))
     for name, each in (("rogue", rogue), ("honest", honest)):
         (trust / name).write_bytes(each.certificate)
     thief, accomplice = certify(honest, [32]), certify(rogue, [32])
     station = Station(rig, tmp_path)
     issued = time32(time.time()) + time32(time.time() + DAY)
-    flood = [sign(rogue, 622, bytes.fromhex("0184000101") + issued + items([os.urandom(8)])) for _ in range(300)]
+    flood = [
+        sign(rogue, 622, bytes.fromhex("0184000101") + issued + items([os.urandom(8)])) for _ in range(300)
+    ]
     assert station.judge_all(flood) == {"verified": 300}
     assert station.judge_each([signed_crl(honest, thief), signed_crl(root, rogue)]) == ["verified"] * 2
     assert [outcome(station, thief), outcome(station, accomplice)] == ["revoked"] * 2
@@ -244,11 +265,15 @@ def test_a_manager_that_has_ended_makes_no_anchors(rig, tmp_path, trust):
     pki(tmp_path, "list --out trust/second --signer trust/new --add kept.oer")
 
     def messages(hours):
-        return [message(tmp_path, f"--time {at(hours)}", f"{name}-car") for name in ("kept", "dropped", "own")]
+        return [
+            message(tmp_path, f"--time {at(hours)}", f"{name}-car") for name in ("kept", "dropped", "own")
+        ]
 
     later = ["verified", "unknown_issuer", "verified"]
     check(tmp_path, [*zip(messages(0) + messages(2), ["verified"] * 3 + later, strict=True)])
-    inspection = run(V2XAUTH, "inspect", tmp_path / "dropped.oer", "--trust", trust, "--clock", at(2), check=False)
+    inspection = run(
+        V2XAUTH, "inspect", tmp_path / "dropped.oer", "--trust", trust, "--clock", at(2), check=False
+    )
     assert inspection.returncode == 1 and "manager who lists root" in inspection.stdout
 
     station = Station(rig, tmp_path, stepped=True)
@@ -262,7 +287,9 @@ def test_a_linkage_list_may_say_when_its_periods_start(tmp_path, trust):
     make_chain(tmp_path)
     pki(tmp_path, "ticket --out thief --issuer aa --device thief")
     pki(tmp_path, "crl --out plain --signer root --device thief")
-    root = Holder(load_pem_private_key((tmp_path / "root.key").read_bytes(), None), (tmp_path / "root.oer").read_bytes())
+    root = Holder(
+        load_pem_private_key((tmp_path / "root.key").read_bytes(), None), (tmp_path / "root.oer").read_bytes()
+    )
     plain = Message((tmp_path / "plain").read_bytes()).data
     head, rest = plain[:21], plain[22:]
     assert plain[20:22] == b"\x82\x40"
@@ -279,13 +306,21 @@ def test_a_linkage_list_may_say_when_its_periods_start(tmp_path, trust):
 
 @pytest.mark.parametrize("first_week", ["2004-01-01", "2015-01-06T09:00"])
 def test_the_present_period_is_ready_at_the_start(rig, tmp_path, first_week):
-    week = (datetime.now(timezone.utc) - datetime.fromisoformat(first_week).replace(tzinfo=timezone.utc)).days // 7
+    week = (
+        datetime.now(timezone.utc) - datetime.fromisoformat(first_week).replace(tzinfo=timezone.utc)
+    ).days // 7
     make_chain(tmp_path)
-    pki(tmp_path, f"crl --out trust/list --signer root --device thief --made-up-devices 2000 --period {week - 20}")
+    pki(
+        tmp_path,
+        f"crl --out trust/list --signer root --device thief --made-up-devices 2000 --period {week - 20}",
+    )
     for name in ("thief", "van"):
         pki(tmp_path, f"ticket --out {name} --issuer aa --implicit --device {name} --period {week}")
     station = Station(rig, tmp_path)
-    assert station.judge_each([message(tmp_path, signer=name) for name in ("van", "thief")]) == ["verified", "revoked"]
+    assert station.judge_each([message(tmp_path, signer=name) for name in ("van", "thief")]) == [
+        "verified",
+        "revoked",
+    ]
 
 
 @pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer needs the address space")

@@ -132,8 +132,13 @@ def test_the_daemon_signs_on_a_socket_of_its_own(rig, signing_config):
         packets = signed_by_daemon(path, psid, "north,red,1\n" * 20)
         assert {verifier.judge(packet) for packet in packets} == {("verified", b"north,red,1")}
     packets = signed_by_daemon(path, 32, "a\nb") + signed_by_daemon(path, 37, "c", "--location", "48,11")
-    (rig.directory / "any.toml").write_text("service = [{psid = 32, content = 'off'}, {psid = 37, content = 'off'}]")
-    assert outcomes(packets, "--trust", rig.directory / "trust", "--config", rig.directory / "any.toml") == ["verified"] * 3
+    (rig.directory / "any.toml").write_text(
+        "service = [{psid = 32, content = 'off'}, {psid = 37, content = 'off'}]"
+    )
+    assert (
+        outcomes(packets, "--trust", rig.directory / "trust", "--config", rig.directory / "any.toml")
+        == ["verified"] * 3
+    )
 
     ask = [V2XAUTH, "sign", "--socket", path, "--psid"]
     assert "outside the key's schema" in refusal(*ask, 137, input="north,blue,1")

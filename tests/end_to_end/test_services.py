@@ -45,7 +45,9 @@ def test_a_psid_carries_only_its_own_messages(tmp_path, signer):
     cases = []
     for psid, allowed in FRAMES.items():
         for number in (18, 19, 20, 29, 30, 31, 32, 0, 20 + 256, 20 + 0x8000):
-            cases.append((sign(signer, psid, j2735(number)), "verified" if number in allowed else "not_permitted"))
+            cases.append(
+                (sign(signer, psid, j2735(number)), "verified" if number in allowed else "not_permitted")
+            )
         cases.append((sign(signer, psid, cam()), "not_permitted", "PSID 36 (cam)"))
     for psid, allowed in ETSI_IDS.items():
         for number in (0, *ETSI_IDS.values()):
@@ -76,7 +78,9 @@ def test_only_padding_may_follow_a_frame(tmp_path, signer):
 def test_a_us_ssp_is_reported_and_not_interpreted(tmp_path):
     root = new_root(tmp_path / "trust")
     permissions = [131, opaque(131, bytes.fromhex("008001f040")), bitmap(131, b"\x00")]
-    records = check(tmp_path, [(sign(certify(root, [each]), 131, j2735(31)), "verified") for each in permissions])
+    records = check(
+        tmp_path, [(sign(certify(root, [each]), 131, j2735(31)), "verified") for each in permissions]
+    )
     assert [(record["content"], record.get("ssp_kind")) for record in records] == [
         ("type", None),
         ("type", "opaque"),
@@ -101,7 +105,14 @@ def test_a_key_signs_any_bytes_but_another_services_message(tmp_path, signer):
     now = time.time_ns() // 10**6
     group = new_authority(now - 1000, 60_000, 100, 4, 6)
     write_key(tmp_path / "member.key", member_of(group, 1))
-    allowed = [(32, b""), (32, b"hello"), (32, b"\x00\x01\x02"), (32, bsm() + b"x"), (36, cam(role=6)), (131, j2735(29))]
+    allowed = [
+        (32, b""),
+        (32, b"hello"),
+        (32, b"\x00\x01\x02"),
+        (32, bsm() + b"x"),
+        (36, cam(role=6)),
+        (131, j2735(29)),
+    ]
     cases = [(sign_hashchain(group, psid, now, payload), "verified") for psid, payload in allowed]
     for psid, payload in ((32, j2735(29)), (32, cam()), (36, denm(3)), (36, bsm()), (PRIVATE_PSID, denm(3))):
         cases.append((sign_hashchain(group, psid, now, payload), "not_permitted", "opens as"))
@@ -132,9 +143,9 @@ def test_geonetworking_headers_are_found_by_the_carrier(tmp_path, signer):
         judge_frames(tmp_path, [as_ethernet(case[0]) for case in cases]),
         check(tmp_path, [(case[0], "verified" if case[1] else "not_permitted") for case in cases]),
     ):
-        assert [(r["outcome"] == "verified", r["btp_port"], bytes.fromhex(r["payload"])) for r in records] == [
-            case[1:] for case in cases
-        ]
+        assert [
+            (r["outcome"] == "verified", r["btp_port"], bytes.fromhex(r["payload"])) for r in records
+        ] == [case[1:] for case in cases]
 
 
 def test_a_change_of_carrier_cannot_put_headers_in_the_payload(tmp_path, signer):
@@ -177,7 +188,9 @@ def test_the_header_profiles(tmp_path, signer):
     check(tmp_path, cases)
 
 
-def test_an_expiry_time_lengthens_only_a_standing_message_and_never_past_the_operators_limit(tmp_path, signer):
+def test_an_expiry_time_lengthens_only_a_standing_message_and_never_past_the_operators_limit(
+    tmp_path, signer
+):
     def old(psid, payload):
         return (sign_etsi if psid in PORTS else sign)(signer, psid, payload, age=86400, life=200_000)
 
@@ -185,7 +198,9 @@ def test_an_expiry_time_lengthens_only_a_standing_message_and_never_past_the_ope
     standing = [old(131, j2735(31)), old(130, j2735(18)), old(139, etsi_header(6)), old(PRIVATE_PSID, b"x")]
 
     def windows(setting):
-        return TYPE_ONLY + "".join(f"[[freshness]]\npsid = {n}\n{setting}\n" for n in (130, 131, 139, PRIVATE_PSID))
+        return TYPE_ONLY + "".join(
+            f"[[freshness]]\npsid = {n}\n{setting}\n" for n in (130, 131, 139, PRIVATE_PSID)
+        )
 
     for config, outcome in (
         (TYPE_ONLY, "verified"),

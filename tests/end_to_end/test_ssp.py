@@ -37,7 +37,9 @@ def cases_for(under, psid, payload, claims, provider=b""):
 @pytest.mark.parametrize("psid", etsi.TYPES)
 def test_random_messages_need_the_bits_that_other_decoders_find(tmp_path, under, psid):
     generator = random.Random(psid)
-    messages = [etsi.random_message(psid, generator) for _ in range({37: 900, 138: 40, 139: 900}.get(psid, 300))]
+    messages = [
+        etsi.random_message(psid, generator) for _ in range({37: 900, 138: 40, 139: 900}.get(psid, 300))
+    ]
     by_tshark = etsi.claims_by_tshark(psid, [payload for _, payload in messages], tmp_path)
     cases, all_claims = [], set()
     for (value, payload), tshark_claims in zip(messages, by_tshark, strict=True):
@@ -62,7 +64,9 @@ def test_release_2_as_asn1tools_reads_and_writes_it(tmp_path, under, psid):
         value, payload = etsi.random_message(psid, generator)
         if psid == 37:
             # Release 2 has no room for other causes, and rules out some mixtures of the later containers.
-            value["denm"] = {key: value["denm"][key] for key in ("management", "situation") if key in value["denm"]}
+            value["denm"] = {
+                key: value["denm"][key] for key in ("management", "situation") if key in value["denm"]
+            }
             payload = etsi.TYPES[psid][0].to_uper(value)
         if any(path[-1:] == ("causeCode",) and code > 128 for path, code in etsi.fields_in(value)):
             continue
@@ -155,7 +159,8 @@ def test_what_cannot_be_read_is_refused_whatever_its_version(tmp_path, under):
             (under(37, denm(3, version)[:41], everything), "not_permitted", "cannot be read"),
         ]
     cases += [
-        (under(psid, etsi_header(number), everything), "not_permitted") for psid, (_, number) in etsi.TYPES.items()
+        (under(psid, etsi_header(number), everything), "not_permitted")
+        for psid, (_, number) in etsi.TYPES.items()
     ]
     unknown_special_vehicle = etsi_header(2) + bits((0, 18), (1, 1), (0, 255), (1, 1), (0, 7), (1, 8), (0, 8))
     cases += [

@@ -371,7 +371,9 @@ def test_commsignia_records_of_received_packets_are_judged(rig, tmp_path, ids, f
     def record(kind, radio_bytes, payload):
         radio_frame = b"\x88\x00\x00\x00" + b"\xff" * 18 + bytes(4) + bytes.fromhex("aaaa03000000")
         header = bytes([kind]) + bytes(range(1, 9 + radio_bytes))
-        return header + radio_frame + GEONETWORKING + message(tmp_path, f"--location 48,11 --payload {payload}")
+        return (
+            header + radio_frame + GEONETWORKING + message(tmp_path, f"--location 48,11 --payload {payload}")
+        )
 
     payloads = [denm().hex(), denm().hex()]
     assert station.judge(record(0x11, 25, payloads[0])) == "verified"

@@ -70,7 +70,7 @@ TEST_CASE_METHOD(Entitling, "a list in the directory needs a known signer and gr
                                  .payload = traffic::encode_revocation_list(empty_list(ListKind::etsi))};
   by_digest.with_certificate = false;
   CHECK_THAT(loading(traffic::sign_message(by_digest, usurper)).warnings.at(0),
-                    mentions("is not in the trust directory"));
+             mentions("is not in the trust directory"));
 }
 
 TEST_CASE_METHOD(Entitling, "an IEEE list needs the PSID and SSP that fit its CRACA") {

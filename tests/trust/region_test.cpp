@@ -143,8 +143,9 @@ TEST_CASE_METHOD(Regional,
                           std::optional<wire::Position> site) {
     traffic::MessageSpec spec = message(source ? wire::psid::cam : wire::psid::bsm);
     if (source)
-      spec.payload = traffic::single_hop_broadcast(
-          {.latitude = source->latitude, .longitude = source->longitude}, 2001, traffic::sample_message(wire::psid::cam, noon));
+      spec.payload =
+          traffic::single_hop_broadcast({.latitude = source->latitude, .longitude = source->longitude}, 2001,
+                                        traffic::sample_message(wire::psid::cam, noon));
     spec.location = location;
     const Judged judged =
         Verifier(trusted(), {.policy = {.site = {site}}}).judge(traffic::sign_message(spec, signer));
@@ -156,7 +157,7 @@ TEST_CASE_METHOD(Regional,
   CHECK(region(elsewhere, {}, here) == "outside");
   CHECK(region({}, here, elsewhere) == "inside");
   CHECK(region({}, elsewhere, here) == "outside");
- CHECK(region(unknown, {}, elsewhere) == "outside");
+  CHECK(region(unknown, {}, elsewhere) == "outside");
   CHECK(region({}, {}, here) == "inside");
   CHECK(region({}, unknown, elsewhere) == "outside");
   CHECK(region({}, {}, {}) == "unchecked");

@@ -62,7 +62,7 @@ TEST_CASE_METHOD(Listing, "only a good list of an entitled anchor makes a root a
   };
   CHECK_THAT(warning({list(manager, true, 1, {pki.root})}), mentions("is not in the trust directory"));
   CHECK_THROWS_WITH(warning({manager.certificate, forged(list(manager, true, 1, {pki.root}))}),
-             mentions("signature does not match"));
+                    mentions("signature does not match"));
   CHECK_THAT(warning(listed_by(self_signed(hex("01c8"), 36))), mentions("does not hold PSID 624"));
   CHECK_THAT(warning(listed_by(self_signed(hex("0138")))), mentions("SSP does not allow"));
   CHECK_THAT(warning(listed_by(World().pki.root)), mentions("only a manager lists roots"));

@@ -71,7 +71,7 @@ class Territory:
     shapes: list[Any] = field(default_factory=list)
 
 
-def features(file: Path) -> Iterator[tuple[dict[str, str], Any]]:
+def features(file: Path) -> Iterator[tuple[dict[str, Any], Any]]:
     for feature in shapefile.Reader(file).iterShapeRecords():
         yield feature.record.as_dict(), make_valid(shape(feature.shape))
 
@@ -125,15 +125,18 @@ def encoded(land: Any) -> list[int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path, help="holds the shapefiles")
-    rows, numbers = [], []
+    rows = []
+    numbers: list[int] = []
     for (country, state), territory in sorted(read_territories(parser.parse_args().directory).items()):
         outline = encoded(unary_union(territory.shapes))
         names = "|".join(dict.fromkeys(territory.names))
-        rows.append(f'  {{{country}, {state}, {territory.area}, "{names}", {{steps + {len(numbers)}, {len(outline)}}}}},')
+        place = f"{{steps + {len(numbers)}, {len(outline)}}}"
+        rows.append(f'  {{{country}, {state}, {territory.area}, "{names}", {place}}},')
         numbers += outline
     steps = textwrap.fill(" ".join(f"{number}," for number in numbers), 150).replace(" ", "")
     lines = [
-        "// Written by tools/lib/reduce_borders.py. Made with Natural Earth, whose maps are in the public domain.",
+        "// Written by tools/lib/reduce_borders.py.",
+        "// Made with Natural Earth, whose maps are in the public domain.",
         '#include "trust/regions/border_table.hpp"',
         "\n// clang-format off\nnamespace v2xauth::trust {\nnamespace {\n",
         f"constexpr int16_t steps[] = {{\n{steps}\n}};\n",

@@ -45,7 +45,10 @@ LISTED = {
         "words[format::filing] != settings_.filing",
     ],
     "daemon/trust/regions/region.cpp": ["!listed.covers(candidate)", "!Shape(region).contains(*position)"],
-    "daemon/trust/trust_scan.cpp": ["is_named_as_a_list(file.path)", "file.copy.has_lists() && !file.content.has_lists()"],
+    "daemon/trust/trust_scan.cpp": [
+        "is_named_as_a_list(file.path)",
+        "file.copy.has_lists() && !file.content.has_lists()",
+    ],
     "daemon/trust/trust_directory.cpp": [
         "only_anchors_ != nullptr && !only_anchors_->contains(hash)",
         "deletes_authorities(earlier)",
@@ -99,7 +102,10 @@ LISTED = {
     ],
     "daemon/trust/revocations.cpp": ["!all_answered)"],
     "daemon/trust/revocation_scope.cpp": ["!link->is_known_as(scope.authority)"],
-    "daemon/trust/router_paths.cpp": ["!x509::has_signed(issuer, list)", "!x509::has_signed(node.certificate, list)"],
+    "daemon/trust/router_paths.cpp": [
+        "!x509::has_signed(issuer, list)",
+        "!x509::has_signed(node.certificate, list)",
+    ],
     "daemon/trust/trust_lists.cpp": ["!may_add ||", "command.role == Role::manager))"],
     "daemon/trust/x509.cpp": [
         "!X509_verify_cert(context.get()) == 1",

@@ -1,4 +1,5 @@
-// Written by tools/lib/reduce_borders.py. Made with Natural Earth, whose maps are in the public domain.
+// Written by tools/lib/reduce_borders.py.
+// Made with Natural Earth, whose maps are in the public domain.
 #include "trust/regions/border_table.hpp"
 
 // clang-format off

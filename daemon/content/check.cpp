@@ -51,8 +51,8 @@ std::optional<Refusal> check_certified(const Rules& rules, const wire::Service& 
 std::optional<Refusal> check_keyed(const Rules& rules, uint64_t psid, ByteView payload,
                                    std::string_view& checked) {
   checked = "unchecked";
-  if (rule_for(rules, psid).most == Depth::off) return std::nullopt;
-  return check_not_foreign(wire::service_of(psid), payload);
+  const bool is_off = rule_for(rules, psid).most == Depth::off;
+  return is_off ? std::nullopt : check_not_foreign(wire::service_of(psid), payload);
 }
 
 }  // namespace v2xauth::content

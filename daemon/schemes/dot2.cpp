@@ -164,8 +164,8 @@ class Dot2Scheme final : public Scheme {
 
   /// ETSI TS 102 941, annex D, and TS 103 601 send a whole signed list as the payload on a BTP port.
   static bool is_signed_list(std::optional<uint16_t> btp_port, ByteView payload) {
-    if (!btp_port || !as_text(payload).starts_with("\x03\x81")) return false;
-    const wire::Service* const service = wire::service_of_btp_port(*btp_port);
+    const bool opens_as_signed = btp_port && as_text(payload).starts_with("\x03\x81");
+    const wire::Service* const service = opens_as_signed ? wire::service_of_btp_port(*btp_port) : nullptr;
     return service != nullptr && service->payload == wire::Service::Payload::list;
   }
 

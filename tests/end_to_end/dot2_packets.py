@@ -107,14 +107,24 @@ class Holder:
         return b"\x80\x80" + r.to_bytes(32, "big") + s.to_bytes(32, "big")
 
 
-def certify(issuer, permissions=(), grants=(), requests=(), region=b"", name=b"\x83", key=None, days=None):
+def certify(
+    issuer,
+    permissions=(),
+    grants=(),
+    requests=(),
+    region=b"",
+    name=b"\x83",
+    key=None,
+    days=None,
+    encryption_key=b"",
+):
     """A permission can be given as its PSID alone. `days` is the start and the end, counted from today."""
     key = key or ec.generate_private_key(ec.SECP256R1())
     point = key.public_key().public_numbers()
     held = [without_ssp(each) if isinstance(each, int) else each for each in permissions]
     first, last = days or ((-400, 400) if issuer is None else (-300, 300) if grants else (-200, 200))
     signed = (
-        flags(False, region, False, held, grants, requests)
+        flags(False, region, False, held, grants, requests, False, encryption_key)
         + name
         + bytes(5)
         + time32(time.time() // DAY * DAY + first * DAY)
@@ -122,6 +132,7 @@ def certify(issuer, permissions=(), grants=(), requests=(), region=b"", name=b"\
         + (24 * (last - first)).to_bytes(2, "big")
         + region
         + b"".join(items(field) for field in (held, grants, requests) if field)
+        + encryption_key
         + bytes([0x80, 0x80, 0x82 + point.y % 2])
         + point.x.to_bytes(32, "big")
     )

@@ -155,6 +155,11 @@ def test_a_points_y_must_be_on_its_curve(tmp_path, root):
         (own_r, own_r[-65:-32], "malformed"),
         (sign(car, 32, bsm(), header=(0x02, b"\x80\x00\x80" + in_header)), in_header, "malformed"),
         (sign(car, 32, bsm()), a_key, "bad_certificate"),
+        (
+            sign(certify(root, [32], encryption_key=b"\x00\x80" + in_header), 32, bsm()),
+            in_header,
+            "bad_certificate",
+        ),
         (sign(car, 32, bsm()), car.certificate[-65:-32], "bad_certificate"),
         (
             bytes.fromhex(pki(tmp_path, "message --signer implicit --psid 32")),

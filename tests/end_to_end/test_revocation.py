@@ -151,6 +151,16 @@ def test_the_last_good_copy_stands_in_across_restarts(rig, tmp_path, trust, root
     assert outcome(station, car) == "unknown_issuer"
 
 
+def test_a_list_that_is_overwritten_by_something_else_stays_in_force(rig, tmp_path, trust, root, car):
+    other = new_root(trust, "other.oer")
+    (trust / "download").write_bytes(signed_crl(root, car))
+    station = Station(rig, tmp_path, config=UNWATCHED)
+    for content, warning in ((other.certificate, "it had a list"), (signed_crl(other), "stays in force")):
+        (trust / "download").write_bytes(content)
+        assert warning in station.reload().stderr
+        assert outcome(station, car) == "revoked"
+
+
 def test_a_replaced_anchor_goes_and_a_folder_that_cannot_be_read_takes_none_away(rig, tmp_path, trust, car):
     (tmp_path / "mounted").mkdir()
     below = certify(new_root(tmp_path / "mounted"), [32])

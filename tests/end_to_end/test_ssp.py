@@ -135,9 +135,18 @@ def test_an_ivim_must_name_its_signers_provider_and_known_containers(tmp_path, u
 
     everything = bytes.fromhex("01c04001ffff")
     a_general_part = [(1, 4), (0, 5), (0, 15), (0, 3), (0, 3), (0, 1)]
+
+    def with_a_destinations_sign(has_attributes):
+        a_sign = [(0, 1), (0b001, 3), (1, 1), (0, 1 + 3 + 3 + 11)]
+        an_attribute = [(0, 4), (7, 3), (0, 3), (0, 4), (0b1000000, 7), (0, 3)]
+        a_place = [(0, 3), (0b1000, 4), (0, 5), (has_attributes, 1), (0, 1 + 3 + 3 + 11)]
+        return ivim(*a_general_part[:-1], *a_sign, *an_attribute, *a_place)
+
     check(
         tmp_path,
         [
+            (under(139, with_a_destinations_sign(False), everything), "verified"),
+            (under(139, with_a_destinations_sign(True), everything), "not_permitted", "has attributes"),
             (under(139, ivim(), everything), "verified"),
             (under(139, ivim(), bytes.fromhex("01640001ffff")), "not_permitted", "serviceProviderId"),
             (under(139, ivim()), "not_permitted", "serviceProviderId"),
@@ -163,7 +172,21 @@ def test_what_cannot_be_read_is_refused_whatever_its_version(tmp_path, under):
         for psid, (_, number) in etsi.TYPES.items()
     ]
     unknown_special_vehicle = etsi_header(2) + bits((0, 18), (1, 1), (0, 255), (1, 1), (0, 7), (1, 8), (0, 8))
+
+    def with_extension_container(*identifier):
+        container = bits((0, 1 + 3), *identifier, (1, 8), (0, 8))
+        additions = [(0, 7), (1, 1), (len(container), 8), *((byte, 8) for byte in container)]
+        return etsi_header(2) + bits((0, 16), (1, 1), (0, 3 + 131 + 2 + 7 + 114), *additions)
+
+    def with_special_vehicle(*choice):
+        return etsi_header(2) + bits((0, 18), (1, 1), (0, 255), *choice, (0, 32))
+
     cases += [
+        (under(36, with_extension_container((0, 1), (2, 4)), ordinary), "verified"),
+        (under(36, with_extension_container((1, 1), (2, 4)), everything), "not_permitted", "extension"),
+        (under(36, with_special_vehicle((0, 1), (6, 3)), everything), "verified"),
+        (under(36, with_special_vehicle((0, 1), (7, 3)), everything), "not_permitted", "out of its range"),
+        (under(36, with_special_vehicle((1, 1), (1, 1)), everything), "not_permitted", "out of its range"),
         # Its fields lie five bits later than those of version 2, where a role could hide.
         (under(36, cam(role=0, version=1), everything), "not_permitted", "version 1"),
         (under(37, denm(3, version=1), everything), "not_permitted", "version 1"),

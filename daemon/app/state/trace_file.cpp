@@ -123,6 +123,7 @@ std::vector<uint64_t> TraceFile::new_header() const {
   std::vector<uint64_t> words(format::first_slot);
   words[format::magic] = format::magic_value;
   words[format::seed] = seed_;
+  words[format::filing] = settings_.filing;
   return words;
 }
 

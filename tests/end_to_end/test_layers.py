@@ -1,6 +1,7 @@
-"""The build's check of which folder includes which."""
+"""The checks on the tree itself: which folder includes which, and where the security checks are."""
 
 import pytest
+import security_checks
 
 from rig import ROOT, run
 
@@ -37,3 +38,15 @@ def test_no_other_spelling_or_new_folder_gets_by(tmp_path):
     for line in ("#include <app/config.hpp>", ' #  include"app/config.hpp"'):
         assert "daemon/base/a.cpp" in complaint(tmp_path, "daemon/base/a.cpp", line)
     assert "daemon/new" in complaint(tmp_path, "daemon/new/a.cpp", "")
+
+
+def test_every_listed_security_check_is_still_in_the_source():
+    checks = security_checks.find_checks(ROOT)
+    explained = (ROOT / "tools/lib/redundant_checks.txt").read_text().splitlines()
+    assert {line for line in explained if line and line[0] != "#"} <= set(map(str, checks))
+
+
+def test_a_pattern_that_finds_no_security_check_fails(monkeypatch):
+    monkeypatch.setattr(security_checks, "SEARCHED", ["daemon/moved/*pp"])
+    with pytest.raises(SystemExit, match="daemon/moved"):
+        security_checks.find_checks(ROOT)

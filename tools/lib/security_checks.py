@@ -240,8 +240,16 @@ def find_checks(root: Path) -> list[Check]:
     checks = [
         listed_check(file, (root / file).read_text(), entry) for file in LISTED for entry in LISTED[file]
     ]
-    for path in (path for pattern in SEARCHED for path in root.glob(pattern)):
-        for check in searched_checks(str(path.relative_to(root)), path.read_text()):
+    for pattern in SEARCHED:
+        found = [
+            check
+            for path in root.glob(pattern)
+            for check in searched_checks(str(path.relative_to(root)), path.read_text())
+        ]
+        # Otherwise the checks of a file that has moved would go untested, and nobody would know.
+        if not found:
+            raise SystemExit(f"no file that matches {pattern} has a check")
+        for check in found:
             if not any(c.file == check.file and c.start < check.end and check.start < c.end for c in checks):
                 checks.append(check)
     return sorted(checks)

@@ -14,48 +14,10 @@ add_executable(v2xauth-allocation-test pipeline/allocation_test.cpp)
 target_link_libraries(v2xauth-allocation-test PRIVATE v2xauth_test_support)
 catch_discover_tests(v2xauth-allocation-test)
 
-add_executable(
-  v2xauth-tests
-  app/config_test.cpp
-  base/base_test.cpp
-  crypto/arithmetic_test.cpp
-  crypto/backends_test.cpp
-  crypto/hash_test.cpp
-  crypto/lanes/avx2_probe.cpp
-  crypto/lanes/field_test.cpp
-  crypto/lanes/ifma_probe.cpp
-  crypto/lanes/meeting_points_test.cpp
-  crypto/lanes/portable_probe.cpp
-  crypto/mac_test.cpp
-  crypto/mixed_signatures_test.cpp
-  crypto/rapid_test.cpp
-  crypto/rsa_test.cpp
-  crypto/search_test.cpp
-  crypto/table_directory_test.cpp
-  crypto/tiny_curve_test.cpp
-  gpu/gpu_backend_test.cpp
-  gpu/tiny_curve_test.cpp
-  io/forwarder_test.cpp
-  io/io_test.cpp
-  pipeline/duplicate_memory_test.cpp
-  pipeline/modelled_site.cpp
-  pipeline/pipeline_test.cpp
-  pipeline/scheduler_test.cpp
-  schemes/curves_test.cpp
-  schemes/dot2_test.cpp
-  schemes/hashchain_test.cpp
-  schemes/policy_test.cpp
-  schemes/send_test.cpp
-  signing/token_pool_test.cpp
-  support/crafted_signatures.cpp
-  support/published_signatures.cpp
-  trust/entitlement_test.cpp
-  trust/region_test.cpp
-  trust/revocation_test.cpp
-  trust/trust_list_test.cpp
-  trust/trust_test.cpp
-  wire/round_trip_test.cpp
-  wire/wire_test.cpp)
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp *_probe.cpp)
+list(FILTER unit_tests EXCLUDE REGEX allocation_test)
+add_executable(v2xauth-tests ${unit_tests} pipeline/modelled_site.cpp support/crafted_signatures.cpp
+                             support/published_signatures.cpp)
 target_link_libraries(v2xauth-tests PRIVATE v2xauth_test_support)
 # A test that has the product's templates is optimised, since the linker may give its copies to the product.
 set_source_files_properties(crypto/arithmetic_test.cpp crypto/tiny_curve_test.cpp gpu/tiny_curve_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
@@ -103,7 +65,7 @@ target_link_libraries(stepped_clock PRIVATE ${CMAKE_DL_LIBS})
 find_program(V2XAUTH_VALGRIND valgrind)
 if(V2XAUTH_VALGRIND AND NOT V2XAUTH_SANITIZE)
   add_executable(v2xauth-constant-time crypto/constant_time.cpp)
-  target_link_libraries(v2xauth-constant-time PRIVATE v2xauth_trust v2xauth_gpu)
+  target_link_libraries(v2xauth-constant-time PRIVATE v2xauth_core)
   # It counts the complaints itself.
   add_test(NAME crypto/constant_time COMMAND ${V2XAUTH_VALGRIND} --quiet --error-limit=no $<TARGET_FILE:v2xauth-constant-time>)
 endif()

@@ -1,3 +1,4 @@
-add_library(v2xauth_base STATIC bytes.cpp error.cpp files.cpp ipv6.cpp page_buffer.cpp spelling.cpp text.cpp time.cpp)
+add_library(v2xauth_base STATIC)
+target_folders(v2xauth_base .)
 target_include_directories(v2xauth_base PUBLIC ${PROJECT_SOURCE_DIR}/daemon)
 target_link_libraries(v2xauth_base PUBLIC Threads::Threads)

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 
 namespace v2xauth {
 

@@ -1,6 +1,6 @@
 #include "crypto/cpu_backend.hpp"
 
-#include "base/page_buffer.hpp"
+#include "base/memory/page_buffer.hpp"
 #include "crypto/curve_facts.hpp"
 #include "crypto/ec/engine.hpp"
 #include "crypto/keyed/cpu_verifier.hpp"

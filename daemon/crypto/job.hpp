@@ -5,7 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "base/curve.hpp"
-#include "base/salted_hash.hpp"
+#include "base/memory/salted_hash.hpp"
 
 namespace v2xauth::crypto {
 

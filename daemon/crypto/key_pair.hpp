@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 #include "crypto/hash_algorithm.hpp"
 
 namespace v2xauth::crypto {

@@ -2,7 +2,7 @@
 
 #include <openssl/err.h>
 
-#include "base/lru_map.hpp"
+#include "base/memory/lru_map.hpp"
 #include "crypto/keyed/openssl_verifier.hpp"
 #include "crypto/openssl_curves.hpp"
 

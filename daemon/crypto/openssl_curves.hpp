@@ -4,7 +4,7 @@
 #include <openssl/evp.h>
 
 #include "base/handle.hpp"
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 #include "crypto/hash_algorithm.hpp"
 #include "crypto/job.hpp"
 

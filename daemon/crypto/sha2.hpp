@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 
 /// What SHA-256 and SHA-512 share in FIPS 180-4, in plain C++.
 namespace v2xauth::crypto::sha2 {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 #include "crypto/job.hpp"
 
 namespace v2xauth::crypto {

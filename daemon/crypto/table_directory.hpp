@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "base/lru_map.hpp"
+#include "base/memory/lru_map.hpp"
 #include "crypto/job.hpp"
 
 namespace v2xauth::crypto {

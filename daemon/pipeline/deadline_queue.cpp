@@ -3,7 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "base/error.hpp"
-#include "base/prefetch.hpp"
+#include "base/memory/prefetch.hpp"
 
 namespace v2xauth::pipeline {
 

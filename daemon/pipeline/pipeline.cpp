@@ -4,7 +4,7 @@
 
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"
-#include "base/prefetch.hpp"
+#include "base/memory/prefetch.hpp"
 #include "base/text.hpp"
 
 namespace v2xauth::pipeline {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/salted_hash.hpp"
+#include "base/memory/salted_hash.hpp"
 #include "pipeline/waiting_job.hpp"
 #include "schemes/scheme.hpp"
 

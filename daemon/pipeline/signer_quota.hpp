@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "base/lru_map.hpp"
-#include "base/salted_hash.hpp"
+#include "base/memory/lru_map.hpp"
+#include "base/memory/salted_hash.hpp"
 #include "base/time.hpp"
 
 namespace v2xauth::pipeline {

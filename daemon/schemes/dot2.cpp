@@ -4,7 +4,7 @@
 #include <deque>
 #include <utility>
 
-#include "base/prefetch.hpp"
+#include "base/memory/prefetch.hpp"
 #include "schemes/dot2_message.hpp"
 #include "schemes/unsigned_message.hpp"
 #include "trust/key_ring.hpp"

@@ -2,7 +2,7 @@
 
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"
-#include "base/lru_map.hpp"
+#include "base/memory/lru_map.hpp"
 #include "schemes/compact_method.hpp"
 
 namespace v2xauth::schemes {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/lru_map.hpp"
+#include "base/memory/lru_map.hpp"
 #include "base/outcome.hpp"
-#include "base/salted_hash.hpp"
+#include "base/memory/salted_hash.hpp"
 #include "schemes/policy.hpp"
 #include "wire/ndp.hpp"
 

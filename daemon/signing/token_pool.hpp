@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "base/page_buffer.hpp"
-#include "base/secret.hpp"
+#include "base/memory/page_buffer.hpp"
+#include "base/memory/secret.hpp"
 #include "crypto/keyed/rapid_key.hpp"
 
 namespace v2xauth::signing {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/prefetch.hpp"
+#include "base/memory/prefetch.hpp"
 #include "crypto/job.hpp"
 #include "wire/revocation_list.hpp"
 

@@ -1,7 +1,7 @@
 #include "trust/certificate_store.hpp"
 
 #include "base/format_detail.hpp"
-#include "base/prefetch.hpp"
+#include "base/memory/prefetch.hpp"
 
 namespace v2xauth::trust {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/lru_map.hpp"
+#include "base/memory/lru_map.hpp"
 #include "trust/chain_rules.hpp"
 #include "trust/revocations.hpp"
 

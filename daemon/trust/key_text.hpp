@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 
 /// The lines of a key file. No error quotes one, since it could hold a secret.
 namespace v2xauth::trust {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/page_buffer.hpp"
+#include "base/memory/page_buffer.hpp"
 
 namespace v2xauth::trust {
 namespace {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <future>
 
-#include "base/lru_map.hpp"
+#include "base/memory/lru_map.hpp"
 #include "trust/linkage.hpp"
 
 namespace v2xauth::trust {

@@ -1,4 +1,4 @@
-#include "base/lru_map.hpp"
+#include "base/memory/lru_map.hpp"
 #include "base/text.hpp"
 #include "tests/support/harness.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/page_buffer.hpp"
+#include "base/memory/page_buffer.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "crypto/ec/engine.hpp"
 #include "crypto/openssl_backend.hpp"

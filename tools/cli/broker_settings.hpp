@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace v2xauth::cli {

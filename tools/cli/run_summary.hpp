@@ -3,8 +3,8 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 
-#include "base/lru_map.hpp"
-#include "base/salted_hash.hpp"
+#include "base/memory/lru_map.hpp"
+#include "base/memory/salted_hash.hpp"
 #include "schemes/record.hpp"
 
 namespace v2xauth::cli {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "base/prefetch.hpp"
+#include "base/memory/prefetch.hpp"
 #include "crypto/rsa/signatures.hpp"
 
 namespace v2xauth::crypto {

@@ -6,7 +6,7 @@
 #include <openssl/param_build.h>
 #include <openssl/x509.h>
 
-#include "base/lru_map.hpp"
+#include "base/memory/lru_map.hpp"
 #include "crypto/hash.hpp"
 #include "crypto/openssl_curves.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 
 /// As much of SHA-512 as an HMAC of a short message with precomputed pads needs.
 namespace v2xauth::crypto::sha512 {

@@ -1,6 +1,6 @@
 #include "crypto/rsa/equation.hpp"
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 
 namespace v2xauth::crypto::rsa {
 

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "base/error.hpp"
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 #include "crypto/rsa/rows.hpp"
 
 namespace v2xauth::crypto::rsa {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "base/secret.hpp"
+#include "base/memory/secret.hpp"
 #include "crypto/sha256/constants.hpp"
 
 /// SHA-256 from the middle of a message, which HMAC's precomputed pads need and libraries do not offer.

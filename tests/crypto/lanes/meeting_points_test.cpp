@@ -1,6 +1,6 @@
 // The lanes' formulas do not cover equal or opposite points. These tests follow the order in which the lanes
 // add, and for each addition choose a key that makes its two points meet. If that order changes, they fail.
-#include "base/page_buffer.hpp"
+#include "base/memory/page_buffer.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "crypto/ec/table.hpp"
 #include "crypto/openssl_backend.hpp"

@@ -1,4 +1,4 @@
-#include "base/page_buffer.hpp"
+#include "base/memory/page_buffer.hpp"
 
 #include <sys/mman.h>
 

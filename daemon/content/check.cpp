@@ -1,7 +1,7 @@
 #include "content/check.hpp"
 
 #include "base/format_detail.hpp"
-#include "content/message_type.hpp"
+#include "link/services/message_type.hpp"
 #include "content/message_walk.hpp"
 
 namespace v2xauth::content {

@@ -4,7 +4,7 @@
 
 #include "content/ssp_table.hpp"
 #include "wire/dot2_permissions.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 /// Whether what a payload says is within its signer's permissions.
 namespace v2xauth::content {

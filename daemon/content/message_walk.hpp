@@ -1,7 +1,7 @@
 #pragma once
 
 #include "content/ssp_table.hpp"
-#include "content/uper.hpp"
+#include "link/services/uper.hpp"
 
 namespace v2xauth::content {
 

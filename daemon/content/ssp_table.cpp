@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "content/message_walk.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::content {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "wire/framing.hpp"
+#include "link/framing.hpp"
 
 namespace v2xauth::io {
 

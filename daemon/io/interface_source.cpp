@@ -8,7 +8,7 @@
 #include "io/errand.hpp"
 #include "io/log.hpp"
 #include "io/pcap_handle.hpp"
-#include "wire/ethernet.hpp"
+#include "link/ethernet.hpp"
 #include "wire/ndp.hpp"
 
 namespace v2xauth::io {

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "io/protobuf_forms.hpp"
 #include "io/statistics_queries.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::io {
 namespace {

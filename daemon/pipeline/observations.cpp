@@ -1,6 +1,6 @@
 #include "pipeline/observations.hpp"
 
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::pipeline {
 

@@ -10,7 +10,7 @@
 #include "trust/key_ring.hpp"
 #include "trust/message_jobs.hpp"
 #include "trust/message_rules.hpp"
-#include "wire/geonetworking.hpp"
+#include "link/geonetworking.hpp"
 
 namespace v2xauth::schemes {
 namespace {

@@ -1,9 +1,9 @@
 #include "schemes/dot2_message.hpp"
 
-#include "content/message_type.hpp"
+#include "link/services/message_type.hpp"
 #include "trust/message_rules.hpp"
-#include "wire/geonetworking.hpp"
-#include "wire/services.hpp"
+#include "link/geonetworking.hpp"
+#include "link/services/services.hpp"
 #include "wire/trust_list.hpp"
 
 namespace v2xauth::schemes {

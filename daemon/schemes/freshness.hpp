@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/outcome.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::schemes {
 

@@ -5,7 +5,7 @@
 #include "base/format_detail.hpp"
 #include "crypto/keyed/jobs.hpp"
 #include "schemes/policy.hpp"
-#include "wire/envelope.hpp"
+#include "link/envelope.hpp"
 
 namespace v2xauth::schemes {
 

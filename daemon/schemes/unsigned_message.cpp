@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "crypto/hash.hpp"
-#include "wire/geonetworking.hpp"
-#include "wire/services.hpp"
+#include "link/geonetworking.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::schemes {
 

@@ -6,8 +6,8 @@
 #include "signing/geonetworking_headers.hpp"
 #include "signing/signed_data.hpp"
 #include "trust/message_rules.hpp"
-#include "wire/geonetworking.hpp"
-#include "wire/services.hpp"
+#include "link/geonetworking.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::signing {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 namespace v2xauth::signing {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "signing/credential.hpp"
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 /// Writes the signed data of IEEE 1609.2.
 namespace v2xauth::signing {

@@ -10,7 +10,7 @@
 #include "base/time.hpp"
 #include "crypto/keyed/signing_device.hpp"
 #include "trust/key_ring.hpp"
-#include "wire/position.hpp"
+#include "link/position.hpp"
 
 namespace v2xauth::signing {
 

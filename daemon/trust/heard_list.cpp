@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 namespace v2xauth::trust {
 namespace {

@@ -3,7 +3,7 @@
 #include "trust/chain.hpp"
 #include "trust/regions/region.hpp"
 #include "wire/dot2_data.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 /// What signed data must keep to under its signer, whether it is a message or a list.
 namespace v2xauth::trust {

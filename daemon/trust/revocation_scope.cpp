@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::trust {
 

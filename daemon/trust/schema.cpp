@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/reader.hpp"
 #include "base/text.hpp"
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 namespace v2xauth::trust {
 namespace {

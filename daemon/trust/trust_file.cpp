@@ -8,7 +8,7 @@
 #include "trust/key_text.hpp"
 #include "trust/text_encodings.hpp"
 #include "wire/scms_file.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::trust {
 namespace {

@@ -1,6 +1,6 @@
 #include "wire/cga.hpp"
 
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 namespace v2xauth::wire {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/reader.hpp"
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 /// The envelope of the schemes that have no standard format. docs/envelope.md specifies it.
 namespace v2xauth::wire {

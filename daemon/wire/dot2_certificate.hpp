@@ -3,7 +3,7 @@
 #include "wire/dot2_keys.hpp"
 #include "wire/dot2_permissions.hpp"
 #include "wire/dot2_region.hpp"
-#include "wire/its_time.hpp"
+#include "link/its_time.hpp"
 
 namespace v2xauth::wire {
 

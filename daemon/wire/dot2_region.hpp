@@ -1,7 +1,7 @@
 #pragma once
 
 #include "wire/coer.hpp"
-#include "wire/position.hpp"
+#include "link/position.hpp"
 
 /// The GeographicRegion of IEEE 1609.2. Every view points into the bytes that were read.
 namespace v2xauth::wire {

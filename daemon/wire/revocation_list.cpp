@@ -1,6 +1,6 @@
 #include "wire/revocation_list.hpp"
 
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 #include "wire/trust_list.hpp"
 
 namespace v2xauth::wire {

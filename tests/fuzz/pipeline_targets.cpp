@@ -10,8 +10,8 @@
 #include "schemes/dot2.hpp"
 #include "schemes/send.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "wire/ethernet.hpp"
-#include "wire/ip.hpp"
+#include "link/ethernet.hpp"
+#include "link/ip.hpp"
 
 namespace v2xauth::fuzz {
 namespace {

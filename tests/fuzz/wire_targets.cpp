@@ -1,5 +1,5 @@
 #include "content/check.hpp"
-#include "content/message_type.hpp"
+#include "link/services/message_type.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "trust/certificate_rules.hpp"
 #include "trust/permissions.hpp"
@@ -7,14 +7,14 @@
 #include "wire/cga.hpp"
 #include "wire/der.hpp"
 #include "wire/dot2_data.hpp"
-#include "wire/envelope.hpp"
-#include "wire/geonetworking.hpp"
+#include "link/envelope.hpp"
+#include "link/geonetworking.hpp"
 #include "wire/key_update.hpp"
 #include "wire/ndp.hpp"
 #include "wire/revocation_list.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 #include "wire/trust_list.hpp"
-#include "wire/wsmp.hpp"
+#include "link/wsmp.hpp"
 
 namespace v2xauth::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include "tests/support/corpus.hpp"
 #include "tests/support/harness.hpp"
 #include "trust/message_jobs.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

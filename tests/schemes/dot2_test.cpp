@@ -3,7 +3,7 @@
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/sample_messages.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

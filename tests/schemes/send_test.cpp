@@ -7,7 +7,7 @@
 #include "tests/support/harness.hpp"
 #include "tools/traffic/router_pki.hpp"
 #include "tools/traffic/send_link.hpp"
-#include "wire/ethernet.hpp"
+#include "link/ethernet.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -10,7 +10,7 @@
 #include "tools/traffic/sample_messages.hpp"
 #include "trust/dot2_signature.hpp"
 #include "wire/dot2_data.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

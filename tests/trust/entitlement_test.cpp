@@ -1,6 +1,6 @@
 // Who may grant what, and who may sign which list.
 #include "tests/support/lists.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -6,7 +6,7 @@
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/sample_messages.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -5,7 +5,7 @@
 #include "tests/support/corpus.hpp"
 #include "tests/support/lists.hpp"
 #include "tools/traffic/test_linkage.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

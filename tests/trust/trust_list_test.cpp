@@ -1,5 +1,5 @@
 #include "tests/support/lists.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

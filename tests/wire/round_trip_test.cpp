@@ -3,9 +3,9 @@
 #include "crypto/curve_facts.hpp"
 #include "tests/support/lists.hpp"
 #include "tools/traffic/frame_writer.hpp"
-#include "wire/geonetworking.hpp"
+#include "link/geonetworking.hpp"
 #include "wire/key_update.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "tests/support/harness.hpp"
 #include "wire/dot2_data.hpp"
-#include "wire/geonetworking.hpp"
-#include "wire/wsmp.hpp"
+#include "link/geonetworking.hpp"
+#include "link/wsmp.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "tools/traffic/writer.hpp"
-#include "wire/exported_pdu.hpp"
+#include "link/exported_pdu.hpp"
 
 namespace v2xauth::cli {
 namespace {

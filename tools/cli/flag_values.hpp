@@ -3,7 +3,7 @@
 #include "app/config.hpp"
 #include "base/bytes.hpp"
 #include "base/time.hpp"
-#include "wire/position.hpp"
+#include "link/position.hpp"
 
 /// Each of these reads the value of a flag, or throws an Error that names the flag and says what is wanted.
 namespace v2xauth::cli {

@@ -9,7 +9,7 @@
 #include "tools/cli/broker_link.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/stop_signal.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::cli {
 namespace {

@@ -19,7 +19,7 @@
 #include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 #include "trust/trust_file.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "io/addresses.hpp"
 #include "io/pcap_handle.hpp"
 #include "io/udp_sender.hpp"
-#include "wire/ethernet.hpp"
+#include "link/ethernet.hpp"
 
 namespace v2xauth::cli {
 

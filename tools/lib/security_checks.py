@@ -29,7 +29,7 @@ LISTED = {
         "!rest.is_on_earth()",
         "has_learning_request) in.malformed",
     ],
-    "daemon/wire/services.cpp": ["!std::ranges::count(btp_ports, port) > 0"],
+    "daemon/link/services/services.cpp": ["!std::ranges::count(btp_ports, port) > 0"],
     "daemon/content/message_walk.hpp": ["!table_.allows(ssp_, name)"],
     "daemon/content/check.cpp": ["!permission.kind == wire::Permission::Kind::bitmap"],
     "daemon/schemes/freshness.cpp": ["window.is_binding", "!service.is_standing()"],

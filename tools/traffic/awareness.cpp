@@ -1,7 +1,7 @@
 #include "tools/traffic/awareness.hpp"
 
 #include "tools/traffic/writer.hpp"
-#include "wire/its_time.hpp"
+#include "link/its_time.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "signing/geonetworking_headers.hpp"
 #include "tools/traffic/writer.hpp"
-#include "wire/ethernet.hpp"
+#include "link/ethernet.hpp"
 
 namespace v2xauth::traffic {
 namespace {

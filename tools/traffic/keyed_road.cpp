@@ -7,7 +7,7 @@
 #include "signing/mac_signers.hpp"
 #include "trust/key_files.hpp"
 #include "trust/key_tree.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::traffic {
 

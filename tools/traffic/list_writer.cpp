@@ -3,7 +3,7 @@
 #include <map>
 
 #include "tools/traffic/writer.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 #include "wire/trust_list.hpp"
 
 namespace v2xauth::traffic {

@@ -8,7 +8,7 @@
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "tools/traffic/awareness.hpp"
 #include "tools/traffic/writer.hpp"
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "crypto/random.hpp"
 #include "tools/traffic/router_pki.hpp"
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -4,8 +4,8 @@
 #include "crypto/random.hpp"
 #include "crypto/search/lane_searcher.hpp"
 #include "trust/cga.hpp"
-#include "wire/ethernet.hpp"
-#include "wire/writer.hpp"
+#include "link/ethernet.hpp"
+#include "link/writer.hpp"
 
 namespace v2xauth::traffic {
 namespace {

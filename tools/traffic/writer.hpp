@@ -3,7 +3,7 @@
 #include <bit>
 #include <stdexcept>
 
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 /// Makes the traffic that tests, demonstrations and benchmarks use.
 namespace v2xauth::traffic {

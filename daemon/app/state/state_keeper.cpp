@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "crypto/hash.hpp"
-#include "wire/writer.hpp"
+#include "link/writer.hpp"
 
 namespace v2xauth::app {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "trust/regions/countries.hpp"
-#include "wire/position.hpp"
+#include "link/position.hpp"
 
 namespace v2xauth::trust {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/reader.hpp"
-#include "wire/framing.hpp"
+#include "link/framing.hpp"
 
 namespace v2xauth::wire {
 

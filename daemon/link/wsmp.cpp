@@ -1,4 +1,4 @@
-#include "wire/wsmp.hpp"
+#include "link/wsmp.hpp"
 
 #include <bit>
 

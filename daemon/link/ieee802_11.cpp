@@ -1,4 +1,4 @@
-#include "wire/ieee802_11.hpp"
+#include "link/ieee802_11.hpp"
 
 namespace v2xauth::wire {
 namespace {

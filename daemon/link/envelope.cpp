@@ -1,15 +1,15 @@
-#include "wire/envelope.hpp"
+#include "link/envelope.hpp"
 
-#include "wire/commsignia.hpp"
+#include "link/commsignia.hpp"
 #include "wire/compact.hpp"
-#include "wire/ethernet.hpp"
-#include "wire/exported_pdu.hpp"
-#include "wire/geonetworking.hpp"
-#include "wire/ieee802_11.hpp"
-#include "wire/ip.hpp"
-#include "wire/linux_cooked.hpp"
+#include "link/ethernet.hpp"
+#include "link/exported_pdu.hpp"
+#include "link/geonetworking.hpp"
+#include "link/ieee802_11.hpp"
+#include "link/ip.hpp"
+#include "link/linux_cooked.hpp"
 #include "wire/ndp.hpp"
-#include "wire/wsmp.hpp"
+#include "link/wsmp.hpp"
 
 namespace v2xauth::wire {
 namespace {

@@ -1,4 +1,4 @@
-#include "wire/ethernet.hpp"
+#include "link/ethernet.hpp"
 
 #include "base/limits.hpp"
 

@@ -1,9 +1,9 @@
-#include "wire/ip.hpp"
+#include "link/ip.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "wire/ethernet.hpp"
+#include "link/ethernet.hpp"
 
 namespace v2xauth::wire {
 namespace {

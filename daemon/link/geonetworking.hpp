@@ -1,6 +1,6 @@
 #pragma once
 
-#include "wire/position.hpp"
+#include "link/position.hpp"
 
 /// GeoNetworking (ETSI EN 302 636-4-1) and the Basic Transport Protocol (EN 302 636-5-1).
 namespace v2xauth::wire {

@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "base/bytes.hpp"
-#include "wire/its_time.hpp"
-#include "wire/position.hpp"
+#include "link/its_time.hpp"
+#include "link/position.hpp"
 
 namespace v2xauth::wire {
 

@@ -1,9 +1,9 @@
-#include "wire/framing.hpp"
+#include "link/framing.hpp"
 
-#include "wire/commsignia.hpp"
+#include "link/commsignia.hpp"
 #include "wire/compact.hpp"
-#include "wire/ethernet.hpp"
-#include "wire/exported_pdu.hpp"
+#include "link/ethernet.hpp"
+#include "link/exported_pdu.hpp"
 #include "wire/ndp.hpp"
 
 namespace v2xauth::wire {

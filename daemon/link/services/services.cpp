@@ -1,4 +1,4 @@
-#include "wire/services.hpp"
+#include "link/services/services.hpp"
 
 namespace v2xauth::wire {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "wire/position.hpp"
-#include "wire/services.hpp"
+#include "link/position.hpp"
+#include "link/services/services.hpp"
 
 /// What a payload's first bytes say that it is. An application that is handed the payload alone goes by them.
 namespace v2xauth::content {

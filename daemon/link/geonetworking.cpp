@@ -1,4 +1,4 @@
-#include "wire/geonetworking.hpp"
+#include "link/geonetworking.hpp"
 
 namespace v2xauth::wire {
 namespace {

@@ -1,7 +1,7 @@
-#include "content/message_type.hpp"
+#include "link/services/message_type.hpp"
 
 #include "base/format_detail.hpp"
-#include "content/uper.hpp"
+#include "link/services/uper.hpp"
 
 namespace v2xauth::content {
 namespace {

@@ -1,4 +1,4 @@
-#include "wire/its_time.hpp"
+#include "link/its_time.hpp"
 
 #include <algorithm>
 #include <array>

@@ -4,7 +4,7 @@
 
 #include "app/devices.hpp"
 #include "crypto/cpu_backend.hpp"
-#include "crypto/openssl_backend.hpp"
+#include "crypto/openssl/backend.hpp"
 #include "gpu/spot_checks.hpp"
 
 namespace v2xauth::app {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "crypto/keyed/signing_device.hpp"
+#include "crypto/signing_device.hpp"
 #include "gpu/device.hpp"
 
 /// Finds this machine's cores and GPUs.

@@ -3,7 +3,7 @@
 #include "base/memory/page_buffer.hpp"
 #include "crypto/curve_facts.hpp"
 #include "crypto/ec/engine.hpp"
-#include "crypto/keyed/cpu_verifier.hpp"
+#include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/table_directory.hpp"
 
 namespace v2xauth::crypto {

@@ -1,7 +1,7 @@
 #include "pipeline/job_run.hpp"
 
 #include "base/error.hpp"
-#include "crypto/keyed/openssl_verifier.hpp"
+#include "crypto/openssl/keyed_verifier.hpp"
 
 namespace v2xauth::pipeline {
 

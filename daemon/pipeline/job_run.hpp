@@ -3,7 +3,7 @@
 #include <tuple>
 
 #include "crypto/backend.hpp"
-#include "crypto/keyed/jobs.hpp"
+#include "crypto/keyed_jobs.hpp"
 #include "pipeline/waiting_job.hpp"
 
 namespace v2xauth::pipeline {

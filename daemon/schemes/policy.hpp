@@ -2,7 +2,7 @@
 
 #include "base/judging_clock.hpp"
 #include "content/check.hpp"
-#include "crypto/hash_algorithm.hpp"
+#include "crypto/hash/hash_algorithm.hpp"
 #include "schemes/freshness.hpp"
 #include "schemes/record.hpp"
 #include "trust/regions/region.hpp"

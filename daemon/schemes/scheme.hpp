@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "base/format_detail.hpp"
-#include "crypto/keyed/jobs.hpp"
+#include "crypto/keyed_jobs.hpp"
 #include "schemes/policy.hpp"
 #include "link/envelope.hpp"
 

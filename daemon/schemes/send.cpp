@@ -1,6 +1,6 @@
 #include "schemes/send.hpp"
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "schemes/send_history.hpp"
 #include "schemes/send_signature.hpp"
 #include "trust/cga.hpp"

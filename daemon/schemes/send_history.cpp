@@ -2,7 +2,7 @@
 
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"
-#include "crypto/sha256/blocks.hpp"
+#include "crypto/hash/sha256/blocks.hpp"
 
 namespace v2xauth::schemes {
 namespace {

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "base/limits.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "wire/der.hpp"
 
 namespace v2xauth::schemes {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "link/geonetworking.hpp"
 #include "link/services/services.hpp"
 

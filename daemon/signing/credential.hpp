@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "crypto/signing_key.hpp"
+#include "crypto/openssl/signing_key.hpp"
 #include "trust/certificate.hpp"
 
 namespace v2xauth::signing {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/files.hpp"
-#include "crypto/keyed/dkema.hpp"
+#include "crypto/mac/dkema.hpp"
 #include "wire/compact.hpp"
 
 namespace v2xauth::signing {

@@ -1,6 +1,6 @@
 #include "signing/mac_signers.hpp"
 
-#include "crypto/random.hpp"
+#include "crypto/openssl/random.hpp"
 
 namespace v2xauth::signing {
 

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "crypto/random.hpp"
+#include "crypto/openssl/random.hpp"
 
 namespace v2xauth::signing {
 

@@ -1,6 +1,6 @@
 #include "signing/signed_data.hpp"
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "trust/dot2_signature.hpp"
 #include "wire/dot2_data.hpp"
 

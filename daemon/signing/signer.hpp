@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "crypto/keyed/signing_device.hpp"
+#include "crypto/signing_device.hpp"
 #include "trust/key_ring.hpp"
 #include "link/position.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "base/memory/page_buffer.hpp"
 #include "base/memory/secret.hpp"
-#include "crypto/keyed/rapid_key.hpp"
+#include "crypto/rsa/rapid_key.hpp"
 
 namespace v2xauth::signing {
 

@@ -2,7 +2,7 @@
 
 #include "base/format_detail.hpp"
 #include "crypto/curve_facts.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "trust/dot2_signature.hpp"
 
 namespace v2xauth::trust {

@@ -1,6 +1,6 @@
 #include "trust/cga.hpp"
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 
 namespace v2xauth::trust::cga {
 namespace {

@@ -1,7 +1,7 @@
 #include "trust/dot2_signature.hpp"
 
 #include "crypto/curve_facts.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 
 namespace v2xauth::trust {
 

@@ -1,7 +1,7 @@
 #include "trust/examiner.hpp"
 
 #include "base/format_detail.hpp"
-#include "crypto/openssl_backend.hpp"
+#include "crypto/openssl/backend.hpp"
 #include "trust/message_jobs.hpp"
 #include "trust/message_rules.hpp"
 

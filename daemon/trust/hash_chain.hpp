@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crypto/keyed/hmac.hpp"
+#include "crypto/mac/hmac.hpp"
 #include "wire/key_update.hpp"
 
 namespace v2xauth::trust {

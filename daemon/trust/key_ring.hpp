@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "crypto/keyed/dkema.hpp"
+#include "crypto/mac/dkema.hpp"
 #include "trust/group.hpp"
 #include "trust/rapid_public_key.hpp"
 

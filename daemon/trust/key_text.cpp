@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "crypto/sha256/blocks.hpp"
+#include "crypto/hash/sha256/blocks.hpp"
 
 namespace v2xauth::trust {
 namespace {

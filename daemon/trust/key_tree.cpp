@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "crypto/keyed/hmac.hpp"
-#include "crypto/random.hpp"
+#include "crypto/mac/hmac.hpp"
+#include "crypto/openssl/random.hpp"
 
 namespace v2xauth::trust {
 namespace {

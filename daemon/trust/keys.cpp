@@ -1,7 +1,7 @@
 #include "trust/keys.hpp"
 
 #include "base/error.hpp"
-#include "crypto/random.hpp"
+#include "crypto/openssl/random.hpp"
 
 namespace v2xauth::trust {
 

@@ -1,7 +1,7 @@
 #include "trust/linkage.hpp"
 
-#include "crypto/hash.hpp"
-#include "crypto/openssl_curves.hpp"
+#include "crypto/hash/hash.hpp"
+#include "crypto/openssl/curves.hpp"
 
 namespace v2xauth::trust {
 namespace {

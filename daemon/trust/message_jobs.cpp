@@ -1,6 +1,6 @@
 #include "trust/message_jobs.hpp"
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "trust/dot2_signature.hpp"
 
 namespace v2xauth::trust {

@@ -2,7 +2,7 @@
 
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "wire/key_info.hpp"
 
 namespace v2xauth::trust {

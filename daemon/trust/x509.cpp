@@ -3,7 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
-#include "crypto/openssl_curves.hpp"
+#include "crypto/openssl/curves.hpp"
 
 namespace v2xauth::trust::x509 {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crypto/keyed/jobs.hpp"
+#include "crypto/keyed_jobs.hpp"
 
 namespace v2xauth::gpu {
 

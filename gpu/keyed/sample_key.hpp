@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crypto/keyed/rapid_signing.hpp"
+#include "crypto/rsa/rapid_signing.hpp"
 
 namespace v2xauth::gpu {
 

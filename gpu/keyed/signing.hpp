@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "crypto/keyed/signing_device.hpp"
+#include "crypto/signing_device.hpp"
 #include "gpu/device.hpp"
 
 namespace v2xauth::gpu {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "crypto/keyed/jobs.hpp"
+#include "crypto/keyed_jobs.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/keyed/workbench.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <random>
 
-#include "crypto/keyed/sha512.hpp"
+#include "crypto/hash/sha512.hpp"
 
 namespace v2xauth::gpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "crypto/keyed/cpu_verifier.hpp"
+#include "crypto/cpu_keyed_verifier.hpp"
 #include "gpu/keyed/sample_key.hpp"
 #include "gpu/keyed/signing.hpp"
 #include "trust/hash_chain.hpp"

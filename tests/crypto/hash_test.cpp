@@ -1,9 +1,9 @@
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 
 #include <random>
 
 #include "crypto/processor.hpp"
-#include "crypto/sha256/interleaved.hpp"
+#include "crypto/hash/sha256/interleaved.hpp"
 #include "tests/support/catch.hpp"
 
 namespace v2xauth::test {

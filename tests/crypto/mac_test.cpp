@@ -2,7 +2,7 @@
 #include <fstream>
 #include <random>
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/keyed_backends.hpp"

@@ -2,8 +2,8 @@
 
 #include "crypto/cpu_backend.hpp"
 #include "crypto/curve_facts.hpp"
-#include "crypto/openssl_backend.hpp"
-#include "crypto/openssl_curves.hpp"
+#include "crypto/openssl/backend.hpp"
+#include "crypto/openssl/curves.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "tests/support/big_number.hpp"
 #include "tests/support/catch.hpp"

@@ -1,7 +1,7 @@
 #include <deque>
 #include <random>
 
-#include "crypto/openssl_curves.hpp"
+#include "crypto/openssl/curves.hpp"
 #include "gpu/keyed/sample_key.hpp"
 #include "gpu/keyed/signing.hpp"
 #include "tests/support/keyed_backends.hpp"

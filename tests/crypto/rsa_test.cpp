@@ -3,7 +3,7 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "gpu/keyed/known_answers.hpp"
 #include "tests/support/big_number.hpp"
 #include "tests/support/corpus.hpp"

@@ -3,8 +3,8 @@
 
 #include "base/error.hpp"
 #include "crypto/cpu_backend.hpp"
-#include "crypto/keyed/hmac.hpp"
-#include "crypto/openssl_backend.hpp"
+#include "crypto/mac/hmac.hpp"
+#include "crypto/openssl/backend.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/spot_checks.hpp"
 #include "tests/support/harness.hpp"

@@ -1,7 +1,7 @@
 // Writes OpenSSL's answers to standard output. With an argument N, only each Nth signature is kept.
 #include "crypto/ec/curves.hpp"
-#include "crypto/hash.hpp"
-#include "crypto/openssl_backend.hpp"
+#include "crypto/hash/hash.hpp"
+#include "crypto/openssl/backend.hpp"
 #include "tests/processors/answers.hpp"
 #include "tests/support/awkward_numbers.hpp"
 #include "tests/support/big_number.hpp"

@@ -1,5 +1,5 @@
 #include "crypto/curve_facts.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/sample_messages.hpp"

@@ -2,7 +2,7 @@
 
 #include <openssl/err.h>
 
-#include "crypto/openssl_curves.hpp"
+#include "crypto/openssl/curves.hpp"
 #include "tests/support/big_number.hpp"
 
 namespace v2xauth::test {

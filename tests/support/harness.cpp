@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "crypto/hash.hpp"
-#include "crypto/openssl_backend.hpp"
+#include "crypto/hash/hash.hpp"
+#include "crypto/openssl/backend.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/sample_messages.hpp"
 #include "trust/dot2_signature.hpp"

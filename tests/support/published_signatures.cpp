@@ -1,7 +1,7 @@
 #include <fstream>
 #include <map>
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/crafted_signatures.hpp"
 

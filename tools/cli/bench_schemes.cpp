@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "crypto/keyed/cpu_verifier.hpp"
-#include "crypto/keyed/openssl_verifier.hpp"
-#include "crypto/random.hpp"
+#include "crypto/cpu_keyed_verifier.hpp"
+#include "crypto/openssl/keyed_verifier.hpp"
+#include "crypto/openssl/random.hpp"
 #include "tools/cli/bench_signers.hpp"
 #include "tools/cli/stopwatch.hpp"
 

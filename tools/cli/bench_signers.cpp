@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "base/error.hpp"
-#include "crypto/keyed/cpu_verifier.hpp"
-#include "crypto/openssl_curves.hpp"
-#include "crypto/random.hpp"
+#include "crypto/cpu_keyed_verifier.hpp"
+#include "crypto/openssl/curves.hpp"
+#include "crypto/openssl/random.hpp"
 #include "signing/rapid_signer.hpp"
 
 namespace v2xauth::cli {

@@ -4,9 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "crypto/hash.hpp"
-#include "crypto/openssl_backend.hpp"
-#include "crypto/signing_key.hpp"
+#include "crypto/hash/hash.hpp"
+#include "crypto/openssl/backend.hpp"
+#include "crypto/openssl/signing_key.hpp"
 #include "tools/cli/stopwatch.hpp"
 
 namespace v2xauth::cli {

@@ -5,7 +5,7 @@
 #include <openssl/x509.h>
 
 #include "base/error.hpp"
-#include "crypto/random.hpp"
+#include "crypto/openssl/random.hpp"
 #include "io/log.hpp"
 
 namespace v2xauth::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crypto/key_pair.hpp"
+#include "crypto/openssl/key_pair.hpp"
 #include "tools/cli/cga.hpp"
 #include "tools/cli/command_flags.hpp"
 #include "trust/cga.hpp"

@@ -7,8 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "crypto/hash.hpp"
-#include "crypto/random.hpp"
+#include "crypto/hash/hash.hpp"
+#include "crypto/openssl/random.hpp"
 #include "io/log.hpp"
 #include "tools/cli/cga_file.hpp"
 #include "tools/cli/cga_searchers.hpp"

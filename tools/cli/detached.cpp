@@ -7,7 +7,7 @@
 #include "app/devices.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "crypto/random.hpp"
+#include "crypto/openssl/random.hpp"
 #include "signing/file_signature.hpp"
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/output.hpp"

@@ -7,7 +7,7 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "crypto/key_pair.hpp"
+#include "crypto/openssl/key_pair.hpp"
 #include "io/frame_file.hpp"
 
 namespace v2xauth::cli {

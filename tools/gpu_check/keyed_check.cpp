@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/time.hpp"
-#include "crypto/keyed/cpu_verifier.hpp"
+#include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/rsa/equation.hpp"
 #include "crypto/search/lane_searcher.hpp"
 #include "gpu/keyed/known_answers.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crypto/keyed/jobs.hpp"
-#include "crypto/keyed/signing_device.hpp"
+#include "crypto/keyed_jobs.hpp"
+#include "crypto/signing_device.hpp"
 #include "crypto/search/searcher.hpp"
 
 namespace v2xauth::gpu_check {

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "crypto/random.hpp"
+#include "crypto/openssl/random.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/time.hpp"
-#include "crypto/key_pair.hpp"
+#include "crypto/openssl/key_pair.hpp"
 
 /// The X.509 test PKI of a SEND router.
 namespace v2xauth::traffic {

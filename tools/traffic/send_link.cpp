@@ -1,6 +1,6 @@
 #include "tools/traffic/send_link.hpp"
 
-#include "crypto/random.hpp"
+#include "crypto/openssl/random.hpp"
 #include "tools/traffic/router_pki.hpp"
 #include "link/writer.hpp"
 

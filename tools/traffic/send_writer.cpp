@@ -1,7 +1,7 @@
 #include "tools/traffic/send_writer.hpp"
 
-#include "crypto/hash.hpp"
-#include "crypto/random.hpp"
+#include "crypto/hash/hash.hpp"
+#include "crypto/openssl/random.hpp"
 #include "crypto/search/lane_searcher.hpp"
 #include "trust/cga.hpp"
 #include "link/ethernet.hpp"

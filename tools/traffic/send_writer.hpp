@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crypto/key_pair.hpp"
+#include "crypto/openssl/key_pair.hpp"
 #include "wire/ndp.hpp"
 
 namespace v2xauth::traffic {

@@ -1,6 +1,6 @@
 #include "tools/traffic/test_linkage.hpp"
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "io/log.hpp"
 
 namespace v2xauth::app {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "link/writer.hpp"
 
 namespace v2xauth::app {

@@ -4,7 +4,7 @@
 
 #include "app/state/trace_format.hpp"
 #include "base/error.hpp"
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 #include "io/log.hpp"
 
 namespace v2xauth::app {

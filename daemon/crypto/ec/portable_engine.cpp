@@ -1,5 +1,5 @@
-#include "crypto/lanes/lane_engine.hpp"
-#include "crypto/lanes/portable.hpp"
+#include "crypto/ec/lanes/lane_engine.hpp"
+#include "crypto/ec/lanes/portable.hpp"
 
 namespace v2xauth::crypto::ec {
 

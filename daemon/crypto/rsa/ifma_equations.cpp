@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "crypto/lanes/target.hpp"
+#include "crypto/ec/lanes/target.hpp"
 #include "crypto/rsa/rows.hpp"
 #include "crypto/rsa/signatures.hpp"
 

@@ -4,7 +4,7 @@
 #include <openssl/rsa.h>
 
 #include "base/error.hpp"
-#include "crypto/openssl_curves.hpp"
+#include "crypto/openssl/curves.hpp"
 
 namespace v2xauth::crypto::rsa {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <openssl/types.h>
 
-#include "crypto/keyed/rapid_signing.hpp"
+#include "crypto/rsa/rapid_signing.hpp"
 
 namespace v2xauth::crypto::rsa {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crypto/hash_algorithm.hpp"
+#include "crypto/hash/hash_algorithm.hpp"
 
 namespace v2xauth::crypto {
 

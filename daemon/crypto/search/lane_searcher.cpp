@@ -1,9 +1,9 @@
 #include "crypto/search/lane_searcher.hpp"
 
-#include "crypto/lanes/target.hpp"
+#include "crypto/ec/lanes/target.hpp"
 #include "crypto/processor.hpp"
 #include "crypto/search/plan.hpp"
-#include "crypto/sha2.hpp"
+#include "crypto/hash/sha2.hpp"
 // It comes last, as it asks.
 #include "crypto/search/lanes.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <endian.h>
 
-#include "crypto/hash.hpp"
+#include "crypto/hash/hash.hpp"
 
 namespace v2xauth::crypto::search {
 namespace {

@@ -1,9 +1,9 @@
 #include "crypto/search/plan.hpp"
 
-#include "crypto/keyed/sha512.hpp"
-#include "crypto/lanes/target.hpp"
-#include "crypto/sha2.hpp"
-#include "crypto/sha256/constants.hpp"
+#include "crypto/hash/sha512.hpp"
+#include "crypto/ec/lanes/target.hpp"
+#include "crypto/hash/sha2.hpp"
+#include "crypto/hash/sha256/constants.hpp"
 // It comes last, as it asks.
 #include "crypto/search/rounds.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "crypto/hash_algorithm.hpp"
+#include "crypto/hash/hash_algorithm.hpp"
 
 /// The search for the modifier of a CGA, which is all that makes one costly to generate.
 namespace v2xauth::crypto::search {

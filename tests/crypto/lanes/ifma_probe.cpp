@@ -2,12 +2,12 @@
 
 #include <immintrin.h>
 
-#include "crypto/lanes/target.hpp"
+#include "crypto/ec/lanes/target.hpp"
 #include "tests/crypto/lanes/probe.hpp"
 
 V2XAUTH_BEGIN_TARGET("avx512f,avx512ifma,bmi2")
 
-#include "crypto/lanes/ifma.hpp"
+#include "crypto/ec/lanes/ifma.hpp"
 #include "tests/crypto/lanes/probe_of.hpp"
 
 namespace v2xauth::test {

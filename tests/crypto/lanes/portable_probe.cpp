@@ -1,4 +1,4 @@
-#include "crypto/lanes/portable.hpp"
+#include "crypto/ec/lanes/portable.hpp"
 #include "tests/crypto/lanes/probe_of.hpp"
 
 namespace v2xauth::test {

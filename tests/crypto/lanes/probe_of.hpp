@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crypto/lanes/lane_ladder.hpp"
-#include "crypto/lanes/lane_sums.hpp"
+#include "crypto/ec/lanes/lane_ladder.hpp"
+#include "crypto/ec/lanes/lane_sums.hpp"
 #include "tests/crypto/lanes/probe.hpp"
 
 namespace v2xauth::test {

@@ -1,0 +1,131 @@
+#pragma once
+
+#include "crypto/ec/lanes/lane_adder.hpp"
+
+namespace v2xauth::crypto::lanes {
+
+/// Verifies signatures whose keys have tables, one in each lane.
+///
+/// Each signature's terms are added into a few partial sums, a round at a time, while the entries of the
+/// next round come in from memory. A tree then brings those down to two, whose sum is compared with r without
+/// being worked out.
+template <class L, class G>
+class LaneSums {
+ public:
+  using Signatures = std::span<const ec::Signature<G>>;
+
+  /// From 1 to ec::signatures_per_run, whose tables have one shape.
+  void verify(Signatures signatures, const ec::Table& generator, LaneAdder<L, G>& adder) {
+    groups_ = (signatures.size() + L::width - 1) / L::width;
+    row_ = groups_ * L::width;
+    const size_t rows = generator.shape.rows() + signatures[0].task->key_table.shape.rows();
+    size_t sums = std::clamp<size_t>(additions_per_round / row_, least_sums, rows / 2);
+    list_terms(signatures, generator, rows);
+
+    Doubts doubtful;
+    const auto on_degenerate = [&](size_t i) { doubtful.set(i % row_); };
+    const size_t round = sums * groups_;
+    const size_t total = rows * groups_;
+    points_.resize(std::max(points_.size(), 2 * round));
+    Point* const addends = &points_[round];
+    for (size_t i = 0; i < 2 * round + prefetch_lead; ++i) {
+      if (i < 2 * round) prefetch(i);
+      if (i >= prefetch_lead) load(points_[i - prefetch_lead], i - prefetch_lead);
+    }
+    for (size_t first = round; first < total; first += round) {
+      // Each addend makes way for that of the next round, from the last down.
+      const size_t next = std::min(first + round, total);
+      const size_t coming = std::min(round, total - next);
+      size_t asked_from = coming;
+      const auto prefetch_down_to = [&](size_t i) {
+        while (asked_from > i) prefetch(next + --asked_from);
+      };
+      prefetch_down_to(coming - std::min(coming, prefetch_lead + prefetch_burst));
+      adder.add(points_.data(), addends, next - first, on_degenerate, [&](size_t i) {
+        if (i >= coming) return;
+        if (i % prefetch_burst == 0) prefetch_down_to(i - std::min(i, prefetch_lead + prefetch_burst));
+        load(addends[i], next + i);
+      });
+    }
+    while (sums > 2) {  // The last half is added to the first; an odd one in the middle waits.
+      const size_t pairs = sums / 2;
+      sums -= pairs;
+      adder.add(points_.data(), &points_[sums * groups_], pairs * groups_, on_degenerate, [](size_t) {});
+    }
+    for (size_t group = 0; group < groups_; ++group) conclude(signatures, group, generator, doubtful);
+  }
+
+ private:
+  using Point = LanePoint<L>;
+  using Element = typename L::Element;
+  using Doubts = std::bitset<ec::signatures_per_run>;
+
+  /// Enough to hide the inversion, and few enough to stay in the cache.
+  static constexpr size_t additions_per_round = 512;
+  /// In the largest runs, fewer inversions are worth more than the cache.
+  static constexpr size_t least_sums = 4;
+  /// In groups. That many additions take longer than a read from memory.
+  static constexpr size_t prefetch_lead = L::width > 1 ? 4 : 8;
+  /// In groups. The processor waits while it looks up a prefetch's page, but looks up several at once.
+  static constexpr size_t prefetch_burst = 8 / L::width;
+
+  /// Term t of signature i goes to terms_[t * row_ + i]. The last signature also fills the spare lanes.
+  void list_terms(Signatures signatures, const ec::Table& generator, size_t rows) {
+    terms_.resize(std::max(terms_.size(), rows * row_));
+    for (size_t i = 0; i < row_; ++i) {
+      const ec::Signature<G>& signature = signatures[std::min(i, signatures.size() - 1)];
+      Term* next = &terms_[i];
+      const auto list = [&next, row = row_](const Affine& entry, bool negative) {
+        *next = {entry, negative};
+        next += row;
+      };
+      ec::for_each_term<G>(generator, signature.u1, list);
+      ec::for_each_term<G>(signature.task->key_table, signature.u2, list);
+    }
+  }
+
+  /// These two count terms_ in groups, of one for each lane.
+  void prefetch(size_t group) const {
+    V2XAUTH_UNROLL for (size_t lane = 0; lane < L::width; ++lane) terms_[group * L::width + lane].prefetch();
+  }
+  void load(Point& point, size_t group) const { point.load(&terms_[group * L::width]); }
+
+  /// The sum of a and b has x = r exactly if rise^2 = run^2 * (r + a.x + b.x).
+  void conclude(Signatures signatures, size_t group, const ec::Table& generator,
+                const Doubts& doubtful) const {
+    const size_t first = group * L::width;
+    typename L::template EachLane<const U256*> plain_r;
+    for (size_t lane = 0; lane < L::width; ++lane)
+      plain_r[lane] = &signatures[std::min(first + lane, signatures.size() - 1)].r;
+    const Point& a = points_[group];
+    const Point& b = points_[groups_ + group];
+    const Element r = L::multiply(L::template load<0>(plain_r), r_importer_);
+    const Element run = L::template subtract<1>(b.x, a.x);
+    const Element rise = L::reduced(L::template subtract<2>(b.y, a.y));
+    const Element right = L::multiply(L::square(L::reduced(run)), L::add(L::add(a.x, b.x), r));
+    const auto differences = from_lanes<L>(L::square_subtract(rise, right));
+    const unsigned has_no_run = L::maybe_zero(run);
+
+    for (size_t lane = 0; lane < L::width && first + lane < signatures.size(); ++lane) {
+      const ec::Signature<G>& signature = signatures[first + lane];
+      // Only a crafted signature is likely to come here, and it slows only itself. With an r this small, x
+      // might be r + n.
+      if (doubtful[first + lane] || (has_no_run >> lane & 1) != 0 ||
+          (signature.r[3] == 0 && signature.in_range)) {
+        ec::verify_alone(signature, generator);
+      } else {
+        signature.conclude(differences[lane].is_zero());
+      }
+    }
+  }
+
+  /// R^2 / 4, which takes a plain x to that of a LanePoint.
+  Element r_importer_ = L::broadcast(G::F::modulus.doubled(G::F::modulus.r_squared, 2 * L::spare_bits - 2));
+  size_t groups_ = 0;
+  /// The signatures, rounded up to whole groups.
+  size_t row_ = 0;
+  std::vector<Term> terms_;
+  std::vector<Point> points_;
+};
+
+}  // namespace v2xauth::crypto::lanes

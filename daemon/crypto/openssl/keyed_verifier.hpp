@@ -1,0 +1,12 @@
+#pragma once
+
+#include "crypto/keyed_jobs.hpp"
+
+namespace v2xauth::crypto {
+
+/// OpenSSL's big numbers and HMAC. It has no DKEMA, so that inner function is the CPU back end's.
+std::unique_ptr<KeyedVerifier> make_openssl_keyed_verifier();
+
+Verdict verify_with_openssl(const RareKeyJob& job);
+
+}  // namespace v2xauth::crypto

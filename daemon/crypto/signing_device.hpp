@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "crypto/mac/dkema.hpp"
+#include "crypto/rsa/rapid_signing.hpp"
+
+namespace v2xauth::crypto {
+
+/// A GPU that the operator has allowed to see secrets. What it makes is independent of it, and may go to
+/// another thread. Each call throws Error if the device cannot be used.
+class SigningDevice {
+ public:
+  SigningDevice() = default;
+  SigningDevice(const SigningDevice&) = delete;
+  SigningDevice& operator=(const SigningDevice&) = delete;
+  virtual ~SigningDevice() = default;
+
+  virtual std::unique_ptr<RootTaker> make_root_taker(const rsa::Modulus& modulus,
+                                                     const PrimeParts& primes) = 0;
+  /// The key must outlast it.
+  virtual std::unique_ptr<RootMultiplier> make_multiplier(const RapidKey& key) = 0;
+  virtual std::unique_ptr<dkema::Absorber> make_absorber() = 0;
+};
+
+}  // namespace v2xauth::crypto

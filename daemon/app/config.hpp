@@ -5,8 +5,8 @@
 
 #include "base/limits.hpp"
 #include "io/forward_setting.hpp"
-#include "schemes/policy.hpp"
-#include "signing/signer.hpp"
+#include "scheme/policy.hpp"
+#include "scheme/signer.hpp"
 #include "trust/key_ring.hpp"
 
 namespace v2xauth::app {

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "io/event_loop.hpp"
-#include "schemes/record.hpp"
+#include "scheme/record.hpp"
 #include "v2xauth.pb.h"
 
 namespace v2xauth::io {

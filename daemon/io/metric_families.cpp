@@ -8,7 +8,7 @@
 
 #include "base/outcome.hpp"
 #include "io/statistics_queries.hpp"
-#include "schemes/record.hpp"
+#include "scheme/record.hpp"
 
 namespace v2xauth::io {
 namespace {

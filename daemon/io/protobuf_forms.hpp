@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/statistics.hpp"
-#include "schemes/record.hpp"
+#include "scheme/record.hpp"
 #include "v2xauth.pb.h"
 
 namespace v2xauth::io {

@@ -6,7 +6,7 @@
 #include "base/limits.hpp"
 #include "pipeline/fingerprint_set.hpp"
 #include "pipeline/signer_quota.hpp"
-#include "schemes/scheme.hpp"
+#include "scheme/scheme.hpp"
 
 namespace v2xauth::pipeline {
 

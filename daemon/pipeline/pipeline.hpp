@@ -4,7 +4,7 @@
 #include "pipeline/last_checks.hpp"
 #include "pipeline/ranker.hpp"
 #include "pipeline/workers.hpp"
-#include "schemes/scheme.hpp"
+#include "scheme/scheme.hpp"
 
 namespace v2xauth::pipeline {
 

@@ -5,7 +5,7 @@
 
 #include "base/memory/salted_hash.hpp"
 #include "pipeline/waiting_job.hpp"
-#include "schemes/scheme.hpp"
+#include "scheme/scheme.hpp"
 
 namespace v2xauth::pipeline {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schemes/scheme.hpp"
+#include "scheme/scheme.hpp"
 #include "trust/key_ring.hpp"
 #include "wire/compact.hpp"
 

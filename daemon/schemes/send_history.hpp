@@ -3,7 +3,7 @@
 #include "base/memory/lru_map.hpp"
 #include "base/outcome.hpp"
 #include "base/memory/salted_hash.hpp"
-#include "schemes/policy.hpp"
+#include "scheme/policy.hpp"
 #include "wire/ndp.hpp"
 
 namespace v2xauth::schemes {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "schemes/policy.hpp"
-#include "schemes/scheme.hpp"
+#include "scheme/policy.hpp"
+#include "scheme/scheme.hpp"
 
 namespace v2xauth::schemes {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "signing/credential.hpp"
-#include "signing/signer.hpp"
+#include "scheme/signer.hpp"
 
 namespace v2xauth::signing {
 

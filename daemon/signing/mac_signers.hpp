@@ -1,6 +1,6 @@
 #pragma once
 
-#include "signing/signer.hpp"
+#include "scheme/signer.hpp"
 #include "trust/keys.hpp"
 
 namespace v2xauth::signing {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "signing/checked_roots.hpp"
-#include "signing/signer.hpp"
+#include "scheme/signer.hpp"
 #include "signing/token_pool.hpp"
 #include "trust/rapid_public_key.hpp"
 

@@ -5,7 +5,7 @@
 #include "crypto/cpu_backend.hpp"
 #include "io/frame_file.hpp"
 #include "io/protobuf_forms.hpp"
-#include "io/record_text.hpp"
+#include "scheme/record_text.hpp"
 #include "schemes/compact.hpp"
 #include "schemes/dot2.hpp"
 #include "schemes/send.hpp"

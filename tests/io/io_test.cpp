@@ -2,7 +2,7 @@
 
 #include "io/addresses.hpp"
 #include "io/protobuf_forms.hpp"
-#include "io/record_text.hpp"
+#include "scheme/record_text.hpp"
 #include "io/socket_server.hpp"
 #include "tests/support/harness.hpp"
 

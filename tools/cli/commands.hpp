@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/config.hpp"
-#include "io/record_text.hpp"
+#include "scheme/record_text.hpp"
 #include "tools/traffic/road.hpp"
 
 /// The subcommands of v2xauth. Each returns an exit status, or throws Error. Only main.cpp and the headers

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schemes/record.hpp"
+#include "scheme/record.hpp"
 #include "trust/certificate_store.hpp"
 #include "trust/key_files.hpp"
 #include "trust/trust_file.hpp"

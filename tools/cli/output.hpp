@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/record_text.hpp"
+#include "scheme/record_text.hpp"
 
 namespace v2xauth::cli {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "schemes/record.hpp"
+#include "scheme/record.hpp"
 
 namespace v2xauth::cli {
 

@@ -5,7 +5,7 @@
 
 #include "base/memory/lru_map.hpp"
 #include "base/memory/salted_hash.hpp"
-#include "schemes/record.hpp"
+#include "scheme/record.hpp"
 
 namespace v2xauth::cli {
 

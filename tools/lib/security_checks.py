@@ -32,7 +32,7 @@ LISTED = {
     "daemon/link/services/services.cpp": ["!std::ranges::count(btp_ports, port) > 0"],
     "daemon/content/message_walk.hpp": ["!table_.allows(ssp_, name)"],
     "daemon/content/check.cpp": ["!permission.kind == wire::Permission::Kind::bitmap"],
-    "daemon/schemes/freshness.cpp": ["window.is_binding", "!service.is_standing()"],
+    "daemon/scheme/freshness.cpp": ["window.is_binding", "!service.is_standing()"],
     "daemon/app/state/state_directory.cpp": [
         "!version <= state_version",
         "!same_bytes(crypto::sha256(ByteView(*content).first(size)), ByteView(*content).subspan(size))",

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "signing/signer.hpp"
+#include "scheme/signer.hpp"
 #include "trust/schema.hpp"
 
 /// The test keys of Rapid Authentication, the hash chain and DKEMA, which lie in test-keys/ under a

@@ -1,4 +1,4 @@
-#include "io/record_text.hpp"
+#include "scheme/record_text.hpp"
 
 #include <fmt/format.h>
 

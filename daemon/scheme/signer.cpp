@@ -1,4 +1,4 @@
-#include "signing/signer.hpp"
+#include "scheme/signer.hpp"
 
 #include <fmt/format.h>
 

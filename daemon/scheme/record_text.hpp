@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schemes/record.hpp"
+#include "scheme/record.hpp"
 
 namespace v2xauth::io {
 

@@ -4,7 +4,7 @@
 
 #include "base/format_detail.hpp"
 #include "crypto/keyed_jobs.hpp"
-#include "schemes/policy.hpp"
+#include "scheme/policy.hpp"
 #include "link/envelope.hpp"
 
 namespace v2xauth::schemes {

@@ -3,8 +3,8 @@
 #include "base/judging_clock.hpp"
 #include "content/check.hpp"
 #include "crypto/hash/hash_algorithm.hpp"
-#include "schemes/freshness.hpp"
-#include "schemes/record.hpp"
+#include "scheme/freshness.hpp"
+#include "scheme/record.hpp"
 #include "trust/regions/region.hpp"
 
 namespace v2xauth::schemes {

@@ -1,4 +1,4 @@
-#include "schemes/freshness.hpp"
+#include "scheme/freshness.hpp"
 
 #include "base/format_detail.hpp"
 

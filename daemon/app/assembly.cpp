@@ -5,7 +5,7 @@
 #include "app/backends.hpp"
 #include "io/log.hpp"
 #include "schemes/compact.hpp"
-#include "schemes/dot2.hpp"
+#include "schemes/dot2/scheme.hpp"
 #include "schemes/send.hpp"
 
 namespace v2xauth::app {

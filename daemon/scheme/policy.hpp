@@ -1,11 +1,11 @@
 #pragma once
 
 #include "base/judging_clock.hpp"
-#include "content/check.hpp"
+#include "schemes/dot2/content/check.hpp"
 #include "crypto/hash/hash_algorithm.hpp"
 #include "scheme/freshness.hpp"
 #include "scheme/record.hpp"
-#include "trust/regions/region.hpp"
+#include "schemes/dot2/trust/regions/region.hpp"
 
 namespace v2xauth::schemes {
 

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
-#include "signing/dot2_signer.hpp"
+#include "schemes/dot2/signer.hpp"
 #include "signing/mac_signers.hpp"
 #include "signing/rapid_signer.hpp"
 #include "trust/key_files.hpp"

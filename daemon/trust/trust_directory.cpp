@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "crypto/hash/hash.hpp"
-#include "trust/examiner.hpp"
-#include "trust/trust_lists.hpp"
+#include "schemes/dot2/trust/examiner.hpp"
+#include "schemes/dot2/trust/trust_lists.hpp"
 
 namespace v2xauth::trust {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "trust/certificate_store.hpp"
+#include "schemes/dot2/trust/certificate_store.hpp"
 #include "trust/router_paths.hpp"
 #include "trust/trust_scan.hpp"
 

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "trust/key_text.hpp"
 #include "trust/text_encodings.hpp"
-#include "wire/scms_file.hpp"
+#include "schemes/dot2/wire/scms_file.hpp"
 #include "link/services/services.hpp"
 
 namespace v2xauth::trust {

@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "trust/x509.hpp"
-#include "wire/dot2_data.hpp"
-#include "wire/revocation_list.hpp"
-#include "wire/trust_list.hpp"
+#include "schemes/dot2/wire/signed_data.hpp"
+#include "schemes/dot2/wire/revocation_list.hpp"
+#include "schemes/dot2/wire/trust_list.hpp"
 
 namespace v2xauth::trust {
 

@@ -7,7 +7,7 @@
 #include "io/protobuf_forms.hpp"
 #include "scheme/record_text.hpp"
 #include "schemes/compact.hpp"
-#include "schemes/dot2.hpp"
+#include "schemes/dot2/scheme.hpp"
 #include "schemes/send.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "link/ethernet.hpp"

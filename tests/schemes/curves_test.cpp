@@ -5,7 +5,7 @@
 #include "tests/support/big_number.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/harness.hpp"
-#include "trust/message_jobs.hpp"
+#include "schemes/dot2/trust/message_jobs.hpp"
 #include "link/services/services.hpp"
 
 namespace v2xauth::test {

@@ -8,8 +8,8 @@
 #include "crypto/openssl/backend.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/sample_messages.hpp"
-#include "trust/dot2_signature.hpp"
-#include "wire/dot2_data.hpp"
+#include "schemes/dot2/trust/signature.hpp"
+#include "schemes/dot2/wire/signed_data.hpp"
 #include "link/services/services.hpp"
 
 namespace v2xauth::test {

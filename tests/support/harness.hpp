@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/pipeline.hpp"
-#include "schemes/dot2.hpp"
+#include "schemes/dot2/scheme.hpp"
 #include "tests/support/catch.hpp"
 #include "tools/traffic/test_pki.hpp"
 #include "trust/trust_directory.hpp"

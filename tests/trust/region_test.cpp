@@ -1,4 +1,4 @@
-#include "trust/regions/region.hpp"
+#include "schemes/dot2/trust/regions/region.hpp"
 
 #include <numbers>
 

@@ -1,6 +1,6 @@
 #include "base/error.hpp"
 #include "tests/support/harness.hpp"
-#include "trust/permissions.hpp"
+#include "schemes/dot2/trust/permissions.hpp"
 #include "trust/trust_directory.hpp"
 
 namespace v2xauth::test {

@@ -1,5 +1,5 @@
 #include "tests/support/harness.hpp"
-#include "wire/dot2_data.hpp"
+#include "schemes/dot2/wire/signed_data.hpp"
 #include "link/geonetworking.hpp"
 #include "link/wsmp.hpp"
 

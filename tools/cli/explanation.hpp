@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scheme/record.hpp"
-#include "trust/certificate_store.hpp"
+#include "schemes/dot2/trust/certificate_store.hpp"
 #include "trust/key_files.hpp"
 #include "trust/trust_file.hpp"
 

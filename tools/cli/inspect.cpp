@@ -11,10 +11,10 @@
 #include "tools/cli/explanation.hpp"
 #include "tools/cli/file_run.hpp"
 #include "tools/cli/output.hpp"
-#include "trust/examiner.hpp"
+#include "schemes/dot2/trust/examiner.hpp"
 #include "trust/key_files.hpp"
-#include "trust/message_rules.hpp"
-#include "trust/trust_lists.hpp"
+#include "schemes/dot2/trust/message_rules.hpp"
+#include "schemes/dot2/trust/trust_lists.hpp"
 
 namespace v2xauth::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "signing/geonetworking_headers.hpp"
+#include "schemes/dot2/geonetworking_headers.hpp"
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/new_files.hpp"
 #include "tools/cli/output.hpp"

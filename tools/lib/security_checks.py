@@ -7,11 +7,11 @@ from pathlib import Path
 
 # Here, every `if` that leads to a refusal is one, and so is each of its conditions that refuses by itself.
 SEARCHED = """
-    daemon/schemes/*pp daemon/pipeline/last_checks.cpp daemon/wire/ndp.cpp daemon/trust/certificate_store.cpp
-    daemon/trust/chain_rules.cpp daemon/trust/examiner.cpp daemon/trust/message_rules.cpp
-    daemon/trust/permissions.cpp daemon/trust/revocations.cpp daemon/trust/router_paths.cpp
-    daemon/trust/trust_directory.cpp daemon/trust/trust_lists.cpp daemon/trust/cga.cpp
-    daemon/trust/revocation_scope.cpp daemon/trust/certificate_rules.cpp daemon/content/*pp
+    daemon/schemes/*pp daemon/pipeline/last_checks.cpp daemon/wire/ndp.cpp daemon/schemes/dot2/trust/certificate_store.cpp
+    daemon/schemes/dot2/trust/chain_rules.cpp daemon/schemes/dot2/trust/examiner.cpp daemon/schemes/dot2/trust/message_rules.cpp
+    daemon/schemes/dot2/trust/permissions.cpp daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/trust/router_paths.cpp
+    daemon/trust/trust_directory.cpp daemon/schemes/dot2/trust/trust_lists.cpp daemon/trust/cga.cpp
+    daemon/schemes/dot2/trust/revocation/revocation_scope.cpp daemon/schemes/dot2/trust/certificate_rules.cpp daemon/content/*pp
 """.split()
 REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'
@@ -24,14 +24,14 @@ PASSAGE = re.compile(r"\s*(return std::nullopt|continue);")
 # The rest, by file. With "!" in front, the check passes when the expression is true.
 LISTED = {
     "daemon/base/files.cpp": ["!(file.st_mode & (S_IROTH | S_IWOTH | S_IWGRP)) == 0"],
-    "daemon/wire/dot2_data.cpp": [
+    "daemon/schemes/dot2/wire/signed_data.cpp": [
         "depth > limits::nesting",
         "!rest.is_on_earth()",
         "has_learning_request) in.malformed",
     ],
     "daemon/link/services/services.cpp": ["!std::ranges::count(btp_ports, port) > 0"],
-    "daemon/content/message_walk.hpp": ["!table_.allows(ssp_, name)"],
-    "daemon/content/check.cpp": ["!permission.kind == wire::Permission::Kind::bitmap"],
+    "daemon/schemes/dot2/content/message_walk.hpp": ["!table_.allows(ssp_, name)"],
+    "daemon/schemes/dot2/content/check.cpp": ["!permission.kind == wire::Permission::Kind::bitmap"],
     "daemon/scheme/freshness.cpp": ["window.is_binding", "!service.is_standing()"],
     "daemon/app/state/state_directory.cpp": [
         "!version <= state_version",
@@ -44,7 +44,7 @@ LISTED = {
         "words[format::boot] != boot_",
         "words[format::filing] != settings_.filing",
     ],
-    "daemon/trust/regions/region.cpp": ["!listed.covers(candidate)", "!Shape(region).contains(*position)"],
+    "daemon/schemes/dot2/trust/regions/region.cpp": ["!listed.covers(candidate)", "!Shape(region).contains(*position)"],
     "daemon/trust/trust_scan.cpp": [
         "is_named_as_a_list(file.path)",
         "file.copy.has_lists() && !file.content.has_lists()",
@@ -83,36 +83,36 @@ LISTED = {
         " crypto::this_processor().instructions.back())"
     ],
     "daemon/trust/cga.cpp": ["!byte == 0"],
-    "daemon/trust/certificate_store.cpp": [
+    "daemon/schemes/dot2/trust/certificate_store.cpp": [
         "(*found)->epoch != epoch_",
         "!same_bytes(known->fields().encoding, canonical_)",
     ],
-    "daemon/trust/chain_rules.cpp": ["link->signature_state == Certificate::SignatureState::invalid"],
+    "daemon/schemes/dot2/trust/chain_rules.cpp": ["link->signature_state == Certificate::SignatureState::invalid"],
     "daemon/trust/group.cpp": ["generation < generations_.begin()->first"],
     "daemon/trust/hash_chain.cpp": ["!offset < terms_.period_ms", "index >= keys_.size()"],
     "daemon/trust/key_ring.cpp": ["entry->setting.update_psid != psid"],
     "daemon/trust/key_text.cpp": [
         "!same_in_constant_time(hasher.digest().data(), check.data(), check.size())"
     ],
-    "daemon/trust/linkage_index.cpp": ["period->contains(linkage.value)"],
-    "daemon/trust/permissions.cpp": [
+    "daemon/schemes/dot2/trust/revocation/linkage_index.cpp": ["period->contains(linkage.value)"],
+    "daemon/schemes/dot2/trust/permissions.cpp": [
         "!group.for_applications",
         "!beyond_minimum >= 0",
         "!beyond_minimum <= group.chain_length_range",
     ],
-    "daemon/trust/revocations.cpp": ["!all_answered)"],
-    "daemon/trust/revocation_scope.cpp": ["!link->is_known_as(scope.authority)"],
+    "daemon/schemes/dot2/trust/revocation/revocations.cpp": ["!all_answered)"],
+    "daemon/schemes/dot2/trust/revocation/revocation_scope.cpp": ["!link->is_known_as(scope.authority)"],
     "daemon/trust/router_paths.cpp": [
         "!x509::has_signed(issuer, list)",
         "!x509::has_signed(node.certificate, list)",
     ],
-    "daemon/trust/trust_lists.cpp": ["!may_add ||", "command.role == Role::manager))"],
+    "daemon/schemes/dot2/trust/trust_lists.cpp": ["!may_add ||", "command.role == Role::manager))"],
     "daemon/trust/x509.cpp": [
         "!X509_verify_cert(context.get()) == 1",
         "!bits >= least_signature_security_bits",
         "!X509_CRL_verify(list.get(), key) == 1",
     ],
-    "daemon/schemes/dot2.cpp": [
+    "daemon/schemes/dot2/scheme.cpp": [
         "!std::ranges::all_of(chain.signed_links(), is_valid)",
         "!verdict == Verdict::valid",
         "forgery && !check_refused",

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "tools/traffic/region_writer.hpp"
-#include "wire/dot2_data.hpp"
+#include "schemes/dot2/wire/signed_data.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "signing/signed_data.hpp"
-#include "trust/linkage.hpp"
+#include "schemes/dot2/signed_data_writer.hpp"
+#include "schemes/dot2/trust/revocation/linkage.hpp"
 
 /// Writes IEEE 1609.2 certificates.
 namespace v2xauth::traffic {

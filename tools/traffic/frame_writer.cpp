@@ -1,7 +1,7 @@
 #include "tools/traffic/frame_writer.hpp"
 
 #include "base/error.hpp"
-#include "signing/geonetworking_headers.hpp"
+#include "schemes/dot2/geonetworking_headers.hpp"
 #include "tools/traffic/writer.hpp"
 #include "link/ethernet.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "tools/traffic/writer.hpp"
 #include "link/services/services.hpp"
-#include "wire/trust_list.hpp"
+#include "schemes/dot2/wire/trust_list.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/traffic/dot2_writer.hpp"
-#include "wire/revocation_list.hpp"
+#include "schemes/dot2/wire/revocation_list.hpp"
 
 /// Writes revocation lists and trust lists as they are published.
 namespace v2xauth::traffic {

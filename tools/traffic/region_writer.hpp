@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/traffic/writer.hpp"
-#include "wire/dot2_region.hpp"
+#include "schemes/dot2/wire/region.hpp"
 
 /// Each of these gives an encoded GeographicRegion.
 namespace v2xauth::traffic {

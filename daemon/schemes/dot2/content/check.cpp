@@ -1,0 +1,58 @@
+#include "schemes/dot2/content/check.hpp"
+
+#include "base/format_detail.hpp"
+#include "link/services/message_type.hpp"
+#include "schemes/dot2/content/message_walk.hpp"
+
+namespace v2xauth::content {
+namespace {
+
+const ServiceRule& rule_for(const Rules& rules, uint64_t psid) {
+  static const ServiceRule standard;
+  const auto found = rules.find(psid);
+  return found != rules.end() ? found->second : standard;
+}
+
+std::optional<Refusal> check_ssp(const SspTable& table, const wire::Service& service,
+                                 const wire::Permission& permission, ByteView payload) {
+  // ETSI's SSPs are bitmaps. No other kind gives any special permission.
+  const bool is_bitmap = permission.kind == wire::Permission::Kind::bitmap;
+  MessageWalk in(payload, table, is_bitmap ? permission.ssp : ByteView());
+  table.walk(in);
+  if (in.ok()) return std::nullopt;
+  return Refusal{
+      Outcome::not_permitted,
+      in.denied().empty()
+          ? format_detail("the {} cannot be read as far as its SSP governs: {}", service.name, in.problem())
+          : format_detail("the {} has {}, which {}", service.name, in.denied(),
+                          is_bitmap ? "the signer's SSP does not allow" : "takes a bitmap SSP")};
+}
+
+}  // namespace
+
+std::optional<Refusal> check_certified(const Rules& rules, const wire::Service& service,
+                                       const wire::Permission& permission, ByteView payload,
+                                       std::string_view& checked) {
+  using Payload = wire::Service::Payload;
+  const ServiceRule& rule = rule_for(rules, permission.psid);
+  checked = "unchecked";
+  if (rule.most == Depth::off) return std::nullopt;
+  if (service.payload == Payload::any || service.payload == Payload::list)
+    return check_not_foreign(service, payload);
+
+  checked = "type";
+  if (auto refusal = check_type(service, payload)) return refusal;
+  const SspTable* const table = rule.table ? &*rule.table : standard_ssp_table(permission.psid);
+  if (table == nullptr || rule.most == Depth::type) return std::nullopt;
+  checked = "ssp";
+  return check_ssp(*table, service, permission, payload);
+}
+
+std::optional<Refusal> check_keyed(const Rules& rules, uint64_t psid, ByteView payload,
+                                   std::string_view& checked) {
+  checked = "unchecked";
+  const bool is_off = rule_for(rules, psid).most == Depth::off;
+  return is_off ? std::nullopt : check_not_foreign(wire::service_of(psid), payload);
+}
+
+}  // namespace v2xauth::content

@@ -1,0 +1,346 @@
+#include "schemes/dot2/scheme.hpp"
+
+#include <bitset>
+#include <deque>
+#include <utility>
+
+#include "base/memory/prefetch.hpp"
+#include "schemes/dot2/message.hpp"
+#include "schemes/dot2/unsigned_message.hpp"
+#include "trust/key_ring.hpp"
+#include "schemes/dot2/trust/message_jobs.hpp"
+#include "schemes/dot2/trust/message_rules.hpp"
+#include "link/geonetworking.hpp"
+
+namespace v2xauth::schemes {
+namespace {
+
+using crypto::Verdict;
+using trust::Certificate;
+using SignatureState = Certificate::SignatureState;
+
+class Dot2Scheme final : public Scheme {
+ public:
+  Dot2Scheme(trust::CertificateStore& certificates, Policy policy, trust::KeyRing* keys)
+      : Scheme(std::move(policy)), certificates_(certificates), keys_(keys) {}
+
+  bool handles(const wire::Envelope& envelope) const override {
+    return !envelope.is_secured || envelope.content[0] == wire::dot2_version ||
+           envelope.content[0] == wire::obsolete_etsi_version;
+  }
+
+  /// Otherwise a certificate could be forgotten while the packet that will prove it is still in flight, or a
+  /// packet could come before the key update ahead of it.
+  bool has_room() const override {
+    if (key_updates_in_flight_ > 0) return false;
+    constexpr size_t most_uses_by_a_packet = 3 * limits::chain_length + 2;
+    return store_uses_in_flight_ == 0 ||
+           store_uses_in_flight_ + most_uses_by_a_packet < certificates_.recent_capacity();
+  }
+
+  void admit(Packet& packet, bool check_refused) override {
+    if (notes_.size() <= packet.slot) notes_.resize(packet.slot + 1);
+    if (packet.slot + 1 < notes_.size()) prefetch(&notes_[packet.slot + 1], sizeof(Notes));
+    Notes& notes = notes_[packet.slot] = {};
+    const uint64_t uses_before = certificates_.uses();
+    if (const std::optional<ByteView> list = admit_outer(packet, notes, check_refused)) {
+      // A list speaks for itself, so whatever a forwarder has put around it is dropped.
+      Record& record = packet.record;
+      record = {.frame = record.frame,
+                .origin = record.origin,
+                .sender = record.sender,
+                .received = record.received,
+                .deadline = record.deadline,
+                .clock = record.clock};
+      packet.envelope = {.content = *list};
+      if (admit_outer(packet, notes, check_refused))
+        packet.refusal = {Outcome::unsupported, "a list is wrapped more than once"};
+    }
+    notes.store_uses = certificates_.uses() - uses_before;
+    store_uses_in_flight_ += notes.store_uses;
+    key_updates_in_flight_ += notes.may_be_key_update ? 1 : 0;
+  }
+
+  void finish_admitting() override {
+    message_jobs_.finish();
+    for (const auto& [packet, is_vouched_for] : being_hashed_) {
+      crypto::EcdsaJob& job = packet->signature_job.value();
+      job.is_vouched_for = is_vouched_for;
+      packet->sighting.fingerprint = big_endian(ByteView(job.digest).first(8));
+    }
+    being_hashed_.clear();
+  }
+
+  void expect_conclusion(const Packet& packet) const override {
+    prefetch(&notes_[packet.slot], sizeof(Notes));
+    if (packet.record.certificate != nullptr) packet.record.certificate->prefetch_findings();
+  }
+
+  void conclude(Packet& packet, std::span<const Verdict> verdicts) override {
+    Notes& notes = notes_[packet.slot];
+    store_uses_in_flight_ -= notes.store_uses;
+    key_updates_in_flight_ -= notes.may_be_key_update ? 1 : 0;
+    const bool has_bad_key = packet.record.signature == Verdict::bad_key;
+    if (has_bad_key) packet.record.signature = Verdict::unchecked;
+    if (notes.chain.empty()) return;
+
+    auto verdict = verdicts.begin();
+    for (size_t depth = 0; verdict != verdicts.end(); ++depth) {
+      if (!notes.links_in_jobs[depth]) continue;
+      Certificate& link = notes.chain[depth];
+      link.signature_state = state_after(*verdict++);
+      if (link.issuer && link.signature_state == SignatureState::valid) link.issuer->has_issued = true;
+    }
+    if (auto refusal = refusal_by_chain(notes, packet, has_bad_key)) {
+      packet.refusal = std::move(refusal);
+    } else if (notes.list && packet.record.signature == Verdict::valid) {
+      // Not in accept(): a list revokes even if it is overdue, repeated or late, and so is not delivered.
+      notes.list_found_no_room = !certificates_.revocations().add_heard(std::move(*notes.list));
+      if (packet.refusal && !notes.list_found_no_room)
+        packet.refusal->detail += "; its revocations apply all the same";
+    }
+  }
+
+  std::vector<uint64_t> newly_revoked_signers() override {
+    std::vector<uint64_t> signers;
+    const uint64_t generation = certificates_.revocations().generation();
+    if (std::exchange(generation_reported_, generation) == generation) return signers;
+    for (const trust::CertificatePtr& signer : certificates_.revoked_signers()) {
+      if (const std::optional<crypto::PublicKey>& key = signer->key()) signers.push_back(signer_name(*key));
+    }
+    return signers;
+  }
+
+  void accept(Packet& packet) override {
+    const Notes& notes = notes_[packet.slot];
+    certificates_.prove(notes.signer);
+    packet.record.proves = "identity";
+    // Under any other PSID it changes nothing, and only says why.
+    if (keys_ != nullptr && !keys_->groups().empty())
+      packet.record.detail = keys_->take_update(packet.record.psid.value(), packet.record.payload.value());
+    if (notes.has_unread_list)
+      packet.record.detail = "this list is not applied, because it cannot be read; try `v2xauth inspect`";
+    if (notes.list_found_no_room)
+      packet.record.detail = "this list is not applied, because too many of its signer's have been heard";
+  }
+
+ private:
+  struct Notes {
+    /// Also keeps alive its chain, and the bytes that the record points to.
+    trust::CertificatePtr signer;
+    /// Set if the signatures on it decide: it reaches an anchor, or the operator has waived that.
+    trust::Chain chain;
+    /// By distance from the signer: the certificates whose checks are this packet's supporting jobs.
+    std::bitset<limits::chain_length> links_in_jobs;
+    uint64_t store_uses = 0;
+    trust::HashedId8 missing_issuer{};
+    /// To be applied if its signature and chain are good.
+    std::unique_ptr<trust::HeardList> list;
+    bool list_found_no_room = false;
+    bool has_unread_list = false;
+    bool may_be_key_update = false;
+  };
+
+  struct BeingHashed {
+    Packet* packet;
+    bool is_vouched_for;
+  };
+
+  /// Whether the links from this one up to an anchor are known to have good signatures.
+  static bool is_sound_from(const trust::Chain& chain, size_t depth) {
+    return !chain.empty() && chain.top().is_anchor &&
+           std::all_of(chain.begin() + depth, chain.end(), [](const Certificate* link) {
+             return link->signature_state == SignatureState::valid;
+           });
+  }
+
+  static SignatureState state_after(Verdict verdict) {
+    if (verdict == Verdict::unchecked) return SignatureState::unchecked;
+    return verdict == Verdict::valid ? SignatureState::valid : SignatureState::invalid;
+  }
+
+  /// Not the certificate's id, which changes with the form of its signature.
+  static uint64_t signer_name(const crypto::PublicKey& key) { return big_endian(ByteView(key.x).first(8)); }
+
+  /// ETSI TS 102 941, annex D, and TS 103 601 send a whole signed list as the payload on a BTP port.
+  static bool is_signed_list(std::optional<uint16_t> btp_port, ByteView payload) {
+    const bool opens_as_signed = btp_port && as_text(payload).starts_with("\x03\x81");
+    const wire::Service* const service = opens_as_signed ? wire::service_of_btp_port(*btp_port) : nullptr;
+    return service != nullptr && service->payload == wire::Service::Payload::list;
+  }
+
+  /// Admits the packet, unless it only carries a signed list, which it then returns.
+  std::optional<ByteView> admit_outer(Packet& packet, Notes& notes, bool check_refused) {
+    if (!packet.envelope.is_secured) return admit_plain(packet, packet.envelope.content);
+    Reader in(packet.envelope.content);
+    const wire::SignedData data = wire::read_signed_data(in);
+    packet.refusal = in.refusal();
+    if (packet.refusal) {
+      const std::optional<ByteView> content = wire::unsecured_data_in(packet.envelope.content);
+      if (content) learn_offered_certificates(packet.envelope, *content);
+      return content ? admit_plain(packet, *content) : std::nullopt;
+    }
+    Dot2Message message(data, packet);
+    if (is_signed_list(packet.record.btp_port, packet.record.payload.value_or(ByteView())))
+      return packet.record.payload;
+    admit_signed(data, message, packet, notes, check_refused);
+    return std::nullopt;
+  }
+
+  std::optional<ByteView> admit_plain(Packet& packet, ByteView content) const {
+    if (packet.envelope.carrier == wire::Carrier::geonetworking) {
+      Reader in(content);
+      const wire::GeoNetworkingPayload payload = wire::read_geonetworking_payload(in);
+      if (is_signed_list(payload.btp_port, payload.application)) return payload.application;
+    }
+    admit_unsigned(packet, content, policy());
+    return std::nullopt;
+  }
+
+  void admit_signed(const wire::SignedData& data, Dot2Message& message, Packet& packet, Notes& notes,
+                    bool check_refused) {
+    packet.opt_ins = policy().opt_ins.of(data.header.psid);
+    notes.has_unread_list = !message.list() && (data.header.psid == wire::psid::ieee_crl ||
+                                                data.header.psid == wire::psid::etsi_crl);
+    notes.may_be_key_update = keys_ != nullptr && keys_->takes_updates_on(data.header.psid);
+    notes.signer = certificates_.find_signer(data);
+    if (notes.signer) {
+      packet.record.signer = notes.signer->id();
+      packet.record.issuer = notes.signer->fields().issuer;
+      packet.record.certificate = notes.signer.get();
+    }
+    packet.refusal = first_refusal(message, notes, packet, check_refused);
+    if (!notes.signer || (packet.refusal && !check_refused && !notes.list) ||
+        data.hash != wire::hash_algorithm_of(data.signature.curve()))
+      return;
+
+    if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
+      message_jobs_.add(data, *notes.signer, *key, packet.signature_job);
+      // In a file, tables for signers without a chain cost nobody else anything.
+      being_hashed_.push_back({&packet, check_refused || is_sound_from(notes.chain, 0)});
+      packet.signer_is_proven = notes.signer->is_proven;
+      packet.sighting.signer = signer_name(*key);
+    } else if (!packet.refusal) {
+      packet.refusal = {Outcome::unknown_issuer, "the key of an implicit certificate needs its issuer"};
+    }
+  }
+
+  void learn_offered_certificates(const wire::Envelope& envelope, ByteView content) {
+    if (envelope.carrier != wire::Carrier::none && envelope.wsmp_psid != wire::psid::certificate_distribution)
+      return;
+    for (const wire::Certificate& offered : wire::certificates_offered_in(content))
+      certificates_.remember(offered);
+  }
+
+  /// The checks in the order of their outcomes. What conclude() learns of the chain can overrule the later
+  /// ones.
+  std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, Packet& packet,
+                                       bool check_refused) {
+    if (message.fault()) return message.fault();
+    if (packet.demand != nullptr && !message.list() && !notes.may_be_key_update &&
+        !(*packet.demand)(packet.record.psid.value()))
+      return Refusal{Outcome::skipped, "not wanted"};
+    if (!notes.signer) {
+      return Refusal{
+          Outcome::unknown_signer,
+          "the signer's certificate has not been heard yet; senders attach it about once a second"};
+    }
+    if (auto refusal = link(notes, packet)) return refusal;
+    const trust::Chain& chain = notes.chain = trust::Chain(*notes.signer);
+
+    // A forged chain can have regions that take long to check, and a short frame can name it again and again.
+    std::optional<Refusal> forgery = trust::check_known_signatures(chain);
+    if (forgery && !check_refused) return forgery;
+    // This also fills in the record, which must not depend on whether the chain's verdicts are in yet.
+    std::optional<Refusal> later = message.check_under(chain, policy(), atlas_);
+    if (forgery) return forgery;
+    const Certificate::Finding& found = chain[0].signing_permissions;
+    if (found.rests_on(chain.size()) && !chain[0].fields().implicit) {
+      if (auto refusal = found.refusal()) return refusal;
+    }
+    if (auto refusal = certificates_.revocations().already_found(chain[0])) return refusal;
+    request_chain_checks(notes, packet);
+    // Where and when a list is heard has no bearing on what it revokes.
+    if (message.list() && !packet.waived && (!later || later->outcome >= Outcome::outside_region)) {
+      if (auto refusal = note_list(*message.list(), notes, packet)) return refusal;
+    }
+    return later;
+  }
+
+  std::optional<Refusal> link(Notes& notes, Packet& packet) {
+    std::optional<Refusal> refusal = certificates_.link_to_anchor(notes.signer);
+    if (!refusal || refusal->outcome != Outcome::unknown_issuer) return refusal;
+    packet.record.missing_issuer = notes.missing_issuer = certificates_.missing_issuer();
+    if (!packet.opt_ins.has(Outcome::unknown_issuer)) return refusal;
+    packet.waived = std::move(refusal);
+    return certificates_.link_to_configured(notes.signer);
+  }
+
+  /// PSID 35 also carries lists that only the operator's word can make count. They pass as plain messages.
+  static std::optional<Refusal> note_list(const wire::RevocationList& content, Notes& notes, Packet& packet) {
+    const uint64_t psid = packet.record.psid.value();
+    if (psid == wire::psid::certificate_management) return std::nullopt;
+    trust::RevocationScope scope;
+    if (auto refusal = trust::find_scope(content, psid, *notes.signer, false, scope)) return refusal;
+    const ByteView payload = packet.record.payload.value();
+    notes.list =
+        std::make_unique<trust::HeardList>(trust::HeardList{psid, {payload.begin(), payload.end()}, scope});
+    for (size_t depth = notes.chain.size(); depth-- > 0;)
+      notes.list->chain.push_back(notes.chain[depth].id());
+    packet.revokes = true;
+    return std::nullopt;
+  }
+
+  /// Only the first packet of a new certificate carries its check. Those behind it settle later, by which
+  /// time the verdict is in.
+  static void request_chain_checks(Notes& notes, Packet& packet) {
+    for (size_t depth = 0; depth < notes.chain.signed_links().size(); ++depth) {
+      Certificate& link = notes.chain[depth];
+      if (link.signature_state != SignatureState::unchecked) continue;
+      link.signature_state = SignatureState::being_checked;
+      notes.links_in_jobs.set(depth);
+      packet.supporting_jobs.push_back({link.signature_job(), link.issuer && link.issuer->has_issued});
+      packet.supporting_jobs.back().job.is_vouched_for = is_sound_from(notes.chain, depth + 1);
+    }
+  }
+
+  /// Revocation is looked up here, so that a list reaches every packet that is settled after it.
+  std::optional<Refusal> refusal_by_chain(const Notes& notes, const Packet& packet, bool has_bad_key) {
+    const trust::Chain& chain = notes.chain;
+    const auto is_valid = [](const Certificate* link) {
+      return link->signature_state == SignatureState::valid;
+    };
+    if (!std::ranges::all_of(chain.signed_links(), is_valid)) {
+      if (auto refusal = trust::check_known_signatures(chain)) return refusal;
+      return Refusal{Outcome::overload, "there was no time to check the certificate"};
+    }
+    if (has_bad_key) return trust::bad_key(chain[0]);
+    // Anyone can make up an implicit certificate, and one that takes long to compare with its issuers.
+    const bool is_signed = packet.record.signature == Verdict::valid;
+    if (is_signed || !chain[0].fields().implicit) {
+      if (auto refusal = trust::check_signing_permissions(chain)) return refusal;
+    }
+    if (!chain.top().is_anchor) return std::nullopt;
+    return certificates_.revocations().check(chain, chain[0].is_proven || is_signed);
+  }
+
+  trust::CertificateStore& certificates_;
+  trust::KeyRing* keys_;
+  size_t key_updates_in_flight_ = 0;
+  /// Records point into them, so growing must not move them.
+  std::deque<Notes> notes_;
+  uint64_t store_uses_in_flight_ = 0;
+  uint64_t generation_reported_ = 0;
+  trust::Atlas atlas_;
+  trust::MessageJobs message_jobs_;
+  std::vector<BeingHashed> being_hashed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheme> make_dot2_scheme(trust::CertificateStore& certificates, Policy policy,
+                                         trust::KeyRing* keys) {
+  return std::make_unique<Dot2Scheme>(certificates, std::move(policy), keys);
+}
+
+}  // namespace v2xauth::schemes

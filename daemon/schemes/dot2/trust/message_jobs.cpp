@@ -1,0 +1,48 @@
+#include "schemes/dot2/trust/message_jobs.hpp"
+
+#include "crypto/hash/hash.hpp"
+#include "schemes/dot2/trust/signature.hpp"
+
+namespace v2xauth::trust {
+
+void MessageJobs::add(const wire::SignedData& data, const Certificate& signer, const crypto::PublicKey& key,
+                      std::optional<crypto::EcdsaJob>& job) {
+  if (has_384_bits(key.curve) || !data.header.encryption_key.is_canonical()) {
+    job = message_job(data, signer, key);
+    return;
+  }
+  unfinished_.push_back({key, data.signature, &signer, &job});
+  inputs_.push_back(data.to_be_signed);
+}
+
+/// The two hashes of signed_digest(), each for all the messages at once.
+void MessageJobs::finish() {
+  const size_t count = unfinished_.size();
+  digests_.resize(count);
+  both_hashes_.resize(count);
+  crypto::sha256_each(inputs_, digests_);
+  for (size_t i = 0; i < count; ++i) {
+    uint8_t* const second = std::ranges::copy(digests_[i], both_hashes_[i].data()).out;
+    std::copy_n(unfinished_[i].signer->hash().begin(), sizeof(Bytes32), second);
+    inputs_[i] = both_hashes_[i];
+  }
+  crypto::sha256_each(inputs_, digests_);
+  for (size_t i = 0; i < count; ++i) {
+    const Unfinished& message = unfinished_[i];
+    *message.job = signature_job(message.key, crypto::to_curve_number(message.key.curve, digests_[i]),
+                                 message.signature);
+  }
+  unfinished_.clear();
+  inputs_.clear();
+}
+
+crypto::EcdsaJob message_job(const wire::SignedData& data, const Certificate& signer,
+                             const crypto::PublicKey& key) {
+  Bytes canonical;
+  if (!data.header.encryption_key.is_canonical())
+    wire::write_with_canonical_points(data.to_be_signed, {data.header.encryption_key}, canonical);
+  const ByteView to_be_signed = canonical.empty() ? data.to_be_signed : canonical;
+  return signature_job(key, signed_digest(key.curve, to_be_signed, signer.hash()), data.signature);
+}
+
+}  // namespace v2xauth::trust

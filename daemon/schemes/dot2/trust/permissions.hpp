@@ -1,0 +1,14 @@
+#pragma once
+
+#include "schemes/dot2/wire/permissions.hpp"
+
+namespace v2xauth::trust {
+
+/// Whether `issuer` lets a certificate `depth` links below it sign messages with `permission`.
+bool grants(const wire::IssuingGroups& issuer, const wire::Permission& permission, size_t depth);
+
+/// Whether `issuer` could itself grant every PSID and SSP in `delegated`, a group of an authority that it
+/// certified. Chain lengths are left to grants(), which each signer faces at every level.
+bool may_delegate(const wire::IssuingGroups& issuer, const wire::IssuingGroup& delegated);
+
+}  // namespace v2xauth::trust

@@ -1,0 +1,85 @@
+#include "schemes/dot2/trust/regions/region.hpp"
+
+#include "schemes/dot2/trust/regions/shape.hpp"
+
+namespace v2xauth::trust {
+namespace {
+
+using wire::Country;
+using wire::Province;
+using wire::Region;
+
+template <class Visit>
+void for_each_name(const Region& region, const Visit& visit) {
+  for (const Country& country : region.countries) {
+    if (country.is_whole) {
+      visit(NamedRegion{country.code});
+      continue;
+    }
+    country.for_each_province([&](const Province& province) {
+      if (!province.subregions) return visit(NamedRegion{country.code, province.code});
+      for (const uint16_t subregion : *province.subregions)
+        visit(NamedRegion{country.code, province.code, subregion});
+    });
+  }
+}
+
+/// The message was generated in one of the candidates. If only a part of that is listed, nothing is known.
+Whereabouts locate_among(std::span<const NamedRegion> candidates, const Region& region) {
+  Whereabouts best = Whereabouts::outside;
+  for_each_name(region, [&](const NamedRegion& listed) {
+    for (const NamedRegion& candidate : candidates) {
+      if (best == Whereabouts::inside) return;
+      if (listed.covers(candidate)) {
+        best = Whereabouts::inside;
+      } else if (candidate.covers(listed)) {
+        best = Whereabouts::unknown;
+      }
+    }
+  });
+  return best;
+}
+
+/// The first of these that has an answer gives it: the signed position, the site's countries, its position.
+Whereabouts locate_by_name(const Place& place, const Region& region) {
+  Whereabouts found = Whereabouts::unknown;
+  if (place.signed_position) found = locate_among(place.atlas.regions_at(*place.signed_position), region);
+  if (found == Whereabouts::unknown && !place.site.countries.empty())
+    found = locate_among(place.site.countries, region);
+  if (found == Whereabouts::unknown && place.site.position)
+    found = locate_among(place.atlas.regions_at(*place.site.position), region);
+  return found;
+}
+
+}  // namespace
+
+Whereabouts locate(const Place& place, const Region& region) {
+  if (region.kind == Region::Kind::countries) return locate_by_name(place, region);
+  const std::optional<wire::Position> position =
+      place.signed_position ? place.signed_position : place.site.position;
+  if (!position) return Whereabouts::unknown;
+  return Shape(region).contains(*position) ? Whereabouts::inside : Whereabouts::outside;
+}
+
+bool reaches_outside(const Region& inner, const Region& outer) {
+  const bool is_named = inner.kind == Region::Kind::countries;
+  if (is_named != (outer.kind == Region::Kind::countries) || same_bytes(inner.encoding, outer.encoding))
+    return false;
+  if (!is_named) return Shape(inner).reaches_outside(Shape(outer));
+
+  std::vector<NamedRegion> allowed;
+  for_each_name(outer, [&](const NamedRegion& name) { allowed.push_back(name); });
+  const auto is_allowed = [&](const NamedRegion& name) {
+    return std::ranges::any_of(allowed, [&](const NamedRegion& other) { return other.covers(name); });
+  };
+  bool reaches = false;
+  for_each_name(inner, [&](const NamedRegion& name) {
+    if (reaches || is_allowed(name)) return;
+    const std::vector<uint16_t> countries = countries_in(name.country);
+    reaches = countries.empty() ||
+              !std::ranges::all_of(countries, [&](uint16_t country) { return is_allowed({country}); });
+  });
+  return reaches;
+}
+
+}  // namespace v2xauth::trust

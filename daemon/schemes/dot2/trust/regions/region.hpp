@@ -1,0 +1,34 @@
+#pragma once
+
+#include "schemes/dot2/trust/regions/atlas.hpp"
+#include "schemes/dot2/wire/region.hpp"
+
+namespace v2xauth::trust {
+
+/// Where the receiver is. It stands in for a message that does not say where it was generated.
+struct Site {
+  std::optional<wire::Position> position;
+  /// A site near a border has several.
+  std::vector<NamedRegion> countries;
+
+  bool operator==(const Site&) const = default;
+};
+
+/// What is known of where a message was generated.
+struct Place {
+  std::optional<wire::Position> signed_position;
+  const Site& site;
+  Atlas& atlas;
+};
+
+/// In order of weight, so that the least of several answers is their sum.
+enum class Whereabouts : uint8_t { outside, unknown, inside };
+
+/// A boundary counts as inside.
+Whereabouts locate(const Place& place, const wire::Region& region);
+
+/// Whether some part of `inner` is found to lie outside `outer`. Countries cannot be compared with shapes,
+/// and a narrow gap in a shape can be missed. So a message must lie in every region of its chain too.
+bool reaches_outside(const wire::Region& inner, const wire::Region& outer);
+
+}  // namespace v2xauth::trust

@@ -1,0 +1,172 @@
+#include "schemes/dot2/trust/revocation/linkage_index.hpp"
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/memory/page_buffer.hpp"
+
+namespace v2xauth::trust {
+namespace {
+
+/// Two overlap at the turn of a week, and the next is made ahead.
+constexpr size_t periods_kept = 4;
+/// In hashes or key schedules. It is about the time that a signature by a new key takes to check.
+constexpr size_t quick_work = 512;
+
+/// The first 8 of its 9 bytes. Two million entries then revoke one innocent certificate in 10^13.
+uint64_t short_form(ByteView value) {
+  uint64_t start = 0;
+  std::memcpy(&start, value.data(), sizeof start);
+  return std::max<uint64_t>(start, 1);
+}
+
+}  // namespace
+
+unsigned likely_period(const wire::RevocationList& list, WallTime time) {
+  constexpr wire::ItsTime week = 7 * 24 * 3600 * wire::its_second;
+  // US providers count from 2015-01-06, and `v2xauth pki` from the start of ITS time.
+  constexpr std::array<wire::ItsTime, 2> first_weeks = {347'619'603 * wire::its_second, 0};
+  // No list revokes devices from further back than their certificates can be loaded ahead.
+  constexpr unsigned most_weeks_back = 3 * 53;
+  const wire::ItsTime now = wire::to_its_time(time);
+  const auto weeks_since = [&](wire::ItsTime start) {
+    return static_cast<unsigned>(now > start ? (now - start) / week : 0);
+  };
+  for (const wire::ItsTime first_week : first_weeks) {
+    const unsigned period = weeks_since(first_week);
+    if (period >= list.period && period - list.period <= weeks_since(list.issued) + most_weeks_back)
+      return period;
+  }
+  return list.period + weeks_since(list.issued) + 1;
+}
+
+/// The revoked values of one period, in a table with linear probing where zero is empty.
+class LinkageIndex::Period {
+ public:
+  Period(unsigned period, size_t values)
+      : number(period),
+        memory_((values + values / 2 + 1) * sizeof(uint64_t), values > 100'000),
+        table_(memory_.as<uint64_t>()) {}
+
+  void add(std::span<const LinkageValue> values) {
+    for (const LinkageValue& value : values) __builtin_prefetch(&table_[home_of(short_form(value))], 1);
+    // The values of the call before have reached the cache by now.
+    for (const uint64_t key : waiting_) table_[position_of(key)] = key;
+    waiting_.clear();
+    for (const LinkageValue& value : values) waiting_.push_back(short_form(value));
+  }
+  void finish() { add({}); }
+
+  bool contains(ByteView value) const { return table_[position_of(short_form(value))] != 0; }
+
+  unsigned number;
+  std::vector<LinkageSeeds> groups;
+
+ private:
+  size_t home_of(uint64_t key) const { return static_cast<size_t>(__uint128_t{key} * table_.size() >> 64); }
+
+  size_t position_of(uint64_t key) const {
+    size_t position = home_of(key);
+    while (table_[position] != 0 && table_[position] != key)
+      position = position + 1 < table_.size() ? position + 1 : 0;
+    return position;
+  }
+
+  PageBuffer memory_;
+  std::span<uint64_t> table_;
+  std::vector<uint64_t> waiting_;
+};
+
+LinkageIndex::LinkageIndex(const wire::RevocationList& list, bool has_deadlines, unsigned period_in_use)
+    : first_period_(list.period),
+      devices_(list.devices),
+      groups_(list.groups),
+      has_deadlines_(has_deadlines),
+      periods_(periods_kept) {
+  for (const auto* entries : {&devices_, &groups_}) {
+    for (const wire::LinkageEntry& entry : *entries)
+      last_period_ = std::max<unsigned>(last_period_, entry.last_period);
+  }
+  const unsigned later = std::max(first_period_ + 1, period_in_use);
+  if (!has_deadlines || is_quick_to_expand(later)) return;
+  for (const unsigned period : {later - 1, later}) keep(expand(period));
+}
+
+bool LinkageIndex::is_quick_to_expand(unsigned period) const {
+  return (devices_.size() + groups_.size()) * 2 * (period - first_period_ + 2) <= quick_work;
+}
+
+LinkageIndex::PeriodPtr LinkageIndex::expand(unsigned period) const {
+  try {
+    return expand_or_throw(period);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+LinkageIndex::PeriodPtr LinkageIndex::keep(const PeriodPtr& period) {
+  return period ? periods_.find_or_insert(period->number, period) : nullptr;
+}
+
+/// Editions differ on whether indices start at 0 or at 1, so both ends are taken.
+LinkageIndex::PeriodPtr LinkageIndex::expand_or_throw(unsigned period) const {
+  size_t values = 0;
+  for (const wire::LinkageEntry& device : devices_)
+    values += period <= device.last_period ? device.last_index + 1U : 0;
+  const auto expanded = std::make_shared<Period>(period, values);
+  LinkageGenerator generator;
+  for (const wire::LinkageEntry& device : devices_) {
+    if (period > device.last_period || abandoned_) continue;
+    expanded->add(generator.values(evolved(device.seeds, period - first_period_), 0, device.last_index + 1U));
+  }
+  expanded->finish();
+  for (const wire::LinkageEntry& group : groups_) {
+    if (period <= group.last_period && !abandoned_)
+      expanded->groups.push_back(evolved(group.seeds, period - first_period_));
+  }
+  return expanded;
+}
+
+void LinkageIndex::expand_in_background(unsigned period) {
+  if (upcoming_.valid() || period > last_period_ || periods_.find(period) != nullptr) return;
+  try {
+    upcoming_ = std::async(std::launch::async, [this, period] { return expand(period); });
+  } catch (const std::system_error&) {
+    return;  // There is no thread to be had now. The next look-up tries again.
+  }
+}
+
+LinkageIndex::PeriodPtr LinkageIndex::find_period(unsigned period, bool is_real) {
+  if (upcoming_.valid() && upcoming_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    keep(upcoming_.get());
+  const PeriodPtr* kept = periods_.find(period);
+  if (kept == nullptr && is_quick_to_expand(period) && (is_real || !has_deadlines_))
+    return is_real ? keep(expand(period)) : expand(period);
+  if (has_deadlines_) {
+    if (is_real && !is_quick_to_expand(period + 1))
+      expand_in_background(kept == nullptr ? period : period + 1);
+  } else if (kept == nullptr && (is_real || period <= first_period_ + 1)) {
+    return keep(expand(period));
+  }
+  return kept != nullptr ? *kept : nullptr;
+}
+
+Listing LinkageIndex::look_up(const wire::Linkage& linkage, bool is_real) {
+  if (linkage.period < first_period_ || linkage.period > last_period_) return Listing::clear;
+  const PeriodPtr period = find_period(linkage.period, is_real);
+  if (!period) return Listing::unknown;
+  if (period->contains(linkage.value)) return Listing::revoked;
+  if (linkage.group_value.empty()) return Listing::clear;
+
+  // A group's index has 32 bits, so its values cannot be made ahead.
+  if (!is_real && 2 * period->groups.size() > (has_deadlines_ ? 0 : quick_work)) return Listing::unknown;
+  for (const LinkageSeeds& seeds : period->groups) {
+    if (same_bytes(generator_.values(seeds, linkage.group_index, 1)[0], linkage.group_value))
+      return Listing::revoked;
+  }
+  return Listing::clear;
+}
+
+}  // namespace v2xauth::trust

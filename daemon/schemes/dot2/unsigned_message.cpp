@@ -1,0 +1,45 @@
+#include "schemes/dot2/unsigned_message.hpp"
+
+#include <utility>
+
+#include "crypto/hash/hash.hpp"
+#include "link/geonetworking.hpp"
+#include "link/services/services.hpp"
+
+namespace v2xauth::schemes {
+
+void admit_unsigned(Packet& packet, ByteView content, const Policy& policy) {
+  std::optional<uint64_t> psid;
+  wire::GeoNetworkingPayload payload{.application = content};
+  if (packet.envelope.carrier == wire::Carrier::wsmp) psid = packet.envelope.wsmp_psid;
+  if (packet.envelope.carrier == wire::Carrier::geonetworking) {
+    Reader in(content);
+    payload = wire::read_geonetworking_payload(in);
+    if (!in.ok()) return;
+    content = in.since(content);
+    if (const wire::Service* service = wire::service_of_btp_port(payload.btp_port.value_or(0)))
+      psid = service->psid;
+  }
+  packet.opt_ins = policy.opt_ins.of(psid);
+  if (!packet.opt_ins.has(Outcome::not_signed)) return;
+
+  packet.waived = std::exchange(packet.refusal, std::nullopt);
+  packet.record.psid = psid;
+  packet.record.btp_port = payload.btp_port;
+  packet.record.payload = payload.application;
+
+  // It carries no time that could be believed, so it counts as generated when the present window ends.
+  const Microseconds window = std::max(policy.filing_window(psid.value_or(0)).max_age, Microseconds(1));
+  const WallTime present =
+      policy.clock.present(packet.record.received, packet.record.received.value_or(WallTime()));
+  const WallTime generated = present - present.time_since_epoch() % window + window;
+  packet.sighting = {.fingerprint = big_endian(ByteView(crypto::sha256(content)).first(8)) + psid.value_or(0),
+                     .signer = psid.value_or(0),
+                     .generated = present,
+                     .present = present,
+                     .fresh_from = generated - window,
+                     .fresh_until = generated + window,
+                     .lifetime = window};
+}
+
+}  // namespace v2xauth::schemes

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "schemes/dot2/wire/keys.hpp"
+#include "schemes/dot2/wire/permissions.hpp"
+#include "schemes/dot2/wire/region.hpp"
+#include "link/its_time.hpp"
+
+namespace v2xauth::wire {
+
+constexpr size_t hashed_id3_bytes = 3;
+constexpr size_t hashed_id8_bytes = 8;
+constexpr size_t linkage_value_bytes = 9;
+
+/// From `start` up to, but not including, `end`.
+struct Validity {
+  ItsTime start = 0;
+  ItsTime end = 0;
+
+  bool contains(ItsTime time) const { return start <= time && time < end; }
+  bool contains(const Validity& inner) const { return start <= inner.start && inner.end <= end; }
+};
+
+/// What lets one entry of a revocation list reach all of a device's pseudonyms.
+struct Linkage {
+  uint16_t period = 0;
+  ByteView value;
+  uint32_t group_index = 0;
+  /// Empty if the device is in no group.
+  ByteView group_value;
+};
+
+/// An IEEE 1609.2 certificate. Every view points into the bytes that were read.
+struct Certificate {
+  ByteView encoding;
+  ByteView to_be_signed;
+  bool implicit = false;
+  /// The issuer's HashedId8; empty if the certificate is self-signed.
+  ByteView issuer;
+  HashAlgorithm issuer_hash = HashAlgorithm::sha256;
+  /// A certificate has one of these four at most.
+  std::string_view name;
+  std::optional<Linkage> linkage;
+  std::optional<ByteView> binary_id;
+  bool has_unknown_id = false;
+  /// The revocation lists that it can be on: the HashedId3 of their authority, and their series.
+  ByteView craca;
+  uint16_t crl_series = 0;
+  Validity validity;
+  std::optional<Region> region;
+  Permissions permissions;
+  IssuingGroups issuing;
+  IssuingGroups requesting;
+  CurvePoint encryption_key;
+  /// The verification key, or the reconstruction value of an implicit certificate.
+  CurvePoint key;
+  /// An extension that may restrict the holder.
+  bool has_critical_extension = false;
+  /// Empty in an implicit certificate.
+  Signature signature;
+
+  bool self_signed() const { return issuer.empty(); }
+  std::optional<Permission> permission_for(uint64_t psid) const {
+    return permissions.find([&](const Permission& held) { return held.psid == psid; });
+  }
+};
+
+Certificate read_certificate(Reader& in);
+using Certificates = coer::List<read_certificate>;
+
+/// The bytes that a certificate is hashed and identified by, however it was sent.
+Bytes canonical_encoding(const Certificate& certificate);
+/// The same into a buffer that is used again.
+void write_canonical_encoding(const Certificate& certificate, Bytes& canonical);
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "schemes/dot2/wire/certificate.hpp"
+
+/// The revocation lists of IEEE 1609.2 and ETSI TS 102 941: what their signed data holds.
+namespace v2xauth::wire {
+
+constexpr size_t hashed_id10_bytes = 10;
+
+struct LinkageSeed {
+  uint16_t authority = 0;
+  std::array<uint8_t, 16> value{};
+};
+
+/// A device or a group, by the seeds that its two linkage authorities had in the list's period.
+struct LinkageEntry {
+  std::array<LinkageSeed, 2> seeds;
+  uint16_t last_period = 0;
+  /// jmax. A group has none.
+  uint8_t last_index = 0;
+};
+
+struct RevocationList {
+  enum class Kind : uint8_t { etsi, hashes, linkage };
+
+  Kind kind = Kind::etsi;
+  bool is_full = true;
+  ItsTime issued = 0;
+  ItsTime next_update = 0;
+  /// These two say which certificates an IEEE list is about.
+  ByteView craca;
+  uint16_t series = 0;
+
+  /// HashedId8 for ETSI and HashedId10 for IEEE. They point into the bytes that were read.
+  std::vector<ByteView> ids;
+  uint16_t period = 0;
+  std::vector<LinkageEntry> devices;
+  std::vector<LinkageEntry> groups;
+};
+
+/// Whether signed data of this service may be a revocation list.
+bool carries_revocation_lists(uint64_t psid);
+
+/// An extension that is not understood might revoke more, so it makes the list `unsupported`.
+std::optional<Refusal> read_revocation_list(uint64_t psid, ByteView payload, RevocationList& list);
+
+/// CrlSsp: the lists that the holder of PSID 256 may sign.
+struct RevocationPermission {
+  bool issuer_is_craca = false;
+  std::vector<uint16_t> series;
+};
+
+std::optional<RevocationPermission> read_revocation_permission(ByteView ssp);
+
+}  // namespace v2xauth::wire

@@ -6,7 +6,7 @@
 #include "io/log.hpp"
 #include "schemes/compact.hpp"
 #include "schemes/dot2/scheme.hpp"
-#include "schemes/send.hpp"
+#include "schemes/send/scheme.hpp"
 
 namespace v2xauth::app {
 namespace {

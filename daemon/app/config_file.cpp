@@ -10,7 +10,7 @@
 #include "base/limits.hpp"
 #include "crypto/rsa/signature_job.hpp"
 #include "io/addresses.hpp"
-#include "trust/cga.hpp"
+#include "schemes/send/cga.hpp"
 
 namespace v2xauth::app {
 namespace {

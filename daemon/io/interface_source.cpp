@@ -9,7 +9,7 @@
 #include "io/log.hpp"
 #include "io/pcap_handle.hpp"
 #include "link/ethernet.hpp"
-#include "wire/ndp.hpp"
+#include "schemes/send/ndp.hpp"
 
 namespace v2xauth::io {
 namespace {

@@ -8,7 +8,7 @@
 #include "link/ieee802_11.hpp"
 #include "link/ip.hpp"
 #include "link/linux_cooked.hpp"
-#include "wire/ndp.hpp"
+#include "schemes/send/ndp.hpp"
 #include "link/wsmp.hpp"
 
 namespace v2xauth::wire {

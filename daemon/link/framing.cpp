@@ -4,7 +4,7 @@
 #include "wire/compact.hpp"
 #include "link/ethernet.hpp"
 #include "link/exported_pdu.hpp"
-#include "wire/ndp.hpp"
+#include "schemes/send/ndp.hpp"
 
 namespace v2xauth::wire {
 namespace {

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "trust/x509.hpp"
+#include "schemes/send/x509.hpp"
 
 namespace v2xauth::trust {
 namespace {

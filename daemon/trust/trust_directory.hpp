@@ -3,7 +3,7 @@
 #include <set>
 
 #include "schemes/dot2/trust/certificate_store.hpp"
-#include "trust/router_paths.hpp"
+#include "schemes/send/router_paths.hpp"
 #include "trust/trust_scan.hpp"
 
 namespace v2xauth::trust {

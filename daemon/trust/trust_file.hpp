@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "trust/x509.hpp"
+#include "schemes/send/x509.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 #include "schemes/dot2/wire/revocation_list.hpp"
 #include "schemes/dot2/wire/trust_list.hpp"

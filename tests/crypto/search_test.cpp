@@ -7,7 +7,7 @@
 #include "crypto/search/openssl_searcher.hpp"
 #include "gpu/keyed/searcher.hpp"
 #include "tests/support/harness.hpp"
-#include "trust/cga.hpp"
+#include "schemes/send/cga.hpp"
 
 namespace v2xauth::test {
 namespace {

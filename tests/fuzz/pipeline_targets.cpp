@@ -8,7 +8,7 @@
 #include "scheme/record_text.hpp"
 #include "schemes/compact.hpp"
 #include "schemes/dot2/scheme.hpp"
-#include "schemes/send.hpp"
+#include "schemes/send/scheme.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "link/ethernet.hpp"
 #include "link/ip.hpp"

@@ -1,4 +1,4 @@
-#include "schemes/send.hpp"
+#include "schemes/send/scheme.hpp"
 
 #include <random>
 

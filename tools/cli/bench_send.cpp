@@ -14,7 +14,7 @@
 #include "crypto/search/openssl_searcher.hpp"
 #include "tools/cli/cga_searchers.hpp"
 #include "tools/cli/stopwatch.hpp"
-#include "trust/cga.hpp"
+#include "schemes/send/cga.hpp"
 
 namespace v2xauth::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "tools/cli/cga.hpp"
-#include "trust/cga.hpp"
+#include "schemes/send/cga.hpp"
 
 /// How `v2xauth cga` reads, prints and saves an address with its parameters.
 namespace v2xauth::cli {

@@ -3,7 +3,7 @@
 #include "crypto/openssl/key_pair.hpp"
 #include "tools/cli/cga.hpp"
 #include "tools/cli/command_flags.hpp"
-#include "trust/cga.hpp"
+#include "schemes/send/cga.hpp"
 
 /// The flags of the subcommands in cga.hpp. Only main.cpp includes this.
 namespace v2xauth::cli {

@@ -7,10 +7,10 @@ from pathlib import Path
 
 # Here, every `if` that leads to a refusal is one, and so is each of its conditions that refuses by itself.
 SEARCHED = """
-    daemon/schemes/*pp daemon/pipeline/last_checks.cpp daemon/wire/ndp.cpp daemon/schemes/dot2/trust/certificate_store.cpp
+    daemon/schemes/*pp daemon/pipeline/last_checks.cpp daemon/schemes/send/ndp.cpp daemon/schemes/dot2/trust/certificate_store.cpp
     daemon/schemes/dot2/trust/chain_rules.cpp daemon/schemes/dot2/trust/examiner.cpp daemon/schemes/dot2/trust/message_rules.cpp
-    daemon/schemes/dot2/trust/permissions.cpp daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/trust/router_paths.cpp
-    daemon/trust/trust_directory.cpp daemon/schemes/dot2/trust/trust_lists.cpp daemon/trust/cga.cpp
+    daemon/schemes/dot2/trust/permissions.cpp daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/schemes/send/router_paths.cpp
+    daemon/trust/trust_directory.cpp daemon/schemes/dot2/trust/trust_lists.cpp daemon/schemes/send/cga.cpp
     daemon/schemes/dot2/trust/revocation/revocation_scope.cpp daemon/schemes/dot2/trust/certificate_rules.cpp daemon/content/*pp
 """.split()
 REFUSAL = re.compile(
@@ -82,7 +82,7 @@ LISTED = {
         "!crypto::rsa::holds({&form_, roots[i].data(), {numbers[i].data()}},"
         " crypto::this_processor().instructions.back())"
     ],
-    "daemon/trust/cga.cpp": ["!byte == 0"],
+    "daemon/schemes/send/cga.cpp": ["!byte == 0"],
     "daemon/schemes/dot2/trust/certificate_store.cpp": [
         "(*found)->epoch != epoch_",
         "!same_bytes(known->fields().encoding, canonical_)",
@@ -102,12 +102,12 @@ LISTED = {
     ],
     "daemon/schemes/dot2/trust/revocation/revocations.cpp": ["!all_answered)"],
     "daemon/schemes/dot2/trust/revocation/revocation_scope.cpp": ["!link->is_known_as(scope.authority)"],
-    "daemon/trust/router_paths.cpp": [
+    "daemon/schemes/send/router_paths.cpp": [
         "!x509::has_signed(issuer, list)",
         "!x509::has_signed(node.certificate, list)",
     ],
     "daemon/schemes/dot2/trust/trust_lists.cpp": ["!may_add ||", "command.role == Role::manager))"],
-    "daemon/trust/x509.cpp": [
+    "daemon/schemes/send/x509.cpp": [
         "!X509_verify_cert(context.get()) == 1",
         "!bits >= least_signature_security_bits",
         "!X509_CRL_verify(list.get(), key) == 1",
@@ -120,8 +120,8 @@ LISTED = {
     "daemon/schemes/rapid.cpp": [
         "first_uses_.find_or_insert(use, packet.sighting.fingerprint) != packet.sighting.fingerprint"
     ],
-    "daemon/schemes/send.cpp": ["notes.trust_edition != routers_.edition()"],
-    "daemon/schemes/send_history.cpp": ["!std::chrono::abs(present - *heard) <= nonce_lifetime"],
+    "daemon/schemes/send/scheme.cpp": ["notes.trust_edition != routers_.edition()"],
+    "daemon/schemes/send/history.cpp": ["!std::chrono::abs(present - *heard) <= nonce_lifetime"],
     "daemon/pipeline/duplicate_memory.cpp": [
         "was_forgotten(span))",
         "!quota_.take(tag_of(key), span.last, sighting.present, share)",

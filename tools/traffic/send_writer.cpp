@@ -3,7 +3,7 @@
 #include "crypto/hash/hash.hpp"
 #include "crypto/openssl/random.hpp"
 #include "crypto/search/lane_searcher.hpp"
-#include "trust/cga.hpp"
+#include "schemes/send/cga.hpp"
 #include "link/ethernet.hpp"
 #include "link/writer.hpp"
 

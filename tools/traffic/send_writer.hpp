@@ -1,7 +1,7 @@
 #pragma once
 
 #include "crypto/openssl/key_pair.hpp"
-#include "wire/ndp.hpp"
+#include "schemes/send/ndp.hpp"
 
 namespace v2xauth::traffic {
 

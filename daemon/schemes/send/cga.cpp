@@ -1,4 +1,4 @@
-#include "trust/cga.hpp"
+#include "schemes/send/cga.hpp"
 
 #include "crypto/hash/hash.hpp"
 

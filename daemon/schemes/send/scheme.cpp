@@ -1,9 +1,9 @@
-#include "schemes/send.hpp"
+#include "schemes/send/scheme.hpp"
 
 #include "crypto/hash/hash.hpp"
-#include "schemes/send_history.hpp"
-#include "schemes/send_signature.hpp"
-#include "trust/cga.hpp"
+#include "schemes/send/history.hpp"
+#include "schemes/send/signature.hpp"
+#include "schemes/send/cga.hpp"
 
 namespace v2xauth::schemes {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "scheme/policy.hpp"
 #include "scheme/scheme.hpp"
-#include "wire/cga.hpp"
-#include "wire/ndp.hpp"
+#include "schemes/send/cga_parameters.hpp"
+#include "schemes/send/ndp.hpp"
 
 namespace v2xauth::schemes {
 

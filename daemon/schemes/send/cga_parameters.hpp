@@ -1,6 +1,6 @@
 #pragma once
 
-#include "wire/key_info.hpp"
+#include "schemes/send/key_info.hpp"
 
 /// The CGA Parameters of RFC 3972.
 namespace v2xauth::wire {

@@ -1,4 +1,4 @@
-#include "trust/x509.hpp"
+#include "schemes/send/x509.hpp"
 
 #include <openssl/err.h>
 #include <openssl/x509v3.h>

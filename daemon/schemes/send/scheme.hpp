@@ -2,7 +2,7 @@
 
 #include "scheme/policy.hpp"
 #include "scheme/scheme.hpp"
-#include "trust/router_paths.hpp"
+#include "schemes/send/router_paths.hpp"
 
 namespace v2xauth::schemes {
 

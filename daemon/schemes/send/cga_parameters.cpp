@@ -1,4 +1,4 @@
-#include "wire/cga.hpp"
+#include "schemes/send/cga_parameters.hpp"
 
 #include "link/writer.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/ipv6.hpp"
 #include "crypto/search/searcher.hpp"
-#include "wire/cga.hpp"
+#include "schemes/send/cga_parameters.hpp"
 
 /// Cryptographically Generated Addresses (RFC 3972). Only SHA-1 is standard. With another hash, that takes
 /// its place in Hash1 and Hash2, and nothing in the address says so.

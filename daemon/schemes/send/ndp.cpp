@@ -1,4 +1,4 @@
-#include "wire/ndp.hpp"
+#include "schemes/send/ndp.hpp"
 
 namespace v2xauth::wire {
 namespace {

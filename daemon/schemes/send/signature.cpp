@@ -1,10 +1,10 @@
-#include "schemes/send_signature.hpp"
+#include "schemes/send/signature.hpp"
 
 #include <bit>
 
 #include "base/limits.hpp"
 #include "crypto/hash/hash.hpp"
-#include "wire/der.hpp"
+#include "schemes/send/der.hpp"
 
 namespace v2xauth::schemes {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/outcome.hpp"
-#include "trust/x509.hpp"
+#include "schemes/send/x509.hpp"
 
 namespace v2xauth::trust {
 

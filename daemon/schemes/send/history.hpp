@@ -4,7 +4,7 @@
 #include "base/outcome.hpp"
 #include "base/memory/salted_hash.hpp"
 #include "scheme/policy.hpp"
-#include "wire/ndp.hpp"
+#include "schemes/send/ndp.hpp"
 
 namespace v2xauth::schemes {
 

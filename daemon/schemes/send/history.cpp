@@ -1,4 +1,4 @@
-#include "schemes/send_history.hpp"
+#include "schemes/send/history.hpp"
 
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"

@@ -1,6 +1,6 @@
-#include "wire/key_info.hpp"
+#include "schemes/send/key_info.hpp"
 
-#include "wire/der.hpp"
+#include "schemes/send/der.hpp"
 
 namespace v2xauth::wire {
 namespace {

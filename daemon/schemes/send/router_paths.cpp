@@ -1,9 +1,9 @@
-#include "trust/router_paths.hpp"
+#include "schemes/send/router_paths.hpp"
 
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"
 #include "crypto/hash/hash.hpp"
-#include "wire/key_info.hpp"
+#include "schemes/send/key_info.hpp"
 
 namespace v2xauth::trust {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "app/backends.hpp"
 #include "io/log.hpp"
-#include "schemes/compact.hpp"
+#include "schemes/keyed/scheme.hpp"
 #include "schemes/dot2/scheme.hpp"
 #include "schemes/send/scheme.hpp"
 

@@ -7,7 +7,7 @@
 #include "io/forward_setting.hpp"
 #include "scheme/policy.hpp"
 #include "scheme/signer.hpp"
-#include "trust/key_ring.hpp"
+#include "schemes/keyed/key_ring.hpp"
 
 namespace v2xauth::app {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "trust/schema.hpp"
+#include "schemes/keyed/rapid/schema.hpp"
 
 namespace v2xauth::app {
 

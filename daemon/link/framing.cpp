@@ -1,7 +1,7 @@
 #include "link/framing.hpp"
 
 #include "link/commsignia.hpp"
-#include "wire/compact.hpp"
+#include "schemes/keyed/envelope.hpp"
 #include "link/ethernet.hpp"
 #include "link/exported_pdu.hpp"
 #include "schemes/send/ndp.hpp"

@@ -6,9 +6,9 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "schemes/dot2/signer.hpp"
-#include "signing/mac_signers.hpp"
-#include "signing/rapid_signer.hpp"
-#include "trust/key_files.hpp"
+#include "schemes/keyed/mac_signers.hpp"
+#include "schemes/keyed/rapid/signer.hpp"
+#include "schemes/keyed/key_files.hpp"
 
 namespace v2xauth::signing {
 

@@ -9,7 +9,7 @@
 
 #include "base/time.hpp"
 #include "crypto/signing_device.hpp"
-#include "trust/key_ring.hpp"
+#include "schemes/keyed/key_ring.hpp"
 #include "link/position.hpp"
 
 namespace v2xauth::signing {

@@ -5,7 +5,7 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "trust/key_text.hpp"
+#include "schemes/keyed/key_text.hpp"
 #include "trust/text_encodings.hpp"
 #include "schemes/dot2/wire/scms_file.hpp"
 #include "link/services/services.hpp"

@@ -7,9 +7,9 @@
 #include "crypto/cpu_keyed_verifier.hpp"
 #include "gpu/keyed/sample_key.hpp"
 #include "gpu/keyed/signing.hpp"
-#include "trust/hash_chain.hpp"
-#include "trust/key_text.hpp"
-#include "trust/key_tree.hpp"
+#include "schemes/keyed/hashchain/hash_chain.hpp"
+#include "schemes/keyed/key_text.hpp"
+#include "schemes/keyed/hashchain/key_tree.hpp"
 
 namespace v2xauth::test {
 namespace {

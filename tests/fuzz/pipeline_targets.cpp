@@ -6,7 +6,7 @@
 #include "io/frame_file.hpp"
 #include "io/protobuf_forms.hpp"
 #include "scheme/record_text.hpp"
-#include "schemes/compact.hpp"
+#include "schemes/keyed/scheme.hpp"
 #include "schemes/dot2/scheme.hpp"
 #include "schemes/send/scheme.hpp"
 #include "tests/fuzz/targets.hpp"

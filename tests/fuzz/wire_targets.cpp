@@ -9,7 +9,7 @@
 #include "schemes/dot2/wire/signed_data.hpp"
 #include "link/envelope.hpp"
 #include "link/geonetworking.hpp"
-#include "wire/key_update.hpp"
+#include "schemes/keyed/hashchain/key_update.hpp"
 #include "schemes/send/ndp.hpp"
 #include "schemes/dot2/wire/revocation_list.hpp"
 #include "link/services/services.hpp"

@@ -1,7 +1,7 @@
-#include "schemes/compact_method.hpp"
+#include "schemes/keyed/method.hpp"
 #include "tests/support/harness.hpp"
-#include "trust/key_files.hpp"
-#include "trust/key_tree.hpp"
+#include "schemes/keyed/key_files.hpp"
+#include "schemes/keyed/hashchain/key_tree.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "signing/token_pool.hpp"
+#include "schemes/keyed/rapid/token_pool.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>

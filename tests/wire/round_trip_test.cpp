@@ -4,7 +4,7 @@
 #include "tests/support/lists.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "link/geonetworking.hpp"
-#include "wire/key_update.hpp"
+#include "schemes/keyed/hashchain/key_update.hpp"
 #include "link/services/services.hpp"
 
 namespace v2xauth::test {

@@ -8,7 +8,7 @@
 #include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/openssl/curves.hpp"
 #include "crypto/openssl/random.hpp"
-#include "signing/rapid_signer.hpp"
+#include "schemes/keyed/rapid/signer.hpp"
 
 namespace v2xauth::cli {
 namespace {

@@ -8,10 +8,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "crypto/openssl/random.hpp"
-#include "signing/file_signature.hpp"
+#include "schemes/keyed/dkema/file_signature.hpp"
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/output.hpp"
-#include "trust/key_files.hpp"
+#include "schemes/keyed/key_files.hpp"
 
 namespace v2xauth::cli {
 namespace {

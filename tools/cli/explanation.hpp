@@ -2,7 +2,7 @@
 
 #include "scheme/record.hpp"
 #include "schemes/dot2/trust/certificate_store.hpp"
-#include "trust/key_files.hpp"
+#include "schemes/keyed/key_files.hpp"
 #include "trust/trust_file.hpp"
 
 /// Certificates, lists, keys and frames in words. Each part is whole lines, and safe for a terminal.

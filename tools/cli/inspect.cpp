@@ -12,7 +12,7 @@
 #include "tools/cli/file_run.hpp"
 #include "tools/cli/output.hpp"
 #include "schemes/dot2/trust/examiner.hpp"
-#include "trust/key_files.hpp"
+#include "schemes/keyed/key_files.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "schemes/dot2/trust/trust_lists.hpp"
 

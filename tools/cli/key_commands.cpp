@@ -14,8 +14,8 @@
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/new_files.hpp"
 #include "tools/cli/output.hpp"
-#include "trust/key_files.hpp"
-#include "trust/key_tree.hpp"
+#include "schemes/keyed/key_files.hpp"
+#include "schemes/keyed/hashchain/key_tree.hpp"
 
 namespace v2xauth::cli {
 namespace {

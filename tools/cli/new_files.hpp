@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trust/key_files.hpp"
+#include "schemes/keyed/key_files.hpp"
 
 /// Writing files without destroying a key.
 namespace v2xauth::cli {

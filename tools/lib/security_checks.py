@@ -78,7 +78,7 @@ LISTED = {
         "!(good >> i & 1) != 0",
     ],
     "daemon/crypto/rsa/signatures.cpp": ["!ring.holds(operands.signature)"],
-    "daemon/signing/checked_roots.cpp": [
+    "daemon/schemes/keyed/rapid/checked_roots.cpp": [
         "!crypto::rsa::holds({&form_, roots[i].data(), {numbers[i].data()}},"
         " crypto::this_processor().instructions.back())"
     ],
@@ -88,10 +88,10 @@ LISTED = {
         "!same_bytes(known->fields().encoding, canonical_)",
     ],
     "daemon/schemes/dot2/trust/chain_rules.cpp": ["link->signature_state == Certificate::SignatureState::invalid"],
-    "daemon/trust/group.cpp": ["generation < generations_.begin()->first"],
-    "daemon/trust/hash_chain.cpp": ["!offset < terms_.period_ms", "index >= keys_.size()"],
-    "daemon/trust/key_ring.cpp": ["entry->setting.update_psid != psid"],
-    "daemon/trust/key_text.cpp": [
+    "daemon/schemes/keyed/hashchain/group.cpp": ["generation < generations_.begin()->first"],
+    "daemon/schemes/keyed/hashchain/hash_chain.cpp": ["!offset < terms_.period_ms", "index >= keys_.size()"],
+    "daemon/schemes/keyed/key_ring.cpp": ["entry->setting.update_psid != psid"],
+    "daemon/schemes/keyed/key_text.cpp": [
         "!same_in_constant_time(hasher.digest().data(), check.data(), check.size())"
     ],
     "daemon/schemes/dot2/trust/revocation/linkage_index.cpp": ["period->contains(linkage.value)"],
@@ -117,7 +117,7 @@ LISTED = {
         "!verdict == Verdict::valid",
         "forgery && !check_refused",
     ],
-    "daemon/schemes/rapid.cpp": [
+    "daemon/schemes/keyed/rapid/method.cpp": [
         "first_uses_.find_or_insert(use, packet.sighting.fingerprint) != packet.sighting.fingerprint"
     ],
     "daemon/schemes/send/scheme.cpp": ["notes.trust_edition != routers_.edition()"],

@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
-#include "signing/mac_signers.hpp"
-#include "trust/key_files.hpp"
-#include "trust/key_tree.hpp"
+#include "schemes/keyed/mac_signers.hpp"
+#include "schemes/keyed/key_files.hpp"
+#include "schemes/keyed/hashchain/key_tree.hpp"
 #include "link/services/services.hpp"
 
 namespace v2xauth::traffic {

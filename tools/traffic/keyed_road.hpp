@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "scheme/signer.hpp"
-#include "trust/schema.hpp"
+#include "schemes/keyed/rapid/schema.hpp"
 
 /// The test keys of Rapid Authentication, the hash chain and DKEMA, which lie in test-keys/ under a
 /// directory.

@@ -7,7 +7,7 @@
 #include "base/memory/prefetch.hpp"
 #include "schemes/dot2/message.hpp"
 #include "schemes/dot2/unsigned_message.hpp"
-#include "trust/key_ring.hpp"
+#include "schemes/keyed/key_ring.hpp"
 #include "schemes/dot2/trust/message_jobs.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "link/geonetworking.hpp"

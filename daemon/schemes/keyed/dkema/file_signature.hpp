@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "base/files.hpp"
+#include "crypto/mac/dkema.hpp"
+#include "schemes/keyed/envelope.hpp"
+
+namespace v2xauth::signing {
+
+/// A DKEMA tag over a file of any size, kept apart from it.
+struct FileSignature {
+  wire::KeyName name{};
+  uint32_t psid = 0;
+  wire::CompactTime time = 0;
+  crypto::dkema::Nonce nonce{};
+  Bytes32 tag{};
+
+  std::string to_text() const;
+  /// Throws an Error that names the file if it holds anything else.
+  static FileSignature read(const std::filesystem::path& file);
+
+  /// The tag that it should have for a file, or for standard input if that is "-". The file is streamed.
+  Secret32 tag_for(const std::filesystem::path& file, const crypto::dkema::Key& key,
+                   crypto::dkema::Absorber& absorber) const;
+};
+
+}  // namespace v2xauth::signing

@@ -1,0 +1,75 @@
+#include "schemes/keyed/envelope.hpp"
+
+namespace v2xauth::wire {
+namespace {
+
+constexpr size_t nonce_bytes = 16;
+
+size_t proof_bytes(CompactType type) {
+  return type == CompactType::rapid_2048 ? 256 : type == CompactType::rapid_3072 ? 384 : 32;
+}
+
+CompactType read_type(Reader& in) {
+  if (in.u8() != compact_marker) in.unsupported("it does not start with 0xc7");
+  const uint8_t byte = in.u8();
+  const auto type = static_cast<CompactType>(byte & 0x0f);
+  if (byte >> 4 != compact_version) in.unsupported("only version 1 is handled");
+  if (type == CompactType::key_update)
+    in.unsupported("a key update counts only inside IEEE 1609.2 signed data");
+  if (type == CompactType::dkema_file)
+    in.unsupported("this is a file's signature; give it to verify --signature");
+  if (type == CompactType::none || type > CompactType::dkema) in.unsupported("the type is not known");
+  return in.ok() ? type : CompactType::none;
+}
+
+}  // namespace
+
+CompactPacket read_compact_packet(Reader& in) {
+  in.entering("envelope");
+  const ByteView start = in.rest();
+  CompactPacket packet{.type = read_type(in), .name = in.take(sizeof(KeyName)), .psid = in.u32()};
+  const uint16_t payload_bytes = in.u16();
+  if (packet.type == CompactType::hash_chain) {
+    packet.pseudonym = in.take(sizeof(Pseudonym));
+    packet.proof = in.take(chain_tag_bytes);
+    packet.index = in.u32();
+    packet.time = in.u32();
+    packet.payload = in.take(payload_bytes);
+  } else {
+    packet.time = big_endian(in.take(compact_time_bytes));
+    if (packet.time >= compact_time_limit) in.malformed("the time is out of range");
+    packet.payload = in.take(payload_bytes);
+    packet.message = in.since(start);
+    packet.nonce = in.take(nonce_bytes);
+    packet.proof = in.take(proof_bytes(packet.type));
+  }
+  packet.encoding = in.since(start);
+  return packet;
+}
+
+bool is_whole_compact_packet(ByteView bytes) {
+  Reader in(bytes);
+  read_compact_packet(in);
+  return in.ok() && in.rest().empty();
+}
+
+Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes) {
+  return Writer().u16(compact_start(type)).raw(name).u32(psid).u16(payload_bytes);
+}
+
+Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
+                       ByteView payload) {
+  return compact_envelope(type, name, psid, payload.size()).number(time, compact_time_bytes).raw(payload);
+}
+
+std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, uint32_t index,
+                                       CompactTime time) {
+  std::array<uint8_t, 48> head;
+  uint8_t* out = std::copy_n(envelope.begin(), compact_envelope_bytes, head.begin());
+  out = std::copy_n(pseudonym.begin(), sizeof(Pseudonym), out);
+  for (size_t i = sizeof index; i-- > 0;) *out++ = static_cast<uint8_t>(index >> 8 * i);
+  for (size_t i = sizeof time; i-- > 0;) *out++ = static_cast<uint8_t>(time >> 8 * i);
+  return head;
+}
+
+}  // namespace v2xauth::wire

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <variant>
+
+#include "schemes/keyed/keys.hpp"
+
+/// The key files of docs/envelope.md.
+namespace v2xauth::trust {
+
+using KeyFile = std::variant<RapidPublic, RapidPrivate, GroupMember, GroupAuthority, DkemaSecret>;
+
+std::string_view kind_of(const KeyFile& key);
+wire::KeyName name_of(const KeyFile& key);
+/// Whether it is meant as a key file.
+bool is_key_text(ByteView text);
+/// Throws an Error that names the file if it is damaged, or holds a secret that others can reach.
+KeyFile read_key_file(const std::filesystem::path& path);
+/// The same, for one that read_secret_text() has read.
+KeyFile parse_key_file(const std::filesystem::path& path, ByteView text);
+/// Never replaces a file. Only its owner may read one with a secret.
+void create_key_file(const std::filesystem::path& path, const KeyFile& key);
+
+/// Throws an Error that says which kind of key the file holds, and `what_is_wanted` instead.
+[[noreturn]] void refuse_kind(const std::filesystem::path& path, const KeyFile& key,
+                              std::string_view what_is_wanted);
+
+}  // namespace v2xauth::trust

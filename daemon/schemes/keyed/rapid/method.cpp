@@ -1,0 +1,80 @@
+#include <deque>
+
+#include "base/format_detail.hpp"
+#include "base/limits.hpp"
+#include "base/memory/lru_map.hpp"
+#include "schemes/keyed/method.hpp"
+
+namespace v2xauth::schemes {
+namespace {
+
+class RapidMethod final : public CompactMethod {
+ public:
+  explicit RapidMethod(trust::KeyRing& keys) : keys_(keys) {}
+
+  std::string_view name() const override { return "rapid"; }
+  std::string_view proves() const override { return "identity"; }
+  trust::KeyRing::Rapid* find_key(ByteView name) override { return keys_.rapid(name); }
+
+  std::optional<Refusal> prepare(const wire::CompactPacket& content, Packet& packet) override {
+    const trust::RapidPublicKey& key = find_key(content.name)->key;
+    if (content.type != key.type())
+      return Refusal{Outcome::unknown_signer, "the key of this name has another size"};
+    if (const std::optional<trust::Schema>& schema = key.schema()) {
+      const std::optional<trust::Schema::Places> places = schema->places_in(content.payload);
+      if (!places) return Refusal{Outcome::malformed, "the payload is outside the key's schema"};
+      if (texts_.size() <= packet.slot) texts_.resize(packet.slot + 1);
+      schema->write_text(*places, texts_[packet.slot]);
+      packet.record.payload = as_bytes(texts_[packet.slot]);
+    }
+
+    crypto::RapidJob job{.key = key.hashes(), .data = content.proof};
+    std::ranges::copy(content.nonce, job.token.begin());
+    const std::optional<crypto::RapidEntries> entries = key.entries_of(job.token, content.message);
+    if (!entries) {
+      return revocation(packet).value_or(
+          Refusal{Outcome::not_permitted, format_detail("the key's schema has no PSID {}", content.psid)});
+    }
+    job.entries = *entries;
+    packet.keyed_job = std::move(job);
+    packet.sighting.fingerprint = fingerprint_of(content.message, content.nonce);
+    return std::nullopt;
+  }
+
+  std::optional<Refusal> revocation(const Packet& packet) override {
+    if (!keys_.retired().contains(big_endian(packet.record.signer))) return std::nullopt;
+    return Refusal{
+        Outcome::revoked,
+        "the key has signed two messages with one token, so anyone can alter its messages; replace it"};
+  }
+
+  void note_signed(const Packet& packet) override {
+    const crypto::RapidToken& token = std::get<crypto::RapidJob>(packet.keyed_job.value()).token;
+    const Use use = {packet.sighting.signer, big_endian(ByteView(token).first(8)),
+                     big_endian(ByteView(token).last(8))};
+    if (first_uses_.find_or_insert(use, packet.sighting.fingerprint) != packet.sighting.fingerprint)
+      keys_.retire(big_endian(packet.record.signer));
+  }
+
+ private:
+  /// A key's name and a token.
+  using Use = std::array<uint64_t, 3>;
+  struct UseHash {
+    SaltedHash salted;
+    size_t operator()(const Use& use) const { return salted(salted(salted(use[0]) ^ use[1]) ^ use[2]); }
+  };
+
+  trust::KeyRing& keys_;
+  /// By slot. Records point into them, so growing must not move them.
+  std::deque<std::string> texts_;
+  /// The fingerprint of the message that each token signed.
+  LruMap<Use, uint64_t, UseHash> first_uses_{limits::remembered_tokens};
+};
+
+}  // namespace
+
+std::unique_ptr<CompactMethod> make_rapid_method(trust::KeyRing& keys) {
+  return std::make_unique<RapidMethod>(keys);
+}
+
+}  // namespace v2xauth::schemes

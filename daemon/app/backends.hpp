@@ -2,7 +2,7 @@
 
 #include "app/config.hpp"
 #include "gpu/gpu_backend.hpp"
-#include "pipeline/workers.hpp"
+#include "pipeline/queue/workers.hpp"
 
 namespace v2xauth::app {
 

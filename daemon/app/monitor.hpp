@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/engine.hpp"
-#include "pipeline/history.hpp"
-#include "pipeline/observations.hpp"
+#include "pipeline/statistics/history.hpp"
+#include "pipeline/statistics/observations.hpp"
 
 namespace v2xauth::app {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/statistics.hpp"
+#include "pipeline/statistics/statistics.hpp"
 #include "scheme/record.hpp"
 #include "v2xauth.pb.h"
 

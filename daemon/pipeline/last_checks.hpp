@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/past_runs.hpp"
+#include "pipeline/duplicates/past_runs.hpp"
 
 namespace v2xauth::pipeline {
 

@@ -2,8 +2,8 @@
 
 #include "base/limits.hpp"
 #include "pipeline/last_checks.hpp"
-#include "pipeline/ranker.hpp"
-#include "pipeline/workers.hpp"
+#include "pipeline/queue/ranker.hpp"
+#include "pipeline/queue/workers.hpp"
 #include "scheme/scheme.hpp"
 
 namespace v2xauth::pipeline {

@@ -1,4 +1,4 @@
-#include "pipeline/duplicate_memory.hpp"
+#include "pipeline/duplicates/duplicate_memory.hpp"
 
 #include "tests/support/harness.hpp"
 

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "gpu/known_answers.hpp"
 #include "gpu/spot_checks.hpp"
-#include "pipeline/workers.hpp"
+#include "pipeline/queue/workers.hpp"
 #include "tests/support/catch.hpp"
 
 namespace v2xauth::test {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "crypto/backend.hpp"
-#include "pipeline/scheduler.hpp"
+#include "pipeline/queue/scheduler.hpp"
 
 namespace v2xauth::test {
 

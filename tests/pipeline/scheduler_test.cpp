@@ -1,4 +1,4 @@
-#include "pipeline/ranker.hpp"
+#include "pipeline/queue/ranker.hpp"
 #include "tests/pipeline/modelled_site.hpp"
 #include "tests/support/catch.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/statistics.hpp"
+#include "pipeline/statistics/statistics.hpp"
 #include "tools/cli/report_charts.hpp"
 #include "tools/cli/run_summary.hpp"
 

@@ -122,7 +122,7 @@ LISTED = {
     ],
     "daemon/schemes/send/scheme.cpp": ["notes.trust_edition != routers_.edition()"],
     "daemon/schemes/send/history.cpp": ["!std::chrono::abs(present - *heard) <= nonce_lifetime"],
-    "daemon/pipeline/duplicate_memory.cpp": [
+    "daemon/pipeline/duplicates/duplicate_memory.cpp": [
         "was_forgotten(span))",
         "!quota_.take(tag_of(key), span.last, sighting.present, share)",
         "span.last <= bar->second.span.last) return Admission",

@@ -2,7 +2,7 @@
 
 #include "app/state/mapped_words.hpp"
 #include "io/log.hpp"
-#include "pipeline/past_runs.hpp"
+#include "pipeline/duplicates/past_runs.hpp"
 
 namespace v2xauth::app {
 

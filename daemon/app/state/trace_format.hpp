@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "pipeline/past_runs.hpp"
+#include "pipeline/duplicates/past_runs.hpp"
 
 /// The words of the file that keeps the duplicate memories: a header, and then slots of two words each.
 namespace v2xauth::app::trace_format {

@@ -1,4 +1,4 @@
-#include "pipeline/statistics.hpp"
+#include "pipeline/statistics/statistics.hpp"
 
 #include <algorithm>
 #include <bit>

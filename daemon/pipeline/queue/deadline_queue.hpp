@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "base/files.hpp"
-#include "pipeline/job_run.hpp"
-#include "pipeline/scheduler.hpp"
+#include "pipeline/queue/job_run.hpp"
+#include "pipeline/queue/scheduler.hpp"
 
 namespace v2xauth::pipeline {
 

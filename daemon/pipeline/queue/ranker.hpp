@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/memory/salted_hash.hpp"
-#include "pipeline/waiting_job.hpp"
+#include "pipeline/queue/waiting_job.hpp"
 #include "scheme/scheme.hpp"
 
 namespace v2xauth::pipeline {

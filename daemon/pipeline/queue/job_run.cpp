@@ -1,4 +1,4 @@
-#include "pipeline/job_run.hpp"
+#include "pipeline/queue/job_run.hpp"
 
 #include "base/error.hpp"
 #include "crypto/openssl/keyed_verifier.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/duplicate_memory.hpp"
+#include "pipeline/duplicates/duplicate_memory.hpp"
 
 /// How the duplicate memories outlast the process.
 namespace v2xauth::pipeline {

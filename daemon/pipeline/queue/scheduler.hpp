@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "crypto/backend.hpp"
-#include "pipeline/cost_curve.hpp"
-#include "pipeline/fair_queue.hpp"
-#include "pipeline/statistics.hpp"
+#include "pipeline/queue/cost_curve.hpp"
+#include "pipeline/queue/fair_queue.hpp"
+#include "pipeline/statistics/statistics.hpp"
 
 namespace v2xauth::pipeline {
 

@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "base/limits.hpp"
-#include "pipeline/fingerprint_set.hpp"
-#include "pipeline/signer_quota.hpp"
+#include "pipeline/duplicates/fingerprint_set.hpp"
+#include "pipeline/duplicates/signer_quota.hpp"
 #include "scheme/scheme.hpp"
 
 namespace v2xauth::pipeline {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "pipeline/statistics.hpp"
+#include "pipeline/statistics/statistics.hpp"
 
 namespace v2xauth::pipeline {
 

@@ -1,4 +1,4 @@
-#include "pipeline/cost_curve.hpp"
+#include "pipeline/queue/cost_curve.hpp"
 
 #include <algorithm>
 #include <bit>

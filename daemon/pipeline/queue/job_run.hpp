@@ -4,7 +4,7 @@
 
 #include "crypto/backend.hpp"
 #include "crypto/keyed_jobs.hpp"
-#include "pipeline/waiting_job.hpp"
+#include "pipeline/queue/waiting_job.hpp"
 
 namespace v2xauth::pipeline {
 

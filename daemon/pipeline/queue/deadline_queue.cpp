@@ -1,4 +1,4 @@
-#include "pipeline/deadline_queue.hpp"
+#include "pipeline/queue/deadline_queue.hpp"
 
 #include <sys/eventfd.h>
 

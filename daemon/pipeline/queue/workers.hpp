@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "crypto/backend.hpp"
-#include "pipeline/deadline_queue.hpp"
-#include "pipeline/statistics.hpp"
+#include "pipeline/queue/deadline_queue.hpp"
+#include "pipeline/statistics/statistics.hpp"
 
 namespace v2xauth::pipeline {
 

@@ -1,4 +1,4 @@
-#include "pipeline/scheduler.hpp"
+#include "pipeline/queue/scheduler.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "pipeline/observations.hpp"
+#include "pipeline/statistics/observations.hpp"
 
 #include "link/services/services.hpp"
 

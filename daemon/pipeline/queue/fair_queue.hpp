@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "pipeline/waiting_job.hpp"
+#include "pipeline/queue/waiting_job.hpp"
 
 namespace v2xauth::pipeline {
 

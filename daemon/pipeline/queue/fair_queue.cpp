@@ -1,4 +1,4 @@
-#include "pipeline/fair_queue.hpp"
+#include "pipeline/queue/fair_queue.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "pipeline/workers.hpp"
+#include "pipeline/queue/workers.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "app/config.hpp"
 #include "io/log.hpp"
-#include "trust/trust_directory.hpp"
+#include "verifier/trust/trust_directory.hpp"
 
 namespace v2xauth::app {
 

@@ -1,6 +1,6 @@
 #include "app/trust_watch.hpp"
 
-#include "trust/trust_scan.hpp"
+#include "verifier/trust/trust_scan.hpp"
 
 namespace v2xauth::app {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "io/frame_file.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "trust/trust_file.hpp"
+#include "verifier/trust/trust_file.hpp"
 
 namespace v2xauth::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 #include "schemes/dot2/scheme.hpp"
 #include "tests/support/catch.hpp"
 #include "tools/traffic/test_pki.hpp"
-#include "trust/trust_directory.hpp"
+#include "verifier/trust/trust_directory.hpp"
 
 namespace v2xauth::test {
 

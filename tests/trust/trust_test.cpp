@@ -1,7 +1,7 @@
 #include "base/error.hpp"
 #include "tests/support/harness.hpp"
 #include "schemes/dot2/trust/permissions.hpp"
-#include "trust/trust_directory.hpp"
+#include "verifier/trust/trust_directory.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -3,7 +3,7 @@
 #include "scheme/record.hpp"
 #include "schemes/dot2/trust/certificate_store.hpp"
 #include "schemes/keyed/key_files.hpp"
-#include "trust/trust_file.hpp"
+#include "verifier/trust/trust_file.hpp"
 
 /// Certificates, lists, keys and frames in words. Each part is whole lines, and safe for a terminal.
 namespace v2xauth::cli {

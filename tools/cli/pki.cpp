@@ -18,7 +18,7 @@
 #include "tools/traffic/sample_messages.hpp"
 #include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
-#include "trust/trust_file.hpp"
+#include "verifier/trust/trust_file.hpp"
 #include "link/services/services.hpp"
 
 namespace v2xauth::cli {

@@ -10,7 +10,7 @@ SEARCHED = """
     daemon/schemes/*pp daemon/pipeline/last_checks.cpp daemon/schemes/send/ndp.cpp daemon/schemes/dot2/trust/certificate_store.cpp
     daemon/schemes/dot2/trust/chain_rules.cpp daemon/schemes/dot2/trust/examiner.cpp daemon/schemes/dot2/trust/message_rules.cpp
     daemon/schemes/dot2/trust/permissions.cpp daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/schemes/send/router_paths.cpp
-    daemon/trust/trust_directory.cpp daemon/schemes/dot2/trust/trust_lists.cpp daemon/schemes/send/cga.cpp
+    daemon/verifier/trust/trust_directory.cpp daemon/schemes/dot2/trust/trust_lists.cpp daemon/schemes/send/cga.cpp
     daemon/schemes/dot2/trust/revocation/revocation_scope.cpp daemon/schemes/dot2/trust/certificate_rules.cpp daemon/content/*pp
 """.split()
 REFUSAL = re.compile(
@@ -45,11 +45,11 @@ LISTED = {
         "words[format::filing] != settings_.filing",
     ],
     "daemon/schemes/dot2/trust/regions/region.cpp": ["!listed.covers(candidate)", "!Shape(region).contains(*position)"],
-    "daemon/trust/trust_scan.cpp": [
+    "daemon/verifier/trust/trust_scan.cpp": [
         "is_named_as_a_list(file.path)",
         "file.copy.has_lists() && !file.content.has_lists()",
     ],
-    "daemon/trust/trust_directory.cpp": [
+    "daemon/verifier/trust/trust_directory.cpp": [
         "only_anchors_ != nullptr && !only_anchors_->contains(hash)",
         "deletes_authorities(earlier)",
         "file.exists && earlier.revocations",

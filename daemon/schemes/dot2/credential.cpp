@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
-#include "trust/trust_file.hpp"
+#include "verifier/trust/trust_file.hpp"
 
 namespace v2xauth::signing {
 

@@ -2,7 +2,7 @@
 
 #include "crypto/backend.hpp"
 #include "schemes/dot2/trust/certificate_store.hpp"
-#include "trust/trust_file.hpp"
+#include "verifier/trust/trust_file.hpp"
 
 namespace v2xauth::trust {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "schemes/dot2/trust/certificate.hpp"
-#include "trust/trust_file.hpp"
+#include "verifier/trust/trust_file.hpp"
 
 namespace v2xauth::trust {
 

@@ -4,7 +4,7 @@
 
 #include "schemes/dot2/trust/certificate_store.hpp"
 #include "schemes/send/router_paths.hpp"
-#include "trust/trust_scan.hpp"
+#include "verifier/trust/trust_scan.hpp"
 
 namespace v2xauth::trust {
 

@@ -1,4 +1,4 @@
-#include "trust/trust_file.hpp"
+#include "verifier/trust/trust_file.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "schemes/keyed/key_text.hpp"
-#include "trust/text_encodings.hpp"
+#include "verifier/trust/text_encodings.hpp"
 #include "schemes/dot2/wire/scms_file.hpp"
 #include "link/services/services.hpp"
 

@@ -1,4 +1,4 @@
-#include "trust/trust_scan.hpp"
+#include "verifier/trust/trust_scan.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "trust/text_encodings.hpp"
+#include "verifier/trust/text_encodings.hpp"
 
 #include <openssl/evp.h>
 

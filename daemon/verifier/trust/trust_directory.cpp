@@ -1,4 +1,4 @@
-#include "trust/trust_directory.hpp"
+#include "verifier/trust/trust_directory.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

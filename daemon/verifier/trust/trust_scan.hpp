@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "trust/trust_file.hpp"
+#include "verifier/trust/trust_file.hpp"
 
 /// Reads the files of a trust directory, each beside the last good copy of what it held.
 namespace v2xauth::trust {

@@ -11,7 +11,7 @@ target_link_libraries(
   PRIVATE PkgConfig::netlink PkgConfig::prometheus PkgConfig::systemd PkgConfig::http
           spdlog::spdlog nlohmann_json::nlohmann_json ZLIB::ZLIB)
 # The kernel's if.h cannot come before the C library's.
-set_source_files_properties(io/address_claim.cpp io/link_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(io/netlink/address_claim.cpp io/netlink/link_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(v2xauth_app STATIC)
 target_folders(v2xauth_app app)

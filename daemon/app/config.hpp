@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/limits.hpp"
-#include "io/forward_setting.hpp"
+#include "io/output/forward_setting.hpp"
 #include "scheme/policy.hpp"
 #include "scheme/signer.hpp"
 #include "schemes/keyed/key_ring.hpp"

@@ -7,12 +7,12 @@
 
 #include "app/monitor.hpp"
 #include "app/reloader.hpp"
-#include "io/metrics_server.hpp"
-#include "io/neighbour_installer.hpp"
-#include "io/refusal_log.hpp"
-#include "io/service_manager.hpp"
-#include "io/socket_server.hpp"
-#include "io/statistics_text.hpp"
+#include "io/output/metrics_server.hpp"
+#include "io/netlink/neighbour_installer.hpp"
+#include "io/output/refusal_log.hpp"
+#include "io/output/service_manager.hpp"
+#include "io/socket/socket_server.hpp"
+#include "io/output/statistics_text.hpp"
 
 namespace v2xauth::app {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "app/setup.hpp"
 #include "app/state/state_keeper.hpp"
-#include "io/forwarder.hpp"
-#include "io/inputs.hpp"
+#include "io/output/forwarder.hpp"
+#include "io/input/inputs.hpp"
 
 namespace v2xauth::app {
 

@@ -1,7 +1,7 @@
 #include "app/monitor.hpp"
 
 #include "base/text.hpp"
-#include "io/protobuf_forms.hpp"
+#include "io/socket/protobuf_forms.hpp"
 
 namespace v2xauth::app {
 namespace {

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "app/config.hpp"
-#include "io/client_pool.hpp"
+#include "io/socket/client_pool.hpp"
 
 namespace v2xauth::app {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/errand.hpp"
+#include "io/loop/errand.hpp"
 
 namespace v2xauth::app {
 

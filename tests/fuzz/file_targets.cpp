@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "io/frame_file.hpp"
+#include "io/file/frame_file.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "verifier/trust/trust_file.hpp"
 

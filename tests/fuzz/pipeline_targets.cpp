@@ -3,8 +3,8 @@
 
 #include "app/assembly.hpp"
 #include "crypto/cpu_backend.hpp"
-#include "io/frame_file.hpp"
-#include "io/protobuf_forms.hpp"
+#include "io/file/frame_file.hpp"
+#include "io/socket/protobuf_forms.hpp"
 #include "scheme/record_text.hpp"
 #include "schemes/keyed/scheme.hpp"
 #include "schemes/dot2/scheme.hpp"

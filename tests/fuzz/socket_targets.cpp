@@ -6,8 +6,8 @@
 #include "app/reloader.hpp"
 #include "base/text.hpp"
 #include "io/addresses.hpp"
-#include "io/protobuf_forms.hpp"
-#include "io/socket_server.hpp"
+#include "io/socket/protobuf_forms.hpp"
+#include "io/socket/socket_server.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace v2xauth::fuzz {

@@ -1,4 +1,4 @@
-#include "io/forwarder.hpp"
+#include "io/output/forwarder.hpp"
 
 #include <netinet/in.h>
 #include <sys/socket.h>

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "io/addresses.hpp"
-#include "io/protobuf_forms.hpp"
+#include "io/socket/protobuf_forms.hpp"
 #include "scheme/record_text.hpp"
-#include "io/socket_server.hpp"
+#include "io/socket/socket_server.hpp"
 #include "tests/support/harness.hpp"
 
 namespace v2xauth::test {

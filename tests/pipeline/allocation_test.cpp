@@ -7,9 +7,9 @@
 
 #include "crypto/cpu_backend.hpp"
 #include "io/addresses.hpp"
-#include "io/protobuf_forms.hpp"
-#include "io/refusal_log.hpp"
-#include "io/socket_server.hpp"
+#include "io/socket/protobuf_forms.hpp"
+#include "io/output/refusal_log.hpp"
+#include "io/socket/socket_server.hpp"
 #include "tests/support/lists.hpp"
 #include "tools/traffic/road.hpp"
 

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "crypto/openssl/key_pair.hpp"
-#include "io/address_claim.hpp"
+#include "io/netlink/address_claim.hpp"
 #include "io/log.hpp"
 #include "tools/cli/cga_file.hpp"
 #include "tools/cli/cga_search.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/config.hpp"
-#include "io/frame_file.hpp"
+#include "io/file/frame_file.hpp"
 
 /// What the commands that judge a file's frames share.
 namespace v2xauth::cli {

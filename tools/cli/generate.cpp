@@ -4,7 +4,7 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "io/pcap_handle.hpp"
+#include "io/file/pcap_handle.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/flag_values.hpp"
 #include "tools/cli/output.hpp"

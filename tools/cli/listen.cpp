@@ -5,9 +5,9 @@
 #include <climits>
 
 #include "base/error.hpp"
-#include "io/daemon_client.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "io/log.hpp"
-#include "io/protobuf_forms.hpp"
+#include "io/socket/protobuf_forms.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/stop_signal.hpp"

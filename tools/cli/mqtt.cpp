@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/daemon_client.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "io/log.hpp"
-#include "io/protobuf_forms.hpp"
-#include "io/udp_sender.hpp"
+#include "io/socket/protobuf_forms.hpp"
+#include "io/output/udp_sender.hpp"
 #include "tools/cli/broker_link.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/stop_signal.hpp"

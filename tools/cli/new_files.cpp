@@ -8,7 +8,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "crypto/openssl/key_pair.hpp"
-#include "io/frame_file.hpp"
+#include "io/file/frame_file.hpp"
 
 namespace v2xauth::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "io/frame_file.hpp"
+#include "io/file/frame_file.hpp"
 
 namespace v2xauth::cli {
 

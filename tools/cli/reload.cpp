@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "io/daemon_client.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "io/log.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"

@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "io/daemon_client.hpp"
-#include "io/frame_file.hpp"
+#include "io/socket/daemon_client.hpp"
+#include "io/file/frame_file.hpp"
 #include "io/log.hpp"
-#include "io/statistics_queries.hpp"
+#include "io/output/statistics_queries.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/stop_signal.hpp"

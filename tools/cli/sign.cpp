@@ -2,7 +2,7 @@
 
 #include "app/devices.hpp"
 #include "base/error.hpp"
-#include "io/daemon_client.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "io/log.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/detached.hpp"

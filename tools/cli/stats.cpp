@@ -1,6 +1,6 @@
-#include "io/daemon_client.hpp"
-#include "io/statistics_json.hpp"
-#include "io/statistics_text.hpp"
+#include "io/socket/daemon_client.hpp"
+#include "io/output/statistics_json.hpp"
+#include "io/output/statistics_text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 

@@ -5,9 +5,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "io/daemon_client.hpp"
-#include "io/protobuf_forms.hpp"
-#include "io/statistics_text.hpp"
+#include "io/socket/daemon_client.hpp"
+#include "io/socket/protobuf_forms.hpp"
+#include "io/output/statistics_text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/stop_signal.hpp"

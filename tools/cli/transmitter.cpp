@@ -1,8 +1,8 @@
 #include "tools/cli/transmitter.hpp"
 
 #include "io/addresses.hpp"
-#include "io/pcap_handle.hpp"
-#include "io/udp_sender.hpp"
+#include "io/file/pcap_handle.hpp"
+#include "io/output/udp_sender.hpp"
 #include "link/ethernet.hpp"
 
 namespace v2xauth::cli {

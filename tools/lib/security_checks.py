@@ -136,18 +136,18 @@ LISTED = {
         "admission != Admission::remembered",
     ],
     "daemon/pipeline/pipeline.cpp": ["!frame.damage.empty()", "frame.bytes.size() > limits::frame_bytes"],
-    "daemon/io/client_connection.cpp": [
+    "daemon/io/socket/client_connection.cpp": [
         "!labels_.has_all(labels)",
         "!steady_now() <= deadline",
         "queue_.front().deadline < now",
     ],
-    "daemon/io/forwarder.cpp": ["record.outcome != Outcome::verified", "steady_now() > deadline"],
-    "daemon/io/neighbour_installer.cpp": [
+    "daemon/io/output/forwarder.cpp": ["record.outcome != Outcome::verified", "steady_now() > deadline"],
+    "daemon/io/netlink/neighbour_installer.cpp": [
         'record.proves != "address"',
         "record.neighbor->has_vlan_tag",
         "!is_unicast_mac ||",
     ],
-    "daemon/io/socket_server.cpp": ["record.outcome != Outcome::verified"],
+    "daemon/io/socket/socket_server.cpp": ["record.outcome != Outcome::verified"],
     "gpu/spot_checks.cpp": ["on_spoiled == Verdict::valid", "!accepts_the_good)"],
     "gpu/kernels/ecdsa.h": [
         "!is_valid_scalar(curve, r)",

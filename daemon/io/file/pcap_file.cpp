@@ -1,0 +1,83 @@
+#include <stdio_ext.h>
+
+#include "io/file/capture_damage.hpp"
+#include "io/file/file_formats.hpp"
+#include "io/file/pcap_handle.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+class PcapFile final : public FrameFile {
+ public:
+  explicit PcapFile(InputStream input) : input_(std::move(input)) {
+    FILE* const stream = fopencookie(this, "r", {.read = read_for_libpcap});
+    if (stream == nullptr) throw_errno("cannot read " + name());
+    __fsetlocking(stream, FSETLOCKING_BYCALLER);  // Only one thread reads it.
+    std::array<char, PCAP_ERRBUF_SIZE> reason{};
+    handle_.reset(pcap_fopen_offline(stream, reason.data()));
+    if (!handle_) {
+      std::ignore = fclose(stream);  // On success, the handle owns it.
+      fail("in its header", reason.data());
+    }
+    // libpcap gives raw IP a number of its own, which files do not use.
+    link_type_ =
+        pcap_datalink(handle_.get()) == DLT_RAW ? 101 : static_cast<uint16_t>(pcap_datalink(handle_.get()));
+  }
+
+  const InputStream& input() const override { return input_; }
+  bool has_times() const override { return true; }
+
+  std::optional<pipeline::Frame> next() override {
+    pcap_pkthdr* header = nullptr;
+    const u_char* bytes = nullptr;
+    const int status = pcap_next_ex(handle_.get(), &header, &bytes);
+    if (status == PCAP_ERROR_BREAK && !read_failure_) return std::nullopt;
+    if (status != 1) fail(fmt::format("after frame {}", frames_), pcap_geterr(handle_.get()));
+    ++frames_;
+    damage_ = capture_damage(header->caplen, header->len);
+    // Classic pcap counts seconds without a sign, but libpcap reads them with one.
+    const int64_t seconds =
+        header->ts.tv_sec < 0 ? static_cast<uint32_t>(header->ts.tv_sec) : header->ts.tv_sec;
+    return pipeline::Frame{.framing = wire::framing_of_link_type(link_type_),
+                           .bytes = {bytes, header->caplen},
+                           .damage = damage_,
+                           .received = from_unix(seconds, header->ts.tv_usec),
+                           .link_type = link_type_,
+                           .original_length = header->len};
+  }
+
+ private:
+  /// An exception must not pass through C, so it is kept for fail().
+  static ssize_t read_for_libpcap(void* cookie, char* buffer, size_t size) {
+    auto& file = *static_cast<PcapFile*>(cookie);
+    try {
+      const ByteView piece = file.input_.read(size);
+      file.ended_ = piece.empty();
+      return static_cast<ssize_t>(as_text(piece).copy(buffer, size));
+    } catch (...) {
+      file.read_failure_ = std::current_exception();
+      return -1;
+    }
+  }
+
+  [[noreturn]] void fail(std::string_view where, std::string_view reason) const {
+    if (read_failure_) std::rethrow_exception(read_failure_);
+    throw Error(fmt::format("{} {} {}: {}", name(), ended_ ? "is cut off" : "cannot be read", where, reason));
+  }
+
+  InputStream input_;
+  bool ended_ = false;
+  std::exception_ptr read_failure_;
+  PcapHandle handle_;
+  uint16_t link_type_ = 0;
+  uint64_t frames_ = 0;
+  std::string damage_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameFile> open_pcap_file(InputStream input) {
+  return std::make_unique<PcapFile>(std::move(input));
+}
+
+}  // namespace v2xauth::io

@@ -1,0 +1,263 @@
+#include "io/input/interface_source.hpp"
+
+#include <fmt/ranges.h>
+#include <linux/if_packet.h>
+
+#include "base/limits.hpp"
+#include "io/file/capture_damage.hpp"
+#include "io/loop/errand.hpp"
+#include "io/log.hpp"
+#include "io/file/pcap_handle.hpp"
+#include "link/ethernet.hpp"
+#include "schemes/send/ndp.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+/// A filter cannot follow extension headers. With them, the hop limit keeps nearly all other IPv6 out.
+std::string neighbor_discovery_filter(size_t ethertype_offset) {
+  const auto byte = [&](size_t place) { return fmt::format("ether[{}]", ethertype_offset + 2 + place); };
+  const auto types = [&](wire::NdType first, wire::NdType last) {
+    return fmt::format("({0} >= {1} and {0} <= {2})", byte(wire::ipv6_header_bytes), static_cast<int>(first),
+                       static_cast<int>(last));
+  };
+  std::vector<std::string> extensions;
+  extensions.reserve(wire::ipv6_extensions.size());
+  for (const int type : wire::ipv6_extensions) extensions.push_back(fmt::format("{} = {}", byte(6), type));
+  return fmt::format("(ether[{}:2] = {} and (({} = {} and ({} or {})) or ({} = {} and ({}))))",
+                     ethertype_offset, wire::ethertype_ipv6, byte(6), wire::icmpv6_protocol,
+                     types(wire::NdType::router_solicitation, wire::NdType::redirect),
+                     types(wire::NdType::path_solicitation, wire::NdType::path_advertisement), byte(7),
+                     wire::nd_hop_limit, fmt::join(extensions, " or "));
+}
+
+/// The kernel strips one VLAN tag before filtering, but not on every device, and never a second one.
+std::string ethernet_filter(bool with_neighbor_discovery) {
+  const auto either = [](size_t offset, uint16_t a, uint16_t b) {
+    return fmt::format("(ether[{0}:2] = {1} or ether[{0}:2] = {2})", offset, a, b);
+  };
+  const auto wanted_at = [&](size_t offset) {
+    const std::string v2x = either(offset, wire::ethertype_geonetworking, wire::ethertype_wsmp);
+    return with_neighbor_discovery ? fmt::format("({} or {})", v2x, neighbor_discovery_filter(offset)) : v2x;
+  };
+  const auto tag_at = [&](size_t offset) {
+    return either(offset, wire::ethertype_vlan, wire::ethertype_service_vlan);
+  };
+  return fmt::format("{} or ({} and ({} or ({} and {})))", wanted_at(12), tag_at(12), wanted_at(16),
+                     tag_at(16), wanted_at(20));
+}
+
+wire::Framing framing_of(pcap_t* handle) { return wire::framing_of_link_type(pcap_datalink(handle)); }
+
+/// libpcap's filters cannot find an EtherType behind 802.11 without SNAP, so there the parser sorts them.
+std::string capture_filter(wire::Framing framing, bool with_neighbor_discovery) {
+  if (framing == wire::Framing::ethernet) return ethernet_filter(with_neighbor_discovery);
+  return framing == wire::Framing::radiotap || framing == wire::Framing::ieee802_11 ? "type data" : "";
+}
+
+/// Returns false if the filter cannot be compiled, or `install` fails.
+template <class Install>
+bool set_filter(pcap_t* handle, bool with_neighbor_discovery, const Install& install) {
+  bpf_program program{};
+  const std::string filter = capture_filter(framing_of(handle), with_neighbor_discovery);
+  const bool is_set = pcap_compile(handle, &program, filter.c_str(), 1, PCAP_NETMASK_UNKNOWN) == 0 &&
+                      install(handle, &program) == 0;
+  pcap_freecode(&program);
+  return is_set;
+}
+
+/// libpcap refuses all frames for a moment while it changes a filter, and the kernel does not.
+int swap_filter(pcap_t* handle, bpf_program* program) {
+  // The kernel's sock_fprog, whose header cannot be included beside libpcap's.
+  const struct {
+    unsigned short length;
+    bpf_insn* instructions;
+  } filter{static_cast<unsigned short>(program->bf_len), program->bf_insns};
+  return setsockopt(pcap_fileno(handle), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
+}
+
+PcapHandle open_capture(const std::string& name, unsigned mtu, const CaptureSettings& capture,
+                        bool with_neighbor_discovery) {
+  PcapHandle handle = open_interface(name, "capture on", [&](pcap_t* settings) {
+    // Immediate mode adds no delay, but gives every frame a slot of the snapshot length.
+    constexpr size_t largest_802_11_payload = 2304;
+    constexpr size_t room_for_headers = 256;
+    const size_t snapshot = std::max<size_t>(mtu, largest_802_11_payload) + room_for_headers;
+    pcap_set_immediate_mode(settings, 1);
+    pcap_set_snaplen(settings, static_cast<int>(std::min(snapshot, limits::frame_bytes)));
+    pcap_set_buffer_size(settings, static_cast<int>(capture.buffer_bytes));
+    pcap_set_promisc(settings, capture.promiscuous ? 1 : 0);
+  });
+  const wire::Framing framing = framing_of(handle.get());
+  if (framing == wire::Framing::unknown) {
+    throw Error(fmt::format("cannot capture on {}: its link type is {}, which is not handled", name,
+                            link_type_name(handle.get())));
+  }
+  // libpcap skips outgoing frames only after they have taken room in the ring. The filter's "inbound" is no
+  // way out: libpcap runs a new filter itself on the first frame, cannot evaluate that word, and loses it.
+  const int yes = 1;
+  setsockopt(pcap_fileno(handle.get()), SOL_PACKET, PACKET_IGNORE_OUTGOING, &yes, sizeof yes);
+  std::array<char, PCAP_ERRBUF_SIZE> reason{};
+  // libpcap's own copy must pass all that a later swap of the kernel's may.
+  const bool ready = set_filter(handle.get(), true, pcap_setfilter) &&
+                     (with_neighbor_discovery || framing != wire::Framing::ethernet ||
+                      set_filter(handle.get(), false, swap_filter)) &&
+                     pcap_setdirection(handle.get(), PCAP_D_IN) == 0 &&
+                     pcap_setnonblock(handle.get(), 1, reason.data()) == 0;
+  if (!ready) throw Error(fmt::format("cannot capture on {}: {}", name, pcap_geterr(handle.get())));
+  return handle;
+}
+
+class InterfaceSource final : public Source {
+ public:
+  InterfaceSource(const std::string& name, const CaptureSettings& capture, EventLoop& loop, LinkWatch& links,
+                  pipeline::Pipeline& pipeline, bool opens_at_once)
+      : name_(name),
+        capture_(capture),
+        loop_(loop),
+        links_(links),
+        pipeline_(pipeline),
+        id_(pipeline.add_source(name)),
+        change_(loop, [this](std::future<PcapHandle> opened) { finish_change(std::move(opened)); }) {
+    const std::optional<LinkState> link = links_.state_of(name_);
+    if (!link || !link->up) {
+      log::warning(fmt::format("interface {} {}; capture starts when it is up", name_,
+                               link ? "is down" : "does not exist"));
+    } else if (opens_at_once) {
+      link_ = *link;
+      takes_send_ = pipeline_.takes_send_from(name_);
+      adopt(open_capture(name_, link->mtu, capture_, takes_send_));
+    }
+  }
+
+  void refresh() override {
+    count_drops();
+    if (change_.is_running()) return;
+    try {
+      follow_send_switch();
+      follow_link();
+    } catch (const std::exception& error) {
+      report(error.what());
+    }
+  }
+
+  bool is_open() const override { return frame_watch_.has_value(); }
+
+  bool read() override {
+    for (int count = 0; count < frames_per_turn && frame_watch_; ++count) {
+      pcap_pkthdr* header = nullptr;
+      const u_char* bytes = nullptr;
+      const int status = pcap_next_ex(handle_.get(), &header, &bytes);
+      if (status < 0) frame_watch_.reset();
+      if (status != 1) return false;
+      const std::string damage = capture_damage(header->caplen, header->len);
+      pipeline::Frame frame{
+          .source = id_, .framing = framing_, .bytes = {bytes, header->caplen}, .damage = damage};
+      stamp(frame, from_unix(header->ts.tv_sec, header->ts.tv_usec));
+      pipeline_.receive(frame);
+    }
+    return is_open();
+  }
+
+  std::shared_ptr<void> close() override {
+    frame_watch_.reset();
+    return std::move(handle_);
+  }
+
+ private:
+  void follow_send_switch() {
+    const bool wanted = pipeline_.takes_send_from(name_);
+    if (handle_ && wanted != takes_send_ && framing_ == wire::Framing::ethernet &&
+        !set_filter(handle_.get(), wanted, swap_filter))
+      throw_errno("cannot change its filter");
+    takes_send_ = wanted;
+  }
+
+  /// A handle outlives its link going down and up, but not the link itself. Its type and snapshot length are
+  /// fixed.
+  void follow_link() {
+    // Asking can wait on a lock in the kernel, so a capture that is running asks only after a change.
+    if (frame_watch_ && changes_seen_ == links_.changes()) return;
+    const std::optional<LinkState> link = links_.state_of(name_);
+    changes_seen_ = links_.changes();
+    const bool replaced =
+        !link || link->index != link_.index || link->type != link_.type || link->mtu > link_.mtu;
+    const bool lost = handle_ && (replaced || !frame_watch_);
+    const bool wanted = link && link->up && (lost || !handle_);
+    if (!lost && !wanted) return;
+    if (lost) report(!link ? "it has gone" : replaced ? "it has changed" : pcap_geterr(handle_.get()));
+    frame_watch_.reset();
+    link_ = link.value_or(LinkState{});
+    // Opening and closing a capture each wait tens of milliseconds in the kernel, so another thread does it.
+    change_.start([this, old = std::move(handle_), wanted, link, with_send = takes_send_]() mutable {
+      old.reset();
+      return wanted ? open_capture(name_, link->mtu, capture_, with_send) : nullptr;
+    });
+  }
+
+  /// After a failure, the next refresh() tries again.
+  void finish_change(std::future<PcapHandle> change) {
+    try {
+      if (PcapHandle opened = change.get()) adopt(std::move(opened));
+      follow_link();  // It may have changed again meanwhile.
+    } catch (const std::exception& error) {
+      report(error.what());
+    }
+  }
+
+  void adopt(PcapHandle opened) {
+    frame_watch_.emplace(loop_, pcap_get_selectable_fd(opened.get()), [this](uint32_t) { read(); });
+    framing_ = framing_of(opened.get());
+    handle_ = std::move(opened);
+    reported_drops_ = 0;
+    started_log_.write(log::Level::info, [&] { return "capturing on " + name_; });
+  }
+
+  /// libpcap's totals are 32 bits wide, and the difference is right across a wrap.
+  void count_drops() {
+    pcap_stat totals{};
+    if (!handle_ || pcap_stats(handle_.get(), &totals) != 0) return;
+    pipeline_.count_kernel_drops(id_, totals.ps_drop - std::exchange(reported_drops_, totals.ps_drop));
+  }
+
+  void report(std::string_view problem) {
+    problem_log_.write(log::Level::warning,
+                       [&] { return fmt::format("no capture on {}: {}", name_, problem); });
+  }
+
+  const std::string name_;
+  const CaptureSettings capture_;
+  EventLoop& loop_;
+  LinkWatch& links_;
+  pipeline::Pipeline& pipeline_;
+  pipeline::SourceId id_;
+  log::RateLimited started_log_;
+  log::RateLimited problem_log_;
+
+  PcapHandle handle_;
+  std::optional<EventLoop::Watch> frame_watch_;  // A handle without one has failed.
+  wire::Framing framing_ = wire::Framing::unknown;
+  bool takes_send_ = false;
+  LinkState link_{};
+  uint64_t changes_seen_ = 0;
+  u_int reported_drops_ = 0;
+
+  Errand<PcapHandle> change_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_interface_source(const std::string& name, const CaptureSettings& capture,
+                                              EventLoop& loop, LinkWatch& links, pipeline::Pipeline& pipeline,
+                                              bool opens_at_once) {
+  return std::make_unique<InterfaceSource>(name, capture, loop, links, pipeline, opens_at_once);
+}
+
+void check_capture_privilege(const std::string& name) {
+  const FileDescriptor probe(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0));
+  if (probe) return;
+  if (errno == EPERM || errno == EACCES) throw Error(missing_privilege("capture on " + name));
+  throw_errno("cannot open a packet socket for " + name);
+}
+
+}  // namespace v2xauth::io

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "io/output/forward_setting.hpp"
+#include "io/log.hpp"
+#include "io/output/udp_sender.hpp"
+#include "pipeline/pipeline.hpp"
+
+namespace v2xauth::io {
+
+/// Sends verified V2X messages on by UDP. A datagram can carry no label, so nothing else goes this way.
+class Forwarder final : public pipeline::Sink {
+ public:
+  struct Counts {
+    uint64_t sent = 0;
+    uint64_t failed = 0;
+  };
+  struct Target {
+    ForwardSetting setting;
+    UdpSender sender;
+
+    bool takes(uint64_t psid) const {
+      return setting.psids.empty() || std::ranges::count(setting.psids, psid) > 0;
+    }
+  };
+
+  /// On any thread. Throws Error.
+  static std::vector<Target> open(const std::vector<ForwardSetting>& settings);
+  /// In place of the present ones. An address that stays keeps its counts.
+  void adopt(std::vector<Target> targets);
+
+  void consume(const schemes::Record& record, SteadyTime deadline) override;
+  bool wants(uint64_t psid) const override;
+
+  const pipeline::ByName<Counts>& counts() const { return counts_; }
+
+ private:
+  std::vector<Target> targets_;
+  pipeline::ByName<Counts> counts_;
+  log::RateLimited failure_log_;
+};
+
+}  // namespace v2xauth::io

@@ -1,0 +1,20 @@
+#include "io/output/refusal_log.hpp"
+
+#include <fmt/format.h>
+
+namespace v2xauth::io {
+
+void RefusalLog::consume(const schemes::Record& record, SteadyTime /*deadline*/) {
+  const Outcome outcome = record.outcome;
+  if (outcome == Outcome::verified || outcome == Outcome::ignored || outcome == Outcome::skipped ||
+      !record.labels.empty())
+    return;
+  // Every IPv6 link has it.
+  if (outcome == Outcome::not_signed && record.neighbor != nullptr) return;
+  const bool our_fault = outcome == Outcome::expired || outcome == Outcome::overload;
+  by_outcome_.at(index_of(outcome)).write(our_fault ? log::Level::warning : log::Level::info, [&] {
+    return fmt::format("{} on {}: {}", name_of(outcome), record.origin, record.detail);
+  });
+}
+
+}  // namespace v2xauth::io

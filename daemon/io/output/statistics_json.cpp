@@ -1,0 +1,102 @@
+#include "io/output/statistics_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "io/socket/protobuf_forms.hpp"
+#include "io/output/statistics_queries.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json number_or_null(bool present, double value) { return present ? Json(value) : Json(); }
+Json time_or_null(bool present, int64_t time) {
+  return present ? Json(to_iso8601(time_from_protobuf(time))) : Json();
+}
+
+Json to_json(const v1::Counters& counters) {
+  Json outcomes = Json::object();
+  for (const std::string_view name : outcome_names) outcomes[std::string(name)] = count_of(counters, name);
+  const v1::Latency& latency = counters.latency_seconds();
+  const bool timed = counters.has_latency_seconds();
+  return {{"received", counters.received()},
+          {"in_flight", counters.in_flight()},
+          {"kernel_drops", counters.kernel_drops()},
+          {"outcomes", outcomes},
+          {"verification_ratio",
+           number_or_null(counters.has_verification_ratio(), counters.verification_ratio())},
+          {"in_time_ratio", number_or_null(counters.has_in_time_ratio(), counters.in_time_ratio())},
+          {"latency_seconds",
+           {{"p50", number_or_null(timed, latency.p50())},
+            {"p99", number_or_null(timed, latency.p99())},
+            {"max", number_or_null(timed, latency.max())}}}};
+}
+
+Json to_json(const v1::Backend& backend) {
+  Json json = {
+      {"jobs", backend.jobs()}, {"batches", backend.batches()}, {"description", backend.description()}};
+  if (!backend.failure().empty()) json["failure"] = backend.failure();
+  return json;
+}
+
+Json to_json(const v1::Period& period) {
+  Json json = to_json(period.counters());
+  json["seconds"] = period.seconds();
+  return json;
+}
+
+Json to_json(const v1::Input& input) {
+  return {{"open", input.is_open()},
+          {"last_heard", time_or_null(input.has_last_heard(), input.last_heard())},
+          {"last_verified", time_or_null(input.has_last_verified(), input.last_verified())},
+          {"clock_skew_seconds", number_or_null(input.has_clock_skew_seconds(), input.clock_skew_seconds())}};
+}
+
+Json to_json(const v1::Forwarded& counts) { return {{"sent", counts.sent()}, {"failed", counts.failed()}}; }
+
+template <class Value>
+Json to_json(const google::protobuf::Map<std::string, Value>& map) {
+  Json json = Json::object();
+  for (const auto& [name, value] : by_name(map)) json[name] = to_json(value);
+  return json;
+}
+
+void add_service(Json& json, const v1::Service& service) {
+  json["start_time"] = time_or_null(true, service.start_time());
+  json["last_second"] = to_json(service.last_second());
+  json["last_minute"] = to_json(service.last_minute());
+  json["psids"] = Json::object();
+  for (const auto& [psid, counters] : by_name(service.psids()))
+    json["psids"][psid] = by_name(counters.outcomes());
+  json["inputs"] = to_json(service.inputs());
+  json["forwards"] = to_json(service.forwards());
+  Json expiries = Json::array();
+  for (const v1::Expiry& expiry : service.expiries())
+    expiries.push_back(
+        {{"kind", expiry.kind()}, {"name", expiry.name()}, {"time", time_or_null(true, expiry.time())}});
+  json["trust"] = {{"anchors", service.anchors()}, {"expiries", expiries}};
+  json["reloads"] = {{"applied", service.reloads_applied()},
+                     {"refused", service.reloads_refused()},
+                     {"last_refused", service.last_reload_refused()}};
+}
+
+}  // namespace
+
+std::string statistics_json(const v1::Statistics& statistics) {
+  Json json = to_json(statistics.total());
+  json["backends"] = to_json(statistics.backends());
+  json["schemes"] = to_json(statistics.schemes());
+  json["sources"] = to_json(statistics.sources());
+  if (statistics.has_clients()) {
+    const v1::Clients& clients = statistics.clients();
+    json["clients"] = {{"connected", clients.connected()},
+                       {"subscribed", clients.subscribed()},
+                       {"missed", clients.missed()}};
+  }
+  if (!statistics.clock().empty()) json["clock"] = statistics.clock();
+  if (statistics.has_service()) add_service(json, statistics.service());
+  return json.dump() + '\n';
+}
+
+}  // namespace v2xauth::io

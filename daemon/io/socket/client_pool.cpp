@@ -1,0 +1,48 @@
+#include "io/socket/client_pool.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+
+namespace v2xauth::io {
+
+ClientPool::ClientPool(const std::string& path, EventLoop& loop, ServerSettings settings,
+                       ClientConnection::RequestHandler on_request)
+    : socket_(path, settings.access),
+      loop_(loop),
+      settings_(settings),
+      on_request_(std::move(on_request)),
+      watch_(loop, socket_.descriptor(), [this](uint32_t) { accept(); }) {}
+
+void ClientPool::accept() {
+  clients_.remove_if([&](const ClientConnection& client) {
+    if (client.is_closed()) missed_by_past_clients_ += client.missed();
+    return client.is_closed();
+  });
+  std::string problem;
+  try {
+    FileDescriptor connection = socket_.accept();
+    if (!connection) return;
+    clients_.emplace_back(std::move(connection), loop_, settings_.client_queue_bytes, on_request_);
+    if (clients_.size() <= settings_.max_clients) return;
+    problem = fmt::format("there are {} clients already, which is {}", settings_.max_clients,
+                          settings_.name_of_max_clients);
+    clients_.back().refuse(problem);
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  refusal_log_.write(log::Level::warning, [&] { return "refused a client: " + problem; });
+}
+
+v1::Clients ClientPool::count() const {
+  v1::Clients counts;
+  counts.set_missed(missed_by_past_clients_);
+  for (const ClientConnection& client : clients_) {
+    counts.set_connected(counts.connected() + (client.is_closed() ? 0 : 1));
+    counts.set_subscribed(counts.subscribed() + (client.is_subscribed() ? 1 : 0));
+    counts.set_missed(counts.missed() + client.missed());
+  }
+  return counts;
+}
+
+}  // namespace v2xauth::io

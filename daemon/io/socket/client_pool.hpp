@@ -1,0 +1,43 @@
+#pragma once
+
+#include <list>
+
+#include "io/socket/client_connection.hpp"
+#include "io/socket/listening_socket.hpp"
+#include "io/log.hpp"
+
+namespace v2xauth::io {
+
+struct ServerSettings {
+  size_t max_clients = 512;
+  /// For each client, beyond what its socket holds.
+  size_t client_queue_bytes = size_t{1} << 20;
+  SocketAccess access;
+  const char* name_of_max_clients = "output.max_clients";
+};
+
+/// A listening socket, with the clients that it has accepted.
+class ClientPool {
+ public:
+  ClientPool(const std::string& path, EventLoop& loop, ServerSettings settings,
+             ClientConnection::RequestHandler on_request);
+
+  /// A closed one stays until the next is accepted, so that none is destroyed while it is running.
+  std::list<ClientConnection>& clients() { return clients_; }
+  const std::list<ClientConnection>& clients() const { return clients_; }
+  v1::Clients count() const;
+
+ private:
+  void accept();
+
+  ListeningSocket socket_;
+  EventLoop& loop_;
+  ServerSettings settings_;
+  ClientConnection::RequestHandler on_request_;
+  EventLoop::Watch watch_;
+  std::list<ClientConnection> clients_;
+  uint64_t missed_by_past_clients_ = 0;
+  log::RateLimited refusal_log_;
+};
+
+}  // namespace v2xauth::io

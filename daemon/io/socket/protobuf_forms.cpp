@@ -1,0 +1,168 @@
+#include "io/socket/protobuf_forms.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace v2xauth::io {
+namespace {
+
+// The enumerations in the protocol follow ours, with 0 kept free among the outcomes.
+static_assert(v1::OUTCOME_VERIFIED == index_of(Outcome::verified) + 1 && v1::Outcome_MAX == outcome_count);
+static_assert(v1::SIGNATURE_CHECK_VALID == static_cast<int>(crypto::Verdict::valid) &&
+              v1::SIGNATURE_CHECK_INVALID == static_cast<int>(crypto::Verdict::invalid));
+
+void assign(std::string* field, ByteView bytes) { field->assign(as_text(bytes)); }
+
+std::optional<WallTime> time_if(bool present, int64_t microseconds) {
+  if (!present) return std::nullopt;
+  return time_from_protobuf(microseconds);
+}
+
+void write_neighbor(const schemes::NeighborFacts& facts, v1::NeighborDiscovery& message) {
+  message.mutable_message()->assign(facts.message);
+  message.mutable_cga()->assign(facts.cga);
+  message.mutable_nonce()->assign(facts.nonce);
+  assign(message.mutable_address(), facts.address);
+  if (facts.target) assign(message.mutable_target(), *facts.target);
+  if (facts.destination) assign(message.mutable_destination(), *facts.destination);
+  assign(message.mutable_link_layer_address(), facts.link_layer_address);
+  for (const Ipv6Prefix& prefix : facts.prefixes) {
+    v1::Prefix& added = *message.add_prefixes();
+    assign(added.mutable_address(), prefix.range().first);
+    added.set_length(prefix.length);
+  }
+}
+
+schemes::NeighborFacts read_neighbor(const v1::NeighborDiscovery& message) {
+  const auto address_in = [](const std::string& bytes) {
+    return bytes.empty() ? std::nullopt : std::optional(to_ipv6(as_bytes(bytes)));
+  };
+  schemes::NeighborFacts facts{.message = message.message(),
+                               .cga = message.cga(),
+                               .nonce = message.nonce(),
+                               .address = to_ipv6(as_bytes(message.address())),
+                               .target = address_in(message.target()),
+                               .destination = address_in(message.destination()),
+                               .link_layer_address = as_bytes(message.link_layer_address())};
+  for (const v1::Prefix& prefix : message.prefixes())
+    facts.prefixes.push_back({to_ipv6(as_bytes(prefix.address())), static_cast<uint8_t>(prefix.length())});
+  return facts;
+}
+
+}  // namespace
+
+schemes::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes) {
+  schemes::Labels labels;
+  for (const Outcome label : schemes::Labels::possible) {
+    if (std::find(outcomes.begin(), outcomes.end(), to_protobuf(label)) != outcomes.end()) labels.add(label);
+  }
+  return labels;
+}
+
+void to_protobuf(const schemes::Record& record, v1::Record& message) {
+  message.Clear();
+  message.set_frame(record.frame);
+  message.mutable_origin()->assign(record.origin);
+  message.mutable_scheme()->assign(record.scheme);
+  message.set_outcome(to_protobuf(record.outcome));
+  message.set_signature(static_cast<v1::SignatureCheck>(record.signature));
+  assign(message.mutable_signer(), record.signer);
+  assign(message.mutable_pseudonym(), record.pseudonym);
+  assign(message.mutable_issuer(), record.issuer);
+  assign(message.mutable_missing_issuer(), record.missing_issuer);
+  if (!record.detail.empty()) message.set_detail(printable(record.detail));
+  if (record.psid) message.set_psid(*record.psid);
+  if (record.btp_port) message.set_btp_port(*record.btp_port);
+  if (record.ssp) assign(message.mutable_ssp(), *record.ssp);
+  message.mutable_ssp_kind()->assign(record.ssp_kind);
+  message.mutable_content()->assign(record.content);
+  if (record.payload) assign(message.mutable_payload(), *record.payload);
+  message.mutable_proves()->assign(record.proves);
+  if (record.generated) message.set_generation_time(to_protobuf(*record.generated));
+  if (record.received) message.set_reception_time(to_protobuf(*record.received));
+  if (record.deadline) message.set_deadline(to_protobuf(*record.deadline));
+  message.mutable_clock()->assign(record.clock);
+  message.mutable_region()->assign(record.region);
+  message.mutable_sender()->assign(record.sender);
+  if (record.neighbor != nullptr) write_neighbor(*record.neighbor, *message.mutable_neighbor_discovery());
+  for (const Outcome label : schemes::Labels::possible) {
+    if (record.labels.has(label)) message.add_labels(to_protobuf(label));
+  }
+}
+
+schemes::Record from_protobuf(const v1::Record& message, schemes::NeighborFacts& neighbor) {
+  if (!v1::Outcome_IsValid(message.outcome()) || message.outcome() == v1::OUTCOME_UNSPECIFIED ||
+      !v1::SignatureCheck_IsValid(message.signature())) {
+    throw Error("the daemon sent an outcome that this release does not know");
+  }
+  schemes::Record record{.frame = message.frame(),
+                         .origin = message.origin(),
+                         .sender = message.sender(),
+                         .scheme = message.scheme(),
+                         .outcome = static_cast<Outcome>(message.outcome() - 1),
+                         .detail = message.detail(),
+                         .labels = labels_among(message.labels()),
+                         .signature = static_cast<crypto::Verdict>(message.signature()),
+                         .signer = as_bytes(message.signer()),
+                         .pseudonym = as_bytes(message.pseudonym()),
+                         .issuer = as_bytes(message.issuer()),
+                         .missing_issuer = as_bytes(message.missing_issuer()),
+                         .ssp_kind = message.ssp_kind(),
+                         .content = message.content(),
+                         .signed_bytes = as_bytes(message.signed_bytes()),
+                         .proves = message.proves(),
+                         .region = message.region(),
+                         .generated = time_if(message.has_generation_time(), message.generation_time()),
+                         .received = time_if(message.has_reception_time(), message.reception_time()),
+                         .deadline = time_if(message.has_deadline(), message.deadline()),
+                         .clock = message.clock()};
+  if (message.has_psid()) record.psid = message.psid();
+  if (message.has_btp_port()) record.btp_port = static_cast<uint16_t>(message.btp_port());
+  if (message.has_ssp()) record.ssp = as_bytes(message.ssp());
+  if (message.has_payload()) record.payload = as_bytes(message.payload());
+  if (message.has_neighbor_discovery())
+    record.neighbor = &(neighbor = read_neighbor(message.neighbor_discovery()));
+  return record;
+}
+
+v1::Counters to_protobuf(const pipeline::Counters& counters) {
+  v1::Counters message;
+  message.set_received(counters.received);
+  message.set_in_flight(counters.in_flight);
+  message.set_kernel_drops(counters.kernel_drops);
+  for (size_t i = 0; i < outcome_count; ++i) {
+    (*message.mutable_outcomes())[std::string(outcome_names.at(i))] = counters.outcomes.at(i);
+  }
+  if (const auto ratio = counters.verification_ratio()) message.set_verification_ratio(*ratio);
+  if (const auto ratio = counters.in_time_ratio()) message.set_in_time_ratio(*ratio);
+  if (counters.latency.count() > 0) {
+    v1::Latency& latency = *message.mutable_latency_seconds();
+    latency.set_p50(in_seconds(counters.latency.quantile(0.5)));
+    latency.set_p99(in_seconds(counters.latency.quantile(0.99)));
+    latency.set_max(in_seconds(counters.latency.max()));
+  }
+  return message;
+}
+
+v1::Statistics to_protobuf(const pipeline::Statistics& statistics) {
+  v1::Statistics message;
+  *message.mutable_total() = to_protobuf(statistics.total);
+  message.set_clock(statistics.clock_label);
+  for (const auto& [name, counters] : statistics.schemes) {
+    (*message.mutable_schemes())[name] = to_protobuf(counters);
+  }
+  for (const auto& [name, counters] : statistics.sources) {
+    (*message.mutable_sources())[name] = to_protobuf(counters);
+  }
+  for (const auto& [name, counters] : statistics.backends) {
+    v1::Backend& backend = (*message.mutable_backends())[name];
+    backend.set_description(printable(counters.description));
+    backend.set_jobs(counters.jobs);
+    backend.set_batches(counters.batches);
+    *backend.mutable_batch_sizes() = to_protobuf(counters.batch_sizes);
+    backend.set_failure(printable(counters.failure));
+  }
+  return message;
+}
+
+}  // namespace v2xauth::io

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/config.hpp"
+#include "app/config/config.hpp"
 #include "app/trust_keeper.hpp"
 #include "pipeline/pipeline.hpp"
 

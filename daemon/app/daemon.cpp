@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "app/monitor.hpp"
-#include "app/reloader.hpp"
+#include "app/reload/reloader.hpp"
 #include "io/output/metrics_server.hpp"
 #include "io/netlink/neighbour_installer.hpp"
 #include "io/output/refusal_log.hpp"

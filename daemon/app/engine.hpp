@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/setup.hpp"
+#include "app/reload/setup.hpp"
 #include "app/state/state_keeper.hpp"
 #include "io/output/forwarder.hpp"
 #include "io/input/inputs.hpp"

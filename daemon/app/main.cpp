@@ -1,4 +1,4 @@
-#include "app/command_line.hpp"
+#include "app/config/command_line.hpp"
 #include "app/daemon.hpp"
 
 namespace v2xauth::app {

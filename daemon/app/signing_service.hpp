@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "app/config.hpp"
+#include "app/config/config.hpp"
 #include "io/socket/client_pool.hpp"
 
 namespace v2xauth::app {

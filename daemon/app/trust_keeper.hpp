@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/config.hpp"
+#include "app/config/config.hpp"
 #include "io/log.hpp"
 #include "verifier/trust/trust_directory.hpp"
 

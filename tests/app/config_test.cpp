@@ -1,6 +1,6 @@
 #include <regex>
 
-#include "app/config_file.hpp"
+#include "app/config/config_file.hpp"
 #include "tests/support/harness.hpp"
 
 namespace v2xauth::test {

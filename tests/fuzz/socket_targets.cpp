@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "app/assembly.hpp"
-#include "app/reloader.hpp"
+#include "app/reload/reloader.hpp"
 #include "base/text.hpp"
 #include "io/addresses.hpp"
 #include "io/socket/protobuf_forms.hpp"

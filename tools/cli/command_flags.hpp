@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/command_line.hpp"
+#include "app/config/command_line.hpp"
 #include "base/curve.hpp"
 
 /// What the subcommands' flags are declared with.

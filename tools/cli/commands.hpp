@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/config.hpp"
+#include "app/config/config.hpp"
 #include "scheme/record_text.hpp"
 #include "tools/traffic/road.hpp"
 

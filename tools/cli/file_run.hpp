@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/config.hpp"
+#include "app/config/config.hpp"
 #include "io/file/frame_file.hpp"
 
 /// What the commands that judge a file's frames share.

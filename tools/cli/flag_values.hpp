@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/config.hpp"
+#include "app/config/config.hpp"
 #include "base/bytes.hpp"
 #include "base/time.hpp"
 #include "link/position.hpp"

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "app/schema_file.hpp"
+#include "app/config/schema_file.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "app/schema_file.hpp"
+#include "app/config/schema_file.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"

@@ -1,8 +1,8 @@
-#include "app/reloader.hpp"
+#include "app/reload/reloader.hpp"
 
 #include <fmt/format.h>
 
-#include "app/config_file.hpp"
+#include "app/config/config_file.hpp"
 #include "base/text.hpp"
 #include "io/addresses.hpp"
 

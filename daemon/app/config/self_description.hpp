@@ -5,7 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "app/config.hpp"
+#include "app/config/config.hpp"
 
 /// A program's manual page and bash completion, made from the same declarations as its --help.
 namespace v2xauth::app {

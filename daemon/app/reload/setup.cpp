@@ -1,8 +1,8 @@
-#include "app/setup.hpp"
+#include "app/reload/setup.hpp"
 
 #include <fmt/format.h>
 
-#include "app/config_file.hpp"
+#include "app/config/config_file.hpp"
 #include "app/state/state_keeper.hpp"
 
 namespace v2xauth::app {

@@ -1,4 +1,4 @@
-#include "app/config_file.hpp"
+#include "app/config/config_file.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "app/toml_file.hpp"
+#include "app/config/toml_file.hpp"
 #include "base/limits.hpp"
 #include "crypto/rsa/signature_job.hpp"
 #include "io/addresses.hpp"

@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "app/config_file.hpp"
-#include "app/self_description.hpp"
+#include "app/config/config_file.hpp"
+#include "app/config/self_description.hpp"
 #include "base/limits.hpp"
 #include "io/log.hpp"
 

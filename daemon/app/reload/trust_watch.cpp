@@ -1,4 +1,4 @@
-#include "app/trust_watch.hpp"
+#include "app/reload/trust_watch.hpp"
 
 #include "verifier/trust/trust_scan.hpp"
 

@@ -1,6 +1,6 @@
-#include "app/toml_file.hpp"
+#include "app/config/toml_file.hpp"
 
-#include "app/config_file.hpp"
+#include "app/config/config_file.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/spelling.hpp"

@@ -1,11 +1,11 @@
-#include "app/config.hpp"
+#include "app/config/config.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include "app/config_file.hpp"
+#include "app/config/config_file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/addresses.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/engine.hpp"
-#include "app/trust_watch.hpp"
+#include "app/reload/trust_watch.hpp"
 
 namespace v2xauth::app {
 

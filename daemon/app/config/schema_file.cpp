@@ -1,6 +1,6 @@
-#include "app/schema_file.hpp"
+#include "app/config/schema_file.hpp"
 
-#include "app/toml_file.hpp"
+#include "app/config/toml_file.hpp"
 
 namespace v2xauth::app {
 namespace {

@@ -3,7 +3,7 @@ set(kernel_sources platform.h layout.h carry.h number.h curves.h field.h point.h
                    rapid.h hmac.h dkema.h rsa.h cga.h)
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/)
 
-add_library(v2xauth_host_kernels STATIC host/host_kernels.cpp)
+add_library(v2xauth_host_kernels STATIC drivers/host_kernels.cpp)
 target_include_directories(v2xauth_host_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(v2xauth_host_kernels PUBLIC v2xauth_base)
 # The kernels of a family have the same parameters, and none uses them all.
@@ -15,7 +15,7 @@ add_library(
   v2xauth_gpu STATIC
   device.cpp
   gpu_backend.cpp
-  host/host_device.cpp
+  drivers/host_device.cpp
   keyed/known_answers.cpp
   keyed/sample_key.cpp
   keyed/searcher.cpp
@@ -42,7 +42,7 @@ if(V2XAUTH_OPENCL_INCLUDE)
     COMMAND ${CMAKE_COMMAND} -E cat ${kernel_sources} > ${opencl_source}
     DEPENDS ${kernel_sources}
     VERBATIM)
-  add_driver(OPENCL opencl/opencl_device.cpp V2XAUTH_OPENCL_SOURCE ${opencl_source} ${V2XAUTH_OPENCL_INCLUDE})
+  add_driver(OPENCL drivers/opencl_device.cpp V2XAUTH_OPENCL_SOURCE ${opencl_source} ${V2XAUTH_OPENCL_INCLUDE})
 else()
   message(NOTICE "v2xauth: CL/cl.h was not found, so this build leaves OpenCL out")
 endif()
@@ -75,11 +75,11 @@ else()
     VERBATIM)
   add_custom_command(
     OUTPUT ${cuda_ptx}
-    COMMAND ${compile} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu --ptx -arch=compute_${oldest} -o ${cuda_ptx}
-    DEPENDS ${kernel_sources} cuda/kernels.cu
+    COMMAND ${compile} ${CMAKE_CURRENT_SOURCE_DIR}/drivers/kernels.cu --ptx -arch=compute_${oldest} -o ${cuda_ptx}
+    DEPENDS ${kernel_sources} drivers/kernels.cu
     VERBATIM)
   add_custom_target(v2xauth_ptx DEPENDS ${cuda_ptx})
   add_dependencies(v2xauth_gpu v2xauth_ptx)
-  add_driver(CUDA cuda/cuda_device.cpp V2XAUTH_CUDA_IMAGE ${cuda_image} ${V2XAUTH_CUDA_INCLUDE})
+  add_driver(CUDA drivers/cuda_device.cpp V2XAUTH_CUDA_IMAGE ${cuda_image} ${V2XAUTH_CUDA_INCLUDE})
   message(STATUS "v2xauth: CUDA kernels for sm ${V2XAUTH_CUDA_ARCHITECTURES} and PTX, with ${V2XAUTH_NVCC}")
 endif()

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "gpu/known_answers.hpp"
-#include "gpu/shared_library.hpp"
+#include "gpu/drivers/shared_library.hpp"
 #include "tests/support/catch.hpp"
 
 namespace v2xauth::test {

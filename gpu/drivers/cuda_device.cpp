@@ -7,9 +7,9 @@
 
 #include "base/time.hpp"
 #include "gpu/device.hpp"
-#include "gpu/embedded_file.hpp"
+#include "gpu/drivers/embedded_file.hpp"
 #include "gpu/kernels/layout.h"
-#include "gpu/shared_library.hpp"
+#include "gpu/drivers/shared_library.hpp"
 
 V2XAUTH_EMBED_FILE(v2xauth_cuda_image, V2XAUTH_CUDA_IMAGE);
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "gpu/device.hpp"
-#include "gpu/embedded_file.hpp"
+#include "gpu/drivers/embedded_file.hpp"
 #include "gpu/kernels/layout.h"
-#include "gpu/shared_library.hpp"
+#include "gpu/drivers/shared_library.hpp"
 
 V2XAUTH_EMBED_FILE(v2xauth_opencl_source, V2XAUTH_OPENCL_SOURCE);
 

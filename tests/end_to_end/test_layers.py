@@ -22,7 +22,7 @@ def complaint(root, file, line):
         ("daemon/crypto/ec/a.hpp", "wire/ndp.hpp", False),
         ("daemon/pipeline/a.cpp", "v2xauth.pb.h", False),
         ("daemon/io/a.cpp", "gpu/device.hpp", False),
-        ("daemon/app/a.cpp", "tools/cli/output.hpp", False),
+        ("daemon/app/a.cpp", "tools/cli/common/output.hpp", False),
         ("daemon/base/a.cpp", "base/../app/config.hpp", False),
         ("gpu/a.cpp", "crypto/job.hpp", True),
         ("gpu/a.cpp", "crypto/cpu_backend.hpp", False),

@@ -5,8 +5,8 @@
 #include "base/files.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "tests/support/harness.hpp"
-#include "tools/traffic/router_pki.hpp"
-#include "tools/traffic/send_link.hpp"
+#include "tools/traffic/send/router_pki.hpp"
+#include "tools/traffic/send/send_link.hpp"
 #include "link/ethernet.hpp"
 
 namespace v2xauth::test {

@@ -1,9 +1,9 @@
-#include "tools/cli/cga_flags.hpp"
-#include "tools/cli/commands.hpp"
-#include "tools/cli/daemon_flags.hpp"
-#include "tools/cli/file_flags.hpp"
-#include "tools/cli/pki_flags.hpp"
-#include "tools/cli/traffic_flags.hpp"
+#include "tools/cli/cga/cga_flags.hpp"
+#include "tools/cli/common/commands.hpp"
+#include "tools/cli/clients/daemon_flags.hpp"
+#include "tools/cli/files/file_flags.hpp"
+#include "tools/cli/pki/pki_flags.hpp"
+#include "tools/cli/traffic/traffic_flags.hpp"
 
 namespace v2xauth::cli {
 namespace {

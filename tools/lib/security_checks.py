@@ -55,7 +55,7 @@ LISTED = {
         "file.exists && earlier.revocations",
         "refusal && !has_no_anchor(*refusal)",
     ],
-    "tools/cli/listen.cpp": ["now > deadline"],
+    "tools/cli/clients/listen.cpp": ["now > deadline"],
     "daemon/crypto/ec/signatures.hpp": ["!is_scalar(r)", "!is_scalar(s)", "!x_matches)"],
     "daemon/crypto/ec/points.hpp": [
         "!less(x, C::prime.value) ||",

@@ -5,7 +5,7 @@
 #include "tools/traffic/awareness.hpp"
 #include "tools/traffic/dot2_writer.hpp"
 #include "tools/traffic/keyed_road.hpp"
-#include "tools/traffic/send_link.hpp"
+#include "tools/traffic/send/send_link.hpp"
 
 namespace v2xauth::traffic {
 

@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "app/backends.hpp"
+#include "crypto/cpu_backend.hpp"
+#include "crypto/table_directory.hpp"
+#include "tools/cli/bench/bench_schemes.hpp"
+#include "tools/cli/bench/bench_send.hpp"
+#include "tools/cli/bench/bench_timer.hpp"
+#include "tools/cli/common/commands.hpp"
+#include "tools/cli/common/output.hpp"
+
+namespace v2xauth::cli {
+namespace {
+
+using crypto::Backend;
+using crypto::Instructions;
+
+constexpr size_t for_small_tables = crypto::TableDirectory::signatures_to_earn;
+constexpr size_t for_large_tables = crypto::TableDirectory::signatures_to_grow;
+constexpr size_t usual_batch = 64;
+constexpr size_t first_seen_batch = 512;
+
+/// Where a device starts to pay, for one kind of work.
+struct Crossover {
+  std::string name;
+  std::string work;
+  /// The smallest batch from which on it is done sooner than one CPU core, and how long that takes.
+  std::optional<size_t> batch;
+  double seconds = 0;
+};
+
+struct Report {
+  std::vector<BenchRow> rows;
+  std::vector<Crossover> crossovers;
+  /// What held the tables for the first rows.
+  size_t huge_pages_mib = 0;
+  double small_table_seconds = 0;
+  double large_table_seconds = 0;
+};
+
+/// What the kernel has granted, which can be less than was asked for.
+size_t huge_page_mib() {
+  std::ifstream memory("/proc/self/smaps_rollup");
+  size_t kib = 0;
+  for (std::string word; memory >> word;) {
+    if (word == "AnonHugePages:") memory >> kib;
+  }
+  return kib >> 10;
+}
+
+/// No key gets a table until it is warmed.
+std::unique_ptr<Backend> cpu(const crypto::CpuOptions& options = {}) {
+  return crypto::make_cpu_backend(crypto::make_cpu_tables(options));
+}
+
+std::unique_ptr<Backend> warm_cpu(BenchTimer& timer, const crypto::CpuOptions& options = {}) {
+  auto backend = cpu(options);
+  timer.warm(*backend, for_small_tables);
+  timer.warm(*backend, for_large_tables);
+  return backend;
+}
+
+void measure_cpu(BenchTimer& timer, Report& report) {
+  const auto measure = [&](const std::string& name, const std::string& work, Backend& backend, size_t batch) {
+    report.rows.push_back(timer.measure(name, work, backend, batch));
+  };
+  auto backend = cpu();
+  report.small_table_seconds = timer.warm(*backend, for_small_tables);
+  const BenchRow on_small_tables =
+      timer.measure("known_key_small_table", "known key, small table", *backend, usual_batch);
+  report.large_table_seconds = timer.warm(*backend, for_large_tables);
+  report.huge_pages_mib = huge_page_mib();
+  measure("known_key", "known key", *backend, usual_batch);
+  measure("known_key_alone", "known key", *backend, 1);
+  backend.reset();
+  measure("known_key_small_pages", "known key, no huge pages", *warm_cpu(timer, {.huge_pages = false}),
+          usual_batch);
+  report.rows.push_back(on_small_tables);
+  measure("first_seen_key", "first-seen key", *cpu(), first_seen_batch);
+
+  constexpr std::array<std::string_view, 5> suffixes = {"portable", "mulx", "avx2", "ifma", "aarch64"};
+  const std::vector<Instructions>& all = crypto::this_processor().instructions;
+  for (const Instructions instructions : all) {
+    if (instructions == all.back() && instructions != Instructions::portable) continue;
+    const std::string_view suffix = suffixes.at(static_cast<size_t>(instructions));
+    measure(fmt::format("known_key_{}", suffix), "known key",
+            *warm_cpu(timer, {.instructions = instructions}), usual_batch);
+    measure(fmt::format("first_seen_key_{}", suffix), "first-seen key", *cpu({.instructions = instructions}),
+            first_seen_batch);
+  }
+}
+
+Crossover find_crossover(BenchTimer& timer, Crossover crossover, Backend& device, Backend& on_cpu) {
+  for (size_t batch = device.best_batch(); batch > 0; batch /= 2) {
+    const double seconds = timer.seconds_each(device, batch);
+    if (seconds >= timer.seconds_each(on_cpu, std::min(batch, on_cpu.best_batch()))) break;
+    crossover.batch = batch;
+    crossover.seconds = seconds * static_cast<double>(batch);
+  }
+  return crossover;
+}
+
+void measure_device(BenchTimer& timer, Backend& device, Report& report) {
+  report.rows.push_back(
+      timer.measure("device_first_seen_key", "first-seen key, wall time", device, device.best_batch()));
+  report.crossovers.push_back(find_crossover(timer, {"first_seen_key", "first-seen keys"}, device, *cpu()));
+  timer.warm(device, for_small_tables);
+  report.rows.push_back(
+      timer.measure("device_known_key", "known key, wall time", device, device.best_batch()));
+  report.crossovers.push_back(find_crossover(timer, {"known_key", "known keys"}, device, *warm_cpu(timer)));
+}
+
+void measure_other_keys(BenchTimer& timer, Report& report) {
+  timer.use(Curve::nist_p256, BenchTimer::Keys::implicit);
+  report.rows.push_back(
+      timer.measure("first_seen_implicit_key", "first-seen implicit key", *cpu(), first_seen_batch));
+  // The lanes serve only P-256, and the row should name what really runs.
+  crypto::CpuOptions options;
+  if (crypto::this_processor().has(Instructions::mulx)) options.instructions = Instructions::mulx;
+  for (const Curve curve : std::span(all_curves).subspan(1)) {
+    timer.use(curve);
+    report.rows.push_back(timer.measure(fmt::format("known_key_{}", name_of(curve)),
+                                        fmt::format("known key, {}", name_of(curve)),
+                                        *warm_cpu(timer, options), usual_batch));
+  }
+}
+
+std::string as_table(const Report& report, const std::string& peer, size_t rounds) {
+  std::string table = fmt::format(
+      "ECDSA on one core, P-256 unless a curve is named, from digest to verdict, with {} keys in rotation.\n"
+      "Medians of {} rounds, each beside {}. Tables lie on {} MiB of huge pages.\n\n"
+      "{:<26} {:>5} {:>9} {:>11} {:>10} {:>9}  {}\n",
+      BenchTimer::key_count, rounds, peer, report.huge_pages_mib, "work", "batch", "us each", "per second",
+      "OpenSSL us", "speed-up", "back end");
+  for (const BenchRow& row : report.rows) {
+    table += fmt::format("{:<26} {:>5} {:>9.2f} {:>11.0f} {:>10.1f} {:>8.1f}x  {}\n", row.work, row.batch,
+                         1e6 * row.seconds_each, 1 / row.seconds_each, 1e6 * row.openssl_seconds_each,
+                         row.speedup, row.backend);
+  }
+  table += fmt::format("\nBuilding a key's small table takes {:.0f} us, and its large one {:.0f} us.\n",
+                       1e6 * report.small_table_seconds, 1e6 * report.large_table_seconds);
+  if (report.crossovers.empty()) return table + "No GPU was measured.\n";
+  for (const Crossover& crossover : report.crossovers) {
+    if (!crossover.batch) {
+      table += fmt::format("For {}, the device is slower than one core at any batch size.\n", crossover.work);
+      continue;
+    }
+    table +=
+        fmt::format("For {}, the device beats one core from batches of {} on, which take it {:.2f} ms.\n",
+                    crossover.work, *crossover.batch, 1e3 * crossover.seconds);
+  }
+  return table;
+}
+
+void add_to_json(const Report& report, nlohmann::ordered_json& json) {
+  json["keys"] = BenchTimer::key_count;
+  json["huge_pages_mib"] = report.huge_pages_mib;
+  json["table_seconds"] = {{"small", report.small_table_seconds}, {"large", report.large_table_seconds}};
+  for (const BenchRow& row : report.rows) {
+    json["results"][row.name] = {{"backend", row.backend},
+                                 {"batch", row.batch},
+                                 {"seconds_each", row.seconds_each},
+                                 {"openssl_seconds_each", row.openssl_seconds_each},
+                                 {"speedup", row.speedup}};
+  }
+  for (const Crossover& crossover : report.crossovers) {
+    nlohmann::ordered_json& entry = json["device_pays_from"][crossover.name];
+    if (crossover.batch) entry = {{"batch", *crossover.batch}, {"seconds", crossover.seconds}};
+  }
+}
+
+}  // namespace
+
+int bench(const BenchOptions& options) {
+  const pipeline::Backends devices =
+      app::open_device_backends(app::load_config({.backend = options.backend}), std::nullopt);
+  BenchTimer timer(options.rounds);
+  nlohmann::ordered_json json = {{"peer", timer.peer()}, {"rounds", options.rounds}};
+  const char* separator = "";
+  const auto show = [&](const std::string& table) {
+    if (!options.json) print(std::exchange(separator, "\n") + table);
+  };
+  const auto is_wanted = [&](std::string_view part) { return options.only.empty() || options.only == part; };
+  if (is_wanted("ecdsa")) {
+    Report report;
+    timer.use(Curve::nist_p256);
+    measure_cpu(timer, report);
+    if (!devices.empty()) measure_device(timer, *devices[0], report);
+    measure_other_keys(timer, report);
+    add_to_json(report, json);
+    show(as_table(report, timer.peer(), options.rounds));
+  }
+  if (is_wanted("schemes")) show(bench_schemes(options.rounds, json));
+  if (is_wanted("send")) show(bench_send(options.rounds, options.backend.value_or("auto"), json));
+  if (options.json) print(json.dump() + '\n');
+  return 0;
+}
+
+}  // namespace v2xauth::cli

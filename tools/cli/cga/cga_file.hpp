@@ -1,0 +1,34 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "tools/cli/cga/cga.hpp"
+#include "schemes/send/cga.hpp"
+
+/// How `v2xauth cga` reads, prints and saves an address with its parameters.
+namespace v2xauth::cli {
+
+/// Of a CGA's file, and of a search's state.
+constexpr int file_version = 1;
+
+struct Cga {
+  Ipv6Address address{};
+  Bytes parameters;
+  crypto::HashAlgorithm hash = crypto::HashAlgorithm::sha1;
+
+  /// The views point into `parameters`. Throws Error if those cannot be read.
+  wire::CgaParameters fields() const;
+  /// With the same key, modifier and Sec.
+  Cga moved_to(ByteView prefix, uint8_t collisions) const;
+};
+
+/// Throws Error for what cannot be read, but does not check that the two belong together.
+Cga read_cga(const CgaInput& input);
+
+/// Prints it, with the fields of `more`, and then writes any file.
+void report_cga(const Cga& cga, const CgaOutput& output, const nlohmann::ordered_json& more);
+
+/// A JSON object of ours, in that version. Throws an Error that names the file.
+nlohmann::json read_json_file(const std::string& path, std::string_view what);
+
+}  // namespace v2xauth::cli

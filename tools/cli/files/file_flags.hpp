@@ -1,0 +1,92 @@
+#pragma once
+
+#include "tools/cli/clients/daemon_flags.hpp"
+
+/// The flags of the commands that verify, sign and explain files.
+namespace v2xauth::cli {
+
+inline void describe_verify(CLI::App& command, VerifyOptions& options) {
+  command.description("Judge every frame of a capture or of hex text");
+  command
+      .add_option("FILE", options.file,
+                  "pcap, pcapng, or one signed packet to a line in hex; - is standard input")
+      ->type_name("")
+      ->required();
+  app::add_verification_flags(command, options.config,
+                              "capture (default), message (default for hex), now, or an ISO 8601 time");
+  CLI::Option* json = add_format_flags(command, options.format);
+  command.add_flag("--summary", options.summary, "Print only the statistics, as one JSON object")
+      ->excludes(json);
+  command
+      .add_option("--write", options.commented_capture,
+                  "Also write the frames as pcapng, with each outcome as a comment")
+      ->type_name("FILE");
+  command.add_option("--report", options.report, "Also write a page with charts, signers and clock offsets")
+      ->type_name("FILE.html");
+  command.add_flag("--progress", options.progress, "Show progress even if standard error is not a terminal");
+  command
+      .add_option("--signature", options.signature,
+                  "Check FILE as a whole, against this from sign --detached")
+      ->type_name("FILE")
+      ->excludes("--summary", "--write", "--report", "--signed-bytes");
+  command.footer(
+      "Exits 0 if every frame is verified or ignored, 1 if one is not, and 2 if it cannot do its job.\n\n"
+      "Examples:\n"
+      "  v2xauth verify drive.pcapng --trust trust/\n"
+      "  tcpdump -i wlan0 -U -w - | v2xauth verify - --trust trust/ --json\n"
+      "  v2xauth verify map.bin --signature map.sig --key keys/maps.key:138");
+}
+
+inline void describe_sign(CLI::App& command, SignOptions& options) {
+  command.description("Sign messages or a file, and print each packet in hex");
+  command.add_option("FILE", options.files, "Each is one payload (default: standard input)")->type_name("");
+  command.add_option("--key", options.key, "From pki rapid, member or dkema, or an IEEE 1609.2 key in PEM")
+      ->type_name("FILE");
+  command.add_option("--certificate", options.certificate, "That of an IEEE 1609.2 key")->type_name("FILE");
+  command.add_option("--updates", options.updates, "A group's key updates (default: beside the key)")
+      ->type_name("FILE");
+  command.add_option("--psid", options.psid, "The service")->type_name("N")->required();
+  CLI::Option* lines = command.add_flag(
+      "--lines", options.lines, "Each line of text is one payload, as it always is with a schema's --key");
+  command.add_flag("--hex", options.hex, "Each line is one payload in hex")->excludes(lines);
+  command.add_flag("--binary", options.binary, "Write the packets as they are");
+  command.add_option("--time", options.time, "In ISO 8601 (default: now)")->type_name("TIME");
+  command.add_option("--location", options.location, "For IEEE 1609.2, in degrees")->type_name("LAT,LON");
+  command.add_flag("--has-headers", options.has_headers,
+                   "An ETSI payload has its GeoNetworking and BTP headers already");
+  command
+      .add_option("--gpu", options.gpu, "Let a Rapid key, or the tables of --detached, go to cuda or opencl")
+      ->type_name("B")
+      ->check(CLI::IsMember({"cuda", "opencl"}).description(""));
+  command.add_option("--socket", options.socket, "In place of --key: have the daemon sign")
+      ->type_name("PATH")
+      ->excludes("--key", "--certificate", "--updates", "--time", "--gpu");
+  command
+      .add_flag("--detached", options.detached,
+                "With a DKEMA key: print a signature of FILE, whatever its size")
+      ->excludes("--socket", "--certificate", "--updates", "--lines", "--hex", "--binary", "--location",
+                 "--has-headers");
+  command.footer(
+      "Examples:\n"
+      "  echo north,red,12 | v2xauth sign --key keys/rsu.key --psid 137\n"
+      "  v2xauth sign bsm.uper --key pki/car.key --certificate pki/car.oer --psid 32\n"
+      "  v2xauth sign map.bin --detached --key keys/maps.key --psid 138 > map.sig");
+}
+
+inline void describe_inspect(CLI::App& command, InspectOptions& options) {
+  command.description(
+      "Explain a certificate, a list, a key or frames, with the chain and the check that failed");
+  command.add_option("FILE", options.file, "Binary, hex, base64 or a capture; - is standard input")
+      ->type_name("")
+      ->required();
+  app::add_verification_flags(command, options.config,
+                              "As for verify. A certificate is judged now, or at the time given");
+  add_number(command, "--frame", options.frame, "Only this frame", 1, 1e18);
+  command.footer(
+      "Exits 0 if all of it passes, 1 if some does not, and 2 if it cannot do its job.\n\n"
+      "Examples:\n"
+      "  v2xauth inspect authority.oer --trust trust/\n"
+      "  v2xauth inspect drive.pcapng --trust trust/ --frame 7");
+}
+
+}  // namespace v2xauth::cli

@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "app/assembly.hpp"
+#include "app/trust_keeper.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "tools/cli/common/commands.hpp"
+#include "tools/cli/files/explanation.hpp"
+#include "tools/cli/files/file_run.hpp"
+#include "tools/cli/common/output.hpp"
+#include "schemes/dot2/trust/examiner.hpp"
+#include "schemes/keyed/key_files.hpp"
+#include "schemes/dot2/trust/message_rules.hpp"
+#include "schemes/dot2/trust/trust_lists.hpp"
+
+namespace v2xauth::cli {
+namespace {
+
+/// A file in memory, under a path.
+class MemoryFile {
+ public:
+  explicit MemoryFile(ByteView content) : file_(memfd_create("v2xauth", MFD_CLOEXEC)) {
+    if (!file_ || write(file_.get(), content.data(), content.size()) != static_cast<ssize_t>(content.size()))
+      throw_errno("cannot hold the input");
+    fchmod(file_.get(), 0600);  // It may be a key.
+  }
+  std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+
+ private:
+  FileDescriptor file_;
+};
+
+bool can_only_be_frames(const std::string& path) {
+  std::error_code missing;
+  return io::is_capture(path) || std::filesystem::file_size(path, missing) > limits::trust_file_bytes;
+}
+
+class Inspector {
+ public:
+  explicit Inspector(const InspectOptions& options)
+      : options_(options), config_(app::load_config(options.config)), trust_(config_, false) {}
+
+  /// Returns whether everything in the file passes.
+  bool inspect(const std::string& path) {
+    if (can_only_be_frames(path)) return inspect_frames(path);
+    const trust::TrustFile file = trust::read_trust_file(path);
+    const ByteView bytes = *file.bytes;
+    const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
+    if (file.has_certificates() || file.has_lists() || !file.remark.empty() || starts_like_certificate ||
+        trust::x509::starts_like_der(bytes) || file.problem == trust::holds_private_key)
+      return inspect_trust(file);
+    // Hex text can have a packet on each line, and anything else is one packet.
+    const std::string text = decode_text(read_file(path, limits::trust_file_bytes));
+    const bool is_one_packet = !bytes.empty() &&
+                               (bytes[0] == wire::dot2_version || bytes[0] == wire::compact_marker) &&
+                               !from_hex(text);
+    return is_one_packet ? inspect_frames(MemoryFile(as_bytes(to_hex(bytes))).path()) : inspect_frames(path);
+  }
+
+ private:
+  bool inspect_trust(const trust::TrustFile& file) {
+    // One of the file's certificates may be another's issuer.
+    std::vector<trust::CertificatePtr> certificates;
+    for (const wire::Certificate& certificate : file.certificates)
+      certificates.push_back(store().remember(certificate));
+    for (const trust::CertificatePtr& certificate : certificates) {
+      const std::optional<Refusal> refusal = check_certificate(certificate);
+      conclude(explain_chain(*certificate, store()), refusal,
+               refusal ? "" : "the chain holds" + reservation(*certificate));
+    }
+    for (const trust::SignedList& list : file.lists) {
+      trust::CertificatePtr signer;
+      const std::optional<Refusal> refusal = check_list(list, signer);
+      conclude(explain_list(list) + (signer ? explain_chain(*signer, store()) : ""), refusal,
+               "the list can be applied");
+    }
+    inspect_x509(file);
+    if (!file.remark.empty() && file.problem.empty()) conclude("", std::nullopt, file.remark);
+    if (!file.problem.empty()) conclude("", Refusal{Outcome::malformed, Detail(file.problem)}, "");
+    return all_pass_;
+  }
+
+  /// The file's certificates count as overheard, so that none becomes an anchor.
+  void inspect_x509(const trust::TrustFile& file) {
+    trust::RouterPaths& routers = trust_.routers();
+    for (const trust::x509::Certificate& certificate : file.x509_certificates) routers.remember(certificate);
+    for (const trust::x509::Certificate& certificate : file.x509_certificates) {
+      trust::x509::Chain chain;
+      std::optional<Refusal> refusal = routers.find_path(certificate, chain);
+      const trust::x509::Validity validity = trust::x509::validity_of(chain);
+      const WallTime time = config_.send.path_time.value_or(present());
+      if (!refusal && (time < validity.from || time > validity.until))
+        refusal = {Outcome::outside_validity,
+                   Detail("the chain holds, but is not valid at ") += to_iso8601(time)};
+      conclude(explain_chain(chain), refusal, "the chain holds");
+    }
+    for (const trust::x509::RevocationList& list : file.x509_lists) {
+      const Refusal unsigned_list{Outcome::unknown_issuer,
+                                  "no certificate in the trust directory has signed it"};
+      conclude("X.509 revocation list\n",
+               routers.signer_of(list) ? std::nullopt : std::optional(unsigned_list),
+               "the list can be applied");
+    }
+  }
+
+  WallTime present() const {
+    return config_.clock && config_.clock->kind == JudgingClock::Kind::fixed ? config_.clock->fixed_time
+                                                                             : wall_now();
+  }
+
+  static std::string reservation(trust::Certificate& certificate) {
+    if (certificate.fields().implicit)
+      return ", but only a good signature can show that an implicit certificate is real";
+    const std::optional<Refusal>& refusal = trust::check_signing_permissions(trust::Chain(certificate));
+    return refusal ? ", but it may only issue certificates, and sign nothing else: " +
+                         std::string(refusal->detail)
+                   : "";
+  }
+
+  std::optional<Refusal> check_certificate(const trust::CertificatePtr& certificate) {
+    if (auto refusal = examiner_.check_chain(certificate)) return refusal;
+    const trust::Chain chain(*certificate);
+    if (auto refusal = trust::check_still_anchored(chain, present())) return refusal;
+    if (auto refusal =
+            certificate->fields().issuing.empty() ? trust::check_signing_permissions(chain) : std::nullopt)
+      return refusal;
+    if (auto refusal = store().revocations().check(chain, true)) return refusal;
+    if (certificate->fields().validity.contains(wire::to_its_time(present()))) return std::nullopt;
+    return Refusal{Outcome::outside_validity,
+                   Detail("the chain holds, but the certificate is not valid at ") += to_iso8601(present())};
+  }
+
+  std::optional<Refusal> check_list(const trust::SignedList& list, trust::CertificatePtr& signer) {
+    if (auto refusal = examiner_.check_signature(list, signer)) return refusal;
+    if (list.trust) return trust::check_may_list(*list.trust, *signer);
+    trust::RevocationScope scope;
+    return trust::find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
+  }
+
+  /// The frames before the one that is asked for are judged too, since they may hold its certificate.
+  bool inspect_frames(const std::string& path) {
+    const auto file = io::open_frame_file(path, {.name = input_name(options_.file)});
+    const auto pipeline =
+        app::assemble_pipeline(config_, trust_, choose_clock(config_, *file), app::Mode::file);
+    RecordCallback sink([&](const schemes::Record& record) {
+      if (options_.frame && record.frame != options_.frame) return;
+      const bool passes = record.outcome == Outcome::verified || record.outcome == Outcome::ignored;
+      conclude(explain_frame(record) +
+                   (record.certificate != nullptr ? explain_chain(*record.certificate, store()) : ""),
+               passes ? std::nullopt : std::optional(Refusal{record.outcome, record.detail}),
+               name_of(record.outcome));
+    });
+    pipeline->add_sink(sink);
+    uint64_t frames = 0;
+    const std::optional<std::string> broken_off =
+        feed(*file, *pipeline, [&](const pipeline::Frame&) { return ++frames != options_.frame; });
+    pipeline->drain();
+    if (broken_off) throw Error(*broken_off);
+    if (frames < options_.frame.value_or(1))
+      throw Error(fmt::format("{} has only {}", file->name(), counted(frames, "frame")));
+    return all_pass_;
+  }
+
+  void conclude(const std::string& explanation, const std::optional<Refusal>& refusal,
+                std::string_view success) {
+    all_pass_ = all_pass_ && !refusal;
+    print(fmt::format("{}{}Result: {}\n", std::exchange(separator_, "\n"), explanation,
+                      refusal ? fmt::format("{}: {}", name_of(refusal->outcome), printable(refusal->detail))
+                              : std::string(success)));
+  }
+
+  trust::CertificateStore& store() { return trust_.store(); }
+
+  const InspectOptions& options_;
+  app::Config config_;
+  app::TrustKeeper trust_;
+  trust::Examiner examiner_{trust_.store()};
+  bool all_pass_ = true;
+  const char* separator_ = "";
+};
+
+}  // namespace
+
+int inspect(const InspectOptions& options) {
+  const std::string path = options.file == "-" ? "/dev/stdin" : options.file;
+  // It is read more than once, which a pipe does not allow.
+  std::optional<MemoryFile> copy;
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(path, missing))
+    copy.emplace(read_file(path, limits::trust_file_bytes));
+  const std::string file = copy ? copy->path() : path;
+  if (!can_only_be_frames(file) && trust::is_key_text(read_secret_text(file, limits::trust_file_bytes))) {
+    print(explain_key(trust::read_key_file(file)));
+    return 0;
+  }
+  return Inspector(options).inspect(file) ? 0 : 1;
+}
+
+}  // namespace v2xauth::cli

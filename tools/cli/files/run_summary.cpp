@@ -1,0 +1,174 @@
+#include "tools/cli/files/run_summary.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+
+namespace v2xauth::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t most_signers = 10'000;
+constexpr size_t most_issuers = 100;
+constexpr size_t most_ages = 10'001;
+constexpr size_t signers_shown = 10;
+constexpr size_t issuers_shown = 10;
+
+std::string frames(uint64_t count) { return counted(count, "frame"); }
+
+}  // namespace
+
+void RunSummary::add(const schemes::Record& record) {
+  const size_t outcome = index_of(record.outcome);
+  if (total_.outcomes[outcome]++ == 0) first_of_[outcome] = {record.frame, printable(record.detail)};
+  if (record.outcome == Outcome::unknown_signer && record.neighbor == nullptr)
+    ++(record.scheme == "etsi" || record.scheme == "ieee" ? before_certificate_ : without_key_);
+  if (record.outcome == Outcome::unknown_issuer && record.neighbor != nullptr) ++routers_without_path_;
+  if (record.region == "unchecked" && record.outcome == Outcome::outside_region) ++unchecked_regions_;
+  const bool is_off = record.outcome == Outcome::stale || record.outcome == Outcome::future;
+  if (is_off && record.age && ages_.size() < most_ages) ages_.push_back(*record.age);
+  if (!record.missing_issuer.empty()) {
+    const std::string issuer = to_hex(record.missing_issuer);
+    if (missing_issuers_.size() < most_issuers || missing_issuers_.contains(issuer))
+      ++missing_issuers_[issuer];
+  }
+
+  if (record.signer.empty()) return;
+  uint64_t signer = big_endian(record.signer.last(8));
+  if (record.neighbor != nullptr) signer ^= hash_(big_endian(record.signer.first(8)));
+  if (signers_.size() >= most_signers && place_of_signer_.find(signer) == nullptr) {
+    ++frames_of_others_;
+    return;
+  }
+  const size_t place = place_of_signer_.find_or_insert(signer, signers_.size());
+  if (place == signers_.size()) signers_.emplace_back(record.signer_text(), Tally());
+  Tally& tally = signers_[place].second;
+  ++tally.frames;
+  ++tally.outcomes[outcome];
+  if (const std::optional<Microseconds> lead = lead_of(record)) {
+    const auto [least, most] = tally.leads.value_or(std::pair(*lead, *lead));
+    tally.leads = {std::min(least, *lead), std::max(most, *lead)};
+  }
+}
+
+std::vector<std::pair<std::string, uint64_t>> RunSummary::missing_issuers() const {
+  std::vector<std::pair<std::string, uint64_t>> issuers(missing_issuers_.begin(), missing_issuers_.end());
+  std::stable_sort(issuers.begin(), issuers.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  return issuers;
+}
+
+std::vector<std::pair<std::string_view, const RunSummary::Tally*>> RunSummary::signers_by_trouble() const {
+  std::vector<std::pair<std::string_view, const Tally*>> sorted;
+  for (const auto& [signer, tally] : signers_) sorted.emplace_back(signer, &tally);
+  std::sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) {
+    return std::tuple(b.second->refused(), b.second->frames, a.first) <
+           std::tuple(a.second->refused(), a.second->frames, b.first);
+  });
+  return sorted;
+}
+
+std::string RunSummary::clock_advice() const {
+  std::vector<Microseconds> ages = ages_;
+  std::sort(ages.begin(), ages.end());
+  const Microseconds age = ages[ages.size() / 2];
+  const bool lacks_leap_seconds = age > 4500ms && age < 5500ms;
+  const auto offset = std::chrono::round<std::chrono::milliseconds>(clock_offset_ - age);
+  return fmt::format(
+      "The senders of frames that are not fresh are {:.1f} s {} the clock{}. {}", std::abs(in_seconds(age)),
+      age > 0s ? "behind" : "ahead of", lacks_leap_seconds ? ", as if they left out the leap seconds" : "",
+      std::chrono::abs(offset) < 24h
+          ? fmt::format("Set the clocks right, or give --clock-offset-ms {} or --clock message.",
+                        offset.count())
+          : "For a recording, give --clock message.");
+}
+
+std::vector<std::string> RunSummary::advice() const {
+  const auto count = [&](Outcome outcome) { return total_.outcomes[index_of(outcome)]; };
+  std::vector<std::string> lines;
+
+  std::vector<std::pair<std::string, uint64_t>> issuers = missing_issuers();
+  issuers.resize(std::min(issuers.size(), issuers_shown));
+  lines.reserve(lines.size() + issuers.size());
+  for (const auto& [issuer, needing] : issuers) {
+    lines.push_back(fmt::format(
+        "Certificate {} is missing for {}. If you trust it, put it and those above it, or a trust "
+        "list that has them, in the trust directory.",
+        issuer, frames(needing)));
+  }
+  if (without_key_ > 0) {
+    lines.push_back("There is no key for " + frames(without_key_) +
+                    ". Give it with --key FILE:PSID, and for a hash chain keep its updates beside it.");
+  }
+  if (routers_without_path_ > 0) {
+    lines.push_back(
+        "A router has no path to an anchor in " + frames(routers_without_path_) +
+        ". If you trust it, put its X.509 certificate and those above it in the trust directory.");
+  }
+  if (before_certificate_ > 0) {
+    lines.push_back(
+        frames(before_certificate_) +
+        " came before the signer's certificate. Up to nine are normal for each new pseudonym; if there are "
+        "more, have the radio pass on every message.");
+  }
+  if (!ages_.empty()) lines.push_back(clock_advice());
+  if (unchecked_regions_ > 0) {
+    lines.push_back(
+        fmt::format("Nothing says whether {} came from the signer's region. Give --country NAME, or set "
+                    "site.country and site.position.",
+                    frames(unchecked_regions_)));
+  }
+  for (const Outcome outcome :
+       {Outcome::malformed, Outcome::unsupported, Outcome::bad_address, Outcome::bad_certificate,
+        Outcome::revoked, Outcome::outside_validity, Outcome::not_permitted, Outcome::outside_region,
+        Outcome::bad_signature, Outcome::overload}) {
+    if (count(outcome) == 0) continue;
+    const Example& first = first_of_[index_of(outcome)];
+    lines.push_back(fmt::format("The first {} is frame {}: {}. `v2xauth inspect` with --frame {} shows more.",
+                                name_of(outcome), first.frame, first.detail, first.frame));
+  }
+  return lines;
+}
+
+std::string RunSummary::text() const {
+  std::string text;
+  auto signers = signers_by_trouble();
+  if (!signers.empty())
+    text += fmt::format("{}{}:\n", frames_of_others_ > 0 ? "Over " : "", counted(signers.size(), "signer"));
+  for (const auto& [signer, tally] : std::span(signers).first(std::min(signers.size(), signers_shown))) {
+    text += fmt::format("  {} ", signer);
+    const char* separator = "";
+    for (size_t i = 0; i < outcome_count; ++i) {
+      if (tally->outcomes[i] > 0)
+        text += fmt::format("{} {} {}", std::exchange(separator, ","), tally->outcomes[i], outcome_names[i]);
+    }
+    text += '\n';
+  }
+  if (signers.size() > signers_shown)
+    text += fmt::format("  and {} more, which --summary lists\n", signers.size() - signers_shown);
+
+  const std::vector<std::string> lines = advice();
+  if (!lines.empty()) text += "What to do next:\n";
+  for (const std::string& line : lines) text += "  - " + line + '\n';
+  return text;
+}
+
+void RunSummary::add_to(nlohmann::ordered_json& json) const {
+  // A plain object, because one that keeps its order takes quadratic time to fill.
+  nlohmann::json signers = nlohmann::json::object();
+  for (const auto& [signer, tally] : signers_) {
+    nlohmann::json& outcomes = signers[signer];
+    for (size_t i = 0; i < outcome_count; ++i) {
+      if (tally.outcomes[i] > 0) outcomes[std::string(outcome_names[i])] = tally.outcomes[i];
+    }
+  }
+  json["missing_issuers"] = missing_issuers_;
+  json["advice"] = advice();
+  if (frames_of_others_ > 0) json["frames_of_unlisted_signers"] = frames_of_others_;
+  json["signers"] = signers;
+}
+
+}  // namespace v2xauth::cli

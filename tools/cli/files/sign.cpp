@@ -1,0 +1,103 @@
+#include <unistd.h>
+
+#include "app/devices.hpp"
+#include "base/error.hpp"
+#include "io/socket/daemon_client.hpp"
+#include "io/log.hpp"
+#include "tools/cli/common/commands.hpp"
+#include "tools/cli/files/detached.hpp"
+#include "tools/cli/common/flag_values.hpp"
+#include "tools/cli/files/message_reader.hpp"
+#include "tools/cli/common/output.hpp"
+
+namespace v2xauth::cli {
+namespace {
+
+/// All of a message but its payload.
+signing::Message pattern_for(const SignOptions& options) {
+  signing::Message message{.psid = psid_flag("--psid", options.psid), .has_headers = options.has_headers};
+  if (options.time) message.time = time_flag("--time", options.time);
+  if (!options.location.empty())
+    message.position =
+        positions_flag("--location", numbers_flag("--location", options.location, "LAT,LON", 2, 2))[0];
+  return message;
+}
+
+void print_packet(const SignOptions& options, ByteView packet) {
+  options.binary ? print(as_text(packet)) : print(to_hex(packet) + '\n');
+}
+
+void read_all(const SignOptions& options, const MessageReader& reader, bool is_structured) {
+  const MessageForm form = options.hex                      ? MessageForm::hex
+                           : options.lines || is_structured ? MessageForm::lines
+                                                            : MessageForm::whole;
+  for (const std::string& file : options.files) reader.read(file, form);
+}
+
+void sign_here(const SignOptions& options) {
+  signing::Message pattern = pattern_for(options);
+  const auto signer =
+      signing::open_signer({options.key, options.certificate, options.updates},
+                           {.device = app::signing_device(options.gpu), .warn = io::log::warning});
+  if (options.gpu != "none" && signer->scheme() != "rapid")
+    throw Error("--gpu is for Rapid keys, and for --detached");
+  signer->check_psid(pattern.psid);
+  std::vector<Bytes> payloads;
+  const auto sign_waiting = [&] {
+    const std::vector<Bytes> waiting = std::exchange(payloads, {});
+    // Those of a batch get their time together, so it must not take long.
+    const size_t batch = options.gpu == "none" ? 1 : 4096;
+    for (size_t first = 0; first < waiting.size(); first += batch) {
+      std::vector<signing::Message> messages(std::min(batch, waiting.size() - first), pattern);
+      for (size_t i = 0; i < messages.size(); ++i) messages[i].payload = waiting[first + i];
+      for (const Bytes& packet : signer->sign(messages)) print_packet(options, packet);
+    }
+  };
+  const auto take = [&](Bytes payload) {
+    signing::Message message = pattern;
+    message.payload = payload;
+    signer->check(message);
+    payloads.push_back(std::move(payload));
+  };
+  try {
+    read_all(options, {take, sign_waiting}, signer->schema() != nullptr);
+  } catch (const Error&) {
+    sign_waiting();
+    throw;
+  }
+  sign_waiting();
+}
+
+void sign_in_daemon(const SignOptions& options) {
+  const signing::Message pattern = pattern_for(options);
+  v1::Sign request;
+  request.set_psid(pattern.psid);
+  request.set_has_headers(pattern.has_headers);
+  if (pattern.position) {
+    request.set_latitude(pattern.position->latitude);
+    request.set_longitude(pattern.position->longitude);
+  }
+  io::DaemonClient daemon(options.socket, io::DaemonClient::start_up_patience);
+  const auto take = [&](const Bytes& payload) {
+    request.set_payload(std::string(as_text(payload)));
+    print_packet(options, daemon.sign(request));
+  };
+  read_all(options, {take, [] {}}, false);
+}
+
+}  // namespace
+
+int sign(const SignOptions& options) {
+  if (options.key.empty() == options.socket.empty())
+    throw Error("sign needs either --key FILE or --socket PATH");
+  if (options.binary && isatty(STDOUT_FILENO) != 0)
+    throw Error("--binary is not for a terminal; send it to a file");
+  if (options.detached) {
+    sign_detached(options);
+  } else {
+    options.socket.empty() ? sign_here(options) : sign_in_daemon(options);
+  }
+  return 0;
+}
+
+}  // namespace v2xauth::cli

@@ -1,0 +1,135 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/assembly.hpp"
+#include "app/trust_keeper.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "io/socket/protobuf_forms.hpp"
+#include "io/output/statistics_json.hpp"
+#include "io/output/statistics_text.hpp"
+#include "tools/cli/common/commands.hpp"
+#include "tools/cli/files/commented_capture.hpp"
+#include "tools/cli/files/detached.hpp"
+#include "tools/cli/files/file_run.hpp"
+#include "tools/cli/common/new_files.hpp"
+#include "tools/cli/common/output.hpp"
+#include "tools/cli/common/progress.hpp"
+#include "tools/cli/files/report_page.hpp"
+#include "tools/cli/common/stop_signal.hpp"
+
+namespace v2xauth::cli {
+namespace {
+
+/// Records on the same terminal would break up the line.
+bool shows_progress(const VerifyOptions& options) {
+  return options.progress || (isatty(STDERR_FILENO) != 0 && (options.summary || isatty(STDOUT_FILENO) == 0));
+}
+
+void refuse_to_overwrite(const std::string& flag, const std::string& output, const std::string& other,
+                         const std::string& role) {
+  std::error_code missing;
+  if (std::filesystem::equivalent(other == "-" ? "/dev/stdin" : other, output, missing))
+    throw Error(flag + " names the file that is being " + role + ": " + output);
+}
+
+/// Finds out before a long run that the page cannot be written, and leaves an old one until the end.
+FileDescriptor check_report_path(const VerifyOptions& options) {
+  refuse_to_overwrite("--report", options.report, options.file, "read");
+  if (!options.commented_capture.empty())
+    refuse_to_overwrite("--report", options.report, options.commented_capture, "written as a capture");
+  refuse_to_replace_key("--report", options.report);
+  FileDescriptor page(open(options.report.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
+  if (!page) throw_errno("cannot write " + options.report);
+  return page;
+}
+
+/// After a stop, the files are finished even if nobody reads the output any more.
+template <class Print>
+void show(const Print& print_it) {
+  try {
+    print_it();
+  } catch (const Error&) {
+    if (!StopSignal::is_raised()) throw;
+  }
+}
+
+void report(const VerifyOptions& options, const v1::Statistics& statistics, const RunSummary& summary) {
+  if (options.summary) {
+    auto json = nlohmann::ordered_json::parse(io::statistics_json(statistics));
+    summary.add_to(json);
+    print(json.dump() + '\n');
+    return;
+  }
+  const std::string text = io::outcome_tally(statistics.total()) + '\n' + summary.text();
+  if (options.format.json) {
+    std::fputs(text.c_str(), stderr);
+  } else {
+    print(text);
+  }
+}
+
+}  // namespace
+
+int verify(const VerifyOptions& options) {
+  if (options.signature) return verify_detached(options);
+  const app::Config config = app::load_config(options.config);
+  RecordPrinter printer(options.format);
+  std::optional<app::TrustKeeper> trust;
+  std::unique_ptr<pipeline::Pipeline> pipeline;
+  std::optional<CommentedCapture> capture;
+  const auto catch_up = [&] {
+    if (pipeline) pipeline->drain();
+    show([&] { printer.flush(); });
+    if (capture) capture->flush();
+  };
+  const auto file = io::open_frame_file(options.file, {catch_up, StopSignal::is_raised});
+  const JudgingClock clock = choose_clock(config, *file);
+  pipeline = app::assemble_pipeline(config, trust.emplace(config, false), clock, app::Mode::file);
+
+  if (!options.commented_capture.empty()) {
+    refuse_to_overwrite("--write", options.commented_capture, options.file, "read");
+    refuse_to_replace_key("--write", options.commented_capture);
+    capture.emplace(options.commented_capture);
+  }
+  std::optional<ReportCharts> charts;
+  FileDescriptor page;  // It stays open, or the reader of a named pipe would see its end.
+  if (!options.report.empty()) {
+    page = check_report_path(options);
+    charts.emplace();
+  }
+  RunSummary summary(pipeline->clock_offset_of(file->name()));
+  RecordCallback sink([&](const schemes::Record& record) {
+    summary.add(record);
+    if (!options.summary) show([&] { printer.add(record); });
+    if (capture) capture->write(record);
+    if (charts) charts->add(record);
+  });
+  pipeline->add_sink(sink);
+
+  // What came through a pipe cannot be read again, and Ctrl-C is the usual way to end one.
+  std::optional<StopSignal> stop;
+  if (!file->input().fraction_read()) stop.emplace(true);
+  std::optional<Progress> progress;
+  if (shows_progress(options)) progress.emplace(*file);
+  const std::optional<std::string> broken_off = feed(*file, *pipeline, [&](const pipeline::Frame& frame) {
+    if (progress) progress->count_frame();
+    if (capture) capture->hold(frame);
+    return true;
+  });
+  catch_up();
+  progress.reset();
+
+  const pipeline::Statistics statistics = pipeline->statistics();
+  show([&] { report(options, io::to_protobuf(statistics), summary); });
+  if (charts)
+    write_file(options.report,
+               as_bytes(report_page({file->name(), statistics, summary, *charts, broken_off})));
+  if (broken_off) throw Error(*broken_off);
+  const pipeline::Counters& total = statistics.total;
+  return total[Outcome::verified] + total[Outcome::ignored] == total.received ? 0 : 1;
+}
+
+}  // namespace v2xauth::cli

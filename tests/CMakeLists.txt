@@ -41,11 +41,10 @@ catch_discover_tests(v2xauth-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:"
 
 # The distribution's Python is the one that sees the distribution's packages.
 find_program(V2XAUTH_PYTHON python3 HINTS /usr/bin REQUIRED)
-file(GLOB end_to_end_tests CONFIGURE_DEPENDS end_to_end/test_*.py)
-list(TRANSFORM end_to_end_tests REPLACE ".*/test_(.*)\\.py" "\\1")
-foreach(name IN LISTS end_to_end_tests)
-  add_test(NAME end_to_end/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider
-                                           ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_${name}.py)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS end_to_end/*/test_*.py)
+foreach(file IN LISTS end_to_end_tests)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${file})
+  add_test(NAME end_to_end/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider ${file})
   set_tests_properties(
     end_to_end/${name} PROPERTIES ENVIRONMENT "${end_to_end_environment}" TIMEOUT 900
                                   SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")

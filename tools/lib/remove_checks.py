@@ -80,7 +80,7 @@ def trace(only: str) -> None:
     cases = run(PROGRAMS / "bin/v2xauth-tests", "--list-test-names-only", check=False).stdout.splitlines()
     files = [
         str(file.relative_to(SOURCE))
-        for file in SOURCE.glob("tests/end_to_end/test_*.py")
+        for file in SOURCE.glob("tests/end_to_end/*/test_*.py")
         if not UNRELATED.fullmatch(file.stem)
     ]
 

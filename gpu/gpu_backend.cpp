@@ -118,7 +118,7 @@ class GpuBackend final : public crypto::Backend {
     directory_.release(jobs, slots_, verdicts);
   }
 
-  crypto::Chore maintain() override {
+  crypto::Maintenance maintain() override {
     std::vector<TableDirectory::Assignment> assignments;
     std::vector<KeyTable> tables;
     while (tables.size() < tables_per_launch_) {
@@ -127,10 +127,10 @@ class GpuBackend final : public crypto::Backend {
       assignments.push_back(*assignment);
       tables.push_back({assignment->key, table_of(assignment->slot)});
     }
-    if (tables.empty()) return crypto::Chore::none;
+    if (tables.empty()) return crypto::Maintenance::none;
     build(tables);
     for (const TableDirectory::Assignment& assignment : assignments) directory_.publish(assignment);
-    return crypto::Chore::pressing;
+    return crypto::Maintenance::pressing;
   }
 
  private:

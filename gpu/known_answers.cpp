@@ -152,7 +152,7 @@ void check_known_answers(crypto::Backend& backend) {
       throw Error("the device failed its self-test with " + keys + ": it calls " + answer.name + " " +
                   std::string(name_of(verdicts[i])) + " on " + std::string(name_of(answer.job.key.curve)));
     }
-    while (backend.maintain() != crypto::Chore::none) {
+    while (backend.maintain() != crypto::Maintenance::none) {
     }
   }
 }

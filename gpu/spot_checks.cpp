@@ -63,7 +63,7 @@ class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
   bool handles(Curve curve) const override {
     return device_->handles(curve) && !good_jobs_.at(index_of(curve)).empty();
   }
-  crypto::Chore maintain() override { return device_->maintain(); }
+  crypto::Maintenance maintain() override { return device_->maintain(); }
 
   crypto::KeyedVerifier* keyed() override { return device_->keyed() != nullptr ? this : nullptr; }
   bool takes_secrets() const override { return device_->keyed()->takes_secrets(); }
@@ -80,8 +80,8 @@ class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
     const size_t good_place = mixture.mix_in(any_of(good), random_());
     // A job without a table costs the device a further, slow kernel, unless the batch has one anyway.
     EcdsaJob first_seen = any_of(good);
-    first_seen.is_vouched_for =
-        ++batches_ % batches_per_first_seen != 0 && std::ranges::all_of(jobs, &EcdsaJob::is_vouched_for);
+    first_seen.has_trusted_key =
+        ++batches_ % batches_per_first_seen != 0 && std::ranges::all_of(jobs, &EcdsaJob::has_trusted_key);
     const size_t first_seen_place = mixture.mix_in(first_seen, random_());
 
     device_->verify(mixture.jobs, mixture.answers);

@@ -4,8 +4,8 @@
 
 #include "app/backends.hpp"
 #include "io/log.hpp"
-#include "schemes/keyed/scheme.hpp"
 #include "schemes/dot2/scheme.hpp"
+#include "schemes/keyed/scheme.hpp"
 #include "schemes/send/scheme.hpp"
 
 namespace v2xauth::app {
@@ -20,7 +20,7 @@ size_t read_ahead(const pipeline::Backends& backends) {
 
 }  // namespace
 
-schemes::Policy policy_of(const Config& config, JudgingClock clock) {
+scheme::Policy policy_of(const Config& config, JudgingClock clock) {
   return {config.freshness, config.opt_ins, config.site, clock, config.send, config.content};
 }
 
@@ -47,11 +47,11 @@ pipeline::PipelineSettings pipeline_settings(const Config& config, JudgingClock 
 
 std::unique_ptr<pipeline::Pipeline> assemble_pipeline(const Config& config, TrustKeeper& trust,
                                                       JudgingClock clock, Mode mode) {
-  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-  const schemes::Policy policy = policy_of(config, clock);
-  schemes.push_back(schemes::make_send_scheme(trust.routers(), policy));
-  schemes.push_back(schemes::make_compact_scheme(trust.keys(), policy));
-  schemes.push_back(schemes::make_dot2_scheme(trust.store(), policy, &trust.keys()));
+  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
+  const scheme::Policy policy = policy_of(config, clock);
+  schemes.push_back(send::make_send_scheme(trust.routers(), policy));
+  schemes.push_back(keyed::make_compact_scheme(trust.keys(), policy));
+  schemes.push_back(dot2::make_dot2_scheme(trust.store(), policy, &trust.keys()));
 
   pipeline::Backends backends = open_backends(config, mode == Mode::live, trust.keys());
   pipeline::PipelineSettings settings = pipeline_settings(config, clock, mode);

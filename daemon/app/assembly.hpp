@@ -13,7 +13,7 @@ enum class Mode : uint8_t {
   file,
 };
 
-schemes::Policy policy_of(const Config& config, JudgingClock clock);
+scheme::Policy policy_of(const Config& config, JudgingClock clock);
 pipeline::PipelineSettings pipeline_settings(const Config& config, JudgingClock clock, Mode mode);
 
 /// The keeper must outlast the pipeline.

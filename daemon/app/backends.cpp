@@ -28,7 +28,7 @@ pipeline::Backends open_device_backends(const Config& config, const std::optiona
   return backends;
 }
 
-pipeline::Backends open_backends(const Config& config, bool has_deadlines, const trust::KeyRing& keys) {
+pipeline::Backends open_backends(const Config& config, bool has_deadlines, const keyed::KeyRing& keys) {
   std::optional<gpu::KeyedOptions> keyed;
   // Secrets go to a device only if the operator has named it.
   if (!keys.empty() ||

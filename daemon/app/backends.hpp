@@ -11,6 +11,6 @@ pipeline::Backends open_device_backends(const Config& config, const std::optiona
 
 /// Those, and the CPU's. The CPU's are there beside a named device too, for what it has no kernels for and in
 /// case it fails.
-pipeline::Backends open_backends(const Config& config, bool has_deadlines, const trust::KeyRing& keys);
+pipeline::Backends open_backends(const Config& config, bool has_deadlines, const keyed::KeyRing& keys);
 
 }  // namespace v2xauth::app

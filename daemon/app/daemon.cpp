@@ -7,12 +7,12 @@
 
 #include "app/monitor.hpp"
 #include "app/reload/reloader.hpp"
-#include "io/output/metrics_server.hpp"
 #include "io/netlink/neighbour_installer.hpp"
+#include "io/output/metrics_server.hpp"
 #include "io/output/refusal_log.hpp"
 #include "io/output/service_manager.hpp"
-#include "io/socket/socket_server.hpp"
 #include "io/output/statistics_text.hpp"
+#include "io/socket/socket_server.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -38,9 +38,9 @@ FileDescriptor catch_signals() {
 }
 
 /// Runs a task at a fixed pace, and makes up for no turn that it has missed.
-class Chore {
+class PeriodicTask {
  public:
-  Chore(Microseconds period, std::function<void()> task)
+  PeriodicTask(Microseconds period, std::function<void()> task)
       : period_(period), due_(steady_now() + period), task_(std::move(task)) {}
 
   /// Returns when it is next due.
@@ -85,11 +85,11 @@ class Daemon {
         stopping = stopping || signal.ssi_signo != SIGHUP;
       }
     });
-    std::vector<Chore> chores = make_chores();
+    std::vector<PeriodicTask> tasks = make_tasks();
     while (!stopping) {
       const SteadyTime now = steady_now();
       SteadyTime until = std::min(reloader_.review(now), pipeline_.next_review().value_or(SteadyTime::max()));
-      for (Chore& chore : chores) until = std::min(until, chore.review(now));
+      for (PeriodicTask& task : tasks) until = std::min(until, task.review(now));
       loop_.run_once(until);
       pipeline_.settle();
       engine_.state().save_changes();
@@ -122,18 +122,18 @@ class Daemon {
     }
   }
 
-  std::vector<Chore> make_chores() {
-    std::vector<Chore> chores;
-    chores.emplace_back(1s, [this] { monitor_.mark(steady_now()); });
-    chores.emplace_back(1s, [this] { engine_.state().review(); });
-    chores.emplace_back(5s, [this] { service_manager::say_status(io::status_line(monitor_.last_minute())); });
+  std::vector<PeriodicTask> make_tasks() {
+    std::vector<PeriodicTask> tasks;
+    tasks.emplace_back(1s, [this] { monitor_.mark(steady_now()); });
+    tasks.emplace_back(1s, [this] { engine_.state().review(); });
+    tasks.emplace_back(5s, [this] { service_manager::say_status(io::status_line(monitor_.last_minute())); });
     // Only this loop sends it, so it stops when either the loop or a worker is stuck.
     if (const std::optional<Microseconds> patience = service_manager::watchdog_time()) {
-      chores.emplace_back(*patience / 4, [this] {
+      tasks.emplace_back(*patience / 4, [this] {
         if (pipeline_.workers_respond()) service_manager::say_alive();
       });
     }
-    return chores;
+    return tasks;
   }
 
   v1::Statistics statistics() {
@@ -173,7 +173,7 @@ void run_daemon(const ConfigFlags& flags) {
   log::set_level(log_level(setup.config));
   for (const std::string& warning : setup.warnings) log::warning(warning);
   // A vehicle's certificate can have a region though no authority's has.
-  if (!setup.trust.has_regions && setup.config.site == trust::Site()) log::info(unknown_site);
+  if (!setup.trust.has_regions && setup.config.site == dot2::Site()) log::info(unknown_site);
   Daemon daemon(flags, std::move(setup));
   daemon.serve_until_stopped(signals.get());
   daemon.drain();

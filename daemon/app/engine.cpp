@@ -41,7 +41,7 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
   inputs_.apply(inputs_.prepare(config_.interfaces, config_.udp));
 }
 
-Engine::Change Engine::prepare(const ConfigFlags& flags, const trust::TrustSettings& in_force) const {
+Engine::Change Engine::prepare(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const {
   const Running running{config_, in_force, lasting_signers_};
   Change change{.setup = read_setup(flags, &running)};
   const Config& next = change.setup.config;
@@ -53,7 +53,7 @@ Engine::Change Engine::prepare(const ConfigFlags& flags, const trust::TrustSetti
 }
 
 Engine::PartialChange Engine::prepare_partly(const ConfigFlags& flags,
-                                             const trust::TrustSettings& in_force) const {
+                                             const verifier::TrustSettings& in_force) const {
   // prepare() has met the same mistakes, and reported them.
   PartialChange change;
   try {

@@ -2,8 +2,8 @@
 
 #include "app/reload/setup.hpp"
 #include "app/state/state_keeper.hpp"
-#include "io/output/forwarder.hpp"
 #include "io/input/inputs.hpp"
+#include "io/output/forwarder.hpp"
 
 namespace v2xauth::app {
 
@@ -21,9 +21,9 @@ class Engine {
   /// away.
   struct PartialChange {
     /// Absent if the trust directory cannot be read.
-    std::optional<trust::LoadedTrust> trust;
+    std::optional<verifier::LoadedTrust> trust;
     /// The keys that may stay. Absent if the configuration cannot be read.
-    std::optional<std::vector<trust::KeySetting>> keys;
+    std::optional<std::vector<keyed::KeySetting>> keys;
   };
 
   /// Throws Error.
@@ -31,8 +31,8 @@ class Engine {
 
   // These two read files, and the first throws Error. Another thread may call them, though not during
   // apply(). `in_force` is from TrustKeeper::settings_for_reload().
-  Change prepare(const ConfigFlags& flags, const trust::TrustSettings& in_force) const;
-  PartialChange prepare_partly(const ConfigFlags& flags, const trust::TrustSettings& in_force) const;
+  Change prepare(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const;
+  PartialChange prepare_partly(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const;
 
   // Each first settles what is in flight, so a frame is judged wholly by the old or wholly by the new.
   void apply(Change change);

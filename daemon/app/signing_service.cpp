@@ -13,9 +13,9 @@
 namespace v2xauth::app {
 namespace {
 
-std::optional<wire::Position> position_in(const v1::Sign& request) {
+std::optional<link::Position> position_in(const v1::Sign& request) {
   if (!request.has_latitude() && !request.has_longitude()) return std::nullopt;
-  const wire::Position position{request.latitude(), request.longitude()};
+  const link::Position position{request.latitude(), request.longitude()};
   if (request.has_latitude() && request.has_longitude() && position.is_on_earth()) return position;
   throw Error(
       "a position is a latitude within 90 degrees and a longitude within 180, in tenths of a microdegree");
@@ -24,11 +24,11 @@ std::optional<wire::Position> position_in(const v1::Sign& request) {
 }  // namespace
 
 void add_signer(Signers& signers, const SignerSetting& setting, const SigningSettings& sign,
-                trust::KeyRing& ring, const Signers& earlier) {
-  const signing::SignerFiles& files = setting.files;
+                keyed::KeyRing& ring, const Signers& earlier) {
+  const scheme::SignerFiles& files = setting.files;
   const std::string stamp =
       fmt::format("{} {} {}", file_stamp(files.key), files.certificate.string(), files.updates.string());
-  const std::shared_ptr<signing::Signer> signer =
+  const std::shared_ptr<scheme::Signer> signer =
       earlier.rapid.contains(stamp)
           ? earlier.rapid.at(stamp)
           : open_signer(files, {.device = signing_device(sign.gpu), .warn = io::log::warning, .ring = &ring});

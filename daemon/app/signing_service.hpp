@@ -11,15 +11,15 @@
 namespace v2xauth::app {
 
 struct Signers {
-  std::map<uint64_t, std::shared_ptr<signing::Signer>> by_psid;
+  std::map<uint64_t, std::shared_ptr<scheme::Signer>> by_psid;
   /// By the stamp of its file. A reload keeps such a signer, whose table and tokens are slow to make.
-  std::map<std::string, std::shared_ptr<signing::Signer>> rapid;
+  std::map<std::string, std::shared_ptr<scheme::Signer>> rapid;
 };
 
 /// Throws an Error that names the file which cannot sign for its PSIDs. A group that the ring has too follows
 /// the updates that it takes.
 void add_signer(Signers& signers, const SignerSetting& setting, const SigningSettings& sign,
-                trust::KeyRing& ring, const Signers& earlier);
+                keyed::KeyRing& ring, const Signers& earlier);
 
 /// Signs for the clients of a socket. It has a thread of its own, so that verifying never waits for a token.
 class SigningService {

@@ -11,7 +11,7 @@ class KeyedVerifier;
 
 /// What a piece of maintenance found to do. One that pays back only slowly, as a larger table does, could
 /// wait.
-enum class Chore : uint8_t { none, pressing, could_wait };
+enum class Maintenance : uint8_t { none, pressing, could_wait };
 
 /// Something that does jobs. It knows nothing of packets, and is used by one thread at a time.
 class Backend {
@@ -43,7 +43,7 @@ class Backend {
 
   /// Does one short piece of work that makes later batches faster, so that no batch has to wait for its
   /// own tables. Throws as verify() does.
-  virtual Chore maintain() { return Chore::none; }
+  virtual Maintenance maintain() { return Maintenance::none; }
 };
 
 }  // namespace v2xauth::crypto

@@ -1,9 +1,9 @@
 #include "crypto/cpu_backend.hpp"
 
 #include "base/memory/page_buffer.hpp"
+#include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/curve_facts.hpp"
 #include "crypto/ec/engine.hpp"
-#include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/table_directory.hpp"
 
 namespace v2xauth::crypto {
@@ -120,9 +120,9 @@ class CpuBackend final : public Backend {
   }
 
   /// Where messages have deadlines, a table is built in steps of about 0.1 ms, and they get in between.
-  Chore maintain() override {
+  Maintenance maintain() override {
     if (!building_) building_ = tables_->directory().next_to_build();
-    if (!building_) return Chore::none;
+    if (!building_) return Maintenance::none;
     const bool grows = building_->replaced.size != Size::none;
     const Curve curve = building_->key.curve;
     const ec::Table table = tables_->signer(building_->slot, curve);
@@ -139,7 +139,7 @@ class CpuBackend final : public Backend {
       tables_->directory().publish(*building_);
       building_.reset();
     }
-    return grows ? Chore::could_wait : Chore::pressing;
+    return grows ? Maintenance::could_wait : Maintenance::pressing;
   }
 
  private:

@@ -81,7 +81,7 @@ struct EcdsaJob {
   CurveNumber r{};
   CurveNumber s{};
   /// False if anyone could have made up the key. The job then neither uses nor earns a table.
-  bool is_vouched_for = true;
+  bool has_trusted_key = true;
 };
 
 /// Zero is "unchecked", so that memory which nobody wrote never reads as a good signature. A key that is

@@ -27,7 +27,7 @@ TableDirectory::TableDirectory(size_t block_count, bool has_small_tables)
 void TableDirectory::acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slots) {
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < jobs.size(); ++i) {
-    const auto found = jobs[i].is_vouched_for ? slot_of_.find(jobs[i].key) : slot_of_.end();
+    const auto found = jobs[i].has_trusted_key ? slot_of_.find(jobs[i].key) : slot_of_.end();
     slots[i] = found != slot_of_.end() ? found->second : Slot();
     if (slots[i].size != Size::none) ++cells_[slots[i].cell].holders;
   }
@@ -40,7 +40,7 @@ void TableDirectory::release(std::span<const EcdsaJob> jobs, std::span<const Slo
   for (size_t i = 0; i < jobs.size(); ++i) {
     Cell* cell = slots[i].size != Size::none ? &cells_[slots[i].cell] : nullptr;
     if (cell != nullptr) --cell->holders;
-    if (verdicts[i] != Verdict::valid || !jobs[i].is_vouched_for) continue;
+    if (verdicts[i] != Verdict::valid || !jobs[i].has_trusted_key) continue;
     ++now_;
     if (cell == nullptr) {
       credit(jobs[i].key, candidates_.find_or_insert(jobs[i].key, {.since = now_}), first_requests_);

@@ -96,7 +96,7 @@ void SocketAddress::write_to(std::string& text) const {
 }
 
 UdpInput udp_input(const std::string& text) {
-  using wire::Framing;
+  using link::Framing;
   static const std::map<std::string, Framing> formats = {{"auto", Framing::datagram},
                                                          {"1609.2", Framing::bare},
                                                          {"wsmp", Framing::wsmp},

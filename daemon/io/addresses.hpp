@@ -32,7 +32,7 @@ struct UdpInput {
   SocketAddress address;
   /// Where a multicast group is joined; empty for the one that the routing table gives.
   std::string interface;
-  wire::Framing framing = wire::Framing::datagram;
+  link::Framing framing = link::Framing::datagram;
 };
 
 /// From ADDRESS:PORT, then optionally @INTERFACE for a multicast group, then optionally /FORMAT. Throws an

@@ -3,7 +3,7 @@
 #include "base/reader.hpp"
 
 /// The header of the Commsignia Capture Protocol, laid out as Commsignia's own Wireshark dissector reads it.
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 /// The first byte is a version and a type, and the second is the top of a Unix time. In GeoNetworking, which
 /// can share the first, the second is zero.
@@ -22,4 +22,4 @@ inline void read_commsignia(Reader& in) {
   in.skip(record == dsrc_received ? 25 : 5);  // Channels, position and signal strength.
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -1,17 +1,17 @@
 #include "link/envelope.hpp"
 
 #include "link/commsignia.hpp"
-#include "schemes/keyed/envelope.hpp"
 #include "link/ethernet.hpp"
 #include "link/exported_pdu.hpp"
 #include "link/geonetworking.hpp"
 #include "link/ieee802_11.hpp"
 #include "link/ip.hpp"
 #include "link/linux_cooked.hpp"
-#include "schemes/send/ndp.hpp"
 #include "link/wsmp.hpp"
+#include "schemes/keyed/envelope.hpp"
+#include "schemes/send/ndp.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 namespace {
 
 Envelope read_geonetworking_envelope(Reader& in) {
@@ -43,15 +43,16 @@ std::optional<Envelope> signed_data_in_udp(uint16_t ethertype, ByteView packet) 
   const Envelope envelope = read_envelope(in, Framing::datagram, false);
   Reader content(envelope.content);
   const bool is_signed_data = content.u16() == 0x0381 && content.u8() <= 1 && content.u8() == 0x40;
-  return in.ok() && (is_signed_data || is_whole_compact_packet(envelope.content)) ? std::optional(envelope)
-                                                                                  : std::nullopt;
+  return in.ok() && (is_signed_data || keyed::is_whole_compact_packet(envelope.content))
+             ? std::optional(envelope)
+             : std::nullopt;
 }
 
 Envelope read_network_layer(Reader& in, uint16_t first_ethertype, bool may_hold_udp) {
   const uint16_t ethertype = read_vlan_tags(in, first_ethertype);
   if (ethertype == ethertype_geonetworking) return read_geonetworking_envelope(in);
   if (ethertype == ethertype_wsmp) return read_wsmp_envelope(in);
-  if (ethertype == ethertype_ipv6 && is_neighbor_discovery(in.rest()))
+  if (ethertype == ethertype_ipv6 && send::is_neighbor_discovery(in.rest()))
     return {.carrier = Carrier::neighbor_discovery,
             .has_vlan_tag = ethertype != first_ethertype,
             .content = in.rest()};
@@ -92,4 +93,4 @@ std::optional<Refusal> unwrap(Framing framing, ByteView frame, Envelope& envelop
   return in.refusal();
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -3,7 +3,7 @@
 #include "base/reader.hpp"
 #include "link/framing.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 enum class Carrier : uint8_t { none, geonetworking, wsmp, neighbor_discovery };
 
@@ -24,4 +24,4 @@ struct Envelope {
 /// `unsigned`, the envelope is filled all the same, and its content may be empty.
 std::optional<Refusal> unwrap(Framing framing, ByteView frame, Envelope& envelope);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -2,7 +2,7 @@
 
 #include "base/limits.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 uint16_t read_ethernet(Reader& in) {
   in.entering("Ethernet");
@@ -19,4 +19,4 @@ uint16_t read_vlan_tags(Reader& in, uint16_t ethertype) {
   return ethertype;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

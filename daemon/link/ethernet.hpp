@@ -2,7 +2,7 @@
 
 #include "base/reader.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 constexpr uint16_t ethertype_geonetworking = 0x8947;
 constexpr uint16_t ethertype_wsmp = 0x88dc;
@@ -16,4 +16,4 @@ constexpr size_t ethernet_header_bytes = 14;
 uint16_t read_ethernet(Reader& in);
 uint16_t read_vlan_tags(Reader& in, uint16_t ethertype);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

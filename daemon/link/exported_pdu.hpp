@@ -3,7 +3,7 @@
 #include "base/reader.hpp"
 
 /// Wireshark's link type for a packet without its lower layers: tags, of which one names a dissector.
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 constexpr uint16_t exported_pdu_link_type = 252;
 constexpr uint16_t dissector_name_tag = 12;
@@ -21,4 +21,4 @@ inline void read_exported_pdu(Reader& in) {
   if (!is_dot2) in.refuse(Outcome::ignored, "not IEEE 1609.2");
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -2,7 +2,7 @@
 
 #include "base/bytes.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 /// What a source's frames start with.
 enum class Framing : uint8_t {
@@ -33,4 +33,4 @@ Framing framing_of_datagram(ByteView datagram);
 /// Some units put the byte 1 in front of WSMP in a datagram. No WSMP version has that number.
 constexpr uint8_t wsmp_datagram_prefix = 1;
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

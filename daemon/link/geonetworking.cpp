@@ -1,6 +1,6 @@
 #include "link/geonetworking.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 namespace {
 
 constexpr uint8_t beacon = 0x10;
@@ -69,4 +69,4 @@ bool is_geonetworking_payload(ByteView bytes) {
   return read_geonetworking_payload(in).btp_port && in.ok() && in.rest().empty();
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -3,7 +3,7 @@
 #include "link/position.hpp"
 
 /// GeoNetworking (ETSI EN 302 636-4-1) and the Basic Transport Protocol (EN 302 636-5-1).
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 /// Reads the basic header, the only one outside the signature. Returns whether the packet is secured.
 bool read_geonetworking_basic_header(Reader& in);
@@ -21,4 +21,4 @@ GeoNetworkingPayload read_geonetworking_payload(Reader& in);
 /// Whether the bytes are those headers with BTP, and exactly the payload that they announce.
 bool is_geonetworking_payload(ByteView bytes);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

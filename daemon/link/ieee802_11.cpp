@@ -1,6 +1,6 @@
 #include "link/ieee802_11.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 namespace {
 
 /// Returns whether the driver pads the 802.11 header to a multiple of four bytes.
@@ -56,4 +56,4 @@ uint16_t read_802_11(Reader& in) { return read_data_frame(in, false); }
 
 uint16_t read_radiotap_and_802_11(Reader& in) { return read_data_frame(in, read_radiotap(in)); }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

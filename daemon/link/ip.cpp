@@ -5,7 +5,7 @@
 
 #include "link/ethernet.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 namespace {
 
 constexpr uint8_t udp_protocol = 17;
@@ -107,4 +107,4 @@ ByteView udp_payload(uint16_t ethertype, ByteView packet) {
   return in.rest().first(std::min(length - udp_header_bytes, in.rest().size()));
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

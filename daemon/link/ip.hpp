@@ -3,7 +3,7 @@
 #include "base/ipv6.hpp"
 #include "base/reader.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 constexpr size_t ipv6_header_bytes = 40;
 constexpr uint8_t icmpv6_protocol = 58;
@@ -52,4 +52,4 @@ void finish_icmpv6_packet(std::span<uint8_t> packet);
 /// there. Empty for anything else.
 ByteView udp_payload(uint16_t ethertype, ByteView packet);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

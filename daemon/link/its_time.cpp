@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 namespace {
 
 using namespace std::chrono_literals;
@@ -35,4 +35,4 @@ ItsTime to_its_time(WallTime time) {
   return static_cast<ItsTime>((std::max(time, its_epoch) - its_epoch + leaps * 1s).count());
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -3,7 +3,7 @@
 #include "base/reader.hpp"
 #include "base/time.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 /// Time64: microseconds since 2004-01-01 00:00:00 UTC, leap seconds included.
 using ItsTime = uint64_t;
@@ -16,4 +16,4 @@ WallTime to_wall_time(ItsTime time);
 /// A time before 2004 gives 0.
 ItsTime to_its_time(WallTime time);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

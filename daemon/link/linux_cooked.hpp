@@ -4,7 +4,7 @@
 
 /// The headers that libpcap puts in place of a link's own, as in a capture on "any". Each function returns
 /// the EtherType of what follows.
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 inline uint16_t read_linux_cooked(Reader& in) {
   in.entering("Linux cooked capture");
@@ -19,4 +19,4 @@ inline uint16_t read_linux_cooked_v2(Reader& in) {
   return ethertype;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

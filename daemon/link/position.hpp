@@ -4,7 +4,7 @@
 
 #include "base/reader.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 /// On WGS 84, in tenths of a microdegree.
 struct Position {
@@ -39,4 +39,4 @@ inline std::optional<Position> read_position(Reader& in) {
   return position.is_on_earth() ? std::optional(position) : std::nullopt;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

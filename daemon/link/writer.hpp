@@ -6,7 +6,7 @@
 #include "link/its_time.hpp"
 #include "link/position.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 /// Big-endian fields, and the length forms of COER.
 class Writer {
@@ -53,4 +53,4 @@ inline Writer& write_position(Writer& out, Position position) {
   return out.u32(static_cast<uint32_t>(position.latitude)).u32(static_cast<uint32_t>(position.longitude));
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

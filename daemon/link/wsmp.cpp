@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 namespace {
 
 /// One byte below 128, else two that start with the bits 10.
@@ -51,4 +51,4 @@ WaveShortMessage read_wsmp(Reader& in) {
   return message;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

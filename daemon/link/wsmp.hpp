@@ -2,7 +2,7 @@
 
 #include "base/reader.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 /// A WAVE short message (IEEE 1609.3, WSMP version 3). Nothing in its header is signed.
 struct WaveShortMessage {
@@ -12,4 +12,4 @@ struct WaveShortMessage {
 
 WaveShortMessage read_wsmp(Reader& in);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -6,9 +6,9 @@ namespace {
 using Admission = DuplicateMemory::Admission;
 using crypto::Verdict;
 
-Refusal duplicate(const schemes::Packet& packet) {
+Refusal duplicate(const scheme::Packet& packet) {
   return {Outcome::duplicate,
-          packet.waived ? "this message was delivered before" : "this message was verified before"};
+          packet.label ? "this message was delivered before" : "this message was verified before"};
 }
 
 const char* reason_for(Admission admission) {
@@ -54,81 +54,83 @@ void LastChecks::allow_for(Microseconds clock_offset) {
   most_offset_ = std::max(most_offset_, clock_offset);
 }
 
-LastChecks::Memory LastChecks::memory_for(const schemes::Packet& packet) {
-  if (packet.waived) return packet.waived->outcome == Outcome::not_signed ? not_signed : unknown_issuer;
+LastChecks::Memory LastChecks::memory_for(const scheme::Packet& packet) {
+  if (packet.label) return packet.label->outcome == Outcome::not_signed ? not_signed : unknown_issuer;
   if (packet.is_self_certified) return self_certified;
   if (packet.revokes) return revocation_lists;
-  if (packet.sighting.outlives_its_service) return self_timed;
-  const bool is_brief = packet.sighting.lifetime <= std::chrono::minutes(1);
+  if (packet.replay_entry.outlives_its_service) return self_timed;
+  const bool is_brief = packet.replay_entry.lifetime <= std::chrono::minutes(1);
   if (packet.has_shared_key) return is_brief ? shared_key_brief : shared_key_lasting;
   return is_brief ? brief : lasting;
 }
 
-bool LastChecks::is_repeat(const schemes::Packet& packet) const {
+bool LastChecks::is_repeat(const scheme::Packet& packet) const {
   const Memory memory = memory_for(packet);
-  if (memories_[memory].contains(packet.sighting)) return true;
+  if (memories_[memory].contains(packet.replay_entry)) return true;
   if (memory != not_signed) return false;
   // Its times come from the window that it arrived in, and a copy may have come in the one before.
-  schemes::Sighting earlier = packet.sighting;
+  scheme::ReplayEntry earlier = packet.replay_entry;
   earlier.fresh_until -= earlier.lifetime;
   return memories_[memory].contains(earlier);
 }
 
 /// Null unless an earlier run may have delivered the message without leaving a trace that can be found.
-const char* LastChecks::doubt_from_past_runs(const schemes::Packet& packet, SteadyTime arrival) const {
-  const schemes::Sighting& sighting = packet.sighting;
+const char* LastChecks::doubt_from_past_runs(const scheme::Packet& packet, SteadyTime arrival) const {
+  const scheme::ReplayEntry& replay_entry = packet.replay_entry;
   for (const auto& [first, last] : past_.dropped) {
-    if (first <= sighting.fresh_until && sighting.fresh_until <= last)
+    if (first <= replay_entry.fresh_until && replay_entry.fresh_until <= last)
       return reason_for(Admission::forgotten_time);
   }
-  if (packet.waived) return nullptr;
-  if (past_.refiled_until && !sighting.outlives_its_service && sighting.generated <= *past_.refiled_until)
+  if (packet.label) return nullptr;
+  if (past_.refiled_until && !replay_entry.outlives_its_service &&
+      replay_entry.generated <= *past_.refiled_until)
     return "it may have been verified before the restart, under other freshness windows";
-  if (!past_.lost_before || sighting.is_standing) return nullptr;
-  const WallTime lost_at = sighting.present - packet.clock_offset + most_offset_ -
+  if (!past_.lost_before || replay_entry.is_standing) return nullptr;
+  const WallTime lost_at = replay_entry.present - packet.clock_offset + most_offset_ -
                            std::chrono::floor<Microseconds>(arrival - *past_.lost_before);
-  if (sighting.fresh_from > lost_at) return nullptr;
+  if (replay_entry.fresh_from > lost_at) return nullptr;
   return "it may have been verified before the restart, and the memory of that is lost";
 }
 
-Admission LastChecks::remember(Memory memory, const schemes::Sighting& sighting) {
+Admission LastChecks::remember(Memory memory, const scheme::ReplayEntry& replay_entry) {
   DuplicateMemory& chosen = memories_[memory];
-  const auto attempt = [&] { return chosen.remember(sighting, most_offset_ - least_offset_); };
+  const auto attempt = [&] { return chosen.remember(replay_entry, most_offset_ - least_offset_); };
   Admission admission = attempt();
   if (admission == Admission::full) {
     const std::vector<uint64_t> revoked = revoked_signers_();
     for (const Memory certified : {brief, lasting, self_timed, revocation_lists})
-      keep(certified, memories_[certified].evict(revoked), sighting);
+      keep(certified, memories_[certified].evict(revoked), replay_entry);
     admission = attempt();
   }
   if (admission == Admission::full) {
-    keep(memory, chosen.evict_heaviest(sighting), sighting);
+    keep(memory, chosen.evict_heaviest(replay_entry), replay_entry);
     admission = attempt();
   }
   if (admission == Admission::remembered && keeper_ != nullptr)
-    keep(memory, std::array{chosen.trace_of(sighting)}, sighting);
+    keep(memory, std::array{chosen.trace_of(replay_entry)}, replay_entry);
   return admission;
 }
 
 void LastChecks::keep(Memory memory, std::span<const DuplicateMemory::Trace> traces,
-                      const schemes::Sighting& sighting) {
+                      const scheme::ReplayEntry& replay_entry) {
   if (keeper_ == nullptr) return;
   for (const DuplicateMemory::Trace& trace : traces)
-    keeper_->keep({memory, trace}, sighting.generated, sighting.present - (most_offset_ - least_offset_));
+    keeper_->keep({memory, trace}, replay_entry.generated,
+                  replay_entry.present - (most_offset_ - least_offset_));
 }
 
-std::optional<Refusal> LastChecks::refuse_early(const schemes::Packet& packet) const {
+std::optional<Refusal> LastChecks::refuse_early(const scheme::Packet& packet) const {
   // A list that was delivered before may not have been applied, for lack of room.
   if (packet.revokes || packet.opt_ins.has(Outcome::duplicate) || !is_repeat(packet)) return std::nullopt;
   return duplicate(packet);
 }
 
-std::optional<Refusal> LastChecks::check(schemes::Packet& packet, SteadyTime arrival, bool late) {
+std::optional<Refusal> LastChecks::check(scheme::Packet& packet, SteadyTime arrival, bool late) {
   const Memory memory = memory_for(packet);
   const Verdict signature = packet.record.signature;
   const bool is_deliverable = !late && (signature == Verdict::valid || memory == not_signed);
-  schemes::Labels labels;
-  if (packet.waived) labels.add(packet.waived->outcome);
+  scheme::Labels labels;
+  if (packet.label) labels.add(packet.label->outcome);
 
   if (is_repeat(packet)) {
     if (is_deliverable && packet.opt_ins.has(Outcome::duplicate))
@@ -141,7 +143,7 @@ std::optional<Refusal> LastChecks::check(schemes::Packet& packet, SteadyTime arr
   }
   if (!is_deliverable) return Refusal{Outcome::overload, "there was no time or room to check the signature"};
   if (const char* doubt = doubt_from_past_runs(packet, arrival)) return Refusal{Outcome::overload, doubt};
-  const Admission admission = remember(memory, packet.sighting);
+  const Admission admission = remember(memory, packet.replay_entry);
   if (admission != Admission::remembered) return Refusal{Outcome::overload, reason_for(admission)};
   packet.record.labels = labels;
   return std::nullopt;

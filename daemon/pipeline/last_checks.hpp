@@ -21,11 +21,11 @@ class LastChecks {
 
   /// For a packet without a refusal: `duplicate` if it is a repeat that nobody gets, so that its signature
   /// need not be checked.
-  std::optional<Refusal> refuse_early(const schemes::Packet& packet) const;
+  std::optional<Refusal> refuse_early(const scheme::Packet& packet) const;
 
   /// For a packet without a refusal. If it passes, it is remembered and gets the labels that it is delivered
   /// under. A repeat that is delivered is still refused as `duplicate`.
-  std::optional<Refusal> check(schemes::Packet& packet, SteadyTime arrival, bool late);
+  std::optional<Refusal> check(scheme::Packet& packet, SteadyTime arrival, bool late);
 
  private:
   /// None can crowd out another. Messages that stay fresh for long are kept apart from CAMs and BSMs, those
@@ -44,12 +44,13 @@ class LastChecks {
     memory_count
   };
 
-  static Memory memory_for(const schemes::Packet& packet);
-  bool is_repeat(const schemes::Packet& packet) const;
+  static Memory memory_for(const scheme::Packet& packet);
+  bool is_repeat(const scheme::Packet& packet) const;
 
-  const char* doubt_from_past_runs(const schemes::Packet& packet, SteadyTime arrival) const;
-  DuplicateMemory::Admission remember(Memory memory, const schemes::Sighting& sighting);
-  void keep(Memory memory, std::span<const DuplicateMemory::Trace> traces, const schemes::Sighting& sighting);
+  const char* doubt_from_past_runs(const scheme::Packet& packet, SteadyTime arrival) const;
+  DuplicateMemory::Admission remember(Memory memory, const scheme::ReplayEntry& replay_entry);
+  void keep(Memory memory, std::span<const DuplicateMemory::Trace> traces,
+            const scheme::ReplayEntry& replay_entry);
 
   std::function<DuplicateMemory(uint64_t seed)> make_memory_;
   RevokedSigners revoked_signers_;

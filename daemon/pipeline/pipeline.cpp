@@ -19,10 +19,10 @@ constexpr size_t jobs_per_handover = 256;
 constexpr size_t frames_per_enqueuing = 16;
 
 /// The content, or why no scheme need see the frame.
-std::optional<Refusal> decode(const Frame& frame, bool takes_send, wire::Envelope& envelope) {
-  std::optional<Refusal> refusal = wire::unwrap(frame.framing, frame.bytes, envelope);
+std::optional<Refusal> decode(const Frame& frame, bool takes_send, link::Envelope& envelope) {
+  std::optional<Refusal> refusal = link::unwrap(frame.framing, frame.bytes, envelope);
   if (refusal && refusal->outcome == Outcome::ignored) return refusal;
-  if (envelope.carrier == wire::Carrier::neighbor_discovery && !takes_send)
+  if (envelope.carrier == link::Carrier::neighbor_discovery && !takes_send)
     return Refusal{Outcome::ignored, "SEND is switched off for this input"};
   if (!frame.damage.empty()) return Refusal{Outcome::malformed, frame.damage};
   if ((!refusal || refusal->outcome == Outcome::not_signed) && frame.bytes.size() > limits::frame_bytes) {
@@ -40,7 +40,7 @@ Value setting_for(const std::string& source_name, const ByName<Value>& settings,
 
 }  // namespace
 
-Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<schemes::Scheme>> schemes,
+Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<scheme::Scheme>> schemes,
                    Backends backends)
     : settings_(settings),
       schemes_(std::move(schemes)),
@@ -64,7 +64,7 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr
   for (size_t slot = 0; slot < flights_.size(); ++slot) flights_[slot].packet.slot = slot;
 }
 
-void Pipeline::reconfigure(const PipelineSettings& settings, const schemes::Policy& policy) {
+void Pipeline::reconfigure(const PipelineSettings& settings, const scheme::Policy& policy) {
   drain();
   // Jobs keep their keys alive, and a key that the operator has taken out is to be wiped now.
   for (Flight& flight : flights_) flight.packet.drop_own_job();
@@ -105,7 +105,7 @@ SourceId Pipeline::add_source(const std::string& name) {
 bool Pipeline::has_room() const {
   return next_ - oldest_ < settings_.capacity &&
          queue_.room() >= jobs_to_enqueue_ + limits::jobs_per_packet &&
-         (settings_.workers.expiry || std::ranges::all_of(schemes_, &schemes::Scheme::has_room));
+         (settings_.workers.expiry || std::ranges::all_of(schemes_, &scheme::Scheme::has_room));
 }
 
 void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
@@ -147,12 +147,12 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
   flight.arrival = frame.arrival;
   flight.deadline = expiry ? frame.arrival + *expiry : SteadyTime::max();
 
-  schemes::Packet& packet = flight.packet;
+  scheme::Packet& packet = flight.packet;
   packet.envelope = {};
   packet.clock_offset = sources_.at(frame.source).clock_offset;
   packet.demand = settings_.on_demand ? &demand_ : nullptr;
   packet.opt_ins = {};
-  packet.waived.reset();
+  packet.label.reset();
   packet.refusal_unless_repeat.reset();
   packet.supporting_jobs.clear();
   packet.drop_own_job();
@@ -166,7 +166,7 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
 }
 
 void Pipeline::admit(Flight& flight, const Frame& frame) {
-  schemes::Packet& packet = flight.packet;
+  scheme::Packet& packet = flight.packet;
   packet.refusal = decode(frame, sources_.at(frame.source).takes_send, packet.envelope);
   if (packet.refusal && packet.refusal->outcome != Outcome::not_signed) return;
 
@@ -194,12 +194,12 @@ void Pipeline::enqueue_admitted() {
 }
 
 void Pipeline::enqueue(Flight& flight) {
-  schemes::Packet& packet = flight.packet;
+  scheme::Packet& packet = flight.packet;
   if (!packet.refusal && !settings_.check_refused) {
     packet.refusal = last_checks_.refuse_early(packet);
     if (packet.refusal) packet.drop_own_job();
   }
-  flight.first_ticket = queue_.next_ticket();
+  flight.first_number = queue_.next_number();
   if (flight.job_count() == 0) return;
 
   // Without deadlines all is done anyway, and best in the order in which it is settled.
@@ -210,14 +210,14 @@ void Pipeline::enqueue(Flight& flight) {
   }
   const auto push = [&](const crypto::EcdsaJob& job, bool has_known_key) {
     about.kind = kind_of(job.key.curve, has_known_key);
-    about.is_vouched_for = job.is_vouched_for;
+    about.has_trusted_key = job.has_trusted_key;
     queue_.push(job, about);
   };
   for (const auto& [job, has_known_key] : packet.supporting_jobs) push(job, has_known_key);
   if (packet.signature_job) push(*packet.signature_job, packet.signer_is_proven);
   if (packet.keyed_job) {
     about.kind = kind_of(*packet.keyed_job);
-    about.is_vouched_for = !packet.is_self_certified;
+    about.has_trusted_key = !packet.is_self_certified;
     queue_.push(*packet.keyed_job, about);
   }
 }
@@ -228,7 +228,7 @@ void Pipeline::settle() {
   enqueue_admitted();
   queue_.clear_answer_signal();
   publish();
-  Ticket settled_tickets = 0;
+  JobNumber settled_numbers = 0;
   for (; oldest_ < next_; ++oldest_) {
     Flight& flight = flight_number(oldest_);
     prefetch(&flight_number(oldest_ + 2), sizeof(Flight));
@@ -237,21 +237,21 @@ void Pipeline::settle() {
     Verdicts verdicts{};
     bool answered = true;
     for (size_t job = 0; job < flight.job_count(); ++job) {
-      const std::optional<Verdict> verdict = queue_.verdict(flight.first_ticket + job);
+      const std::optional<Verdict> verdict = queue_.verdict(flight.first_number + job);
       answered = answered && verdict;
       verdicts.at(job) = verdict.value_or(Verdict::unchecked);
     }
     if (!answered && settings_.workers.clock() <= flight.deadline) break;
     finish(flight, verdicts);
-    settled_tickets = flight.first_ticket + flight.job_count();
+    settled_numbers = flight.first_number + flight.job_count();
   }
-  queue_.release_before(settled_tickets);
+  queue_.release_before(settled_numbers);
 }
 
 /// The one place that gives a frame its outcome and counts it.
 void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
-  schemes::Packet& packet = flight.packet;
-  schemes::Record& record = packet.record;
+  scheme::Packet& packet = flight.packet;
+  scheme::Record& record = packet.record;
   const std::optional<Microseconds>& expiry = settings_.workers.expiry;
   const bool late = expiry && settings_.workers.clock() > flight.deadline;
 
@@ -264,10 +264,10 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
                       format_detail("not verified within {:g} ms", 1000 * in_seconds(*expiry))};
   }
 
-  if (packet.waived) {
+  if (packet.label) {
     if (packet.refusal && record.labels.empty())
-      (packet.waived->detail += "; not delivered: ") += packet.refusal->detail;
-    packet.refusal = std::move(packet.waived);
+      (packet.label->detail += "; not delivered: ") += packet.refusal->detail;
+    packet.refusal = std::move(packet.label);
   }
 
   record.outcome = packet.refusal ? packet.refusal->outcome : Outcome::verified;

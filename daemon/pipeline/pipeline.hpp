@@ -13,7 +13,7 @@ using SourceId = size_t;
 /// A frame as a source hands it over. The views need last only for the call.
 struct Frame {
   SourceId source = 0;
-  wire::Framing framing = wire::Framing::bare;
+  link::Framing framing = link::Framing::bare;
   ByteView bytes;
   /// The address that a datagram came from.
   std::string_view sender;
@@ -35,7 +35,7 @@ class Sink {
   virtual ~Sink() = default;
 
   /// Sees every frame once, whatever its outcome. Nothing may be sent on after `deadline`.
-  virtual void consume(const schemes::Record& record, SteadyTime deadline) = 0;
+  virtual void consume(const scheme::Record& record, SteadyTime deadline) = 0;
   /// Whether it would pass on a verified message of this service.
   virtual bool wants(uint64_t /*psid*/) const { return false; }
   virtual bool wants_neighbor_discovery() const { return false; }
@@ -70,12 +70,12 @@ struct PipelineSettings {
 /// and settles them in the same order, so outcomes equal those of judging the frames one by one.
 class Pipeline {
  public:
-  Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<schemes::Scheme>> schemes,
+  Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<scheme::Scheme>> schemes,
            Backends backends);
 
   /// Settles what is in flight, and then takes the policy, and of the settings the clock offsets, SEND
   /// switches, urgent PSIDs and `on_demand`.
-  void reconfigure(const PipelineSettings& settings, const schemes::Policy& policy);
+  void reconfigure(const PipelineSettings& settings, const scheme::Policy& policy);
 
   /// The name becomes the origin of the source's records. One that comes back gets its old id and counters.
   SourceId add_source(const std::string& name);
@@ -104,7 +104,7 @@ class Pipeline {
   Statistics statistics() const;
   const Counters& total() const { return statistics_.total; }
   /// Whether every CPU worker has shown life since the last call. Being idle counts.
-  bool workers_respond() { return queue_.call_the_roll(); }
+  bool workers_respond() { return queue_.workers_respond(); }
 
  private:
   struct Source {
@@ -116,17 +116,17 @@ class Pipeline {
   };
 
   struct Flight {
-    schemes::Packet packet;
+    scheme::Packet packet;
     Bytes content;
     std::string sender;
-    schemes::Scheme* scheme = nullptr;
+    scheme::Scheme* scheme = nullptr;
     /// The total, the source's and, if it is known, the scheme's.
     std::array<Counters*, 3> counters{};
     SourceId source = 0;
     SteadyTime arrival;
     SteadyTime deadline;
     /// The supporting jobs, then the signature job.
-    Ticket first_ticket = 0;
+    JobNumber first_number = 0;
 
     size_t job_count() const { return packet.supporting_jobs.size() + (packet.has_own_job() ? 1 : 0); }
   };
@@ -144,13 +144,13 @@ class Pipeline {
   Flight& flight_number(uint64_t number) { return flights_[number % settings_.capacity]; }
 
   PipelineSettings settings_;
-  std::vector<std::unique_ptr<schemes::Scheme>> schemes_;
+  std::vector<std::unique_ptr<scheme::Scheme>> schemes_;
   std::vector<Sink*> sinks_;
   Statistics statistics_;
   std::vector<Source> sources_;
   LastChecks last_checks_;
   Ranker ranker_;
-  schemes::Demand demand_;
+  scheme::Demand demand_;
 
   /// A ring that holds the numbers from oldest_ up to next_, and one spare for frames that find it full.
   std::vector<Flight> flights_;

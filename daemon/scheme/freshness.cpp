@@ -2,10 +2,10 @@
 
 #include "base/format_detail.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::scheme {
 
 FreshnessWindow default_freshness(uint64_t psid) {
-  const wire::Service& service = wire::service_of(psid);
+  const link::Service& service = link::service_of(psid);
   return {service.max_age, service.max_ahead};
 }
 
@@ -14,7 +14,7 @@ FreshnessWindow FreshnessPolicy::window(uint64_t psid) const {
   return found != windows_.end() ? found->second : default_freshness(psid);
 }
 
-WallTime fresh_until(const wire::Service& service, FreshnessWindow window, const MessageTimes& times) {
+WallTime fresh_until(const link::Service& service, FreshnessWindow window, const MessageTimes& times) {
   const WallTime by_age = times.generated + window.max_age;
   if (!times.expiry) return by_age;
   const WallTime by_expiry = std::min(*times.expiry, times.signer_valid_until);
@@ -37,4 +37,4 @@ std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generate
   return std::nullopt;
 }
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::scheme

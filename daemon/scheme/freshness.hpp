@@ -5,7 +5,7 @@
 #include "base/outcome.hpp"
 #include "link/services/services.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::scheme {
 
 /// How far a message's generation time may lie from the present, limits included.
 struct FreshnessWindow {
@@ -39,9 +39,9 @@ struct MessageTimes {
 
 /// The last moment at which the message is fresh. An expiry time can always shorten its life. It lengthens
 /// it, as far as the signer's end, only for a standing or unknown service without a binding age limit.
-WallTime fresh_until(const wire::Service& service, FreshnessWindow window, const MessageTimes& times);
+WallTime fresh_until(const link::Service& service, FreshnessWindow window, const MessageTimes& times);
 
 std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generated, WallTime until,
                                        WallTime present);
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::scheme

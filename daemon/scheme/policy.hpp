@@ -1,13 +1,13 @@
 #pragma once
 
 #include "base/judging_clock.hpp"
-#include "schemes/dot2/content/check.hpp"
 #include "crypto/hash/hash_algorithm.hpp"
 #include "scheme/freshness.hpp"
 #include "scheme/record.hpp"
+#include "schemes/dot2/content/check.hpp"
 #include "schemes/dot2/trust/regions/region.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::scheme {
 
 /// What is delivered, under its label, though it is not verified.
 struct OptIns {
@@ -50,10 +50,10 @@ struct SendPolicy {
 struct Policy {
   FreshnessPolicy freshness;
   OptIns opt_ins;
-  trust::Site site;
+  dot2::Site site;
   JudgingClock clock;
   SendPolicy send;
-  content::Rules content;
+  dot2::content::Rules content;
 
   /// The duplicate memory files a message by the time at which it goes stale. That must be the same for every
   /// copy, so it goes by the windows of start-up, whatever they have become.
@@ -75,4 +75,4 @@ struct Policy {
   }
 };
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::scheme

@@ -6,11 +6,11 @@
 #include "base/time.hpp"
 #include "crypto/job.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 class Certificate;
 }
 
-namespace v2xauth::schemes {
+namespace v2xauth::scheme {
 
 inline constexpr auto scheme_names =
     std::to_array<std::string_view>({"etsi", "ieee", "send", "rapid", "hashchain", "dkema"});
@@ -75,7 +75,7 @@ struct Record {
   ByteView issuer;
   /// With `unknown_issuer`, the HashedId8 at which the chain breaks off.
   ByteView missing_issuer;
-  const trust::Certificate* certificate = nullptr;
+  const dot2::Certificate* certificate = nullptr;
   const NeighborFacts* neighbor = nullptr;
   std::optional<uint64_t> psid;
   std::optional<uint16_t> btp_port;
@@ -104,4 +104,4 @@ struct Record {
   }
 };
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::scheme

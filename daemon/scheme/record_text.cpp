@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace v2xauth::io {
+namespace v2xauth::scheme {
 namespace {
 
 /// Writes fields straight into the line. Building a JSON tree would cost as much as checking a signature.
@@ -54,10 +54,10 @@ class JsonFields {
     list.copy(field(name, list.size()), list.size());
   }
 
-  void labels(schemes::Labels labels) {
+  void labels(Labels labels) {
     if (labels.empty()) return;
     std::vector<Outcome> given;
-    std::ranges::copy_if(schemes::Labels::possible, std::back_inserter(given),
+    std::ranges::copy_if(Labels::possible, std::back_inserter(given),
                          [&](Outcome label) { return labels.has(label); });
     list("labels", given, [](Outcome label) { return name_of(label); });
   }
@@ -93,8 +93,8 @@ class JsonFields {
   char separator_ = '{';
 };
 
-void add_neighbor(JsonFields& fields, const schemes::Record& record) {
-  const schemes::NeighborFacts& facts = *record.neighbor;
+void add_neighbor(JsonFields& fields, const Record& record) {
+  const NeighborFacts& facts = *record.neighbor;
   fields.text("cga", facts.cga);
   fields.text("signer", record.signer_text());
   fields.text("message", facts.message);
@@ -106,13 +106,13 @@ void add_neighbor(JsonFields& fields, const schemes::Record& record) {
   fields.text("nonce", facts.nonce);
 }
 
-void append_neighbor(std::string& to, const schemes::NeighborFacts& facts) {
+void append_neighbor(std::string& to, const NeighborFacts& facts) {
   to += fmt::format(" send {} from {}", printable(facts.message), to_text(facts.address));
   if (!facts.link_layer_address.empty()) to += " at " + link_layer_text(facts.link_layer_address);
   for (const Ipv6Prefix& prefix : facts.prefixes) to += " prefix " + to_text(prefix);
 }
 
-void append_json(std::string& to, const schemes::Record& record, bool with_signed_bytes) {
+void append_json(std::string& to, const Record& record, bool with_signed_bytes) {
   JsonFields fields(to);
   fields.number("frame", record.frame);
   fields.text("scheme", record.scheme);
@@ -146,7 +146,7 @@ void append_json(std::string& to, const schemes::Record& record, bool with_signe
   fields.finish();
 }
 
-void append_columns(std::string& to, const schemes::Record& record, bool with_signed_bytes) {
+void append_columns(std::string& to, const Record& record, bool with_signed_bytes) {
   auto out = std::back_inserter(to);
   fmt::format_to(out, "{:>7}  {:<16}", record.frame, name_of(record.outcome));
   if (record.psid) fmt::format_to(out, " {} psid {:<3}", printable(record.scheme), *record.psid);
@@ -171,9 +171,9 @@ void append_columns(std::string& to, const schemes::Record& record, bool with_si
 
 }  // namespace
 
-void append_record(std::string& to, const schemes::Record& record, RecordFormat format) {
+void append_record(std::string& to, const Record& record, RecordFormat format) {
   (format.json ? append_json : append_columns)(to, record, format.with_signed_bytes);
   to += '\n';
 }
 
-}  // namespace v2xauth::io
+}  // namespace v2xauth::scheme

@@ -2,7 +2,7 @@
 
 #include "scheme/record.hpp"
 
-namespace v2xauth::io {
+namespace v2xauth::scheme {
 
 struct RecordFormat {
   bool json = false;
@@ -10,6 +10,6 @@ struct RecordFormat {
 };
 
 /// Appends one line: JSON for scripts, or columns for people.
-void append_record(std::string& to, const schemes::Record& record, RecordFormat format);
+void append_record(std::string& to, const Record& record, RecordFormat format);
 
-}  // namespace v2xauth::io
+}  // namespace v2xauth::scheme

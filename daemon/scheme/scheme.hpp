@@ -4,13 +4,13 @@
 
 #include "base/format_detail.hpp"
 #include "crypto/keyed_jobs.hpp"
-#include "scheme/policy.hpp"
 #include "link/envelope.hpp"
+#include "scheme/policy.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::scheme {
 
 /// What the duplicate memory needs of a message. All but `present` is the same for every copy.
-struct Sighting {
+struct ReplayEntry {
   /// Equal for messages with the same signer and signed bytes, whatever form the signature takes.
   uint64_t fingerprint = 0;
   uint64_t signer = 0;
@@ -42,7 +42,7 @@ struct SupportingJob {
 struct Packet {
   /// A small number that no other packet in flight has, under which a scheme can keep its own notes.
   size_t slot = 0;
-  wire::Envelope envelope;
+  link::Envelope envelope;
   /// Added to the present, for a source whose senders' clocks are off.
   Microseconds clock_offset{};
   /// If it is set, a message that nobody wants is `skipped`, unless it changes what is trusted.
@@ -57,7 +57,7 @@ struct Packet {
   Labels opt_ins;
   /// A failed check that is among the opt-ins. It stays the outcome, while `refusal` is then the first of the
   /// later checks that failed.
-  std::optional<Refusal> waived;
+  std::optional<Refusal> label;
 
   std::vector<SupportingJob> supporting_jobs;
   /// The check of the message itself is one of these two. A packet without it is never verified.
@@ -71,7 +71,7 @@ struct Packet {
   bool has_shared_key = false;
   /// It is a revocation list that will be applied, so those whom it revokes must not be able to keep it out.
   bool revokes = false;
-  Sighting sighting;
+  ReplayEntry replay_entry;
 
   bool has_own_job() const { return signature_job || keyed_job; }
   void drop_own_job() {
@@ -81,8 +81,8 @@ struct Packet {
 };
 
 /// Applications filter by the PSID of WSMP, which no signature covers.
-inline std::optional<Refusal> check_wsmp_psid(const wire::Envelope& envelope, uint64_t signed_psid) {
-  if (envelope.carrier != wire::Carrier::wsmp || envelope.wsmp_psid == signed_psid) return std::nullopt;
+inline std::optional<Refusal> check_wsmp_psid(const link::Envelope& envelope, uint64_t signed_psid) {
+  if (envelope.carrier != link::Carrier::wsmp || envelope.wsmp_psid == signed_psid) return std::nullopt;
   return Refusal{Outcome::not_permitted,
                  format_detail("signed for PSID {}, but WSMP says {}", signed_psid, envelope.wsmp_psid)};
 }
@@ -99,7 +99,7 @@ class Scheme {
   /// While no packet is in flight.
   void change_policy(const Policy& policy) { policy_.change_to(policy); }
 
-  virtual bool handles(const wire::Envelope& envelope) const = 0;
+  virtual bool handles(const link::Envelope& envelope) const = 0;
 
   /// False while packets in flight must be concluded before another gets the outcome that it would get
   /// alone. A file waits for that. Live, nothing can wait, and a flood must not close the door on others.
@@ -124,7 +124,7 @@ class Scheme {
   /// The packet is verified, and may now change what is trusted.
   virtual void accept(Packet& packet) = 0;
 
-  /// The `Sighting::signer` of each signer that is revoked, or none if no list has changed since the last
+  /// The `ReplayEntry::signer` of each signer that is revoked, or none if no list has changed since the last
   /// call. It is asked only when a duplicate memory is full.
   virtual std::vector<uint64_t> newly_revoked_signers() { return {}; }
 
@@ -135,4 +135,4 @@ class Scheme {
   Policy policy_;
 };
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::scheme

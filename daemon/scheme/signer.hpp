@@ -9,10 +9,10 @@
 
 #include "base/time.hpp"
 #include "crypto/signing_device.hpp"
-#include "schemes/keyed/key_ring.hpp"
 #include "link/position.hpp"
+#include "schemes/keyed/key_ring.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::scheme {
 
 struct Message {
   uint64_t psid = 0;
@@ -23,7 +23,7 @@ struct Message {
 
   // For IEEE 1609.2 only.
 
-  std::optional<wire::Position> position;
+  std::optional<link::Position> position;
   /// The payload of an ETSI service starts with its GeoNetworking and BTP headers already.
   bool has_headers = false;
 };
@@ -40,7 +40,7 @@ class Signer {
   /// What receivers report as `signer`, in hex. For a hash chain, without the generation.
   virtual std::string name() const = 0;
   /// Null unless the key is a structured one of Rapid Authentication.
-  virtual const trust::Schema* schema() const { return nullptr; }
+  virtual const keyed::Schema* schema() const { return nullptr; }
   /// Does a piece of the slow work that would otherwise delay messages, and returns false if there was none.
   virtual bool prepare_more() { return false; }
   /// Throws an Error that says why no message of this PSID can be signed.
@@ -74,7 +74,7 @@ struct SignerOptions {
   std::shared_ptr<crypto::SigningDevice> device;
   Warn warn = [](const std::string&) {};
   /// A member of one of its groups follows the updates that it takes.
-  trust::KeyRing* ring = nullptr;
+  keyed::KeyRing* ring = nullptr;
 };
 
 /// Throws an Error that names the file which cannot be used.
@@ -85,8 +85,8 @@ void check_payload_size(const Message& message, size_t certificate_bytes);
 /// What every compact packet must keep to.
 void check_compact(const Message& message);
 
-inline wire::CompactTime compact_time_of(const Message& message) {
-  return wire::to_compact_time(message.time ? *message.time : wall_now());
+inline keyed::CompactTime compact_time_of(const Message& message) {
+  return keyed::to_compact_time(message.time ? *message.time : wall_now());
 }
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::scheme

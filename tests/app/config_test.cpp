@@ -35,14 +35,14 @@ TEST_CASE_METHOD(Configured, "the shipped configuration states the defaults and 
 }
 
 TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
-  const schemes::Labels repeats = schemes::Labels().add(Outcome::duplicate);
+  const scheme::Labels repeats = scheme::Labels().add(Outcome::duplicate);
   app::Config expected{.interfaces = {"a", "b"},
                        .udp = {"127.0.0.1:1"},
                        .promiscuous = false,
                        .trust_directory = directory.path() / "t",
                        .opt_ins = {{{37, repeats}, {138, repeats}},
-                                   schemes::Labels().add(Outcome::not_signed).add(Outcome::unknown_issuer)},
-                       .site = {wire::Position{487'500'000, -110'000'000}, {trust::NamedRegion{276}}},
+                                   scheme::Labels().add(Outcome::not_signed).add(Outcome::unknown_issuer)},
+                       .site = {link::Position{487'500'000, -110'000'000}, {dot2::NamedRegion{276}}},
                        .clock_offsets = {{"a", -5s}},
                        .clock = JudgingClock{JudgingClock::Kind::fixed, noon},
                        .backend = "openssl",

@@ -40,7 +40,7 @@ void earn_tables(crypto::Backend& backend, const Cases& cases, unsigned signatur
     earners.insert(earners.end(), signatures, known);
   }
   expect_verdicts(backend, earners, 256);
-  while (backend.maintain() != crypto::Chore::none) {
+  while (backend.maintain() != crypto::Maintenance::none) {
   }
 }
 
@@ -159,7 +159,7 @@ TEST_CASE("the CPU back end builds tables within its budget and none when that i
     for (const crypto::SigningKey& key : keys) {
       expect_verdicts(*backend, {{"good", key.sign({1}), crypto::Verdict::valid}}, 1);
     }
-    while (backend->maintain() != crypto::Chore::none) ++built;
+    while (backend->maintain() != crypto::Maintenance::none) ++built;
   }
   CHECK(built == expected);
 }

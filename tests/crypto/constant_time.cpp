@@ -8,8 +8,8 @@
 #include "gpu/keyed/sample_key.hpp"
 #include "gpu/keyed/signing.hpp"
 #include "schemes/keyed/hashchain/hash_chain.hpp"
-#include "schemes/keyed/key_text.hpp"
 #include "schemes/keyed/hashchain/key_tree.hpp"
+#include "schemes/keyed/key_text.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -33,7 +33,7 @@ bool is_secret(const Plain& value) {
 
 bool use_hash_chain(Instructions instructions) {
   const auto chain =
-      std::make_shared<trust::HashChain>(wire::ChainTerms{1, 1, 0, 1000, 2, 2}, secret(Bytes32{1}));
+      std::make_shared<keyed::HashChain>(keyed::ChainTerms{1, 1, 0, 1000, 2, 2}, secret(Bytes32{1}));
   const Bytes message(100);
   const std::vector jobs(3,
                          crypto::HmacJob{.key = {chain, &chain->key_at(3)}, .tag_size = 12, .data = message});
@@ -43,10 +43,10 @@ bool use_hash_chain(Instructions instructions) {
 }
 
 bool enrol_and_write() {
-  trust::GroupAuthority authority;
+  keyed::GroupAuthority authority;
   authority.depth = 3;
   authority.master = secret(Bytes32{2});
-  const SecretBytes text = trust::KeyTextWriter().bytes("path", trust::enrol(authority, 5).path).finish();
+  const SecretBytes text = keyed::KeyTextWriter().bytes("path", keyed::enrol(authority, 5).path).finish();
   return is_secret(text[text.size() / 2]);
 }
 

@@ -6,8 +6,8 @@
 #include "crypto/search/lane_searcher.hpp"
 #include "crypto/search/openssl_searcher.hpp"
 #include "gpu/keyed/searcher.hpp"
-#include "tests/support/harness.hpp"
 #include "schemes/send/cga.hpp"
+#include "tests/support/harness.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -47,7 +47,7 @@ TEST_CASE("every searcher finds the modifier that OpenSSL finds, wherever the me
   std::mt19937_64 random(8);
   const auto reference = search::make_openssl_searcher();
   const search::Searchers all = tuned_searchers();
-  for (const crypto::HashAlgorithm hash : trust::cga::hash_algorithms) {
+  for (const crypto::HashAlgorithm hash : send::cga::hash_algorithms) {
     for (const size_t length : {0, 39, 40, 47, 48, 95, 96, 100, 103, 104, 111, 112, 303, 2020}) {
       search::Puzzle puzzle{hash, Bytes(length), 7};
       std::ranges::generate(puzzle.rest, [&] { return static_cast<uint8_t>(random()); });

@@ -62,7 +62,7 @@ TEST_CASE("only good signatures earn a table and it is used once it is built") {
 TEST_CASE("a job whose key nobody vouches for neither earns nor uses a table") {
   TableDirectory directory(4, true);
   std::array jobs = job_of(0);
-  jobs[0].is_vouched_for = false;
+  jobs[0].has_trusted_key = false;
   std::array<TableDirectory::Slot, 1> slot{};
   for (unsigned i = 0; i < to_grow; ++i) directory.release(jobs, slot, std::array{Verdict::valid});
   CHECK(build_all(directory) == 0);

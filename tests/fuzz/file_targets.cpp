@@ -37,7 +37,7 @@ void read_frames(const std::string& path) {
 void hex(ByteView input) {
   const std::string path = file_with(input);
   read_frames(path);
-  const trust::TrustFile file = trust::read_trust_file(path);
+  const verifier::TrustFile file = verifier::read_trust_file(path);
   require(!file.may_hide_list || !file.problem.empty(), "a file that stops start-up has a reason");
   const std::string shown = printable(as_text(input));
   require(std::ranges::none_of(shown, [](uint8_t byte) { return byte < ' ' || byte == 0x7f; }),

@@ -5,13 +5,13 @@
 #include "crypto/cpu_backend.hpp"
 #include "io/file/frame_file.hpp"
 #include "io/socket/protobuf_forms.hpp"
-#include "scheme/record_text.hpp"
-#include "schemes/keyed/scheme.hpp"
-#include "schemes/dot2/scheme.hpp"
-#include "schemes/send/scheme.hpp"
-#include "tests/fuzz/targets.hpp"
 #include "link/ethernet.hpp"
 #include "link/ip.hpp"
+#include "scheme/record_text.hpp"
+#include "schemes/dot2/scheme.hpp"
+#include "schemes/keyed/scheme.hpp"
+#include "schemes/send/scheme.hpp"
+#include "tests/fuzz/targets.hpp"
 
 namespace v2xauth::fuzz {
 namespace {
@@ -36,7 +36,7 @@ class CredulousBackend final : public crypto::Backend, crypto::KeyedVerifier {
 };
 
 /// All that an application may rely on.
-std::string claims_of(const schemes::Record& record) {
+std::string claims_of(const scheme::Record& record) {
   std::string claims = fmt::format(
       "{} {} {} {} {}", to_hex(record.signer), record.psid.value_or(0), to_hex(record.pseudonym),
       record.generated.value_or(WallTime()).time_since_epoch().count(), to_hex(record.payload.value()));
@@ -62,11 +62,11 @@ class Site final : pipeline::Sink {
     if (++inputs_ % inputs_between_restarts == 0) restart();
     const bool mends_checksums = take_choice(input) % 2 == 1;
     for (Bytes& frame : parts_of(input)) {
-      constexpr size_t shortest_icmp = wire::ethernet_header_bytes + wire::ipv6_header_bytes + 4;
+      constexpr size_t shortest_icmp = link::ethernet_header_bytes + link::ipv6_header_bytes + 4;
       if (mends_checksums && frame.size() >= shortest_icmp)
-        wire::finish_icmpv6_packet(std::span(frame).subspan(wire::ethernet_header_bytes));
+        link::finish_icmpv6_packet(std::span(frame).subspan(link::ethernet_header_bytes));
       pipeline_->wait_for_room();
-      pipeline_->receive({.framing = wire::Framing::ethernet, .bytes = frame, .received = wall_now()});
+      pipeline_->receive({.framing = link::Framing::ethernet, .bytes = frame, .received = wall_now()});
     }
     pipeline_->drain();
     const pipeline::Counters& total = pipeline_->total();
@@ -85,11 +85,11 @@ class Site final : pipeline::Sink {
     delivered_.clear();
     trust_.emplace(config_, !is_like_file_);
     const JudgingClock clock{JudgingClock::Kind::message};
-    const schemes::Policy policy = app::policy_of(config_, clock);
-    std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-    schemes.push_back(schemes::make_send_scheme(trust_->routers(), policy));
-    schemes.push_back(schemes::make_compact_scheme(trust_->keys(), policy));
-    schemes.push_back(schemes::make_dot2_scheme(trust_->store(), policy, &trust_->keys()));
+    const scheme::Policy policy = app::policy_of(config_, clock);
+    std::vector<std::unique_ptr<scheme::Scheme>> schemes;
+    schemes.push_back(send::make_send_scheme(trust_->routers(), policy));
+    schemes.push_back(keyed::make_compact_scheme(trust_->keys(), policy));
+    schemes.push_back(dot2::make_dot2_scheme(trust_->store(), policy, &trust_->keys()));
     pipeline::Backends backends;
     backends.push_back(is_credulous_ ? std::make_unique<CredulousBackend>()
                                      : crypto::make_cpu_backend(tables_));
@@ -104,7 +104,7 @@ class Site final : pipeline::Sink {
     pipeline_->add_sink(*this);
   }
 
-  void consume(const schemes::Record& record, SteadyTime /*deadline*/) override {
+  void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
     require(record.frame == ++last_frame_, "frames are settled once and in order");
     const bool is_verified = record.outcome == Outcome::verified;
     require(is_verified != record.proves.empty(), "just the verified prove something");
@@ -116,9 +116,9 @@ class Site final : pipeline::Sink {
       require(is_credulous_ || delivered_.insert(claims_of(record)).second, "nothing is verified twice");
     }
     std::string text;
-    io::append_record(text, record, {.json = true});
+    scheme::append_record(text, record, {.json = true});
     require(nlohmann::json::accept(text), "a record is JSON");
-    io::append_record(text, record, {});
+    scheme::append_record(text, record, {});
     require(std::ranges::count_if(text, [](uint8_t byte) { return byte < ' '; }) == 2,
             "a record is one line");
     v1::Record message;

@@ -103,7 +103,7 @@ class SigningSite final : pipeline::Sink {
     config_.sign.socket = socket_path();
     // The payloads are any bytes.
     for (const app::SignerSetting& signer : config_.signers) {
-      for (const uint64_t psid : signer.psids) config_.content[psid].most = content::Depth::off;
+      for (const uint64_t psid : signer.psids) config_.content[psid].most = dot2::content::Depth::off;
     }
     trust_.emplace(config_, false, std::move(setup.trust), std::move(setup.keys));
     service_.emplace(config_, std::move(setup.signers));
@@ -122,7 +122,7 @@ class SigningSite final : pipeline::Sink {
       pipeline_->add_sink(*this);
     }
     awaited_ = &request;
-    pipeline_->receive({.framing = wire::Framing::bare, .bytes = as_bytes(answer.packet())});
+    pipeline_->receive({.framing = link::Framing::bare, .bytes = as_bytes(answer.packet())});
     pipeline_->drain();
     require(awaited_ == nullptr, "a signed packet is judged");
   }
@@ -137,15 +137,15 @@ class SigningSite final : pipeline::Sink {
       return std::ranges::count(signer.psids, request.psid()) > 0;
     };
     return std::ranges::any_of(config_.signers, signs_it) && request.psid() != structured_psid &&
-           request.psid() != wire::psid::denm && request.payload().size() < 1000 && !request.has_headers() &&
+           request.psid() != link::psid::denm && request.payload().size() < 1000 && !request.has_headers() &&
            !request.has_latitude() && !request.has_longitude();
   }
 
-  void consume(const schemes::Record& record, SteadyTime /*deadline*/) override {
+  void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
     const v1::Sign& request = *std::exchange(awaited_, nullptr);
     // The same request twice in a millisecond makes the same message. What a DENM lacks is the application's
     // to give.
-    const bool lacks_location = request.psid() == wire::psid::denm && !request.has_latitude();
+    const bool lacks_location = request.psid() == link::psid::denm && !request.has_latitude();
     require(record.outcome == Outcome::verified || record.outcome == Outcome::duplicate ||
                 (lacks_location && record.outcome == Outcome::not_permitted),
             "what the daemon signs is verified");

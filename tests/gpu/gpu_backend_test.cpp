@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "gpu/known_answers.hpp"
 #include "gpu/drivers/shared_library.hpp"
+#include "gpu/known_answers.hpp"
 #include "tests/support/catch.hpp"
 
 namespace v2xauth::test {
@@ -16,7 +16,7 @@ TEST_CASE("a missing CUDA driver is no device rather than a failure") {
 TEST_CASE("a device without room for tables still passes its self-test") {
   const auto backend = gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 0});
   CHECK_NOTHROW(gpu::check_known_answers(*backend));
-  CHECK(backend->maintain() == crypto::Chore::none);
+  CHECK(backend->maintain() == crypto::Maintenance::none);
 }
 
 #ifdef V2XAUTH_STAND_IN_CUDA

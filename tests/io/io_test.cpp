@@ -2,16 +2,16 @@
 
 #include "io/addresses.hpp"
 #include "io/socket/protobuf_forms.hpp"
-#include "scheme/record_text.hpp"
 #include "io/socket/socket_server.hpp"
+#include "scheme/record_text.hpp"
 #include "tests/support/harness.hpp"
 
 namespace v2xauth::test {
 namespace {
 
-std::string json_of(const schemes::Record& record) {
+std::string json_of(const scheme::Record& record) {
   std::string line;
-  io::append_record(line, record, {.json = true, .with_signed_bytes = true});
+  scheme::append_record(line, record, {.json = true, .with_signed_bytes = true});
   return line;
 }
 
@@ -29,25 +29,25 @@ TEST_CASE("any text and any length of payload stay within their JSON strings") {
 
 TEST_CASE("a record is the same after the trip through protobuf") {
   const Bytes bytes = hex("0102030405060708");
-  const schemes::Record record{.frame = 3,
-                               .origin = "veth0",
-                               .scheme = "etsi",
-                               .outcome = Outcome::verified,
-                               .signature = crypto::Verdict::valid,
-                               .signer = bytes,
-                               .issuer = bytes,
-                               .psid = 0,
-                               .btp_port = 2001,
-                               .ssp = ByteView(),
-                               .payload = bytes,
-                               .proves = "identity",
-                               .generated = noon,
-                               .received = noon + 1ms,
-                               .deadline = noon + 101ms,
-                               .clock = "message"};
+  const scheme::Record record{.frame = 3,
+                              .origin = "veth0",
+                              .scheme = "etsi",
+                              .outcome = Outcome::verified,
+                              .signature = crypto::Verdict::valid,
+                              .signer = bytes,
+                              .issuer = bytes,
+                              .psid = 0,
+                              .btp_port = 2001,
+                              .ssp = ByteView(),
+                              .payload = bytes,
+                              .proves = "identity",
+                              .generated = noon,
+                              .received = noon + 1ms,
+                              .deadline = noon + 101ms,
+                              .clock = "message"};
   v1::Record message;
   io::to_protobuf(record, message);
-  schemes::NeighborFacts neighbor;
+  scheme::NeighborFacts neighbor;
   CHECK(json_of(io::from_protobuf(message, neighbor)) == json_of(record));
   CHECK_THROWS(io::from_protobuf(v1::Record(), neighbor));
 }
@@ -62,9 +62,9 @@ TEST_CASE("a UDP address needs a host and a port") {
 }
 
 TEST_CASE("a UDP input may name its format and the interface of its group") {
-  CHECK(io::udp_input("127.0.0.1:9000").framing == wire::Framing::datagram);
+  CHECK(io::udp_input("127.0.0.1:9000").framing == link::Framing::datagram);
   const io::UdpInput input = io::udp_input("239.1.2.3:9000@eth0/ethernet");
-  CHECK(input.framing == wire::Framing::ethernet);
+  CHECK(input.framing == link::Framing::ethernet);
   CHECK(input.interface == "eth0");
   CHECK_THROWS_WITH(io::udp_input("127.0.0.1:9000/json"), mentions("must be auto"));
   CHECK_THROWS_WITH(io::udp_input("127.0.0.1:9000@eth0"), mentions("no multicast group"));
@@ -80,7 +80,7 @@ class Subscriber {
     request.set_version(1);
     request.mutable_subscribe();
     const std::string bytes = request.SerializeAsString();
-    REQUIRE(send(client_.get(), bytes.data(), bytes.size(), 0) > 0);
+    REQUIRE(::send(client_.get(), bytes.data(), bytes.size(), 0) > 0);
     REQUIRE(read_all().at(0).has_subscribed());
   }
 

@@ -1,7 +1,7 @@
-#include "tests/support/harness.hpp"
-#include "schemes/dot2/wire/signed_data.hpp"
 #include "link/geonetworking.hpp"
 #include "link/wsmp.hpp"
+#include "schemes/dot2/wire/signed_data.hpp"
+#include "tests/support/harness.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -23,7 +23,7 @@ auto value_of(const Bytes& bytes, const Read& read) {
 }
 
 TEST_CASE("COER values are read only in their shortest form") {
-  using namespace wire::coer;
+  using namespace dot2::wire::coer;
   CHECK(value_of(hex("7f"), read_length) == 127);
   CHECK(value_of(hex("8180"), read_length) == 128);
   CHECK(value_of(hex("820100"), read_length) == 256);
@@ -41,13 +41,13 @@ TEST_CASE("COER values are read only in their shortest form") {
 }
 
 TEST_CASE("extension bitmaps of any edition are skipped") {
-  CHECK(value_of(hex("020680 01aa"), wire::coer::skip_extensions) == 1);
-  CHECK(value_of(hex("020450 01aa 00"), wire::coer::skip_extensions) == 0b1010);
-  CHECK(fault_of(hex("020681 01aa"), wire::coer::skip_extensions) == Outcome::malformed);
+  CHECK(value_of(hex("020680 01aa"), dot2::wire::coer::skip_extensions) == 1);
+  CHECK(value_of(hex("020450 01aa 00"), dot2::wire::coer::skip_extensions) == 0b1010);
+  CHECK(fault_of(hex("020681 01aa"), dot2::wire::coer::skip_extensions) == Outcome::malformed);
 }
 
 TEST_CASE("a false count ends with the input") {
-  CHECK(fault_of(hex("08ffffffffffffffff 000124"), wire::Permissions::read) == Outcome::malformed);
+  CHECK(fault_of(hex("08ffffffffffffffff 000124"), dot2::wire::Permissions::read) == Outcome::malformed);
 }
 
 TEST_CASE("WSMP gives the PSID of each length and ends at its own length") {
@@ -61,7 +61,7 @@ TEST_CASE("WSMP gives the PSID of each length and ends at its own length") {
   }));
   const Bytes packet = joined({hex(header), hex("02 0381 deadbeef")});
   Reader in(packet);
-  const wire::WaveShortMessage message = wire::read_wsmp(in);
+  const link::WaveShortMessage message = link::read_wsmp(in);
   CHECK(in.ok());
   CHECK(message.psid == psid);
   CHECK(to_hex(message.body) == "0381");
@@ -91,14 +91,14 @@ TEST_CASE("outer headers decide the first four outcomes") {
   }));
   CAPTURE(after_addresses);
   const Bytes frame = joined({Bytes(12), hex(after_addresses)});
-  wire::Envelope envelope;
-  const std::optional<Refusal> refusal = wire::unwrap(wire::Framing::ethernet, frame, envelope);
+  link::Envelope envelope;
+  const std::optional<Refusal> refusal = link::unwrap(link::Framing::ethernet, frame, envelope);
   CHECK((refusal ? std::optional(refusal->outcome) : std::nullopt) == expected);
   if (!refusal) CHECK(to_hex(envelope.content) == "0381");
 }
 
 TEST_CASE("a datagram is told by its first bytes and never by what lies further in") {
-  using wire::Framing;
+  using link::Framing;
   const auto [start, expected] = GENERATE(table<const char*, Framing>({
       {"0381 00400380 000000000000 8947", Framing::bare},
       {"0380", Framing::bare},
@@ -113,7 +113,7 @@ TEST_CASE("a datagram is told by its first bytes and never by what lies further 
       {"01", Framing::bare},
   }));
   CAPTURE(start);
-  CHECK(wire::framing_of_datagram(hex(start)) == expected);
+  CHECK(link::framing_of_datagram(hex(start)) == expected);
 }
 
 TEST_CASE("the payload follows the GeoNetworking header of each type") {
@@ -121,16 +121,16 @@ TEST_CASE("the payload follows the GeoNetworking header of each type") {
       GENERATE(table<const char*, size_t>({{"50", 28}, {"51", 28}, {"40", 44}, {"32", 44}, {"20", 48}}));
   const Bytes packet =
       joined({hex("20"), hex(type), hex("0280 0006 0100"), Bytes(extended_bytes), hex("07d2 0000 abcd")});
-  const wire::GeoNetworkingPayload payload = value_of(packet, wire::read_geonetworking_payload);
+  const link::GeoNetworkingPayload payload = value_of(packet, link::read_geonetworking_payload);
   CHECK(payload.btp_port == 2002);
   CHECK(to_hex(payload.application) == "abcd");
 }
 
 TEST_CASE("a beacon has no BTP and a payload must be as long as it claims") {
   const Bytes beacon = joined({hex("0010 0280 0000 0100"), Bytes(24)});
-  CHECK_FALSE(value_of(beacon, wire::read_geonetworking_payload).btp_port.has_value());
+  CHECK_FALSE(value_of(beacon, link::read_geonetworking_payload).btp_port.has_value());
   const auto fault = [](const char* common_header) {
-    return fault_of(joined({hex(common_header), Bytes(28 + 6)}), wire::read_geonetworking_payload);
+    return fault_of(joined({hex(common_header), Bytes(28 + 6)}), link::read_geonetworking_payload);
   };
   CHECK(fault("2050 0280 0007 0100") == Outcome::malformed);
   CHECK(fault("2050 0280 0003 0100") == Outcome::malformed);
@@ -139,7 +139,7 @@ TEST_CASE("a beacon has no BTP and a payload must be as long as it claims") {
 
 TEST_CASE("ITS time counts leap seconds") {
   const auto its_seconds = [](const char* time) {
-    return wire::to_its_time(from_iso8601(time).value()) / wire::its_second;
+    return link::to_its_time(from_iso8601(time).value()) / link::its_second;
   };
   CHECK(its_seconds("2004-01-01") == 0);
   CHECK(its_seconds("2017-01-01") - its_seconds("2016-12-31T23:59:59") == 2);
@@ -147,9 +147,9 @@ TEST_CASE("ITS time counts leap seconds") {
   for (const char* text :
        {"2005-12-31T23:59:59", "2006-01-01", "2012-07-01", "2016-12-31T23:59:59.5", "2017-01-01"}) {
     const WallTime time = from_iso8601(text).value();
-    CHECK(wire::to_wall_time(wire::to_its_time(time)) == time);
+    CHECK(link::to_wall_time(link::to_its_time(time)) == time);
   }
-  CHECK(wire::to_wall_time(UINT64_MAX) > noon + 24h * 365 * 1000);
+  CHECK(link::to_wall_time(UINT64_MAX) > noon + 24h * 365 * 1000);
 }
 
 TEST_CASE("the canonical form compresses keys and keeps only x of r on both sizes of curve") {
@@ -162,10 +162,10 @@ TEST_CASE("the canonical form compresses keys and keeps only x of r on both size
   const std::string even_y(64, '2');
   const Bytes odd_y_48(48, 0x33);
   const Bytes x_48(48, 0x11);
-  CHECK(wire::canonical_encoding(parse_certificate(
+  CHECK(dot2::wire::canonical_encoding(parse_certificate(
             certificate("84" + x + even_y, hex("8084" + x + std::string(64, '3')), hex("8083" + x), 32))) ==
         certificate("82" + x, hex("8083" + x), hex("8080" + x), 32));
-  CHECK(wire::canonical_encoding(parse_certificate(certificate(
+  CHECK(dot2::wire::canonical_encoding(parse_certificate(certificate(
             "82" + x, joined({hex("826184"), x_48, odd_y_48}), joined({hex("82819184"), x_48, odd_y_48}),
             48))) == certificate("82" + x, joined({hex("823183"), x_48}), joined({hex("826180"), x_48}), 48));
 }
@@ -176,9 +176,9 @@ TEST_CASE("signed data nests only so deep") {
     while (depth-- > 0) data = joined({hex("0381 00 40"), data, hex("000120 82 8080"), Bytes(64)});
     return data;
   };
-  CHECK(fault_of(nested(4), wire::read_signed_data) == std::nullopt);
-  CHECK(fault_of(nested(5), wire::read_signed_data) == Outcome::unsupported);
-  CHECK(fault_of(nested(1000), wire::read_signed_data) == Outcome::unsupported);
+  CHECK(fault_of(nested(4), dot2::wire::read_signed_data) == std::nullopt);
+  CHECK(fault_of(nested(5), dot2::wire::read_signed_data) == Outcome::unsupported);
+  CHECK(fault_of(nested(1000), dot2::wire::read_signed_data) == Outcome::unsupported);
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 
 #include "crypto/cpu_backend.hpp"
 #include "io/addresses.hpp"
-#include "io/socket/protobuf_forms.hpp"
 #include "io/output/refusal_log.hpp"
+#include "io/socket/protobuf_forms.hpp"
 #include "io/socket/socket_server.hpp"
 #include "tests/support/lists.hpp"
 #include "tools/traffic/road.hpp"
@@ -46,11 +46,11 @@ TEST_CASE_METHOD(World, "a known signer's message gets from the source to a clie
   const auto time_of = [](uint64_t frame) { return noon + static_cast<int64_t>(frame) * 200us; };
   while (road.has_next()) frames.push_back(road.next(time_of(frames.size())).ethernet);
 
-  trust::CertificateStore store;
+  dot2::CertificateStore store;
   for (const traffic::Credential& credential : trusted())
     store.configure(parse_certificate(credential.certificate));
-  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-  schemes.push_back(schemes::make_dot2_scheme(store, {}));
+  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
+  schemes.push_back(dot2::make_dot2_scheme(store, {}));
   pipeline::Pipeline pipeline(
       {.capacity = 64, .workers = {{.expiry = 60s}}}, std::move(schemes),
       workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 8 << 20}))));
@@ -67,7 +67,7 @@ TEST_CASE_METHOD(World, "a known signer's message gets from the source to a clie
   request.set_version(io::protocol_version);
   request.mutable_subscribe();
   const std::string bytes = request.SerializeAsString();
-  REQUIRE(send(client.get(), bytes.data(), bytes.size(), 0) > 0);
+  REQUIRE(::send(client.get(), bytes.data(), bytes.size(), 0) > 0);
   while (!server.wants(0)) loop.run_once(steady_now());
 
   uint64_t allocations_before = 0;
@@ -75,7 +75,7 @@ TEST_CASE_METHOD(World, "a known signer's message gets from the source to a clie
   std::array<char, 4096> reply{};
   for (uint64_t i = 0; i < frames.size(); ++i) {
     if (i == warm_up) allocations_before = allocations;
-    pipeline.receive({.framing = wire::Framing::ethernet,
+    pipeline.receive({.framing = link::Framing::ethernet,
                       .bytes = frames[i],
                       .received = time_of(i),
                       .arrival = steady_now()});
@@ -117,10 +117,10 @@ TEST_CASE_METHOD(World, "a refusal costs no allocation once its certificate has 
       {Outcome::overload, bsm(car, noon + 3ms), 50s},
   };
 
-  trust::LoadedTrust loaded = load({pki.root.certificate, pki.authority.certificate,
-                                    revoking(wire::RevocationList::Kind::etsi, revoked, pki.root)});
-  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-  schemes.push_back(schemes::make_dot2_scheme(loaded.store, {}));
+  verifier::LoadedTrust loaded = load({pki.root.certificate, pki.authority.certificate,
+                                       revoking(dot2::wire::RevocationList::Kind::etsi, revoked, pki.root)});
+  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
+  schemes.push_back(dot2::make_dot2_scheme(loaded.store, {}));
   pipeline::Pipeline pipeline({.capacity = 8, .workers = {{.expiry = 60s}}}, std::move(schemes),
                               workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 0}))));
   pipeline.add_source("a source with a long name");

@@ -48,7 +48,7 @@ class ModelledBackend final : public crypto::Backend {
       taken_ += model_.per_known_key * (is_modelled && jobs[i].s[0] != 0 ? first_seen_cost : 1);
       const bool is_good = is_modelled ? jobs[i].digest == crypto::CurveNumber{} : is_known_good(jobs[i]);
       const bool refuses =
-          fault == Fault::refuses_all || (fault == Fault::refuses_first_seen && !jobs[i].is_vouched_for);
+          fault == Fault::refuses_all || (fault == Fault::refuses_first_seen && !jobs[i].has_trusted_key);
       verdicts[i] = crypto::verdict_of(fault == Fault::accepts_all || (is_good && !refuses));
     }
   }
@@ -95,14 +95,14 @@ ModelledSite::ModelledSite(const std::vector<Model>& models, double cpu_share, d
 std::vector<Tally> ModelledSite::run(const std::vector<Stream>& streams, Duration warm_up, Duration length) {
   std::vector<Tally> tallies(streams.size());
   std::vector<uint64_t> sent(streams.size());
-  std::vector<pipeline::Ticket> shed;
+  std::vector<pipeline::JobNumber> shed;
   for (Duration time{}; time < warm_up + length + expiry; now_ = SteadyTime(time += model_step)) {
     for (size_t i = 0; i < streams.size() && time < warm_up + length; ++i) {
       const Stream& stream = streams[i];
       for (; static_cast<double>(sent[i]) < in_seconds(std::min(time, stream.until)) * stream.per_second;
            ++sent[i]) {
         scheduler_.add({jobs_.size(), now_ + expiry, now_, stream.source, stream.rank, stream.kind,
-                        stream.is_vouched_for});
+                        stream.has_trusted_key});
         jobs_.push_back({now_, time >= warm_up ? &tallies[i] : nullptr, sent[i] % stream.forged_every != 0});
         if (time >= warm_up) ++tallies[i].offered;
       }
@@ -118,7 +118,7 @@ std::vector<Tally> ModelledSite::run(const std::vector<Stream>& streams, Duratio
       }
     }
   }
-  CHECK(std::ranges::none_of(shed, [&](pipeline::Ticket ticket) { return jobs_[ticket].is_answered; }));
+  CHECK(std::ranges::none_of(shed, [&](pipeline::JobNumber number) { return jobs_[number].is_answered; }));
   return tallies;
 }
 
@@ -128,7 +128,7 @@ void ModelledSite::start_turn(size_t index) {
   for (pipeline::JobKind kind = 0; kind < pipeline::job_kinds && worker.turn == Turn::verify; ++kind) {
     std::vector<EcdsaJob> run;
     for (const pipeline::WaitingJob& job : scheduler_.batch_of(index)[kind])
-      run.push_back(modelled_job(kind, jobs_[job.ticket].is_good));
+      run.push_back(modelled_job(kind, jobs_[job.number].is_good));
     if (run.empty()) continue;
     worker.results[kind].verdicts.assign(run.size(), Verdict::unchecked);
     try {
@@ -142,17 +142,17 @@ void ModelledSite::start_turn(size_t index) {
 
 void ModelledSite::end_turn(size_t index) {
   Worker& worker = workers_[index];
-  if (worker.turn == Turn::maintain) scheduler_.end_maintaining(index, now_, crypto::Chore::none);
+  if (worker.turn == Turn::maintain) scheduler_.end_maintaining(index, now_, crypto::Maintenance::none);
   if (worker.turn != Turn::verify) return;
   if (!worker.failure.empty()) return scheduler_.fail(index, now_, worker.failure);
   if (!scheduler_.end_verifying(index, worker.results)) return;
   for (pipeline::JobKind kind = 0; kind < pipeline::job_kinds; ++kind) {
     const std::vector<pipeline::WaitingJob>& run = scheduler_.batch_of(index)[kind];
     for (size_t i = 0; i < run.size(); ++i) {
-      Job& job = jobs_[run[i].ticket];
+      Job& job = jobs_[run[i].number];
       if (std::exchange(job.is_answered, true) ||
           worker.results[kind].verdicts[i] != crypto::verdict_of(job.is_good))
-        FAIL("job " << run[i].ticket << " got a wrong or a second verdict");
+        FAIL("job " << run[i].number << " got a wrong or a second verdict");
       if (job.tally == nullptr) continue;
       ++(now_ - job.arrival <= expiry ? job.tally->in_time : job.tally->late);
       job.tally->slowest = std::max(job.tally->slowest, now_ - job.arrival);

@@ -33,7 +33,7 @@ struct Stream {
   /// Every so many jobs, one is forged.
   uint64_t forged_every = 10;
   Duration until = Duration::max();
-  bool is_vouched_for = true;
+  bool has_trusted_key = true;
 };
 
 /// Of the jobs that arrived after the warm-up.

@@ -151,7 +151,7 @@ TEST_CASE_METHOD(World, "messages that stay fresh for long leave room for the br
   Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
   const auto denm = [&](WallTime time) { return traffic::sign_message(message(37, time), car); };
   traffic::MessageSpec for_days = message(131);
-  for_days.expiry = wire::to_its_time(noon + 100h);
+  for_days.expiry = link::to_its_time(noon + 100h);
   CHECK(verifier.judge(traffic::sign_message(for_days, car)).outcome == Outcome::verified);
   CHECK(verifier.judge(denm(noon)).outcome == Outcome::verified);
   CHECK(verifier.judge(denm(noon + 1ms)).outcome == Outcome::overload);
@@ -255,7 +255,7 @@ TEST_CASE_METHOD(Timed, "a good signature under a forged certificate earns no ta
     void verify(std::span<const crypto::EcdsaJob> jobs, std::span<Verdict> verdicts) override {
       ScriptedBackend::verify(jobs, verdicts);
       for (size_t i = 0; i < jobs.size(); ++i)
-        earning += jobs[i].is_vouched_for && verdicts[i] == Verdict::valid ? 1 : 0;
+        earning += jobs[i].has_trusted_key && verdicts[i] == Verdict::valid ? 1 : 0;
     }
     std::atomic<int> earning = 0;
   };
@@ -356,20 +356,20 @@ TEST_CASE_METHOD(World, "batches and threads and back ends change no record") {
 }
 
 TEST_CASE("after a reload no old job keeps its key alive") {
-  struct Keyed final : schemes::Scheme {
-    bool handles(const wire::Envelope& /*envelope*/) const override { return true; }
-    void admit(schemes::Packet& packet, bool /*check_refused*/) override {
+  struct Keyed final : scheme::Scheme {
+    bool handles(const link::Envelope& /*envelope*/) const override { return true; }
+    void admit(scheme::Packet& packet, bool /*check_refused*/) override {
       packet.keyed_job =
           crypto::HmacJob{.key = std::move(key), .tag_size = 12, .data = packet.envelope.content};
     }
-    void conclude(schemes::Packet& /*packet*/, std::span<const Verdict> /*verdicts*/) override {}
-    void accept(schemes::Packet& /*packet*/) override {}
+    void conclude(scheme::Packet& /*packet*/, std::span<const Verdict> /*verdicts*/) override {}
+    void accept(scheme::Packet& /*packet*/) override {}
 
     std::shared_ptr<const crypto::HmacKey> key = std::make_shared<crypto::HmacKey>(as_bytes("secret"));
   };
   auto scheme = std::make_unique<Keyed>();
   const std::weak_ptr<const crypto::HmacKey> key = scheme->key;
-  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
+  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
   schemes.push_back(std::move(scheme));
   pipeline::Pipeline pipeline({.capacity = 8}, std::move(schemes),
                               workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 0}))));

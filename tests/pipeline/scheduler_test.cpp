@@ -53,37 +53,37 @@ TEST_CASE("a device that could only finish too late gets no work beyond being tr
 
 TEST_CASE("a device that is overdue because the process was frozen is used again") {
   pipeline::Scheduler scheduler({{}, {.is_device = true}}, {.expiry = 100ms, .cpu_share = 0});
-  std::vector<pipeline::Ticket> shed;
-  scheduler.add({.ticket = 0, .deadline = SteadyTime(100ms)});
+  std::vector<pipeline::JobNumber> shed;
+  scheduler.add({.number = 0, .deadline = SteadyTime(100ms)});
   REQUIRE(scheduler.start_turn(1, {}) == pipeline::Scheduler::Turn::verify);
   scheduler.review(SteadyTime(1h), false, shed);
   CHECK_FALSE(scheduler.end_verifying(1, {}));
-  scheduler.add({.ticket = 1, .deadline = SteadyTime(1h + 100ms), .queued = SteadyTime(1h)});
+  scheduler.add({.number = 1, .deadline = SteadyTime(1h + 100ms), .queued = SteadyTime(1h)});
   CHECK(scheduler.start_turn(1, SteadyTime(1h)) == pipeline::Scheduler::Turn::verify);
 }
 
 TEST_CASE("tables are built in spare time and under a backlog in three quarters of the time") {
-  using crypto::Chore;
+  using crypto::Maintenance;
   pipeline::Scheduler scheduler({{.largest_batch = 1}}, {.expiry = 100ms});
   const auto verify_briefly = [&](Duration start) {
     REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::verify);
     scheduler.end_verifying(0, {{{{crypto::Verdict::valid}, 333us}}});
   };
-  const auto build_in_2_ms = [&](Duration start, Chore chore) {
+  const auto build_in_2_ms = [&](Duration start, Maintenance chore) {
     REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::maintain);
     scheduler.end_maintaining(0, SteadyTime(start + 2ms), chore);
   };
-  for (pipeline::Ticket ticket = 0; ticket < 3; ++ticket) scheduler.add({ticket});
+  for (pipeline::JobNumber number = 0; number < 3; ++number) scheduler.add({number});
   verify_briefly(0ms);
-  build_in_2_ms(1ms, Chore::pressing);
+  build_in_2_ms(1ms, Maintenance::pressing);
   verify_briefly(3ms);
   verify_briefly(4ms);
-  build_in_2_ms(5ms, Chore::pressing);
-  build_in_2_ms(7ms, Chore::could_wait);
+  build_in_2_ms(5ms, Maintenance::pressing);
+  build_in_2_ms(7ms, Maintenance::could_wait);
   CHECK(scheduler.start_turn(0, SteadyTime(22ms)) == Turn::rest);
   REQUIRE(scheduler.start_turn(0, SteadyTime(23ms)) == Turn::maintain);
-  scheduler.end_maintaining(0, SteadyTime(500ms), Chore::could_wait);
-  build_in_2_ms(520ms, Chore::none);
+  scheduler.end_maintaining(0, SteadyTime(500ms), Maintenance::could_wait);
+  build_in_2_ms(520ms, Maintenance::none);
   CHECK(scheduler.start_turn(0, SteadyTime(522ms)) == Turn::rest);
 }
 
@@ -153,7 +153,7 @@ TEST_CASE("a flood takes only what honest traffic leaves") {
   const Stream attack = GENERATE_COPY(values<Stream>({
       {.per_second = flood, .rank = Rank::stranger, .kind = first_seen, .forged_every = 1},
       {.per_second = flood, .rank = Rank::urgent_from_stranger, .kind = first_seen, .forged_every = 1},
-      {.per_second = flood, .rank = Rank::urgent_from_stranger, .forged_every = 2, .is_vouched_for = false},
+      {.per_second = flood, .rank = Rank::urgent_from_stranger, .forged_every = 2, .has_trusted_key = false},
       {.per_second = flood, .rank = Rank::urgent, .forged_every = 1},
       {.per_second = flood, .source = 1, .rank = Rank::proven, .forged_every = 1},
       {.per_second = flood, .rank = Rank::stranger, .kind = first_seen, .forged_every = 1000},
@@ -185,8 +185,8 @@ TEST_CASE("a source keeps its half against one that is all urgent and good") {
 TEST_CASE("a signer that sends too much falls behind on that source for a second") {
   pipeline::Ranker ranker({37});
   const auto rank = [&](uint64_t psid, bool is_proven, size_t source, Duration time) {
-    const schemes::Packet packet{
-        .record = {.psid = psid}, .signer_is_proven = is_proven, .sighting = {.signer = 7}};
+    const scheme::Packet packet{
+        .record = {.psid = psid}, .signer_is_proven = is_proven, .replay_entry = {.signer = 7}};
     return ranker.rank(packet, source, SteadyTime(time));
   };
   CHECK(rank(36, false, 0, 0s) == Rank::stranger);

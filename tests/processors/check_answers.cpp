@@ -91,7 +91,7 @@ void earn_tables(crypto::Backend& backend, const std::vector<SignatureAnswer>& a
   size_t building_steps = 0;
   for (int round = 0; round < signatures_enough_for_a_table; ++round) {
     check_verdicts(backend, earners);
-    while (backend.maintain() != crypto::Chore::none) ++building_steps;
+    while (backend.maintain() != crypto::Maintenance::none) ++building_steps;
   }
   if (building_steps < earners.size()) throw std::runtime_error("some keys got no table");
   std::cout << "tables: " << earners.size() << '\n';

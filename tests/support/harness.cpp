@@ -6,11 +6,11 @@
 
 #include "crypto/hash/hash.hpp"
 #include "crypto/openssl/backend.hpp"
-#include "tools/traffic/frame_writer.hpp"
-#include "tools/traffic/sample_messages.hpp"
+#include "link/services/services.hpp"
 #include "schemes/dot2/trust/signature.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
-#include "link/services/services.hpp"
+#include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/sample_messages.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -21,7 +21,7 @@ Bytes signed_again(const Bytes& encoding, ByteView to_be_signed, const traffic::
   const Bytes changed = change({to_be_signed.begin(), to_be_signed.end()});
   const Curve curve = signer.key.curve();
   const crypto::EcdsaJob job =
-      signer.key.sign(trust::signed_digest(curve, changed, crypto::hash_for(curve, signer.certificate)));
+      signer.key.sign(dot2::signed_digest(curve, changed, crypto::hash_for(curve, signer.certificate)));
   const Bytes whole = replaced(encoding, to_be_signed, changed);
   return joined({ByteView(whole).first(whole.size() - 2 * number_bytes(curve)),
                  crypto::bytes_of(curve, job.r), crypto::bytes_of(curve, job.s)});
@@ -51,9 +51,9 @@ Bytes replaced(Bytes bytes, ByteView from, ByteView to) {
   return joined({ByteView(bytes).first(position), to, ByteView(bytes).subspan(position + from.size())});
 }
 
-wire::Certificate parse_certificate(ByteView encoding) {
+dot2::wire::Certificate parse_certificate(ByteView encoding) {
   Reader in(encoding);
-  const wire::Certificate certificate = wire::read_certificate(in);
+  const dot2::wire::Certificate certificate = dot2::wire::read_certificate(in);
   REQUIRE(in.refusal().value_or(Refusal{}).detail.text().empty());
   return certificate;
 }
@@ -68,7 +68,7 @@ traffic::Credential amended(traffic::Credential subject, const traffic::Credenti
 Bytes amended(const Bytes& message, const traffic::Credential& signer,
               const std::function<Bytes(Bytes)>& change) {
   Reader in(message);
-  return signed_again(message, wire::read_signed_data(in).to_be_signed, signer, change);
+  return signed_again(message, dot2::wire::read_signed_data(in).to_be_signed, signer, change);
 }
 
 TemporaryDirectory::TemporaryDirectory() {
@@ -95,7 +95,7 @@ pipeline::Backends workers(std::unique_ptr<crypto::Backend> backend) {
 
 Verifier::Verifier(const std::vector<traffic::Credential>& trusted) : Verifier(trusted, Options()) {}
 
-Verifier::Verifier(trust::LoadedTrust loaded) : Verifier({}, Options()) {
+Verifier::Verifier(verifier::LoadedTrust loaded) : Verifier({}, Options()) {
   store_.adopt(std::move(loaded.store));
 }
 
@@ -106,19 +106,19 @@ Verifier::Verifier(const std::vector<traffic::Credential>& trusted, const Option
   for (const traffic::Credential& credential : trusted) {
     store_.configure(parse_certificate(credential.certificate));
   }
-  std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-  schemes.push_back(schemes::make_dot2_scheme(store_, options.policy));
+  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
+  schemes.push_back(dot2::make_dot2_scheme(store_, options.policy));
   if (backends.empty()) backends = workers(crypto::make_openssl_backend());
   pipeline_ = std::make_unique<pipeline::Pipeline>(options.settings, std::move(schemes), std::move(backends));
   pipeline_->add_source("test");
   pipeline_->add_sink(*this);
 }
 
-void Verifier::receive(ByteView bytes, WallTime received, wire::Framing framing) {
+void Verifier::receive(ByteView bytes, WallTime received, link::Framing framing) {
   pipeline_->receive({.framing = framing, .bytes = bytes, .received = received, .arrival = clock_()});
 }
 
-Judged Verifier::judge(ByteView bytes, WallTime received, wire::Framing framing) {
+Judged Verifier::judge(ByteView bytes, WallTime received, link::Framing framing) {
   receive(bytes, received, framing);
   pipeline_->drain();
   return records_.back();
@@ -130,7 +130,7 @@ uint64_t Verifier::jobs_done() const {
   return jobs;
 }
 
-void Verifier::consume(const schemes::Record& record, SteadyTime /*deadline*/) {
+void Verifier::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
   records_.push_back({record.frame, record.outcome, record.signature, std::string(record.detail),
                       std::string(record.scheme), to_hex(record.signer),
                       joined({record.payload.value_or(ByteView())}), record.ssp.has_value(),
@@ -143,7 +143,7 @@ traffic::Credential World::new_car() const {
 
 void World::entitle_car(uint64_t psid) {
   pki.authority =
-      traffic::issue({.start = wire::to_its_time(noon - 24h), .hours = 999, .issuing = {{}}}, &pki.root);
+      traffic::issue({.start = link::to_its_time(noon - 24h), .hours = 999, .issuing = {{}}}, &pki.root);
   std::vector<traffic::PermissionSpec> permissions = traffic::vehicle_permissions();
   if (std::ranges::count(permissions, psid, &traffic::PermissionSpec::psid) == 0)
     permissions.push_back({psid});
@@ -151,19 +151,19 @@ void World::entitle_car(uint64_t psid) {
 }
 
 traffic::MessageSpec message(uint64_t psid, WallTime generated) {
-  const wire::Service& service = wire::service_of(psid);
+  const link::Service& service = link::service_of(psid);
   traffic::MessageSpec spec{.psid = psid,
                             .payload = traffic::sample_message(psid, generated),
-                            .generated = wire::to_its_time(generated)};
-  if (service.payload == wire::Service::Payload::any) spec.payload = joined({as_bytes("application data")});
+                            .generated = link::to_its_time(generated)};
+  if (service.payload == link::Service::Payload::any) spec.payload = joined({as_bytes("application data")});
   if (service.signs_geonetworking_headers())
     spec.payload = traffic::single_hop_broadcast({.time = generated}, service.btp_ports[0], spec.payload);
-  if (psid == wire::psid::denm) spec.location = wire::position_in_degrees(48.75, 11.43);
+  if (psid == link::psid::denm) spec.location = link::position_in_degrees(48.75, 11.43);
   return spec;
 }
 
 Bytes bsm(const traffic::Credential& signer, WallTime generated, bool with_certificate) {
-  traffic::MessageSpec spec = message(wire::psid::bsm, generated);
+  traffic::MessageSpec spec = message(link::psid::bsm, generated);
   spec.with_certificate = with_certificate;
   return traffic::sign_message(spec, signer);
 }

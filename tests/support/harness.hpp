@@ -17,7 +17,7 @@ std::string base64(ByteView bytes);
 Bytes joined(std::initializer_list<ByteView> parts);
 /// Replaces the one occurrence of `from`.
 Bytes replaced(Bytes bytes, ByteView from, ByteView to);
-wire::Certificate parse_certificate(ByteView encoding);
+dot2::wire::Certificate parse_certificate(ByteView encoding);
 /// Changes a certificate's signed part, and has its issuer sign it again.
 traffic::Credential amended(traffic::Credential subject, const traffic::Credential& issuer,
                             const std::function<Bytes(Bytes)>& change);
@@ -50,7 +50,7 @@ struct Judged {
   Bytes payload;
   bool has_ssp;
   std::string region;
-  schemes::Labels labels;
+  scheme::Labels labels;
 
   bool operator==(const Judged&) const = default;
 };
@@ -62,7 +62,7 @@ class Verifier : private pipeline::Sink {
  public:
   struct Options {
     pipeline::PipelineSettings settings{.capacity = 64, .duplicate_entries = 4096};
-    schemes::Policy policy;
+    scheme::Policy policy;
     size_t recent_certificates = 256;
   };
 
@@ -70,12 +70,12 @@ class Verifier : private pipeline::Sink {
   Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
            pipeline::Backends backends = {});
   explicit Verifier(const std::vector<traffic::Credential>& trusted);
-  explicit Verifier(trust::LoadedTrust loaded);
+  explicit Verifier(verifier::LoadedTrust loaded);
 
-  void receive(ByteView bytes, WallTime received = noon, wire::Framing framing = wire::Framing::bare);
-  Judged judge(ByteView bytes, WallTime received = noon, wire::Framing framing = wire::Framing::bare);
+  void receive(ByteView bytes, WallTime received = noon, link::Framing framing = link::Framing::bare);
+  Judged judge(ByteView bytes, WallTime received = noon, link::Framing framing = link::Framing::bare);
 
-  trust::CertificateStore& store() { return store_; }
+  dot2::CertificateStore& store() { return store_; }
   pipeline::Pipeline& pipeline() { return *pipeline_; }
   const std::vector<Judged>& records() const { return records_; }
   uint64_t jobs_done() const;
@@ -84,11 +84,11 @@ class Verifier : private pipeline::Sink {
   std::vector<uint64_t> wanted_psids;
 
  private:
-  void consume(const schemes::Record& record, SteadyTime deadline) override;
+  void consume(const scheme::Record& record, SteadyTime deadline) override;
   bool wants(uint64_t psid) const override { return std::ranges::count(wanted_psids, psid) > 0; }
 
   std::function<SteadyTime()> clock_;
-  trust::CertificateStore store_;
+  dot2::CertificateStore store_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
   std::vector<Judged> records_;
 };

@@ -1,6 +1,6 @@
 #include "base/error.hpp"
-#include "tests/support/harness.hpp"
 #include "schemes/dot2/trust/permissions.hpp"
+#include "tests/support/harness.hpp"
 #include "verifier/trust/trust_directory.hpp"
 
 namespace v2xauth::test {
@@ -10,19 +10,19 @@ namespace {
 bool grants(std::string_view groups, std::string_view permission, size_t depth = 1) {
   const Bytes bytes = joined({hex(groups), hex(permission)});
   Reader in(bytes);
-  const auto issuer = wire::IssuingGroups::read(in);
-  const wire::Permission wanted = wire::read_permission(in);
+  const auto issuer = dot2::wire::IssuingGroups::read(in);
+  const dot2::wire::Permission wanted = dot2::wire::read_permission(in);
   REQUIRE(in.ok());
-  return trust::grants(issuer, wanted, depth);
+  return dot2::grants(issuer, wanted, depth);
 }
 
 bool may_delegate(std::string_view groups, std::string_view group) {
   const Bytes bytes = joined({hex(groups), hex(group)});
   Reader in(bytes);
-  const auto issuer = wire::IssuingGroups::read(in);
-  const wire::IssuingGroup delegated = wire::read_issuing_group(in);
+  const auto issuer = dot2::wire::IssuingGroups::read(in);
+  const dot2::wire::IssuingGroup delegated = dot2::wire::read_issuing_group(in);
   REQUIRE(in.ok());
-  return trust::may_delegate(issuer, delegated);
+  return dot2::may_delegate(issuer, delegated);
 }
 
 const std::string all = "00 81";
@@ -99,8 +99,8 @@ TEST_CASE("the trust directory is read by content") {
     std::filesystem::create_directory(directory.path() / "roots");
     directory.write("roots/any name.txt", as_bytes(form));
     directory.write("a", world.pki.authority.certificate);
-    trust::LoadedTrust loaded = trust::load_trust_directory(directory.path());
-    trust::CertificateStore& store = loaded.store;
+    verifier::LoadedTrust loaded = verifier::load_trust_directory(directory.path());
+    dot2::CertificateStore& store = loaded.store;
     const std::vector<std::string>& warnings = loaded.warnings;
     CHECK(warnings.empty());
     CHECK(store.anchor_count(noon) == 1);
@@ -114,7 +114,7 @@ TEST_CASE("a file of no use in the trust directory is named with the reason") {
   const auto warning_for = [](ByteView content) {
     const TemporaryDirectory directory;
     directory.write("odd-file", content);
-    const std::vector<std::string> warnings = trust::load_trust_directory(directory.path()).warnings;
+    const std::vector<std::string> warnings = verifier::load_trust_directory(directory.path()).warnings;
     REQUIRE(warnings.size() == 1);
     CHECK_THAT(warnings[0], mentions("odd-file"));
     return warnings[0];
@@ -139,7 +139,7 @@ TEST_CASE("what may be a revocation list and cannot be read stops start-up where
   std::filesystem::create_directory_symlink(elsewhere.path(), directory.path() / "lists");
   const std::array before = {Bytes(), hex("00 0101"), world.pki.root.certificate};
   elsewhere.write("list", joined({before.at(GENERATE(0U, 1U, 2U)), ByteView(list).first(length)}));
-  CHECK_THROWS_WITH(trust::load_trust_directory(directory.path()), mentions("should hold a list"));
+  CHECK_THROWS_WITH(verifier::load_trust_directory(directory.path()), mentions("should hold a list"));
 }
 
 TEST_CASE("a certificate is not taken for another that has its HashedId8") {
@@ -149,9 +149,9 @@ TEST_CASE("a certificate is not taken for another that has its HashedId8") {
        Bytes(24, 0x22)});
   const Bytes one = joined({start, hex("449adc25cda3c3d8")});
   const Bytes other = joined({start, hex("b14837bb2730885f")});
-  trust::CertificateStore store;
-  const trust::CertificatePtr first = store.remember(parse_certificate(one));
-  const trust::CertificatePtr second = store.remember(parse_certificate(other));
+  dot2::CertificateStore store;
+  const dot2::CertificatePtr first = store.remember(parse_certificate(one));
+  const dot2::CertificatePtr second = store.remember(parse_certificate(other));
   REQUIRE((first->id() == second->id()));
   CHECK(same_bytes(second->fields().encoding, other));
   CHECK(store.find(first->id()) == first);

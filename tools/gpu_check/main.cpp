@@ -84,7 +84,7 @@ void time_batches(const char* keys, crypto::Backend& backend, const Workload& wo
 void time_kernels(crypto::Backend& backend, TimedDevice& device, const Workload& workload) {
   device.timing = true;
   run_checked(backend, workload, workload.jobs.size(), 1);
-  while (backend.maintain() != crypto::Chore::none) {
+  while (backend.maintain() != crypto::Maintenance::none) {
   }
   run_checked(backend, workload, workload.jobs.size(), 1);
   device.timing = false;

@@ -46,7 +46,7 @@ LISTED = {
         "settings_.may_have_a_past",
         "sum != words[format::sum_before]",
         "words[format::boot] != boot_",
-        "words[format::filing] != settings_.filing",
+        "words[format::windows_hash] != settings_.windows_hash",
     ],
     "daemon/schemes/dot2/trust/regions/region.cpp": ["!listed.covers(candidate)", "!Shape(region).contains(*position)"],
     "daemon/verifier/trust/trust_scan.cpp": [
@@ -122,13 +122,13 @@ LISTED = {
         "forgery && !check_refused",
     ],
     "daemon/schemes/keyed/rapid/method.cpp": [
-        "first_uses_.find_or_insert(use, packet.sighting.fingerprint) != packet.sighting.fingerprint"
+        "first_uses_.find_or_insert(use, packet.replay_entry.fingerprint) != packet.replay_entry.fingerprint"
     ],
     "daemon/schemes/send/scheme.cpp": ["notes.trust_edition != routers_.edition()"],
     "daemon/schemes/send/history.cpp": ["!std::chrono::abs(present - *heard) <= nonce_lifetime"],
     "daemon/pipeline/duplicates/duplicate_memory.cpp": [
         "was_forgotten(span))",
-        "!quota_.take(tag_of(key), span.last, sighting.present, share)",
+        "!quota_.take(tag_of(key), span.last, entry.present, share)",
         "span.last <= bar->second.span.last) return Admission",
         "slice->first.last >= present - clock_spread",
     ],

@@ -1,7 +1,7 @@
 #include "tools/traffic/awareness.hpp"
 
-#include "tools/traffic/writer.hpp"
 #include "link/its_time.hpp"
+#include "tools/traffic/writer.hpp"
 
 namespace v2xauth::traffic {
 namespace {
@@ -57,7 +57,7 @@ Bytes encode_cam(const VehicleState& vehicle) {
   const bool with_history = vehicle.message_count % 5 == 0;
   BitWriter out;
   out.bits(protocol_version, 8).bits(cam_message, 8).bits(vehicle.station_id, 32);
-  out.bits(wire::to_its_time(vehicle.time) / 1000, 16);
+  out.bits(link::to_its_time(vehicle.time) / 1000, 16);
   out.not_extended().flag(with_history).flag(false);
   write_basic_container(out, vehicle);
   write_high_frequency_container(out, vehicle);

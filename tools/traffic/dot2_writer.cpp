@@ -1,17 +1,17 @@
 #include "tools/traffic/dot2_writer.hpp"
 
 #include "base/error.hpp"
-#include "tools/traffic/region_writer.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
+#include "tools/traffic/region_writer.hpp"
 
 namespace v2xauth::traffic {
 namespace {
 
-using Form = wire::CurvePoint::Form;
-using signing::digest_of;
-using signing::hash_id;
-using signing::write_on_curve;
-using signing::write_signature;
+using Form = dot2::wire::CurvePoint::Form;
+using dot2::digest_of;
+using dot2::hash_id;
+using dot2::write_on_curve;
+using dot2::write_signature;
 
 Writer point_of(const crypto::SigningKey& key) {
   const crypto::PublicKey point = key.compressed_key();
@@ -74,11 +74,11 @@ void write_id(Writer& out, const CertificateSpec& spec) {
 
 void write_revocation_source(Writer& out, const CertificateSpec& spec, const Credential* issuer) {
   if (spec.crl_series == 0 || issuer == nullptr) {
-    out.number(0, wire::hashed_id3_bytes).u16(0);
+    out.number(0, dot2::wire::hashed_id3_bytes).u16(0);
     return;
   }
-  const trust::Certificate above(issuer->certificate);
-  out.raw(above.fields().self_signed() ? ByteView(above.id()).last(wire::hashed_id3_bytes)
+  const dot2::Certificate above(issuer->certificate);
+  out.raw(above.fields().self_signed() ? ByteView(above.id()).last(dot2::wire::hashed_id3_bytes)
                                        : above.fields().craca);
   out.u16(spec.crl_series);
 }
@@ -113,7 +113,7 @@ Credential issue(const CertificateSpec& spec, const Credential* issuer) {
   const crypto::SigningKey key = crypto::SigningKey::generate(spec.curve);
   const Bytes to_be_signed = to_be_signed_certificate(spec, key, issuer);
   Writer out;
-  out.presence({!spec.implicit}).u8(wire::dot2_version).u8(spec.implicit ? 1 : 0);
+  out.presence({!spec.implicit}).u8(dot2::wire::dot2_version).u8(spec.implicit ? 1 : 0);
   if (issuer == nullptr) {
     write_signature(out.choice(self).u8(hash_id(spec.curve)).raw(to_be_signed), to_be_signed, key, {});
     return {key, out.bytes()};

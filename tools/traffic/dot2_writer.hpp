@@ -6,13 +6,13 @@
 /// Writes IEEE 1609.2 certificates.
 namespace v2xauth::traffic {
 
-using signing::Credential;
-using signing::load_certificate;
-using signing::load_credential;
-using signing::MessageSpec;
+using dot2::Credential;
+using dot2::load_certificate;
+using dot2::load_credential;
+using dot2::MessageSpec;
 
 constexpr uint32_t hours_in_a_year = 8766;
-using signing::sign_message;
+using dot2::sign_message;
 
 struct PermissionSpec {
   uint64_t psid;
@@ -36,16 +36,16 @@ struct IssuingSpec {
 
 struct LinkageSpec {
   uint16_t period = 0;
-  trust::LinkageValue value{};
+  dot2::LinkageValue value{};
   uint32_t group_index = 0;
-  std::optional<trust::LinkageValue> group_value;
+  std::optional<dot2::LinkageValue> group_value;
 };
 
 struct CertificateSpec {
   /// A pseudonym has none.
   std::string name;
   /// Rounded down to a second.
-  wire::ItsTime start = 0;
+  link::ItsTime start = 0;
   /// Above 65,535, rounded down to whole years.
   uint32_t hours = 0;
   std::vector<PermissionSpec> permissions;

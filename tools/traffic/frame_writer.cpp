@@ -1,15 +1,15 @@
 #include "tools/traffic/frame_writer.hpp"
 
 #include "base/error.hpp"
+#include "link/ethernet.hpp"
 #include "schemes/dot2/geonetworking_headers.hpp"
 #include "tools/traffic/writer.hpp"
-#include "link/ethernet.hpp"
 
 namespace v2xauth::traffic {
 namespace {
 
 Writer ethernet_header(uint32_t station_id, uint16_t ethertype) {
-  return Writer().number(UINT64_MAX, 6).number(signing::mac_address(station_id), 6).u16(ethertype);
+  return Writer().number(UINT64_MAX, 6).number(dot2::mac_address(station_id), 6).u16(ethertype);
 }
 
 /// Leading ones count the bytes that follow, and each length starts where the one before it ended.
@@ -28,26 +28,26 @@ void write_psid(Writer& out, uint64_t psid) {
 }  // namespace
 
 Bytes single_hop_broadcast(const VehicleState& sender, uint16_t btp_port, ByteView message) {
-  return signing::single_hop_broadcast({sender.time,
-                                        {sender.latitude, sender.longitude},
-                                        sender.station_id,
-                                        sender.speed(),
-                                        sender.heading_degrees()},
-                                       btp_port, message);
+  return dot2::single_hop_broadcast({sender.time,
+                                     {sender.latitude, sender.longitude},
+                                     sender.station_id,
+                                     sender.speed(),
+                                     sender.heading_degrees()},
+                                    btp_port, message);
 }
 
 Bytes geonetworking_frame(uint32_t station_id, ByteView secured) {
   constexpr unsigned version_1_secured = 0x12;
   constexpr unsigned one_second = 0x05;
   constexpr unsigned one_hop = 1;
-  Writer out = ethernet_header(station_id, wire::ethertype_geonetworking);
+  Writer out = ethernet_header(station_id, link::ethertype_geonetworking);
   return out.u8(version_1_secured).u8(0).u8(one_second).u8(one_hop).raw(secured).bytes();
 }
 
 Bytes wsmp_frame(uint32_t station_id, uint64_t psid, ByteView secured) {
   constexpr unsigned version_3 = 0x03;
   constexpr unsigned addressed_by_psid = 0;
-  Writer out = ethernet_header(station_id, wire::ethertype_wsmp);
+  Writer out = ethernet_header(station_id, link::ethertype_wsmp);
   write_psid(out.u8(version_3).u8(addressed_by_psid), psid);
   if (secured.size() < 0x80) {
     out.u8(secured.size());

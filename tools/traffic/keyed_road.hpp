@@ -18,7 +18,7 @@ void check_carrier(std::string_view scheme, std::string_view carrier);
 
 /// Replaces those of the scheme, and returns the configuration that verifies its traffic.
 std::string create_test_keys(const std::filesystem::path& directory, std::string_view scheme, WallTime start,
-                             const std::optional<trust::Schema>& schema);
+                             const std::optional<keyed::Schema>& schema);
 
 /// Signs for the vehicles of a road. In a group, each has its own pseudonym. Under the other schemes they
 /// share a key.
@@ -27,14 +27,14 @@ class KeyedSenders {
   KeyedSenders(const std::filesystem::path& directory, std::string_view scheme);
 
   /// Null unless the key is structured.
-  const trust::Schema* schema() const;
+  const keyed::Schema* schema() const;
   /// Does the work that would otherwise hold up the first messages.
   void prepare();
-  Bytes sign(size_t vehicle, const signing::Message& message);
+  Bytes sign(size_t vehicle, const scheme::Message& message);
 
  private:
-  std::shared_ptr<const trust::Group> group_;
-  std::vector<std::unique_ptr<signing::Signer>> signers_;
+  std::shared_ptr<const keyed::Group> group_;
+  std::vector<std::unique_ptr<scheme::Signer>> signers_;
 };
 
 }  // namespace v2xauth::traffic

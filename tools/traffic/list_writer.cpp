@@ -2,23 +2,23 @@
 
 #include <map>
 
-#include "tools/traffic/writer.hpp"
 #include "link/services/services.hpp"
 #include "schemes/dot2/wire/trust_list.hpp"
+#include "tools/traffic/writer.hpp"
 
 namespace v2xauth::traffic {
 namespace {
 
-using Kind = wire::RevocationList::Kind;
+using Kind = dot2::wire::RevocationList::Kind;
 
-Writer start_etsi_content(wire::EtsiContent content) {
+Writer start_etsi_content(dot2::wire::EtsiContent content) {
   return Writer().u8(1).choice(static_cast<unsigned>(content)).presence({false}).small_signed(1);
 }
 
 /// Each kind of entry gets a group of its own at every level, which is longer than it need be, but as good.
-void write_devices(Writer& out, const std::vector<wire::LinkageEntry>& devices) {
-  std::map<std::array<uint16_t, 4>, std::vector<const wire::LinkageEntry*>> kinds;
-  for (const wire::LinkageEntry& device : devices) {
+void write_devices(Writer& out, const std::vector<dot2::wire::LinkageEntry>& devices) {
+  std::map<std::array<uint16_t, 4>, std::vector<const dot2::wire::LinkageEntry*>> kinds;
+  for (const dot2::wire::LinkageEntry& device : devices) {
     kinds[{device.last_index, device.seeds[0].authority, device.seeds[1].authority, device.last_period}]
         .push_back(&device);
   }
@@ -27,26 +27,26 @@ void write_devices(Writer& out, const std::vector<wire::LinkageEntry>& devices) 
     out.presence({false}).u8(kind[0]).integer(1);
     out.presence({false}).u16(kind[1]).u16(kind[2]).integer(1);
     out.presence({false}).u16(kind[3]).integer(alike.size());
-    for (const wire::LinkageEntry* device : alike)
+    for (const dot2::wire::LinkageEntry* device : alike)
       out.presence({false}).raw(device->seeds[0].value).raw(device->seeds[1].value);
   }
 }
 
-void write_linkage(Writer& out, const wire::RevocationList& list) {
+void write_linkage(Writer& out, const dot2::wire::RevocationList& list) {
   out.presence({false, true, !list.groups.empty()}).u16(list.period).u8(0);
   write_devices(out, list.devices);
   if (!list.groups.empty()) out.integer(list.groups.size());
-  for (const wire::LinkageEntry& group : list.groups) {
+  for (const dot2::wire::LinkageEntry& group : list.groups) {
     out.presence({false}).u16(group.last_period);
-    for (const wire::LinkageSeed& seed : group.seeds) out.u16(seed.authority).raw(seed.value);
+    for (const dot2::wire::LinkageSeed& seed : group.seeds) out.u16(seed.authority).raw(seed.value);
   }
 }
 
 }  // namespace
 
-Bytes encode_revocation_list(const wire::RevocationList& list) {
+Bytes encode_revocation_list(const dot2::wire::RevocationList& list) {
   if (list.kind == Kind::etsi) {
-    Writer out = start_etsi_content(wire::EtsiContent::revocation_list);
+    Writer out = start_etsi_content(dot2::wire::EtsiContent::revocation_list);
     out.time32(list.issued).time32(list.next_update).integer(list.ids.size());
     for (const ByteView id : list.ids) out.raw(id);
     return out.bytes();
@@ -69,49 +69,49 @@ Bytes encode_revocation_list(const wire::RevocationList& list) {
   return out.bytes();
 }
 
-Bytes sign_revocation_list(wire::RevocationList list, const Credential& signer) {
+Bytes sign_revocation_list(dot2::wire::RevocationList list, const Credential& signer) {
   if (list.kind == Kind::etsi) {
     return sign_message(
-        {.psid = wire::psid::etsi_crl, .payload = encode_revocation_list(list), .generated = list.issued},
+        {.psid = link::psid::etsi_crl, .payload = encode_revocation_list(list), .generated = list.issued},
         signer);
   }
-  const trust::Certificate certificate(signer.certificate);
-  const wire::Certificate& fields = certificate.fields();
-  const auto permission = wire::read_revocation_permission(
-      fields.permission_for(wire::psid::ieee_crl).value_or(wire::Permission{}).ssp);
+  const dot2::Certificate certificate(signer.certificate);
+  const dot2::wire::Certificate& fields = certificate.fields();
+  const auto permission = dot2::wire::read_revocation_permission(
+      fields.permission_for(link::psid::ieee_crl).value_or(dot2::wire::Permission{}).ssp);
   const bool issuer_is_craca =
       !fields.self_signed() && (permission ? permission->issuer_is_craca : fields.issuing.empty());
   if (list.craca.empty()) list.craca = issuer_is_craca ? fields.issuer : certificate.id();
-  return sign_message({.psid = wire::psid::ieee_crl, .payload = encode_revocation_list(list)}, signer);
+  return sign_message({.psid = link::psid::ieee_crl, .payload = encode_revocation_list(list)}, signer);
 }
 
-PermissionSpec revocation_permission(const wire::RevocationPermission& permission) {
+PermissionSpec revocation_permission(const dot2::wire::RevocationPermission& permission) {
   Writer ssp;
   ssp.presence({false}).u8(1).u8(permission.issuer_is_craca ? 1 : 0).integer(permission.series.size());
   for (const uint16_t series : permission.series) ssp.u16(series);
-  return {.psid = wire::psid::ieee_crl, .opaque_ssp = ssp.bytes()};
+  return {.psid = link::psid::ieee_crl, .opaque_ssp = ssp.bytes()};
 }
 
 Bytes sign_trust_list(const TrustListSpec& spec, const Credential& signer) {
-  using Role = wire::TrustList::Role;
+  using Role = dot2::wire::TrustList::Role;
   enum Command { add, remove };
-  const bool is_manager = trust::Certificate(signer.certificate).fields().issuing.empty();
-  Writer out =
-      start_etsi_content(is_manager ? wire::EtsiContent::manager_list : wire::EtsiContent::root_list);
+  const bool is_manager = dot2::Certificate(signer.certificate).fields().issuing.empty();
+  Writer out = start_etsi_content(is_manager ? dot2::wire::EtsiContent::manager_list
+                                             : dot2::wire::EtsiContent::root_list);
   out.time32(spec.next_update)
       .u8(spec.is_full ? 0xff : 0)
       .u8(spec.sequence)
       .integer(spec.added.size() + spec.deleted.size());
-  for (const trust::HashedId8& id : spec.deleted) out.choice(remove).choice(0).raw(id);
+  for (const dot2::HashedId8& id : spec.deleted) out.choice(remove).choice(0).raw(id);
   for (const Bytes& certificate : spec.added) {
-    if (trust::Certificate(certificate).fields().self_signed()) {
+    if (dot2::Certificate(certificate).fields().self_signed()) {
       out.choice(add).choice(static_cast<unsigned>(Role::root)).presence({false}).raw(certificate);
     } else {
       out.choice(add).choice(static_cast<unsigned>(Role::authorization_authority)).raw(certificate);
       out.octets(as_bytes("https://authority.example/"));
     }
   }
-  return sign_message({.psid = wire::psid::etsi_trust_list, .payload = out.bytes(), .generated = spec.issued},
+  return sign_message({.psid = link::psid::etsi_trust_list, .payload = out.bytes(), .generated = spec.issued},
                       signer);
 }
 

@@ -1,28 +1,28 @@
 #pragma once
 
-#include "tools/traffic/dot2_writer.hpp"
 #include "schemes/dot2/wire/revocation_list.hpp"
+#include "tools/traffic/dot2_writer.hpp"
 
 /// Writes revocation lists and trust lists as they are published.
 namespace v2xauth::traffic {
 
 /// What is signed. An IEEE list takes the 2022 form.
-Bytes encode_revocation_list(const wire::RevocationList& list);
+Bytes encode_revocation_list(const dot2::wire::RevocationList& list);
 
 /// An IEEE list without a `craca` gets the one that the signer's SSP calls for.
-Bytes sign_revocation_list(wire::RevocationList list, const Credential& signer);
+Bytes sign_revocation_list(dot2::wire::RevocationList list, const Credential& signer);
 
 /// The SSP for PSID 256.
-PermissionSpec revocation_permission(const wire::RevocationPermission& permission);
+PermissionSpec revocation_permission(const dot2::wire::RevocationPermission& permission);
 
 struct TrustListSpec {
   bool is_full = true;
   uint8_t sequence = 0;
-  wire::ItsTime issued = 0;
-  wire::ItsTime next_update = 0;
+  link::ItsTime issued = 0;
+  link::ItsTime next_update = 0;
   /// A self-signed one is listed as a root, and any other as an authority.
   std::vector<Bytes> added;
-  std::vector<trust::HashedId8> deleted;
+  std::vector<dot2::HashedId8> deleted;
 };
 
 /// It is a manager's list if the signer cannot issue certificates, and otherwise a root's.

@@ -4,18 +4,18 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "link/services/services.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::traffic {
 namespace {
 
 using namespace std::chrono_literals;
 
-using wire::Position;
+using link::Position;
 
 constexpr Position road_in_europe{487'500'000, 114'300'000};
 constexpr Position road_in_america{422'800'000, -837'400'000};
@@ -94,7 +94,7 @@ void Road::advance(Vehicle& vehicle, WallTime time) {
 Credential Road::next_pseudonym(Vehicle& vehicle, WallTime time) {
   CertificateSpec spec = pseudonym_spec(authority_.value(), vehicle_permissions(), time);
   std::erase_if(spec.permissions, [&](const PermissionSpec& held) {
-    return wire::service_of(held.psid).is_etsi() != is_etsi();
+    return link::service_of(held.psid).is_etsi() != is_etsi();
   });
   if (!is_etsi()) {
     spec.implicit = !has_384_bits(spec.curve);
@@ -133,11 +133,11 @@ bool Road::draw_forgery() {
 RoadFrame Road::next_keyed(size_t vehicle) {
   const VehicleState& state = vehicles_[vehicle].state;
   KeyedSenders& senders = senders_.value();
-  uint64_t psid = is_etsi() ? wire::psid::cam : wire::psid::bsm;
+  uint64_t psid = is_etsi() ? link::psid::cam : link::psid::bsm;
   Bytes payload;
-  if (const trust::Schema* const schema = senders.schema()) {
+  if (const keyed::Schema* const schema = senders.schema()) {
     psid = schema->psids()[random_below(schema->psids().size())];
-    for (const trust::Schema::Component& component : schema->components()) {
+    for (const keyed::Schema::Component& component : schema->components()) {
       if (!payload.empty()) payload.push_back(',');
       append(payload, as_bytes(component.values[random_below(component.values.size())]));
     }
@@ -164,10 +164,10 @@ RoadFrame Road::next(WallTime time) {
   if (senders_) return next_keyed(sent_ % vehicles_.size());
   const VehicleState& state = vehicle.state;
   const MessageSpec message{
-      .psid = is_etsi() ? wire::psid::cam : wire::psid::bsm,
+      .psid = is_etsi() ? link::psid::cam : link::psid::bsm,
       .payload =
-          is_etsi() ? single_hop_broadcast(state, wire::cam_btp_port, encode_cam(state)) : encode_bsm(state),
-      .generated = wire::to_its_time(time),
+          is_etsi() ? single_hop_broadcast(state, link::cam_btp_port, encode_cam(state)) : encode_bsm(state),
+      .generated = link::to_its_time(time),
       .with_certificate = time >= vehicle.certificate_due};
   if (message.with_certificate) vehicle.certificate_due = time + (is_etsi() ? 1000ms : 450ms);
 
@@ -175,7 +175,7 @@ RoadFrame Road::next(WallTime time) {
   const Bytes secured =
       forged ? forge(message, *vehicle.pseudonym) : sign_message(message, *vehicle.pseudonym);
   return {is_etsi() ? geonetworking_frame(state.station_id, secured)
-                    : wsmp_frame(state.station_id, wire::psid::bsm, secured),
+                    : wsmp_frame(state.station_id, link::psid::bsm, secured),
           forged};
 }
 

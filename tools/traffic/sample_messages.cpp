@@ -1,8 +1,8 @@
 #include "tools/traffic/sample_messages.hpp"
 
+#include "link/services/services.hpp"
 #include "tools/traffic/awareness.hpp"
 #include "tools/traffic/writer.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::traffic {
 namespace {
@@ -10,10 +10,10 @@ namespace {
 constexpr int protocol_version = 2;
 
 /// A warning of a stationary vehicle (ETSI EN 302 637-3 v1.3.1).
-void write_denm(BitWriter& out, WallTime time, wire::Position position) {
+void write_denm(BitWriter& out, WallTime time, link::Position position) {
   constexpr int station_type = 5;  // A passenger car.
   constexpr int stationary_vehicle = 94;
-  const uint64_t milliseconds = wire::to_its_time(time) / 1000;
+  const uint64_t milliseconds = link::to_its_time(time) / 1000;
   out.flag(true).flag(false).flag(false);  // Only the situation follows the management container.
   out.not_extended().bits(0, 5).bits(0, 32).bits(1, 16).bits(milliseconds, 42).bits(milliseconds, 42);
   out.ranged(position.latitude, -900'000'000, 900'000'001)
@@ -26,17 +26,17 @@ void write_denm(BitWriter& out, WallTime time, wire::Position position) {
 
 }  // namespace
 
-Bytes sample_message(uint64_t psid, WallTime time, wire::Position position) {
-  const wire::Service& service = wire::service_of(psid);
+Bytes sample_message(uint64_t psid, WallTime time, link::Position position) {
+  const link::Service& service = link::service_of(psid);
   const VehicleState vehicle{
       .time = time, .message_count = 1, .latitude = position.latitude, .longitude = position.longitude};
-  if (psid == wire::psid::cam) return encode_cam(vehicle);
-  if (psid == wire::psid::bsm) return encode_bsm(vehicle);
-  if (service.payload != wire::Service::Payload::message) return {};
+  if (psid == link::psid::cam) return encode_cam(vehicle);
+  if (psid == link::psid::bsm) return encode_bsm(vehicle);
+  if (service.payload != link::Service::Payload::message) return {};
   if (!service.is_etsi()) return Writer().u16(service.message_ids[0]).u8(0).bytes();
   BitWriter out;
   out.bits(protocol_version, 8).bits(service.message_ids[0], 8).bits(0, 32);
-  if (psid == wire::psid::denm) write_denm(out, time, position);
+  if (psid == link::psid::denm) write_denm(out, time, position);
   return out.bytes();
 }
 

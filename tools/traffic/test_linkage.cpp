@@ -5,9 +5,9 @@
 namespace v2xauth::traffic {
 namespace {
 
-wire::LinkageEntry first_entry(const std::string& name) {
+dot2::wire::LinkageEntry first_entry(const std::string& name) {
   const Bytes32 secret = crypto::sha256(as_bytes(name));
-  wire::LinkageEntry entry{{{{.authority = 1}, {.authority = 2}}}, UINT16_MAX, pseudonyms_per_period};
+  dot2::wire::LinkageEntry entry{{{{.authority = 1}, {.authority = 2}}}, UINT16_MAX, pseudonyms_per_period};
   std::copy(secret.begin(), secret.begin() + 16, entry.seeds[0].value.begin());
   std::copy(secret.begin() + 16, secret.end(), entry.seeds[1].value.begin());
   return entry;
@@ -15,18 +15,18 @@ wire::LinkageEntry first_entry(const std::string& name) {
 
 }  // namespace
 
-uint16_t period_at(wire::ItsTime time) {
-  return static_cast<uint16_t>(time / (wire::its_second * 7 * 24 * 3600));
+uint16_t period_at(link::ItsTime time) {
+  return static_cast<uint16_t>(time / (link::its_second * 7 * 24 * 3600));
 }
 
-wire::LinkageEntry linkage_entry(const std::string& name, uint16_t period) {
-  wire::LinkageEntry entry = first_entry(name);
-  entry.seeds = trust::evolved(entry.seeds, period);
+dot2::wire::LinkageEntry linkage_entry(const std::string& name, uint16_t period) {
+  dot2::wire::LinkageEntry entry = first_entry(name);
+  entry.seeds = dot2::evolved(entry.seeds, period);
   return entry;
 }
 
-std::vector<wire::LinkageEntry> made_up_entries(size_t count) {
-  std::vector<wire::LinkageEntry> entries;
+std::vector<dot2::wire::LinkageEntry> made_up_entries(size_t count) {
+  std::vector<dot2::wire::LinkageEntry> entries;
   while (entries.size() < count)
     entries.push_back(first_entry("\nmade up " + std::to_string(entries.size())));
   return entries;
@@ -34,7 +34,7 @@ std::vector<wire::LinkageEntry> made_up_entries(size_t count) {
 
 LinkageSpec pseudonym_linkage(const std::string& device, uint16_t period, uint32_t index,
                               const std::string& group) {
-  trust::LinkageGenerator generator;
+  dot2::LinkageGenerator generator;
   LinkageSpec linkage{period, generator.values(linkage_entry(device, period).seeds, index, 1)[0]};
   if (group.empty()) return linkage;
   linkage.group_index = static_cast<uint32_t>(big_endian(ByteView(linkage.value).first(4)));

@@ -8,13 +8,13 @@ namespace v2xauth::traffic {
 
 constexpr uint8_t pseudonyms_per_period = 20;
 
-uint16_t period_at(wire::ItsTime time);
+uint16_t period_at(link::ItsTime time);
 
 /// The entry that revokes all its certificates from `period` on.
-wire::LinkageEntry linkage_entry(const std::string& name, uint16_t period);
+dot2::wire::LinkageEntry linkage_entry(const std::string& name, uint16_t period);
 
 /// Entries that match no certificate, to make a list long.
-std::vector<wire::LinkageEntry> made_up_entries(size_t count);
+std::vector<dot2::wire::LinkageEntry> made_up_entries(size_t count);
 
 LinkageSpec pseudonym_linkage(const std::string& device, uint16_t period, uint32_t index,
                               const std::string& group = {});

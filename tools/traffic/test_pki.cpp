@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "tools/traffic/list_writer.hpp"
 #include "link/services/services.hpp"
+#include "tools/traffic/list_writer.hpp"
 
 namespace v2xauth::traffic {
 namespace {
@@ -18,22 +18,22 @@ constexpr const char* authority_key_file = "authority.key";
 
 std::vector<PermissionSpec> root_permissions() {
   return {revocation_permission({false, {pseudonym_series, authority_series, 3}}),
-          {wire::psid::etsi_crl, Bytes{0x01}},
-          {wire::psid::etsi_trust_list, Bytes{0x01, 0x38}}};
+          {link::psid::etsi_crl, Bytes{0x01}},
+          {link::psid::etsi_trust_list, Bytes{0x01, 0x38}}};
 }
 
 std::vector<PermissionSpec> vehicle_permissions() {
   return {
-      {wire::psid::bsm}, {wire::psid::cam, Bytes{1, 0, 0}}, {wire::psid::denm, Bytes{1, 0xff, 0xff, 0xff}}};
+      {link::psid::bsm}, {link::psid::cam, Bytes{1, 0, 0}}, {link::psid::denm, Bytes{1, 0xff, 0xff, 0xff}}};
 }
 
 TestPki TestPki::create(WallTime now, Curve curve) {
-  const wire::ItsTime start = wire::to_its_time(now - 24h);
+  const link::ItsTime start = link::to_its_time(now - 24h);
   // An ETSI SSP starts with its version, which the authority fixes.
   const std::vector<RangeSpec> services = {
-      {wire::psid::bsm},
-      {wire::psid::cam, {0x01, 0xff, 0xfc}, {0xff, 0x00, 0x03}},
-      {wire::psid::denm, {0x01, 0xff, 0xff, 0xff}, {0xff, 0x00, 0x00, 0x00}},
+      {link::psid::bsm},
+      {link::psid::cam, {0x01, 0xff, 0xfc}, {0xff, 0x00, 0x03}},
+      {link::psid::denm, {0x01, 0xff, 0xff, 0xff}, {0xff, 0x00, 0x00, 0x00}},
   };
   const Credential root = issue({.name = "v2xauth test root",
                                  .start = start,
@@ -66,7 +66,7 @@ Credential TestPki::load_authority(const std::filesystem::path& directory) {
 
 CertificateSpec pseudonym_spec(const Credential& authority, const std::vector<PermissionSpec>& permissions,
                                WallTime now) {
-  return {.start = wire::to_its_time(now - 1h),
+  return {.start = link::to_its_time(now - 1h),
           .hours = 168,
           .permissions = permissions,
           .curve = authority.key.curve()};

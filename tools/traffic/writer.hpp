@@ -8,7 +8,7 @@
 /// Makes the traffic that tests, demonstrations and benchmarks use.
 namespace v2xauth::traffic {
 
-using wire::Writer;
+using link::Writer;
 
 /// The Unaligned Packed Encoding Rules (ITU-T X.691), as far as CAMs and BSMs need them.
 class BitWriter {

@@ -21,12 +21,12 @@ void remove_repeats(std::vector<std::string>& names) {
 }
 
 /// A key that the file has too keeps its updates, or the flag would undo revocations.
-trust::KeySetting key_flag(std::string_view text, const std::vector<trust::KeySetting>& configured) {
+keyed::KeySetting key_flag(std::string_view text, const std::vector<keyed::KeySetting>& configured) {
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos || colon == 0)
     throw Error(fmt::format("--key {0}: say which PSIDs it may speak for, as in {0}:32,36", text));
-  trust::KeySetting key{.file = text.substr(0, colon)};
-  for (const trust::KeySetting& other : configured) {
+  keyed::KeySetting key{.file = text.substr(0, colon)};
+  for (const keyed::KeySetting& other : configured) {
     std::error_code missing;
     if (equivalent(other.file, key.file, missing))
       key = {.file = other.file, .update_psid = other.update_psid, .update_file = other.update_file};
@@ -36,11 +36,11 @@ trust::KeySetting key_flag(std::string_view text, const std::vector<trust::KeySe
   return key;
 }
 
-std::vector<trust::NamedRegion> countries_flag(const std::vector<std::string>& values) {
-  std::vector<trust::NamedRegion> countries;
+std::vector<dot2::NamedRegion> countries_flag(const std::vector<std::string>& values) {
+  std::vector<dot2::NamedRegion> countries;
   try {
     for (const std::string& value : values) {
-      for (const std::string_view name : split(value, ',')) countries.push_back(trust::region_named(name));
+      for (const std::string_view name : split(value, ',')) countries.push_back(dot2::region_named(name));
     }
   } catch (const Error& error) {
     throw Error(fmt::format("--country: {}", error.what()));
@@ -98,7 +98,7 @@ Config load_config(const ConfigFlags& flags, std::vector<std::string>& mistakes)
   if (!flags.countries.empty()) config.site.countries = countries_flag(flags.countries);
   if (flags.keys.size() > limits::keys)
     throw Error(fmt::format("there may be at most {} keys", limits::keys));
-  std::vector<trust::KeySetting> keys;
+  std::vector<keyed::KeySetting> keys;
   keys.reserve(flags.keys.size());
   for (const std::string& key : flags.keys) keys.push_back(key_flag(key, config.keys));
   if (!keys.empty()) config.keys = std::move(keys);

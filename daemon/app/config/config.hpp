@@ -19,7 +19,7 @@ inline constexpr auto backend_names =
 inline constexpr auto signing_gpu_names = std::to_array<std::string_view>({"none", "cuda", "opencl"});
 
 struct SignerSetting {
-  signing::SignerFiles files;
+  scheme::SignerFiles files;
   std::vector<uint64_t> psids;
 
   bool operator==(const SignerSetting&) const = default;
@@ -80,15 +80,15 @@ struct Config {
   bool watches_trust = true;
   /// Empty for the default, which state_directory_of() gives.
   std::filesystem::path state_directory;
-  schemes::FreshnessPolicy freshness;
-  schemes::OptIns opt_ins;
-  trust::Site site;
-  content::Rules content;
+  scheme::FreshnessPolicy freshness;
+  scheme::OptIns opt_ins;
+  dot2::Site site;
+  dot2::content::Rules content;
   /// By the origin in records. That under the empty name is for all other sources.
   std::map<std::string, Microseconds, std::less<>> clock_offsets;
   /// Likewise.
   std::map<std::string, bool, std::less<>> send_switches = {{"", true}};
-  schemes::SendPolicy send;
+  scheme::SendPolicy send;
   NeighbourSettings neighbours;
 
   /// The default depends on the input.
@@ -121,7 +121,7 @@ struct Config {
 
   std::string log_level = "info";
 
-  std::vector<trust::KeySetting> keys;
+  std::vector<keyed::KeySetting> keys;
   std::vector<SignerSetting> signers;
   SigningSettings sign;
 

@@ -29,34 +29,35 @@ double read_share(const toml::node& node) {
   throw Error("must be a number from 0 to 1, such as 0.25 for a quarter");
 }
 
-wire::Position read_position(const toml::node& node) {
+link::Position read_position(const toml::node& node) {
   const toml::array* pair = node.as_array();
   const auto degrees = [&](size_t i) {
     return pair != nullptr && pair->size() == 2 ? (*pair)[i].value<double>().value_or(HUGE_VAL) : HUGE_VAL;
   };
-  if (const auto position = wire::position_in_degrees(degrees(0), degrees(1))) return *position;
+  if (const auto position = link::position_in_degrees(degrees(0), degrees(1))) return *position;
   throw Error("must be a latitude and a longitude in degrees, such as [48.75, 11.43]");
 }
 
-std::vector<trust::NamedRegion> read_countries(const toml::node& node) {
-  std::vector<trust::NamedRegion> countries;
+std::vector<dot2::NamedRegion> read_countries(const toml::node& node) {
+  std::vector<dot2::NamedRegion> countries;
   for_each_item(node, [&](const toml::node& item) {
     countries.push_back(
-        trust::region_named(item.is_string() ? read_text(item) : std::to_string(read_count(item, 1, 999))));
+        dot2::region_named(item.is_string() ? read_text(item) : std::to_string(read_count(item, 1, 999))));
   });
   return countries;
 }
 
-content::Depth read_depth(const toml::node& node) {
+dot2::content::Depth read_depth(const toml::node& node) {
   static constexpr auto names = std::to_array<std::string_view>({"off", "type", "ssp"});
-  return static_cast<content::Depth>(std::ranges::find(names, read_choice(node, names)) - names.begin());
+  return static_cast<dot2::content::Depth>(std::ranges::find(names, read_choice(node, names)) -
+                                           names.begin());
 }
 
-schemes::Labels read_labels(const toml::node& node) {
-  std::array<std::string_view, schemes::Labels::possible.size()> names;
-  std::ranges::transform(schemes::Labels::possible, names.begin(),
+scheme::Labels read_labels(const toml::node& node) {
+  std::array<std::string_view, scheme::Labels::possible.size()> names;
+  std::ranges::transform(scheme::Labels::possible, names.begin(),
                          [](Outcome label) { return name_of(label); });
-  schemes::Labels labels;
+  scheme::Labels labels;
   for_each_item(node,
                 [&](const toml::node& item) { labels.add(outcome_named(read_choice(item, names)).value()); });
   return labels;
@@ -88,7 +89,7 @@ JudgingClock read_clock(const toml::node& node) {
 std::vector<crypto::HashAlgorithm> read_cga_hashes(const toml::node& node) {
   std::vector<crypto::HashAlgorithm> hashes;
   for_each_item(node, [&](const toml::node& item) {
-    const crypto::HashAlgorithm hash = trust::cga::hash_named(read_choice(item, trust::cga::hash_names));
+    const crypto::HashAlgorithm hash = send::cga::hash_named(read_choice(item, send::cga::hash_names));
     if (std::ranges::count(hashes, hash) == 0) hashes.push_back(hash);
   });
   if (hashes.empty()) throw Error("must name at least one hash");
@@ -178,7 +179,7 @@ class ConfigReader : TomlFile {
   Keys::value_type send_section() {
     constexpr double a_day_ms = 86'400'000;
     constexpr int64_t least_rsa_bits = 8 * crypto::rsa::least_modulus_bytes;
-    schemes::SendPolicy& send = config_.send;
+    scheme::SendPolicy& send = config_.send;
     const Keys::value_type keys = section(
         "send", {{"enabled", [&](Node n) { config_.send_switches[""] = read_flag(n); }},
                  {"min_rsa_bits",
@@ -204,7 +205,7 @@ class ConfigReader : TomlFile {
   }
 
   void check_key_sizes(Node node) {
-    const schemes::SendPolicy& send = config_.send;
+    const scheme::SendPolicy& send = config_.send;
     for (const auto& [kind, sizes] : {std::pair("rsa", send.rsa_bits), std::pair("ec", send.ec_bits)}) {
       if (sizes.least > sizes.most)
         note(node.source(), fmt::format("send: min_{0}_bits is {1}, above the {2} of max_{0}_bits", kind,
@@ -233,7 +234,7 @@ class ConfigReader : TomlFile {
       if (config_.freshness.is_set(*psid)) {
         note(entry.source(), fmt::format("freshness: PSID {} is set twice", *psid));
       }
-      const schemes::FreshnessWindow standard = schemes::default_freshness(*psid);
+      const scheme::FreshnessWindow standard = scheme::default_freshness(*psid);
       config_.freshness.set(*psid, {max_age.value_or(standard.max_age),
                                     max_ahead.value_or(standard.max_ahead), max_age.has_value()});
     }
@@ -242,10 +243,10 @@ class ConfigReader : TomlFile {
   void read_services(Node node) {
     for (Node entry : entries_of(node, "service")) {
       std::optional<uint64_t> psid;
-      content::ServiceRule rule;
+      dot2::content::ServiceRule rule;
       const auto read_bits = [&](Node bits) {
         const std::optional<uint64_t> number = entry.as_table()->at_path("psid").value<uint64_t>();
-        const content::SspTable* const standard = content::standard_ssp_table(number.value_or(0));
+        const dot2::content::SspTable* const standard = dot2::content::standard_ssp_table(number.value_or(0));
         if (standard == nullptr) throw Error("only PSIDs 36, 37 and 137 to 140 have a table of SSP bits");
         rule.table = standard->with_bits(read_names(bits, [](const std::string&) {}));
       };
@@ -263,7 +264,7 @@ class ConfigReader : TomlFile {
     bool has_other = false;
     for (Node entry : entries_of(node, "opt_in")) {
       std::vector<std::optional<uint64_t>> psids;
-      schemes::Labels labels;
+      scheme::Labels labels;
       const auto read_psid = [&](Node item) {
         if (item.is_string() && read_text(item) != "other") throw Error("must be a number, or \"other\"");
         psids.push_back(item.is_string() ? std::nullopt : std::optional(read_count(item, 0, UINT32_MAX)));
@@ -320,7 +321,7 @@ class ConfigReader : TomlFile {
     if (entries_of(node, "key").size() > limits::keys)
       throw Error(fmt::format("there may be at most {} keys", limits::keys));
     for (Node entry : entries_of(node, "key")) {
-      trust::KeySetting& key = config_.keys.emplace_back();
+      keyed::KeySetting& key = config_.keys.emplace_back();
       read_table(*entry.as_table(), "key.",
                  {{"file", [&](Node n) { key.file = placed(read_path(n), n, "key.file"); }},
                   {"psids", [&](Node n) { key.psids = read_some_psids(n); }},

@@ -5,7 +5,7 @@
 namespace v2xauth::app {
 namespace {
 
-using trust::Schema;
+using keyed::Schema;
 using Node = TomlFile::Node;
 
 constexpr int schema_version = 1;

@@ -8,6 +8,6 @@ namespace v2xauth::app {
 
 /// Reads the TOML file in which a user lists the components of structured messages. Throws an Error that
 /// names it.
-trust::Schema read_schema_file(const std::filesystem::path& path);
+keyed::Schema read_schema_file(const std::filesystem::path& path);
 
 }  // namespace v2xauth::app

@@ -100,7 +100,7 @@ inline std::string bash_completion(const CLI::App& program) {
     --clock) choices='capture message now' ;;
     --interface) choices=$(ls /sys/class/net 2>/dev/null) ;;
     --scheme) choices=')" +
-         fmt::to_string(fmt::join(schemes::scheme_names, " ")) + R"(' ;;
+         fmt::to_string(fmt::join(scheme::scheme_names, " ")) + R"(' ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$typed")
 }

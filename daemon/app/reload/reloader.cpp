@@ -30,9 +30,9 @@ Reloader::Reloader(ConfigFlags flags, Engine& engine, const Bytes32& trust_stamp
       engine_(engine),
       watch_(loop,
              [this] {
-               if (!errand_.is_running()) start();
+               if (!task_.is_running()) start();
              }),
-      errand_(loop, [this](std::future<Attempt> result) { finish(std::move(result)); }) {
+      task_(loop, [this](std::future<Attempt> result) { finish(std::move(result)); }) {
   watch_from(trust_stamp);
   listen(loop);
 }
@@ -62,18 +62,18 @@ void Reloader::answer(io::ClientConnection& client, const v1::Request& request) 
 }
 
 void Reloader::ask() {
-  is_asked_again_ = errand_.is_running();
+  is_asked_again_ = task_.is_running();
   if (!is_asked_again_) start();
 }
 
 void Reloader::start() {
   if (is_stopped_) return;
   being_served_ = std::exchange(waiting_, {});
-  errand_.start([this, in_force = engine_.trust().settings_for_reload()] { return attempt(in_force); });
+  task_.start([this, in_force = engine_.trust().settings_for_reload()] { return attempt(in_force); });
 }
 
-Reloader::Attempt Reloader::attempt(const trust::TrustSettings& in_force) const {
-  Attempt result{.trust_stamp = trust::directory_stamp(engine_.config().trust_directory)};
+Reloader::Attempt Reloader::attempt(const verifier::TrustSettings& in_force) const {
+  Attempt result{.trust_stamp = verifier::directory_stamp(engine_.config().trust_directory)};
   try {
     result.change = engine_.prepare(flags_, in_force);
     return result;
@@ -116,7 +116,7 @@ v1::Reloaded Reloader::conclude(Attempt attempt) {
                              : "a list is refused, and would stop the next start; all else is reloaded: ") +
                         trust_summary());
   } else if (attempt.partial_change && attempt.partial_change->trust) {
-    trust::LoadedTrust& trust = *attempt.partial_change->trust;
+    verifier::LoadedTrust& trust = *attempt.partial_change->trust;
     warnings = std::move(trust.warnings);
     std::ranges::move(trust.problems, std::back_inserter(attempt.problems));
     engine_.apply(std::move(*attempt.partial_change));

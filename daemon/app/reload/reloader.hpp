@@ -35,7 +35,7 @@ class Reloader {
   void listen(io::EventLoop& loop);
   void answer(io::ClientConnection& client, const v1::Request& request);
   void start();
-  Attempt attempt(const trust::TrustSettings& in_force) const;
+  Attempt attempt(const verifier::TrustSettings& in_force) const;
   void finish(std::future<Attempt> result);
   v1::Reloaded conclude(Attempt attempt);
   void watch_from(const Bytes32& stamp);
@@ -54,7 +54,7 @@ class Reloader {
   uint64_t applied_ = 0;
   uint64_t refused_ = 0;
   bool was_last_refused_ = false;
-  io::Errand<Attempt> errand_;
+  io::BackgroundTask<Attempt> task_;
 };
 
 }  // namespace v2xauth::app

@@ -83,17 +83,17 @@ class SetupReader {
   }
 
   void read_trust() {
-    setup_.trust_stamp = trust::directory_stamp(config_.trust_directory);
+    setup_.trust_stamp = verifier::directory_stamp(config_.trust_directory);
     attempt(config_.trust_directory, [&] {
       setup_.trust = load_trust(
           config_, running_ != nullptr ? running_->trust : remembered_trust(config_, setup_.warnings));
     });
     setup_.warnings.insert(setup_.warnings.end(), setup_.trust.warnings.begin(), setup_.trust.warnings.end());
-    if (setup_.trust.has_regions && config_.site == trust::Site()) setup_.warnings.emplace_back(unknown_site);
+    if (setup_.trust.has_regions && config_.site == dot2::Site()) setup_.warnings.emplace_back(unknown_site);
   }
 
   void read_keys() {
-    for (const trust::KeySetting& key : config_.keys) {
+    for (const keyed::KeySetting& key : config_.keys) {
       // An entry without a file is among the mistakes already.
       if (key.file.empty() || !attempt(key.file, [&] { setup_.keys.add(key); })) continue;
       if (key.update_psid) attempt(key.file, [&] { require_room_for_updates(key); });

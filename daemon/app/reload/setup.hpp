@@ -13,10 +13,10 @@ constexpr std::string_view unknown_site =
 /// The daemon's configuration with all the files that it names, read and checked but not yet in force.
 struct Setup {
   Config config;
-  trust::LoadedTrust trust;
+  verifier::LoadedTrust trust;
   /// Of the trust directory, from before it was read.
   Bytes32 trust_stamp{};
-  trust::KeyRing keys;
+  keyed::KeyRing keys;
   Signers signers;
   std::vector<std::string> warnings;
 };
@@ -24,7 +24,7 @@ struct Setup {
 /// What a reload starts from.
 struct Running {
   const Config& config;
-  trust::TrustSettings trust;
+  verifier::TrustSettings trust;
   const Signers& signers;
 };
 

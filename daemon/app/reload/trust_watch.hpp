@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/loop/errand.hpp"
+#include "io/loop/background_task.hpp"
 
 namespace v2xauth::app {
 
@@ -27,7 +27,7 @@ class TrustWatch {
   /// The look that is under way began before set_known().
   bool is_look_outdated_ = false;
   SteadyTime next_look_;
-  io::Errand<Bytes32> look_;
+  io::BackgroundTask<Bytes32> look_;
 };
 
 }  // namespace v2xauth::app

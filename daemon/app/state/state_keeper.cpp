@@ -27,7 +27,7 @@ void add_named_by_content(Files& files, Bytes content) {
   files[name] = std::make_shared<Bytes>(std::move(content));
 }
 
-std::string name_of(const trust::Group& group) { return fmt::format("{:08x}", group.number()); }
+std::string name_of(const keyed::Group& group) { return fmt::format("{:08x}", group.number()); }
 
 template <class Take>
 void for_each_whole(const Files& files, const Take& take) {
@@ -36,8 +36,8 @@ void for_each_whole(const Files& files, const Take& take) {
   }
 }
 
-uint64_t filing_of(const Config& config) {
-  wire::Writer out;
+uint64_t windows_hash_of(const Config& config) {
+  link::Writer out;
   out.number(config.send.max_skew.count(), 8);
   for (const auto& [psid, window] : config.freshness.changed_windows()) {
     if (window.is_binding) out.number(psid, 8).number(window.max_age.count(), 8);
@@ -47,9 +47,9 @@ uint64_t filing_of(const Config& config) {
 
 }  // namespace
 
-trust::TrustSettings remembered_trust(const Config& config, std::vector<std::string>& warnings) {
+verifier::TrustSettings remembered_trust(const Config& config, std::vector<std::string>& warnings) {
   const std::filesystem::path directory = state_directory_of(config);
-  trust::TrustSettings settings{.has_deadlines = true};
+  verifier::TrustSettings settings{.has_deadlines = true};
   for_each_whole(read_state(directory, good_copy, warnings), [&](const Bytes& content) {
     const auto path_end = std::ranges::find(content, 0);
     if (path_end != content.end())
@@ -60,7 +60,7 @@ trust::TrustSettings remembered_trust(const Config& config, std::vector<std::str
   return settings;
 }
 
-void restore_key_updates(const Config& config, trust::KeyRing& keys, std::vector<std::string>& warnings) {
+void restore_key_updates(const Config& config, keyed::KeyRing& keys, std::vector<std::string>& warnings) {
   if (keys.groups().empty()) return;
   const std::filesystem::path directory = state_directory_of(config);
   const Files saved = read_state(directory, key_updates, warnings);
@@ -79,12 +79,12 @@ StateKeeper::StateKeeper(const Config& config, JudgingClock clock, TrustKeeper& 
   const size_t most_slots = std::max<size_t>(8 * config.duplicate_entries, 1 << 16);
   pipeline::PastRuns past;
   traces_.emplace(TraceFile::Settings{directory_.path() / "duplicates", directory_.may_have_a_past(),
-                                      filing_of(config), most_slots},
+                                      windows_hash_of(config), most_slots},
                   past);
   // A recording that is played twice is meant to pass twice.
   if (!clock.admits_recordings()) pipeline.resume(std::move(past), *traces_);
   restore();
-  trust_.on_key_update = [this](const trust::KeyRing::Membership& member) { save_update(member); };
+  trust_.on_key_update = [this](const keyed::KeyRing::Membership& member) { save_update(member); };
   save_changes();
 }
 
@@ -95,11 +95,11 @@ void StateKeeper::restore() {
   for_each_whole(read_state(path, heard_authority, reported_already),
                  [&](const Bytes& content) { trust_.store().restore_authority(content); });
   for_each_whole(read_state(path, heard_list, warnings), [&](const Bytes& content) {
-    if (auto list = trust::HeardList::decode(content))
+    if (auto list = dot2::HeardList::decode(content))
       trust_.store().revocations().add_heard(std::move(*list), true);
   });
   for_each_whole(read_state(path, heard_router, warnings), [&](ByteView der) {
-    if (const trust::x509::Certificate certificate = trust::x509::take_certificate(der))
+    if (const send::x509::Certificate certificate = send::x509::take_certificate(der))
       trust_.routers().remember(certificate);
   });
   // The name says it all, so no damage brings a key back.
@@ -112,10 +112,10 @@ void StateKeeper::restore() {
   for (const std::string& warning : warnings) io::log::warning(warning);
 }
 
-void StateKeeper::save_update(const trust::KeyRing::Membership& member) {
+void StateKeeper::save_update(const keyed::KeyRing::Membership& member) {
   std::filesystem::path file = member.setting.update_file;
   // Beside the key is only the default, and under systemd it cannot be written.
-  if (file == trust::default_update_file(member.setting.file) &&
+  if (file == keyed::default_update_file(member.setting.file) &&
       access(absolute(file).parent_path().c_str(), W_OK) != 0)
     file.clear();
   directory_.keep_elsewhere(file, as_bytes(member.group->saved_updates()), key_updates,
@@ -130,9 +130,9 @@ void StateKeeper::save_changes() {
     add_files(files);
     directory_.keep_exactly(kind, files);
   };
-  const trust::CertificateStore& store = trust_.store();
+  const dot2::CertificateStore& store = trust_.store();
   save(heard_list, store.revocations().generation(), [&](Files& files) {
-    for (const trust::HeardList* list : store.revocations().heard())
+    for (const dot2::HeardList* list : store.revocations().heard())
       add_named_by_content(files, list->encoding());
   });
   save(retired_key, trust_.keys().retired().size(), [&](Files& files) {
@@ -142,14 +142,14 @@ void StateKeeper::save_changes() {
   save(good_copy, trust_.loadings(), [&](Files& files) {
     for (const auto& [path, items] : trust_.copies())
       files[name_from(as_bytes(path))] =
-          std::make_shared<Bytes>(wire::Writer().raw(as_bytes(path)).u8(0).raw(*items).bytes());
+          std::make_shared<Bytes>(link::Writer().raw(as_bytes(path)).u8(0).raw(*items).bytes());
   });
   save(heard_authority, store.heard_authority_changes(), [&](Files& files) {
     for (Bytes& authority : store.heard_authorities()) add_named_by_content(files, std::move(authority));
   });
   save(heard_router, trust_.routers().overheard_changes(), [&](Files& files) {
-    for (const trust::x509::Certificate& certificate : trust_.routers().overheard())
-      add_named_by_content(files, trust::x509::der_of(certificate));
+    for (const send::x509::Certificate& certificate : trust_.routers().overheard())
+      add_named_by_content(files, send::x509::der_of(certificate));
   });
 }
 

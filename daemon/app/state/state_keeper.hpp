@@ -12,9 +12,9 @@ namespace v2xauth::app {
 // warnings.
 
 /// With the good copies of trust files, and the overheard authorities.
-trust::TrustSettings remembered_trust(const Config& config, std::vector<std::string>& warnings);
+verifier::TrustSettings remembered_trust(const Config& config, std::vector<std::string>& warnings);
 /// Gives the groups the updates that their own files could not take.
-void restore_key_updates(const Config& config, trust::KeyRing& keys, std::vector<std::string>& warnings);
+void restore_key_updates(const Config& config, keyed::KeyRing& keys, std::vector<std::string>& warnings);
 
 class StateKeeper {
  public:
@@ -28,7 +28,7 @@ class StateKeeper {
 
  private:
   void restore();
-  void save_update(const trust::KeyRing::Membership& member);
+  void save_update(const keyed::KeyRing::Membership& member);
 
   TrustKeeper& trust_;
   StateDirectory directory_;

@@ -69,7 +69,7 @@ TraceFile::TraceFile(Settings settings, pipeline::PastRuns& past)
   }
 
   // Neither time can be far ahead, unless the clock has been wrong.
-  if (words[format::filing] != settings_.filing)
+  if (words[format::windows_hash] != settings_.windows_hash)
     words[format::refiled_until] = words[format::latest_generation];
   words[format::refiled_until] = std::min(words[format::refiled_until], word_of(now + 5min));
   words[format::lost_before] =
@@ -123,7 +123,7 @@ std::vector<uint64_t> TraceFile::new_header() const {
   std::vector<uint64_t> words(format::first_slot);
   words[format::magic] = format::magic_value;
   words[format::seed] = seed_;
-  words[format::filing] = settings_.filing;
+  words[format::windows_hash] = settings_.windows_hash;
   return words;
 }
 
@@ -132,7 +132,7 @@ void TraceFile::start(std::vector<uint64_t> words) {
   cursor_ = words.size();
   needed_in_lap_ = 0;
   words.resize(words.size() + std::max(used, 2 * least_slots));
-  words[format::filing] = settings_.filing;
+  words[format::windows_hash] = settings_.windows_hash;
   words[format::boot] = boot_;
   words[format::sum_before] = words[format::sum_after] = checksum_ = format::checksum_of(words);
   try {

@@ -19,7 +19,7 @@ class TraceFile final : public pipeline::TraceKeeper {
     /// Without a file, whether that means a loss.
     bool may_have_a_past;
     /// Differs whenever the freshness windows do.
-    uint64_t filing;
+    uint64_t windows_hash;
     size_t most_slots;
   };
 

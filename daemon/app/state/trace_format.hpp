@@ -21,7 +21,7 @@ enum Word : size_t {
   sum_after,
   seed,
   /// A hash of the freshness windows that the traces are filed by.
-  filing,
+  windows_hash,
   /// A hash of the kernel's boot id while a daemon runs, and 0 once all is on the disk.
   boot,
   lost_before,

@@ -38,7 +38,7 @@ class PcapFile final : public FrameFile {
     // Classic pcap counts seconds without a sign, but libpcap reads them with one.
     const int64_t seconds =
         header->ts.tv_sec < 0 ? static_cast<uint32_t>(header->ts.tv_sec) : header->ts.tv_sec;
-    return pipeline::Frame{.framing = wire::framing_of_link_type(link_type_),
+    return pipeline::Frame{.framing = link::framing_of_link_type(link_type_),
                            .bytes = {bytes, header->caplen},
                            .damage = damage_,
                            .received = from_unix(seconds, header->ts.tv_usec),

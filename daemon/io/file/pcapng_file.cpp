@@ -150,7 +150,7 @@ class PcapngFile final : public FrameFile {
   pipeline::Frame frame_of(const Interface& from, ByteView captured, uint64_t length,
                            std::optional<WallTime> time) {
     damage_ = capture_damage(captured.size(), length);
-    return {.framing = wire::framing_of_link_type(from.link_type),
+    return {.framing = link::framing_of_link_type(from.link_type),
             .bytes = captured,
             .damage = damage_,
             .received = time,

@@ -13,7 +13,7 @@ class Inputs {
  public:
   struct Udp {
     std::shared_ptr<UdpSocket> socket;
-    wire::Framing framing;
+    link::Framing framing;
   };
   struct Plan {
     std::vector<std::string> interfaces;

@@ -5,9 +5,9 @@
 
 #include "base/limits.hpp"
 #include "io/file/capture_damage.hpp"
-#include "io/loop/errand.hpp"
-#include "io/log.hpp"
 #include "io/file/pcap_handle.hpp"
+#include "io/log.hpp"
+#include "io/loop/background_task.hpp"
 #include "link/ethernet.hpp"
 #include "schemes/send/ndp.hpp"
 
@@ -17,18 +17,18 @@ namespace {
 /// A filter cannot follow extension headers. With them, the hop limit keeps nearly all other IPv6 out.
 std::string neighbor_discovery_filter(size_t ethertype_offset) {
   const auto byte = [&](size_t place) { return fmt::format("ether[{}]", ethertype_offset + 2 + place); };
-  const auto types = [&](wire::NdType first, wire::NdType last) {
-    return fmt::format("({0} >= {1} and {0} <= {2})", byte(wire::ipv6_header_bytes), static_cast<int>(first),
+  const auto types = [&](send::NdType first, send::NdType last) {
+    return fmt::format("({0} >= {1} and {0} <= {2})", byte(link::ipv6_header_bytes), static_cast<int>(first),
                        static_cast<int>(last));
   };
   std::vector<std::string> extensions;
-  extensions.reserve(wire::ipv6_extensions.size());
-  for (const int type : wire::ipv6_extensions) extensions.push_back(fmt::format("{} = {}", byte(6), type));
+  extensions.reserve(link::ipv6_extensions.size());
+  for (const int type : link::ipv6_extensions) extensions.push_back(fmt::format("{} = {}", byte(6), type));
   return fmt::format("(ether[{}:2] = {} and (({} = {} and ({} or {})) or ({} = {} and ({}))))",
-                     ethertype_offset, wire::ethertype_ipv6, byte(6), wire::icmpv6_protocol,
-                     types(wire::NdType::router_solicitation, wire::NdType::redirect),
-                     types(wire::NdType::path_solicitation, wire::NdType::path_advertisement), byte(7),
-                     wire::nd_hop_limit, fmt::join(extensions, " or "));
+                     ethertype_offset, link::ethertype_ipv6, byte(6), link::icmpv6_protocol,
+                     types(send::NdType::router_solicitation, send::NdType::redirect),
+                     types(send::NdType::path_solicitation, send::NdType::path_advertisement), byte(7),
+                     send::nd_hop_limit, fmt::join(extensions, " or "));
 }
 
 /// The kernel strips one VLAN tag before filtering, but not on every device, and never a second one.
@@ -37,22 +37,22 @@ std::string ethernet_filter(bool with_neighbor_discovery) {
     return fmt::format("(ether[{0}:2] = {1} or ether[{0}:2] = {2})", offset, a, b);
   };
   const auto wanted_at = [&](size_t offset) {
-    const std::string v2x = either(offset, wire::ethertype_geonetworking, wire::ethertype_wsmp);
+    const std::string v2x = either(offset, link::ethertype_geonetworking, link::ethertype_wsmp);
     return with_neighbor_discovery ? fmt::format("({} or {})", v2x, neighbor_discovery_filter(offset)) : v2x;
   };
   const auto tag_at = [&](size_t offset) {
-    return either(offset, wire::ethertype_vlan, wire::ethertype_service_vlan);
+    return either(offset, link::ethertype_vlan, link::ethertype_service_vlan);
   };
   return fmt::format("{} or ({} and ({} or ({} and {})))", wanted_at(12), tag_at(12), wanted_at(16),
                      tag_at(16), wanted_at(20));
 }
 
-wire::Framing framing_of(pcap_t* handle) { return wire::framing_of_link_type(pcap_datalink(handle)); }
+link::Framing framing_of(pcap_t* handle) { return link::framing_of_link_type(pcap_datalink(handle)); }
 
 /// libpcap's filters cannot find an EtherType behind 802.11 without SNAP, so there the parser sorts them.
-std::string capture_filter(wire::Framing framing, bool with_neighbor_discovery) {
-  if (framing == wire::Framing::ethernet) return ethernet_filter(with_neighbor_discovery);
-  return framing == wire::Framing::radiotap || framing == wire::Framing::ieee802_11 ? "type data" : "";
+std::string capture_filter(link::Framing framing, bool with_neighbor_discovery) {
+  if (framing == link::Framing::ethernet) return ethernet_filter(with_neighbor_discovery);
+  return framing == link::Framing::radiotap || framing == link::Framing::ieee802_11 ? "type data" : "";
 }
 
 /// Returns false if the filter cannot be compiled, or `install` fails.
@@ -88,8 +88,8 @@ PcapHandle open_capture(const std::string& name, unsigned mtu, const CaptureSett
     pcap_set_buffer_size(settings, static_cast<int>(capture.buffer_bytes));
     pcap_set_promisc(settings, capture.promiscuous ? 1 : 0);
   });
-  const wire::Framing framing = framing_of(handle.get());
-  if (framing == wire::Framing::unknown) {
+  const link::Framing framing = framing_of(handle.get());
+  if (framing == link::Framing::unknown) {
     throw Error(fmt::format("cannot capture on {}: its link type is {}, which is not handled", name,
                             link_type_name(handle.get())));
   }
@@ -100,7 +100,7 @@ PcapHandle open_capture(const std::string& name, unsigned mtu, const CaptureSett
   std::array<char, PCAP_ERRBUF_SIZE> reason{};
   // libpcap's own copy must pass all that a later swap of the kernel's may.
   const bool ready = set_filter(handle.get(), true, pcap_setfilter) &&
-                     (with_neighbor_discovery || framing != wire::Framing::ethernet ||
+                     (with_neighbor_discovery || framing != link::Framing::ethernet ||
                       set_filter(handle.get(), false, swap_filter)) &&
                      pcap_setdirection(handle.get(), PCAP_D_IN) == 0 &&
                      pcap_setnonblock(handle.get(), 1, reason.data()) == 0;
@@ -167,7 +167,7 @@ class InterfaceSource final : public Source {
  private:
   void follow_send_switch() {
     const bool wanted = pipeline_.takes_send_from(name_);
-    if (handle_ && wanted != takes_send_ && framing_ == wire::Framing::ethernet &&
+    if (handle_ && wanted != takes_send_ && framing_ == link::Framing::ethernet &&
         !set_filter(handle_.get(), wanted, swap_filter))
       throw_errno("cannot change its filter");
     takes_send_ = wanted;
@@ -236,13 +236,13 @@ class InterfaceSource final : public Source {
 
   PcapHandle handle_;
   std::optional<EventLoop::Watch> frame_watch_;  // A handle without one has failed.
-  wire::Framing framing_ = wire::Framing::unknown;
+  link::Framing framing_ = link::Framing::unknown;
   bool takes_send_ = false;
   LinkState link_{};
   uint64_t changes_seen_ = 0;
   u_int reported_drops_ = 0;
 
-  Errand<PcapHandle> change_;
+  BackgroundTask<PcapHandle> change_;
 };
 
 }  // namespace

@@ -62,7 +62,7 @@ WallTime reception_time(msghdr& header) {
 
 class UdpSource final : public Source {
  public:
-  UdpSource(const std::string& name, std::shared_ptr<UdpSocket> socket, wire::Framing framing,
+  UdpSource(const std::string& name, std::shared_ptr<UdpSocket> socket, link::Framing framing,
             EventLoop& loop, pipeline::Pipeline& pipeline)
       : pipeline_(pipeline),
         id_(pipeline.add_source(name)),
@@ -124,7 +124,7 @@ class UdpSource final : public Source {
 
   pipeline::Pipeline& pipeline_;
   pipeline::SourceId id_;
-  wire::Framing framing_;
+  link::Framing framing_;
   std::shared_ptr<UdpSocket> socket_;
   EventLoop::Watch watch_;
   std::vector<Datagram> datagrams_{frames_per_turn};
@@ -139,7 +139,7 @@ std::shared_ptr<UdpSocket> open_udp_socket(const std::string& address) {
 }
 
 std::unique_ptr<Source> make_udp_source(const std::string& name, std::shared_ptr<UdpSocket> socket,
-                                        wire::Framing framing, EventLoop& loop,
+                                        link::Framing framing, EventLoop& loop,
                                         pipeline::Pipeline& pipeline) {
   return std::make_unique<UdpSource>(name, std::move(socket), framing, loop, pipeline);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "io/loop/event_loop.hpp"
 #include "io/input/source.hpp"
+#include "io/loop/event_loop.hpp"
 
 namespace v2xauth::io {
 
@@ -21,6 +21,6 @@ std::shared_ptr<UdpSocket> open_udp_socket(const std::string& address);
 
 /// Takes one frame from each datagram.
 std::unique_ptr<Source> make_udp_source(const std::string& name, std::shared_ptr<UdpSocket> socket,
-                                        wire::Framing framing, EventLoop& loop, pipeline::Pipeline& pipeline);
+                                        link::Framing framing, EventLoop& loop, pipeline::Pipeline& pipeline);
 
 }  // namespace v2xauth::io

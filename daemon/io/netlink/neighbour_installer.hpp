@@ -20,7 +20,7 @@ class NeighbourInstaller final : public pipeline::Sink {
   NeighbourInstaller(std::vector<std::string> interfaces, Microseconds lifetime);
   ~NeighbourInstaller() override;
 
-  void consume(const schemes::Record& record, SteadyTime deadline) override;
+  void consume(const scheme::Record& record, SteadyTime deadline) override;
   bool wants_neighbor_discovery() const override { return true; }
 
  private:

@@ -18,7 +18,7 @@ void Forwarder::adopt(std::vector<Target> targets) {
   counts_ = std::move(kept);
 }
 
-void Forwarder::consume(const schemes::Record& record, SteadyTime deadline) {
+void Forwarder::consume(const scheme::Record& record, SteadyTime deadline) {
   if (record.outcome != Outcome::verified || !record.psid) return;
   for (const Target& target : targets_) {
     if (!target.takes(*record.psid)) continue;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/output/forward_setting.hpp"
 #include "io/log.hpp"
+#include "io/output/forward_setting.hpp"
 #include "io/output/udp_sender.hpp"
 #include "pipeline/pipeline.hpp"
 
@@ -28,7 +28,7 @@ class Forwarder final : public pipeline::Sink {
   /// In place of the present ones. An address that stays keeps its counts.
   void adopt(std::vector<Target> targets);
 
-  void consume(const schemes::Record& record, SteadyTime deadline) override;
+  void consume(const scheme::Record& record, SteadyTime deadline) override;
   bool wants(uint64_t psid) const override;
 
   const pipeline::ByName<Counts>& counts() const { return counts_; }

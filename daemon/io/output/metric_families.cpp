@@ -75,7 +75,7 @@ void add_frames(Families& out, const v1::Statistics& statistics) {
     out.outcomes("frames_total", "Frames by input and outcome.", source, counters);
   }
   std::map<std::string, v1::Counters> schemes = by_name(statistics.schemes());
-  for (const std::string_view name : v2xauth::schemes::scheme_names) schemes.try_emplace(std::string(name));
+  for (const std::string_view name : v2xauth::scheme::scheme_names) schemes.try_emplace(std::string(name));
   for (const auto& [name, counters] : schemes)
     out.outcomes("scheme_frames_total", "Frames by scheme and outcome.", {"scheme", name}, counters);
   for (const auto& [psid, counters] : by_name(statistics.service().psids()))

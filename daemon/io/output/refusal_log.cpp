@@ -4,7 +4,7 @@
 
 namespace v2xauth::io {
 
-void RefusalLog::consume(const schemes::Record& record, SteadyTime /*deadline*/) {
+void RefusalLog::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
   const Outcome outcome = record.outcome;
   if (outcome == Outcome::verified || outcome == Outcome::ignored || outcome == Outcome::skipped ||
       !record.labels.empty())

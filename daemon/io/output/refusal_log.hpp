@@ -8,7 +8,7 @@ namespace v2xauth::io {
 /// Logs a sample of each outcome that an operator may want to act on. It names no vehicle or position.
 class RefusalLog final : public pipeline::Sink {
  public:
-  void consume(const schemes::Record& record, SteadyTime deadline) override;
+  void consume(const scheme::Record& record, SteadyTime deadline) override;
 
  private:
   std::array<log::RateLimited, outcome_count> by_outcome_;

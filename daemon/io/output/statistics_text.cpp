@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "io/socket/protobuf_forms.hpp"
 #include "io/output/statistics_queries.hpp"
+#include "io/socket/protobuf_forms.hpp"
 #include "link/services/services.hpp"
 
 namespace v2xauth::io {
@@ -33,7 +33,7 @@ std::string state_of(const v1::Input& input, WallTime now) {
 
 std::string psid_label(const std::string& psid) {
   const std::string_view name =
-      psid == "other" ? "" : wire::service_of(std::strtoull(psid.c_str(), nullptr, 10)).name;
+      psid == "other" ? "" : link::service_of(std::strtoull(psid.c_str(), nullptr, 10)).name;
   return name.empty() ? "PSID " + psid : fmt::format("PSID {} ({})", psid, name);
 }
 

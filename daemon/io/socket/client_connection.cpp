@@ -27,7 +27,7 @@ void ClientConnection::subscribe(const v1::Subscribe& subscription) {
   std::sort(psids_.begin(), psids_.end());
 }
 
-bool ClientConnection::wants(std::optional<uint64_t> psid, schemes::Labels labels) const {
+bool ClientConnection::wants(std::optional<uint64_t> psid, scheme::Labels labels) const {
   return subscribed_ && labels_.has_all(labels) &&
          ((psids_.empty() && !names_send_) ||
           (psid && std::binary_search(psids_.begin(), psids_.end(), *psid)));

@@ -21,7 +21,7 @@ class ClientConnection {
 
   void subscribe(const v1::Subscribe& subscription);
   bool is_subscribed() const { return subscribed_; }
-  bool wants(std::optional<uint64_t> psid, schemes::Labels labels) const;
+  bool wants(std::optional<uint64_t> psid, scheme::Labels labels) const;
   bool wants_neighbor_discovery() const { return subscribed_ && (names_send_ || psids_.empty()); }
   bool wants_signed_bytes() const { return with_signed_bytes_; }
 
@@ -58,7 +58,7 @@ class ClientConnection {
   bool reading_ = true;
 
   bool subscribed_ = false;
-  schemes::Labels labels_;
+  scheme::Labels labels_;
   std::vector<uint64_t> psids_;  // Sorted.
   bool names_send_ = false;
   bool with_signed_bytes_ = false;

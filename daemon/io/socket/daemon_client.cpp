@@ -62,7 +62,7 @@ const v1::Reply& DaemonClient::ask(v1::Request request, std::chrono::seconds tim
   request.set_version(protocol_version);
   const std::string bytes = request.SerializeAsString();
   // A daemon that has hung up may have said why, so that is read first.
-  if (send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) < 0 && errno != EPIPE) {
+  if (::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) < 0 && errno != EPIPE) {
     throw_errno("cannot write to " + path_);
   }
   const v1::Reply* reply = receive(timeout);

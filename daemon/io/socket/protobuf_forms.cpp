@@ -18,7 +18,7 @@ std::optional<WallTime> time_if(bool present, int64_t microseconds) {
   return time_from_protobuf(microseconds);
 }
 
-void write_neighbor(const schemes::NeighborFacts& facts, v1::NeighborDiscovery& message) {
+void write_neighbor(const scheme::NeighborFacts& facts, v1::NeighborDiscovery& message) {
   message.mutable_message()->assign(facts.message);
   message.mutable_cga()->assign(facts.cga);
   message.mutable_nonce()->assign(facts.nonce);
@@ -33,17 +33,17 @@ void write_neighbor(const schemes::NeighborFacts& facts, v1::NeighborDiscovery& 
   }
 }
 
-schemes::NeighborFacts read_neighbor(const v1::NeighborDiscovery& message) {
+scheme::NeighborFacts read_neighbor(const v1::NeighborDiscovery& message) {
   const auto address_in = [](const std::string& bytes) {
     return bytes.empty() ? std::nullopt : std::optional(to_ipv6(as_bytes(bytes)));
   };
-  schemes::NeighborFacts facts{.message = message.message(),
-                               .cga = message.cga(),
-                               .nonce = message.nonce(),
-                               .address = to_ipv6(as_bytes(message.address())),
-                               .target = address_in(message.target()),
-                               .destination = address_in(message.destination()),
-                               .link_layer_address = as_bytes(message.link_layer_address())};
+  scheme::NeighborFacts facts{.message = message.message(),
+                              .cga = message.cga(),
+                              .nonce = message.nonce(),
+                              .address = to_ipv6(as_bytes(message.address())),
+                              .target = address_in(message.target()),
+                              .destination = address_in(message.destination()),
+                              .link_layer_address = as_bytes(message.link_layer_address())};
   for (const v1::Prefix& prefix : message.prefixes())
     facts.prefixes.push_back({to_ipv6(as_bytes(prefix.address())), static_cast<uint8_t>(prefix.length())});
   return facts;
@@ -51,15 +51,15 @@ schemes::NeighborFacts read_neighbor(const v1::NeighborDiscovery& message) {
 
 }  // namespace
 
-schemes::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes) {
-  schemes::Labels labels;
-  for (const Outcome label : schemes::Labels::possible) {
+scheme::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes) {
+  scheme::Labels labels;
+  for (const Outcome label : scheme::Labels::possible) {
     if (std::find(outcomes.begin(), outcomes.end(), to_protobuf(label)) != outcomes.end()) labels.add(label);
   }
   return labels;
 }
 
-void to_protobuf(const schemes::Record& record, v1::Record& message) {
+void to_protobuf(const scheme::Record& record, v1::Record& message) {
   message.Clear();
   message.set_frame(record.frame);
   message.mutable_origin()->assign(record.origin);
@@ -85,37 +85,37 @@ void to_protobuf(const schemes::Record& record, v1::Record& message) {
   message.mutable_region()->assign(record.region);
   message.mutable_sender()->assign(record.sender);
   if (record.neighbor != nullptr) write_neighbor(*record.neighbor, *message.mutable_neighbor_discovery());
-  for (const Outcome label : schemes::Labels::possible) {
+  for (const Outcome label : scheme::Labels::possible) {
     if (record.labels.has(label)) message.add_labels(to_protobuf(label));
   }
 }
 
-schemes::Record from_protobuf(const v1::Record& message, schemes::NeighborFacts& neighbor) {
+scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& neighbor) {
   if (!v1::Outcome_IsValid(message.outcome()) || message.outcome() == v1::OUTCOME_UNSPECIFIED ||
       !v1::SignatureCheck_IsValid(message.signature())) {
     throw Error("the daemon sent an outcome that this release does not know");
   }
-  schemes::Record record{.frame = message.frame(),
-                         .origin = message.origin(),
-                         .sender = message.sender(),
-                         .scheme = message.scheme(),
-                         .outcome = static_cast<Outcome>(message.outcome() - 1),
-                         .detail = message.detail(),
-                         .labels = labels_among(message.labels()),
-                         .signature = static_cast<crypto::Verdict>(message.signature()),
-                         .signer = as_bytes(message.signer()),
-                         .pseudonym = as_bytes(message.pseudonym()),
-                         .issuer = as_bytes(message.issuer()),
-                         .missing_issuer = as_bytes(message.missing_issuer()),
-                         .ssp_kind = message.ssp_kind(),
-                         .content = message.content(),
-                         .signed_bytes = as_bytes(message.signed_bytes()),
-                         .proves = message.proves(),
-                         .region = message.region(),
-                         .generated = time_if(message.has_generation_time(), message.generation_time()),
-                         .received = time_if(message.has_reception_time(), message.reception_time()),
-                         .deadline = time_if(message.has_deadline(), message.deadline()),
-                         .clock = message.clock()};
+  scheme::Record record{.frame = message.frame(),
+                        .origin = message.origin(),
+                        .sender = message.sender(),
+                        .scheme = message.scheme(),
+                        .outcome = static_cast<Outcome>(message.outcome() - 1),
+                        .detail = message.detail(),
+                        .labels = labels_among(message.labels()),
+                        .signature = static_cast<crypto::Verdict>(message.signature()),
+                        .signer = as_bytes(message.signer()),
+                        .pseudonym = as_bytes(message.pseudonym()),
+                        .issuer = as_bytes(message.issuer()),
+                        .missing_issuer = as_bytes(message.missing_issuer()),
+                        .ssp_kind = message.ssp_kind(),
+                        .content = message.content(),
+                        .signed_bytes = as_bytes(message.signed_bytes()),
+                        .proves = message.proves(),
+                        .region = message.region(),
+                        .generated = time_if(message.has_generation_time(), message.generation_time()),
+                        .received = time_if(message.has_reception_time(), message.reception_time()),
+                        .deadline = time_if(message.has_deadline(), message.deadline()),
+                        .clock = message.clock()};
   if (message.has_psid()) record.psid = message.psid();
   if (message.has_btp_port()) record.btp_port = static_cast<uint16_t>(message.btp_port());
   if (message.has_ssp()) record.ssp = as_bytes(message.ssp());

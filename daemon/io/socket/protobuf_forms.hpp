@@ -9,10 +9,10 @@ namespace v2xauth::io {
 constexpr uint32_t protocol_version = 1;
 
 /// Sets every field but signed_bytes, which goes only to clients that ask.
-void to_protobuf(const schemes::Record& record, v1::Record& message);
+void to_protobuf(const scheme::Record& record, v1::Record& message);
 /// The record's views point into `message` and `neighbor`. Throws Error for an outcome that this release does
 /// not know.
-schemes::Record from_protobuf(const v1::Record& message, schemes::NeighborFacts& neighbor);
+scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& neighbor);
 
 v1::Counters to_protobuf(const pipeline::Counters& counters);
 v1::Statistics to_protobuf(const pipeline::Statistics& statistics);
@@ -31,6 +31,6 @@ inline int64_t to_protobuf(WallTime time) { return time.time_since_epoch().count
 inline WallTime time_from_protobuf(int64_t microseconds) { return WallTime(Microseconds(microseconds)); }
 
 inline v1::Outcome to_protobuf(Outcome outcome) { return static_cast<v1::Outcome>(index_of(outcome) + 1); }
-schemes::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes);
+scheme::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes);
 
 }  // namespace v2xauth::io

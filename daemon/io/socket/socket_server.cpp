@@ -10,7 +10,7 @@ SocketServer::SocketServer(const std::string& path, EventLoop& loop, ServerSetti
       pool_(path, loop, settings,
             [this](ClientConnection& client, const v1::Request& request) { answer(client, request); }) {}
 
-void SocketServer::consume(const schemes::Record& record, SteadyTime deadline) {
+void SocketServer::consume(const scheme::Record& record, SteadyTime deadline) {
   if (record.outcome != Outcome::verified && record.labels.empty()) return;
   // Each of the two forms is encoded at most once.
   ClientConnection::Body plain;
@@ -25,7 +25,7 @@ void SocketServer::consume(const schemes::Record& record, SteadyTime deadline) {
   }
 }
 
-ClientConnection::Body SocketServer::encode(const schemes::Record& record, bool with_signed_bytes) {
+ClientConnection::Body SocketServer::encode(const scheme::Record& record, bool with_signed_bytes) {
   v1::Record& message = *record_reply_.mutable_record();
   to_protobuf(record, message);
   if (with_signed_bytes) message.mutable_signed_bytes()->assign(as_text(record.signed_bytes));

@@ -12,7 +12,7 @@ class SocketServer final : public pipeline::Sink {
   SocketServer(const std::string& path, EventLoop& loop, ServerSettings settings,
                std::function<v1::Statistics()> read_statistics);
 
-  void consume(const schemes::Record& record, SteadyTime deadline) override;
+  void consume(const scheme::Record& record, SteadyTime deadline) override;
   bool wants(uint64_t psid) const override;
   bool wants_neighbor_discovery() const override;
 
@@ -21,7 +21,7 @@ class SocketServer final : public pipeline::Sink {
   bool has_backlog() const { return std::ranges::any_of(pool_.clients(), &ClientConnection::has_backlog); }
 
  private:
-  ClientConnection::Body encode(const schemes::Record& record, bool with_signed_bytes);
+  ClientConnection::Body encode(const scheme::Record& record, bool with_signed_bytes);
   void answer(ClientConnection& client, const v1::Request& request);
 
   std::function<v1::Statistics()> read_statistics_;

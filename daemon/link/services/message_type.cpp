@@ -3,10 +3,8 @@
 #include "base/format_detail.hpp"
 #include "link/services/uper.hpp"
 
-namespace v2xauth::content {
+namespace v2xauth::link {
 namespace {
-
-using wire::Service;
 
 /// An ItsPduHeader is protocolVersion, messageID and four bytes of stationID.
 constexpr size_t etsi_header_bytes = 6;
@@ -23,7 +21,7 @@ uint64_t message_id(Service::Family family, ByteView payload) {
 const Service* apparent_service(ByteView payload, Service::Family& family) {
   if (payload.empty() || payload[0] > latest_etsi_version) return nullptr;
   family = payload[0] == 0 ? Service::Family::ieee : Service::Family::etsi;
-  return wire::service_of_message(family, message_id(family, payload));
+  return service_of_message(family, message_id(family, payload));
 }
 
 /// A second frame behind the first could be of any type, and some receivers go on to read it.
@@ -42,7 +40,7 @@ std::optional<Refusal> check_frame_end(ByteView payload) {
 const Service& service_by_message(const Service& service, ByteView payload) {
   const uint64_t id = message_id(service.family, payload);
   if (service.message_ids[1] == 0 || !service.carries(service.family, id)) return service;
-  return *wire::service_of_message(service.family, id);
+  return *service_of_message(service.family, id);
 }
 
 std::optional<Refusal> check_type(const Service& service, ByteView payload) {
@@ -70,16 +68,16 @@ std::optional<Refusal> check_not_foreign(const Service& service, ByteView payloa
                     owner->psid, owner->name)};
 }
 
-std::optional<wire::Position> bsm_position(ByteView payload) {
+std::optional<Position> bsm_position(ByteView payload) {
   UperReader in(payload);
-  if (in.bits(16) != wire::service_of(wire::psid::bsm).message_ids[0]) return std::nullopt;
+  if (in.bits(16) != service_of(psid::bsm).message_ids[0]) return std::nullopt;
   in.length();
   in.skip(3 + 7 + 32 + 16);  // The extension and presence bits, msgCnt, id and secMark.
   const int64_t latitude = int64_t{in.bits(31)} - 900'000'000;
   const int64_t longitude = int64_t{in.bits(32)} - 1'799'999'999;
-  const wire::Position position{static_cast<int32_t>(latitude),
-                                static_cast<int32_t>(std::min<int64_t>(longitude, INT32_MAX))};
+  const Position position{static_cast<int32_t>(latitude),
+                          static_cast<int32_t>(std::min<int64_t>(longitude, INT32_MAX))};
   return in.ok() && position.is_on_earth() ? std::optional(position) : std::nullopt;
 }
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::link

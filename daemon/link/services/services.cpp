@@ -1,6 +1,6 @@
 #include "link/services/services.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::link {
 namespace {
 
 constexpr uint16_t first_well_known_port = 2001;
@@ -86,4 +86,4 @@ const Service* service_of_btp_port(uint16_t port) {
       [&](const Service& service) { return port != 0 && std::ranges::count(service.btp_ports, port) > 0; });
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -6,7 +6,7 @@
 #include "base/time.hpp"
 
 /// The table of services: all that the program knows of each PSID (which ETSI calls an ITS-AID).
-namespace v2xauth::wire {
+namespace v2xauth::link {
 
 namespace psid {
 constexpr uint64_t bsm = 32;
@@ -85,4 +85,4 @@ const Service& service_of(uint64_t psid);
 const Service* service_of_message(Service::Family family, uint64_t id);
 const Service* service_of_btp_port(uint16_t port);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::link

@@ -5,7 +5,7 @@
 
 #include "base/bytes.hpp"
 
-namespace v2xauth::content {
+namespace v2xauth::link {
 
 /// A cursor over the Unaligned Packed Encoding Rules (ITU-T X.691). It walks over fields without decoding
 /// them, so a field is given by its width in bits.
@@ -145,4 +145,4 @@ class UperReader {
   const char* problem_ = nullptr;
 };
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::link

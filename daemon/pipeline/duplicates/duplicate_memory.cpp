@@ -14,47 +14,47 @@ constexpr ptrdiff_t most_counted = 16384;
 
 }  // namespace
 
-DuplicateMemory::Span DuplicateMemory::Span::of(const schemes::Sighting& sighting) {
-  const auto lifetime = static_cast<uint64_t>(std::max<int64_t>(sighting.lifetime.count(), 0));
+DuplicateMemory::Span DuplicateMemory::Span::of(const scheme::ReplayEntry& entry) {
+  const auto lifetime = static_cast<uint64_t>(std::max<int64_t>(entry.lifetime.count(), 0));
   const auto width =
       static_cast<int64_t>(std::max<uint64_t>(std::bit_floor(lifetime / 16), 1 << least_width_bits));
-  const WallTime first(Microseconds(sighting.fresh_until.time_since_epoch().count() & -width));
+  const WallTime first(Microseconds(entry.fresh_until.time_since_epoch().count() & -width));
   return {first + Microseconds(width) - tick, first};
 }
 
-uint64_t DuplicateMemory::key_of(const schemes::Sighting& sighting) const {
+uint64_t DuplicateMemory::key_of(const scheme::ReplayEntry& entry) const {
   constexpr uint64_t fingerprint_mask = (uint64_t{1} << fingerprint_bits) - 1;
-  return (hash_(sighting.signer) & ~fingerprint_mask) | (hash_(sighting.fingerprint) & fingerprint_mask);
+  return (hash_(entry.signer) & ~fingerprint_mask) | (hash_(entry.fingerprint) & fingerprint_mask);
 }
 
-bool DuplicateMemory::contains(const schemes::Sighting& sighting) const {
-  const auto slice = slices_.find(Span::of(sighting));
-  return slice != slices_.end() && slice->second.fingerprints.contains(key_of(sighting));
+bool DuplicateMemory::contains(const scheme::ReplayEntry& entry) const {
+  const auto slice = slices_.find(Span::of(entry));
+  return slice != slices_.end() && slice->second.fingerprints.contains(key_of(entry));
 }
 
-DuplicateMemory::Admission DuplicateMemory::remember(const schemes::Sighting& sighting,
+DuplicateMemory::Admission DuplicateMemory::remember(const scheme::ReplayEntry& entry,
                                                      Microseconds clock_spread) {
-  const Span span = Span::of(sighting);
-  const uint64_t key = key_of(sighting);
+  const Span span = Span::of(entry);
+  const uint64_t key = key_of(entry);
   size_t share = entries_per_signer_;
   if (const auto bar = bars_.find(tag_of(key)); bar != bars_.end()) {
     if (span.last <= bar->second.span.last) return Admission::barred;
-    if (sighting.present <= bar->second.span.last) share = std::min(share, bar->second.most_entries);
+    if (entry.present <= bar->second.span.last) share = std::min(share, bar->second.most_entries);
   }
   auto slice = slices_.find(span);
   const bool needs_slice = slice == slices_.end();
   // A slice that was forgotten is never made again, so one that exists is complete.
   if (needs_slice && was_forgotten(span)) return Admission::forgotten_time;
-  if (!needs_slice) slice->second.fresh_from = std::min(slice->second.fresh_from, sighting.fresh_from);
+  if (!needs_slice) slice->second.fresh_from = std::min(slice->second.fresh_from, entry.fresh_from);
   while (!has_room(needs_slice)) {
-    if (!forget_a_slice(sighting.present, clock_spread)) return Admission::full;
+    if (!forget_a_slice(entry.present, clock_spread)) return Admission::full;
     // Its own slice can go only if the freshness window has become wider than the one that it is filed by.
     if (!needs_slice && !slices_.contains(span)) return Admission::forgotten_time;
   }
-  if (!quota_.take(tag_of(key), span.last, sighting.present, share))
+  if (!quota_.take(tag_of(key), span.last, entry.present, share))
     return share < entries_per_signer_ ? Admission::barred : Admission::over_quota;
 
-  if (needs_slice) slice = slices_.emplace(span, Slice{.fresh_from = sighting.fresh_from}).first;
+  if (needs_slice) slice = slices_.emplace(span, Slice{.fresh_from = entry.fresh_from}).first;
   slice->second.fingerprints.insert(key);
   ++size_;
   entries_until_census_ -= entries_until_census_ > 0 ? 1 : 0;
@@ -86,9 +86,9 @@ std::vector<DuplicateMemory::Trace> DuplicateMemory::evict(std::span<const uint6
   return evict_tags(tags);
 }
 
-std::vector<DuplicateMemory::Trace> DuplicateMemory::evict_heaviest(const schemes::Sighting& sighting) {
+std::vector<DuplicateMemory::Trace> DuplicateMemory::evict_heaviest(const scheme::ReplayEntry& entry) {
   if (entries_until_census_ == 0) take_census();
-  const size_t own = quota_.held_by(tag_of(key_of(sighting)), sighting.present);
+  const size_t own = quota_.held_by(tag_of(key_of(entry)), entry.present);
   // An eviction reads every entry too, so it makes room for many messages.
   std::vector<uint32_t> tags;
   for (size_t freed = 0; freed <= capacity_ / 16 && !census_.empty() && census_.back().entries > 2 * own;

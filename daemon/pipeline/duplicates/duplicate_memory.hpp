@@ -34,7 +34,7 @@ class DuplicateMemory {
     WallTime last;
     WallTime first;
 
-    static Span of(const schemes::Sighting& sighting);
+    static Span of(const scheme::ReplayEntry& entry);
     bool operator<(const Span& other) const {
       return std::tie(last, first) < std::tie(other.last, other.first);
     }
@@ -53,11 +53,11 @@ class DuplicateMemory {
                   uint64_t seed = SaltedHash::random_seed())
       : capacity_(capacity), entries_per_signer_(entries_per_signer), hash_(seed), quota_(signers) {}
 
-  bool contains(const schemes::Sighting& sighting) const;
+  bool contains(const scheme::ReplayEntry& entry) const;
 
   /// For a message that is not contained. Sources' clocks may differ by up to `clock_spread`.
-  Admission remember(const schemes::Sighting& sighting, Microseconds clock_spread = {});
-  Trace trace_of(const schemes::Sighting& sighting) const { return {key_of(sighting), Span::of(sighting)}; }
+  Admission remember(const scheme::ReplayEntry& entry, Microseconds clock_spread = {});
+  Trace trace_of(const scheme::ReplayEntry& entry) const { return {key_of(entry), Span::of(entry)}; }
   /// Takes back a trace of a memory that had the same seed. Bars must come first.
   void restore(const Trace& trace, WallTime present);
 
@@ -65,7 +65,7 @@ class DuplicateMemory {
 
   std::vector<Trace> evict(std::span<const uint64_t> signers);
   /// Makes room for the message at the cost of those who hold over twice as much as its signer, if any do.
-  std::vector<Trace> evict_heaviest(const schemes::Sighting& sighting);
+  std::vector<Trace> evict_heaviest(const scheme::ReplayEntry& entry);
 
  private:
   static constexpr unsigned fingerprint_bits = 44;
@@ -86,7 +86,7 @@ class DuplicateMemory {
     uint32_t entries;
   };
 
-  uint64_t key_of(const schemes::Sighting& sighting) const;
+  uint64_t key_of(const scheme::ReplayEntry& entry) const;
   bool has_room(bool needs_slice) const;
   bool forget_a_slice(WallTime present, Microseconds clock_spread);
   void note_forgotten(Span span, WallTime present);

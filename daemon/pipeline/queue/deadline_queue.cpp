@@ -24,16 +24,16 @@ DeadlineQueue::DeadlineQueue(size_t capacity, const std::vector<WorkerTraits>& w
 }
 
 void DeadlineQueue::push(const crypto::EcdsaJob& job, WaitingJob about) {
-  about.ticket = next_++;
-  jobs_[about.ticket % jobs_.size()] = job;
-  prefetch_to_write(&jobs_[(about.ticket + 4) % jobs_.size()], sizeof job);
+  about.number = next_++;
+  jobs_[about.number % jobs_.size()] = job;
+  prefetch_to_write(&jobs_[(about.number + 4) % jobs_.size()], sizeof job);
   unpublished_.push_back(about);
 }
 
 void DeadlineQueue::push(const crypto::KeyedJob& job, WaitingJob about) {
   if (keyed_jobs_.empty()) keyed_jobs_.resize(jobs_.size());
-  about.ticket = next_++;
-  keyed_jobs_[about.ticket % jobs_.size()] = job;
+  about.number = next_++;
+  keyed_jobs_[about.number % jobs_.size()] = job;
   unpublished_.push_back(about);
 }
 
@@ -54,7 +54,7 @@ void DeadlineQueue::publish(bool is_crowded) {
 bool DeadlineQueue::review(SteadyTime now) {
   shed_.clear();
   scheduler_.review(now, is_crowded_, shed_);
-  for (const Ticket ticket : shed_) answer(ticket, Verdict::unchecked);
+  for (const JobNumber number : shed_) answer(number, Verdict::unchecked);
   return !shed_.empty();
 }
 
@@ -76,19 +76,19 @@ void DeadlineQueue::wake_workers(std::unique_lock<std::mutex>& lock) {
   if (on_cpu != nullptr) on_cpu->wake.notify_one();
 }
 
-void DeadlineQueue::answer(Ticket ticket, Verdict verdict) {
-  const uint64_t answer = (ticket + 1) << 8 | static_cast<uint8_t>(verdict);
-  std::atomic<uint64_t>& cell = answers_[ticket % answers_.size()];
+void DeadlineQueue::answer(JobNumber number, Verdict verdict) {
+  const uint64_t answer = (number + 1) << 8 | static_cast<uint8_t>(verdict);
+  std::atomic<uint64_t>& cell = answers_[number % answers_.size()];
   if (cell.load(std::memory_order_relaxed) < answer) cell.store(answer, std::memory_order_release);
 }
 
-std::optional<Verdict> DeadlineQueue::verdict(Ticket ticket) const {
-  const uint64_t answer = answers_[ticket % answers_.size()].load(std::memory_order_acquire);
-  if (answer >> 8 != ticket + 1) return std::nullopt;
+std::optional<Verdict> DeadlineQueue::verdict(JobNumber number) const {
+  const uint64_t answer = answers_[number % answers_.size()].load(std::memory_order_acquire);
+  if (answer >> 8 != number + 1) return std::nullopt;
   return static_cast<Verdict>(answer & 0xff);
 }
 
-void DeadlineQueue::release_before(Ticket end) {
+void DeadlineQueue::release_before(JobNumber end) {
   if (end <= released_) return;
   const std::scoped_lock lock(mutex_);
   scheduler_.release_before(released_ = end);
@@ -111,7 +111,7 @@ WorkerAccount DeadlineQueue::account_of(size_t worker) const {
   return scheduler_.account_of(worker);
 }
 
-bool DeadlineQueue::call_the_roll() {
+bool DeadlineQueue::workers_respond() {
   const std::scoped_lock lock(mutex_);
   bool all_present = true;
   for (size_t worker = 0; worker < sleepers_.size(); ++worker) {
@@ -151,7 +151,7 @@ Scheduler::Turn DeadlineQueue::wait_for_turn(size_t worker, Jobs& jobs) {
     for (JobKind kind = 0; kind < job_kinds; ++kind) {
       jobs[kind].clear();
       for (const WaitingJob& job : scheduler_.batch_of(worker)[kind]) {
-        const size_t place = job.ticket % jobs_.size();
+        const size_t place = job.number % jobs_.size();
         is_keyed(kind) ? jobs[kind].add(keyed_jobs_[place]) : jobs[kind].add(jobs_[place]);
       }
       if (is_keyed(kind)) jobs[kind].copy_data();
@@ -170,13 +170,13 @@ void DeadlineQueue::end_verifying(size_t worker, const ByKind<Scheduler::Result>
     if (!scheduler_.end_verifying(worker, results)) return;
     for (JobKind kind = 0; kind < job_kinds; ++kind) {
       const std::vector<WaitingJob>& run = scheduler_.batch_of(worker)[kind];
-      for (size_t i = 0; i < run.size(); ++i) answer(run[i].ticket, results[kind].verdicts[i]);
+      for (size_t i = 0; i < run.size(); ++i) answer(run[i].number, results[kind].verdicts[i]);
     }
   }
   signal_answers();
 }
 
-void DeadlineQueue::end_maintaining(size_t worker, crypto::Chore done) {
+void DeadlineQueue::end_maintaining(size_t worker, crypto::Maintenance done) {
   const std::scoped_lock lock(mutex_);
   scheduler_.end_maintaining(worker, clock_(), done);
 }

@@ -17,8 +17,8 @@ struct WorkerSettings : SchedulerSettings {
 /// Carries jobs from the one thread that owns the packets to the workers that the scheduler picks, and
 /// verdicts back.
 ///
-/// Jobs are numbered by tickets and lie in a ring: released <= published <= next, with at most `capacity`
-/// from released to next. Workers copy jobs out, so the owner can release a ticket at its deadline without
+/// Jobs are numbered by numbers and lie in a ring: released <= published <= next, with at most `capacity`
+/// from released to next. Workers copy jobs out, so the owner can release a number at its deadline without
 /// waiting for a worker that is stuck. Locks are taken for each batch, not for each job.
 class DeadlineQueue {
  public:
@@ -31,25 +31,25 @@ class DeadlineQueue {
   // For the owner.
   size_t room() const { return jobs_.size() - (next_ - released_); }
   size_t unpublished() const { return unpublished_.size(); }
-  Ticket next_ticket() const { return next_; }
-  /// Needs room, and fills in the ticket. Workers see the job after publish().
+  JobNumber next_number() const { return next_; }
+  /// Needs room, and fills in the number. Workers see the job after publish().
   void push(const crypto::EcdsaJob& job, WaitingJob about);
-  /// The job's data must stay until its ticket is released.
+  /// The job's data must stay until its number is released.
   void push(const crypto::KeyedJob& job, WaitingJob about);
   /// Also sheds what can no longer finish. `is_crowded` says that the owner is running out of room.
   void publish(bool is_crowded);
   /// Absent until there is an answer, which is `unchecked` if the job was shed.
-  std::optional<crypto::Verdict> verdict(Ticket ticket) const;
-  /// The owner has no more use for the published tickets below `end`, answered or not.
-  void release_before(Ticket end);
-  /// When every ticket is released.
+  std::optional<crypto::Verdict> verdict(JobNumber number) const;
+  /// The owner has no more use for the published numbers below `end`, answered or not.
+  void release_before(JobNumber end);
+  /// When every number is released.
   void forget_keyed_jobs();
   /// Readable when there are answers since clear_answer_signal().
   int answer_descriptor() const { return answered_.get(); }
   void clear_answer_signal();
   WorkerAccount account_of(size_t worker) const;
   /// Whether every CPU worker has come for a turn since the last call, which wakes those that are idle.
-  bool call_the_roll();
+  bool workers_respond();
   /// Ends every worker's wait, now and later.
   void close();
   /// After close(). Returns false if the worker's turn has not ended within the limit.
@@ -59,7 +59,7 @@ class DeadlineQueue {
   /// Sleeps until there is something to do. `rest` means that the worker is no longer needed.
   Scheduler::Turn wait_for_turn(size_t worker, Jobs& jobs);
   void end_verifying(size_t worker, const ByKind<Scheduler::Result>& results);
-  void end_maintaining(size_t worker, crypto::Chore done);
+  void end_maintaining(size_t worker, crypto::Maintenance done);
   void fail(size_t worker, const std::string& reason);
 
  private:
@@ -73,7 +73,7 @@ class DeadlineQueue {
   // With the lock held.
   /// Returns whether it has shed a job.
   bool review(SteadyTime now);
-  void answer(Ticket ticket, crypto::Verdict verdict);
+  void answer(JobNumber number, crypto::Verdict verdict);
   /// Unlocks, so that whoever wakes does not at once wait for the lock.
   void wake_workers(std::unique_lock<std::mutex>& lock);
 
@@ -83,19 +83,19 @@ class DeadlineQueue {
   std::vector<crypto::EcdsaJob> jobs_;
   /// A ring beside that one, which is made for the first such job.
   std::vector<crypto::KeyedJob> keyed_jobs_;
-  /// (ticket + 1) * 256 + verdict. It only grows, so a late answer cannot pass for a newer ticket's.
+  /// (number + 1) * 256 + verdict. It only grows, so a late answer cannot pass for a newer number's.
   std::vector<std::atomic<uint64_t>> answers_;
   FileDescriptor answered_;
   std::vector<WaitingJob> unpublished_;
-  Ticket next_ = 0;
-  Ticket released_ = 0;
+  JobNumber next_ = 0;
+  JobNumber released_ = 0;
 
   mutable std::mutex mutex_;
   Scheduler scheduler_;
   std::vector<WorkerTraits> traits_;
   std::vector<Sleeper> sleepers_;
   std::condition_variable worker_left_;
-  std::vector<Ticket> shed_;
+  std::vector<JobNumber> shed_;
   bool is_crowded_ = false;
   bool closed_ = false;
 };

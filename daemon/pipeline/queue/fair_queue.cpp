@@ -54,14 +54,14 @@ void FairQueue::remove_first(Source& source, Flow& flow, Reach line) {
 void FairQueue::put_back(std::span<const WaitingJob> jobs) {
   for (const WaitingJob& job : jobs) push(job, cpu_only);
   for (Source& source : sources_) {
-    for (Flow& flow : source.flows) std::ranges::sort(flow.lines[cpu_only], {}, &WaitingJob::ticket);
+    for (Flow& flow : source.flows) std::ranges::sort(flow.lines[cpu_only], {}, &WaitingJob::number);
   }
 }
 
 FairQueue::Reach FairQueue::Flow::first_line(Reach reach) const {
   if (reach != all) return reach;
   const auto& [first, second] = lines;
-  return second.empty() || (!first.empty() && first.front().ticket < second.front().ticket) ? shared
+  return second.empty() || (!first.empty() && first.front().number < second.front().number) ? shared
                                                                                             : cpu_only;
 }
 
@@ -73,7 +73,7 @@ const WaitingJob* FairQueue::next_in(Reach reach) {
   next_.is_out_of_turn = strangers_keep_their_turn_ &&
                          next_.flow == &next_.source->flows[static_cast<size_t>(Rank::proven)] &&
                          strangers.sizes[reach] > 0 && strangers.good_share >= good_share_of_the_honest &&
-                         strangers.first_ticket(reach) < next_.flow->first_ticket(reach);
+                         strangers.first_number(reach) < next_.flow->first_number(reach);
   if (next_.is_out_of_turn) next_.flow = &strangers;
   next_.line = next_.flow->first_line(reach);
   return &next_.flow->lines[next_.line].front();
@@ -94,13 +94,13 @@ void FairQueue::pop(double cost) {
 }
 
 void FairQueue::note_verdict(const WaitingJob& job, bool is_good) {
-  if (is_good && !job.is_vouched_for) return;
+  if (is_good && !job.has_trusted_key) return;
   Source& source = sources_[job.source];
   for (double* share : {&source.good_share, &source.flows[static_cast<size_t>(job.rank)].good_share})
     *share += weight_of_a_verdict * ((is_good ? 1 : least_good_share) - *share);
 }
 
-void FairQueue::shed(const Shedding& rule, std::vector<Ticket>& shed) {
+void FairQueue::shed(const Shedding& rule, std::vector<JobNumber>& shed) {
   is_overloaded_ = false;
   for (Source& source : sources_) {
     for (Flow& flow : source.flows) {
@@ -115,7 +115,7 @@ void FairQueue::shed(const Shedding& rule, std::vector<Ticket>& shed) {
           } else if (!is_late) {
             break;
           }
-          shed.push_back(job.ticket);
+          shed.push_back(job.number);
           remove_first(source, flow, line);
         }
       }
@@ -124,18 +124,18 @@ void FairQueue::shed(const Shedding& rule, std::vector<Ticket>& shed) {
   }
 }
 
-void FairQueue::shed_all(std::vector<Ticket>& shed) {
+void FairQueue::shed_all(std::vector<JobNumber>& shed) {
   while (const WaitingJob* job = next_in(all)) {
-    shed.push_back(job->ticket);
+    shed.push_back(job->number);
     pop(0);
   }
 }
 
-void FairQueue::drop_before(Ticket end) {
+void FairQueue::drop_before(JobNumber end) {
   for (Source& source : sources_) {
     for (Flow& flow : source.flows) {
       for (const Reach line : {shared, cpu_only}) {
-        while (!flow.lines[line].empty() && flow.lines[line].front().ticket < end)
+        while (!flow.lines[line].empty() && flow.lines[line].front().number < end)
           remove_first(source, flow, line);
       }
     }

@@ -31,7 +31,7 @@ class FairQueue {
     bool is_crowded = false;
   };
 
-  /// Tickets must grow.
+  /// Job numbers must grow.
   void push(const WaitingJob& job, Reach line);
   /// For jobs that were taken and not done. Only the CPU gets them again.
   void put_back(std::span<const WaitingJob> jobs);
@@ -46,10 +46,10 @@ class FairQueue {
   void pop(double cost);
   void note_verdict(const WaitingJob& job, bool is_good);
 
-  /// Appends the tickets of the jobs that it removes.
-  void shed(const Shedding& rule, std::vector<Ticket>& shed);
-  void shed_all(std::vector<Ticket>& shed);
-  void drop_before(Ticket end);
+  /// Appends the numbers of the jobs that it removes.
+  void shed(const Shedding& rule, std::vector<JobNumber>& shed);
+  void shed_all(std::vector<JobNumber>& shed);
+  void drop_before(JobNumber end);
 
   size_t size_of(Reach reach) const { return sizes_[reach]; }
   const ByKind<size_t>& sizes_by_kind() const { return sizes_by_kind_; }
@@ -71,13 +71,13 @@ class FairQueue {
   struct Flow : Contender {
     explicit Flow(std::pmr::memory_resource* memory) : lines{Line(memory), Line(memory)} {}
 
-    /// By reach. Each is in the order of its tickets.
+    /// By reach. Each is in the order of its numbers.
     std::array<Line, 2> lines;
     SteadyTime overloaded_until;
 
     /// For a reach in which it has a job.
     Reach first_line(Reach reach) const;
-    Ticket first_ticket(Reach reach) const { return lines[first_line(reach)].front().ticket; }
+    JobNumber first_number(Reach reach) const { return lines[first_line(reach)].front().number; }
   };
 
   struct Source : Contender {

@@ -19,11 +19,11 @@ class Ranker {
 
   void set_urgent(const std::vector<uint64_t>& psids) { urgent_psids_ = psids; }
 
-  Rank rank(const schemes::Packet& packet, size_t source, SteadyTime arrival) {
+  Rank rank(const scheme::Packet& packet, size_t source, SteadyTime arrival) {
     if (packet.is_self_certified) return Rank::talkative;
     const bool is_urgent = std::ranges::find(urgent_psids_, packet.record.psid) != urgent_psids_.end();
     if (!packet.signer_is_proven) return is_urgent ? Rank::urgent_from_stranger : Rank::stranger;
-    if (is_talkative(packet.sighting.signer + source, is_urgent, arrival)) return Rank::talkative;
+    if (is_talkative(packet.replay_entry.signer + source, is_urgent, arrival)) return Rank::talkative;
     return is_urgent ? Rank::urgent : Rank::proven;
   }
 

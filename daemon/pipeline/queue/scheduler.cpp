@@ -64,9 +64,9 @@ void Scheduler::add(const WaitingJob& job) {
   waiting_.push(job, for_devices_[job.kind] ? FairQueue::shared : FairQueue::cpu_only);
 }
 
-void Scheduler::release_before(Ticket end) { waiting_.drop_before(released_ = end); }
+void Scheduler::release_before(JobNumber end) { waiting_.drop_before(released_ = end); }
 
-void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<Ticket>& shed) {
+void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<JobNumber>& shed) {
   for (size_t index = 0; index < workers_.size(); ++index) {
     Worker& worker = workers_[index];
     if (worker.turn == Turn::rest || now <= worker.due || !worker.account.failure.empty()) continue;
@@ -227,8 +227,8 @@ bool Scheduler::end_verifying(size_t index, const ByKind<Result>& results) {
   return counts;
 }
 
-void Scheduler::end_maintaining(size_t index, SteadyTime now, crypto::Chore done) {
-  const bool has_more = done != crypto::Chore::none;
+void Scheduler::end_maintaining(size_t index, SteadyTime now, crypto::Maintenance done) {
+  const bool has_more = done != crypto::Maintenance::none;
   Worker& worker = workers_[index];
   worker.turn = Turn::rest;
   worker.is_overdue = false;
@@ -236,7 +236,7 @@ void Scheduler::end_maintaining(size_t index, SteadyTime now, crypto::Chore done
   worker.maintenance_credit =
       has_more ? worker.maintenance_credit - (now - worker.started) : Duration::zero();
   // Even with no job waiting, a worker that never sleeps takes a core from the reader and the clients.
-  if (done == crypto::Chore::could_wait && settings_.expiry)
+  if (done == crypto::Maintenance::could_wait && settings_.expiry)
     worker.maintenance_paused_until =
         now + std::min(pause_per_chore_time * (now - worker.started), longest_pause);
 }
@@ -257,7 +257,7 @@ void Scheduler::take_back(Worker& worker, SteadyTime now) {
   for (const std::vector<WaitingJob>& run : worker.batch) {
     for (WaitingJob job : run) {
       job.queued = now;
-      if (job.ticket >= released_) wanted.push_back(job);
+      if (job.number >= released_) wanted.push_back(job);
     }
   }
   waiting_.put_back(wanted);

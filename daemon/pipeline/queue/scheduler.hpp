@@ -54,13 +54,13 @@ class Scheduler {
   /// Called when a worker is set aside.
   std::function<void(size_t worker, std::string_view reason)> on_failure;
 
-  /// Tickets must grow.
+  /// Job numbers must grow.
   void add(const WaitingJob& job);
-  /// Nobody wants the jobs below this ticket any more.
-  void release_before(Ticket end);
-  /// Takes work back from devices that are overdue, and appends the tickets of jobs that are given up.
+  /// Nobody wants the jobs below this number any more.
+  void release_before(JobNumber end);
+  /// Takes work back from devices that are overdue, and appends the numbers of jobs that are given up.
   /// `is_crowded` says that there will soon be no room for new jobs.
-  void review(SteadyTime now, bool is_crowded, std::vector<Ticket>& shed);
+  void review(SteadyTime now, bool is_crowded, std::vector<JobNumber>& shed);
 
   /// False only if start_turn() would let a worker rest that has just rested.
   bool may_have_work_for(size_t index) const;
@@ -72,7 +72,7 @@ class Scheduler {
   /// Each of these three ends a turn. This one returns false if the verdicts must not count, because the
   /// work was taken back.
   bool end_verifying(size_t index, const ByKind<Result>& results);
-  void end_maintaining(size_t index, SteadyTime now, crypto::Chore done);
+  void end_maintaining(size_t index, SteadyTime now, crypto::Maintenance done);
   /// Sets the worker aside, and gives its batch to the CPU.
   void fail(size_t index, SteadyTime now, const std::string& reason);
 
@@ -117,7 +117,7 @@ class Scheduler {
   SchedulerSettings settings_;
   std::vector<Worker> workers_;
   FairQueue waiting_;
-  Ticket released_ = 0;
+  JobNumber released_ = 0;
 
   std::bitset<job_kinds> for_devices_;
   size_t cpu_count_ = 0;

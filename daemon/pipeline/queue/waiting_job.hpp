@@ -8,7 +8,7 @@ namespace v2xauth::pipeline {
 
 using Duration = SteadyTime::duration;
 /// Jobs are numbered in order of arrival.
-using Ticket = uint64_t;
+using JobNumber = uint64_t;
 
 /// Jobs of one kind cost about the same.
 using JobKind = uint8_t;
@@ -39,14 +39,14 @@ constexpr size_t rank_count = 5;
 
 /// All that is needed to decide when and where a job is done.
 struct WaitingJob {
-  Ticket ticket = 0;
+  JobNumber number = 0;
   SteadyTime deadline = SteadyTime::max();
   SteadyTime queued;
   uint16_t source = 0;
   Rank rank = Rank::proven;
   JobKind kind = 0;
   /// Otherwise a good signature says nothing for its sender.
-  bool is_vouched_for = true;
+  bool has_trusted_key = true;
 };
 
 }  // namespace v2xauth::pipeline

@@ -11,7 +11,7 @@ std::optional<Microseconds> Observations::OfSource::clock_skew() const {
   return -ages[ages.size() / 2];
 }
 
-void Observations::consume(const schemes::Record& record, SteadyTime /*deadline*/) {
+void Observations::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
   const Outcome outcome = record.outcome;
   if (outcome == Outcome::ignored) return;
   const bool is_verified = outcome == Outcome::verified;
@@ -28,7 +28,7 @@ void Observations::consume(const schemes::Record& record, SteadyTime /*deadline*
 
 Observations::Outcomes& Observations::outcomes_of(uint64_t psid, bool is_verified) {
   if (const auto known = by_psid_.find(psid); known != by_psid_.end()) return known->second;
-  if (!wire::service_of(psid).name.empty()) return by_psid_[psid];
+  if (!link::service_of(psid).name.empty()) return by_psid_[psid];
   if (!is_verified || unnamed_psids_ == limits::unnamed_psids) return by_psid_[std::nullopt];
   ++unnamed_psids_;
   return by_psid_[psid];

@@ -25,7 +25,7 @@ class Observations final : public Sink {
     size_t count_ = 0;
   };
 
-  void consume(const schemes::Record& record, SteadyTime deadline) override;
+  void consume(const scheme::Record& record, SteadyTime deadline) override;
 
   /// Anyone can claim any PSID. So one is counted apart only if it is well known, or from its first verified
   /// message on while there is room. The rest are under no PSID.

@@ -5,10 +5,10 @@
 #include "base/limits.hpp"
 #include "verifier/trust/trust_file.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::dot2 {
 
 Bytes load_certificate(const std::filesystem::path& file) {
-  const trust::TrustFile content = trust::read_trust_file(file);
+  const verifier::TrustFile content = verifier::read_trust_file(file);
   if (content.certificates.size() == 1 && content.problem.empty())
     return wire::canonical_encoding(content.certificates[0]);
   throw Error(file.string() + ": " +
@@ -25,7 +25,7 @@ Credential load_credential(const std::filesystem::path& certificate_file,
   Bytes certificate = load_certificate(certificate_file);
   try {
     const crypto::SigningKey key = crypto::SigningKey::from_pem(pem);
-    const std::optional<crypto::PublicKey> certified = trust::Certificate(certificate).key();
+    const std::optional<crypto::PublicKey> certified = Certificate(certificate).key();
     if (certified && certified != key.compressed_key())
       throw Error("it is not the key of " + certificate_file.string());
     return {key, std::move(certificate)};
@@ -34,4 +34,4 @@ Credential load_credential(const std::filesystem::path& certificate_file,
   }
 }
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::dot2

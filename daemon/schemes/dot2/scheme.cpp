@@ -5,26 +5,25 @@
 #include <utility>
 
 #include "base/memory/prefetch.hpp"
+#include "link/geonetworking.hpp"
 #include "schemes/dot2/message.hpp"
-#include "schemes/dot2/unsigned_message.hpp"
-#include "schemes/keyed/key_ring.hpp"
 #include "schemes/dot2/trust/message_jobs.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
-#include "link/geonetworking.hpp"
+#include "schemes/dot2/unsigned_message.hpp"
+#include "schemes/keyed/key_ring.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::dot2 {
 namespace {
 
 using crypto::Verdict;
-using trust::Certificate;
 using SignatureState = Certificate::SignatureState;
 
-class Dot2Scheme final : public Scheme {
+class Dot2Scheme final : public scheme::Scheme {
  public:
-  Dot2Scheme(trust::CertificateStore& certificates, Policy policy, trust::KeyRing* keys)
-      : Scheme(std::move(policy)), certificates_(certificates), keys_(keys) {}
+  Dot2Scheme(CertificateStore& certificates, scheme::Policy policy, keyed::KeyRing* keys)
+      : scheme::Scheme(std::move(policy)), certificates_(certificates), keys_(keys) {}
 
-  bool handles(const wire::Envelope& envelope) const override {
+  bool handles(const link::Envelope& envelope) const override {
     return !envelope.is_secured || envelope.content[0] == wire::dot2_version ||
            envelope.content[0] == wire::obsolete_etsi_version;
   }
@@ -38,14 +37,14 @@ class Dot2Scheme final : public Scheme {
            store_uses_in_flight_ + most_uses_by_a_packet < certificates_.recent_capacity();
   }
 
-  void admit(Packet& packet, bool check_refused) override {
+  void admit(scheme::Packet& packet, bool check_refused) override {
     if (notes_.size() <= packet.slot) notes_.resize(packet.slot + 1);
     if (packet.slot + 1 < notes_.size()) prefetch(&notes_[packet.slot + 1], sizeof(Notes));
     Notes& notes = notes_[packet.slot] = {};
     const uint64_t uses_before = certificates_.uses();
     if (const std::optional<ByteView> list = admit_outer(packet, notes, check_refused)) {
       // A list speaks for itself, so whatever a forwarder has put around it is dropped.
-      Record& record = packet.record;
+      scheme::Record& record = packet.record;
       record = {.frame = record.frame,
                 .origin = record.origin,
                 .sender = record.sender,
@@ -63,20 +62,20 @@ class Dot2Scheme final : public Scheme {
 
   void finish_admitting() override {
     message_jobs_.finish();
-    for (const auto& [packet, is_vouched_for] : being_hashed_) {
+    for (const auto& [packet, has_trusted_key] : being_hashed_) {
       crypto::EcdsaJob& job = packet->signature_job.value();
-      job.is_vouched_for = is_vouched_for;
-      packet->sighting.fingerprint = big_endian(ByteView(job.digest).first(8));
+      job.has_trusted_key = has_trusted_key;
+      packet->replay_entry.fingerprint = big_endian(ByteView(job.digest).first(8));
     }
     being_hashed_.clear();
   }
 
-  void expect_conclusion(const Packet& packet) const override {
+  void expect_conclusion(const scheme::Packet& packet) const override {
     prefetch(&notes_[packet.slot], sizeof(Notes));
     if (packet.record.certificate != nullptr) packet.record.certificate->prefetch_findings();
   }
 
-  void conclude(Packet& packet, std::span<const Verdict> verdicts) override {
+  void conclude(scheme::Packet& packet, std::span<const Verdict> verdicts) override {
     Notes& notes = notes_[packet.slot];
     store_uses_in_flight_ -= notes.store_uses;
     key_updates_in_flight_ -= notes.may_be_key_update ? 1 : 0;
@@ -105,13 +104,13 @@ class Dot2Scheme final : public Scheme {
     std::vector<uint64_t> signers;
     const uint64_t generation = certificates_.revocations().generation();
     if (std::exchange(generation_reported_, generation) == generation) return signers;
-    for (const trust::CertificatePtr& signer : certificates_.revoked_signers()) {
+    for (const CertificatePtr& signer : certificates_.revoked_signers()) {
       if (const std::optional<crypto::PublicKey>& key = signer->key()) signers.push_back(signer_name(*key));
     }
     return signers;
   }
 
-  void accept(Packet& packet) override {
+  void accept(scheme::Packet& packet) override {
     const Notes& notes = notes_[packet.slot];
     certificates_.prove(notes.signer);
     packet.record.proves = "identity";
@@ -127,27 +126,27 @@ class Dot2Scheme final : public Scheme {
  private:
   struct Notes {
     /// Also keeps alive its chain, and the bytes that the record points to.
-    trust::CertificatePtr signer;
+    CertificatePtr signer;
     /// Set if the signatures on it decide: it reaches an anchor, or the operator has waived that.
-    trust::Chain chain;
+    Chain chain;
     /// By distance from the signer: the certificates whose checks are this packet's supporting jobs.
     std::bitset<limits::chain_length> links_in_jobs;
     uint64_t store_uses = 0;
-    trust::HashedId8 missing_issuer{};
+    HashedId8 missing_issuer{};
     /// To be applied if its signature and chain are good.
-    std::unique_ptr<trust::HeardList> list;
+    std::unique_ptr<HeardList> list;
     bool list_found_no_room = false;
     bool has_unread_list = false;
     bool may_be_key_update = false;
   };
 
   struct BeingHashed {
-    Packet* packet;
-    bool is_vouched_for;
+    scheme::Packet* packet;
+    bool has_trusted_key;
   };
 
   /// Whether the links from this one up to an anchor are known to have good signatures.
-  static bool is_sound_from(const trust::Chain& chain, size_t depth) {
+  static bool is_sound_from(const Chain& chain, size_t depth) {
     return !chain.empty() && chain.top().is_anchor &&
            std::all_of(chain.begin() + depth, chain.end(), [](const Certificate* link) {
              return link->signature_state == SignatureState::valid;
@@ -165,12 +164,12 @@ class Dot2Scheme final : public Scheme {
   /// ETSI TS 102 941, annex D, and TS 103 601 send a whole signed list as the payload on a BTP port.
   static bool is_signed_list(std::optional<uint16_t> btp_port, ByteView payload) {
     const bool opens_as_signed = btp_port && as_text(payload).starts_with("\x03\x81");
-    const wire::Service* const service = opens_as_signed ? wire::service_of_btp_port(*btp_port) : nullptr;
-    return service != nullptr && service->payload == wire::Service::Payload::list;
+    const link::Service* const service = opens_as_signed ? link::service_of_btp_port(*btp_port) : nullptr;
+    return service != nullptr && service->payload == link::Service::Payload::list;
   }
 
   /// Admits the packet, unless it only carries a signed list, which it then returns.
-  std::optional<ByteView> admit_outer(Packet& packet, Notes& notes, bool check_refused) {
+  std::optional<ByteView> admit_outer(scheme::Packet& packet, Notes& notes, bool check_refused) {
     if (!packet.envelope.is_secured) return admit_plain(packet, packet.envelope.content);
     Reader in(packet.envelope.content);
     const wire::SignedData data = wire::read_signed_data(in);
@@ -187,21 +186,21 @@ class Dot2Scheme final : public Scheme {
     return std::nullopt;
   }
 
-  std::optional<ByteView> admit_plain(Packet& packet, ByteView content) const {
-    if (packet.envelope.carrier == wire::Carrier::geonetworking) {
+  std::optional<ByteView> admit_plain(scheme::Packet& packet, ByteView content) const {
+    if (packet.envelope.carrier == link::Carrier::geonetworking) {
       Reader in(content);
-      const wire::GeoNetworkingPayload payload = wire::read_geonetworking_payload(in);
+      const link::GeoNetworkingPayload payload = link::read_geonetworking_payload(in);
       if (is_signed_list(payload.btp_port, payload.application)) return payload.application;
     }
     admit_unsigned(packet, content, policy());
     return std::nullopt;
   }
 
-  void admit_signed(const wire::SignedData& data, Dot2Message& message, Packet& packet, Notes& notes,
+  void admit_signed(const wire::SignedData& data, Dot2Message& message, scheme::Packet& packet, Notes& notes,
                     bool check_refused) {
     packet.opt_ins = policy().opt_ins.of(data.header.psid);
-    notes.has_unread_list = !message.list() && (data.header.psid == wire::psid::ieee_crl ||
-                                                data.header.psid == wire::psid::etsi_crl);
+    notes.has_unread_list = !message.list() && (data.header.psid == link::psid::ieee_crl ||
+                                                data.header.psid == link::psid::etsi_crl);
     notes.may_be_key_update = keys_ != nullptr && keys_->takes_updates_on(data.header.psid);
     notes.signer = certificates_.find_signer(data);
     if (notes.signer) {
@@ -219,14 +218,14 @@ class Dot2Scheme final : public Scheme {
       // In a file, tables for signers without a chain cost nobody else anything.
       being_hashed_.push_back({&packet, check_refused || is_sound_from(notes.chain, 0)});
       packet.signer_is_proven = notes.signer->is_proven;
-      packet.sighting.signer = signer_name(*key);
+      packet.replay_entry.signer = signer_name(*key);
     } else if (!packet.refusal) {
       packet.refusal = {Outcome::unknown_issuer, "the key of an implicit certificate needs its issuer"};
     }
   }
 
-  void learn_offered_certificates(const wire::Envelope& envelope, ByteView content) {
-    if (envelope.carrier != wire::Carrier::none && envelope.wsmp_psid != wire::psid::certificate_distribution)
+  void learn_offered_certificates(const link::Envelope& envelope, ByteView content) {
+    if (envelope.carrier != link::Carrier::none && envelope.wsmp_psid != link::psid::certificate_distribution)
       return;
     for (const wire::Certificate& offered : wire::certificates_offered_in(content))
       certificates_.remember(offered);
@@ -234,7 +233,7 @@ class Dot2Scheme final : public Scheme {
 
   /// The checks in the order of their outcomes. What conclude() learns of the chain can overrule the later
   /// ones.
-  std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, Packet& packet,
+  std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, scheme::Packet& packet,
                                        bool check_refused) {
     if (message.fault()) return message.fault();
     if (packet.demand != nullptr && !message.list() && !notes.may_be_key_update &&
@@ -246,10 +245,10 @@ class Dot2Scheme final : public Scheme {
           "the signer's certificate has not been heard yet; senders attach it about once a second"};
     }
     if (auto refusal = link(notes, packet)) return refusal;
-    const trust::Chain& chain = notes.chain = trust::Chain(*notes.signer);
+    const Chain& chain = notes.chain = Chain(*notes.signer);
 
     // A forged chain can have regions that take long to check, and a short frame can name it again and again.
-    std::optional<Refusal> forgery = trust::check_known_signatures(chain);
+    std::optional<Refusal> forgery = check_known_signatures(chain);
     if (forgery && !check_refused) return forgery;
     // This also fills in the record, which must not depend on whether the chain's verdicts are in yet.
     std::optional<Refusal> later = message.check_under(chain, policy(), atlas_);
@@ -261,30 +260,30 @@ class Dot2Scheme final : public Scheme {
     if (auto refusal = certificates_.revocations().already_found(chain[0])) return refusal;
     request_chain_checks(notes, packet);
     // Where and when a list is heard has no bearing on what it revokes.
-    if (message.list() && !packet.waived && (!later || later->outcome >= Outcome::outside_region)) {
+    if (message.list() && !packet.label && (!later || later->outcome >= Outcome::outside_region)) {
       if (auto refusal = note_list(*message.list(), notes, packet)) return refusal;
     }
     return later;
   }
 
-  std::optional<Refusal> link(Notes& notes, Packet& packet) {
+  std::optional<Refusal> link(Notes& notes, scheme::Packet& packet) {
     std::optional<Refusal> refusal = certificates_.link_to_anchor(notes.signer);
     if (!refusal || refusal->outcome != Outcome::unknown_issuer) return refusal;
     packet.record.missing_issuer = notes.missing_issuer = certificates_.missing_issuer();
     if (!packet.opt_ins.has(Outcome::unknown_issuer)) return refusal;
-    packet.waived = std::move(refusal);
+    packet.label = std::move(refusal);
     return certificates_.link_to_configured(notes.signer);
   }
 
   /// PSID 35 also carries lists that only the operator's word can make count. They pass as plain messages.
-  static std::optional<Refusal> note_list(const wire::RevocationList& content, Notes& notes, Packet& packet) {
+  static std::optional<Refusal> note_list(const wire::RevocationList& content, Notes& notes,
+                                          scheme::Packet& packet) {
     const uint64_t psid = packet.record.psid.value();
-    if (psid == wire::psid::certificate_management) return std::nullopt;
-    trust::RevocationScope scope;
-    if (auto refusal = trust::find_scope(content, psid, *notes.signer, false, scope)) return refusal;
+    if (psid == link::psid::certificate_management) return std::nullopt;
+    RevocationScope scope;
+    if (auto refusal = find_scope(content, psid, *notes.signer, false, scope)) return refusal;
     const ByteView payload = packet.record.payload.value();
-    notes.list =
-        std::make_unique<trust::HeardList>(trust::HeardList{psid, {payload.begin(), payload.end()}, scope});
+    notes.list = std::make_unique<HeardList>(HeardList{psid, {payload.begin(), payload.end()}, scope});
     for (size_t depth = notes.chain.size(); depth-- > 0;)
       notes.list->chain.push_back(notes.chain[depth].id());
     packet.revokes = true;
@@ -293,54 +292,55 @@ class Dot2Scheme final : public Scheme {
 
   /// Only the first packet of a new certificate carries its check. Those behind it settle later, by which
   /// time the verdict is in.
-  static void request_chain_checks(Notes& notes, Packet& packet) {
+  static void request_chain_checks(Notes& notes, scheme::Packet& packet) {
     for (size_t depth = 0; depth < notes.chain.signed_links().size(); ++depth) {
       Certificate& link = notes.chain[depth];
       if (link.signature_state != SignatureState::unchecked) continue;
       link.signature_state = SignatureState::being_checked;
       notes.links_in_jobs.set(depth);
       packet.supporting_jobs.push_back({link.signature_job(), link.issuer && link.issuer->has_issued});
-      packet.supporting_jobs.back().job.is_vouched_for = is_sound_from(notes.chain, depth + 1);
+      packet.supporting_jobs.back().job.has_trusted_key = is_sound_from(notes.chain, depth + 1);
     }
   }
 
   /// Revocation is looked up here, so that a list reaches every packet that is settled after it.
-  std::optional<Refusal> refusal_by_chain(const Notes& notes, const Packet& packet, bool has_bad_key) {
-    const trust::Chain& chain = notes.chain;
+  std::optional<Refusal> refusal_by_chain(const Notes& notes, const scheme::Packet& packet,
+                                          bool has_bad_key) {
+    const Chain& chain = notes.chain;
     const auto is_valid = [](const Certificate* link) {
       return link->signature_state == SignatureState::valid;
     };
     if (!std::ranges::all_of(chain.signed_links(), is_valid)) {
-      if (auto refusal = trust::check_known_signatures(chain)) return refusal;
+      if (auto refusal = check_known_signatures(chain)) return refusal;
       return Refusal{Outcome::overload, "there was no time to check the certificate"};
     }
-    if (has_bad_key) return trust::bad_key(chain[0]);
+    if (has_bad_key) return bad_key(chain[0]);
     // Anyone can make up an implicit certificate, and one that takes long to compare with its issuers.
     const bool is_signed = packet.record.signature == Verdict::valid;
     if (is_signed || !chain[0].fields().implicit) {
-      if (auto refusal = trust::check_signing_permissions(chain)) return refusal;
+      if (auto refusal = check_signing_permissions(chain)) return refusal;
     }
     if (!chain.top().is_anchor) return std::nullopt;
     return certificates_.revocations().check(chain, chain[0].is_proven || is_signed);
   }
 
-  trust::CertificateStore& certificates_;
-  trust::KeyRing* keys_;
+  CertificateStore& certificates_;
+  keyed::KeyRing* keys_;
   size_t key_updates_in_flight_ = 0;
   /// Records point into them, so growing must not move them.
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
   uint64_t generation_reported_ = 0;
-  trust::Atlas atlas_;
-  trust::MessageJobs message_jobs_;
+  Atlas atlas_;
+  MessageJobs message_jobs_;
   std::vector<BeingHashed> being_hashed_;
 };
 
 }  // namespace
 
-std::unique_ptr<Scheme> make_dot2_scheme(trust::CertificateStore& certificates, Policy policy,
-                                         trust::KeyRing* keys) {
+std::unique_ptr<scheme::Scheme> make_dot2_scheme(CertificateStore& certificates, scheme::Policy policy,
+                                                 keyed::KeyRing* keys) {
   return std::make_unique<Dot2Scheme>(certificates, std::move(policy), keys);
 }
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::dot2

@@ -4,9 +4,9 @@
 #include "schemes/dot2/trust/signature.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::dot2 {
 
-using wire::Writer;
+using link::Writer;
 
 /// The 384-bit curves are extensions, so their values have a length in front.
 void write_on_curve(Writer& out, Curve curve, const Writer& value) {
@@ -17,7 +17,7 @@ void write_on_curve(Writer& out, Curve curve, const Writer& value) {
 unsigned hash_id(Curve curve) { return static_cast<unsigned>(wire::hash_algorithm_of(curve)); }
 
 crypto::CurveNumber digest_of(Curve curve, ByteView to_be_signed, ByteView signer_certificate) {
-  return trust::signed_digest(curve, to_be_signed, crypto::hash_for(curve, signer_certificate));
+  return signed_digest(curve, to_be_signed, crypto::hash_for(curve, signer_certificate));
 }
 
 void write_signature(Writer& out, ByteView to_be_signed, const crypto::SigningKey& key,
@@ -57,4 +57,4 @@ Bytes sign_message(const MessageSpec& spec, const Credential& signer) {
   return out.bytes();
 }
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::dot2

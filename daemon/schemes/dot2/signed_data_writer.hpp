@@ -1,19 +1,19 @@
 #pragma once
 
-#include "schemes/dot2/credential.hpp"
 #include "link/writer.hpp"
+#include "schemes/dot2/credential.hpp"
 
 /// Writes the signed data of IEEE 1609.2.
-namespace v2xauth::signing {
+namespace v2xauth::dot2 {
 
 struct MessageSpec {
   uint64_t psid = 0;
   Bytes payload;
-  std::optional<wire::ItsTime> generated;
-  std::optional<wire::ItsTime> expiry;
+  std::optional<link::ItsTime> generated;
+  std::optional<link::ItsTime> expiry;
   /// Otherwise the signer is named by digest.
   bool with_certificate = true;
-  std::optional<wire::Position> location;
+  std::optional<link::Position> location;
 };
 
 Bytes sign_message(const MessageSpec& spec, const Credential& signer);
@@ -21,8 +21,8 @@ Bytes sign_message(const MessageSpec& spec, const Credential& signer);
 // These are parts of certificates too. `signer_certificate` is empty for one that is self-signed.
 unsigned hash_id(Curve curve);
 crypto::CurveNumber digest_of(Curve curve, ByteView to_be_signed, ByteView signer_certificate);
-void write_on_curve(wire::Writer& out, Curve curve, const wire::Writer& value);
-void write_signature(wire::Writer& out, ByteView to_be_signed, const crypto::SigningKey& key,
+void write_on_curve(link::Writer& out, Curve curve, const link::Writer& value);
+void write_signature(link::Writer& out, ByteView to_be_signed, const crypto::SigningKey& key,
                      ByteView signer_certificate);
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::dot2

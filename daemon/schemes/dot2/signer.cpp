@@ -3,17 +3,17 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "link/geonetworking.hpp"
+#include "link/services/services.hpp"
 #include "schemes/dot2/geonetworking_headers.hpp"
 #include "schemes/dot2/signed_data_writer.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
-#include "link/geonetworking.hpp"
-#include "link/services/services.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::dot2 {
 
 namespace {
 
-class Dot2Signer final : public Signer {
+class Dot2Signer final : public scheme::Signer {
  public:
   explicit Dot2Signer(Credential credential)
       : credential_(std::move(credential)), certificate_(credential_.certificate) {}
@@ -21,20 +21,20 @@ class Dot2Signer final : public Signer {
   std::string_view scheme() const override { return "1609.2"; }
   std::string name() const override { return certificate_.name(); }
 
-  void check_psid(uint64_t psid) const override { require(trust::check_holds_psid(certificate_, psid)); }
+  void check_psid(uint64_t psid) const override { require(check_holds_psid(certificate_, psid)); }
 
-  void check(const Message& message) const override {
-    require(trust::check_validity(certificate_, wire::to_its_time(message.time.value_or(wall_now()))));
-    check_payload_size(message, credential_.certificate.size());
-    if (message.psid == wire::psid::denm && !message.position)
+  void check(const scheme::Message& message) const override {
+    require(check_validity(certificate_, link::to_its_time(message.time.value_or(wall_now()))));
+    scheme::check_payload_size(message, credential_.certificate.size());
+    if (message.psid == link::psid::denm && !message.position)
       throw Error("receivers would refuse the message: a DENM must have a location");
     if (!message.has_headers) return;
-    if (!wire::service_of(message.psid).signs_geonetworking_headers())
+    if (!link::service_of(message.psid).signs_geonetworking_headers())
       throw Error(fmt::format("messages of PSID {} have no GeoNetworking headers", message.psid));
     Reader in(message.payload);
-    const wire::GeoNetworkingPayload payload = wire::read_geonetworking_payload(in);
+    const link::GeoNetworkingPayload payload = link::read_geonetworking_payload(in);
     if (!in.ok()) require(in.refusal());
-    require(trust::check_btp_port(message.psid, payload.btp_port));
+    require(check_btp_port(message.psid, payload.btp_port));
   }
 
  private:
@@ -42,31 +42,31 @@ class Dot2Signer final : public Signer {
     if (refusal) throw Error("receivers would refuse the message: " + std::string(refusal->detail.text()));
   }
 
-  void sign_checked(std::span<const Message> messages, std::vector<Bytes>& packets) override {
-    for (const Message& message : messages) {
+  void sign_checked(std::span<const scheme::Message> messages, std::vector<Bytes>& packets) override {
+    for (const scheme::Message& message : messages) {
       const WallTime time = message.time.value_or(wall_now());
       packets.push_back(
           sign_message({.psid = message.psid,
                         .payload = signed_payload(message, time),
-                        .generated = wire::to_its_time(time),
+                        .generated = link::to_its_time(time),
                         .with_certificate = needs_certificate(message.psid, time),
-                        .location = message.psid == wire::psid::cam ? std::nullopt : message.position},
+                        .location = message.psid == link::psid::cam ? std::nullopt : message.position},
                        credential_));
     }
   }
 
-  Bytes signed_payload(const Message& message, WallTime time) const {
-    const wire::Service& service = wire::service_of(message.psid);
+  Bytes signed_payload(const scheme::Message& message, WallTime time) const {
+    const link::Service& service = link::service_of(message.psid);
     if (!service.signs_geonetworking_headers() || message.has_headers)
       return {message.payload.begin(), message.payload.end()};
     const Station sender{.time = time,
-                         .position = message.position.value_or(wire::unknown_position),
+                         .position = message.position.value_or(link::unknown_position),
                          .station_id = static_cast<uint32_t>(big_endian(certificate_.id()))};
     return single_hop_broadcast(sender, service.btp_ports[0], message.payload);
   }
 
   bool needs_certificate(uint64_t psid, WallTime time) {
-    if (psid != wire::psid::cam && psid != wire::psid::bsm) return true;
+    if (psid != link::psid::cam && psid != link::psid::bsm) return true;
     if (certificate_sent_ && time >= *certificate_sent_ &&
         time - *certificate_sent_ < std::chrono::seconds(1))
       return false;
@@ -75,14 +75,14 @@ class Dot2Signer final : public Signer {
   }
 
   Credential credential_;
-  trust::Certificate certificate_;
+  Certificate certificate_;
   std::optional<WallTime> certificate_sent_;
 };
 
 }  // namespace
 
-std::unique_ptr<Signer> make_dot2_signer(Credential credential) {
+std::unique_ptr<scheme::Signer> make_dot2_signer(Credential credential) {
   return std::make_unique<Dot2Signer>(std::move(credential));
 }
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::dot2

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "schemes/dot2/credential.hpp"
 #include "scheme/signer.hpp"
+#include "schemes/dot2/credential.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::dot2 {
 
 /// CAMs and BSMs carry the certificate once a second, and its digest in between. Other messages always carry
 /// it.
-std::unique_ptr<Signer> make_dot2_signer(Credential credential);
+std::unique_ptr<scheme::Signer> make_dot2_signer(Credential credential);
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::dot2

@@ -1,6 +1,6 @@
 #include "schemes/keyed/envelope.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::keyed {
 namespace {
 
 constexpr size_t nonce_bytes = 16;
@@ -53,12 +53,12 @@ bool is_whole_compact_packet(ByteView bytes) {
   return in.ok() && in.rest().empty();
 }
 
-Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes) {
-  return Writer().u16(compact_start(type)).raw(name).u32(psid).u16(payload_bytes);
+link::Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes) {
+  return link::Writer().u16(compact_start(type)).raw(name).u32(psid).u16(payload_bytes);
 }
 
-Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
-                       ByteView payload) {
+link::Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
+                             ByteView payload) {
   return compact_envelope(type, name, psid, payload.size()).number(time, compact_time_bytes).raw(payload);
 }
 
@@ -72,4 +72,4 @@ std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, ui
   return head;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::keyed

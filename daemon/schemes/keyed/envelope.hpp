@@ -4,7 +4,7 @@
 #include "link/writer.hpp"
 
 /// The envelope of the schemes that have no standard format. docs/envelope.md specifies it.
-namespace v2xauth::wire {
+namespace v2xauth::keyed {
 
 constexpr uint8_t compact_marker = 0xc7;
 constexpr unsigned compact_version = 1;
@@ -57,12 +57,12 @@ CompactPacket read_compact_packet(Reader& in);
 /// With nothing after it, which other traffic is most unlikely to match.
 bool is_whole_compact_packet(ByteView bytes);
 
-Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes);
-Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
-                       ByteView payload);
+link::Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes);
+link::Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
+                             ByteView payload);
 
 /// What a hash chain's tag covers before the payload.
 std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, uint32_t index,
                                        CompactTime time);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::keyed

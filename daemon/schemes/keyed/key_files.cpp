@@ -9,10 +9,8 @@
 #include "base/text.hpp"
 #include "schemes/keyed/key_text.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 namespace {
-
-using wire::KeyName;
 
 /// In the order of KeyFile.
 constexpr auto kinds = std::to_array<std::string_view>(
@@ -47,7 +45,7 @@ GroupSecret read_group_secret(KeyTextReader& in, ByteView name) {
   key.terms.group = static_cast<uint32_t>(big_endian(name.first(4)));
   key.terms.generation = static_cast<uint32_t>(big_endian(name.last(4)));
   in.fill("secret", key.secret);
-  key.terms.start = in.number("start", wire::compact_time_limit);
+  key.terms.start = in.number("start", compact_time_limit);
   key.terms.period_ms = static_cast<uint32_t>(in.number("period-ms", UINT32_MAX));
   key.terms.periods = static_cast<uint32_t>(in.number("periods", UINT32_MAX));
   key.terms.indices = static_cast<uint16_t>(in.number("indices", UINT16_MAX));
@@ -160,4 +158,4 @@ void refuse_kind(const std::filesystem::path& path, const KeyFile& key, std::str
       fmt::format("{} is the wrong kind of key ({}): {}", path.string(), kind_of(key), what_is_wanted));
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

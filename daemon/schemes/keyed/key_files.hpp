@@ -6,12 +6,12 @@
 #include "schemes/keyed/keys.hpp"
 
 /// The key files of docs/envelope.md.
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 using KeyFile = std::variant<RapidPublic, RapidPrivate, GroupMember, GroupAuthority, DkemaSecret>;
 
 std::string_view kind_of(const KeyFile& key);
-wire::KeyName name_of(const KeyFile& key);
+KeyName name_of(const KeyFile& key);
 /// Whether it is meant as a key file.
 bool is_key_text(ByteView text);
 /// Throws an Error that names the file if it is damaged, or holds a secret that others can reach.
@@ -25,4 +25,4 @@ void create_key_file(const std::filesystem::path& path, const KeyFile& key);
 [[noreturn]] void refuse_kind(const std::filesystem::path& path, const KeyFile& key,
                               std::string_view what_is_wanted);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

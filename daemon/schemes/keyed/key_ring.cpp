@@ -7,7 +7,7 @@
 #include "base/files.hpp"
 #include "schemes/keyed/key_files.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 namespace {
 
 template <class Value>
@@ -46,7 +46,7 @@ void KeyRing::adopt(KeyRing loaded) {
   carry_over(rapid_, loaded.rapid_, [](const Rapid&, Rapid&) {});
   loaded.retired_.merge(retired_);
   carry_over(groups_, loaded.groups_, [this](const Membership& old, Membership& entry) {
-    for (const wire::KeyUpdate& update : old.group->updates()) {
+    for (const KeyUpdate& update : old.group->updates()) {
       if (entry.group->take(update) == Group::Taking::changed && on_update)
         on_update(entry, update.terms.generation, Group::Taking::changed);
     }
@@ -73,7 +73,7 @@ void KeyRing::narrow_to(std::span<const KeySetting> settings) {
 
 void KeyRing::add(const KeySetting& setting) {
   const KeyFile file = read_key_file(setting.file);
-  const wire::KeyName name = name_of(file);
+  const KeyName name = name_of(file);
   if (const auto* member = std::get_if<GroupMember>(&file)) {
     add_group(setting, *member);
   } else if (const auto* rapid = std::get_if<RapidPublic>(&file)) {
@@ -118,10 +118,9 @@ size_t KeyRing::rapid_table_bytes() const {
 }
 
 std::string_view KeyRing::take_update(uint64_t psid, ByteView payload) {
-  if (payload.size() < 2 || big_endian(payload.first(2)) != compact_start(wire::CompactType::key_update))
-    return {};
+  if (payload.size() < 2 || big_endian(payload.first(2)) != compact_start(CompactType::key_update)) return {};
   Reader in(payload);
-  const wire::KeyUpdate update = wire::read_key_update(in);
+  const KeyUpdate update = read_key_update(in);
   if (!in.ok()) return "this key update is not applied, because it cannot be read";
   const Membership* const entry = find(groups_, update.terms.group);
   if (entry == nullptr) return "this key update is for another group";
@@ -137,4 +136,4 @@ std::string_view KeyRing::take_update(uint64_t psid, ByteView payload) {
              : "this key update holds no key for this member";
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

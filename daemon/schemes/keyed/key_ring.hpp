@@ -9,7 +9,7 @@
 #include "schemes/keyed/hashchain/group.hpp"
 #include "schemes/keyed/rapid/public_key.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 /// A key file, and what the operator lets it speak for.
 struct KeySetting {
@@ -94,4 +94,4 @@ class KeyRing {
   std::vector<std::string> descriptions_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "crypto/hash/sha256/blocks.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 namespace {
 
 constexpr std::string_view check_field = "check";
@@ -131,4 +131,4 @@ SecretBytes KeyTextWriter::finish() {
   return bytes(check_field, ByteView(crypto::sha::Hasher().add(text_).digest()).first(check_bytes)).text_;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -5,7 +5,7 @@
 #include "base/memory/secret.hpp"
 
 /// The lines of a key file. No error quotes one, since it could hold a secret.
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 constexpr std::string_view key_file_marker = "v2xauth-key";
 constexpr uint64_t key_file_version = 1;
@@ -44,4 +44,4 @@ class KeyTextWriter {
   SecretBytes text_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

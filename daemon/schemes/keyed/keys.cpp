@@ -3,9 +3,7 @@
 #include "base/error.hpp"
 #include "crypto/openssl/random.hpp"
 
-namespace v2xauth::trust {
-
-using wire::KeyName;
+namespace v2xauth::keyed {
 
 RapidPrivate new_rapid_key(size_t bits, std::optional<Schema> schema) {
   const auto key = crypto::rsa::PrivateKey::generate(bits);
@@ -14,7 +12,7 @@ RapidPrivate new_rapid_key(size_t bits, std::optional<Schema> schema) {
           key};
 }
 
-GroupAuthority new_group(wire::ChainTerms terms, uint32_t depth) {
+GroupAuthority new_group(ChainTerms terms, uint32_t depth) {
   if (const char* problem = terms.problem()) throw Error(problem);
   terms.group = static_cast<uint32_t>(big_endian(crypto::random_array<KeyName>()));
   return {{terms, crypto::random_array<Secret32>(), depth}, crypto::random_array<Secret32>(), {}};
@@ -22,4 +20,4 @@ GroupAuthority new_group(wire::ChainTerms terms, uint32_t depth) {
 
 DkemaSecret new_dkema_key() { return {crypto::random_array<KeyName>(), crypto::random_array<Secret32>()}; }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

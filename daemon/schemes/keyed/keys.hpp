@@ -1,14 +1,14 @@
 #pragma once
 
 #include "crypto/rsa/private_key.hpp"
-#include "schemes/keyed/rapid/schema.hpp"
 #include "schemes/keyed/hashchain/key_update.hpp"
+#include "schemes/keyed/rapid/schema.hpp"
 
 /// The keys of Rapid Authentication, hash chains and DKEMA.
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 struct RapidPublic {
-  wire::KeyName name{};
+  KeyName name{};
   crypto::RapidSalt salt{};
   Bytes modulus;
   /// Without one, the key is free-form.
@@ -24,7 +24,7 @@ struct RapidPrivate {
 struct GroupSecret {
   static constexpr uint32_t greatest_depth = 24;
 
-  wire::ChainTerms terms;
+  ChainTerms terms;
   Secret32 secret;
   /// Of the tree whose leaves are the members.
   uint32_t depth = 0;
@@ -44,13 +44,13 @@ struct GroupAuthority : GroupSecret {
 };
 
 struct DkemaSecret {
-  wire::KeyName name{};
+  KeyName name{};
   Secret32 secret;
 };
 
 RapidPrivate new_rapid_key(size_t bits, std::optional<Schema> schema);
 /// The terms get a random group number.
-GroupAuthority new_group(wire::ChainTerms terms, uint32_t depth);
+GroupAuthority new_group(ChainTerms terms, uint32_t depth);
 DkemaSecret new_dkema_key();
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -4,10 +4,10 @@
 #include "scheme/scheme.hpp"
 #include "schemes/keyed/key_ring.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::keyed {
 
 /// Packets in the compact envelope: Rapid Authentication, hash-chain HMAC and DKEMA. The ring must outlast
 /// the scheme.
-std::unique_ptr<Scheme> make_compact_scheme(trust::KeyRing& keys, Policy policy);
+std::unique_ptr<scheme::Scheme> make_compact_scheme(KeyRing& keys, scheme::Policy policy);
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::keyed

@@ -2,7 +2,7 @@
 
 #include "crypto/hash/hash.hpp"
 
-namespace v2xauth::trust::cga {
+namespace v2xauth::send::cga {
 namespace {
 
 constexpr size_t prefix_place = sizeof(crypto::search::Modifier);
@@ -14,8 +14,7 @@ constexpr uint8_t hashed_bits = 0x1c;
 
 }  // namespace
 
-const char* mismatch(const Ipv6Address& address, const wire::CgaParameters& parameters,
-                     HashAlgorithm algorithm) {
+const char* mismatch(const Ipv6Address& address, const CgaParameters& parameters, HashAlgorithm algorithm) {
   if (parameters.collisions > most_collisions) return "the collision count is above 2";
   if (!same_bytes(parameters.prefix, ByteView(address).first(prefix_bytes)))
     return "the parameters are for another prefix";
@@ -25,7 +24,7 @@ const char* mismatch(const Ipv6Address& address, const wire::CgaParameters& para
     return "the interface identifier is not the hash of the parameters";
   if (sec_of(address) == 0) return nullptr;
 
-  std::array<uint8_t, wire::most_cga_parameter_bytes> buffer;
+  std::array<uint8_t, most_cga_parameter_bytes> buffer;
   std::ranges::copy(parameters.encoding, buffer.begin());
   std::fill_n(&buffer[prefix_place], zeroed_bytes, 0);
   const crypto::Digest hash2 = digest_of(algorithm, ByteView(buffer).first(parameters.encoding.size()));
@@ -49,4 +48,4 @@ crypto::search::Puzzle puzzle_for(ByteView key_and_extensions, unsigned sec, Has
   return puzzle;
 }
 
-}  // namespace v2xauth::trust::cga
+}  // namespace v2xauth::send::cga

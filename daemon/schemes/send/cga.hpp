@@ -6,7 +6,7 @@
 
 /// Cryptographically Generated Addresses (RFC 3972). Only SHA-1 is standard. With another hash, that takes
 /// its place in Hash1 and Hash2, and nothing in the address says so.
-namespace v2xauth::trust::cga {
+namespace v2xauth::send::cga {
 
 using crypto::HashAlgorithm;
 
@@ -26,11 +26,10 @@ constexpr uint8_t most_collisions = 2;
 constexpr unsigned sec_of(const Ipv6Address& address) { return address[8] >> 5; }
 
 /// Why the address does not belong to the parameters, or null if it does.
-const char* mismatch(const Ipv6Address& address, const wire::CgaParameters& parameters,
-                     HashAlgorithm algorithm);
+const char* mismatch(const Ipv6Address& address, const CgaParameters& parameters, HashAlgorithm algorithm);
 
 /// The modifier must solve the puzzle for that Sec.
 Ipv6Address address_of(ByteView parameters, unsigned sec, HashAlgorithm algorithm);
 crypto::search::Puzzle puzzle_for(ByteView key_and_extensions, unsigned sec, HashAlgorithm algorithm);
 
-}  // namespace v2xauth::trust::cga
+}  // namespace v2xauth::send::cga

@@ -2,7 +2,7 @@
 
 #include "link/writer.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::send {
 
 CgaParameters read_cga_parameters(Reader& in) {
   in.entering("CGA parameters");
@@ -19,7 +19,7 @@ CgaParameters read_cga_parameters(Reader& in) {
 
 Bytes write_cga_parameters(ByteView modifier, ByteView prefix, uint8_t collisions,
                            ByteView key_and_extensions) {
-  return Writer().raw(modifier).raw(prefix).u8(collisions).raw(key_and_extensions).bytes();
+  return link::Writer().raw(modifier).raw(prefix).u8(collisions).raw(key_and_extensions).bytes();
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::send

@@ -3,7 +3,7 @@
 #include "schemes/send/key_info.hpp"
 
 /// The CGA Parameters of RFC 3972.
-namespace v2xauth::wire {
+namespace v2xauth::send {
 
 /// The most that a CGA option can hold.
 constexpr size_t most_cga_parameter_bytes = 2036;
@@ -23,4 +23,4 @@ CgaParameters read_cga_parameters(Reader& in);
 Bytes write_cga_parameters(ByteView modifier, ByteView prefix, uint8_t collisions,
                            ByteView key_and_extensions);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::send

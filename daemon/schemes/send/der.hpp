@@ -3,7 +3,7 @@
 #include "base/reader.hpp"
 
 /// As much of DER as keys and signatures need. Only the shortest form of each length and number is taken.
-namespace v2xauth::wire::der {
+namespace v2xauth::send::der {
 
 enum Tag : uint8_t {
   integer = 2,
@@ -42,4 +42,4 @@ inline std::array<ByteView, 2> read_two_numbers(Reader& in) {
   return numbers;
 }
 
-}  // namespace v2xauth::wire::der
+}  // namespace v2xauth::send::der

@@ -4,7 +4,7 @@
 #include "base/limits.hpp"
 #include "crypto/hash/sha256/blocks.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::send {
 namespace {
 
 /// A router may wait some seconds before it answers.
@@ -16,7 +16,7 @@ uint64_t solicitation_name(ByteView nonce, const Ipv6Address& solicitor) {
 
 }  // namespace
 
-SendHistory::SendHistory(const SendPolicy& policy)
+SendHistory::SendHistory(const scheme::SendPolicy& policy)
     : policy_(policy), peers_(limits::send_peers), solicitations_(2 * limits::send_peers) {}
 
 /// After twice the window, nothing older than its last message is fresh.
@@ -26,7 +26,7 @@ SendHistory::Peer* SendHistory::known_peer(const SendPeer& sender, WallTime pres
                                                                                               : nullptr;
 }
 
-std::optional<Refusal> SendHistory::check_timestamp(const SendPeer& sender, const wire::NdMessage& message,
+std::optional<Refusal> SendHistory::check_timestamp(const SendPeer& sender, const NdMessage& message,
                                                     WallTime present) {
   const Peer* const peer = known_peer(sender, present);
   if (peer == nullptr) return std::nullopt;
@@ -38,13 +38,13 @@ std::optional<Refusal> SendHistory::check_timestamp(const SendPeer& sender, cons
       format_detail("its timestamp is {:.3f} s behind what this sender's last one leads to expect", lag)};
 }
 
-bool SendHistory::is_solicited(const wire::NdMessage& message, WallTime present) {
+bool SendHistory::is_solicited(const NdMessage& message, WallTime present) {
   const Ipv6Address solicitor = is_multicast(message.destination) ? Ipv6Address{} : message.destination;
   const WallTime* const heard = solicitations_.find(solicitation_name(message.nonce, solicitor));
   return heard != nullptr && std::chrono::abs(present - *heard) <= nonce_lifetime;
 }
 
-void SendHistory::remember(const SendPeer& sender, const wire::NdMessage& message, WallTime present) {
+void SendHistory::remember(const SendPeer& sender, const NdMessage& message, WallTime present) {
   const Peer latest{message.timestamp.value(), present};
   const Peer* const peer = known_peer(sender, present);
   if (peer == nullptr || latest.timestamp > peer->timestamp) peers_.find_or_insert(sender, latest) = latest;
@@ -53,4 +53,4 @@ void SendHistory::remember(const SendPeer& sender, const wire::NdMessage& messag
     solicitations_.find_or_insert(solicitation_name(message.nonce, solicitor), present) = present;
 }
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::send

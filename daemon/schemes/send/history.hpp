@@ -1,12 +1,12 @@
 #pragma once
 
 #include "base/memory/lru_map.hpp"
-#include "base/outcome.hpp"
 #include "base/memory/salted_hash.hpp"
+#include "base/outcome.hpp"
 #include "scheme/policy.hpp"
 #include "schemes/send/ndp.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::send {
 
 /// Whose clock a timestamp is from.
 struct SendPeer {
@@ -31,17 +31,16 @@ struct SendPeer {
 /// bind.
 class SendHistory {
  public:
-  explicit SendHistory(const SendPolicy& policy);
+  explicit SendHistory(const scheme::SendPolicy& policy);
 
   // These are for signed messages.
 
   /// RFC 3971's rule for a known peer: its clock may not fall behind where it was last seen to be.
-  std::optional<Refusal> check_timestamp(const SendPeer& sender, const wire::NdMessage& message,
-                                         WallTime present);
+  std::optional<Refusal> check_timestamp(const SendPeer& sender, const NdMessage& message, WallTime present);
   /// Whether an advertisement echoes a recent solicitation of its destination, or of anyone if that is a
   /// group.
-  bool is_solicited(const wire::NdMessage& message, WallTime present);
-  void remember(const SendPeer& sender, const wire::NdMessage& message, WallTime present);
+  bool is_solicited(const NdMessage& message, WallTime present);
+  void remember(const SendPeer& sender, const NdMessage& message, WallTime present);
 
  private:
   struct Peer {
@@ -51,9 +50,9 @@ class SendHistory {
 
   Peer* known_peer(const SendPeer& sender, WallTime present);
 
-  const SendPolicy& policy_;
+  const scheme::SendPolicy& policy_;
   LruMap<SendPeer, Peer, SendPeer::Hash> peers_;
   LruMap<uint64_t, WallTime, SaltedHash> solicitations_;
 };
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::send

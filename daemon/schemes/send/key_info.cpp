@@ -2,7 +2,7 @@
 
 #include "schemes/send/der.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::send {
 namespace {
 
 constexpr std::string_view rsa_encryption = "\x2a\x86\x48\x86\xf7\x0d\x01\x01\x01";
@@ -60,4 +60,4 @@ KeyInfo read_certified_key(Reader& in) {
   return key;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::send

@@ -3,7 +3,7 @@
 #include "base/reader.hpp"
 
 /// The SubjectPublicKeyInfo of X.509.
-namespace v2xauth::wire {
+namespace v2xauth::send {
 
 struct KeyInfo {
   enum class Kind : uint8_t { rsa, named_curve, other };
@@ -22,4 +22,4 @@ KeyInfo read_key_info(Reader& in);
 /// Takes an X.509 certificate, and looks at nothing else in it.
 KeyInfo read_certified_key(Reader& in);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::send

@@ -1,6 +1,6 @@
 #include "schemes/send/ndp.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::send {
 namespace {
 
 constexpr size_t prefix_option_bytes = 32;
@@ -82,11 +82,11 @@ void read_options(Reader& in, NdMessage& message) {
 }
 
 /// Why RFC 4861 has a receiver discard it, if it does.
-const char* broken_rule(const NdMessage& message, const Ipv6Packet& ip) {
+const char* broken_rule(const NdMessage& message, const link::Ipv6Packet& ip) {
   constexpr uint8_t solicited_flag = 0x40;
   constexpr std::string_view solicited_node("\xff\x02\0\0\0\0\0\0\0\0\0\x01\xff", 13);
   if (ip.hop_limit != nd_hop_limit) return "the hop limit is not 255, so it may come from another link";
-  if (icmpv6_checksum(ip.source, ip.destination, ip.payload) != 0) return "the checksum is wrong";
+  if (link::icmpv6_checksum(ip.source, ip.destination, ip.payload) != 0) return "the checksum is wrong";
   if (ip.payload[1] != 0) return "the code is not 0";
   if (is_multicast(message.source) || (message.target && is_multicast(*message.target)))
     return "the source or the target is a multicast address";
@@ -105,7 +105,7 @@ const char* broken_rule(const NdMessage& message, const Ipv6Packet& ip) {
   return nullptr;
 }
 
-void check_extension_headers(Reader& in, const Ipv6Packet& ip, NdType type) {
+void check_extension_headers(Reader& in, const link::Ipv6Packet& ip, NdType type) {
   if (ip.has_late_hop_by_hop) in.malformed("the hop-by-hop header is not the first");
   if (ip.has_fragment_header && type != NdType::path_advertisement)
     in.malformed("RFC 6980 forbids a Fragment header here");
@@ -119,13 +119,13 @@ void check_extension_headers(Reader& in, const Ipv6Packet& ip, NdType type) {
 std::string_view name_of(NdType type) { return layout_of(type)->name; }
 
 bool is_neighbor_discovery(ByteView ipv6_packet) {
-  const std::optional<Ipv6Packet> ip = read_ipv6(ipv6_packet);
-  return ip && ip->protocol == icmpv6_protocol && !ip->payload.empty() &&
+  const std::optional<link::Ipv6Packet> ip = link::read_ipv6(ipv6_packet);
+  return ip && ip->protocol == link::icmpv6_protocol && !ip->payload.empty() &&
          layout_of(NdType{ip->payload[0]}) != nullptr;
 }
 
 NdMessage read_neighbor_discovery(Reader& in) {
-  const Ipv6Packet ip = read_ipv6(in.rest()).value();
+  const link::Ipv6Packet ip = link::read_ipv6(in.rest()).value();
   in = Reader(ip.payload, "Neighbor Discovery");
   NdMessage message{.type = NdType{ip.payload[0]},
                     .ip_header = ip.header,
@@ -172,7 +172,7 @@ void write_signed_bytes(Bytes& out, const Ipv6Address& source, const Ipv6Address
   out.clear();
   for (const ByteView part : {ByteView(send_tag), ByteView(source), ByteView(destination), covered})
     append(out, part);
-  set_icmpv6_checksum(source, destination, std::span(out).subspan(signed_message_offset));
+  link::set_icmpv6_checksum(source, destination, std::span(out).subspan(signed_message_offset));
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::send

@@ -4,7 +4,7 @@
 #include "link/ip.hpp"
 
 /// Neighbor Discovery (RFC 4861), with the options and messages of SEND (RFC 3971).
-namespace v2xauth::wire {
+namespace v2xauth::send {
 
 /// The ICMPv6 type.
 enum class NdType : uint8_t {
@@ -105,4 +105,4 @@ void write_signed_bytes(Bytes& out, const Ipv6Address& source, const Ipv6Address
 /// Where that message starts in them.
 constexpr size_t signed_message_offset = 3 * sizeof(Ipv6Address);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::send

@@ -5,7 +5,7 @@
 #include "crypto/hash/hash.hpp"
 #include "schemes/send/key_info.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::send {
 namespace {
 
 using namespace std::chrono_literals;
@@ -47,7 +47,7 @@ std::optional<Refusal> RouterPaths::overhear(ByteView der) {
   Reader in(der, "certificate");
   // OpenSSL decodes the key as it reads a certificate, and a made-up curve can keep it for a quarter of a
   // second.
-  if (wire::read_certified_key(in).kind == wire::KeyInfo::Kind::other)
+  if (read_certified_key(in).kind == KeyInfo::Kind::other)
     in.unsupported("only RSA and named curves are taken from the link");
   if (!in.ok()) return in.refusal();
   der = in.since(der);
@@ -237,4 +237,4 @@ std::optional<Refusal> RouterPaths::find_path(const x509::Certificate& certifica
   return check_claim(*node, node->paths[0], {});
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::send

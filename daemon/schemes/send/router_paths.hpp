@@ -6,7 +6,7 @@
 #include "base/outcome.hpp"
 #include "schemes/send/x509.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::send {
 
 /// What a message asks of its router's certificate.
 struct RouterClaim {
@@ -103,4 +103,4 @@ class RouterPaths {
   SteadyTime earned_at_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::send

@@ -1,42 +1,39 @@
 #include "schemes/send/scheme.hpp"
 
 #include "crypto/hash/hash.hpp"
+#include "schemes/send/cga.hpp"
 #include "schemes/send/history.hpp"
 #include "schemes/send/signature.hpp"
-#include "schemes/send/cga.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::send {
 namespace {
 
-using wire::NdOption;
-using wire::NdType;
-
 /// The checks need not come in the order of their outcomes, since the earliest stays.
-void refuse(Packet& packet, const std::optional<Refusal>& refusal) {
+void refuse(scheme::Packet& packet, const std::optional<Refusal>& refusal) {
   if (refusal && (!packet.refusal || refusal->outcome < packet.refusal->outcome)) packet.refusal = refusal;
 }
 
-class SendScheme final : public Scheme {
+class SendScheme final : public scheme::Scheme {
  public:
-  SendScheme(trust::RouterPaths& routers, Policy first_policy)
-      : Scheme(std::move(first_policy)), routers_(routers), history_(policy().send) {}
+  SendScheme(RouterPaths& routers, scheme::Policy first_policy)
+      : scheme::Scheme(std::move(first_policy)), routers_(routers), history_(policy().send) {}
 
-  bool handles(const wire::Envelope& envelope) const override {
-    return envelope.carrier == wire::Carrier::neighbor_discovery;
+  bool handles(const link::Envelope& envelope) const override {
+    return envelope.carrier == link::Carrier::neighbor_discovery;
   }
 
-  void admit(Packet& packet, bool check_refused) override {
+  void admit(scheme::Packet& packet, bool check_refused) override {
     if (by_slot_.size() <= packet.slot) by_slot_.resize(packet.slot + 1);
     if (!by_slot_[packet.slot]) by_slot_[packet.slot] = std::make_unique<Notes>();
     Notes& notes = *by_slot_[packet.slot];
     Reader in(packet.envelope.content);
-    const wire::NdMessage& message = notes.message = wire::read_neighbor_discovery(in);
+    const NdMessage& message = notes.message = read_neighbor_discovery(in);
     packet.refusal = in.refusal();
     describe(packet, notes);
     if (!message.is_complete) return;
 
     if (message.type == NdType::path_advertisement) overhear(packet, message);
-    const std::optional<wire::KeyInfo> key = check_address(packet, notes);
+    const std::optional<KeyInfo> key = check_address(packet, notes);
     if (message.signatures.empty()) {
       if (!packet.refusal || packet.refusal->outcome == Outcome::bad_address)
         packet.refusal = {Outcome::not_signed, "it has no Signature option"};
@@ -49,16 +46,16 @@ class SendScheme final : public Scheme {
   }
 
   /// What depends on the messages before this one is looked at only now that they are settled.
-  void conclude(Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
+  void conclude(scheme::Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
     Notes& notes = *by_slot_[packet.slot];
-    const wire::NdMessage& message = notes.message;
+    const NdMessage& message = notes.message;
     if (packet.record.signature == crypto::Verdict::bad_key)
       flag_invalid(packet, "the key is not a point of its curve");
     if (!packet.refusal && message.is_from_router() && notes.trust_edition != routers_.edition())
       check_router(packet, notes);
     if (packet.refusal) return;
 
-    const WallTime present = packet.sighting.present;
+    const WallTime present = packet.replay_entry.present;
     if (!message.is_solicitation() && !message.nonce.empty()) {
       const bool is_solicited = history_.is_solicited(message, present);
       notes.facts.nonce = is_solicited ? "matched" : "unmatched";
@@ -69,17 +66,17 @@ class SendScheme final : public Scheme {
       packet.refusal_unless_repeat = std::move(refusal);
   }
 
-  void accept(Packet& packet) override {
+  void accept(scheme::Packet& packet) override {
     const Notes& notes = *by_slot_[packet.slot];
-    history_.remember(notes.peer, notes.message, packet.sighting.present);
+    history_.remember(notes.peer, notes.message, packet.replay_entry.present);
     packet.record.proves = notes.message.cga_parameters ? "address" : "identity";
   }
 
  private:
   /// What the record's views and the job's data point into.
   struct Notes {
-    wire::NdMessage message;
-    NeighborFacts facts;
+    NdMessage message;
+    scheme::NeighborFacts facts;
     Bytes key;
     SendPeer peer;
     Bytes signed_bytes;
@@ -88,9 +85,9 @@ class SendScheme final : public Scheme {
     uint64_t trust_edition = 0;
   };
 
-  static void describe(Packet& packet, Notes& notes) {
-    const wire::NdMessage& message = notes.message;
-    NeighborFacts& facts = notes.facts;
+  static void describe(scheme::Packet& packet, Notes& notes) {
+    const NdMessage& message = notes.message;
+    scheme::NeighborFacts& facts = notes.facts;
     std::vector<Ipv6Prefix> prefixes = std::move(facts.prefixes);
     prefixes.clear();
     facts = {.message = name_of(message.type),
@@ -100,7 +97,7 @@ class SendScheme final : public Scheme {
              .destination = message.redirected,
              .prefixes = std::move(prefixes),
              .has_vlan_tag = packet.envelope.has_vlan_tag};
-    Record& record = packet.record;
+    scheme::Record& record = packet.record;
     record.scheme = "send";
     record.neighbor = &facts;
     if (!message.is_complete) return;
@@ -109,28 +106,28 @@ class SendScheme final : public Scheme {
     record.generated = message.timestamp;
     if (message.cga_parameters || !message.signatures.empty()) record.signer = facts.address;
     if (message.type != NdType::router_advertisement) return;
-    wire::for_each_option(message.options, [&](NdOption type, ByteView option) {
-      if (type == NdOption::prefix_information) facts.prefixes.push_back(wire::prefix_in(option));
+    for_each_option(message.options, [&](NdOption type, ByteView option) {
+      if (type == NdOption::prefix_information) facts.prefixes.push_back(prefix_in(option));
     });
   }
 
-  void overhear(Packet& packet, const wire::NdMessage& message) {
-    wire::for_each_option(message.options, [&](NdOption type, ByteView option) {
-      if (!packet.refusal && type == NdOption::certificate && !wire::certificate_in(option).empty())
-        packet.refusal = routers_.overhear(wire::certificate_in(option));
+  void overhear(scheme::Packet& packet, const NdMessage& message) {
+    for_each_option(message.options, [&](NdOption type, ByteView option) {
+      if (!packet.refusal && type == NdOption::certificate && !certificate_in(option).empty())
+        packet.refusal = routers_.overhear(certificate_in(option));
     });
   }
 
   /// Returns the key in the CGA option, whether or not the address is its own.
-  std::optional<wire::KeyInfo> check_address(Packet& packet, Notes& notes) const {
+  std::optional<KeyInfo> check_address(scheme::Packet& packet, Notes& notes) const {
     if (!notes.message.cga_parameters) return std::nullopt;
     Reader in(*notes.message.cga_parameters);
-    const wire::CgaParameters parameters = wire::read_cga_parameters(in);
+    const CgaParameters parameters = read_cga_parameters(in);
     refuse(packet, in.refusal());
     if (!in.ok()) return std::nullopt;
     const char* problem = nullptr;
     for (const crypto::HashAlgorithm algorithm : policy().send.cga_hashes) {
-      const char* const mismatch = trust::cga::mismatch(notes.facts.address, parameters, algorithm);
+      const char* const mismatch = cga::mismatch(notes.facts.address, parameters, algorithm);
       if (mismatch == nullptr) {
         notes.facts.cga = "valid";
         return parameters.key;
@@ -142,11 +139,11 @@ class SendScheme final : public Scheme {
   }
 
   /// For a router that sends no CGA option.
-  std::optional<wire::KeyInfo> certified_key(Packet& packet, Notes& notes) const {
+  std::optional<KeyInfo> certified_key(scheme::Packet& packet, Notes& notes) const {
     ByteView found;
-    wire::for_each_option(notes.message.signatures, [&](NdOption, ByteView option) {
+    for_each_option(notes.message.signatures, [&](NdOption, ByteView option) {
       if (found.empty() && notes.message.is_from_router())
-        found = routers_.key_named(wire::SignatureOption(option).key_hash);
+        found = routers_.key_named(SignatureOption(option).key_hash);
     });
     if (found.empty()) {
       refuse(packet,
@@ -156,16 +153,16 @@ class SendScheme final : public Scheme {
       return std::nullopt;
     }
     Reader in(found);
-    const wire::KeyInfo key = wire::read_key_info(in);
+    const KeyInfo key = read_key_info(in);
     refuse(packet, in.refusal());
     return in.ok() ? std::optional(key) : std::nullopt;
   }
 
-  void admit_signed(Packet& packet, Notes& notes, std::optional<wire::KeyInfo> key) {
-    const wire::NdMessage& message = notes.message;
-    wire::write_signed_bytes(notes.signed_bytes, message.source, message.destination, message.covered);
-    packet.record.payload = ByteView(notes.signed_bytes).subspan(wire::signed_message_offset);
-    if (message.cga_parameters && trust::cga::sec_of(notes.facts.address) > trust::cga::highest_sec)
+  void admit_signed(scheme::Packet& packet, Notes& notes, std::optional<KeyInfo> key) {
+    const NdMessage& message = notes.message;
+    write_signed_bytes(notes.signed_bytes, message.source, message.destination, message.covered);
+    packet.record.payload = ByteView(notes.signed_bytes).subspan(signed_message_offset);
+    if (message.cga_parameters && cga::sec_of(notes.facts.address) > cga::highest_sec)
       refuse(packet,
              Refusal{Outcome::unsupported, "the address has a Sec above 2, for which no hash is registered"});
     if (message.type == NdType::neighbor_advertisement && message.target != message.source)
@@ -175,7 +172,7 @@ class SendScheme final : public Scheme {
     if (!key) return;
 
     notes.key.assign(key->encoding.begin(), key->encoding.end());
-    const wire::SignatureOption option = choose_signature(message.signatures, *key);
+    const SignatureOption option = choose_signature(message.signatures, *key);
     const SignatureCheck check =
         prepare_signature(option, *key, notes.signed_bytes, policy().send, packet, notes.job_data);
     refuse(packet, check.refusal);
@@ -185,31 +182,31 @@ class SendScheme final : public Scheme {
 
     packet.is_self_certified = !message.is_from_router() || !check_router(packet, notes);
     packet.signer_is_proven = !packet.is_self_certified;
-    if (packet.signature_job) packet.signature_job->is_vouched_for = !packet.is_self_certified;
+    if (packet.signature_job) packet.signature_job->has_trusted_key = !packet.is_self_certified;
     check_time(packet, notes, *message.timestamp);
   }
 
-  static void flag_invalid(Packet& packet, const char* flaw) {
+  static void flag_invalid(scheme::Packet& packet, const char* flaw) {
     packet.record.signature = crypto::Verdict::invalid;
     packet.refusal_unless_repeat = {Outcome::bad_signature, flaw};
   }
 
   /// Extension headers, padding and later options are not signed, so anyone may have put them there.
-  static void write_clean_packet(Packet& packet, Notes& notes, const wire::SignatureOption& option,
+  static void write_clean_packet(scheme::Packet& packet, Notes& notes, const SignatureOption& option,
                                  size_t signature_bytes) {
     Bytes& clean = notes.clean_packet;
     clean.clear();
     for (const ByteView part : {notes.message.ip_header, notes.message.covered, option.encoding})
       append(clean, part);
     std::ranges::fill(std::span(clean).last(option.padded_signature.size() - signature_bytes), 0);
-    wire::finish_icmpv6_packet(clean);
+    link::finish_icmpv6_packet(clean);
     packet.record.signed_bytes = clean;
   }
 
   /// Returns whether it passes.
-  bool check_router(Packet& packet, Notes& notes) const {
+  bool check_router(scheme::Packet& packet, Notes& notes) const {
     notes.trust_edition = routers_.edition();
-    const wire::NdMessage& message = notes.message;
+    const NdMessage& message = notes.message;
     std::span<const Ipv6Prefix> on_link = notes.facts.prefixes;
     // A Redirect to the destination itself says that this is on the link, as a prefix does.
     const Ipv6Prefix destination{message.redirected.value_or(Ipv6Address()), 128};
@@ -221,7 +218,7 @@ class SendScheme final : public Scheme {
     return !refusal;
   }
 
-  void check_time(Packet& packet, Notes& notes, WallTime generated) const {
+  void check_time(scheme::Packet& packet, Notes& notes, WallTime generated) const {
     const auto name_of = [](ByteView bytes) { return big_endian(ByteView(crypto::sha256(bytes)).first(8)); };
     // A host's address stands for its key. Anyone can put a router's key with any number of addresses, and
     // routers on different links often share one.
@@ -229,19 +226,19 @@ class SendScheme final : public Scheme {
     notes.peer = {notes.facts.address, notes.message.cga_parameters ? 0 : key_name};
     const WallTime present = policy().clock.present(packet.record.received, generated, packet.clock_offset);
     const Microseconds filing = policy().send_filing_skew();
-    packet.sighting = {.fingerprint = name_of(notes.signed_bytes) ^ key_name,
-                       .signer = notes.message.is_from_router() ? key_name : peer_hash_(notes.peer),
-                       .generated = generated,
-                       .present = present,
-                       .fresh_from = generated - filing,
-                       .fresh_until = generated + filing,
-                       .lifetime = filing};
+    packet.replay_entry = {.fingerprint = name_of(notes.signed_bytes) ^ key_name,
+                           .signer = notes.message.is_from_router() ? key_name : peer_hash_(notes.peer),
+                           .generated = generated,
+                           .present = present,
+                           .fresh_from = generated - filing,
+                           .fresh_until = generated + filing,
+                           .lifetime = filing};
     packet.record.age = present - generated;
-    refuse(packet, check_freshness({policy().send.max_skew, policy().send.max_skew}, generated,
-                                   generated + policy().send.max_skew, present));
+    refuse(packet, scheme::check_freshness({policy().send.max_skew, policy().send.max_skew}, generated,
+                                           generated + policy().send.max_skew, present));
   }
 
-  trust::RouterPaths& routers_;
+  RouterPaths& routers_;
   SendHistory history_;
   SendPeer::Hash peer_hash_;
   std::vector<std::unique_ptr<Notes>> by_slot_;
@@ -249,8 +246,8 @@ class SendScheme final : public Scheme {
 
 }  // namespace
 
-std::unique_ptr<Scheme> make_send_scheme(trust::RouterPaths& routers, Policy policy) {
+std::unique_ptr<scheme::Scheme> make_send_scheme(RouterPaths& routers, scheme::Policy policy) {
   return std::make_unique<SendScheme>(routers, std::move(policy));
 }
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::send

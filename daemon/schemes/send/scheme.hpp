@@ -4,9 +4,9 @@
 #include "scheme/scheme.hpp"
 #include "schemes/send/router_paths.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::send {
 
 /// Neighbor Discovery, secured (RFC 3971) or not. `routers` must outlast the scheme.
-std::unique_ptr<Scheme> make_send_scheme(trust::RouterPaths& routers, Policy policy);
+std::unique_ptr<scheme::Scheme> make_send_scheme(RouterPaths& routers, scheme::Policy policy);
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::send

@@ -6,11 +6,10 @@
 #include "crypto/hash/hash.hpp"
 #include "schemes/send/der.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::send {
 namespace {
 
 using crypto::HashAlgorithm;
-using wire::KeyInfo;
 using namespace std::string_view_literals;
 
 struct NamedCurve {
@@ -40,7 +39,7 @@ const NamedCurve* curve_of(const KeyInfo& key) {
 }
 
 /// That of the signature. Absent if the option's algorithm is not for this key.
-std::optional<HashAlgorithm> hash_for(const wire::SignatureOption& option, const KeyInfo& key) {
+std::optional<HashAlgorithm> hash_for(const SignatureOption& option, const KeyInfo& key) {
   if (key.kind == KeyInfo::Kind::rsa && option.algorithm <= 1)
     return option.algorithm == 0 ? HashAlgorithm::sha1 : HashAlgorithm::sha256;
   const NamedCurve* const curve = curve_of(key);
@@ -48,12 +47,12 @@ std::optional<HashAlgorithm> hash_for(const wire::SignatureOption& option, const
   return std::nullopt;
 }
 
-bool names(const wire::SignatureOption& option, const KeyInfo& key, HashAlgorithm hash) {
+bool names(const SignatureOption& option, const KeyInfo& key, HashAlgorithm hash) {
   const crypto::Digest digest = digest_of(option.algorithm == 0 ? HashAlgorithm::sha1 : hash, key.encoding);
-  return same_bytes(option.key_hash, digest.view().first(wire::key_hash_bytes));
+  return same_bytes(option.key_hash, digest.view().first(key_hash_bytes));
 }
 
-std::optional<Refusal> check_size(std::string_view kind, size_t bits, KeySizes allowed) {
+std::optional<Refusal> check_size(std::string_view kind, size_t bits, scheme::KeySizes allowed) {
   if (bits >= allowed.least && bits <= allowed.most) return std::nullopt;
   return Refusal{
       Outcome::unsupported,
@@ -63,10 +62,10 @@ std::optional<Refusal> check_size(std::string_view kind, size_t bits, KeySizes a
 
 class Preparation {
  public:
-  Preparation(const KeyInfo& key, const crypto::Digest& digest, Packet& packet, Bytes& job_data)
+  Preparation(const KeyInfo& key, const crypto::Digest& digest, scheme::Packet& packet, Bytes& job_data)
       : key_(key), digest_(digest), packet_(packet), job_data_(job_data) {}
 
-  SignatureCheck rsa(ByteView padded, KeySizes allowed) {
+  SignatureCheck rsa(ByteView padded, scheme::KeySizes allowed) {
     const ByteView modulus = key_.modulus;
     if (modulus.empty() || modulus.back() % 2 == 0)
       return {Refusal{Outcome::malformed, "public key: the modulus is even"}};
@@ -88,7 +87,7 @@ class Preparation {
     return check;
   }
 
-  SignatureCheck ecdsa(ByteView padded, const NamedCurve& named, KeySizes allowed) {
+  SignatureCheck ecdsa(ByteView padded, const NamedCurve& named, scheme::KeySizes allowed) {
     const ByteView point = key_.point;
     const bool is_whole = point.size() == 1 + 2 * named.bytes() && point[0] == 4;
     if (!is_whole && !(point.size() == 1 + named.bytes() && point[0] / 2 == 1))
@@ -97,7 +96,7 @@ class Preparation {
     if (named.bits > allowed.most) return check;
 
     Reader in(padded);
-    const auto [r, s] = wire::der::read_two_numbers(in);
+    const auto [r, s] = der::read_two_numbers(in);
     check.signature = in.since(padded);
     if (!in.ok() || std::max(r.size(), s.size()) > named.bytes()) {
       check.flaw = "the signature is not the DER of two numbers of its curve";
@@ -130,18 +129,18 @@ class Preparation {
 
   const KeyInfo& key_;
   crypto::Digest digest_;
-  Packet& packet_;
+  scheme::Packet& packet_;
   Bytes& job_data_;
 };
 
 }  // namespace
 
-wire::SignatureOption choose_signature(ByteView signatures, const KeyInfo& key) {
-  std::optional<wire::SignatureOption> first;
-  std::optional<wire::SignatureOption> fitting;
+SignatureOption choose_signature(ByteView signatures, const KeyInfo& key) {
+  std::optional<SignatureOption> first;
+  std::optional<SignatureOption> fitting;
   size_t tried = 0;
-  wire::for_each_option(signatures, [&](wire::NdOption, ByteView encoding) {
-    const wire::SignatureOption option(encoding);
+  for_each_option(signatures, [&](NdOption, ByteView encoding) {
+    const SignatureOption option(encoding);
     if (!first) first = option;
     if (fitting || encoding.size() == signatures.size() || ++tried > limits::signature_options_tried) return;
     if (const auto hash = hash_for(option, key); hash && names(option, key, *hash)) fitting = option;
@@ -149,9 +148,8 @@ wire::SignatureOption choose_signature(ByteView signatures, const KeyInfo& key) 
   return fitting.value_or(first.value());
 }
 
-SignatureCheck prepare_signature(const wire::SignatureOption& option, const KeyInfo& key,
-                                 ByteView signed_bytes, const SendPolicy& policy, Packet& packet,
-                                 Bytes& job_data) {
+SignatureCheck prepare_signature(const SignatureOption& option, const KeyInfo& key, ByteView signed_bytes,
+                                 const scheme::SendPolicy& policy, scheme::Packet& packet, Bytes& job_data) {
   const NamedCurve* const curve = curve_of(key);
   if (key.kind != KeyInfo::Kind::rsa && curve == nullptr)
     return {Refusal{Outcome::unsupported,
@@ -172,4 +170,4 @@ SignatureCheck prepare_signature(const wire::SignatureOption& option, const KeyI
   return check;
 }
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::send

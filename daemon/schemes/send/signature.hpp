@@ -5,10 +5,10 @@
 #include "schemes/send/cga_parameters.hpp"
 #include "schemes/send/ndp.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::send {
 
 /// Of the first few Signature options, the first whose algorithm and key hash fit the key, or else the first.
-wire::SignatureOption choose_signature(ByteView signatures, const wire::KeyInfo& key);
+SignatureOption choose_signature(ByteView signatures, const KeyInfo& key);
 
 struct SignatureCheck {
   /// Even so there may be a job, for the record.
@@ -20,8 +20,7 @@ struct SignatureCheck {
 };
 
 /// Gives the packet its job, whose data is then in `job_data`.
-SignatureCheck prepare_signature(const wire::SignatureOption& option, const wire::KeyInfo& key,
-                                 ByteView signed_bytes, const SendPolicy& policy, Packet& packet,
-                                 Bytes& job_data);
+SignatureCheck prepare_signature(const SignatureOption& option, const KeyInfo& key, ByteView signed_bytes,
+                                 const scheme::SendPolicy& policy, scheme::Packet& packet, Bytes& job_data);
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::send

@@ -5,7 +5,7 @@
 
 #include "crypto/openssl/curves.hpp"
 
-namespace v2xauth::trust::x509 {
+namespace v2xauth::send::x509 {
 namespace {
 
 using crypto::openssl::require;
@@ -214,4 +214,4 @@ std::optional<WallTime> next_update_of(const RevocationList& list) {
   return time_of(X509_CRL_get0_nextUpdate(list.get()));
 }
 
-}  // namespace v2xauth::trust::x509
+}  // namespace v2xauth::send::x509

@@ -8,7 +8,7 @@
 #include "base/time.hpp"
 
 /// What routers' certificates and their revocation lists say. OpenSSL reads them.
-namespace v2xauth::trust::x509 {
+namespace v2xauth::send::x509 {
 
 using Certificate = std::shared_ptr<X509>;
 using RevocationList = std::shared_ptr<X509_CRL>;
@@ -64,4 +64,4 @@ bool have_one_issuer(const RevocationList& a, const RevocationList& b);
 std::optional<WallTime> this_update_of(const RevocationList& list);
 std::optional<WallTime> next_update_of(const RevocationList& list);
 
-}  // namespace v2xauth::trust::x509
+}  // namespace v2xauth::send::x509

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "schemes/send/x509.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::verifier {
 namespace {
 
 std::string without_comments(const std::string& text) {
@@ -37,7 +37,7 @@ Decoded from_base64(std::string digits) {
 
 bool starts_like_an_item(ByteView bytes) {
   return !bytes.empty() &&
-         (bytes[0] == 0x00 || bytes[0] == 0x03 || bytes[0] == 0x80 || x509::starts_like_der(bytes));
+         (bytes[0] == 0x00 || bytes[0] == 0x03 || bytes[0] == 0x80 || send::x509::starts_like_der(bytes));
 }
 
 /// OpenSSL's prose has hex too, but with colons.
@@ -90,4 +90,4 @@ Decoded without_text_encoding(Bytes content) {
   return decoded;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::verifier

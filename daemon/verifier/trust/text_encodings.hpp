@@ -2,7 +2,7 @@
 
 #include "base/bytes.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::verifier {
 
 struct Decoded {
   Bytes bytes;
@@ -17,4 +17,4 @@ struct Decoded {
 /// after #, and PEM's lines.
 Decoded without_text_encoding(Bytes content);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::verifier

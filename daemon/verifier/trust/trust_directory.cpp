@@ -8,7 +8,7 @@
 #include "schemes/dot2/trust/examiner.hpp"
 #include "schemes/dot2/trust/trust_lists.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::verifier {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,24 +21,24 @@ bool has_no_anchor(const Refusal& refusal) {
 /// A certificate whose bits have changed can still be read. So one that has replaced a good copy must pass
 /// its own checks before that copy is given up.
 void find_spoiled_certificates(std::vector<FoundFile>& files) {
-  CertificateStore store;
-  Examiner examiner(store);
+  dot2::CertificateStore store;
+  dot2::Examiner examiner(store);
   for (const FoundFile& file : files) {
     for (const TrustFile* source : {&file.content, &file.copy}) {
-      for (const wire::Certificate& certificate : source->certificates) store.configure(certificate);
+      for (const dot2::wire::Certificate& certificate : source->certificates) store.configure(certificate);
     }
   }
   for (FoundFile& file : files) {
     if (!file.exists || file.is_damaged() || !file.copy.has_certificates() ||
         *file.copy.bytes == *file.content.bytes)
       continue;
-    for (const wire::Certificate& certificate : file.content.certificates) {
+    for (const dot2::wire::Certificate& certificate : file.content.certificates) {
       const std::optional<Refusal> refusal = examiner.check_chain(store.configure(certificate));
       if (refusal && !has_no_anchor(*refusal)) file.content.problem = refusal->detail;
     }
-    for (const x509::Certificate& certificate : file.content.x509_certificates) {
-      x509::Chain alone = {certificate};
-      if (x509::is_named_as_issuer(certificate, certificate) && !x509::check_chain(alone).holds)
+    for (const send::x509::Certificate& certificate : file.content.x509_certificates) {
+      send::x509::Chain alone = {certificate};
+      if (send::x509::is_named_as_issuer(certificate, certificate) && !send::x509::check_chain(alone).holds)
         file.content.problem = "its X.509 anchor does not pass its own checks";
     }
   }
@@ -51,8 +51,8 @@ class Loader {
   /// With `only_anchors`, no other certificate becomes an anchor.
   Loader(std::vector<FoundFile>& files, const TrustSettings& settings, const std::set<Bytes32>* only_anchors)
       : files_(files), settings_(settings), only_anchors_(only_anchors) {
-    loaded_.store.revocations() = Revocations(settings.has_deadlines, settings.period_in_use);
-    loaded_.routers = RouterPaths(settings.has_deadlines);
+    loaded_.store.revocations() = dot2::Revocations(settings.has_deadlines, settings.period_in_use);
+    loaded_.routers = send::RouterPaths(settings.has_deadlines);
   }
 
   LoadedTrust load() {
@@ -70,22 +70,24 @@ class Loader {
  private:
   using Editions = std::vector<const SignedList*>;
   struct ById {
-    bool operator()(const CertificatePtr& a, const CertificatePtr& b) const { return a->id() < b->id(); }
+    bool operator()(const dot2::CertificatePtr& a, const dot2::CertificatePtr& b) const {
+      return a->id() < b->id();
+    }
   };
-  using BySigner = std::map<CertificatePtr, Editions, ById>;
+  using BySigner = std::map<dot2::CertificatePtr, Editions, ById>;
 
   void add_certificates(const FoundFile& file) {
     for (const TrustFile* source : {&file.content, &file.copy}) {
       if (source == &file.copy && !file.is_damaged()) continue;
       const bool is_good = source == &file.copy || !file.is_damaged();
-      for (const wire::Certificate& certificate : source->certificates) {
+      for (const dot2::wire::Certificate& certificate : source->certificates) {
         configure(file.path, certificate);
         if (is_good) keep(file, certificate.encoding);
       }
-      for (const x509::Certificate& certificate : source->x509_certificates) {
-        const Bytes der = x509::der_of(certificate);
+      for (const send::x509::Certificate& certificate : source->x509_certificates) {
+        const Bytes der = send::x509::der_of(certificate);
         if (is_good) keep(file, der);
-        if (x509::is_self_signed(certificate) && !admit_anchor(file.path, der)) continue;
+        if (send::x509::is_self_signed(certificate) && !admit_anchor(file.path, der)) continue;
         loaded_.routers.configure(certificate);
         x509_certificates_.emplace_back(file.path, certificate);
       }
@@ -102,7 +104,7 @@ class Loader {
     return true;
   }
 
-  void configure(const std::string& file, const wire::Certificate& certificate,
+  void configure(const std::string& file, const dot2::wire::Certificate& certificate,
                  std::optional<WallTime> listed_until = {}) {
     if (certificate.self_signed() && !admit_anchor(file, certificate.encoding)) return;
     configured_.emplace_back(file, loaded_.store.configure(certificate, listed_until));
@@ -117,7 +119,7 @@ class Loader {
     for (FoundFile& file : files_) {
       for (const SignedList& list : file.content.lists) {
         if (!is_of_kind(list)) continue;
-        CertificatePtr signer;
+        dot2::CertificatePtr signer;
         if (const std::optional<Refusal> refusal = check(list, signer)) {
           note_unusable(file, list, *refusal);
         } else {
@@ -131,7 +133,7 @@ class Loader {
       size_t kept = 0;
       for (const SignedList& earlier : file.copy.lists) {
         if (!is_of_kind(earlier)) continue;
-        CertificatePtr signer = loaded_.store.find_signer(earlier.data);
+        dot2::CertificatePtr signer = loaded_.store.find_signer(earlier.data);
         const Editions& rivals = signer && present.contains(signer) ? present.at(signer) : Editions();
         if (!outlasts(earlier, file, rivals) || ++kept > limits::replaced_lists_per_file) continue;
         keep(file, earlier.data.encoding);
@@ -154,14 +156,15 @@ class Loader {
     };
     if (std::ranges::any_of(rivals, is_the_same)) return false;
     // Otherwise an authority that it deleted would come back as soon as it was overheard.
-    if (is_replaced(earlier, rivals)) return deletes_authorities(earlier);
+    if (is_replaced(earlier, rivals)) return dot2::deletes_authorities(earlier);
     return file.is_damaged() || (file.exists && earlier.revocations) ||
-           std::ranges::any_of(rivals, [&](const SignedList* list) { return are_alike(*list, earlier); });
+           std::ranges::any_of(rivals,
+                               [&](const SignedList* list) { return dot2::are_alike(*list, earlier); });
   }
 
   static bool is_replaced(const SignedList& earlier, const Editions& rivals) {
     return std::ranges::any_of(rivals, [&](const SignedList* list) {
-      return are_alike(*list, earlier) && list->is_full() && !is_older(*list, earlier);
+      return dot2::are_alike(*list, earlier) && list->is_full() && !dot2::is_older(*list, earlier);
     });
   }
 
@@ -181,22 +184,22 @@ class Loader {
     const auto is_of_kind = [&](const SignedList& list) {
       return list.trust && list.trust->is_from_manager == from_managers;
     };
-    const auto check = [&](const SignedList& list, CertificatePtr& signer) {
+    const auto check = [&](const SignedList& list, dot2::CertificatePtr& signer) {
       const std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
-      return refusal ? refusal : check_may_list(list.trust.value(), *signer);
+      return refusal ? refusal : dot2::check_may_list(list.trust.value(), *signer);
     };
     // All signers are checked before anything is added, so a listed root cannot list roots in turn.
     for (const auto& [signer, editions] : lists_in_force(is_of_kind, check)) {
-      const Listed listed = merge_trust_lists(editions);
+      const dot2::Listed listed = dot2::merge_trust_lists(editions);
       loaded_.warnings.insert(loaded_.warnings.end(), listed.warnings.begin(), listed.warnings.end());
       if (listed.latest != nullptr) note_due(*listed.latest);
-      const WallTime signer_end = wire::to_wall_time(signer->fields().validity.end);
+      const WallTime signer_end = link::to_wall_time(signer->fields().validity.end);
       if (from_managers && signer_end <= settings_.now) {
         warn(editions[0]->file,
              fmt::format("its manager ended at {}, and its roots are no anchors from then on",
                          to_iso8601(signer_end)));
       }
-      for (const Listed::Entry& entry : listed.entries)
+      for (const dot2::Listed::Entry& entry : listed.entries)
         configure(entry.list->file, entry.certificate,
                   from_managers ? std::optional(signer_end) : std::nullopt);
       if (!from_managers && !listed.deleted.empty()) {
@@ -207,20 +210,20 @@ class Loader {
   }
 
   void add_revocation_lists() {
-    std::map<const SignedList*, RevocationScope> scopes;
+    std::map<const SignedList*, dot2::RevocationScope> scopes;
     const auto is_of_kind = [](const SignedList& list) { return list.revocations.has_value(); };
-    const auto check = [&](const SignedList& list, CertificatePtr& signer) {
+    const auto check = [&](const SignedList& list, dot2::CertificatePtr& signer) {
       const std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
-      return refusal
-                 ? refusal
-                 : find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scopes[&list]);
+      return refusal ? refusal
+                     : dot2::find_scope(list.revocations.value(), list.data.header.psid, *signer, true,
+                                        scopes[&list]);
     };
     for (const auto& [signer, editions] : lists_in_force(is_of_kind, check)) {
       for (const SignedList* list : editions) {
         loaded_.store.revocations().add(list->revocations.value(), scopes.at(list),
                                         "revoked by the list in " + fs::path(list->file).filename().string());
         const auto is_newer = [&](const SignedList* other) {
-          return are_alike(*list, *other) && is_older(*list, *other);
+          return dot2::are_alike(*list, *other) && dot2::is_older(*list, *other);
         };
         if (std::ranges::none_of(editions, is_newer)) note_due(*list);
       }
@@ -229,10 +232,12 @@ class Loader {
 
   /// By the rules of the other revocation lists, though each of these is full.
   void add_x509_lists() {
-    std::vector<x509::RevocationList> present;
+    std::vector<send::x509::RevocationList> present;
     for (FoundFile& file : files_) {
-      for (const x509::RevocationList& list : file.content.x509_lists) {
-        const auto is_named = [&](const auto& entry) { return x509::is_named_as_issuer(entry.second, list); };
+      for (const send::x509::RevocationList& list : file.content.x509_lists) {
+        const auto is_named = [&](const auto& entry) {
+          return send::x509::is_named_as_issuer(entry.second, list);
+        };
         if (loaded_.routers.signer_of(list)) {
           present.push_back(list);
           add_x509_list(file, list);
@@ -247,12 +252,12 @@ class Loader {
       }
     }
     for (const FoundFile& file : files_) {
-      for (const x509::RevocationList& earlier : file.copy.x509_lists) {
-        const auto is_alike = [&](const x509::RevocationList& list) {
-          return x509::have_one_issuer(list, earlier);
+      for (const send::x509::RevocationList& earlier : file.copy.x509_lists) {
+        const auto is_alike = [&](const send::x509::RevocationList& list) {
+          return send::x509::have_one_issuer(list, earlier);
         };
-        const auto replaces = [&](const x509::RevocationList& list) {
-          return is_alike(list) && x509::this_update_of(list) >= x509::this_update_of(earlier);
+        const auto replaces = [&](const send::x509::RevocationList& list) {
+          return is_alike(list) && send::x509::this_update_of(list) >= send::x509::this_update_of(earlier);
         };
         if (std::ranges::none_of(present, replaces) &&
             (file.exists || std::ranges::any_of(present, is_alike)))
@@ -261,10 +266,10 @@ class Loader {
     }
   }
 
-  void add_x509_list(const FoundFile& file, const x509::RevocationList& list) {
+  void add_x509_list(const FoundFile& file, const send::x509::RevocationList& list) {
     loaded_.routers.add_revocations(list);
-    keep(file, x509::der_of(list));
-    if (const auto due = x509::next_update_of(list)) note_due(file.path, "revocation_list", *due);
+    keep(file, send::x509::der_of(list));
+    if (const auto due = send::x509::next_update_of(list)) note_due(file.path, "revocation_list", *due);
   }
 
   void keep(const FoundFile& file, ByteView item) { append(kept_[file.absolute_path], item); }
@@ -292,24 +297,24 @@ class Loader {
   void examine_certificates() {
     for (const auto& [file, certificate] : configured_) {
       std::optional<Refusal> refusal = examiner_.check_chain(certificate);
-      if (!refusal) refusal = loaded_.store.revocations().check(Chain(*certificate), true);
+      if (!refusal) refusal = loaded_.store.revocations().check(dot2::Chain(*certificate), true);
       if (refusal) warn(file, refusal->detail);
       if (certificate->is_anchor)
         loaded_.expiries.insert(
-            {wire::to_wall_time(certificate->fields().validity.end), "anchor", certificate->name()});
+            {link::to_wall_time(certificate->fields().validity.end), "anchor", certificate->name()});
     }
     for (const auto& [file, certificate] : x509_certificates_) {
-      x509::Chain chain;
+      send::x509::Chain chain;
       if (const auto refusal = loaded_.routers.find_path(certificate, chain)) warn(file, refusal->detail);
-      if (x509::is_self_signed(certificate))
+      if (send::x509::is_self_signed(certificate))
         loaded_.expiries.insert(
-            {x509::validity_of({certificate}).until, "anchor", x509::subject_of(certificate)});
+            {send::x509::validity_of({certificate}).until, "anchor", send::x509::subject_of(certificate)});
     }
   }
 
   void note_due(const SignedList& list) {
     note_due(list.file, list.trust ? "trust_list" : "revocation_list",
-             wire::to_wall_time(list.next_update()));
+             link::to_wall_time(list.next_update()));
   }
 
   void note_due(const std::string& file, std::string_view kind, WallTime due) {
@@ -327,9 +332,9 @@ class Loader {
   const TrustSettings& settings_;
   const std::set<Bytes32>* only_anchors_;
   LoadedTrust loaded_;
-  Examiner examiner_{loaded_.store};
-  std::vector<std::pair<std::string, CertificatePtr>> configured_;
-  std::vector<std::pair<std::string, x509::Certificate>> x509_certificates_;
+  dot2::Examiner examiner_{loaded_.store};
+  std::vector<std::pair<std::string, dot2::CertificatePtr>> configured_;
+  std::vector<std::pair<std::string, send::x509::Certificate>> x509_certificates_;
   /// What becomes each file's good copy.
   std::map<std::string, Bytes> kept_;
 };
@@ -346,4 +351,4 @@ LoadedTrust load_trust_directory(const fs::path& directory, const TrustSettings&
   return Loader(files, settings, &*settings.anchors).load();
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::verifier

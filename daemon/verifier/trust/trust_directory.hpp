@@ -6,7 +6,7 @@
 #include "schemes/send/router_paths.hpp"
 #include "verifier/trust/trust_scan.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::verifier {
 
 /// When an anchor ends, or the successor of a list is due.
 struct Expiry {
@@ -22,8 +22,8 @@ struct Expiry {
 };
 
 struct LoadedTrust {
-  CertificateStore store;
-  RouterPaths routers;
+  dot2::CertificateStore store;
+  send::RouterPaths routers;
   /// For each file that is of no use or overdue, with the reason.
   std::vector<std::string> warnings;
   /// For each file that should hold a list and has no good copy. Only a reload goes on past these.
@@ -58,4 +58,4 @@ struct TrustSettings {
 /// carrying on would verify what the operator means to refuse.
 LoadedTrust load_trust_directory(const std::filesystem::path& directory, const TrustSettings& settings = {});
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::verifier

@@ -5,12 +5,12 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "link/services/services.hpp"
+#include "schemes/dot2/wire/scms_file.hpp"
 #include "schemes/keyed/key_text.hpp"
 #include "verifier/trust/text_encodings.hpp"
-#include "schemes/dot2/wire/scms_file.hpp"
-#include "link/services/services.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::verifier {
 namespace {
 
 size_t count_of(std::string_view word, std::string_view text) {
@@ -30,14 +30,14 @@ class FileReader {
       in.skip(std::min(in.rest().size(),
                        as_text(in.rest()).find_first_not_of(" \t\r\n")));  // Editors add line ends.
       if (in.rest().empty()) break;
-      if (const std::optional<wire::ScmsFile> scms = wire::scms_file_in(in.rest())) {
+      if (const std::optional<dot2::wire::ScmsFile> scms = dot2::wire::scms_file_in(in.rest())) {
         read_scms_file(*scms);
         break;
       }
-      if (x509::starts_like_der(in.rest())) {
+      if (send::x509::starts_like_der(in.rest())) {
         read_x509(in);
       } else {
-        in.rest()[0] == wire::dot2_version ? read_list(in) : read_certificate(in);
+        in.rest()[0] == dot2::wire::dot2_version ? read_list(in) : read_certificate(in);
       }
     }
     return std::move(file_);
@@ -45,16 +45,16 @@ class FileReader {
 
  private:
   /// The electors' list, which each of these files has, makes no anchors here.
-  void read_scms_file(const wire::ScmsFile& scms) {
+  void read_scms_file(const dot2::wire::ScmsFile& scms) {
     Reader in(scms.body);
-    if (scms.content == wire::ScmsContent::composite_crl) {
+    if (scms.content == dot2::wire::ScmsContent::composite_crl) {
       file_.remark = "it is a composite CRL of IEEE 1609.2.1";
-      for (uint64_t left = wire::coer::read_unsigned(in); left > 0 && file_.problem.empty(); --left)
+      for (uint64_t left = dot2::wire::coer::read_unsigned(in); left > 0 && file_.problem.empty(); --left)
         read_list(in);
       file_.may_hide_list = !in.ok() || !file_.problem.empty();
-    } else if (scms.content == wire::ScmsContent::chain_file) {
+    } else if (scms.content == dot2::wire::ScmsContent::chain_file) {
       file_.remark = "it is a chain file of IEEE 1609.2.1, whose roots are no anchors";
-      for (const wire::Certificate& certificate : wire::read_chain_file(in)) {
+      for (const dot2::wire::Certificate& certificate : dot2::wire::read_chain_file(in)) {
         if (!certificate.self_signed()) file_.certificates.push_back(certificate);
       }
     } else {
@@ -66,19 +66,19 @@ class FileReader {
 
   void read_x509(Reader& in) {
     ByteView rest = in.rest();
-    if (x509::Certificate certificate = x509::take_certificate(rest)) {
+    if (send::x509::Certificate certificate = send::x509::take_certificate(rest)) {
       file_.x509_certificates.push_back(std::move(certificate));
-    } else if (x509::RevocationList list = x509::take_revocation_list(rest)) {
+    } else if (send::x509::RevocationList list = send::x509::take_revocation_list(rest)) {
       file_.x509_lists.push_back(std::move(list));
     } else {
       file_.problem = "it has DER that is not an X.509 certificate or revocation list";
-      file_.may_hide_list = x509::starts_like_revocation_list(rest);
+      file_.may_hide_list = send::x509::starts_like_revocation_list(rest);
     }
     in.skip(in.rest().size() - rest.size());
   }
 
   void read_certificate(Reader& in) {
-    const wire::Certificate certificate = wire::read_certificate(in);
+    const dot2::wire::Certificate certificate = dot2::wire::read_certificate(in);
     if (in.ok()) {
       file_.certificates.push_back(certificate);
       return;
@@ -92,19 +92,19 @@ class FileReader {
   void read_list(Reader& in) {
     // A stray file can start with a 3 by chance, but hardly with the rest of signed data's opening.
     const bool opens_as_signed_data = in.rest().size() < 2 || in.rest()[1] == 0x81 || in.rest()[1] == 0x80;
-    SignedList list{name_, file_.bytes, wire::read_signed_data(in)};
+    SignedList list{name_, file_.bytes, dot2::wire::read_signed_data(in)};
     const uint64_t psid = list.data.header.psid;
     const ByteView payload = list.data.payload.value_or(ByteView());
     std::optional<Refusal> refusal = in.refusal();
-    if (const auto scms = wire::scms_file_in(payload);
-        !refusal && scms && scms->content == wire::ScmsContent::status) {
+    if (const auto scms = dot2::wire::scms_file_in(payload);
+        !refusal && scms && scms->content == dot2::wire::ScmsContent::status) {
       file_.remark = "it is a status file of IEEE 1609.2.1, which only says what to fetch";
       return;
     }
-    if (!refusal && wire::carries_revocation_lists(psid)) {
-      refusal = wire::read_revocation_list(psid, payload, list.revocations.emplace());
-    } else if (!refusal && psid == wire::psid::etsi_trust_list) {
-      refusal = wire::read_trust_list(payload, list.trust.emplace());
+    if (!refusal && dot2::wire::carries_revocation_lists(psid)) {
+      refusal = dot2::wire::read_revocation_list(psid, payload, list.revocations.emplace());
+    } else if (!refusal && psid == link::psid::etsi_trust_list) {
+      refusal = dot2::wire::read_trust_list(payload, list.trust.emplace());
     } else if (!refusal) {
       file_.problem = "it is a signed message, not a certificate or list";
       return;
@@ -133,7 +133,7 @@ TrustFile parse_trust_items(const std::string& name, Bytes items) {
 
 TrustFile parse_trust_file(const std::string& name, Bytes content) {
   const bool has_private_key = as_text(content).find("PRIVATE KEY-----") != std::string_view::npos;
-  const bool has_key = as_text(content).find(key_file_marker) != std::string_view::npos;
+  const bool has_key = as_text(content).find(keyed::key_file_marker) != std::string_view::npos;
   const size_t pem_lists = count_of("-----BEGIN X509 CRL", decode_text(content));
   Decoded decoded = without_text_encoding(std::move(content));
   TrustFile file = parse_trust_items(name, std::move(decoded.bytes));
@@ -157,4 +157,4 @@ TrustFile parse_trust_file(const std::string& name, Bytes content) {
   return file;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::verifier

@@ -3,28 +3,28 @@
 #include <filesystem>
 #include <memory>
 
-#include "schemes/send/x509.hpp"
-#include "schemes/dot2/wire/signed_data.hpp"
 #include "schemes/dot2/wire/revocation_list.hpp"
+#include "schemes/dot2/wire/signed_data.hpp"
 #include "schemes/dot2/wire/trust_list.hpp"
+#include "schemes/send/x509.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::verifier {
 
 /// A list as it was read, not yet checked. It has one of the two contents.
 struct SignedList {
   std::string file;
   /// What all views point into.
   std::shared_ptr<const Bytes> bytes;
-  wire::SignedData data;
-  std::optional<wire::RevocationList> revocations;
-  std::optional<wire::TrustList> trust;
+  dot2::wire::SignedData data;
+  std::optional<dot2::wire::RevocationList> revocations;
+  std::optional<dot2::wire::TrustList> trust;
 
   /// When it was made. A trust list that does not say is taken to be older than all that do.
-  wire::ItsTime issued() const {
+  link::ItsTime issued() const {
     return revocations ? revocations->issued : data.header.generation_time.value_or(0);
   }
   bool is_full() const { return revocations ? revocations->is_full : trust.value().is_full; }
-  wire::ItsTime next_update() const {
+  link::ItsTime next_update() const {
     return revocations ? revocations->next_update : trust.value().next_update;
   }
 };
@@ -32,10 +32,10 @@ struct SignedList {
 /// Certificates and lists, one after another, in binary, hex or base64.
 struct TrustFile {
   std::shared_ptr<const Bytes> bytes;
-  std::vector<wire::Certificate> certificates;
+  std::vector<dot2::wire::Certificate> certificates;
   std::vector<SignedList> lists;
-  std::vector<x509::Certificate> x509_certificates;
-  std::vector<x509::RevocationList> x509_lists;
+  std::vector<send::x509::Certificate> x509_certificates;
+  std::vector<send::x509::RevocationList> x509_lists;
   /// Why the rest of the file is of no use; empty if all of it was read.
   std::string problem;
   /// What could not be read may be a list.
@@ -55,4 +55,4 @@ TrustFile parse_trust_file(const std::string& name, Bytes content);
 /// For content that is known to be binary.
 TrustFile parse_trust_items(const std::string& name, Bytes items);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::verifier

@@ -11,7 +11,7 @@
 #include "base/files.hpp"
 #include "crypto/hash/hash.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::verifier {
 namespace {
 
 namespace fs = std::filesystem;
@@ -141,4 +141,4 @@ Bytes32 directory_stamp(const fs::path& directory) {
   return crypto::sha256(as_bytes(listing));
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::verifier

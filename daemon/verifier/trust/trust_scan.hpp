@@ -5,7 +5,7 @@
 #include "verifier/trust/trust_file.hpp"
 
 /// Reads the files of a trust directory, each beside the last good copy of what it held.
-namespace v2xauth::trust {
+namespace v2xauth::verifier {
 
 /// By a file's absolute path, the certificates and lists that were last found good in it, one after another.
 using GoodCopies = std::map<std::string, std::shared_ptr<const Bytes>>;
@@ -32,4 +32,4 @@ std::vector<FoundFile> scan_trust_directory(const std::filesystem::path& directo
 /// It differs whenever a file there has come, gone or changed, or the directory cannot be read any more.
 Bytes32 directory_stamp(const std::filesystem::path& directory);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::verifier

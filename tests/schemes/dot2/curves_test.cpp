@@ -2,11 +2,11 @@
 #include <map>
 
 #include "crypto/cpu_backend.hpp"
+#include "link/services/services.hpp"
+#include "schemes/dot2/trust/message_jobs.hpp"
 #include "tests/support/big_number.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/harness.hpp"
-#include "schemes/dot2/trust/message_jobs.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -15,9 +15,9 @@ using crypto::Verdict;
 using traffic::Credential;
 
 Credential issue_on(Curve curve, const Credential* issuer, int8_t chain_length, bool implicit = false) {
-  traffic::CertificateSpec spec{.start = wire::to_its_time(noon - 1h),
+  traffic::CertificateSpec spec{.start = link::to_its_time(noon - 1h),
                                 .hours = 2,
-                                .permissions = {{wire::psid::bsm}},
+                                .permissions = {{link::psid::bsm}},
                                 .curve = curve,
                                 .implicit = implicit};
   if (chain_length > 0) spec.issuing = {{.min_chain_length = chain_length}};
@@ -124,16 +124,16 @@ TEST_CASE("the signature input of US field messages fits the keys that were reco
         .form = point.starts_with("03") ? crypto::PublicKey::Form::odd_y : crypto::PublicKey::Form::even_y};
   }
 
-  trust::CertificateStore store;
+  dot2::CertificateStore store;
   std::vector<crypto::EcdsaJob> jobs;
   std::ifstream input(folder / "input.hex");
   for (std::string line; input >> line;) {
     const Bytes packet = hex(line);
     Reader in(packet);
-    const wire::SignedData data = wire::read_signed_data(in);
-    const trust::CertificatePtr signer = store.find_signer(data);
+    const dot2::wire::SignedData data = dot2::wire::read_signed_data(in);
+    const dot2::CertificatePtr signer = store.find_signer(data);
     if (signer && keys.contains(signer->name()))
-      jobs.push_back(trust::message_job(data, *signer, keys[signer->name()]));
+      jobs.push_back(dot2::message_job(data, *signer, keys[signer->name()]));
   }
   std::vector<Verdict> verdicts(jobs.size());
   crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 0}))->verify(jobs, verdicts);

@@ -1,22 +1,22 @@
 #include "crypto/curve_facts.hpp"
 #include "crypto/hash/hash.hpp"
+#include "link/services/services.hpp"
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/sample_messages.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {
 
 using crypto::Verdict;
+using link::to_its_time;
 using traffic::Credential;
 using traffic::issue;
 using traffic::sign_message;
-using wire::to_its_time;
-namespace psid = wire::psid;
+namespace psid = link::psid;
 
-const wire::ItsTime an_hour_ago = to_its_time(noon - 1h);
-const traffic::CertificateSpec ticket{.start = an_hour_ago, .hours = 2, .permissions = {{psid::bsm}}};
+const link::ItsTime an_hour_ago = to_its_time(noon - 1h);
+const traffic::CertificateSpec bsm_ticket{.start = an_hour_ago, .hours = 2, .permissions = {{psid::bsm}}};
 
 traffic::CertificateSpec authority(int8_t min_chain_length, int8_t range = 0) {
   return {.name = "authority", .start = an_hour_ago, .hours = 2, .issuing = {{{}, min_chain_length, range}}};
@@ -114,7 +114,7 @@ TEST_CASE_METHOD(World, "a chain needs a self-signed anchor from the operator") 
   CHECK(Verifier(std::vector<Credential>())
             .judge(with_chain(bsm(car), car, {pki.authority, pki.root}))
             .outcome == Outcome::unknown_issuer);
-  const Credential self_signed = issue(ticket, nullptr);
+  const Credential self_signed = issue(bsm_ticket, nullptr);
   CHECK(Verifier(trusted()).judge(bsm(self_signed)).outcome == Outcome::unknown_issuer);
   CHECK(Verifier({self_signed}).judge(bsm(self_signed)).outcome == Outcome::verified);
 }
@@ -130,7 +130,7 @@ TEST_CASE("a wrong signature anywhere in the chain is a bad certificate") {
   const int damaged = GENERATE(-1, 0, 1, 2, 3);
   std::vector<Credential> chain;
   for (int level = 0; level < 4; ++level) {
-    chain.push_back(issue(level < 3 ? authority(static_cast<int8_t>(3 - level)) : ticket,
+    chain.push_back(issue(level < 3 ? authority(static_cast<int8_t>(3 - level)) : bsm_ticket,
                           chain.empty() ? nullptr : &chain.back()));
     if (level == damaged) chain.back().certificate = forged(chain.back().certificate);
   }
@@ -156,10 +156,10 @@ TEST_CASE_METHOD(World, "a certificate may not exceed its issuer") {
   const auto with_permission = [&](const traffic::PermissionSpec& extra) {
     return traffic::issue_pseudonym(pki.authority, {{psid::bsm}, extra}, noon);
   };
-  CHECK_THAT(refusal(issue(ticket, &car), {car}), mentions("without issuing permissions"));
+  CHECK_THAT(refusal(issue(bsm_ticket, &car), {car}), mentions("without issuing permissions"));
   CHECK_THAT(refusal(with_permission({130})), mentions("may not grant PSID 130"));
   CHECK_THAT(refusal(with_permission({psid::cam, hex("020000")})), mentions("may not grant PSID 36"));
-  CHECK_THAT(refusal(issue(ticket, &pki.root)), mentions("chain length 1"));
+  CHECK_THAT(refusal(issue(bsm_ticket, &pki.root)), mentions("chain length 1"));
   CHECK_THAT(
       refusal(issue({.start = an_hour_ago, .hours = 65535, .permissions = {{psid::bsm}}}, &pki.authority)),
       mentions("validity"));
@@ -167,11 +167,11 @@ TEST_CASE_METHOD(World, "a certificate may not exceed its issuer") {
              mentions("validity"));
 
   const Credential greedy = issue(authority(1), &pki.authority);
-  CHECK_THAT(refusal(issue(ticket, &greedy), {greedy}),
+  CHECK_THAT(refusal(issue(bsm_ticket, &greedy), {greedy}),
              mentions("issuing permissions that its issuer lacks"));
   const Credential upper = issue(authority(1, -1), &pki.root);
   const Credential lower = issue(authority(1), &upper);
-  CHECK_THAT(refusal(issue(ticket, &lower), {upper, lower}), mentions("chain length 3"));
+  CHECK_THAT(refusal(issue(bsm_ticket, &lower), {upper, lower}), mentions("chain length 3"));
 
   const Credential no_point = amended(car, pki.authority, [&](const Bytes& tbs) {
     return replaced(tbs, ByteView(car.key.public_key().x).first(32), to_bytes32(hex("01")));
@@ -187,19 +187,19 @@ TEST_CASE_METHOD(World, "a certificate may not exceed its issuer") {
 TEST_CASE_METHOD(World, "a forged chain is refused by its signature before its permissions are compared") {
   Credential impostor = issue(authority(1), &pki.authority);
   impostor.certificate = forged(impostor.certificate);
-  const Credential first = issue(ticket, &impostor);
+  const Credential first = issue(bsm_ticket, &impostor);
   Verifier verifier(trusted());
   CHECK_THAT(verifier.judge(with_chain(bsm(first), first, {impostor})).detail, mentions("was not signed by"));
   const uint64_t jobs = verifier.jobs_done();
-  CHECK_THAT(verifier.judge(bsm(issue(ticket, &impostor))).detail, mentions("was not signed by"));
+  CHECK_THAT(verifier.judge(bsm(issue(bsm_ticket, &impostor))).detail, mentions("was not signed by"));
   CHECK(verifier.jobs_done() == jobs);
 }
 
 TEST_CASE("a chain may have eight certificates and no more") {
   std::vector<Credential> chain = {issue(authority(1, -1), nullptr)};
   while (chain.size() < 8) chain.push_back(issue(authority(1, -1), &chain.back()));
-  CHECK(Verifier(chain).judge(bsm(issue(ticket, &chain[6]))).outcome == Outcome::verified);
-  CHECK(Verifier(chain).judge(bsm(issue(ticket, &chain[7]))).outcome == Outcome::unsupported);
+  CHECK(Verifier(chain).judge(bsm(issue(bsm_ticket, &chain[6]))).outcome == Outcome::verified);
+  CHECK(Verifier(chain).judge(bsm(issue(bsm_ticket, &chain[7]))).outcome == Outcome::unsupported);
 }
 
 TEST_CASE_METHOD(World, "a message must be generated within the validity of its certificate") {
@@ -215,7 +215,7 @@ TEST_CASE_METHOD(World, "a message must be generated within the validity of its 
 TEST_CASE_METHOD(World, "the signer needs the PSID and the framing must agree with it") {
   Verifier verifier(trusted());
   const auto on_ethernet = [&](const Bytes& frame) {
-    return verifier.judge(frame, noon, wire::Framing::ethernet).outcome;
+    return verifier.judge(frame, noon, link::Framing::ethernet).outcome;
   };
   CHECK(verifier.judge(sign_message(message(130), car)).outcome == Outcome::not_permitted);
   CHECK(on_ethernet(traffic::wsmp_frame(1, 33, bsm(car))) == Outcome::not_permitted);
@@ -267,7 +267,7 @@ TEST_CASE_METHOD(World, "the operator sets the window and the clock") {
   const auto outcome = [&](const Verifier::Options& options) {
     return Verifier(trusted(), options).judge(bsm(car), noon + 1h).outcome;
   };
-  schemes::FreshnessPolicy patient;
+  scheme::FreshnessPolicy patient;
   patient.set(psid::bsm, {1h, 0s});
   CHECK(outcome({}) == Outcome::stale);
   CHECK(outcome({.policy = {.freshness = patient}}) == Outcome::verified);

@@ -1,17 +1,17 @@
 // Who may grant what, and who may sign which list.
-#include "tests/support/lists.hpp"
 #include "link/services/services.hpp"
+#include "tests/support/lists.hpp"
 
 namespace v2xauth::test {
 namespace {
 
 struct Entitling {
-  using ListKind = wire::RevocationList::Kind;
+  using ListKind = dot2::wire::RevocationList::Kind;
   using Credential = traffic::Credential;
 
   static Credential issued(const Credential* issuer, std::vector<traffic::PermissionSpec> permissions,
                            std::vector<traffic::IssuingSpec> issuing = {}) {
-    return traffic::issue({.start = wire::to_its_time(noon - 1h),
+    return traffic::issue({.start = link::to_its_time(noon - 1h),
                            .hours = 99,
                            .permissions = std::move(permissions),
                            .issuing = std::move(issuing)},
@@ -20,7 +20,7 @@ struct Entitling {
 
   static Bytes listing(const Credential& added, const Credential& signer) {
     return traffic::sign_trust_list(
-        {true, 1, wire::to_its_time(noon), wire::to_its_time(noon + 1h), {added.certificate}}, signer);
+        {true, 1, link::to_its_time(noon), link::to_its_time(noon + 1h), {added.certificate}}, signer);
   }
 
   static auto replacing(const Bytes& from, const Bytes& to) {
@@ -63,10 +63,10 @@ TEST_CASE_METHOD(Entitling, "a list in the directory needs a known signer and gr
   list[2] = 1;
   CHECK_THROWS_WITH(loading(list), mentions("with SHA-256 only"));
 
-  const Credential usurper = issued(&narrow, {{wire::psid::ieee_crl}});
+  const Credential usurper = issued(&narrow, {{link::psid::ieee_crl}});
   CHECK_THROWS_WITH(loading(traffic::sign_revocation_list(empty_list(ListKind::hashes), usurper)),
                     mentions("may not grant"));
-  traffic::MessageSpec by_digest{.psid = wire::psid::etsi_crl,
+  traffic::MessageSpec by_digest{.psid = link::psid::etsi_crl,
                                  .payload = traffic::encode_revocation_list(empty_list(ListKind::etsi))};
   by_digest.with_certificate = false;
   CHECK_THAT(loading(traffic::sign_message(by_digest, usurper)).warnings.at(0),
@@ -77,11 +77,11 @@ TEST_CASE_METHOD(Entitling, "an IEEE list needs the PSID and SSP that fit its CR
   enum Craca { itself, its_issuer };
   const auto is_entitled = [&](const traffic::PermissionSpec& held, Craca craca, bool from_operator) {
     const Credential signer = issued(&root, {held});
-    const trust::HashedId8 id = (craca == itself ? signer : root).id();
-    wire::RevocationList list = empty_list(ListKind::hashes);
+    const dot2::HashedId8 id = (craca == itself ? signer : root).id();
+    dot2::wire::RevocationList list = empty_list(ListKind::hashes);
     list.craca = id;
-    trust::RevocationScope scope;
-    return !trust::find_scope(list, held.psid, trust::Certificate(signer.certificate), from_operator, scope);
+    dot2::RevocationScope scope;
+    return !dot2::find_scope(list, held.psid, dot2::Certificate(signer.certificate), from_operator, scope);
   };
   const traffic::PermissionSpec for_issuer = traffic::revocation_permission({true, {1}});
   CHECK(is_entitled(for_issuer, its_issuer, false));
@@ -93,33 +93,33 @@ TEST_CASE_METHOD(Entitling, "an IEEE list needs the PSID and SSP that fit its CR
   traffic::PermissionSpec other_version = for_issuer;
   other_version.opaque_ssp.value()[1] = 2;
   CHECK_FALSE(is_entitled(other_version, its_issuer, true));
-  CHECK(is_entitled({wire::psid::certificate_management}, itself, true));
-  CHECK_FALSE(is_entitled({wire::psid::certificate_management}, its_issuer, true));
+  CHECK(is_entitled({link::psid::certificate_management}, itself, true));
+  CHECK_FALSE(is_entitled({link::psid::certificate_management}, its_issuer, true));
 
-  const trust::Certificate authority(root.certificate);
-  wire::RevocationList own = empty_list(ListKind::hashes);
+  const dot2::Certificate authority(root.certificate);
+  dot2::wire::RevocationList own = empty_list(ListKind::hashes);
   own.craca = authority.id();
-  trust::RevocationScope scope;
-  CHECK(trust::find_scope(own, wire::psid::certificate_management, authority, false, scope));
+  dot2::RevocationScope scope;
+  CHECK(dot2::find_scope(own, link::psid::certificate_management, authority, false, scope));
 }
 
 TEST_CASE(
     "past the limit on heard lists an obsolete one gives way, or else one of the signer with the most") {
-  trust::Revocations revocations;
-  const trust::HashedId8 craca{};
+  dot2::Revocations revocations;
+  const dot2::HashedId8 craca{};
   // Each chain runs from the anchor down, with a byte for each id.
   const auto hear = [&](std::initializer_list<uint8_t> chain, uint64_t seconds, bool is_full = false) {
-    wire::RevocationList list = empty_list(wire::RevocationList::Kind::hashes);
+    dot2::wire::RevocationList list = empty_list(dot2::wire::RevocationList::Kind::hashes);
     list.craca = craca;
     list.is_full = is_full;
-    list.issued += seconds * wire::its_second;
-    trust::HeardList heard{wire::psid::ieee_crl, traffic::encode_revocation_list(list)};
+    list.issued += seconds * link::its_second;
+    dot2::HeardList heard{link::psid::ieee_crl, traffic::encode_revocation_list(list)};
     for (const uint8_t id : chain) heard.chain.push_back({id});
-    REQUIRE(trust::HeardList::decode(heard.encoding()) == heard);
+    REQUIRE(dot2::HeardList::decode(heard.encoding()) == heard);
     return revocations.add_heard(heard);
   };
   const auto held_under = [&](uint8_t authority) {
-    return std::ranges::count_if(revocations.heard(), [&](const trust::HeardList* list) {
+    return std::ranges::count_if(revocations.heard(), [&](const dot2::HeardList* list) {
       return list->chain.size() > 1 && list->chain[1][0] == authority;
     });
   };
@@ -141,25 +141,25 @@ TEST_CASE(
 }
 
 TEST_CASE_METHOD(Entitling, "a trust list adds only what its signer and the roles of its entries allow") {
-  const Credential manager = issued(nullptr, {{wire::psid::etsi_trust_list}});
-  const Credential authority = issued(&root, {{wire::psid::etsi_trust_list}}, {{}});
+  const Credential manager = issued(nullptr, {{link::psid::etsi_trust_list}});
+  const Credential authority = issued(&root, {{link::psid::etsi_trust_list}}, {{}});
   CHECK_THAT(load({root.certificate, listing(issued(&root, {}, {{}}), authority)}).warnings.at(0),
              mentions("not a root or a trust list manager"));
 
   const auto with_entry = [&](const Bytes& entry) {
     const Bytes good = listing(root, manager);
     Reader in(good);
-    const Bytes payload = replaced(joined({wire::read_signed_data(in).payload.value()}),
+    const Bytes payload = replaced(joined({dot2::wire::read_signed_data(in).payload.value()}),
                                    joined({hex("80 00"), root.certificate}), entry);
     return load({manager.certificate,
-                 traffic::sign_message({.psid = wire::psid::etsi_trust_list, .payload = payload}, manager)});
+                 traffic::sign_message({.psid = link::psid::etsi_trust_list, .payload = payload}, manager)});
   };
   CHECK_THAT(with_entry(joined({hex("80 00"), authority.certificate})).warnings.at(0),
              mentions("must be self-signed"));
   const Bytes packet = bsm(issued(&root, {{32}}));
   CHECK(Verifier(with_entry(joined({hex("80 00"), root.certificate}))).judge(packet).outcome ==
         Outcome::verified);
-  trust::LoadedTrust as_manager = with_entry(joined({hex("84 00"), root.certificate, hex("00")}));
+  verifier::LoadedTrust as_manager = with_entry(joined({hex("84 00"), root.certificate, hex("00")}));
   CHECK(as_manager.warnings.empty());
   Verifier verifier(std::move(as_manager));
   CHECK(verifier.judge(packet).outcome == Outcome::unknown_issuer);

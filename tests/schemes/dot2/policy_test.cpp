@@ -1,13 +1,13 @@
+#include "link/services/services.hpp"
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {
 
-using schemes::Labels;
-namespace psid = wire::psid;
+using scheme::Labels;
+namespace psid = link::psid;
 
 const Labels none;
 const Labels as_unsigned = Labels().add(Outcome::not_signed);
@@ -33,7 +33,7 @@ TEST_CASE_METHOD(World, "a repeat is delivered only for its service and with a g
 TEST_CASE_METHOD(
     World, "a message of an unknown issuer keeps its outcome and is delivered only if it passes all else") {
   Verifier::Options options = opting_in(psid::bsm, as_unknown);
-  options.policy.site.countries = {trust::NamedRegion{276}};
+  options.policy.site.countries = {dot2::NamedRegion{276}};
   Verifier verifier({pki.authority}, options);
   const auto labels = [&](const Bytes& packet, WallTime received = noon) {
     const Judged judged = verifier.judge(packet, received);
@@ -68,7 +68,7 @@ TEST_CASE_METHOD(World, "a chain that an overheard authority completes is checke
   const auto below = [](const traffic::Credential& issuer, int8_t length,
                         const std::vector<traffic::RangeSpec>& ranges) {
     return traffic::issue(
-        {.start = wire::to_its_time(noon - 2h), .hours = 999, .issuing = {{ranges, length}}}, &issuer);
+        {.start = link::to_its_time(noon - 2h), .hours = 999, .issuing = {{ranges, length}}}, &issuer);
   };
   const traffic::Credential upper = below(pki.root, 2, {});
   const traffic::Credential lower = below(upper, 1, {{psid::cam}});
@@ -83,7 +83,7 @@ TEST_CASE_METHOD(World, "messages that anyone can make neither block nor crowd o
   Verifier::Options options = opting_in(psid::bsm, Labels(as_unknown).add(Outcome::not_signed));
   options.settings.duplicate_entries = 1;
   Verifier verifier({pki.root}, options);
-  CHECK(verifier.judge(traffic::wsmp_frame(1, 32, hex("0014aa")), noon, wire::Framing::ethernet).labels ==
+  CHECK(verifier.judge(traffic::wsmp_frame(1, 32, hex("0014aa")), noon, link::Framing::ethernet).labels ==
         as_unsigned);
   CHECK(verifier.judge(bsm(car)).labels == as_unknown);
   CHECK(verifier.judge(bsm(new_car())).labels == none);
@@ -92,7 +92,7 @@ TEST_CASE_METHOD(World, "messages that anyone can make neither block nor crowd o
 }
 
 TEST_CASE_METHOD(World, "an unsigned message is delivered for its service in every form") {
-  const Bytes cam = traffic::single_hop_broadcast({}, wire::cam_btp_port, hex("00aa"));
+  const Bytes cam = traffic::single_hop_broadcast({}, link::cam_btp_port, hex("00aa"));
   Bytes unsecured_geonetworking = traffic::geonetworking_frame(1, cam);
   unsecured_geonetworking[14] = 0x11;
   const auto wrapped = [](const Bytes& content) {
@@ -106,7 +106,7 @@ TEST_CASE_METHOD(World, "an unsigned message is delivered for its service in eve
   for (const auto& [service, frame] : frames) {
     for (const uint64_t opted : {32U, 36U}) {
       const Judged judged =
-          Verifier(trusted(), opting_in(opted, as_unsigned)).judge(frame, noon, wire::Framing::ethernet);
+          Verifier(trusted(), opting_in(opted, as_unsigned)).judge(frame, noon, link::Framing::ethernet);
       CHECK(judged.outcome == Outcome::not_signed);
       CHECK(judged.labels == (opted == service ? as_unsigned : none));
       CHECK(judged.payload == (opted == service ? hex("00aa") : Bytes()));
@@ -125,7 +125,7 @@ TEST_CASE_METHOD(World,
   const WallTime first = noon + GENERATE(0s, 29s);
   Verifier verifier(trusted(), opting_in(32, with_repeats ? both : as_unsigned));
   const auto labels = [&](WallTime time) {
-    return verifier.judge(traffic::wsmp_frame(1, 32, hex("00aa")), time, wire::Framing::ethernet).labels;
+    return verifier.judge(traffic::wsmp_frame(1, 32, hex("00aa")), time, link::Framing::ethernet).labels;
   };
   CHECK(labels(first) == as_unsigned);
   CHECK(labels(first + 30s) == (with_repeats ? both : none));

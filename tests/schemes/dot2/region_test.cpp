@@ -2,43 +2,43 @@
 
 #include <numbers>
 
+#include "link/services/services.hpp"
 #include "tests/support/harness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/sample_messages.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {
 
+using dot2::Whereabouts;
 using traffic::circle;
 using traffic::countries;
 using traffic::polygon;
 using traffic::rectangles;
-using trust::Whereabouts;
 
-wire::Position at(double latitude, double longitude) {
+link::Position at(double latitude, double longitude) {
   return {static_cast<int32_t>(std::lround(latitude * 1e7)),
           static_cast<int32_t>(std::lround(longitude * 1e7))};
 }
 
-wire::Region parse(const Bytes& encoding) {
+dot2::wire::Region parse(const Bytes& encoding) {
   Reader in(encoding);
-  const wire::Region region = wire::read_region(in);
+  const dot2::wire::Region region = dot2::wire::read_region(in);
   REQUIRE((in.ok() && in.rest().empty()));
   return region;
 }
 
-Whereabouts locate(std::optional<wire::Position> position, const trust::Site& site, const Bytes& region) {
-  static trust::Atlas atlas;
-  return trust::locate({position, site, atlas}, parse(region));
+Whereabouts locate(std::optional<link::Position> position, const dot2::Site& site, const Bytes& region) {
+  static dot2::Atlas atlas;
+  return dot2::locate({position, site, atlas}, parse(region));
 }
 
-bool holds(const Bytes& region, wire::Position position) {
+bool holds(const Bytes& region, link::Position position) {
   return locate(position, {}, region) == Whereabouts::inside;
 }
 bool fits(const Bytes& inner, const Bytes& outer) {
-  return !trust::reaches_outside(parse(inner), parse(outer));
+  return !dot2::reaches_outside(parse(inner), parse(outer));
 }
 
 TEST_CASE("a circle is measured on the ellipsoid") {
@@ -54,10 +54,10 @@ TEST_CASE("a circle is measured on the ellipsoid") {
 
 TEST_CASE("rectangles hold their boundary and may cross the date line") {
   const Bytes two = rectangles({{at(49, 11), at(48, 12)}, {at(-10, 179), at(-11, -179)}});
-  for (const wire::Position inside :
+  for (const link::Position inside :
        {at(49, 11), at(48, 12), at(48.5, 11.5), at(-10.5, 180), at(-10.5, -179)})
     CHECK(holds(two, inside));
-  for (const wire::Position outside :
+  for (const link::Position outside :
        {at(49.0000001, 11), at(47.9999999, 12), at(48, 12.0000001), at(48, 10.9999999), at(-10.5, 0)}) {
     CHECK_FALSE(holds(two, outside));
   }
@@ -116,14 +116,14 @@ TEST_CASE("countries and their parts fit those that name them") {
   CHECK_FALSE(fits(countries({840}), countries({150})));
   CHECK_FALSE(fits(countries({998}), countries({150})));
 
-  const trust::Site site{.countries = {{840}}};
+  const dot2::Site site{.countries = {{840}}};
   CHECK(locate({}, site, two_states) == Whereabouts::unknown);
   CHECK(locate({}, site, countries({65535})) == Whereabouts::outside);
 }
 
 struct Regional : World {
-  const wire::Position here = at(48.75, 11.43);
-  const wire::Position elsewhere = at(48.78, 11.43);
+  const link::Position here = at(48.75, 11.43);
+  const link::Position elsewhere = at(48.78, 11.43);
 
   traffic::Credential below(const traffic::Credential& issuer, const Bytes& region) const {
     traffic::CertificateSpec spec = traffic::pseudonym_spec(issuer, traffic::vehicle_permissions(), noon);
@@ -132,27 +132,27 @@ struct Regional : World {
   }
   traffic::Credential authority(const Bytes& region) const {
     return traffic::issue(
-        {.start = wire::to_its_time(noon - 2h), .hours = 999, .issuing = {{}}, .region = region}, &pki.root);
+        {.start = link::to_its_time(noon - 2h), .hours = 999, .issuing = {{}}, .region = region}, &pki.root);
   }
 };
 
 TEST_CASE_METHOD(Regional,
                  "a region is checked by the location and else the source position and else the site") {
   const traffic::Credential signer = below(pki.authority, circle(here, 3000));
-  const auto region = [&](std::optional<wire::Position> location, std::optional<wire::Position> source,
-                          std::optional<wire::Position> site) {
-    traffic::MessageSpec spec = message(source ? wire::psid::cam : wire::psid::bsm);
+  const auto region = [&](std::optional<link::Position> location, std::optional<link::Position> source,
+                          std::optional<link::Position> site) {
+    traffic::MessageSpec spec = message(source ? link::psid::cam : link::psid::bsm);
     if (source)
       spec.payload =
           traffic::single_hop_broadcast({.latitude = source->latitude, .longitude = source->longitude}, 2001,
-                                        traffic::sample_message(wire::psid::cam, noon));
+                                        traffic::sample_message(link::psid::cam, noon));
     spec.location = location;
     const Judged judged =
         Verifier(trusted(), {.policy = {.site = {site}}}).judge(traffic::sign_message(spec, signer));
     CHECK(judged.outcome == (judged.region == "inside" ? Outcome::verified : Outcome::outside_region));
     return judged.region;
   };
-  const wire::Position unknown{900'000'001, 0};
+  const link::Position unknown{900'000'001, 0};
   CHECK(region(here, {}, elsewhere) == "inside");
   CHECK(region(elsewhere, {}, here) == "outside");
   CHECK(region({}, here, elsewhere) == "inside");
@@ -166,15 +166,15 @@ TEST_CASE_METHOD(Regional,
 
 TEST_CASE_METHOD(Regional, "a message must lie in every region of its chain") {
   const traffic::Credential national = authority(countries({276}));
-  const auto judge = [&](const Bytes& region, const trust::Site& site) {
+  const auto judge = [&](const Bytes& region, const dot2::Site& site) {
     return Verifier({pki.root, national}, {.policy = {.site = site}}).judge(bsm(below(national, region)));
   };
-  CHECK(judge({}, {.countries = {trust::NamedRegion{40}, trust::NamedRegion{276}}}).region == "inside");
+  CHECK(judge({}, {.countries = {dot2::NamedRegion{40}, dot2::NamedRegion{276}}}).region == "inside");
   CHECK(judge({}, {.countries = {{40}}}).outcome == Outcome::outside_region);
   CHECK(judge(circle(here, 10), {here}).region == "inside");
-  CHECK(judge(circle(here, 10), {here, {trust::NamedRegion{276}}}).region == "inside");
-  CHECK(judge(circle(here, 10), {here, {trust::NamedRegion{40}}}).outcome == Outcome::outside_region);
-  CHECK(judge(countries({276, 40}), {.countries = {trust::NamedRegion{276}}}).outcome ==
+  CHECK(judge(circle(here, 10), {here, {dot2::NamedRegion{276}}}).region == "inside");
+  CHECK(judge(circle(here, 10), {here, {dot2::NamedRegion{40}}}).outcome == Outcome::outside_region);
+  CHECK(judge(countries({276, 40}), {.countries = {dot2::NamedRegion{276}}}).outcome ==
         Outcome::bad_certificate);
 }
 
@@ -185,7 +185,7 @@ TEST_CASE_METHOD(Regional, "a region that is not well formed or too intricate is
   CHECK(outcome(polygon({here, elsewhere})) == Outcome::malformed);
   CHECK(outcome(circle({900'000'001, 0}, 5)) == Outcome::malformed);
   const auto around_here = [&](int corners) {
-    std::vector<wire::Position> points;
+    std::vector<link::Position> points;
     for (int i = 0; i < corners; ++i) {
       const double angle = 2 * std::numbers::pi * i / corners;
       points.push_back(at(48.75 + std::sin(angle), 11.43 + std::cos(angle)));

@@ -2,15 +2,15 @@
 #include <thread>
 
 #include "crypto/curve_facts.hpp"
+#include "link/services/services.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/lists.hpp"
 #include "tools/traffic/test_linkage.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::test {
 namespace {
 
-using Kind = wire::RevocationList::Kind;
+using Kind = dot2::wire::RevocationList::Kind;
 using traffic::Credential;
 
 struct Revoking : World {
@@ -33,13 +33,13 @@ struct Revoking : World {
 
   /// Lets the root's own ticket sign with these permissions.
   Credential list_signer(const traffic::PermissionSpec& permission) {
-    pki.root = traffic::issue({.start = wire::to_its_time(noon - 48h),
+    pki.root = traffic::issue({.start = link::to_its_time(noon - 48h),
                                .hours = 60'000,
                                .permissions = traffic::root_permissions(),
                                .issuing = {{{}, 1, -1}}},
                               nullptr);
     pki.authority = traffic::issue(
-        {.start = wire::to_its_time(noon - 24h), .hours = 999, .issuing = {{}}, .crl_series = 2}, &pki.root);
+        {.start = link::to_its_time(noon - 24h), .hours = 999, .issuing = {{}}, .crl_series = 2}, &pki.root);
     return ticket([&](traffic::CertificateSpec& spec) { spec.permissions = {permission}; }, &pki.root);
   }
 
@@ -48,9 +48,9 @@ struct Revoking : World {
   }
 };
 
-wire::RevocationList linkage_list(uint16_t period, std::vector<wire::LinkageEntry> devices,
-                                  std::vector<wire::LinkageEntry> groups = {}) {
-  wire::RevocationList list = empty_list(Kind::linkage);
+dot2::wire::RevocationList linkage_list(uint16_t period, std::vector<dot2::wire::LinkageEntry> devices,
+                                        std::vector<dot2::wire::LinkageEntry> groups = {}) {
+  dot2::wire::RevocationList list = empty_list(Kind::linkage);
   list.period = period;
   list.devices = std::move(devices);
   list.groups = std::move(groups);
@@ -103,8 +103,8 @@ TEST_CASE_METHOD(Revoking, "a list has a say only over its own part of the trust
                           revoking(kind, listed, other.pki.root)}));
   CHECK(verifier.judge(bsm(listed)).outcome == Outcome::verified);
 
-  const trust::Certificate certificate(listed.certificate);
-  wire::RevocationList other_series = empty_list(Kind::hashes, 3);
+  const dot2::Certificate certificate(listed.certificate);
+  dot2::wire::RevocationList other_series = empty_list(Kind::hashes, 3);
   other_series.ids = {certificate.aliases()[0]};
   CHECK(under(traffic::sign_revocation_list(other_series, pki.root), listed) == Outcome::verified);
 }
@@ -116,8 +116,8 @@ TEST_CASE_METHOD(Revoking, "an IEEE list may be signed by one whom its CRACA has
   CHECK_THROWS_WITH(under(revoking(Kind::hashes, pki.authority, entitled), listed),
                     mentions("no SSP for series 2"));
 
-  const trust::HashedId8 stranger = World().pki.root.id();
-  wire::RevocationList foreign = empty_list(Kind::hashes);
+  const dot2::HashedId8 stranger = World().pki.root.id();
+  dot2::wire::RevocationList foreign = empty_list(Kind::hashes);
   foreign.craca = stranger;
   CHECK_THROWS_WITH(under(traffic::sign_revocation_list(foreign, entitled), listed),
                     mentions("neither its CRACA"));
@@ -135,22 +135,22 @@ TEST_CASE_METHOD(Revoking, "a revocation list that cannot be applied stops start
   complaint(amended(good, pki.root,
                     [](const Bytes& tbs) { return replaced(tbs, hex("0184000101"), hex("0184800101")); }),
             "extension");
-  wire::RevocationList early = empty_list(Kind::etsi);
-  early.issued = wire::to_its_time(noon - 48h);
+  dot2::wire::RevocationList early = empty_list(Kind::etsi);
+  early.issued = link::to_its_time(noon - 48h);
   complaint(traffic::sign_revocation_list(early, pki.root), "the certificate runs from");
-  const Credential no_authority = list_signer({wire::psid::etsi_crl});
+  const Credential no_authority = list_signer({link::psid::etsi_crl});
   complaint(revoking(Kind::etsi, car, no_authority), "is no authority");
 }
 
 TEST_CASE_METHOD(Revoking, "an overdue list still applies and a newer one does not undo it") {
   const Credential listed = ticket();
   const Bytes old = revoking(Kind::etsi, listed, pki.root);
-  const trust::LoadedTrust late = load({pki.root.certificate, old}, {.now = noon + 1000h});
+  const verifier::LoadedTrust late = load({pki.root.certificate, old}, {.now = noon + 1000h});
   REQUIRE(late.warnings.size() == 1);
   CHECK_THAT(late.warnings[0], mentions("overdue"));
 
-  wire::RevocationList newer = empty_list(Kind::etsi);
-  newer.issued += 60 * wire::its_second;
+  dot2::wire::RevocationList newer = empty_list(Kind::etsi);
+  newer.issued += 60 * link::its_second;
   Verifier verifier(load(
       {pki.root.certificate, pki.authority.certificate, old, traffic::sign_revocation_list(newer, pki.root)},
       {.now = noon + 1000h}));
@@ -158,18 +158,18 @@ TEST_CASE_METHOD(Revoking, "an overdue list still applies and a newer one does n
 }
 
 TEST_CASE_METHOD(Revoking, "lists are read as the field has them") {
-  const Credential manager = list_signer({wire::psid::certificate_management});
+  const Credential manager = list_signer({link::psid::certificate_management});
   const Credential listed = ticket();
-  const trust::Certificate certificate(listed.certificate);
-  const trust::HashedId8 itself = manager.id();
-  wire::RevocationList list = empty_list(Kind::hashes);
+  const dot2::Certificate certificate(listed.certificate);
+  const dot2::HashedId8 itself = manager.id();
+  dot2::wire::RevocationList list = empty_list(Kind::hashes);
   list.craca = itself;
   list.ids = {certificate.aliases()[0]};
   // With PSID 35, its signer as its CRACA, and entries of the 2016 edition.
   const Bytes payload =
       replaced(traffic::encode_revocation_list(list), joined({hex("00"), list.ids[0]}), list.ids[0]);
   const Bytes signed_list =
-      traffic::sign_message({.psid = wire::psid::certificate_management, .payload = payload}, manager);
+      traffic::sign_message({.psid = link::psid::certificate_management, .payload = payload}, manager);
   const Bytes composite =
       joined({hex("00 0102"), revoking(Kind::hashes, ticket(), pki.root), signed_list, hex("038000")});
   const Bytes download =
@@ -184,7 +184,7 @@ TEST_CASE_METHOD(Revoking, "lists are read as the field has them") {
 
 TEST_CASE_METHOD(Revoking,
                  "a linkage entry revokes a device from its period to its last and up to its last index") {
-  wire::LinkageEntry entry = traffic::linkage_entry("car", 10);
+  dot2::wire::LinkageEntry entry = traffic::linkage_entry("car", 10);
   entry.last_period = 14;
   const Bytes list =
       traffic::sign_revocation_list(linkage_list(10, {traffic::linkage_entry("van", 10), entry}), pki.root);
@@ -215,13 +215,13 @@ TEST_CASE_METHOD(
     Revoking,
     "a long list is expanded for a far period only by a good signature and never lets one by meanwhile") {
   const bool has_deadlines = GENERATE(false, true);
-  std::vector<wire::LinkageEntry> devices = traffic::made_up_entries(1000);
+  std::vector<dot2::wire::LinkageEntry> devices = traffic::made_up_entries(1000);
   devices.push_back(traffic::linkage_entry("car", 10));
   Verifier verifier(load({pki.root.certificate, pki.authority.certificate,
                           traffic::sign_revocation_list(linkage_list(10, devices), pki.root)},
                          {.now = noon, .has_deadlines = has_deadlines}));
   const auto current =
-      static_cast<uint16_t>(has_deadlines ? trust::likely_period(linkage_list(10, {}), wall_now()) : 11);
+      static_cast<uint16_t>(has_deadlines ? dot2::likely_period(linkage_list(10, {}), wall_now()) : 11);
   const auto far = static_cast<uint16_t>(current + 40);
   CHECK(verifier.judge(forged(bsm(pseudonym("car", current, 0)))).outcome == Outcome::revoked);
   const Credential later = pseudonym("car", far, 0);
@@ -250,10 +250,10 @@ TEST_CASE_METHOD(Revoking, "a signer cannot fill the duplicate memory against th
   entitle_car(tim);
   const Credential listed = car;
   Verifier verifier(trusted(), {.settings = {.duplicate_entries = 1}});
-  for (const uint64_t psid : {wire::psid::cam, wire::psid::denm})
+  for (const uint64_t psid : {link::psid::cam, link::psid::denm})
     REQUIRE(verifier.judge(traffic::sign_message(message(psid), listed)).outcome == Outcome::verified);
   traffic::MessageSpec for_days = message(tim);
-  for_days.expiry = wire::to_its_time(noon + 100h);
+  for_days.expiry = link::to_its_time(noon + 100h);
   REQUIRE(verifier.judge(traffic::sign_message(for_days, listed)).outcome == Outcome::verified);
   const Bytes list = revoking(Kind::etsi, listed, pki.root);
   CHECK(verifier.judge(list).outcome == Outcome::verified);
@@ -294,7 +294,7 @@ TEST_CASE_METHOD(Revoking, "a new list reaches a signer that is cached and even 
 
 TEST_CASE_METHOD(Revoking,
                  "a list on the air counts only if its signature is good and its signer is entitled") {
-  const Credential pretender = list_signer({wire::psid::etsi_crl});
+  const Credential pretender = list_signer({link::psid::etsi_crl});
   const Credential listed = ticket();
   Verifier verifier(trusted());
   CHECK(verifier.judge(forged(revoking(Kind::etsi, listed, pki.root))).outcome == Outcome::bad_signature);
@@ -306,15 +306,15 @@ TEST_CASE_METHOD(Revoking,
 
 TEST_CASE_METHOD(Revoking, "lists on the air add up in any order and count until the next is due") {
   const Credential listed = ticket();
-  wire::RevocationList newer = empty_list(Kind::etsi);
-  newer.issued += wire::its_second;
+  dot2::wire::RevocationList newer = empty_list(Kind::etsi);
+  newer.issued += link::its_second;
   std::array lists = {revoking(Kind::etsi, listed, pki.root), traffic::sign_revocation_list(newer, pki.root)};
   if (GENERATE(false, true)) std::swap(lists[0], lists[1]);
   Verifier verifier(trusted());
   for (const Bytes& list : lists) CHECK(verifier.judge(list, noon + 24h).outcome == Outcome::verified);
   CHECK(verifier.judge(bsm(listed)).outcome == Outcome::revoked);
   CHECK(Verifier(trusted()).judge(lists[0], noon + 24h + 1us).outcome == Outcome::stale);
-  CHECK_THAT(verifier.judge(traffic::sign_message(message(wire::psid::etsi_crl), pki.root)).detail,
+  CHECK_THAT(verifier.judge(traffic::sign_message(message(link::psid::etsi_crl), pki.root)).detail,
              mentions("not applied"));
 }
 
@@ -350,7 +350,7 @@ TEST_CASE("linkage values are those of the published vectors") {
     REQUIRE(numbers.count(name) > nth);
     return std::next(numbers.lower_bound(name), nth)->second;
   };
-  trust::LinkageSeeds seeds;
+  dot2::LinkageSeeds seeds;
   for (size_t side = 0; side < 2; ++side) {
     seeds[side].authority =
         static_cast<uint16_t>(big_endian(number("LA" + std::to_string(side + 1) + " ID")));
@@ -358,7 +358,7 @@ TEST_CASE("linkage values are those of the published vectors") {
   }
   for (const unsigned period : {0U, 1U}) {
     const auto index = static_cast<uint32_t>(big_endian(number("j", period)));
-    CHECK(to_hex(trust::LinkageGenerator().values(trust::evolved(seeds, period), index, 1)[0]) ==
+    CHECK(to_hex(dot2::LinkageGenerator().values(dot2::evolved(seeds, period), index, 1)[0]) ==
           to_hex(number(value + "(" + std::to_string(period) + ",j)")));
   }
 }

@@ -1,5 +1,5 @@
-#include "tests/support/lists.hpp"
 #include "link/services/services.hpp"
+#include "tests/support/lists.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -9,8 +9,8 @@ using traffic::Credential;
 struct Listing : World {
   Credential manager = self_signed(hex("01c8"));
 
-  static Credential self_signed(const Bytes& ssp, uint64_t psid = wire::psid::etsi_trust_list) {
-    return traffic::issue({.start = wire::to_its_time(noon - 24h),
+  static Credential self_signed(const Bytes& ssp, uint64_t psid = link::psid::etsi_trust_list) {
+    return traffic::issue({.start = link::to_its_time(noon - 24h),
                            .hours = 999,
                            .permissions = {{psid, ssp}},
                            .curve = Curve::brainpool_p384r1},
@@ -21,7 +21,7 @@ struct Listing : World {
   static Bytes list(const Credential& signer, bool is_full, int number, const std::vector<Credential>& added,
                     const std::vector<Credential>& deleted = {}) {
     traffic::TrustListSpec spec{is_full, static_cast<uint8_t>(number),
-                                wire::to_its_time(noon - 10h + number * 1min), wire::to_its_time(noon + 24h)};
+                                link::to_its_time(noon - 10h + number * 1min), link::to_its_time(noon + 24h)};
     for (const Credential& credential : added) spec.added.push_back(credential.certificate);
     for (const Credential& credential : deleted) spec.deleted.push_back(credential.id());
     return traffic::sign_trust_list(spec, signer);
@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Listing, "a manager lists roots and a root lists its authoritie
                               list(pki.root, true, 1, {pki.authority})};
   CHECK(load(files).warnings.empty());
   CHECK(under(files) == Outcome::verified);
-  files.push_back(revoking(wire::RevocationList::Kind::etsi, pki.authority, pki.root));
+  files.push_back(revoking(dot2::wire::RevocationList::Kind::etsi, pki.authority, pki.root));
   CHECK(under(files) == Outcome::revoked);
 }
 
@@ -112,9 +112,9 @@ TEST_CASE_METHOD(Listing, "an authority that its root has deleted does not come 
 }
 
 TEST_CASE_METHOD(Listing, "an older list does not replace a newer one that was loaded before") {
-  const Bytes revoked = revoking(wire::RevocationList::Kind::etsi, pki.authority, pki.root);
-  wire::RevocationList before = empty_list(wire::RevocationList::Kind::etsi);
-  before.issued -= wire::its_second;
+  const Bytes revoked = revoking(dot2::wire::RevocationList::Kind::etsi, pki.authority, pki.root);
+  dot2::wire::RevocationList before = empty_list(dot2::wire::RevocationList::Kind::etsi);
+  before.issued -= link::its_second;
   const auto after = [&](const Bytes& first, const Bytes& then, const Credential& anchor) {
     return Verifier(load_in_turn({{anchor.certificate, pki.authority.certificate, first},
                                   {anchor.certificate, pki.authority.certificate, then}}))
@@ -125,7 +125,8 @@ TEST_CASE_METHOD(Listing, "an older list does not replace a newer one that was l
         Outcome::unknown_issuer);
   CHECK(after(list(manager, true, 2, {}), list(manager, true, 3, {pki.root}), manager) == Outcome::verified);
   CHECK(after(list(manager, true, 2, {pki.root}), {}, manager) == Outcome::verified);  // An empty file.
-  CHECK(after(revoked, traffic::sign_revocation_list(empty_list(wire::RevocationList::Kind::etsi), pki.root),
+  CHECK(after(revoked,
+              traffic::sign_revocation_list(empty_list(dot2::wire::RevocationList::Kind::etsi), pki.root),
               pki.root) == Outcome::verified);
   CHECK(after(revoked, traffic::sign_revocation_list(before, pki.root), pki.root) == Outcome::revoked);
 }
@@ -141,16 +142,16 @@ TEST_CASE_METHOD(Listing, "a delta does not replace the lists before it that wer
         Outcome::unknown_issuer);
   CHECK(after({list(manager, true, 2, {})}, {with, list(manager, false, 3, {})}) == Outcome::unknown_issuer);
 
-  wire::RevocationList delta = empty_list(wire::RevocationList::Kind::hashes, 2);
+  dot2::wire::RevocationList delta = empty_list(dot2::wire::RevocationList::Kind::hashes, 2);
   delta.is_full = false;
-  delta.issued += wire::its_second;
+  delta.issued += link::its_second;
   CHECK(after({with, revoking(delta.kind, pki.authority, pki.root)},
               {with, traffic::sign_revocation_list(delta, pki.root)}) == Outcome::revoked);
 }
 
 TEST_CASE_METHOD(Listing,
                  "the revocation list of a root that is taken off the list does not keep it trusted") {
-  const Bytes revocations = revoking(wire::RevocationList::Kind::etsi, new_car(), pki.root);
+  const Bytes revocations = revoking(dot2::wire::RevocationList::Kind::etsi, new_car(), pki.root);
   const std::vector<Bytes> then = {manager.certificate, pki.authority.certificate, revocations,
                                    list(manager, true, 2, {})};
   std::vector<Bytes> first = then;
@@ -194,7 +195,7 @@ TEST_CASE_METHOD(Listing, "an authority is learned from the answer to a request 
       traffic::Writer().raw(hex("0380")).octets(joined({hex("01 80 0101"), offered.certificate})).bytes();
   for (const Bytes& answer : {european, american}) {
     Verifier verifier({pki.root});
-    const Credential signer = traffic::issue_pseudonym(offered, {{wire::psid::bsm}}, noon);
+    const Credential signer = traffic::issue_pseudonym(offered, {{link::psid::bsm}}, noon);
     CHECK(verifier.judge(bsm(signer)).outcome == Outcome::unknown_issuer);
     verifier.judge(answer);
     CHECK(verifier.judge(bsm(signer, noon, false)).outcome ==

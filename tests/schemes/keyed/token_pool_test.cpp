@@ -13,8 +13,8 @@ namespace v2xauth::test {
 namespace {
 
 using namespace std::chrono_literals;
-using signing::Token;
-using signing::TokenPool;
+using keyed::Token;
+using keyed::TokenPool;
 
 /// Tokens whose roots count from 1, three at a time.
 TokenPool::Maker counting() {

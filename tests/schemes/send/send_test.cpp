@@ -4,10 +4,10 @@
 
 #include "base/files.hpp"
 #include "crypto/cpu_backend.hpp"
+#include "link/ethernet.hpp"
 #include "tests/support/harness.hpp"
 #include "tools/traffic/send/router_pki.hpp"
 #include "tools/traffic/send/send_link.hpp"
-#include "link/ethernet.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -24,25 +24,25 @@ class SendSite : public World, pipeline::Sink {
     pki.save(directory.path());
     traffic::create_router_pki(directory.path(), noon);
     link.emplace(directory.path(), 4);
-    loaded = trust::load_trust_directory(directory.path() / "trust");
+    loaded = verifier::load_trust_directory(directory.path() / "trust");
     start({});
   }
 
   void start(pipeline::PipelineSettings settings) {
     settings.capacity = 16;
-    std::vector<std::unique_ptr<schemes::Scheme>> schemes;
-    schemes.push_back(schemes::make_send_scheme(loaded.routers, {}));
-    schemes.push_back(schemes::make_dot2_scheme(loaded.store, {}));
+    std::vector<std::unique_ptr<scheme::Scheme>> schemes;
+    schemes.push_back(send::make_send_scheme(loaded.routers, {}));
+    schemes.push_back(dot2::make_dot2_scheme(loaded.store, {}));
     pipeline.emplace(settings, std::move(schemes), workers(crypto::make_cpu_backend(tables_)));
     pipeline->add_source("link");
     pipeline->add_sink(*this);
   }
 
-  void receive(ByteView frame, wire::Framing framing = wire::Framing::ethernet) {
+  void receive(ByteView frame, link::Framing framing = link::Framing::ethernet) {
     pipeline->receive({.framing = framing, .bytes = frame, .received = noon});
   }
 
-  Heard judge(ByteView frame, wire::Framing framing = wire::Framing::ethernet) {
+  Heard judge(ByteView frame, link::Framing framing = link::Framing::ethernet) {
     receive(frame, framing);
     pipeline->drain();
     return last;
@@ -52,13 +52,13 @@ class SendSite : public World, pipeline::Sink {
 
   TemporaryDirectory directory;
   std::optional<traffic::SendLink> link;
-  trust::LoadedTrust loaded;
+  verifier::LoadedTrust loaded;
   std::optional<pipeline::Pipeline> pipeline;
   Heard last{};
   bool is_wanted = false;
 
  private:
-  void consume(const schemes::Record& record, SteadyTime /*deadline*/) override {
+  void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
     last = {record.outcome, joined({record.signer, record.payload.value_or(ByteView())})};
   }
   bool wants_neighbor_discovery() const override { return is_wanted; }
@@ -69,7 +69,7 @@ class SendSite : public World, pipeline::Sink {
 TEST_CASE_METHOD(SendSite,
                  "no damage to a SEND frame gets other content verified, even with its checksum mended") {
   std::mt19937_64 random(3);
-  constexpr size_t icmp_start = wire::ethernet_header_bytes + wire::ipv6_header_bytes;
+  constexpr size_t icmp_start = link::ethernet_header_bytes + link::ipv6_header_bytes;
   for (int frames = 0; frames < 12; ++frames) {
     const Bytes good = next();
     std::vector<Heard> passed;
@@ -78,7 +78,7 @@ TEST_CASE_METHOD(SendSite,
       flipped[place] ^= static_cast<uint8_t>(1U << random() % 8);
       for (Bytes damaged : {flipped, Bytes(good.begin(), good.begin() + static_cast<ptrdiff_t>(place))}) {
         if (damaged.size() >= icmp_start + 4 && random() % 8 != 0)
-          wire::finish_icmpv6_packet(std::span(damaged).subspan(wire::ethernet_header_bytes));
+          link::finish_icmpv6_packet(std::span(damaged).subspan(link::ethernet_header_bytes));
         if (const Heard heard = judge(damaged); heard.outcome == Outcome::verified) passed.push_back(heard);
         REQUIRE(last.outcome != Outcome::overload);
       }
@@ -97,7 +97,7 @@ TEST_CASE_METHOD(SendSite,
   const pipeline::Counters counters = pipeline->statistics().total;
   CHECK(counters[Outcome::overload] > 0);
   CHECK(counters[Outcome::verified] > 8);
-  CHECK(judge(traffic::sign_message(message(37), car), wire::Framing::bare).outcome == Outcome::verified);
+  CHECK(judge(traffic::sign_message(message(37), car), link::Framing::bare).outcome == Outcome::verified);
 }
 
 TEST_CASE_METHOD(SendSite, "on demand, SEND is skipped until a sink wants it") {
@@ -110,7 +110,7 @@ TEST_CASE_METHOD(SendSite, "on demand, SEND is skipped until a sink wants it") {
 TEST_CASE_METHOD(SendSite, "a router whose anchor goes while its message is in flight is refused") {
   Bytes advertisement;
   while (advertisement.empty() ||
-         advertisement[54] != static_cast<uint8_t>(wire::NdType::router_advertisement))
+         advertisement[54] != static_cast<uint8_t>(send::NdType::router_advertisement))
     advertisement = next();
   receive(advertisement);
   loaded.routers.adopt({});
@@ -124,10 +124,10 @@ TEST_CASE_METHOD(
     return read_file(directory.path() / "trust" / name, 4096);
   };
   const bool has_deadlines = GENERATE(false, true);
-  trust::RouterPaths routers(has_deadlines);
-  routers.configure(trust::read_trust_file(directory.path() / "trust/anchor.der").x509_certificates.at(0));
+  send::RouterPaths routers(has_deadlines);
+  routers.configure(verifier::read_trust_file(directory.path() / "trust/anchor.der").x509_certificates.at(0));
   REQUIRE(!routers.overhear(certificate("router.der")));
-  routers.remember(trust::read_trust_file(directory.path() / "trust/site.der").x509_certificates.at(0));
+  routers.remember(verifier::read_trust_file(directory.path() / "trust/site.der").x509_certificates.at(0));
 
   size_t shed = 0;
   Bytes forgery = certificate("router.der");

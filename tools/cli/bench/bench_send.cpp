@@ -6,15 +6,15 @@
 
 #include "app/backends.hpp"
 #include "base/error.hpp"
+#include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/hash/hash.hpp"
 #include "crypto/openssl/key_pair.hpp"
-#include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/openssl/keyed_verifier.hpp"
 #include "crypto/search/lane_searcher.hpp"
 #include "crypto/search/openssl_searcher.hpp"
+#include "schemes/send/cga.hpp"
 #include "tools/cli/cga/cga_searchers.hpp"
 #include "tools/cli/common/stopwatch.hpp"
-#include "schemes/send/cga.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -63,7 +63,7 @@ class RsaSignatures {
       const crypto::KeyPair& key = keys.at(i % keys.size());
       const Bytes public_key = key.public_der();
       Reader in(public_key);
-      append(data_[i], wire::read_key_info(in).modulus);
+      append(data_[i], send::read_key_info(in).modulus);
       const Bytes message = {static_cast<uint8_t>(i)};
       const crypto::Digest digest = digest_of(HashAlgorithm::sha1, message);
       append(data_[i], key.sign(digest));
@@ -142,8 +142,8 @@ std::string compare_searches(size_t rounds, const std::string& backend, Json& js
   const auto openssl = crypto::search::make_openssl_searcher();
   for (const std::string_view key : {"p256", "rsa2048"}) {
     const Bytes public_key = crypto::KeyPair::generate(key).public_der();
-    for (const HashAlgorithm hash : trust::cga::hash_algorithms) {
-      const crypto::search::Puzzle puzzle = trust::cga::puzzle_for(public_key, 2, hash);
+    for (const HashAlgorithm hash : send::cga::hash_algorithms) {
+      const crypto::search::Puzzle puzzle = send::cga::puzzle_for(public_key, 2, hash);
       const auto measure = [&](std::string_view suffix, crypto::search::Searcher& searcher, uint32_t count) {
         const Comparison figures = compare(rounds, searching(searcher, puzzle, count),
                                            searching(*openssl, puzzle, 1 << 12), suffix == "_device");

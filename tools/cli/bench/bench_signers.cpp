@@ -75,13 +75,13 @@ class RapidArithmetic final : public Contender {
     bool makes_tokens = false;
   };
 
-  RapidArithmetic(const trust::RapidPrivate& key, Form form) : form_(form) {
+  RapidArithmetic(const keyed::RapidPrivate& key, Form form) : form_(form) {
     crypto::RapidKey::Values values(positions);
     for (uint8_t value = 0; value < value_count; ++value) {
       for (std::vector<Bytes>& of_position : values) of_position.push_back({value});
     }
     key_ = std::make_shared<crypto::RapidKey>(key.public_part.modulus, key.public_part.salt, values);
-    const auto roots = std::make_shared<signing::CheckedRoots>(key, signing::SignerOptions());
+    const auto roots = std::make_shared<keyed::CheckedRoots>(key, scheme::SignerOptions());
     for (size_t entry = 0; entry < key_->entry_count(); ++entry) {
       Number root{};
       std::copy_n(key_->hash_of(entry), key_->modulus().limbs(), root.begin());
@@ -90,7 +90,7 @@ class RapidArithmetic final : public Contender {
     }
     multiplier_ = make_cpu_multiplier(*key_);
     multiplier_->use_table(table_);
-    make_ = signing::token_maker(key_, roots);
+    make_ = keyed::token_maker(key_, roots);
     make_tokens();
     for (crypto::RapidEntries& entries : entries_) {
       const auto draw = crypto::random_array<std::array<uint8_t, positions>>();
@@ -125,9 +125,9 @@ class RapidArithmetic final : public Contender {
   std::shared_ptr<const crypto::RapidKey> key_;
   std::vector<uint64_t> table_;
   std::unique_ptr<crypto::RootMultiplier> multiplier_;
-  signing::TokenPool::Maker make_;
+  keyed::TokenPool::Maker make_;
   crypto::CpuKeyedVerifier verifier_;
-  std::array<signing::Token, batch> tokens_{};
+  std::array<keyed::Token, batch> tokens_{};
   std::array<crypto::RapidEntries, batch> entries_{};
   std::array<std::array<uint8_t, sizeof(Number)>, batch> signatures_{};
   std::array<RapidJob, batch> jobs_;
@@ -136,9 +136,9 @@ class RapidArithmetic final : public Contender {
 /// From payload to packet, with tokens from a full pool, and from packet to verdict.
 class RapidEnvelope final : public Contender {
  public:
-  RapidEnvelope(const trust::RapidPrivate& key, std::string payload)
+  RapidEnvelope(const keyed::RapidPrivate& key, std::string payload)
       : signer_(key, {}), payload_(std::move(payload)) {
-    while (signer_.prepare_more() || signer_.tokens_ready() < signing::TokenPool::usual_capacity)
+    while (signer_.prepare_more() || signer_.tokens_ready() < keyed::TokenPool::usual_capacity)
       std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
 
@@ -152,7 +152,7 @@ class RapidEnvelope final : public Contender {
   size_t verify() override {
     for (size_t i = 0; i < packets_.size(); ++i) {
       Reader in(packets_[i]);
-      const wire::CompactPacket packet = wire::read_compact_packet(in);
+      const keyed::CompactPacket packet = keyed::read_compact_packet(in);
       jobs_[i] = {.key = signer_.key().hashes(), .data = packet.proof};
       std::ranges::copy(packet.nonce, jobs_[i].token.begin());
       jobs_[i].entries = signer_.key().entries_of(jobs_[i].token, packet.message).value();
@@ -163,7 +163,7 @@ class RapidEnvelope final : public Contender {
   static constexpr uint64_t psid = 137;
 
  private:
-  signing::RapidSigner signer_;
+  keyed::RapidSigner signer_;
   std::string payload_;
   crypto::CpuKeyedVerifier verifier_;
   std::array<Bytes, 2 * batch> packets_;
@@ -173,12 +173,12 @@ class RapidEnvelope final : public Contender {
 }  // namespace
 
 std::vector<NamedContender> make_contenders() {
-  const trust::RapidPrivate free_form = trust::new_rapid_key(2048, std::nullopt);
-  const trust::RapidPrivate structured = trust::new_rapid_key(
-      2048, trust::Schema(
+  const keyed::RapidPrivate free_form = keyed::new_rapid_key(2048, std::nullopt);
+  const keyed::RapidPrivate structured = keyed::new_rapid_key(
+      2048, keyed::Schema(
                 {RapidEnvelope::psid},
                 {{"approach", {"north", "south"}}, {"phase", {"red", "green"}}, {"seconds", {"1", "2"}}}));
-  const auto arithmetic = [](const trust::RapidPrivate& key, RapidArithmetic::Form form) {
+  const auto arithmetic = [](const keyed::RapidPrivate& key, RapidArithmetic::Form form) {
     return std::make_unique<RapidArithmetic>(key, form);
   };
   std::vector<NamedContender> all;
@@ -188,7 +188,7 @@ std::vector<NamedContender> make_contenders() {
   all.push_back({"rapid_four_positions_alone", "  verified one at a time",
                  arithmetic(free_form, {.verified_at_a_time = 1})});
   all.push_back({"rapid_four_positions_3072", "  with RSA-3072",
-                 arithmetic(trust::new_rapid_key(3072, std::nullopt), {})});
+                 arithmetic(keyed::new_rapid_key(3072, std::nullopt), {})});
   all.push_back({"rapid_sustained", "  with token making", arithmetic(free_form, {.makes_tokens = true})});
   all.push_back({"rapid_envelope", "Rapid envelope, 3 components",
                  std::make_unique<RapidEnvelope>(structured, "north,red,2")});

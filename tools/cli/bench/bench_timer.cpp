@@ -50,7 +50,7 @@ void BenchTimer::use(Curve curve, Keys keys) {
 double BenchTimer::warm(crypto::Backend& backend, size_t signatures_each) {
   for (size_t i = 0; i < signatures_each; ++i) verify(backend, std::span(jobs_).first(key_count));
   const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-  while (backend.maintain() != crypto::Chore::none) {
+  while (backend.maintain() != crypto::Maintenance::none) {
   }
   return (seconds_on(CLOCK_THREAD_CPUTIME_ID) - start) / key_count;
 }

@@ -8,8 +8,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "crypto/openssl/key_pair.hpp"
-#include "io/netlink/address_claim.hpp"
 #include "io/log.hpp"
+#include "io/netlink/address_claim.hpp"
 #include "tools/cli/cga/cga_file.hpp"
 #include "tools/cli/cga/cga_search.hpp"
 #include "tools/cli/common/new_files.hpp"
@@ -41,9 +41,9 @@ Bytes public_key_for(const CgaGenerateOptions& options) {
 
 /// Null if it is valid.
 const char* flaw_of(const Cga& cga) {
-  if (trust::cga::sec_of(cga.address) > trust::cga::highest_sec)
+  if (send::cga::sec_of(cga.address) > send::cga::highest_sec)
     return "the address has a Sec above 2, for which no hash is registered";
-  return trust::cga::mismatch(cga.address, cga.fields(), cga.hash);
+  return send::cga::mismatch(cga.address, cga.fields(), cga.hash);
 }
 
 Cga read_valid_cga(const CgaInput& input) {
@@ -69,15 +69,15 @@ int generate_cga(const CgaGenerateOptions& options) {
   const Bytes prefix = prefix_flag(options.prefix);
   const Bytes key = public_key_for(options);
   check_output(options.output);
-  const crypto::HashAlgorithm hash = trust::cga::hash_named(options.hash);
+  const crypto::HashAlgorithm hash = send::cga::hash_named(options.hash);
   if (hash != crypto::HashAlgorithm::sha1)
     io::log::warning("only SHA-1 is standard, so other SEND nodes will refuse this address");
-  Cga cga{.parameters = wire::write_cga_parameters(crypto::search::Modifier(), prefix, 0, key), .hash = hash};
+  Cga cga{.parameters = send::write_cga_parameters(crypto::search::Modifier(), prefix, 0, key), .hash = hash};
   cga.fields();  // It refuses a key that no CGA option can hold.
 
-  const FoundModifier found = find_modifier(trust::cga::puzzle_for(key, options.sec, hash), options);
+  const FoundModifier found = find_modifier(send::cga::puzzle_for(key, options.sec, hash), options);
   std::ranges::copy(found.modifier, cga.parameters.begin());
-  cga.address = trust::cga::address_of(cga.parameters, options.sec, hash);
+  cga.address = send::cga::address_of(cga.parameters, options.sec, hash);
   report_cga(cga, options.output,
              {{"tries", found.tries},
               {"seconds", std::round(1000 * found.seconds) / 1000},
@@ -113,8 +113,8 @@ int assign_cga(const CgaOptions& options) {
       report_cga(cga, options.output, {{"interface", options.interface}});
       return 0;
     }
-    const wire::CgaParameters fields = cga.fields();
-    if (fields.collisions == trust::cga::most_collisions) {
+    const send::CgaParameters fields = cga.fields();
+    if (fields.collisions == send::cga::most_collisions) {
       io::log::error(to_text(cga.address) +
                      " is taken too, and the collision count can go no higher; someone on the link may be "
                      "claiming every address");

@@ -42,9 +42,9 @@ Cga read_cga_file(const std::string& path) {
   const std::optional<Bytes> parameters = from_hex(text_of("parameters"));
   if (!parameters) throw Error(input_name(path) + ": the parameters are not hex");
   const std::string hash = json.contains("hash") ? text_of("hash") : "sha1";
-  if (std::ranges::count(trust::cga::hash_names, hash) == 0)
+  if (std::ranges::count(send::cga::hash_names, hash) == 0)
     throw Error(fmt::format("{}: \"{}\" is not sha1, sha256 or sha512", input_name(path), hash));
-  return {address_in(input_name(path), text_of("address")), *parameters, trust::cga::hash_named(hash)};
+  return {address_in(input_name(path), text_of("address")), *parameters, send::cga::hash_named(hash)};
 }
 
 std::string as_words(const nlohmann::ordered_json& value) {
@@ -56,18 +56,18 @@ std::string as_words(const nlohmann::ordered_json& value) {
 
 }  // namespace
 
-wire::CgaParameters Cga::fields() const {
+send::CgaParameters Cga::fields() const {
   Reader in(parameters);
-  const wire::CgaParameters read = wire::read_cga_parameters(in);
+  const send::CgaParameters read = send::read_cga_parameters(in);
   if (const std::optional<Refusal> refusal = in.refusal())
     throw Error("the parameters cannot be read: " + std::string(refusal->detail));
   return read;
 }
 
 Cga Cga::moved_to(ByteView prefix, uint8_t collisions) const {
-  const wire::CgaParameters old = fields();
-  const Bytes moved = wire::write_cga_parameters(old.modifier, prefix, collisions, old.key_and_extensions);
-  return {trust::cga::address_of(moved, trust::cga::sec_of(address), hash), moved, hash};
+  const send::CgaParameters old = fields();
+  const Bytes moved = send::write_cga_parameters(old.modifier, prefix, collisions, old.key_and_extensions);
+  return {send::cga::address_of(moved, send::cga::sec_of(address), hash), moved, hash};
 }
 
 nlohmann::json read_json_file(const std::string& path, std::string_view what) {
@@ -84,7 +84,7 @@ Cga read_cga(const CgaInput& input) {
   Cga cga = input.file.empty()
                 ? Cga{address_in("--address", input.address), parameters_flag(input.parameters)}
                 : read_cga_file(input.file);
-  if (input.hash) cga.hash = trust::cga::hash_named(*input.hash);
+  if (input.hash) cga.hash = send::cga::hash_named(*input.hash);
   cga.fields();
   return cga;
 }
@@ -92,7 +92,7 @@ Cga read_cga(const CgaInput& input) {
 void report_cga(const Cga& cga, const CgaOutput& output, const nlohmann::ordered_json& more) {
   nlohmann::ordered_json json = {{"version", file_version},
                                  {"address", to_text(cga.address)},
-                                 {"sec", trust::cga::sec_of(cga.address)},
+                                 {"sec", send::cga::sec_of(cga.address)},
                                  {"hash", name_of(cga.hash)},
                                  {"modifier", to_hex(cga.fields().modifier)},
                                  {"collision_count", cga.fields().collisions},

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "tools/cli/cga/cga.hpp"
 #include "schemes/send/cga.hpp"
+#include "tools/cli/cga/cga.hpp"
 
 /// How `v2xauth cga` reads, prints and saves an address with its parameters.
 namespace v2xauth::cli {
@@ -17,7 +17,7 @@ struct Cga {
   crypto::HashAlgorithm hash = crypto::HashAlgorithm::sha1;
 
   /// The views point into `parameters`. Throws Error if those cannot be read.
-  wire::CgaParameters fields() const;
+  send::CgaParameters fields() const;
   /// With the same key, modifier and Sec.
   Cga moved_to(ByteView prefix, uint8_t collisions) const;
 };

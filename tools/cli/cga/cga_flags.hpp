@@ -1,9 +1,9 @@
 #pragma once
 
 #include "crypto/openssl/key_pair.hpp"
+#include "schemes/send/cga.hpp"
 #include "tools/cli/cga/cga.hpp"
 #include "tools/cli/common/command_flags.hpp"
-#include "schemes/send/cga.hpp"
 
 /// The flags of the subcommands in cga.hpp. Only main.cpp includes this.
 namespace v2xauth::cli {
@@ -22,7 +22,7 @@ template <class Text>
 void add_hash_flag(CLI::App& command, Text& hash) {
   command.add_option("--hash", hash, "sha1 (the default), or the non-standard sha256 or sha512")
       ->type_name("H")
-      ->transform(one_of(trust::cga::hash_names));
+      ->transform(one_of(send::cga::hash_names));
 }
 
 inline void add_prefix_flag(CLI::App& command, std::string& prefix) {
@@ -49,7 +49,7 @@ inline void describe_cga_generate(CLI::App& command, CgaGenerateOptions& options
   command.description("Search for a modifier, and print the address and its parameters");
   add_prefix_flag(command, options.prefix);
   add_number(command, "--sec", options.sec, "0, 1 or 2. Each step takes 65,536 times the work", 0,
-             trust::cga::highest_sec)
+             send::cga::highest_sec)
       ->capture_default_str();
   command
       .add_option("--key", options.key,

@@ -12,7 +12,7 @@ inline CLI::Option* add_socket_flag(CLI::App& command, std::string& socket) {
       ->capture_default_str();
 }
 
-inline CLI::Option* add_format_flags(CLI::App& command, io::RecordFormat& format) {
+inline CLI::Option* add_format_flags(CLI::App& command, scheme::RecordFormat& format) {
   command.add_flag("--signed-bytes", format.with_signed_bytes, "Add the whole signed packet to each record");
   return command.add_flag("--json", format.json, "Print one JSON record to a line");
 }

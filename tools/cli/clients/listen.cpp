@@ -5,8 +5,8 @@
 #include <climits>
 
 #include "base/error.hpp"
-#include "io/socket/daemon_client.hpp"
 #include "io/log.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "io/socket/protobuf_forms.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
@@ -19,14 +19,14 @@ namespace {
 /// is stopped, or here while its reader is.
 class TimelyPrinter {
  public:
-  explicit TimelyPrinter(io::RecordFormat format) : format_(format) {}
+  explicit TimelyPrinter(scheme::RecordFormat format) : format_(format) {}
 
   uint64_t printed_or_waiting() const { return printed_ + waiting_.size(); }
   uint64_t late() const { return late_; }
 
-  void add(const schemes::Record& record) {
+  void add(const scheme::Record& record) {
     line_.clear();
-    io::append_record(line_, record, format_);
+    scheme::append_record(line_, record, format_);
     // A pipe that has any room takes this much without a wait.
     if (lines_.size() + line_.size() > PIPE_BUF) flush();
     waiting_.push_back({line_.size(), record.deadline.value_or(WallTime::max())});
@@ -55,7 +55,7 @@ class TimelyPrinter {
     WallTime deadline;
   };
 
-  io::RecordFormat format_;
+  scheme::RecordFormat format_;
   std::string line_;
   std::string lines_;
   std::vector<Line> waiting_;
@@ -100,7 +100,7 @@ int listen(const ListenOptions& options) {
       if (reply == nullptr) continue;
       missed_in_daemon = reply->missed();
       if (!reply->has_record()) continue;
-      schemes::NeighborFacts neighbor;
+      scheme::NeighborFacts neighbor;
       printer.add(io::from_protobuf(reply->record(), neighbor));
       if (printer.printed_or_waiting() == options.count) printer.flush();
     }

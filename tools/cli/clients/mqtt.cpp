@@ -2,14 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/socket/daemon_client.hpp"
 #include "io/log.hpp"
-#include "io/socket/protobuf_forms.hpp"
 #include "io/output/udp_sender.hpp"
+#include "io/socket/daemon_client.hpp"
+#include "io/socket/protobuf_forms.hpp"
+#include "link/services/services.hpp"
 #include "tools/cli/clients/broker_link.hpp"
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/common/stop_signal.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 /// No text from a packet gets into a topic.
 std::string type_of(const v1::Record& record) {
   if (record.has_neighbor_discovery()) return "send";
-  const std::string_view name = wire::service_of(record.psid()).name;
+  const std::string_view name = link::service_of(record.psid()).name;
   return name.empty() ? fmt::format("psid-{}", record.psid()) : std::string(name);
 }
 
@@ -106,8 +106,9 @@ class Bridge {
     }
     payload_.clear();
     if (options_.format == "json") {
-      schemes::NeighborFacts neighbor;
-      io::append_record(payload_, io::from_protobuf(record, neighbor), {true, options_.with_signed_bytes});
+      scheme::NeighborFacts neighbor;
+      scheme::append_record(payload_, io::from_protobuf(record, neighbor),
+                            {true, options_.with_signed_bytes});
       payload_.pop_back();  // The end of the line.
     } else {
       reply.SerializeToString(&payload_);

@@ -12,7 +12,7 @@ namespace v2xauth::cli {
 struct VerifyOptions {
   std::string file;
   app::ConfigFlags config;
-  io::RecordFormat format;
+  scheme::RecordFormat format;
   bool summary = false;
   bool progress = false;
   std::string commented_capture;
@@ -48,7 +48,7 @@ int inspect(const InspectOptions& options);
 
 struct ListenOptions {
   std::string socket = app::default_socket;
-  io::RecordFormat format;
+  scheme::RecordFormat format;
   std::optional<uint64_t> count;
   std::vector<uint64_t> psids;
   bool send = false;

@@ -35,11 +35,11 @@ std::vector<double> numbers_flag(std::string_view flag, std::string text, std::s
   return numbers;
 }
 
-std::vector<wire::Position> positions_flag(std::string_view flag, std::span<const double> degrees) {
-  std::vector<wire::Position> positions;
+std::vector<link::Position> positions_flag(std::string_view flag, std::span<const double> degrees) {
+  std::vector<link::Position> positions;
   for (size_t i = 0; i < degrees.size(); i += 2) {
-    const std::optional<wire::Position> position =
-        i + 1 < degrees.size() ? wire::position_in_degrees(degrees[i], degrees[i + 1]) : std::nullopt;
+    const std::optional<link::Position> position =
+        i + 1 < degrees.size() ? link::position_in_degrees(degrees[i], degrees[i + 1]) : std::nullopt;
     if (!position) {
       throw Error(fmt::format(
           "{}: each position is a latitude from -90 to 90 and a longitude from -180 to 180", flag));

@@ -21,6 +21,6 @@ std::vector<double> numbers_flag(std::string_view flag, std::string text, std::s
                                  size_t most);
 
 /// From pairs of a latitude and a longitude in degrees.
-std::vector<wire::Position> positions_flag(std::string_view flag, std::span<const double> degrees);
+std::vector<link::Position> positions_flag(std::string_view flag, std::span<const double> degrees);
 
 }  // namespace v2xauth::cli

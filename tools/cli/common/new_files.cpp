@@ -18,7 +18,7 @@ bool holds_key(const std::string& path) {
     if (io::is_capture(path)) return false;
     const SecretBytes text = read_secret_text(path, limits::key_file_bytes);
     // That also finds an encrypted one.
-    if (trust::is_key_text(text) || as_text(text).find("PRIVATE KEY-----") != std::string_view::npos)
+    if (keyed::is_key_text(text) || as_text(text).find("PRIVATE KEY-----") != std::string_view::npos)
       return true;
     crypto::KeyPair::read_file(path);
     return true;
@@ -54,7 +54,7 @@ NewFiles::~NewFiles() {
   for (const std::string& file : made_) std::filesystem::remove(file, ignored);
 }
 
-void NewFiles::add_key(const char* ending, const trust::KeyFile& key) {
+void NewFiles::add_key(const char* ending, const keyed::KeyFile& key) {
   create_key_file(stem_ + ending, key);
   made_.push_back(stem_ + ending);
 }

@@ -18,7 +18,7 @@ class NewFiles {
   ~NewFiles();
 
   const std::string& stem() const { return stem_; }
-  void add_key(const char* ending, const trust::KeyFile& key);
+  void add_key(const char* ending, const keyed::KeyFile& key);
   void add(const char* ending, ByteView content, mode_t permissions = 0644);
   /// Returns their names, for a sentence.
   std::string keep();

@@ -12,9 +12,9 @@ void print(std::string_view text) {
   }
 }
 
-void RecordPrinter::add(const schemes::Record& record) {
+void RecordPrinter::add(const scheme::Record& record) {
   constexpr size_t write_bytes = 65536;
-  io::append_record(lines_, record, format_);
+  scheme::append_record(lines_, record, format_);
   if (lines_.size() >= write_bytes) flush();
 }
 

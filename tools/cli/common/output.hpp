@@ -10,13 +10,13 @@ void print(std::string_view text);
 /// Prints records in large writes of whole lines.
 class RecordPrinter {
  public:
-  explicit RecordPrinter(io::RecordFormat format) : format_(format) {}
+  explicit RecordPrinter(scheme::RecordFormat format) : format_(format) {}
 
-  void add(const schemes::Record& record);
+  void add(const scheme::Record& record);
   void flush();
 
  private:
-  io::RecordFormat format_;
+  scheme::RecordFormat format_;
   std::string lines_;
 };
 

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "tools/traffic/writer.hpp"
 #include "link/exported_pdu.hpp"
+#include "tools/traffic/writer.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -21,7 +21,7 @@ Bytes padded(ByteView bytes) {
   return whole;
 }
 
-std::string comment_on(const schemes::Record& record) {
+std::string comment_on(const scheme::Record& record) {
   std::string comment(name_of(record.outcome));
   if (!record.detail.empty()) comment += ": " + printable(record.detail);
   if (!record.signer.empty())
@@ -43,13 +43,13 @@ void CommentedCapture::hold(const pipeline::Frame& frame) {
     held_.push_back({*frame.link_type, {frame.bytes.begin(), frame.bytes.end()}, frame.original_length});
     return;
   }
-  const Bytes name = padded(as_bytes(wire::dot2_dissector));
+  const Bytes name = padded(as_bytes(link::dot2_dissector));
   const Bytes bytes =
-      Writer().u16(wire::dissector_name_tag).u16(name.size()).raw(name).u32(0).raw(frame.bytes).bytes();
-  held_.push_back({wire::exported_pdu_link_type, bytes, bytes.size()});
+      Writer().u16(link::dissector_name_tag).u16(name.size()).raw(name).u32(0).raw(frame.bytes).bytes();
+  held_.push_back({link::exported_pdu_link_type, bytes, bytes.size()});
 }
 
-void CommentedCapture::write(const schemes::Record& record) {
+void CommentedCapture::write(const scheme::Record& record) {
   constexpr uint16_t comment_option = 1;
   const Held& frame = held_.front();
   const WallTime time = record.received.value_or(record.generated.value_or(WallTime()));

@@ -16,7 +16,7 @@ class CommentedCapture {
 
   /// Keeps the frame until its record comes. Records come in the same order.
   void hold(const pipeline::Frame& frame);
-  void write(const schemes::Record& record);
+  void write(const scheme::Record& record);
   void flush();
 
  private:

@@ -9,14 +9,14 @@
 #include "base/text.hpp"
 #include "crypto/openssl/random.hpp"
 #include "schemes/keyed/dkema/file_signature.hpp"
+#include "schemes/keyed/key_files.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/output.hpp"
-#include "schemes/keyed/key_files.hpp"
 
 namespace v2xauth::cli {
 namespace {
 
-using signing::FileSignature;
+using keyed::FileSignature;
 
 std::unique_ptr<crypto::dkema::Absorber> absorber_on(const std::string& driver) {
   const auto device = app::signing_device(driver);
@@ -25,8 +25,8 @@ std::unique_ptr<crypto::dkema::Absorber> absorber_on(const std::string& driver) 
 
 std::optional<Refusal> judge(const VerifyOptions& options, const FileSignature& signature) {
   const app::Config config = app::load_config(options.config);
-  trust::KeyRing keys(config.keys);
-  const trust::KeyRing::Dkema* const entry = keys.dkema(signature.name);
+  keyed::KeyRing keys(config.keys);
+  const keyed::KeyRing::Dkema* const entry = keys.dkema(signature.name);
   if (entry == nullptr)
     return Refusal{Outcome::unknown_signer, "no dkema key of this name is configured; give --key"};
   if (!entry->permits(signature.psid))
@@ -41,12 +41,12 @@ std::optional<Refusal> judge(const VerifyOptions& options, const FileSignature& 
 
 void sign_detached(const SignOptions& options) {
   if (options.files.size() != 1) throw Error("--detached signs one file at a time");
-  const trust::KeyFile file = trust::read_key_file(options.key);
-  const auto* const key = std::get_if<trust::DkemaSecret>(&file);
+  const keyed::KeyFile file = keyed::read_key_file(options.key);
+  const auto* const key = std::get_if<keyed::DkemaSecret>(&file);
   if (key == nullptr) refuse_kind(options.key, file, "--detached takes one from `v2xauth pki dkema`");
   FileSignature signature{.name = key->name,
                           .psid = static_cast<uint32_t>(psid_flag("--psid", options.psid)),
-                          .time = wire::to_compact_time(time_flag("--time", options.time)),
+                          .time = keyed::to_compact_time(time_flag("--time", options.time)),
                           .nonce = crypto::random_array<crypto::dkema::Nonce>()};
   signature.tag =
       signature.tag_for(options.files[0], crypto::dkema::Key(key->secret), *absorber_on(options.gpu));
@@ -57,7 +57,7 @@ int verify_detached(const VerifyOptions& options) {
   const FileSignature signature = FileSignature::read(options.signature.value());
   const std::optional<Refusal> refusal = judge(options, signature);
   const std::string_view outcome = name_of(refusal ? refusal->outcome : Outcome::verified);
-  const std::string signed_at = to_iso8601(wire::from_compact_time(signature.time));
+  const std::string signed_at = to_iso8601(keyed::from_compact_time(signature.time));
   if (options.format.json) {
     nlohmann::ordered_json json = {
         {"origin", printable(options.file)}, {"scheme", "dkema"},      {"outcome", outcome},

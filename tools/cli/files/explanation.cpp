@@ -22,76 +22,76 @@ std::string rows(std::string_view label, const Words& values) {
   return text;
 }
 
-std::string time_text(wire::ItsTime time) { return to_iso8601(wire::to_wall_time(time)); }
+std::string time_text(link::ItsTime time) { return to_iso8601(link::to_wall_time(time)); }
 
-std::string position_text(wire::Position position) {
-  constexpr double unit = wire::Position::units_per_degree;
+std::string position_text(link::Position position) {
+  constexpr double unit = link::Position::units_per_degree;
   return fmt::format("({}, {})", position.latitude / unit, position.longitude / unit);
 }
 
-std::string rapid_rows(const trust::RapidPublic& key) {
+std::string rapid_rows(const keyed::RapidPublic& key) {
   const std::string text = row("modulus", fmt::format("{} bits", 8 * key.modulus.size()));
   if (!key.schema) return text + row("messages", "free-form");
   Words components;
-  for (const trust::Schema::Component& component : key.schema->components())
+  for (const keyed::Schema::Component& component : key.schema->components())
     components.push_back(fmt::format("{}: {}", component.name, fmt::join(component.values, ", ")));
   return text + row("PSIDs", fmt::format("{}", fmt::join(key.schema->psids(), ", "))) +
          rows("components", components);
 }
 
-std::string group_rows(const trust::GroupSecret& group) {
-  const wire::ChainTerms& terms = group.terms;
+std::string group_rows(const keyed::GroupSecret& group) {
+  const keyed::ChainTerms& terms = group.terms;
   return row("generation", std::to_string(terms.generation)) +
-         row("valid", fmt::format("from {} to {}", to_iso8601(wire::from_compact_time(terms.start)),
-                                  to_iso8601(wire::from_compact_time(terms.end())))) +
+         row("valid", fmt::format("from {} to {}", to_iso8601(keyed::from_compact_time(terms.start)),
+                                  to_iso8601(keyed::from_compact_time(terms.end())))) +
          row("periods", fmt::format("{} of {} ms, with {} indices each", terms.periods, terms.period_ms,
                                     terms.indices)) +
          row("members", fmt::format("up to {}", group.member_count()));
 }
 
-Words region_words(const wire::Region& region) {
+Words region_words(const dot2::wire::Region& region) {
   Words words;
-  if (region.kind == wire::Region::Kind::circle) {
+  if (region.kind == dot2::wire::Region::Kind::circle) {
     words.push_back(fmt::format("{} m around {}", region.radius_metres, position_text(region.centre)));
   }
-  for (const wire::Rectangle& rectangle : region.rectangles) {
+  for (const dot2::wire::Rectangle& rectangle : region.rectangles) {
     words.push_back(fmt::format("rectangle from {} to {}", position_text(rectangle.north_west),
                                 position_text(rectangle.south_east)));
   }
-  for (const wire::Position& corner : region.polygon)
+  for (const link::Position& corner : region.polygon)
     words.push_back("polygon corner " + position_text(corner));
-  for (const wire::Country& country : region.countries) {
+  for (const dot2::wire::Country& country : region.countries) {
     words.push_back(fmt::format("country {}", country.code));
-    country.for_each_province([&](const wire::Province& province) {
+    country.for_each_province([&](const dot2::wire::Province& province) {
       words.back() += fmt::format(", {}region {}", province.subregions ? "part of " : "", province.code);
     });
   }
   return words;
 }
 
-Words permission_words(const wire::Permissions& permissions) {
+Words permission_words(const dot2::wire::Permissions& permissions) {
   Words words;
-  for (const wire::Permission& held : permissions) {
+  for (const dot2::wire::Permission& held : permissions) {
     words.push_back(fmt::format("PSID {}{}{}", held.psid,
-                                held.kind == wire::Permission::Kind::absent ? "" : ", SSP ",
+                                held.kind == dot2::wire::Permission::Kind::absent ? "" : ", SSP ",
                                 to_hex(held.ssp)));
   }
   return words;
 }
 
-Words issuing_words(const wire::IssuingGroups& groups) {
+Words issuing_words(const dot2::wire::IssuingGroups& groups) {
   Words words;
-  for (const wire::IssuingGroup& group : groups) {
+  for (const dot2::wire::IssuingGroup& group : groups) {
     const int64_t range = group.chain_length_range;
     words.push_back(fmt::format("at chain length {}{}{}:", group.min_chain_length,
-                                range == wire::IssuingGroup::unlimited ? " or more"
-                                : range == 0                           ? ""
+                                range == dot2::wire::IssuingGroup::unlimited ? " or more"
+                                : range == 0                                 ? ""
                                              : fmt::format(" to {}", group.min_chain_length + range),
                                 group.for_applications ? "" : ", not for messages"));
     if (group.all) words.back() += " every PSID that is not listed";
-    for (const wire::PermissionRange& allowed : group.ranges) {
+    for (const dot2::wire::PermissionRange& allowed : group.ranges) {
       std::string& line = words.emplace_back(fmt::format("  PSID {}", allowed.psid));
-      if (allowed.kind == wire::PermissionRange::Kind::bitmap) {
+      if (allowed.kind == dot2::wire::PermissionRange::Kind::bitmap) {
         line +=
             fmt::format(", SSP {} under mask {}", to_hex(allowed.bitmap_value), to_hex(allowed.bitmap_mask));
       }
@@ -101,14 +101,14 @@ Words issuing_words(const wire::IssuingGroups& groups) {
   return words;
 }
 
-std::string heading(const trust::Certificate& certificate) {
+std::string heading(const dot2::Certificate& certificate) {
   const std::string_view name = certificate.fields().name;
   return certificate.name() + (name.empty() ? "" : fmt::format(" \"{}\"", printable(name)));
 }
 
-std::string explain_certificate(const trust::Certificate& certificate) {
-  using State = trust::Certificate::SignatureState;
-  const wire::Certificate& fields = certificate.fields();
+std::string explain_certificate(const dot2::Certificate& certificate) {
+  using State = dot2::Certificate::SignatureState;
+  const dot2::wire::Certificate& fields = certificate.fields();
   const State state = certificate.signature_state;
   std::string text =
       row("key", fields.implicit ? "implicit (ECQV), on its issuer's curve" : name_of(fields.key.curve));
@@ -125,7 +125,7 @@ std::string explain_certificate(const trust::Certificate& certificate) {
           rows("may grant", issuing_words(fields.issuing));
   if (fields.crl_series != 0)
     text += row("revoked on", fmt::format("series {} of CRACA {}", fields.crl_series, to_hex(fields.craca)));
-  if (const std::optional<wire::Linkage>& linkage = fields.linkage) {
+  if (const std::optional<dot2::wire::Linkage>& linkage = fields.linkage) {
     text += row("linkage", fmt::format("{} in period {}", to_hex(linkage->value), linkage->period));
     if (!linkage->group_value.empty())
       text += row("group", fmt::format("{} at index {}", to_hex(linkage->group_value), linkage->group_index));
@@ -135,8 +135,8 @@ std::string explain_certificate(const trust::Certificate& certificate) {
                                                             : "");
 }
 
-std::string explain_revocations(const wire::RevocationList& list) {
-  using Kind = wire::RevocationList::Kind;
+std::string explain_revocations(const dot2::wire::RevocationList& list) {
+  using Kind = dot2::wire::RevocationList::Kind;
   std::string text = fmt::format("{} revocation list, {}\n", list.kind == Kind::etsi ? "ETSI" : "IEEE 1609.2",
                                  list.is_full ? "full" : "delta");
   if (list.kind != Kind::etsi)
@@ -152,24 +152,24 @@ std::string explain_revocations(const wire::RevocationList& list) {
   return text + rows("revokes", ids);
 }
 
-std::string explain_trust(const wire::TrustList& list) {
+std::string explain_trust(const dot2::wire::TrustList& list) {
   constexpr std::array<std::string_view, 5> roles = {"root", "enrolment authority", "authority", "centre",
                                                      "manager"};
   std::string text =
       fmt::format("Trust list of a {}, {}, number {}\n", list.is_from_manager ? "manager" : "root",
                   list.is_full ? "full" : "delta", list.sequence);
-  for (const wire::TrustList::Command& command : list.commands) {
-    text +=
-        command.added
-            ? row("adds", fmt::format("{} {}", roles.at(static_cast<size_t>(command.role)),
-                                      heading(trust::Certificate(wire::canonical_encoding(*command.added)))))
-            : row("deletes", to_hex(command.deleted));
+  for (const dot2::wire::TrustList::Command& command : list.commands) {
+    text += command.added
+                ? row("adds",
+                      fmt::format("{} {}", roles.at(static_cast<size_t>(command.role)),
+                                  heading(dot2::Certificate(dot2::wire::canonical_encoding(*command.added)))))
+                : row("deletes", to_hex(command.deleted));
   }
   return text;
 }
 
-std::string explain_neighbor(const schemes::Record& record) {
-  const schemes::NeighborFacts& facts = *record.neighbor;
+std::string explain_neighbor(const scheme::Record& record) {
+  const scheme::NeighborFacts& facts = *record.neighbor;
   const auto address = [](const std::optional<Ipv6Address>& value) { return value ? to_text(*value) : ""; };
   Words prefixes;
   for (const Ipv6Prefix& prefix : facts.prefixes) prefixes.push_back(to_text(prefix));
@@ -182,10 +182,10 @@ std::string explain_neighbor(const schemes::Record& record) {
 
 }  // namespace
 
-std::string explain_chain(const trust::Certificate& lowest, trust::CertificateStore& store) {
+std::string explain_chain(const dot2::Certificate& lowest, dot2::CertificateStore& store) {
   std::string text = "Certificate " + heading(lowest) + '\n' + explain_certificate(lowest);
-  trust::CertificatePtr held;
-  const trust::Certificate* link = &lowest;
+  dot2::CertificatePtr held;
+  const dot2::Certificate* link = &lowest;
   for (size_t length = 1; !link->fields().self_signed() && length <= limits::chain_length; ++length) {
     const std::string wanted = to_hex(link->fields().issuer);
     held = link->issuer ? link->issuer : store.find(link->fields().issuer);
@@ -196,8 +196,8 @@ std::string explain_chain(const trust::Certificate& lowest, trust::CertificateSt
   return text;
 }
 
-std::string explain_chain(const trust::x509::Chain& chain) {
-  namespace x509 = trust::x509;
+std::string explain_chain(const send::x509::Chain& chain) {
+  namespace x509 = send::x509;
   std::string text;
   for (auto link = chain.begin(); link != chain.end(); ++link) {
     const x509::Validity validity = x509::validity_of({*link});
@@ -213,28 +213,28 @@ std::string explain_chain(const trust::x509::Chain& chain) {
              : text + "Issued by " + printable(x509::issuer_of(chain.back())) + '\n';
 }
 
-std::string explain_list(const trust::SignedList& list) {
+std::string explain_list(const verifier::SignedList& list) {
   return (list.revocations ? explain_revocations(*list.revocations) : explain_trust(list.trust.value())) +
          row("issued", list.issued() == 0 ? "" : time_text(list.issued())) +
          row("next update",
              time_text(list.next_update()) +
-                 (wire::to_wall_time(list.next_update()) < wall_now() ? ", which has passed" : ""));
+                 (link::to_wall_time(list.next_update()) < wall_now() ? ", which has passed" : ""));
 }
 
-std::string explain_key(const trust::KeyFile& key) {
+std::string explain_key(const keyed::KeyFile& key) {
   std::string text = fmt::format("Key {}\n", to_hex(name_of(key))) + row("kind", kind_of(key));
-  if (const auto* rapid = std::get_if<trust::RapidPublic>(&key)) return text + rapid_rows(*rapid);
-  if (const auto* rapid = std::get_if<trust::RapidPrivate>(&key))
+  if (const auto* rapid = std::get_if<keyed::RapidPublic>(&key)) return text + rapid_rows(*rapid);
+  if (const auto* rapid = std::get_if<keyed::RapidPrivate>(&key))
     return text + rapid_rows(rapid->public_part);
-  if (const auto* member = std::get_if<trust::GroupMember>(&key))
+  if (const auto* member = std::get_if<keyed::GroupMember>(&key))
     return text + group_rows(*member) + row("member", std::to_string(member->number));
-  if (const auto* authority = std::get_if<trust::GroupAuthority>(&key))
+  if (const auto* authority = std::get_if<keyed::GroupAuthority>(&key))
     return text + group_rows(*authority) +
            row("revoked", fmt::format("{}", fmt::join(authority->revoked, ", ")));
   return text;
 }
 
-std::string explain_frame(const schemes::Record& record) {
+std::string explain_frame(const scheme::Record& record) {
   const auto time = [](std::optional<WallTime> value) { return value ? to_iso8601(*value) : ""; };
   std::string text = fmt::format("Frame {}\n", record.frame);
   if (record.psid) text += row("service", fmt::format("PSID {} {}", *record.psid, record.scheme));
@@ -242,14 +242,14 @@ std::string explain_frame(const schemes::Record& record) {
   text += row("generated", time(record.generated)) + row("received", time(record.received));
   if (record.neighbor != nullptr) return text + explain_neighbor(record);
   if (record.signed_bytes.empty()) return text;
-  if (record.signed_bytes[0] == wire::compact_marker) {
+  if (record.signed_bytes[0] == keyed::compact_marker) {
     return text + row("key", to_hex(record.signer)) + row("pseudonym", to_hex(record.pseudonym)) +
            row("signature", name_of(record.signature)) + row("proves", record.proves) +
            row("payload", to_hex(record.payload.value_or(ByteView())));
   }
 
   Reader in(record.signed_bytes);
-  const wire::SignedData data = wire::read_signed_data(in);
+  const dot2::wire::SignedData data = dot2::wire::read_signed_data(in);
   if (data.header.expiry_time) text += row("expires", time_text(*data.header.expiry_time));
   if (data.header.generation_location)
     text += row("location", position_text(*data.header.generation_location));

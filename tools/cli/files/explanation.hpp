@@ -9,14 +9,14 @@
 namespace v2xauth::cli {
 
 /// The certificate, and each above it as far as the store knows them.
-std::string explain_chain(const trust::Certificate& lowest, trust::CertificateStore& store);
+std::string explain_chain(const dot2::Certificate& lowest, dot2::CertificateStore& store);
 
-std::string explain_chain(const trust::x509::Chain& chain);
+std::string explain_chain(const send::x509::Chain& chain);
 
-std::string explain_list(const trust::SignedList& list);
+std::string explain_list(const verifier::SignedList& list);
 
 /// Without its secret.
-std::string explain_key(const trust::KeyFile& key);
-std::string explain_frame(const schemes::Record& record);
+std::string explain_key(const keyed::KeyFile& key);
+std::string explain_frame(const scheme::Record& record);
 
 }  // namespace v2xauth::cli

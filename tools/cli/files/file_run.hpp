@@ -17,11 +17,11 @@ std::optional<std::string> feed(io::FrameFile& file, pipeline::Pipeline& pipelin
 /// A sink that calls a function.
 class RecordCallback final : public pipeline::Sink {
  public:
-  explicit RecordCallback(std::function<void(const schemes::Record&)> call) : call_(std::move(call)) {}
-  void consume(const schemes::Record& record, SteadyTime /*deadline*/) override { call_(record); }
+  explicit RecordCallback(std::function<void(const scheme::Record&)> call) : call_(std::move(call)) {}
+  void consume(const scheme::Record& record, SteadyTime /*deadline*/) override { call_(record); }
 
  private:
-  std::function<void(const schemes::Record&)> call_;
+  std::function<void(const scheme::Record&)> call_;
 };
 
 }  // namespace v2xauth::cli

@@ -7,14 +7,14 @@
 #include "app/trust_keeper.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "tools/cli/common/commands.hpp"
-#include "tools/cli/files/explanation.hpp"
-#include "tools/cli/files/file_run.hpp"
-#include "tools/cli/common/output.hpp"
 #include "schemes/dot2/trust/examiner.hpp"
-#include "schemes/keyed/key_files.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "schemes/dot2/trust/trust_lists.hpp"
+#include "schemes/keyed/key_files.hpp"
+#include "tools/cli/common/commands.hpp"
+#include "tools/cli/common/output.hpp"
+#include "tools/cli/files/explanation.hpp"
+#include "tools/cli/files/file_run.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -46,33 +46,33 @@ class Inspector {
   /// Returns whether everything in the file passes.
   bool inspect(const std::string& path) {
     if (can_only_be_frames(path)) return inspect_frames(path);
-    const trust::TrustFile file = trust::read_trust_file(path);
+    const verifier::TrustFile file = verifier::read_trust_file(path);
     const ByteView bytes = *file.bytes;
     const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
     if (file.has_certificates() || file.has_lists() || !file.remark.empty() || starts_like_certificate ||
-        trust::x509::starts_like_der(bytes) || file.problem == trust::holds_private_key)
+        send::x509::starts_like_der(bytes) || file.problem == verifier::holds_private_key)
       return inspect_trust(file);
     // Hex text can have a packet on each line, and anything else is one packet.
     const std::string text = decode_text(read_file(path, limits::trust_file_bytes));
     const bool is_one_packet = !bytes.empty() &&
-                               (bytes[0] == wire::dot2_version || bytes[0] == wire::compact_marker) &&
+                               (bytes[0] == dot2::wire::dot2_version || bytes[0] == keyed::compact_marker) &&
                                !from_hex(text);
     return is_one_packet ? inspect_frames(MemoryFile(as_bytes(to_hex(bytes))).path()) : inspect_frames(path);
   }
 
  private:
-  bool inspect_trust(const trust::TrustFile& file) {
+  bool inspect_trust(const verifier::TrustFile& file) {
     // One of the file's certificates may be another's issuer.
-    std::vector<trust::CertificatePtr> certificates;
-    for (const wire::Certificate& certificate : file.certificates)
+    std::vector<dot2::CertificatePtr> certificates;
+    for (const dot2::wire::Certificate& certificate : file.certificates)
       certificates.push_back(store().remember(certificate));
-    for (const trust::CertificatePtr& certificate : certificates) {
+    for (const dot2::CertificatePtr& certificate : certificates) {
       const std::optional<Refusal> refusal = check_certificate(certificate);
       conclude(explain_chain(*certificate, store()), refusal,
                refusal ? "" : "the chain holds" + reservation(*certificate));
     }
-    for (const trust::SignedList& list : file.lists) {
-      trust::CertificatePtr signer;
+    for (const verifier::SignedList& list : file.lists) {
+      dot2::CertificatePtr signer;
       const std::optional<Refusal> refusal = check_list(list, signer);
       conclude(explain_list(list) + (signer ? explain_chain(*signer, store()) : ""), refusal,
                "the list can be applied");
@@ -84,20 +84,20 @@ class Inspector {
   }
 
   /// The file's certificates count as overheard, so that none becomes an anchor.
-  void inspect_x509(const trust::TrustFile& file) {
-    trust::RouterPaths& routers = trust_.routers();
-    for (const trust::x509::Certificate& certificate : file.x509_certificates) routers.remember(certificate);
-    for (const trust::x509::Certificate& certificate : file.x509_certificates) {
-      trust::x509::Chain chain;
+  void inspect_x509(const verifier::TrustFile& file) {
+    send::RouterPaths& routers = trust_.routers();
+    for (const send::x509::Certificate& certificate : file.x509_certificates) routers.remember(certificate);
+    for (const send::x509::Certificate& certificate : file.x509_certificates) {
+      send::x509::Chain chain;
       std::optional<Refusal> refusal = routers.find_path(certificate, chain);
-      const trust::x509::Validity validity = trust::x509::validity_of(chain);
+      const send::x509::Validity validity = send::x509::validity_of(chain);
       const WallTime time = config_.send.path_time.value_or(present());
       if (!refusal && (time < validity.from || time > validity.until))
         refusal = {Outcome::outside_validity,
                    Detail("the chain holds, but is not valid at ") += to_iso8601(time)};
       conclude(explain_chain(chain), refusal, "the chain holds");
     }
-    for (const trust::x509::RevocationList& list : file.x509_lists) {
+    for (const send::x509::RevocationList& list : file.x509_lists) {
       const Refusal unsigned_list{Outcome::unknown_issuer,
                                   "no certificate in the trust directory has signed it"};
       conclude("X.509 revocation list\n",
@@ -111,33 +111,33 @@ class Inspector {
                                                                              : wall_now();
   }
 
-  static std::string reservation(trust::Certificate& certificate) {
+  static std::string reservation(dot2::Certificate& certificate) {
     if (certificate.fields().implicit)
       return ", but only a good signature can show that an implicit certificate is real";
-    const std::optional<Refusal>& refusal = trust::check_signing_permissions(trust::Chain(certificate));
+    const std::optional<Refusal>& refusal = dot2::check_signing_permissions(dot2::Chain(certificate));
     return refusal ? ", but it may only issue certificates, and sign nothing else: " +
                          std::string(refusal->detail)
                    : "";
   }
 
-  std::optional<Refusal> check_certificate(const trust::CertificatePtr& certificate) {
+  std::optional<Refusal> check_certificate(const dot2::CertificatePtr& certificate) {
     if (auto refusal = examiner_.check_chain(certificate)) return refusal;
-    const trust::Chain chain(*certificate);
-    if (auto refusal = trust::check_still_anchored(chain, present())) return refusal;
+    const dot2::Chain chain(*certificate);
+    if (auto refusal = dot2::check_still_anchored(chain, present())) return refusal;
     if (auto refusal =
-            certificate->fields().issuing.empty() ? trust::check_signing_permissions(chain) : std::nullopt)
+            certificate->fields().issuing.empty() ? dot2::check_signing_permissions(chain) : std::nullopt)
       return refusal;
     if (auto refusal = store().revocations().check(chain, true)) return refusal;
-    if (certificate->fields().validity.contains(wire::to_its_time(present()))) return std::nullopt;
+    if (certificate->fields().validity.contains(link::to_its_time(present()))) return std::nullopt;
     return Refusal{Outcome::outside_validity,
                    Detail("the chain holds, but the certificate is not valid at ") += to_iso8601(present())};
   }
 
-  std::optional<Refusal> check_list(const trust::SignedList& list, trust::CertificatePtr& signer) {
+  std::optional<Refusal> check_list(const verifier::SignedList& list, dot2::CertificatePtr& signer) {
     if (auto refusal = examiner_.check_signature(list, signer)) return refusal;
-    if (list.trust) return trust::check_may_list(*list.trust, *signer);
-    trust::RevocationScope scope;
-    return trust::find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
+    if (list.trust) return dot2::check_may_list(*list.trust, *signer);
+    dot2::RevocationScope scope;
+    return dot2::find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
   }
 
   /// The frames before the one that is asked for are judged too, since they may hold its certificate.
@@ -145,7 +145,7 @@ class Inspector {
     const auto file = io::open_frame_file(path, {.name = input_name(options_.file)});
     const auto pipeline =
         app::assemble_pipeline(config_, trust_, choose_clock(config_, *file), app::Mode::file);
-    RecordCallback sink([&](const schemes::Record& record) {
+    RecordCallback sink([&](const scheme::Record& record) {
       if (options_.frame && record.frame != options_.frame) return;
       const bool passes = record.outcome == Outcome::verified || record.outcome == Outcome::ignored;
       conclude(explain_frame(record) +
@@ -172,12 +172,12 @@ class Inspector {
                               : std::string(success)));
   }
 
-  trust::CertificateStore& store() { return trust_.store(); }
+  dot2::CertificateStore& store() { return trust_.store(); }
 
   const InspectOptions& options_;
   app::Config config_;
   app::TrustKeeper trust_;
-  trust::Examiner examiner_{trust_.store()};
+  dot2::Examiner examiner_{trust_.store()};
   bool all_pass_ = true;
   const char* separator_ = "";
 };
@@ -192,8 +192,8 @@ int inspect(const InspectOptions& options) {
   if (!std::filesystem::is_regular_file(path, missing))
     copy.emplace(read_file(path, limits::trust_file_bytes));
   const std::string file = copy ? copy->path() : path;
-  if (!can_only_be_frames(file) && trust::is_key_text(read_secret_text(file, limits::trust_file_bytes))) {
-    print(explain_key(trust::read_key_file(file)));
+  if (!can_only_be_frames(file) && keyed::is_key_text(read_secret_text(file, limits::trust_file_bytes))) {
+    print(explain_key(keyed::read_key_file(file)));
     return 0;
   }
   return Inspector(options).inspect(file) ? 0 : 1;

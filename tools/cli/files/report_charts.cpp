@@ -126,7 +126,7 @@ std::string signed_duration(Microseconds duration) {
   return size < 48h ? fmt::format("{:+.3g} h", seconds / 3600) : fmt::format("{:+.0f} days", seconds / 86400);
 }
 
-void ReportCharts::add(const schemes::Record& record) {
+void ReportCharts::add(const scheme::Record& record) {
   if (bars_.empty()) {
     is_by_time_ = record.received.has_value();
     if (is_by_time_) bar_width_ = Microseconds(1ms).count();

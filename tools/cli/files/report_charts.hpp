@@ -11,7 +11,7 @@ class ReportCharts {
  public:
   using Outcomes = std::array<uint64_t, outcome_count>;
 
-  void add(const schemes::Record& record);
+  void add(const scheme::Record& record);
 
   /// With a sentence on what a bar is.
   std::string outcomes_over_time() const;

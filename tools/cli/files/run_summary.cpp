@@ -21,7 +21,7 @@ std::string frames(uint64_t count) { return counted(count, "frame"); }
 
 }  // namespace
 
-void RunSummary::add(const schemes::Record& record) {
+void RunSummary::add(const scheme::Record& record) {
   const size_t outcome = index_of(record.outcome);
   if (total_.outcomes[outcome]++ == 0) first_of_[outcome] = {record.frame, printable(record.detail)};
   if (record.outcome == Outcome::unknown_signer && record.neighbor == nullptr)

@@ -10,7 +10,7 @@
 namespace v2xauth::cli {
 
 /// How far its generation time is ahead of its capture time, if it has both.
-inline std::optional<Microseconds> lead_of(const schemes::Record& record) {
+inline std::optional<Microseconds> lead_of(const scheme::Record& record) {
   if (!record.generated || !record.received) return std::nullopt;
   return *record.generated - *record.received;
 }
@@ -30,7 +30,7 @@ class RunSummary {
   /// `clock_offset` is the one that the frames are judged with.
   explicit RunSummary(Microseconds clock_offset) : clock_offset_(clock_offset) {}
 
-  void add(const schemes::Record& record);
+  void add(const scheme::Record& record);
 
   /// The signers with the most refused frames, and the advice.
   std::string text() const;

@@ -2,20 +2,20 @@
 
 #include "app/devices.hpp"
 #include "base/error.hpp"
-#include "io/socket/daemon_client.hpp"
 #include "io/log.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "tools/cli/common/commands.hpp"
-#include "tools/cli/files/detached.hpp"
 #include "tools/cli/common/flag_values.hpp"
-#include "tools/cli/files/message_reader.hpp"
 #include "tools/cli/common/output.hpp"
+#include "tools/cli/files/detached.hpp"
+#include "tools/cli/files/message_reader.hpp"
 
 namespace v2xauth::cli {
 namespace {
 
 /// All of a message but its payload.
-signing::Message pattern_for(const SignOptions& options) {
-  signing::Message message{.psid = psid_flag("--psid", options.psid), .has_headers = options.has_headers};
+scheme::Message pattern_for(const SignOptions& options) {
+  scheme::Message message{.psid = psid_flag("--psid", options.psid), .has_headers = options.has_headers};
   if (options.time) message.time = time_flag("--time", options.time);
   if (!options.location.empty())
     message.position =
@@ -35,10 +35,10 @@ void read_all(const SignOptions& options, const MessageReader& reader, bool is_s
 }
 
 void sign_here(const SignOptions& options) {
-  signing::Message pattern = pattern_for(options);
+  scheme::Message pattern = pattern_for(options);
   const auto signer =
-      signing::open_signer({options.key, options.certificate, options.updates},
-                           {.device = app::signing_device(options.gpu), .warn = io::log::warning});
+      scheme::open_signer({options.key, options.certificate, options.updates},
+                          {.device = app::signing_device(options.gpu), .warn = io::log::warning});
   if (options.gpu != "none" && signer->scheme() != "rapid")
     throw Error("--gpu is for Rapid keys, and for --detached");
   signer->check_psid(pattern.psid);
@@ -48,13 +48,13 @@ void sign_here(const SignOptions& options) {
     // Those of a batch get their time together, so it must not take long.
     const size_t batch = options.gpu == "none" ? 1 : 4096;
     for (size_t first = 0; first < waiting.size(); first += batch) {
-      std::vector<signing::Message> messages(std::min(batch, waiting.size() - first), pattern);
+      std::vector<scheme::Message> messages(std::min(batch, waiting.size() - first), pattern);
       for (size_t i = 0; i < messages.size(); ++i) messages[i].payload = waiting[first + i];
       for (const Bytes& packet : signer->sign(messages)) print_packet(options, packet);
     }
   };
   const auto take = [&](Bytes payload) {
-    signing::Message message = pattern;
+    scheme::Message message = pattern;
     message.payload = payload;
     signer->check(message);
     payloads.push_back(std::move(payload));
@@ -69,7 +69,7 @@ void sign_here(const SignOptions& options) {
 }
 
 void sign_in_daemon(const SignOptions& options) {
-  const signing::Message pattern = pattern_for(options);
+  const scheme::Message pattern = pattern_for(options);
   v1::Sign request;
   request.set_psid(pattern.psid);
   request.set_has_headers(pattern.has_headers);

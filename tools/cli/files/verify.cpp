@@ -7,18 +7,18 @@
 #include "app/trust_keeper.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "io/socket/protobuf_forms.hpp"
 #include "io/output/statistics_json.hpp"
 #include "io/output/statistics_text.hpp"
+#include "io/socket/protobuf_forms.hpp"
 #include "tools/cli/common/commands.hpp"
-#include "tools/cli/files/commented_capture.hpp"
-#include "tools/cli/files/detached.hpp"
-#include "tools/cli/files/file_run.hpp"
 #include "tools/cli/common/new_files.hpp"
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/common/progress.hpp"
-#include "tools/cli/files/report_page.hpp"
 #include "tools/cli/common/stop_signal.hpp"
+#include "tools/cli/files/commented_capture.hpp"
+#include "tools/cli/files/detached.hpp"
+#include "tools/cli/files/file_run.hpp"
+#include "tools/cli/files/report_page.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -101,7 +101,7 @@ int verify(const VerifyOptions& options) {
     charts.emplace();
   }
   RunSummary summary(pipeline->clock_offset_of(file->name()));
-  RecordCallback sink([&](const schemes::Record& record) {
+  RecordCallback sink([&](const scheme::Record& record) {
     summary.add(record);
     if (!options.summary) show([&] { printer.add(record); });
     if (capture) capture->write(record);

@@ -11,11 +11,11 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "io/log.hpp"
+#include "schemes/keyed/hashchain/key_tree.hpp"
+#include "schemes/keyed/key_files.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/new_files.hpp"
 #include "tools/cli/common/output.hpp"
-#include "schemes/keyed/key_files.hpp"
-#include "schemes/keyed/hashchain/key_tree.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -28,24 +28,24 @@ int keep(NewFiles& files, const std::string& what) {
   return 0;
 }
 
-trust::GroupAuthority read_authority(const std::string& name) {
+keyed::GroupAuthority read_authority(const std::string& name) {
   std::error_code reported_by_the_read;
   const std::string file =
       fs::exists(name, reported_by_the_read) || name.ends_with(".key") ? name : name + ".key";
-  const trust::KeyFile key = trust::read_key_file(file);
-  if (const auto* authority = std::get_if<trust::GroupAuthority>(&key)) return *authority;
+  const keyed::KeyFile key = keyed::read_key_file(file);
+  if (const auto* authority = std::get_if<keyed::GroupAuthority>(&key)) return *authority;
   refuse_kind(file, key, "--authority takes one from `v2xauth pki hashchain` or `rekey`");
 }
 
-std::string describe(const wire::ChainTerms& terms) {
+std::string describe(const keyed::ChainTerms& terms) {
   return fmt::format("hash chain {}, from {} to {}", to_hex(terms.name()),
-                     to_iso8601(wire::from_compact_time(terms.start)),
-                     to_iso8601(wire::from_compact_time(terms.end())));
+                     to_iso8601(keyed::from_compact_time(terms.start)),
+                     to_iso8601(keyed::from_compact_time(terms.end())));
 }
 
 /// Receivers obey an update, so one with a mistyped date would stop the whole group.
-void check_start(const wire::ChainTerms& old, wire::CompactTime start) {
-  const wire::CompactTime now = wire::to_compact_time(wall_now());
+void check_start(const keyed::ChainTerms& old, keyed::CompactTime start) {
+  const keyed::CompactTime now = keyed::to_compact_time(wall_now());
   if (start + (old.end() - old.start) <= now) throw Error("--start: the new chain would have ended already");
   if (old.end() > now + 60'000 && start > old.end())
     throw Error("--start: that leaves a gap after " + describe(old));
@@ -56,10 +56,10 @@ void check_start(const wire::ChainTerms& old, wire::CompactTime start) {
 }  // namespace
 
 int make_rapid_key(const RapidKeyOptions& options) {
-  std::optional<trust::Schema> schema;
+  std::optional<keyed::Schema> schema;
   if (!options.schema.empty()) schema = app::read_schema_file(options.schema);
   NewFiles files(options.out, {".key", ".pub"});
-  const trust::RapidPrivate key = trust::new_rapid_key(options.bits, schema);
+  const keyed::RapidPrivate key = keyed::new_rapid_key(options.bits, schema);
   files.add_key(".key", key);
   files.add_key(".pub", key.public_part);
   return keep(files, fmt::format("{} Rapid key {}", schema ? "structured" : "free-form",
@@ -69,54 +69,54 @@ int make_rapid_key(const RapidKeyOptions& options) {
 int make_group(const GroupOptions& options) {
   const double period_ms = std::round(options.period_minutes * 60'000);
   const double periods = std::ceil(options.days * 86'400'000 / period_ms);
-  if (periods * options.indices > wire::ChainTerms::most_indices) {
+  if (periods * options.indices > keyed::ChainTerms::most_indices) {
     throw Error(fmt::format(
         "{} periods of {} indices are more than a chain's {}; lower --days or raise --period-minutes",
-        periods, options.indices, wire::ChainTerms::most_indices));
+        periods, options.indices, keyed::ChainTerms::most_indices));
   }
-  const wire::ChainTerms terms{
-      .start = wire::to_compact_time(time_flag("--start", options.start, wall_now() - 1min)),
+  const keyed::ChainTerms terms{
+      .start = keyed::to_compact_time(time_flag("--start", options.start, wall_now() - 1min)),
       .period_ms = static_cast<uint32_t>(period_ms),
       .periods = static_cast<uint32_t>(periods),
       .indices = options.indices};
   NewFiles files(options.out, {".key"});
-  const trust::GroupAuthority authority = trust::new_group(terms, std::bit_width(options.members - 1));
+  const keyed::GroupAuthority authority = keyed::new_group(terms, std::bit_width(options.members - 1));
   files.add_key(".key", authority);
   return keep(files, "the authority of " + describe(authority.terms));
 }
 
 int make_member(const MemberOptions& options) {
-  const trust::GroupMember member = enrol(read_authority(options.authority), options.number);
+  const keyed::GroupMember member = enrol(read_authority(options.authority), options.number);
   NewFiles files(options.out, {".key"});
   files.add_key(".key", member);
-  if (member.terms.start > wire::to_compact_time(wall_now()))
+  if (member.terms.start > keyed::to_compact_time(wall_now()))
     io::log::warning("this member can neither send nor receive until its chain starts");
   return keep(files, fmt::format("member {} of {}", member.number, describe(member.terms)));
 }
 
 int make_next_chain(const RekeyOptions& options) {
-  const trust::GroupAuthority authority = read_authority(options.authority);
-  const WallTime pending = wire::from_compact_time(authority.terms.start);
+  const keyed::GroupAuthority authority = read_authority(options.authority);
+  const WallTime pending = keyed::from_compact_time(authority.terms.start);
   const WallTime soon = pending > wall_now() ? std::min(pending, wall_now() + 1min) : wall_now() + 1min;
-  const wire::CompactTime start = wire::to_compact_time(time_flag("--start", options.start, soon));
+  const keyed::CompactTime start = keyed::to_compact_time(time_flag("--start", options.start, soon));
   check_start(authority.terms, start);
-  const wire::CompactTime earlier_end = start + std::llround(1000 * options.overlap_seconds);
-  const trust::Rekeying next = rekey(authority, options.revoked, start, earlier_end);
+  const keyed::CompactTime earlier_end = start + std::llround(1000 * options.overlap_seconds);
+  const keyed::Rekeying next = rekey(authority, options.revoked, start, earlier_end);
   std::string updates;
-  for (const wire::KeyUpdate& update : next.updates) updates += to_hex(update.encoding()) + '\n';
+  for (const keyed::KeyUpdate& update : next.updates) updates += to_hex(update.encoding()) + '\n';
   NewFiles files(options.out, {".key", ".updates"});
   files.add_key(".key", next.authority);
   files.add(".updates", as_bytes(updates));
   const std::vector<uint64_t>& revoked = next.authority.revoked;
   return keep(files,
               fmt::format("{}\nEarlier chains end at {}. Revoked: {}.\nUse this authority from now on.",
-                          describe(next.authority.terms), to_iso8601(wire::from_compact_time(earlier_end)),
+                          describe(next.authority.terms), to_iso8601(keyed::from_compact_time(earlier_end)),
                           revoked.empty() ? "none" : fmt::format("{}", fmt::join(revoked, ", "))));
 }
 
 int make_dkema_key(const DkemaKeyOptions& options) {
   NewFiles files(options.out, {".key"});
-  const trust::DkemaSecret key = trust::new_dkema_key();
+  const keyed::DkemaSecret key = keyed::new_dkema_key();
   files.add_key(".key", key);
   return keep(files, fmt::format("DKEMA key {}. DKEMA is experimental.", to_hex(key.name)));
 }

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "link/services/services.hpp"
 #include "schemes/dot2/geonetworking_headers.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/new_files.hpp"
@@ -19,7 +20,6 @@
 #include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 #include "verifier/trust/trust_file.hpp"
-#include "link/services/services.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -48,7 +48,7 @@ traffic::PermissionSpec read_permission(const std::string& text, uint16_t series
   const size_t colon = text.find(':');
   const uint64_t psid = psid_flag("--psid", text.substr(0, colon));
   if (colon != std::string::npos) return {psid, hex_flag("--psid", text.substr(colon + 1))};
-  return psid == wire::psid::ieee_crl ? traffic::revocation_permission({true, {series}})
+  return psid == link::psid::ieee_crl ? traffic::revocation_permission({true, {series}})
                                       : traffic::PermissionSpec{psid};
 }
 
@@ -77,7 +77,7 @@ Bytes read_region(const CertificateOptions& options) {
         "--polygon", numbers_flag("--polygon", options.polygon, "3 to 64 pairs of LATITUDE,LONGITUDE", 6,
                                   2 * limits::region_parts)));
   }
-  std::vector<wire::Rectangle> rectangles;
+  std::vector<dot2::wire::Rectangle> rectangles;
   for (const std::string& text : options.rectangles) {
     const auto corners =
         positions_flag("--rectangle", numbers_flag("--rectangle", text, "NORTH,WEST,SOUTH,EAST", 4, 4));
@@ -90,21 +90,21 @@ Bytes read_region(const CertificateOptions& options) {
 }
 
 /// By default it starts an hour ago, and is cut to fit its issuer's.
-void set_validity(const CertificateOptions& options, const wire::Validity& limit,
+void set_validity(const CertificateOptions& options, const dot2::wire::Validity& limit,
                   traffic::CertificateSpec& spec) {
   const uint32_t usual = options.role == Role::ticket
                              ? 168
                              : (options.role == Role::authority ? 5 : 10) * traffic::hours_in_a_year;
-  spec.start = wire::to_its_time(time_flag("--start", options.start, wall_now() - 1h));
+  spec.start = link::to_its_time(time_flag("--start", options.start, wall_now() - 1h));
   if (!options.start) spec.start = std::max(spec.start, limit.start);
   const uint64_t hours_left =
-      limit.end > spec.start ? (limit.end - spec.start) / (3600 * wire::its_second) : usual;
+      limit.end > spec.start ? (limit.end - spec.start) / (3600 * link::its_second) : usual;
   spec.hours = options.hours.value_or(static_cast<uint32_t>(std::min<uint64_t>(usual, hours_left)));
 }
 
 void set_permissions(const CertificateOptions& options, traffic::CertificateSpec& spec) {
   if (options.role == Role::root) spec.permissions = traffic::root_permissions();
-  if (options.role == Role::manager) spec.permissions = {{wire::psid::etsi_trust_list, Bytes{0x01, 0xc8}}};
+  if (options.role == Role::manager) spec.permissions = {{link::psid::etsi_trust_list, Bytes{0x01, 0xc8}}};
   if (options.role == Role::ticket) spec.permissions = traffic::vehicle_permissions();
   if (!options.permissions.empty()) spec.permissions.clear();
   for (const std::string& text : options.permissions)
@@ -120,15 +120,15 @@ void set_permissions(const CertificateOptions& options, traffic::CertificateSpec
 }
 
 /// When the list is issued, and when the next is due.
-std::pair<wire::ItsTime, wire::ItsTime> times_of(const ListOptions& options) {
-  const wire::ItsTime issued = wire::to_its_time(time_flag("--issued", options.issued));
-  return {issued, issued + static_cast<uint64_t>(std::llround(options.days * 24 * 3600)) * wire::its_second};
+std::pair<link::ItsTime, link::ItsTime> times_of(const ListOptions& options) {
+  const link::ItsTime issued = link::to_its_time(time_flag("--issued", options.issued));
+  return {issued, issued + static_cast<uint64_t>(std::llround(options.days * 24 * 3600)) * link::its_second};
 }
 
 int save_list(const ListOptions& options, const Bytes& list) {
   std::error_code missing;
   if (fs::is_regular_file(options.out, missing) && !fs::is_empty(options.out) &&
-      trust::read_trust_file(options.out).lists.empty()) {
+      verifier::read_trust_file(options.out).lists.empty()) {
     throw Error(options.out + " exists already, and is no list; remove it or give another --out");
   }
   fs::create_directories(fs::path(options.out).parent_path(), missing);
@@ -154,7 +154,7 @@ int make_certificate(const CertificateOptions& options) {
           options.series.value_or(is_ticket ? traffic::pseudonym_series : traffic::authority_series)};
   set_validity(
       options,
-      issuer ? trust::Certificate(issuer->certificate).fields().validity : wire::Validity{0, UINT64_MAX},
+      issuer ? dot2::Certificate(issuer->certificate).fields().validity : dot2::wire::Validity{0, UINT64_MAX},
       spec);
   set_permissions(options, spec);
   if (!options.device.empty()) {
@@ -165,7 +165,7 @@ int make_certificate(const CertificateOptions& options) {
 
   const Credential made = traffic::issue(spec, issuer ? &*issuer : nullptr);
   Reader in(made.certificate);
-  wire::read_certificate(in);
+  dot2::wire::read_certificate(in);
   if (const auto refusal = in.refusal())
     throw Error("that would be of no use: " + std::string(refusal->detail));
   files.add(".key", made.key.to_pem(), 0600);
@@ -177,7 +177,7 @@ int make_certificate(const CertificateOptions& options) {
 }
 
 int make_revocation_list(const RevocationListOptions& options) {
-  using Kind = wire::RevocationList::Kind;
+  using Kind = dot2::wire::RevocationList::Kind;
   const bool has_linkage = !options.devices.empty() || !options.groups.empty() || options.made_up_devices > 0;
   const Kind kind = has_linkage ? Kind::linkage : options.format == "ieee" ? Kind::hashes : Kind::etsi;
   if (has_linkage && !options.certificates.empty())
@@ -188,24 +188,25 @@ int make_revocation_list(const RevocationListOptions& options) {
     throw Error("an ETSI revocation list is always full; give --format ieee");
 
   const auto [issued, next_update] = times_of(options);
-  wire::RevocationList list{
+  dot2::wire::RevocationList list{
       .kind = kind,
       .is_full = !options.delta,
       .issued = issued,
       .next_update = next_update,
       .series = options.series.value_or(traffic::pseudonym_series),
-      .period = options.period.value_or(traffic::period_at(issued - 3600 * wire::its_second)),
+      .period = options.period.value_or(traffic::period_at(issued - 3600 * link::its_second)),
       .devices = traffic::made_up_entries(options.made_up_devices)};
   for (const std::string& device : options.devices)
     list.devices.push_back(traffic::linkage_entry(device, list.period));
   for (const std::string& group : options.groups)
     list.groups.push_back(traffic::linkage_entry(group, list.period));
 
-  std::deque<trust::Certificate> revoked;
+  std::deque<dot2::Certificate> revoked;
   for (const std::string& name : options.certificates) {
-    const trust::Certificate& certificate = revoked.emplace_back(certificate_in(name));
-    list.ids.push_back(crypto::bytes_of(certificate.fields().key.curve, certificate.hash())
-                           .last(kind == Kind::etsi ? wire::hashed_id8_bytes : wire::hashed_id10_bytes));
+    const dot2::Certificate& certificate = revoked.emplace_back(certificate_in(name));
+    list.ids.push_back(
+        crypto::bytes_of(certificate.fields().key.curve, certificate.hash())
+            .last(kind == Kind::etsi ? dot2::wire::hashed_id8_bytes : dot2::wire::hashed_id10_bytes));
     if (!options.series) list.series = revoked.front().fields().crl_series;
     if (kind == Kind::hashes && certificate.fields().crl_series != list.series) {
       throw Error(fmt::format("{} is in series {}, so a list of series {} would not revoke it", name,
@@ -220,30 +221,30 @@ int make_trust_list(const TrustListOptions& options) {
   traffic::TrustListSpec spec{!options.delta, static_cast<uint8_t>(options.sequence), issued, next_update};
   for (const std::string& name : options.added) spec.added.push_back(certificate_in(name));
   for (const std::string& name : options.deleted)
-    spec.deleted.push_back(trust::Certificate(certificate_in(name)).id());
+    spec.deleted.push_back(dot2::Certificate(certificate_in(name)).id());
   return save_list(options, traffic::sign_trust_list(spec, load(options.signer)));
 }
 
 int make_test_message(const TestMessageOptions& options) {
   const WallTime time = time_flag("--time", options.time);
   traffic::MessageSpec spec{
-      .psid = options.psid, .generated = wire::to_its_time(time), .with_certificate = !options.by_digest};
-  if (options.expiry) spec.expiry = wire::to_its_time(time_flag("--expiry", options.expiry));
+      .psid = options.psid, .generated = link::to_its_time(time), .with_certificate = !options.by_digest};
+  if (options.expiry) spec.expiry = link::to_its_time(time_flag("--expiry", options.expiry));
   if (!options.location.empty()) {
     spec.location = positions_flag(
         "--location", numbers_flag("--location", options.location, "LATITUDE,LONGITUDE", 2, 2))[0];
   }
-  const wire::Service& service = wire::service_of(options.psid);
+  const link::Service& service = link::service_of(options.psid);
   // A DENM must have a location, so the sample gets one.
-  if (service.profile == wire::Service::Profile::denm && !options.payload && !spec.location)
-    spec.location = wire::position_in_degrees(48.75, 11.43);
-  const wire::Position position = spec.location.value_or(wire::unknown_position);
+  if (service.profile == link::Service::Profile::denm && !options.payload && !spec.location)
+    spec.location = link::position_in_degrees(48.75, 11.43);
+  const link::Position position = spec.location.value_or(link::unknown_position);
   spec.payload = options.payload ? hex_flag("--payload", *options.payload)
                                  : traffic::sample_message(options.psid, time, position);
   if (service.signs_geonetworking_headers())
-    spec.payload = signing::single_hop_broadcast({time, position}, service.btp_ports[0], spec.payload);
+    spec.payload = dot2::single_hop_broadcast({time, position}, service.btp_ports[0], spec.payload);
   // A CAM has its position in those headers alone.
-  if (service.profile == wire::Service::Profile::cam) spec.location.reset();
+  if (service.profile == link::Service::Profile::cam) spec.location.reset();
   print(to_hex(traffic::sign_message(spec, load(options.signer))) + '\n');
   return 0;
 }

@@ -86,12 +86,12 @@ void write_revocations(const GenerateOptions& options, const traffic::TestPki& p
   const std::filesystem::path file = std::filesystem::path(options.directory) / "trust/revoked.crl";
   std::filesystem::remove(file);
   if (options.revoked + options.made_up_revocations == 0) return;
-  wire::RevocationList list{.kind = wire::RevocationList::Kind::linkage,
-                            .issued = wire::to_its_time(start),
-                            .next_update = wire::to_its_time(start + 30 * 24h),
-                            .series = traffic::pseudonym_series,
-                            .period = traffic::period_at(wire::to_its_time(start - 1h)),
-                            .devices = traffic::made_up_entries(options.made_up_revocations)};
+  dot2::wire::RevocationList list{.kind = dot2::wire::RevocationList::Kind::linkage,
+                                  .issued = link::to_its_time(start),
+                                  .next_update = link::to_its_time(start + 30 * 24h),
+                                  .series = traffic::pseudonym_series,
+                                  .period = traffic::period_at(link::to_its_time(start - 1h)),
+                                  .devices = traffic::made_up_entries(options.made_up_revocations)};
   for (size_t vehicle = 0; vehicle < std::min(options.revoked, options.road.vehicles); ++vehicle) {
     list.devices.push_back(traffic::linkage_entry(traffic::device_name(vehicle), list.period));
   }
@@ -110,7 +110,7 @@ int generate(const GenerateOptions& options) {
   if (!options.schema.empty() && options.road.scheme != "rapid")
     throw Error("only --scheme rapid has a --schema");
   traffic::check_carrier(options.road.scheme, options.road.carrier);
-  std::optional<trust::Schema> schema;
+  std::optional<keyed::Schema> schema;
   if (!options.schema.empty()) schema = app::read_schema_file(options.schema);
   const WallTime start = time_flag("--start", options.start);
   const traffic::TestPki pki = traffic::TestPki::create(start, options.curve.value_or(Curve::nist_p256));

@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "io/socket/daemon_client.hpp"
 #include "io/file/frame_file.hpp"
 #include "io/log.hpp"
 #include "io/output/statistics_queries.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/common/stop_signal.hpp"
@@ -54,7 +54,7 @@ class Sender {
     while (road.has_next() && wait_until(turn_at(rate))) {
       time = std::max(time, wall_now());
       const Bytes ethernet = road.next(time).ethernet;
-      send({.framing = wire::Framing::ethernet, .bytes = ethernet});
+      send({.framing = link::Framing::ethernet, .bytes = ethernet});
     }
   }
 

@@ -13,7 +13,7 @@ inline std::vector<CLI::Option*> add_road_flags(CLI::App& command, traffic::Road
   return {
       add("--scheme", road.scheme, "S",
           "etsi (CAMs in GeoNetworking), ieee (BSMs in WSMP), send, rapid, hashchain or dkema",
-          CLI::IsMember(std::vector<std::string>(schemes::scheme_names.begin(), schemes::scheme_names.end()))
+          CLI::IsMember(std::vector<std::string>(scheme::scheme_names.begin(), scheme::scheme_names.end()))
               .description("")),
       add("--carrier", road.carrier, "C",
           "For the last three: wsmp (BSMs; the default) or geonetworking (CAMs)",

@@ -15,12 +15,12 @@ Transmitter interface_transmitter(const std::string& name) {
                             io::link_type_name(handle.get())));
   }
   return [name, handle](const pipeline::Frame& frame) {
-    if (frame.framing != wire::Framing::ethernet) {
+    if (frame.framing != link::Framing::ethernet) {
       throw Error(
           "only Ethernet frames can be sent on an interface; send hex packets and other link types with "
           "--udp");
     }
-    if (frame.bytes.size() < wire::ethernet_header_bytes) return false;
+    if (frame.bytes.size() < link::ethernet_header_bytes) return false;
     constexpr int tries_on_a_full_queue = 1000;
     for (int tries = 1; pcap_inject(handle.get(), frame.bytes.data(), frame.bytes.size()) < 0; ++tries) {
       if (errno == EMSGSIZE) return false;
@@ -35,11 +35,11 @@ Transmitter interface_transmitter(const std::string& name) {
 
 Transmitter udp_transmitter(const std::string& address) {
   return [address, udp = std::make_shared<io::UdpSender>(address, true)](const pipeline::Frame& frame) {
-    wire::Envelope envelope;
-    if (wire::unwrap(frame.framing, frame.bytes, envelope)) return false;
+    link::Envelope envelope;
+    if (link::unwrap(frame.framing, frame.bytes, envelope)) return false;
     // An IPv6 packet alone is not among the forms of a datagram.
-    const bool needs_ethernet = envelope.carrier == wire::Carrier::neighbor_discovery;
-    if (needs_ethernet && frame.framing != wire::Framing::ethernet) return false;
+    const bool needs_ethernet = envelope.carrier == link::Carrier::neighbor_discovery;
+    if (needs_ethernet && frame.framing != link::Framing::ethernet) return false;
     const ByteView datagram = needs_ethernet ? frame.bytes : envelope.content;
     if (udp->send(datagram)) return true;
     if (errno == EMSGSIZE) return false;

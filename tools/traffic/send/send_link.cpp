@@ -1,15 +1,15 @@
 #include "tools/traffic/send/send_link.hpp"
 
 #include "crypto/openssl/random.hpp"
-#include "tools/traffic/send/router_pki.hpp"
 #include "link/writer.hpp"
+#include "tools/traffic/send/router_pki.hpp"
 
 namespace v2xauth::traffic {
 namespace {
 
 using crypto::HashAlgorithm;
-using wire::NdOption;
-using wire::NdType;
+using send::NdOption;
+using send::NdType;
 
 constexpr size_t shared_rsa_keys = 3;
 constexpr Ipv6Address link_local_prefix = {0xfe, 0x80};
@@ -35,9 +35,9 @@ Ipv6Address solicited_node_of(const Ipv6Address& target) {
 Bytes advertised_by(const SendNode& router) {
   constexpr unsigned on_link_and_autonomous = 0xc0;
   const Ipv6Prefix prefix = parse_ipv6_prefix(link_prefix).value();
-  wire::Writer information;
+  link::Writer information;
   information.u8(prefix.length).u8(on_link_and_autonomous).u32(86400).u32(14400).u32(0).raw(prefix.address);
-  wire::Writer body;
+  link::Writer body;
   body.u8(64).u8(0).u16(1800).u32(0).u32(0);  // Hop limit, flags, lifetime and two timers.
   return body.raw(nd_option(NdOption::source_link_layer_address, router.mac))
       .raw(nd_option(NdOption::prefix_information, information.bytes()))
@@ -87,7 +87,7 @@ void SendLink::plan_exchange() {
   crypto::randomise(nonce);
   const Bytes own_address = nd_option(NdOption::source_link_layer_address, asker.mac);
   const auto ask = [&](NdType type, const Ipv6Address& source, const Ipv6Address& group,
-                       const wire::Writer& body) {
+                       const link::Writer& body) {
     waiting_.push_back({{type, source, group, {}, body.bytes(), nonce}, &asker});
   };
   const auto answer = [&](NdType type, const SendNode& sender, const Bytes& body) {
@@ -99,18 +99,18 @@ void SendLink::plan_exchange() {
   switch (kind) {
     case detection:
       ask(NdType::neighbor_solicitation, {}, solicited_node_of(asker.address),
-          wire::Writer().u32(0).raw(asker.address));
+          link::Writer().u32(0).raw(asker.address));
       break;
     case router_discovery:
       ask(NdType::router_solicitation, asker.address, address("ff02::2"),
-          wire::Writer().u32(0).raw(own_address));
+          link::Writer().u32(0).raw(own_address));
       answer(NdType::router_advertisement, router_, advertised_by(router_));
       break;
     case resolution:
       ask(NdType::neighbor_solicitation, asker.address, solicited_node_of(other.address),
-          wire::Writer().u32(0).raw(other.address).raw(own_address));
+          link::Writer().u32(0).raw(other.address).raw(own_address));
       answer(NdType::neighbor_advertisement, other,
-             wire::Writer()
+             link::Writer()
                  .u32(solicited_and_override)
                  .raw(other.address)
                  .raw(nd_option(NdOption::target_link_layer_address, other.mac))
@@ -120,7 +120,7 @@ void SendLink::plan_exchange() {
       // The router may declare only its own addresses to be on the link.
       Ipv6Address on_link = parse_ipv6_prefix(link_prefix).value().address;
       std::copy(other.address.begin() + 8, other.address.end(), on_link.begin() + 8);
-      answer(NdType::redirect, router_, wire::Writer().u32(0).raw(on_link).raw(on_link).bytes());
+      answer(NdType::redirect, router_, link::Writer().u32(0).raw(on_link).raw(on_link).bytes());
       break;
     }
   }

@@ -3,31 +3,31 @@
 #include "crypto/hash/hash.hpp"
 #include "crypto/openssl/random.hpp"
 #include "crypto/search/lane_searcher.hpp"
-#include "schemes/send/cga.hpp"
 #include "link/ethernet.hpp"
 #include "link/writer.hpp"
+#include "schemes/send/cga.hpp"
 
 namespace v2xauth::traffic {
 namespace {
 
-using wire::NdOption;
+using send::NdOption;
 
 size_t padding_for(size_t body_bytes) { return (8 - (2 + body_bytes) % 8) % 8; }
 
 Bytes signature_option(const NdSpec& spec, const SendNode& sender, ByteView covered, Forgery forgery) {
   Bytes signed_bytes;
-  wire::write_signed_bytes(signed_bytes, spec.source, spec.destination, covered);
+  send::write_signed_bytes(signed_bytes, spec.source, spec.destination, covered);
   Bytes signature = sender.key.sign(digest_of(sender.hash, signed_bytes));
   if (forgery == Forgery::changed_signature) signature.back() ^= 1;
   Reader parameters(sender.parameters);
   const crypto::Digest key_hash = digest_of(sender.algorithm == 0 ? crypto::HashAlgorithm::sha1 : sender.hash,
-                                            wire::read_cga_parameters(parameters).key.encoding);
+                                            send::read_cga_parameters(parameters).key.encoding);
   const size_t stated_padding =
-      sender.algorithm == 0 ? 0 : padding_for(2 + wire::key_hash_bytes + signature.size());
-  return nd_option(NdOption::signature, wire::Writer()
+      sender.algorithm == 0 ? 0 : padding_for(2 + send::key_hash_bytes + signature.size());
+  return nd_option(NdOption::signature, link::Writer()
                                             .u8(stated_padding)
                                             .u8(sender.algorithm)
-                                            .raw(key_hash.view().first(wire::key_hash_bytes))
+                                            .raw(key_hash.view().first(send::key_hash_bytes))
                                             .raw(signature)
                                             .bytes());
 }
@@ -42,16 +42,16 @@ void SendNode::generate_address(const Ipv6Address& prefix) {
   for (parameters.clear(); parameters.empty();) {
     auto first = crypto::random_array<crypto::search::Modifier>();
     first[12] = 0;  // So that the last word cannot carry.
-    if (const auto steps = searcher->find(trust::cga::puzzle_for(public_key, sec, sha1), first, 1 << 24))
-      parameters = wire::write_cga_parameters(crypto::search::advanced(first, *steps),
+    if (const auto steps = searcher->find(send::cga::puzzle_for(public_key, sec, sha1), first, 1 << 24))
+      parameters = send::write_cga_parameters(crypto::search::advanced(first, *steps),
                                               ByteView(prefix).first(8), 0, public_key);
   }
-  address = trust::cga::address_of(parameters, sec, sha1);
+  address = send::cga::address_of(parameters, sec, sha1);
 }
 
 Bytes nd_option(NdOption type, ByteView body) {
   const Bytes padding(padding_for(body.size()));
-  return wire::Writer()
+  return link::Writer()
       .u8(static_cast<uint8_t>(type))
       .u8((2 + body.size() + padding.size()) / 8)
       .raw(body)
@@ -62,32 +62,32 @@ Bytes nd_option(NdOption type, ByteView body) {
 Bytes send_frame(const NdSpec& spec, const SendNode& sender, Forgery forgery) {
   const auto microseconds = static_cast<uint64_t>(spec.time.time_since_epoch().count());
   const uint64_t ticks = microseconds / 1'000'000 << 16 | (microseconds % 1'000'000 << 16) / 1'000'000;
-  wire::Writer out;
+  link::Writer out;
   out.u8(static_cast<uint8_t>(spec.type)).u8(0).u16(0).raw(spec.body);
   out.raw(nd_option(
       NdOption::cga,
-      wire::Writer().u8(padding_for(2 + sender.parameters.size())).u8(0).raw(sender.parameters).bytes()));
+      link::Writer().u8(padding_for(2 + sender.parameters.size())).u8(0).raw(sender.parameters).bytes()));
   if (!spec.nonce.empty()) out.raw(nd_option(NdOption::nonce, spec.nonce));
-  out.raw(nd_option(NdOption::timestamp, wire::Writer().number(0, 6).number(ticks, 8).bytes()));
+  out.raw(nd_option(NdOption::timestamp, link::Writer().number(0, 6).number(ticks, 8).bytes()));
   Bytes message = out.bytes();
   const Bytes signature = signature_option(spec, sender, message, forgery);
   // A reserved byte of the timestamp, so that nothing else is wrong with it.
   if (forgery == Forgery::changed_message) message[message.size() - 9] ^= 1;
 
-  wire::Writer headers;
+  link::Writer headers;
   if (is_multicast(spec.destination)) {
     headers.u16(0x3333).raw(ByteView(spec.destination).last(4));
   } else {
     headers.raw(spec.destination_mac);
   }
   headers.raw(sender.mac)
-      .u16(wire::ethertype_ipv6)
+      .u16(link::ethertype_ipv6)
       .u32(uint32_t{6} << 28)
       .u16(0)
       .u8(0)
-      .u8(wire::nd_hop_limit);
+      .u8(send::nd_hop_limit);
   Bytes frame = headers.raw(spec.source).raw(spec.destination).raw(message).raw(signature).bytes();
-  wire::finish_icmpv6_packet(std::span(frame).subspan(wire::ethernet_header_bytes));
+  link::finish_icmpv6_packet(std::span(frame).subspan(link::ethernet_header_bytes));
   return frame;
 }
 

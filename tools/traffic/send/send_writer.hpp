@@ -22,7 +22,7 @@ struct SendNode {
 };
 
 struct NdSpec {
-  wire::NdType type{};
+  send::NdType type{};
   /// It is unspecified in duplicate address detection.
   Ipv6Address source{};
   Ipv6Address destination{};
@@ -35,7 +35,7 @@ struct NdSpec {
 };
 
 /// Pads the body with zeros.
-Bytes nd_option(wire::NdOption type, ByteView body);
+Bytes nd_option(send::NdOption type, ByteView body);
 
 enum class Forgery : uint8_t { none, changed_message, changed_signature };
 

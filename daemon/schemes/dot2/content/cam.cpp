@@ -1,7 +1,7 @@
 #include "schemes/dot2/content/message_walk.hpp"
 
 // The CAM of ETSI EN 302 637-2 v1.4.1, with the extension containers of TS 103 900.
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 namespace {
 
 /// Both the special vehicle containers and the values 1 to 7 of vehicleRole come in this order.
@@ -13,7 +13,7 @@ constexpr unsigned light_bar_and_siren = 2;
 
 void skip_tolling_zone(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(1);
+  link::UperReader::Presence present = in.presence(1);
   in.skip(width::latitude_and_longitude);
   in.skip_optional(present, {27});
   if (extended) in.skip_extensions();
@@ -21,7 +21,7 @@ void skip_tolling_zone(MessageWalk& in) {
 
 void skip_protected_zone(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   in.extensible_index(1);  // protectedZoneType.
   in.skip_optional(present, {width::timestamp});
   in.skip(width::latitude_and_longitude);
@@ -31,8 +31,8 @@ void skip_protected_zone(MessageWalk& in) {
 }
 
 void walk_vehicle_high_frequency(MessageWalk& in, bool more_follows) {
-  UperReader::Presence present = in.presence(7);
-  UperReader::Presence ahead = present;
+  link::UperReader::Presence present = in.presence(7);
+  link::UperReader::Presence ahead = present;
   for (int field = 0; field < 6; ++field) ahead.next();
   if (ahead.next()) in.claim("tollingZone");
   if (!more_follows) return;
@@ -82,20 +82,20 @@ void skip_public_transport(MessageWalk& in) {
 }
 
 void walk_road_works(MessageWalk& in) {
-  UperReader::Presence present = in.presence(2);
+  link::UperReader::Presence present = in.presence(2);
   in.skip_optional(present, {8});  // The sub-cause.
   in.skip(light_bar_and_siren);
   if (!present.next()) return;
   in.claim("closedLanes");
   const bool extended = in.flag();
-  UperReader::Presence lanes = in.presence(3);
+  link::UperReader::Presence lanes = in.presence(3);
   in.skip_optional(lanes, {2, 2});  // The hard shoulders.
   if (lanes.next()) in.list(1, 13, [&] { in.skip(1); });
   if (extended) in.skip_extensions();
 }
 
 void walk_emergency(MessageWalk& in) {
-  UperReader::Presence present = in.presence(2);
+  link::UperReader::Presence present = in.presence(2);
   in.skip(light_bar_and_siren);
   if (present.next()) skip_cause_code(in);
   if (!present.next()) return;
@@ -105,7 +105,7 @@ void walk_emergency(MessageWalk& in) {
 
 void walk_safety_car(MessageWalk& in) {
   enum TrafficRule { no_passing, no_passing_for_trucks };
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   in.skip(light_bar_and_siren);
   if (present.next()) skip_cause_code(in);
   if (present.next()) {
@@ -174,4 +174,4 @@ void walk_cam(MessageWalk& in) {
   });
 }
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

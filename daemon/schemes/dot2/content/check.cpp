@@ -4,7 +4,7 @@
 #include "link/services/message_type.hpp"
 #include "schemes/dot2/content/message_walk.hpp"
 
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 namespace {
 
 const ServiceRule& rule_for(const Rules& rules, uint64_t psid) {
@@ -13,7 +13,7 @@ const ServiceRule& rule_for(const Rules& rules, uint64_t psid) {
   return found != rules.end() ? found->second : standard;
 }
 
-std::optional<Refusal> check_ssp(const SspTable& table, const wire::Service& service,
+std::optional<Refusal> check_ssp(const SspTable& table, const link::Service& service,
                                  const wire::Permission& permission, ByteView payload) {
   // ETSI's SSPs are bitmaps. No other kind gives any special permission.
   const bool is_bitmap = permission.kind == wire::Permission::Kind::bitmap;
@@ -30,18 +30,18 @@ std::optional<Refusal> check_ssp(const SspTable& table, const wire::Service& ser
 
 }  // namespace
 
-std::optional<Refusal> check_certified(const Rules& rules, const wire::Service& service,
+std::optional<Refusal> check_certified(const Rules& rules, const link::Service& service,
                                        const wire::Permission& permission, ByteView payload,
                                        std::string_view& checked) {
-  using Payload = wire::Service::Payload;
+  using Payload = link::Service::Payload;
   const ServiceRule& rule = rule_for(rules, permission.psid);
   checked = "unchecked";
   if (rule.most == Depth::off) return std::nullopt;
   if (service.payload == Payload::any || service.payload == Payload::list)
-    return check_not_foreign(service, payload);
+    return link::check_not_foreign(service, payload);
 
   checked = "type";
-  if (auto refusal = check_type(service, payload)) return refusal;
+  if (auto refusal = link::check_type(service, payload)) return refusal;
   const SspTable* const table = rule.table ? &*rule.table : standard_ssp_table(permission.psid);
   if (table == nullptr || rule.most == Depth::type) return std::nullopt;
   checked = "ssp";
@@ -52,7 +52,7 @@ std::optional<Refusal> check_keyed(const Rules& rules, uint64_t psid, ByteView p
                                    std::string_view& checked) {
   checked = "unchecked";
   const bool is_off = rule_for(rules, psid).most == Depth::off;
-  return is_off ? std::nullopt : check_not_foreign(wire::service_of(psid), payload);
+  return is_off ? std::nullopt : link::check_not_foreign(link::service_of(psid), payload);
 }
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

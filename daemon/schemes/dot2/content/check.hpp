@@ -2,12 +2,12 @@
 
 #include <map>
 
+#include "link/services/services.hpp"
 #include "schemes/dot2/content/ssp_table.hpp"
 #include "schemes/dot2/wire/permissions.hpp"
-#include "link/services/services.hpp"
 
 /// Whether what a payload says is within its signer's permissions.
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 
 /// How much of a payload is checked, from least to most.
 enum class Depth : uint8_t { off, type, ssp };
@@ -24,7 +24,7 @@ struct ServiceRule {
 using Rules = std::map<uint64_t, ServiceRule>;
 
 /// Under a certificate that holds `permission`. Sets `checked` to the word for a record's `content`.
-std::optional<Refusal> check_certified(const Rules& rules, const wire::Service& service,
+std::optional<Refusal> check_certified(const Rules& rules, const link::Service& service,
                                        const wire::Permission& permission, ByteView payload,
                                        std::string_view& checked);
 
@@ -32,4 +32,4 @@ std::optional<Refusal> check_certified(const Rules& rules, const wire::Service& 
 std::optional<Refusal> check_keyed(const Rules& rules, uint64_t psid, ByteView payload,
                                    std::string_view& checked);
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

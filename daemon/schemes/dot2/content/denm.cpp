@@ -3,13 +3,13 @@
 #include "schemes/dot2/content/message_walk.hpp"
 
 // The DENM of ETSI EN 302 637-3 v1.3.1. TS 103 831 gives these fields the same bits.
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 
 void walk_denm(MessageWalk& in) {
   const bool has_situation = in.presence(3).next();
 
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(5);
+  link::UperReader::Presence present = in.presence(5);
   in.skip(32 + 16 + 2 * width::timestamp);  // actionID, detectionTime and referenceTime.
   in.skip_optional(present, {1});           // termination.
   in.skip(width::reference_position);
@@ -27,4 +27,4 @@ void walk_denm(MessageWalk& in) {
   in.claim({cause.data(), cause.size()});
 }
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

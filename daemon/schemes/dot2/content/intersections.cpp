@@ -1,7 +1,7 @@
 #include "schemes/dot2/content/message_walk.hpp"
 
 // The SPATEM, MAPEM and SREM of ETSI TS 103 301, whose bodies are those of ISO/TS 19091.
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 namespace {
 
 constexpr unsigned minute_of_the_year = 20;
@@ -33,14 +33,14 @@ void skip_regional_extension(MessageWalk& in) {
 }
 
 /// Most types here end with an optional list of regional extensions, and an extension marker.
-void skip_ending(MessageWalk& in, UperReader::Presence& present, bool extended) {
+void skip_ending(MessageWalk& in, link::UperReader::Presence& present, bool extended) {
   if (present.next()) in.list(1, 4, [&] { skip_regional_extension(in); });
   if (extended) in.skip_extensions();
 }
 
 void skip_advisory_speed(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(5);
+  link::UperReader::Presence present = in.presence(5);
   in.extensible_index(4);
   in.skip_optional(present, {9});  // The speed.
   if (present.next()) {            // Its confidence.
@@ -53,10 +53,10 @@ void skip_advisory_speed(MessageWalk& in) {
 
 void skip_movement_event(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   in.skip(4);  // eventState.
   if (present.next()) {
-    UperReader::Presence times = in.presence(5);
+    link::UperReader::Presence times = in.presence(5);
     in.skip(16);  // minEndTime, the one time that is not optional.
     in.skip_optional(times, {16, 16, 16, 4, 16});
   }
@@ -68,7 +68,7 @@ void walk_maneuver_assists(MessageWalk& in) {
   in.claim("maneuverAssistList");
   in.list(1, 16, [&] {
     const bool extended = in.flag();
-    UperReader::Presence present = in.presence(5);
+    link::UperReader::Presence present = in.presence(5);
     in.skip(8);                                 // connectionID.
     in.skip_optional(present, {14, 14, 1, 1});  // Queue, storage and two flags.
     skip_ending(in, present, extended);
@@ -77,7 +77,7 @@ void walk_maneuver_assists(MessageWalk& in) {
 
 void walk_movement_state(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   if (present.next()) skip_name(in);
   in.skip(8);  // signalGroup.
   in.list(1, 16, [&] { skip_movement_event(in); });
@@ -96,7 +96,7 @@ void walk_intersection_extension(MessageWalk& in) {
 
 void walk_intersection_state(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(6);
+  link::UperReader::Presence present = in.presence(6);
   if (present.next()) skip_name(in);
   skip_intersection_id(in);
   in.skip(7 + 16);  // Revision and status.
@@ -116,7 +116,7 @@ void skip_access_point(MessageWalk& in) {
 
 void skip_signal_request(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(2);
+  link::UperReader::Presence present = in.presence(2);
   skip_intersection_id(in);
   in.skip(8);              // requestID.
   in.extensible_index(4);  // requestType.
@@ -127,7 +127,7 @@ void skip_signal_request(MessageWalk& in) {
 
 void skip_request_package(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(4);
+  link::UperReader::Presence present = in.presence(4);
   skip_signal_request(in);
   in.skip_optional(present, {minute_of_the_year, milliseconds, milliseconds});
   skip_ending(in, present, extended);
@@ -135,7 +135,7 @@ void skip_request_package(MessageWalk& in) {
 
 void walk_requestor_type(MessageWalk& in, bool more_follows) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(5);
+  link::UperReader::Presence present = in.presence(5);
   const unsigned role = in.extensible_index(requestor_roles.size() - 1);
   if (role >= requestor_roles.size()) return in.unknown_addition();
   in.claim(requestor_roles.at(role));
@@ -148,9 +148,9 @@ void walk_requestor_type(MessageWalk& in, bool more_follows) {
 
 void skip_requestor_position(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(2);
+  link::UperReader::Presence present = in.presence(2);
   const bool position_is_extended = in.flag();
-  UperReader::Presence position = in.presence(2);
+  link::UperReader::Presence position = in.presence(2);
   in.skip(width::latitude_and_longitude);
   in.skip_optional(position, {16});  // The elevation.
   skip_ending(in, position, position_is_extended);
@@ -160,7 +160,7 @@ void skip_requestor_position(MessageWalk& in) {
 
 void walk_requestor(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(8);
+  link::UperReader::Presence present = in.presence(8);
   in.skip(1 + 32);  // Either kind of id.
   if (present.next()) walk_requestor_type(in, extended);
   if (!extended) return;
@@ -178,7 +178,7 @@ void walk_requestor(MessageWalk& in) {
 
 void walk_spatem(MessageWalk& in) {
   in.skip(1);  // Extensions follow all that is read here.
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   in.claim("states");
   in.skip_optional(present, {minute_of_the_year});
   if (present.next()) skip_name(in);
@@ -193,7 +193,7 @@ void walk_mapem(MessageWalk& in) {
 
 void walk_srem(MessageWalk& in) {
   in.skip(1);  // Extensions follow all that is read here.
-  UperReader::Presence present = in.presence(4);
+  link::UperReader::Presence present = in.presence(4);
   in.skip_optional(present, {minute_of_the_year});
   in.skip(milliseconds);
   in.skip_optional(present, {7});  // sequenceNumber.
@@ -204,4 +204,4 @@ void walk_srem(MessageWalk& in) {
   walk_requestor(in);
 }
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

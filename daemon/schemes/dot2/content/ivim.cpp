@@ -2,7 +2,7 @@
 
 // The IVIM of ETSI TS 103 301, whose body is that of ISO/TS 19321. A container has no length in front, so
 // reaching the next one means walking over all of it.
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 namespace {
 
 constexpr unsigned provider = 10 + 14;
@@ -31,13 +31,13 @@ void skip_zone(MessageWalk& in) {
   enum Kind { segment, area, computed_segment, kinds };
   const unsigned kind = in.extensible_index(kinds);
   if (kind == segment) {
-    UperReader::Presence present = in.presence(1);
+    link::UperReader::Presence present = in.presence(1);
     skip_polygonal_line(in);
     in.skip_optional(present, {10});  // laneWidth.
   } else if (kind == area) {
     skip_polygonal_line(in);
   } else if (kind == computed_segment) {
-    UperReader::Presence present = in.presence(2);
+    link::UperReader::Presence present = in.presence(2);
     in.skip_extensible_integer(zone_id);
     in.skip(lane_position + 10);
     in.skip_optional(present, {16, width::delta_reference_position});
@@ -48,12 +48,12 @@ void skip_zone(MessageWalk& in) {
 
 void skip_geographic_location(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   in.skip(width::reference_position);
   in.skip_optional(present, {width::timestamp, width::heading, width::speed});
   in.extensible_list(1, 16, [&] {
     const bool part_is_extended = in.flag();
-    UperReader::Presence part = in.presence(4);
+    link::UperReader::Presence part = in.presence(4);
     in.skip_extensible_integer(zone_id);
     in.skip_optional(part, {lane_position, 8, 12});  // With the zone's extension and heading.
     if (part.next()) skip_zone(in);
@@ -83,21 +83,21 @@ void skip_characteristic_range(MessageWalk& in) {
 
 /// Of a tractor, a trailer or the whole train.
 void skip_unit_characteristics(MessageWalk& in) {
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   if (present.next()) in.extensible_list(1, 4, [&] { skip_fixed_characteristic(in); });
   if (present.next()) in.extensible_list(1, 4, [&] { skip_fixed_characteristic(in); });
   if (present.next()) in.extensible_list(1, 4, [&] { skip_characteristic_range(in); });
 }
 
 void skip_vehicle_characteristics(MessageWalk& in) {
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   if (present.next()) skip_unit_characteristics(in);
   if (present.next()) in.list(1, 3, [&] { skip_unit_characteristics(in); });
   if (present.next()) skip_unit_characteristics(in);
 }
 
 void skip_period(MessageWalk& in) {
-  UperReader::Presence present = in.presence(6);
+  link::UperReader::Presence present = in.presence(6);
   if (present.next()) {  // The first and the last year.
     in.skip_extensible_integer(7);
     in.skip_extensible_integer(7);
@@ -130,7 +130,7 @@ std::string_view read_pictogram(MessageWalk& in, bool has_country) {
 }
 
 void skip_destination_place(MessageWalk& in) {
-  UperReader::Presence present = in.presence(4);
+  link::UperReader::Presence present = in.presence(4);
   in.skip_extensible_integer(4);
   if (present.next()) {
     if (in.flag()) in.fail("a destination's sign has attributes, which it may not");
@@ -142,17 +142,17 @@ void skip_destination_place(MessageWalk& in) {
 }
 
 void skip_destination_road(MessageWalk& in) {
-  UperReader::Presence present = in.presence(2);
+  link::UperReader::Presence present = in.presence(2);
   in.skip_extensible_integer(4);
   in.skip_optional(present, {10});
   if (present.next()) in.skip_octets();
 }
 
 void skip_destinations(MessageWalk& in) {
-  UperReader::Presence directions = in.presence(3);
+  link::UperReader::Presence directions = in.presence(3);
   in.skip_optional(directions, {7, 7, 7});
   in.extensible_list(1, 8, [&] {
-    UperReader::Presence present = in.presence(7);
+    link::UperReader::Presence present = in.presence(7);
     in.skip(3);  // arrowDirection.
     if (present.next()) in.extensible_list(1, 4, [&] { skip_destination_place(in); });
     if (present.next()) in.extensible_list(1, 4, [&] { skip_destination_road(in); });
@@ -168,11 +168,11 @@ void skip_sign_attribute(MessageWalk& in) {
   if (kind == period || kind == exempted_period) return skip_period(in);
   if (kind == destinations) return skip_destinations(in);
   if (kind == dimensions) {
-    UperReader::Presence present = in.presence(4);
+    link::UperReader::Presence present = in.presence(4);
     return in.skip_optional(present, {distance, distance, distance, 14 + 2});
   }
   if (kind == speed_limits) {
-    UperReader::Presence present = in.presence(2);
+    link::UperReader::Presence present = in.presence(2);
     in.skip_optional(present, {8, 8});
     return in.skip(1);  // The unit.
   }
@@ -186,7 +186,7 @@ void walk_road_sign(MessageWalk& in) {
   const unsigned catalogue = in.extensible_index(catalogues);
   if (catalogue == vienna_convention) {
     in.claim("viennaConvention");
-    UperReader::Presence present = in.presence(3);
+    link::UperReader::Presence present = in.presence(3);
     in.skip(3 + 6 + 3);  // Class, code and option.
     if (present.next()) in.extensible_list(1, 8, [&] { skip_period(in); });
     in.skip_optional(present, {16, 4});  // Value and unit.
@@ -200,7 +200,7 @@ void walk_road_sign(MessageWalk& in) {
     in.skip(16);
   } else if (catalogue == any_catalogue) {
     in.claim("anyCatalogue");
-    UperReader::Presence present = in.presence(3);
+    link::UperReader::Presence present = in.presence(3);
     in.skip(provider + 8 + 16);          // With the version and the code.
     in.skip_optional(present, {16, 4});  // Value and unit.
     if (present.next()) skip_attributes();
@@ -228,21 +228,21 @@ void skip_regulatory_region(MessageWalk& in) {
 }
 
 /// From the direction to the applicable lanes, a general part and a text part are alike.
-void skip_audience(MessageWalk& in, UperReader::Presence& present) {
+void skip_audience(MessageWalk& in, link::UperReader::Presence& present) {
   in.skip_optional(present, {2});  // The direction.
   if (present.next()) skip_zone_ids(in);
   in.skip_optional(present, {8});  // minimumAwarenessTime.
   if (present.next()) skip_lanes(in);
 }
 
-void skip_layout_ids(MessageWalk& in, UperReader::Presence& present) {
+void skip_layout_ids(MessageWalk& in, link::UperReader::Presence& present) {
   if (present.next()) in.skip_extensible_integer(2);
   if (present.next()) in.skip_extensible_integer(6);
 }
 
 void walk_general_part(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(14);
+  link::UperReader::Presence present = in.presence(14);
   if (present.next()) skip_zone_ids(in);
   if (present.next()) skip_regulatory_region(in);
   if (present.next()) skip_zone_ids(in);
@@ -263,7 +263,7 @@ void walk_general_part(MessageWalk& in) {
 
 void skip_lane_information(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(3);
+  link::UperReader::Presence present = in.presence(3);
   in.skip(lane_position + 2);
   if (present.next()) skip_period(in);
   in.skip(5);  // laneType.
@@ -283,7 +283,7 @@ void skip_road_configuration_part(MessageWalk& in) {
 
 void skip_text_part(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(8);
+  link::UperReader::Presence present = in.presence(8);
   if (present.next()) skip_zone_ids(in);
   skip_zone_ids(in);
   skip_audience(in, present);
@@ -295,7 +295,7 @@ void skip_text_part(MessageWalk& in) {
 
 void skip_layout(MessageWalk& in) {
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(2);
+  link::UperReader::Presence present = in.presence(2);
   in.skip_extensible_integer(2);
   in.skip_optional(present, {6, 8});  // Height and width.
   in.extensible_list(1, 4, [&] {
@@ -328,7 +328,7 @@ void walk_ivim(MessageWalk& in) {
   constexpr unsigned negation = 3;
   const bool has_containers = in.flag();
   const bool extended = in.flag();
-  UperReader::Presence present = in.presence(4);
+  link::UperReader::Presence present = in.presence(4);
   in.claim_provider(in.bits(provider));
   in.skip_extensible_integer(identification_number);
   in.skip_optional(present, {width::timestamp, width::timestamp, width::timestamp});
@@ -338,4 +338,4 @@ void walk_ivim(MessageWalk& in) {
   if (has_containers) in.extensible_list(1, 8, [&] { walk_container(in); });
 }
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "schemes/dot2/content/ssp_table.hpp"
 #include "link/services/uper.hpp"
+#include "schemes/dot2/content/ssp_table.hpp"
 
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 
 /// The widths of types that several messages have (ETSI TS 102 894-2).
 namespace width {
@@ -18,11 +18,11 @@ constexpr unsigned speed = 14 + 7;
 
 /// A walk through an ETSI message, which holds each thing that the message claims against the signer's SSP.
 /// It starts behind the ItsPduHeader.
-class MessageWalk : public UperReader {
+class MessageWalk : public link::UperReader {
  public:
   /// `ssp` is empty unless the signer has a bitmap.
   MessageWalk(ByteView message, const SspTable& table, ByteView ssp)
-      : UperReader(message), table_(table), ssp_(ssp), version_(bits(8)) {
+      : link::UperReader(message), table_(table), ssp_(ssp), version_(bits(8)) {
     skip(8 + 32);  // messageID and stationID.
   }
 
@@ -64,4 +64,4 @@ void walk_mapem(MessageWalk& in);
 void walk_srem(MessageWalk& in);
 void walk_ivim(MessageWalk& in);
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

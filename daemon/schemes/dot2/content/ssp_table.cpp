@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
-#include "schemes/dot2/content/message_walk.hpp"
 #include "link/services/services.hpp"
+#include "schemes/dot2/content/message_walk.hpp"
 
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 namespace {
 
 // One row for each octet. docs/services.md says which of these orders are confirmed.
@@ -72,14 +72,14 @@ SspTable SspTable::with_bits(std::vector<std::string> other_bits) const {
 
 const SspTable* standard_ssp_table(uint64_t psid) {
   switch (psid) {
-    case wire::psid::cam: return &cam_table;
-    case wire::psid::denm: return &denm_table;
-    case wire::psid::spatem: return &spatem_table;
-    case wire::psid::mapem: return &mapem_table;
-    case wire::psid::ivim: return &ivim_table;
-    case wire::psid::srem: return &srem_table;
+    case link::psid::cam: return &cam_table;
+    case link::psid::denm: return &denm_table;
+    case link::psid::spatem: return &spatem_table;
+    case link::psid::mapem: return &mapem_table;
+    case link::psid::ivim: return &ivim_table;
+    case link::psid::srem: return &srem_table;
     default: return nullptr;
   }
 }
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

@@ -3,7 +3,7 @@
 #include "base/bytes.hpp"
 #include "base/detail.hpp"
 
-namespace v2xauth::content {
+namespace v2xauth::dot2::content {
 
 class MessageWalk;
 
@@ -29,4 +29,4 @@ struct SspTable {
 /// Null for a service whose SSP is not checked.
 const SspTable* standard_ssp_table(uint64_t psid);
 
-}  // namespace v2xauth::content
+}  // namespace v2xauth::dot2::content

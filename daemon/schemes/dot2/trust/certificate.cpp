@@ -5,7 +5,7 @@
 #include "crypto/hash/hash.hpp"
 #include "schemes/dot2/trust/signature.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 using crypto::CurveNumber;
@@ -101,7 +101,7 @@ crypto::EcdsaJob Certificate::signature_job() const {
   const Curve curve = signing_key.curve;
   const CurveNumber digest =
       signed_digest(curve, fields_.to_be_signed, is_anchor ? crypto::hash_for(curve, {}) : issuer->hash_);
-  return trust::signature_job(signing_key, digest, fields_.signature);
+  return dot2::signature_job(signing_key, digest, fields_.signature);
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

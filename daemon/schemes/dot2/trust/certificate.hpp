@@ -6,7 +6,7 @@
 #include "crypto/job.hpp"
 #include "schemes/dot2/wire/revocation_list.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 using HashedId8 = std::array<uint8_t, wire::hashed_id8_bytes>;
 using HashedId10 = std::array<uint8_t, wire::hashed_id10_bytes>;
@@ -105,4 +105,4 @@ HashedId8 hashed_id8(ByteView canonical, Curve key_curve);
 /// Names an authority, but not a vehicle: its id is in the record already, and should stay out of logs.
 Detail describe(const Certificate& certificate);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

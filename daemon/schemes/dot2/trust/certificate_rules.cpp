@@ -4,7 +4,7 @@
 
 #include "schemes/dot2/trust/regions/shape.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 constexpr size_t most_name_characters = 255;
@@ -75,4 +75,4 @@ const char* invalid_field(const wire::Certificate& certificate) {
   return nullptr;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

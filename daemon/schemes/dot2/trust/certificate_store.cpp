@@ -3,7 +3,7 @@
 #include "base/format_detail.hpp"
 #include "base/memory/prefetch.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 CertificatePtr CertificateStore::configure(const wire::Certificate& certificate,
                                            std::optional<WallTime> listed_until) {
@@ -178,4 +178,4 @@ size_t CertificateStore::anchor_count(WallTime time) const {
   return count;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

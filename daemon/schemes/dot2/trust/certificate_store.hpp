@@ -4,7 +4,7 @@
 #include "schemes/dot2/trust/chain_rules.hpp"
 #include "schemes/dot2/trust/revocation/revocations.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Every certificate that is known, by HashedId8, and what is revoked. For one thread at a time.
 ///
@@ -87,4 +87,4 @@ class CertificateStore {
   Revocations revocations_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -3,7 +3,7 @@
 #include "base/limits.hpp"
 #include "schemes/dot2/trust/certificate.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Certificates from a signer upwards. It owns none of them.
 class Chain {
@@ -35,4 +35,4 @@ class Chain {
   size_t size_ = 0;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

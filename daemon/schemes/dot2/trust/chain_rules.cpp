@@ -5,7 +5,7 @@
 #include "schemes/dot2/trust/permissions.hpp"
 #include "schemes/dot2/trust/regions/region.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 Refusal bad(const Certificate& certificate, std::string_view problem) {
@@ -116,4 +116,4 @@ std::optional<Refusal> check_signing_permissions(const Chain& chain) {
   return finding.refusal();
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

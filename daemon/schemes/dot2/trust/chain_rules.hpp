@@ -7,7 +7,7 @@
 /// Anyone can send a chain that names a real anchor, and comparing permissions takes quadratic time. So
 /// of these, only check_links() runs on a stranger's word. The rest wait until every signature is known good,
 /// after which one side of each comparison is a real authority's.
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Each certificate is of a kind that is handled, and comes from one that may issue and is valid for all
 /// of its own time.
@@ -22,4 +22,4 @@ std::optional<Refusal> check_delegations(const Chain& chain);
 /// check_delegations(), and every authority grants each of the signer's permissions at that depth.
 std::optional<Refusal> check_signing_permissions(const Chain& chain);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -5,7 +5,7 @@
 #include "schemes/dot2/trust/message_jobs.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 Examiner::Examiner(CertificateStore& store) : store_(store), backend_(crypto::make_openssl_backend()) {}
 
@@ -29,7 +29,7 @@ std::optional<Refusal> Examiner::check_chain(const CertificatePtr& certificate) 
   return check_delegations(chain);
 }
 
-std::optional<Refusal> Examiner::check_signature(const SignedList& list, CertificatePtr& signer) {
+std::optional<Refusal> Examiner::check_signature(const verifier::SignedList& list, CertificatePtr& signer) {
   const wire::SignedData& data = list.data;
   signer = store_.find_signer(data);
   if (auto refusal = check_form(data)) return refusal;
@@ -39,7 +39,7 @@ std::optional<Refusal> Examiner::check_signature(const SignedList& list, Certifi
   }
   if (auto refusal = check_chain(signer)) return refusal;
   if (auto refusal = check_signing_permissions(Chain(*signer))) return refusal;
-  const wire::ItsTime signed_at = data.header.generation_time.value_or(list.issued());
+  const link::ItsTime signed_at = data.header.generation_time.value_or(list.issued());
   if (auto refusal = signed_at != 0 ? check_validity(*signer, signed_at) : std::nullopt) return refusal;
   if (auto refusal = check_holds_psid(*signer, data.header.psid)) return refusal;
   if (verify(message_job(data, *signer, signer->key().value())) == crypto::Verdict::valid)
@@ -47,4 +47,4 @@ std::optional<Refusal> Examiner::check_signature(const SignedList& list, Certifi
   return Refusal{Outcome::bad_signature, "the signature does not match the list and its signer"};
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -4,7 +4,7 @@
 #include "schemes/dot2/trust/certificate_store.hpp"
 #include "verifier/trust/trust_file.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Checks certificates and lists at once, with OpenSSL, where no packet is waiting.
 class Examiner {
@@ -16,7 +16,7 @@ class Examiner {
 
   /// That the list is signed by a certificate which chains, and was then valid for its PSID. Sets `signer`
   /// if it is known. What such a signer may list is left to the caller.
-  std::optional<Refusal> check_signature(const SignedList& list, CertificatePtr& signer);
+  std::optional<Refusal> check_signature(const verifier::SignedList& list, CertificatePtr& signer);
 
  private:
   crypto::Verdict verify(const crypto::EcdsaJob& job);
@@ -25,4 +25,4 @@ class Examiner {
   std::unique_ptr<crypto::Backend> backend_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -3,7 +3,7 @@
 #include "crypto/hash/hash.hpp"
 #include "schemes/dot2/trust/signature.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 void MessageJobs::add(const wire::SignedData& data, const Certificate& signer, const crypto::PublicKey& key,
                       std::optional<crypto::EcdsaJob>& job) {
@@ -45,4 +45,4 @@ crypto::EcdsaJob message_job(const wire::SignedData& data, const Certificate& si
   return signature_job(key, signed_digest(key.curve, to_be_signed, signer.hash()), data.signature);
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

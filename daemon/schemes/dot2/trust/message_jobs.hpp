@@ -3,7 +3,7 @@
 #include "schemes/dot2/trust/certificate.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Makes the jobs that check messages' signatures. It gathers several, since they hash faster together.
 class MessageJobs {
@@ -32,4 +32,4 @@ class MessageJobs {
 crypto::EcdsaJob message_job(const wire::SignedData& data, const Certificate& signer,
                              const crypto::PublicKey& key);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

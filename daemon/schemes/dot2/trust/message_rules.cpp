@@ -3,7 +3,7 @@
 #include "base/format_detail.hpp"
 #include "crypto/curve_facts.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 bool has_wrong_y(const wire::CurvePoint& point, Curve curve) {
@@ -41,8 +41,8 @@ std::optional<Refusal> check_form(const wire::SignedData& data) {
   return std::nullopt;
 }
 
-std::optional<Refusal> check_profile(const wire::Service& service, const wire::SignedData& data) {
-  using Profile = wire::Service::Profile;
+std::optional<Refusal> check_profile(const link::Service& service, const wire::SignedData& data) {
+  using Profile = link::Service::Profile;
   const wire::HeaderInfo& header = data.header;
   const auto against_profile = [&](const char* rule) {
     return Refusal{Outcome::not_permitted,
@@ -100,10 +100,10 @@ std::optional<Refusal> check_still_anchored(const Chain& chain, WallTime present
                                hex_detail(root.id()).text(), time_detail(root.anchor_until).text())};
 }
 
-std::optional<Refusal> check_validity(const Certificate& signer, wire::ItsTime generated) {
+std::optional<Refusal> check_validity(const Certificate& signer, link::ItsTime generated) {
   const wire::Validity& validity = signer.fields().validity;
   if (validity.contains(generated)) return std::nullopt;
-  const auto written = [](wire::ItsTime time) { return time_detail(wire::to_wall_time(time)); };
+  const auto written = [](link::ItsTime time) { return time_detail(link::to_wall_time(time)); };
   return Refusal{
       Outcome::outside_validity,
       format_detail("generated at {}, but the certificate runs from {} to {}", written(generated).text(),
@@ -120,7 +120,7 @@ std::optional<Refusal> check_holds_psid(const Certificate& signer, uint64_t psid
 }
 
 std::optional<Refusal> check_btp_port(uint64_t psid, std::optional<uint16_t> port) {
-  if (!port || wire::service_of(psid).may_use_btp_port(*port)) return std::nullopt;
+  if (!port || link::service_of(psid).may_use_btp_port(*port)) return std::nullopt;
   return Refusal{
       Outcome::not_permitted,
       format_detail("signed for PSID {}, but BTP port {} belongs to another service", psid, *port)};
@@ -153,4 +153,4 @@ Refusal bad_key(const Certificate& certificate) {
   return {Outcome::bad_certificate, describe(certificate) += " holds a key that is not a point of the curve"};
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

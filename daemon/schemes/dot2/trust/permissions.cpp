@@ -1,6 +1,6 @@
 #include "schemes/dot2/trust/permissions.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 using wire::IssuingGroup;
@@ -82,4 +82,4 @@ bool may_delegate(const IssuingGroups& issuer, const IssuingGroup& delegated) {
   });
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

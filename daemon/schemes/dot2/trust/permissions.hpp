@@ -2,7 +2,7 @@
 
 #include "schemes/dot2/wire/permissions.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Whether `issuer` lets a certificate `depth` links below it sign messages with `permission`.
 bool grants(const wire::IssuingGroups& issuer, const wire::Permission& permission, size_t depth);
@@ -11,4 +11,4 @@ bool grants(const wire::IssuingGroups& issuer, const wire::Permission& permissio
 /// certified. Chain lengths are left to grants(), which each signer faces at every level.
 bool may_delegate(const wire::IssuingGroups& issuer, const wire::IssuingGroup& delegated);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -3,7 +3,7 @@
 #include "crypto/curve_facts.hpp"
 #include "crypto/hash/hash.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 using crypto::CurveNumber;
 
@@ -25,4 +25,4 @@ crypto::EcdsaJob signature_job(const crypto::PublicKey& key, const CurveNumber& 
           crypto::to_curve_number(curve, signature.s)};
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

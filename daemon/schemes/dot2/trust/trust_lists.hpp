@@ -3,25 +3,25 @@
 #include "schemes/dot2/trust/certificate.hpp"
 #include "verifier/trust/trust_file.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Why the signer, which holds PSID 624 and chains, may not issue this trust list. Roots are listed only by a
 /// self-signed certificate of the operator's, and each kind of entry takes its bit in the SSP.
 std::optional<Refusal> check_may_list(const wire::TrustList& list, const Certificate& signer);
 
 /// Whether the first list was made before the second. Sequence numbers wrap, so times count first.
-bool is_older(const SignedList& a, const SignedList& b);
+bool is_older(const verifier::SignedList& a, const verifier::SignedList& b);
 
 /// Whether the two are editions of the same list, given that they have one signer.
-bool are_alike(const SignedList& a, const SignedList& b);
+bool are_alike(const verifier::SignedList& a, const verifier::SignedList& b);
 
 /// Whether it is a root's delta with a deletion.
-bool deletes_authorities(const SignedList& list);
+bool deletes_authorities(const verifier::SignedList& list);
 
 /// What one signer's trust lists add up to.
 struct Listed {
   struct Entry {
-    const SignedList* list;
+    const verifier::SignedList* list;
     wire::Certificate certificate;
   };
 
@@ -30,11 +30,11 @@ struct Listed {
   /// The HashedId8 of each certificate that was deleted, and not added again.
   std::vector<ByteView> deleted;
   /// The last list that counts.
-  const SignedList* latest = nullptr;
+  const verifier::SignedList* latest = nullptr;
   std::vector<std::string> warnings;
 };
 
 /// The newest full list, with the deltas that follow it. After a gap, a delta only deletes.
-Listed merge_trust_lists(std::vector<const SignedList*> lists);
+Listed merge_trust_lists(std::vector<const verifier::SignedList*> lists);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -2,7 +2,7 @@
 
 #include "base/limits.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 namespace {
 
 void read_issuer(Reader& in, Certificate& certificate) {
@@ -36,10 +36,10 @@ void read_certificate_id(Reader& in, Certificate& certificate) {
 }
 
 Validity read_validity(Reader& in) {
-  constexpr ItsTime hour = 3600 * its_second;
-  constexpr std::array<ItsTime, 7> units = {
-      1, 1000, its_second, 60 * its_second, hour, 60 * hour, 31'556'952 * its_second};
-  const ItsTime start = read_time32(in);
+  constexpr link::ItsTime hour = 3600 * link::its_second;
+  constexpr std::array<link::ItsTime, 7> units = {
+      1, 1000, link::its_second, 60 * link::its_second, hour, 60 * hour, 31'556'952 * link::its_second};
+  const link::ItsTime start = link::read_time32(in);
   const unsigned unit = coer::read_choice(in);
   if (unit < units.size()) return {start, start + in.u16() * units.at(unit)};
   in.malformed("unknown unit of duration");
@@ -111,4 +111,4 @@ Bytes canonical_encoding(const Certificate& certificate) {
   return canonical;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "link/its_time.hpp"
 #include "schemes/dot2/wire/keys.hpp"
 #include "schemes/dot2/wire/permissions.hpp"
 #include "schemes/dot2/wire/region.hpp"
-#include "link/its_time.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 constexpr size_t hashed_id3_bytes = 3;
 constexpr size_t hashed_id8_bytes = 8;
@@ -13,10 +13,10 @@ constexpr size_t linkage_value_bytes = 9;
 
 /// From `start` up to, but not including, `end`.
 struct Validity {
-  ItsTime start = 0;
-  ItsTime end = 0;
+  link::ItsTime start = 0;
+  link::ItsTime end = 0;
 
-  bool contains(ItsTime time) const { return start <= time && time < end; }
+  bool contains(link::ItsTime time) const { return start <= time && time < end; }
   bool contains(const Validity& inner) const { return start <= inner.start && inner.end <= end; }
 };
 
@@ -72,4 +72,4 @@ Bytes canonical_encoding(const Certificate& certificate);
 /// The same into a buffer that is used again.
 void write_canonical_encoding(const Certificate& certificate, Bytes& canonical);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

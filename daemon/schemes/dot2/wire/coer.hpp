@@ -7,7 +7,7 @@
 
 /// The Canonical Octet Encoding Rules (ITU-T X.696), as far as IEEE 1609.2 uses them. A value that is
 /// not in its shortest form is malformed.
-namespace v2xauth::wire::coer {
+namespace v2xauth::dot2::wire::coer {
 
 inline uint64_t read_length(Reader& in) {
   const uint8_t first = in.u8();
@@ -161,4 +161,4 @@ class List {
   ByteView items_;
 };
 
-}  // namespace v2xauth::wire::coer
+}  // namespace v2xauth::dot2::wire::coer

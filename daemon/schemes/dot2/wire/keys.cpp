@@ -2,7 +2,7 @@
 
 #include "schemes/dot2/wire/coer.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 namespace {
 
 using Form = CurvePoint::Form;
@@ -83,4 +83,4 @@ void write_with_canonical_points(ByteView encoding, std::initializer_list<CurveP
   append(canonical, encoding);
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

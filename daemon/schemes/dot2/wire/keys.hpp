@@ -6,7 +6,7 @@
 #include "base/reader.hpp"
 
 /// Keys, signatures and curve points of IEEE 1609.2. Every view points into the bytes that were read.
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 enum class HashAlgorithm : uint8_t { sha256, sha384 };
 
@@ -53,4 +53,4 @@ CurvePoint read_public_encryption_key(Reader& in);
 void write_with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint> points,
                                  Bytes& canonical);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

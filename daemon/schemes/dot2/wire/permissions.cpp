@@ -1,6 +1,6 @@
 #include "schemes/dot2/wire/permissions.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 Permission read_permission(Reader& in) {
   using Kind = Permission::Kind;
@@ -63,4 +63,4 @@ IssuingGroup read_issuing_group(Reader& in) {
   return group;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

@@ -3,7 +3,7 @@
 #include "schemes/dot2/wire/coer.hpp"
 
 /// What an IEEE 1609.2 certificate may sign, and what it may let others sign.
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 /// PsidSsp: a service, with its service-specific permissions.
 struct Permission {
@@ -44,4 +44,4 @@ struct IssuingGroup {
 IssuingGroup read_issuing_group(Reader& in);
 using IssuingGroups = coer::List<read_issuing_group>;
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

@@ -2,12 +2,12 @@
 
 #include "base/limits.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
-Position read_corner(Reader& in) {
-  const std::optional<Position> position = read_position(in);
+link::Position read_corner(Reader& in) {
+  const std::optional<link::Position> position = link::read_position(in);
   if (!position) in.malformed("a point of the region is not on the Earth");
-  return position.value_or(Position{});
+  return position.value_or(link::Position{});
 }
 
 Rectangle read_rectangle(Reader& in) { return {read_corner(in), read_corner(in)}; }
@@ -51,4 +51,4 @@ Region read_region(Reader& in) {
   return region;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "schemes/dot2/wire/coer.hpp"
 #include "link/position.hpp"
+#include "schemes/dot2/wire/coer.hpp"
 
 /// The GeographicRegion of IEEE 1609.2. Every view points into the bytes that were read.
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
-Position read_corner(Reader& in);
+link::Position read_corner(Reader& in);
 
 struct Rectangle {
-  Position north_west;
-  Position south_east;
+  link::Position north_west;
+  link::Position south_east;
 };
 Rectangle read_rectangle(Reader& in);
 
@@ -46,7 +46,7 @@ struct Region {
   Kind kind = Kind::circle;
   ByteView encoding;
   // Only the fields of its kind are filled.
-  Position centre;
+  link::Position centre;
   uint16_t radius_metres = 0;
   coer::List<read_rectangle> rectangles;
   coer::List<read_corner> polygon;
@@ -55,4 +55,4 @@ struct Region {
 
 Region read_region(Reader& in);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

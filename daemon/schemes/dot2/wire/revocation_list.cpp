@@ -3,10 +3,10 @@
 #include "link/services/services.hpp"
 #include "schemes/dot2/wire/trust_list.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 namespace {
 
-using Kind = RevocationList::Kind;
+using ListKind = RevocationList::Kind;
 
 /// Opens a SEQUENCE whose one bit is for extensions.
 void open_unextended(Reader& in) {
@@ -18,8 +18,8 @@ void read_etsi_list(Reader& in, RevocationList& list) {
   if (read_etsi_content_type(in) != EtsiContent::revocation_list) in.malformed("it is some other message");
   open_unextended(in);
   if (coer::read_signed(in) != 1) in.unsupported("only version 1 is handled");
-  list.issued = read_time32(in);
-  list.next_update = read_time32(in);
+  list.issued = link::read_time32(in);
+  list.next_update = link::read_time32(in);
   coer::read_sequence(in, [&] { list.ids.push_back(in.take(hashed_id8_bytes)); });
 }
 
@@ -94,8 +94,8 @@ void read_ieee_list(Reader& in, RevocationList& list, bool entries_are_extensibl
   if (in.u8() != 1) in.unsupported("only version 1 is handled");
   list.series = in.u16();
   list.craca = in.take(hashed_id8_bytes);
-  list.issued = read_time32(in);
-  list.next_update = read_time32(in);
+  list.issued = link::read_time32(in);
+  list.next_update = link::read_time32(in);
   coer::Presence priority(in, 2);
   const bool priority_is_extended = priority.next();
   if (priority.next()) in.skip(1);
@@ -104,7 +104,7 @@ void read_ieee_list(Reader& in, RevocationList& list, bool entries_are_extensibl
   // The alternatives are pairs of a full list and a delta.
   const unsigned choice = coer::read_choice(in);
   list.is_full = choice % 2 == 0;
-  list.kind = choice < 2 ? Kind::hashes : Kind::linkage;
+  list.kind = choice < 2 ? ListKind::hashes : ListKind::linkage;
   switch (choice / 2) {
     case 0: read_hashes(in, list, entries_are_extensible); break;
     case 1: read_linkage(in, list, false); break;
@@ -116,7 +116,8 @@ void read_ieee_list(Reader& in, RevocationList& list, bool entries_are_extensibl
 }  // namespace
 
 bool carries_revocation_lists(uint64_t psid) {
-  return psid == psid::ieee_crl || psid == psid::etsi_crl || psid == psid::certificate_management;
+  return psid == link::psid::ieee_crl || psid == link::psid::etsi_crl ||
+         psid == link::psid::certificate_management;
 }
 
 std::optional<Refusal> read_revocation_list(uint64_t psid, ByteView payload, RevocationList& list) {
@@ -124,13 +125,14 @@ std::optional<Refusal> read_revocation_list(uint64_t psid, ByteView payload, Rev
     list = {};
     Reader in(payload, "revocation list");
     in.within(payload.size(), [&] {
-      psid == psid::etsi_crl ? read_etsi_list(in, list) : read_ieee_list(in, list, entries_are_extensible);
+      psid == link::psid::etsi_crl ? read_etsi_list(in, list)
+                                   : read_ieee_list(in, list, entries_are_extensible);
     });
     return in.refusal();
   };
   // A hash entry gained a byte in the 2022 edition, and only the list's length tells the editions apart.
   const std::optional<Refusal> refusal = read(true);
-  return refusal && list.kind == Kind::hashes && !read(false) ? std::nullopt : refusal;
+  return refusal && list.kind == ListKind::hashes && !read(false) ? std::nullopt : refusal;
 }
 
 std::optional<RevocationPermission> read_revocation_permission(ByteView ssp) {
@@ -144,4 +146,4 @@ std::optional<RevocationPermission> read_revocation_permission(ByteView ssp) {
   return permission;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

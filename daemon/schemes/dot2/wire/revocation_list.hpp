@@ -3,7 +3,7 @@
 #include "schemes/dot2/wire/certificate.hpp"
 
 /// The revocation lists of IEEE 1609.2 and ETSI TS 102 941: what their signed data holds.
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 constexpr size_t hashed_id10_bytes = 10;
 
@@ -25,8 +25,8 @@ struct RevocationList {
 
   Kind kind = Kind::etsi;
   bool is_full = true;
-  ItsTime issued = 0;
-  ItsTime next_update = 0;
+  link::ItsTime issued = 0;
+  link::ItsTime next_update = 0;
   /// These two say which certificates an IEEE list is about.
   ByteView craca;
   uint16_t series = 0;
@@ -52,4 +52,4 @@ struct RevocationPermission {
 
 std::optional<RevocationPermission> read_revocation_permission(ByteView ssp);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

@@ -1,6 +1,6 @@
 #include "schemes/dot2/wire/scms_file.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 std::optional<ScmsFile> scms_file_in(ByteView bytes) {
   constexpr uint8_t scms_version = 2;
@@ -29,4 +29,4 @@ Certificates read_chain_file(Reader& in) {
   return Certificates::read(in);
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

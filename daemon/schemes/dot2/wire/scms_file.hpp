@@ -3,7 +3,7 @@
 #include "schemes/dot2/wire/signed_data.hpp"
 
 /// The files that a US SCMS hands out (IEEE 1609.2.1, CertManagementPdu), bare or as unsecured data.
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 enum class ScmsContent : uint8_t { composite_crl, chain_file, electors_list, list_signature, status };
 
@@ -19,4 +19,4 @@ std::optional<ScmsFile> scms_file_in(ByteView bytes);
 /// The certificates in the body of a chain file, which follow the electors' list.
 Certificates read_chain_file(Reader& in);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

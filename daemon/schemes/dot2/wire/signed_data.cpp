@@ -2,7 +2,7 @@
 
 #include "base/limits.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 namespace {
 
 enum class Content { unsecured, is_signed };
@@ -36,12 +36,12 @@ void skip_missing_crl_identifier(Reader& in) {
 }
 
 /// Either coordinate may be one above its range, which stands for "unavailable".
-std::optional<Position> read_location(Reader& in) {
-  const Position given{static_cast<int32_t>(in.u32()), static_cast<int32_t>(in.u32())};
+std::optional<link::Position> read_location(Reader& in) {
+  const link::Position given{static_cast<int32_t>(in.u32()), static_cast<int32_t>(in.u32())};
   in.skip(2);  // The elevation.
   if (given.is_on_earth()) return given;
-  const Position rest{given.latitude == unknown_position.latitude ? 0 : given.latitude,
-                      given.longitude == unknown_position.longitude ? 0 : given.longitude};
+  const link::Position rest{given.latitude == link::unknown_position.latitude ? 0 : given.latitude,
+                            given.longitude == link::unknown_position.longitude ? 0 : given.longitude};
   if (!rest.is_on_earth()) in.malformed("the location is not on the Earth");
   return std::nullopt;
 }
@@ -160,4 +160,4 @@ Certificates certificates_offered_in(ByteView payload) {
   return coer::read_unsigned(count) < limits::chain_length ? Certificates::read(in) : Certificates();
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

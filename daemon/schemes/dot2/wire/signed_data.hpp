@@ -2,7 +2,7 @@
 
 #include "schemes/dot2/wire/certificate.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 constexpr uint8_t dot2_version = 3;
 /// ETSI TS 103 097 v1.2.1, which is not COER.
@@ -10,11 +10,11 @@ constexpr uint8_t obsolete_etsi_version = 2;
 
 struct HeaderInfo {
   uint64_t psid = 0;
-  std::optional<ItsTime> generation_time;
-  std::optional<ItsTime> expiry_time;
+  std::optional<link::ItsTime> generation_time;
+  std::optional<link::ItsTime> expiry_time;
   /// A location that is marked as unavailable is there, but gives no position.
   bool has_location = false;
-  std::optional<Position> generation_location;
+  std::optional<link::Position> generation_location;
   /// It has a p2pcdLearningRequest or a missingCrlIdentifier.
   bool has_ieee_request = false;
   bool has_encryption_key = false;
@@ -50,4 +50,4 @@ std::optional<ByteView> unsecured_data_in(ByteView packet);
 /// Anything else has none.
 Certificates certificates_offered_in(ByteView payload);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

@@ -1,6 +1,6 @@
 #include "schemes/dot2/wire/trust_list.hpp"
 
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 namespace {
 
 using Role = TrustList::Role;
@@ -50,7 +50,7 @@ std::optional<Refusal> read_trust_list(ByteView payload, TrustList& list) {
     if (!list.is_from_manager && content != EtsiContent::root_list) in.malformed("it is some other message");
     const bool extended = coer::Presence(in, 1).next();
     if (coer::read_signed(in) != 1) in.unsupported("only version 1 is handled");
-    list.next_update = read_time32(in);
+    list.next_update = link::read_time32(in);
     list.is_full = in.u8() != 0;
     list.sequence = in.u8();
     coer::read_sequence(in, [&] { read_command(in, list); });
@@ -59,4 +59,4 @@ std::optional<Refusal> read_trust_list(ByteView payload, TrustList& list) {
   return in.refusal();
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

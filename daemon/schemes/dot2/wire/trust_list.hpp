@@ -3,7 +3,7 @@
 #include "schemes/dot2/wire/certificate.hpp"
 
 /// The certificate trust lists of ETSI TS 102 941: what their signed data holds.
-namespace v2xauth::wire {
+namespace v2xauth::dot2::wire {
 
 enum class EtsiContent : uint8_t { revocation_list = 4, manager_list = 5, root_list = 6 };
 
@@ -33,10 +33,10 @@ struct TrustList {
   bool is_full = true;
   /// It wraps around.
   uint8_t sequence = 0;
-  ItsTime next_update = 0;
+  link::ItsTime next_update = 0;
   std::vector<Command> commands;
 };
 
 std::optional<Refusal> read_trust_list(ByteView payload, TrustList& list);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::dot2::wire

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::keyed {
 
 namespace {
 
@@ -16,14 +16,13 @@ namespace dkema = crypto::dkema;
 /// One whole block, so that the file's blocks follow it as they lie.
 Bytes header_of(const FileSignature& signature) {
   Bytes header =
-      compact_message(wire::CompactType::dkema_file, signature.name, signature.psid, signature.time, {})
-          .bytes();
+      compact_message(CompactType::dkema_file, signature.name, signature.psid, signature.time, {}).bytes();
   header.resize(dkema::block_bytes);
   return header;
 }
 
 Bytes encoding_of(const FileSignature& signature) {
-  return wire::Writer().raw(header_of(signature)).raw(signature.nonce).raw(signature.tag).bytes();
+  return link::Writer().raw(header_of(signature)).raw(signature.nonce).raw(signature.tag).bytes();
 }
 
 /// Fills the buffer, unless the file ends.
@@ -52,11 +51,11 @@ FileSignature FileSignature::read(const std::filesystem::path& file) {
   take(signature.name);
   signature.psid = in.u32();
   in.u16();
-  signature.time = big_endian(in.take(wire::compact_time_bytes));
-  in.take(dkema::block_bytes - wire::compact_envelope_bytes - wire::compact_time_bytes);
+  signature.time = big_endian(in.take(compact_time_bytes));
+  in.take(dkema::block_bytes - compact_envelope_bytes - compact_time_bytes);
   take(signature.nonce);
   take(signature.tag);
-  if (signature.time >= wire::compact_time_limit || encoding_of(signature) != bytes)
+  if (signature.time >= compact_time_limit || encoding_of(signature) != bytes)
     throw Error(file.string() +
                 " is not a signature in version 1 from `v2xauth sign --detached`, or is damaged");
   return signature;
@@ -79,4 +78,4 @@ Secret32 FileSignature::tag_for(const std::filesystem::path& file, const dkema::
   return key.sha256.tag(dkema::final_message(nonce, length, sum));
 }
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::keyed

@@ -7,13 +7,13 @@
 #include "crypto/mac/dkema.hpp"
 #include "schemes/keyed/envelope.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::keyed {
 
 /// A DKEMA tag over a file of any size, kept apart from it.
 struct FileSignature {
-  wire::KeyName name{};
+  KeyName name{};
   uint32_t psid = 0;
-  wire::CompactTime time = 0;
+  CompactTime time = 0;
   crypto::dkema::Nonce nonce{};
   Bytes32 tag{};
 
@@ -26,4 +26,4 @@ struct FileSignature {
                    crypto::dkema::Absorber& absorber) const;
 };
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::keyed

@@ -1,34 +1,34 @@
 #include "schemes/keyed/method.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::keyed {
 namespace {
 
 class DkemaMethod final : public CompactMethod {
  public:
-  explicit DkemaMethod(trust::KeyRing& keys) : keys_(keys) {}
+  explicit DkemaMethod(KeyRing& keys) : keys_(keys) {}
 
   std::string_view name() const override { return "dkema"; }
   /// Whoever can check a tag can make one.
   std::string_view proves() const override { return "group"; }
-  trust::KeyRing::Dkema* find_key(ByteView name) override { return keys_.dkema(name); }
+  KeyRing::Dkema* find_key(ByteView name) override { return keys_.dkema(name); }
 
-  std::optional<Refusal> prepare(const wire::CompactPacket& content, Packet& packet) override {
+  std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) override {
     crypto::DkemaJob job{.key = find_key(content.name)->key, .data = content.message};
     std::ranges::copy(content.nonce, job.nonce.begin());
     std::ranges::copy(content.proof, job.tag.begin());
     packet.keyed_job = std::move(job);
-    packet.sighting.fingerprint = fingerprint_of(content.message, content.nonce);
+    packet.replay_entry.fingerprint = fingerprint_of(content.message, content.nonce);
     return std::nullopt;
   }
 
  private:
-  trust::KeyRing& keys_;
+  KeyRing& keys_;
 };
 
 }  // namespace
 
-std::unique_ptr<CompactMethod> make_dkema_method(trust::KeyRing& keys) {
+std::unique_ptr<CompactMethod> make_dkema_method(KeyRing& keys) {
   return std::make_unique<DkemaMethod>(keys);
 }
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::keyed

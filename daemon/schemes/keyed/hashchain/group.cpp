@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "schemes/keyed/hashchain/key_tree.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 Group::Group(GroupMember member)
     : member_(std::move(member)),
@@ -20,11 +20,11 @@ const Group::Held* Group::find(uint32_t generation) const {
   return found != generations_.end() && found->second.chain ? &found->second : nullptr;
 }
 
-std::shared_ptr<const HashChain> Group::chain_for_sending(wire::CompactTime time) const {
-  const auto text = [](wire::CompactTime when) { return to_iso8601(wire::from_compact_time(when)); };
+std::shared_ptr<const HashChain> Group::chain_for_sending(CompactTime time) const {
+  const auto text = [](CompactTime when) { return to_iso8601(from_compact_time(when)); };
   const std::scoped_lock lock(mutex_);
   const Held* started = nullptr;
-  std::optional<wire::CompactTime> first_start;
+  std::optional<CompactTime> first_start;
   for (const auto& [generation, held] : generations_) {
     if (!held.chain) continue;
     if (held.chain->terms().start <= time) started = &held;
@@ -40,7 +40,7 @@ std::shared_ptr<const HashChain> Group::chain_for_sending(wire::CompactTime time
   return started->chain;
 }
 
-Group::Taking Group::take(const wire::KeyUpdate& update) {
+Group::Taking Group::take(const KeyUpdate& update) {
   const uint32_t generation = update.terms.generation;
   if (generation < generations_.begin()->first) return Taking::out_of_date;
   const auto known = generations_.find(generation);
@@ -56,7 +56,7 @@ Group::Taking Group::take(const wire::KeyUpdate& update) {
 
   const std::scoped_lock lock(mutex_);
   generations_[generation] = {.chain = chain, .update = update};
-  wire::CompactTime end = wire::compact_time_limit;
+  CompactTime end = compact_time_limit;
   for (auto later = generations_.rbegin(); later != generations_.rend(); ++later) {
     Held& held = later->second;
     held.replaced_at = end;
@@ -66,8 +66,8 @@ Group::Taking Group::take(const wire::KeyUpdate& update) {
   return Taking::changed;
 }
 
-std::vector<wire::KeyUpdate> Group::updates() const {
-  std::vector<wire::KeyUpdate> taken;
+std::vector<KeyUpdate> Group::updates() const {
+  std::vector<KeyUpdate> taken;
   for (const auto& [generation, held] : generations_) {
     if (held.update) taken.push_back(*held.update);
   }
@@ -76,7 +76,7 @@ std::vector<wire::KeyUpdate> Group::updates() const {
 
 std::string Group::saved_updates() const {
   std::string text;
-  for (const wire::KeyUpdate& update : updates()) text += to_hex(update.encoding()) + '\n';
+  for (const KeyUpdate& update : updates()) text += to_hex(update.encoding()) + '\n';
   return text;
 }
 
@@ -94,7 +94,7 @@ void Group::take_saved_updates(std::string_view text, const std::filesystem::pat
     if (line.empty() || line[0] == '#') continue;
     const Bytes bytes = from_hex(line).value_or(Bytes());
     Reader in(bytes);
-    const wire::KeyUpdate update = wire::read_key_update(in);
+    const KeyUpdate update = read_key_update(in);
     if (!in.ok() || update.terms.group != number()) {
       throw Error(fmt::format("{}, line {}: this is not a key update of group {:08x}, in hex", file.string(),
                               line_number, number()));
@@ -106,4 +106,4 @@ void Group::take_saved_updates(std::string_view text, const std::filesystem::pat
   }
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -7,7 +7,7 @@
 #include "schemes/keyed/hashchain/hash_chain.hpp"
 #include "schemes/keyed/keys.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 /// A member's hash chains: that of its key file, and those of the updates that it has taken. All calls come
 /// from one thread, except those of chain_for_sending().
@@ -19,9 +19,9 @@ class Group {
     /// Null while no update has had an entry for this member.
     std::shared_ptr<const HashChain> chain;
     /// A later generation has replaced it from this time on.
-    wire::CompactTime replaced_at = wire::compact_time_limit;
+    CompactTime replaced_at = compact_time_limit;
     /// The part that brought the chain, or else the first. The key file's generation has none.
-    std::optional<wire::KeyUpdate> update;
+    std::optional<KeyUpdate> update;
   };
 
   enum class Taking : uint8_t { changed, unchanged, out_of_date, conflicting };
@@ -34,13 +34,13 @@ class Group {
   /// Null unless its chain is held. It lasts until the next update.
   const Held* find(uint32_t generation) const;
   /// Throws an Error that says why there is none.
-  std::shared_ptr<const HashChain> chain_for_sending(wire::CompactTime time) const;
+  std::shared_ptr<const HashChain> chain_for_sending(CompactTime time) const;
 
   /// For an update of this group, from someone who may send one. The order of updates makes no difference.
-  Taking take(const wire::KeyUpdate& update);
+  Taking take(const KeyUpdate& update);
 
   /// Those that made it what it is.
-  std::vector<wire::KeyUpdate> updates() const;
+  std::vector<KeyUpdate> updates() const;
   /// The same as text.
   std::string saved_updates() const;
   /// Takes those of a file, if it exists. Throws an Error that names it if it holds anything else.
@@ -61,4 +61,4 @@ inline std::filesystem::path default_update_file(std::filesystem::path key_file)
   return key_file.replace_extension(".updates");
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -1,8 +1,8 @@
 #include "schemes/keyed/hashchain/hash_chain.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
-HashChain::HashChain(const wire::ChainTerms& terms, const Bytes32& secret) : terms_(terms) {
+HashChain::HashChain(const ChainTerms& terms, const Bytes32& secret) : terms_(terms) {
   const size_t count = size_t{terms.periods} * terms.indices;
   keys_.reserve(count);
   for (Secret32 link = secret; keys_.size() < count;) {
@@ -11,15 +11,15 @@ HashChain::HashChain(const wire::ChainTerms& terms, const Bytes32& secret) : ter
   }
 }
 
-std::optional<wire::CompactTime> HashChain::time_of(uint32_t index, uint32_t low_bits) const {
+std::optional<CompactTime> HashChain::time_of(uint32_t index, uint32_t low_bits) const {
   if (index >= keys_.size()) return std::nullopt;
-  const wire::CompactTime period_start = terms_.start + uint64_t{terms_.period_ms} * (index / terms_.indices);
+  const CompactTime period_start = terms_.start + uint64_t{terms_.period_ms} * (index / terms_.indices);
   const uint32_t offset = low_bits - static_cast<uint32_t>(period_start);
   return offset < terms_.period_ms ? std::optional(period_start + offset) : std::nullopt;
 }
 
-uint32_t HashChain::first_index_at(wire::CompactTime time) const {
+uint32_t HashChain::first_index_at(CompactTime time) const {
   return static_cast<uint32_t>((time - terms_.start) / terms_.period_ms * terms_.indices);
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -3,25 +3,25 @@
 #include "crypto/mac/hmac.hpp"
 #include "schemes/keyed/hashchain/key_update.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 /// The MAC key of every index. They are all made at once, so that no packet can make a receiver walk the
 /// chain.
 class HashChain {
  public:
-  HashChain(const wire::ChainTerms& terms, const Bytes32& secret);
+  HashChain(const ChainTerms& terms, const Bytes32& secret);
 
-  const wire::ChainTerms& terms() const { return terms_; }
+  const ChainTerms& terms() const { return terms_; }
   const crypto::HmacKey& key_at(uint32_t index) const { return keys_.at(index); }
 
   /// The time in the index's period that has these low bits, if there is one.
-  std::optional<wire::CompactTime> time_of(uint32_t index, uint32_t low_bits) const;
+  std::optional<CompactTime> time_of(uint32_t index, uint32_t low_bits) const;
   /// The first of the period's indices, for a time within the chain.
-  uint32_t first_index_at(wire::CompactTime time) const;
+  uint32_t first_index_at(CompactTime time) const;
 
  private:
-  wire::ChainTerms terms_;
+  ChainTerms terms_;
   std::vector<crypto::HmacKey> keys_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -9,13 +9,13 @@
 #include "crypto/mac/hmac.hpp"
 #include "crypto/openssl/random.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 namespace {
 
 constexpr uint32_t root = 1;
 
 Secret32 key_of_node(const GroupAuthority& authority, uint32_t node) {
-  return crypto::HmacKey(authority.master).tag(as_bytes("node"), wire::Writer().u32(node).bytes());
+  return crypto::HmacKey(authority.master).tag(as_bytes("node"), link::Writer().u32(node).bytes());
 }
 
 uint32_t leaf_of(const GroupSecret& group, uint64_t member) {
@@ -41,8 +41,7 @@ std::vector<uint32_t> nodes_of_the_rest(const GroupAuthority& authority) {
 enum class Way : uint8_t { unwrap, wrap };
 
 /// Unwrapping fails unless the key and the header are those that it was wrapped with.
-bool run_key_wrap(Way way, ByteView node_key, const wire::KeyUpdate& update, ByteView in,
-                  std::span<uint8_t> out) {
+bool run_key_wrap(Way way, ByteView node_key, const KeyUpdate& update, ByteView in, std::span<uint8_t> out) {
   const Secret32 key = crypto::HmacKey(node_key).tag(update.header());
   const Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> cipher(EVP_CIPHER_CTX_new());
   crypto::openssl::require(cipher && EVP_CipherInit_ex(cipher.get(), EVP_aes_256_wrap(), nullptr, key.data(),
@@ -72,8 +71,8 @@ GroupMember enrol(const GroupAuthority& authority, uint64_t number) {
   return member;
 }
 
-Rekeying rekey(const GroupAuthority& authority, std::span<const uint64_t> revoked, wire::CompactTime start,
-               wire::CompactTime earlier_end) {
+Rekeying rekey(const GroupAuthority& authority, std::span<const uint64_t> revoked, CompactTime start,
+               CompactTime earlier_end) {
   GroupAuthority next = authority;
   if (++next.terms.generation == 0) throw Error("the group has no generation left");
   next.terms.start = start;
@@ -84,11 +83,11 @@ Rekeying rekey(const GroupAuthority& authority, std::span<const uint64_t> revoke
   next.revoked.assign(all.begin(), all.end());
   std::ranges::for_each(all, [&](uint64_t member) { leaf_of(next, member); });
 
-  const wire::KeyUpdate empty{next.terms, earlier_end};
+  const KeyUpdate empty{next.terms, earlier_end};
   std::vector updates = {empty};
   for (const uint32_t node : nodes_of_the_rest(next)) {
-    if (updates.back().entries.size() == wire::KeyUpdate::most_entries) updates.push_back(empty);
-    wire::WrappedSecret entry{.node = node};
+    if (updates.back().entries.size() == KeyUpdate::most_entries) updates.push_back(empty);
+    WrappedSecret entry{.node = node};
     crypto::openssl::require(
         run_key_wrap(Way::wrap, key_of_node(next, node), empty, next.secret, entry.bytes), "wrap a key");
     updates.back().entries.push_back(entry);
@@ -96,11 +95,11 @@ Rekeying rekey(const GroupAuthority& authority, std::span<const uint64_t> revoke
   return {next, updates};
 }
 
-std::optional<Secret32> unwrap_secret(const GroupMember& member, const wire::KeyUpdate& update) {
+std::optional<Secret32> unwrap_secret(const GroupMember& member, const KeyUpdate& update) {
   const uint32_t leaf = leaf_of(member, member.number);
   for (uint32_t level = 0; level <= member.depth; ++level) {
     const auto entry =
-        std::ranges::find(update.entries, leaf >> (member.depth - level), &wire::WrappedSecret::node);
+        std::ranges::find(update.entries, leaf >> (member.depth - level), &WrappedSecret::node);
     const ByteView key = ByteView(member.path).subspan(level * sizeof(Bytes32), sizeof(Bytes32));
     Secret32 secret;
     if (entry != update.entries.end() && run_key_wrap(Way::unwrap, key, update, entry->bytes, secret))
@@ -109,4 +108,4 @@ std::optional<Secret32> unwrap_secret(const GroupMember& member, const wire::Key
   return std::nullopt;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -4,22 +4,22 @@
 
 /// Hands a group's new secret to all but its revoked members, by the complete-subtree method of Naor, Naor
 /// and Lotspiech. A member needs no earlier update to read a later one.
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 /// Throws Error for a number that is revoked, or beyond the group's size.
 GroupMember enrol(const GroupAuthority& authority, uint64_t number);
 
 struct Rekeying {
   GroupAuthority authority;
-  std::vector<wire::KeyUpdate> updates;
+  std::vector<KeyUpdate> updates;
 };
 
 /// The next generation. Those who were revoked before stay so. Throws Error for a number beyond the group's
 /// size.
-Rekeying rekey(const GroupAuthority& authority, std::span<const uint64_t> revoked, wire::CompactTime start,
-               wire::CompactTime earlier_end);
+Rekeying rekey(const GroupAuthority& authority, std::span<const uint64_t> revoked, CompactTime start,
+               CompactTime earlier_end);
 
 /// Absent unless an entry is for this member.
-std::optional<Secret32> unwrap_secret(const GroupMember& member, const wire::KeyUpdate& update);
+std::optional<Secret32> unwrap_secret(const GroupMember& member, const KeyUpdate& update);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-namespace v2xauth::wire {
+namespace v2xauth::keyed {
 
 KeyName ChainTerms::name() const {
   KeyName name;
-  std::ranges::copy(Writer().u32(group).u32(generation).bytes(), name.begin());
+  std::ranges::copy(link::Writer().u32(group).u32(generation).bytes(), name.begin());
   return name;
 }
 
@@ -19,14 +19,14 @@ const char* ChainTerms::problem() const {
 }
 
 Bytes KeyUpdate::header() const {
-  Writer out;
+  link::Writer out;
   out.u16(compact_start(CompactType::key_update)).raw(terms.name());
   out.number(terms.start, compact_time_bytes).number(earlier_end, compact_time_bytes);
   return out.u32(terms.period_ms).u32(terms.periods).u16(terms.indices).bytes();
 }
 
 Bytes KeyUpdate::encoding() const {
-  Writer out;
+  link::Writer out;
   out.raw(header()).u8(entries.size());
   for (const WrappedSecret& entry : entries) out.u32(entry.node).raw(entry.bytes);
   return out.bytes();
@@ -55,4 +55,4 @@ KeyUpdate read_key_update(Reader& in) {
   return update;
 }
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::keyed

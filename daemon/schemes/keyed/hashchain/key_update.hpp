@@ -3,7 +3,7 @@
 #include "schemes/keyed/envelope.hpp"
 
 /// The payload with which a roadside unit replaces a group's hash chain.
-namespace v2xauth::wire {
+namespace v2xauth::keyed {
 
 /// All of a chain but its secret.
 struct ChainTerms {
@@ -44,4 +44,4 @@ struct KeyUpdate {
 
 KeyUpdate read_key_update(Reader& in);
 
-}  // namespace v2xauth::wire
+}  // namespace v2xauth::keyed

@@ -1,71 +1,67 @@
-#include "base/format_detail.hpp"
 #include "schemes/keyed/method.hpp"
+#include "base/format_detail.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::keyed {
 namespace {
 
 uint32_t generation_in(ByteView name) { return static_cast<uint32_t>(big_endian(name.last(4))); }
 
 class HashChainMethod final : public CompactMethod {
  public:
-  explicit HashChainMethod(trust::KeyRing& keys) : keys_(keys) {}
+  explicit HashChainMethod(KeyRing& keys) : keys_(keys) {}
 
   std::string_view name() const override { return "hashchain"; }
   std::string_view proves() const override { return "group"; }
-  trust::KeyRing::Membership* find_key(ByteView name) override { return keys_.group(name); }
+  KeyRing::Membership* find_key(ByteView name) override { return keys_.group(name); }
 
-  std::optional<Refusal> prepare(const wire::CompactPacket& content, Packet& packet) override {
-    const trust::Group::Held* const held = find_chain(content.name);
+  std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) override {
+    const Group::Held* const held = find_chain(content.name);
     if (held == nullptr) {
       return Refusal{Outcome::unknown_signer,
                      format_detail("no key update has brought generation {} of this group",
                                    generation_in(content.name))};
     }
-    const trust::HashChain& chain = *held->chain;
-    const std::optional<wire::CompactTime> time =
-        chain.time_of(content.index, static_cast<uint32_t>(content.time));
+    const HashChain& chain = *held->chain;
+    const std::optional<CompactTime> time = chain.time_of(content.index, static_cast<uint32_t>(content.time));
     if (!time) {
       return Refusal{
           Outcome::outside_validity,
           format_detail("index {} is not one of the chain's for the message's time", content.index)};
     }
-    packet.record.generated = wire::from_compact_time(*time);
+    packet.record.generated = from_compact_time(*time);
 
-    crypto::HmacJob job{
-        .key = {held->chain, &chain.key_at(content.index)},
-        .head = wire::chain_tag_head(content.encoding, content.pseudonym, content.index, *time),
-        .head_size = sizeof job.head,
-        .tag_size = wire::chain_tag_bytes,
-        .data = content.payload};
+    crypto::HmacJob job{.key = {held->chain, &chain.key_at(content.index)},
+                        .head = chain_tag_head(content.encoding, content.pseudonym, content.index, *time),
+                        .head_size = sizeof job.head,
+                        .tag_size = chain_tag_bytes,
+                        .data = content.payload};
     std::ranges::copy(content.proof, job.tag.begin());
-    packet.sighting.fingerprint = fingerprint_of(job.head, job.data);
+    packet.replay_entry.fingerprint = fingerprint_of(job.head, job.data);
     // Quotas and ranks are for each sender, and not for the whole group.
-    packet.sighting.signer ^= big_endian(content.pseudonym.first(8));
+    packet.replay_entry.signer ^= big_endian(content.pseudonym.first(8));
     packet.keyed_job = std::move(job);
     return std::nullopt;
   }
 
   /// The receiver's clock counts too, or a revoked member could go on with messages that it dates back.
-  std::optional<Refusal> revocation(const Packet& packet) override {
-    const trust::Group::Held* const held = find_chain(packet.record.signer);
-    const WallTime latest = std::max(packet.record.generated.value(), packet.sighting.present);
-    if (held != nullptr && wire::to_compact_time(latest) < held->replaced_at) return std::nullopt;
+  std::optional<Refusal> revocation(const scheme::Packet& packet) override {
+    const Group::Held* const held = find_chain(packet.record.signer);
+    const WallTime latest = std::max(packet.record.generated.value(), packet.replay_entry.present);
+    if (held != nullptr && to_compact_time(latest) < held->replaced_at) return std::nullopt;
     return Refusal{Outcome::revoked,
                    "a key update has replaced this chain; the sender is revoked, or has missed it"};
   }
 
  private:
-  const trust::Group::Held* find_chain(ByteView name) {
-    return find_key(name)->group->find(generation_in(name));
-  }
+  const Group::Held* find_chain(ByteView name) { return find_key(name)->group->find(generation_in(name)); }
 
-  trust::KeyRing& keys_;
+  KeyRing& keys_;
 };
 
 }  // namespace
 
-std::unique_ptr<CompactMethod> make_hash_chain_method(trust::KeyRing& keys) {
+std::unique_ptr<CompactMethod> make_hash_chain_method(KeyRing& keys) {
   return std::make_unique<HashChainMethod>(keys);
 }
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::keyed

@@ -4,11 +4,11 @@
 
 #include "base/error.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::keyed {
 
 using crypto::rsa::Number;
 
-CheckedRoots::CheckedRoots(const trust::RapidPrivate& key, const SignerOptions& options)
+CheckedRoots::CheckedRoots(const RapidPrivate& key, const scheme::SignerOptions& options)
     : form_(crypto::rsa::Modulus(key.public_part.modulus), 1),
       warn_(options.warn),
       cpu_(key.key.make_root_taker()) {
@@ -42,4 +42,4 @@ void CheckedRoots::take_with(crypto::RootTaker& taker, std::span<Number> numbers
   std::ranges::copy(roots, numbers.begin());
 }
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::keyed

@@ -3,14 +3,14 @@
 #include "scheme/signer.hpp"
 #include "schemes/keyed/keys.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::keyed {
 
 /// Takes roots, and checks each against the public key: one that is wrong modulo a single prime would give
 /// the private key away. A device that fails is set aside, and its work redone. It is for one thread at a
 /// time.
 class CheckedRoots final : public crypto::RootTaker {
  public:
-  CheckedRoots(const trust::RapidPrivate& key, const SignerOptions& options);
+  CheckedRoots(const RapidPrivate& key, const scheme::SignerOptions& options);
 
   size_t best_batch() const override { return (device_ ? device_ : cpu_)->best_batch(); }
   void take_roots(std::span<crypto::rsa::Number> numbers) override;
@@ -19,9 +19,9 @@ class CheckedRoots final : public crypto::RootTaker {
   void take_with(crypto::RootTaker& taker, std::span<crypto::rsa::Number> numbers) const;
 
   crypto::rsa::EquationForm form_;
-  Warn warn_;
+  scheme::Warn warn_;
   std::unique_ptr<crypto::RootTaker> cpu_;
   std::unique_ptr<crypto::RootTaker> device_;
 };
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::keyed

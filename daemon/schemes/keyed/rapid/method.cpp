@@ -5,23 +5,23 @@
 #include "base/memory/lru_map.hpp"
 #include "schemes/keyed/method.hpp"
 
-namespace v2xauth::schemes {
+namespace v2xauth::keyed {
 namespace {
 
 class RapidMethod final : public CompactMethod {
  public:
-  explicit RapidMethod(trust::KeyRing& keys) : keys_(keys) {}
+  explicit RapidMethod(KeyRing& keys) : keys_(keys) {}
 
   std::string_view name() const override { return "rapid"; }
   std::string_view proves() const override { return "identity"; }
-  trust::KeyRing::Rapid* find_key(ByteView name) override { return keys_.rapid(name); }
+  KeyRing::Rapid* find_key(ByteView name) override { return keys_.rapid(name); }
 
-  std::optional<Refusal> prepare(const wire::CompactPacket& content, Packet& packet) override {
-    const trust::RapidPublicKey& key = find_key(content.name)->key;
+  std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) override {
+    const RapidPublicKey& key = find_key(content.name)->key;
     if (content.type != key.type())
       return Refusal{Outcome::unknown_signer, "the key of this name has another size"};
-    if (const std::optional<trust::Schema>& schema = key.schema()) {
-      const std::optional<trust::Schema::Places> places = schema->places_in(content.payload);
+    if (const std::optional<Schema>& schema = key.schema()) {
+      const std::optional<Schema::Places> places = schema->places_in(content.payload);
       if (!places) return Refusal{Outcome::malformed, "the payload is outside the key's schema"};
       if (texts_.size() <= packet.slot) texts_.resize(packet.slot + 1);
       schema->write_text(*places, texts_[packet.slot]);
@@ -37,22 +37,22 @@ class RapidMethod final : public CompactMethod {
     }
     job.entries = *entries;
     packet.keyed_job = std::move(job);
-    packet.sighting.fingerprint = fingerprint_of(content.message, content.nonce);
+    packet.replay_entry.fingerprint = fingerprint_of(content.message, content.nonce);
     return std::nullopt;
   }
 
-  std::optional<Refusal> revocation(const Packet& packet) override {
+  std::optional<Refusal> revocation(const scheme::Packet& packet) override {
     if (!keys_.retired().contains(big_endian(packet.record.signer))) return std::nullopt;
     return Refusal{
         Outcome::revoked,
         "the key has signed two messages with one token, so anyone can alter its messages; replace it"};
   }
 
-  void note_signed(const Packet& packet) override {
+  void note_signed(const scheme::Packet& packet) override {
     const crypto::RapidToken& token = std::get<crypto::RapidJob>(packet.keyed_job.value()).token;
-    const Use use = {packet.sighting.signer, big_endian(ByteView(token).first(8)),
+    const Use use = {packet.replay_entry.signer, big_endian(ByteView(token).first(8)),
                      big_endian(ByteView(token).last(8))};
-    if (first_uses_.find_or_insert(use, packet.sighting.fingerprint) != packet.sighting.fingerprint)
+    if (first_uses_.find_or_insert(use, packet.replay_entry.fingerprint) != packet.replay_entry.fingerprint)
       keys_.retire(big_endian(packet.record.signer));
   }
 
@@ -64,7 +64,7 @@ class RapidMethod final : public CompactMethod {
     size_t operator()(const Use& use) const { return salted(salted(salted(use[0]) ^ use[1]) ^ use[2]); }
   };
 
-  trust::KeyRing& keys_;
+  KeyRing& keys_;
   /// By slot. Records point into them, so growing must not move them.
   std::deque<std::string> texts_;
   /// The fingerprint of the message that each token signed.
@@ -73,8 +73,8 @@ class RapidMethod final : public CompactMethod {
 
 }  // namespace
 
-std::unique_ptr<CompactMethod> make_rapid_method(trust::KeyRing& keys) {
+std::unique_ptr<CompactMethod> make_rapid_method(KeyRing& keys) {
   return std::make_unique<RapidMethod>(keys);
 }
 
-}  // namespace v2xauth::schemes
+}  // namespace v2xauth::keyed

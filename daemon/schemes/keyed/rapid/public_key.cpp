@@ -1,11 +1,11 @@
 #include "schemes/keyed/rapid/public_key.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 using crypto::RapidKey;
 
-static_assert(1 + wire::compact_time_bytes + Schema::most_components <= crypto::most_rapid_positions);
-static_assert(Schema::most_psids + 256 * wire::compact_time_bytes + Schema::most_values_in_all <=
+static_assert(1 + compact_time_bytes + Schema::most_components <= crypto::most_rapid_positions);
+static_assert(Schema::most_psids + 256 * compact_time_bytes + Schema::most_values_in_all <=
               crypto::most_rapid_entries);
 
 RapidPublicKey::RapidPublicKey(RapidPublic file) : file_(std::move(file)) {
@@ -14,15 +14,15 @@ RapidPublicKey::RapidPublicKey(RapidPublic file) : file_(std::move(file)) {
       file_.schema ? structured_values(*file_.schema) : RapidKey::free_form_values());
 }
 
-wire::CompactType RapidPublicKey::type() const {
-  return 8 * file_.modulus.size() == 2048 ? wire::CompactType::rapid_2048 : wire::CompactType::rapid_3072;
+CompactType RapidPublicKey::type() const {
+  return 8 * file_.modulus.size() == 2048 ? CompactType::rapid_2048 : CompactType::rapid_3072;
 }
 
 RapidKey::Values RapidPublicKey::structured_values(const Schema& schema) {
   for (const uint64_t psid : schema.psids())
-    envelopes_.push_back(wire::compact_envelope(type(), name(), psid, schema.payload_bytes()).bytes());
+    envelopes_.push_back(compact_envelope(type(), name(), psid, schema.payload_bytes()).bytes());
   RapidKey::Values values = RapidKey::free_form_values();
-  values.resize(1 + wire::compact_time_bytes);
+  values.resize(1 + compact_time_bytes);
   values[0] = envelopes_;
   for (const Schema::Component& component : schema.components()) {
     std::vector<Bytes>& of_position = values.emplace_back();
@@ -35,8 +35,8 @@ std::optional<crypto::RapidEntries> RapidPublicKey::entries_of(const crypto::Rap
                                                                ByteView message) const {
   if (!file_.schema) return hashes_->entries_of(token, message);
   Reader in(message);
-  const ByteView envelope = in.take(wire::compact_envelope_bytes);
-  const ByteView time = in.take(wire::compact_time_bytes);
+  const ByteView envelope = in.take(compact_envelope_bytes);
+  const ByteView time = in.take(compact_time_bytes);
   const auto known =
       std::ranges::find_if(envelopes_, [&](ByteView one) { return same_bytes(one, envelope); });
   const std::optional<Schema::Places> places = file_.schema->places_in(in.rest());
@@ -54,4 +54,4 @@ std::optional<crypto::RapidEntries> RapidPublicKey::entries_of(const crypto::Rap
   return entries;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

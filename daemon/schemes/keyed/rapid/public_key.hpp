@@ -2,16 +2,16 @@
 
 #include "schemes/keyed/keys.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 /// Says which components a message has under a key.
 class RapidPublicKey {
  public:
   explicit RapidPublicKey(RapidPublic file);
 
-  const wire::KeyName& name() const { return file_.name; }
+  const KeyName& name() const { return file_.name; }
   const std::optional<Schema>& schema() const { return file_.schema; }
-  wire::CompactType type() const;
+  CompactType type() const;
   const std::shared_ptr<const crypto::RapidKey>& hashes() const { return hashes_; }
 
   /// For envelope, time and payload. Absent if the key has a schema that they do not fit.
@@ -26,4 +26,4 @@ class RapidPublicKey {
   std::shared_ptr<const crypto::RapidKey> hashes_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "link/writer.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 namespace {
 
 size_t width_of(const Schema::Component& component) { return component.values.size() <= 256 ? 1 : 2; }
@@ -79,7 +79,7 @@ Bytes Schema::payload_of(std::string_view text) const {
     throw Error(fmt::format("the message has {}, but the key's schema wants {}",
                             counted(given.size(), "value"), fmt::join(names, ",")));
   }
-  wire::Writer payload;
+  link::Writer payload;
   for (size_t i = 0; i < given.size(); ++i) {
     const Component& component = components_[i];
     const auto value = std::ranges::find(component.values, given[i]);
@@ -108,4 +108,4 @@ void Schema::write_text(const Places& places, std::string& text) const {
     text.append(i > 0 ? "," : "").append(components_[i].values[places[i]]);
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

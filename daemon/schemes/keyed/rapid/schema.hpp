@@ -2,7 +2,7 @@
 
 #include "base/bytes.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::keyed {
 
 /// The messages that a structured Rapid key can sign. As text, one is its components' values joined by
 /// commas. As a payload, it is their places in the lists of values.
@@ -38,4 +38,4 @@ class Schema {
   std::vector<Component> components_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::keyed

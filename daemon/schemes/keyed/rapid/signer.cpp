@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "crypto/openssl/random.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::keyed {
 
 using crypto::RapidEntries;
 using crypto::RapidToken;
@@ -33,7 +33,7 @@ TokenPool::Maker token_maker(std::shared_ptr<const crypto::RapidKey> key,
   };
 }
 
-RapidSigner::RapidSigner(const trust::RapidPrivate& key, const SignerOptions& options)
+RapidSigner::RapidSigner(const RapidPrivate& key, const scheme::SignerOptions& options)
     : key_(key.public_part),
       hashes_(*key_.hashes()),
       warn_(options.warn),
@@ -57,8 +57,8 @@ bool RapidSigner::prepare_more() {
   return !next.empty();
 }
 
-const trust::Schema* RapidSigner::schema() const {
-  const std::optional<trust::Schema>& schema = key_.schema();
+const Schema* RapidSigner::schema() const {
+  const std::optional<Schema>& schema = key_.schema();
   return schema ? &*schema : nullptr;
 }
 
@@ -68,12 +68,12 @@ void RapidSigner::check_psid(uint64_t psid) const {
                           fmt::join(schema()->psids(), ", ")));
 }
 
-void RapidSigner::check(const Message& message) const {
-  check_compact(message);
+void RapidSigner::check(const scheme::Message& message) const {
+  scheme::check_compact(message);
   if (schema() != nullptr) schema()->payload_of(as_text(message.payload));
 }
 
-void RapidSigner::sign_checked(std::span<const Message> messages, std::vector<Bytes>& packets) {
+void RapidSigner::sign_checked(std::span<const scheme::Message> messages, std::vector<Bytes>& packets) {
   SecretVector<Number> numbers(messages.size());
   std::vector<RapidToken> tokens(messages.size());
   std::vector<RapidEntries> entries(messages.size());
@@ -98,11 +98,12 @@ void RapidSigner::sign_checked(std::span<const Message> messages, std::vector<By
   }
 }
 
-Bytes RapidSigner::without_signature(const Message& message, const RapidToken& token,
+Bytes RapidSigner::without_signature(const scheme::Message& message, const RapidToken& token,
                                      RapidEntries& entries) const {
   const Bytes places = schema() != nullptr ? schema()->payload_of(as_text(message.payload)) : Bytes();
-  wire::Writer packet = compact_message(key_.type(), key_.name(), message.psid, compact_time_of(message),
-                                        schema() != nullptr ? ByteView(places) : message.payload);
+  link::Writer packet =
+      compact_message(key_.type(), key_.name(), message.psid, scheme::compact_time_of(message),
+                      schema() != nullptr ? ByteView(places) : message.payload);
   entries = key_.entries_of(token, packet.bytes()).value();
   return packet.raw(token).bytes();
 }
@@ -156,4 +157,4 @@ void RapidSigner::multiply_on_device(std::span<Number> numbers, std::span<const 
   std::ranges::copy(products, numbers.begin());
 }
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::keyed

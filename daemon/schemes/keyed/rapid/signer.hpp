@@ -1,11 +1,11 @@
 #pragma once
 
-#include "schemes/keyed/rapid/checked_roots.hpp"
 #include "scheme/signer.hpp"
-#include "schemes/keyed/rapid/token_pool.hpp"
+#include "schemes/keyed/rapid/checked_roots.hpp"
 #include "schemes/keyed/rapid/public_key.hpp"
+#include "schemes/keyed/rapid/token_pool.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::keyed {
 
 /// Makes tokens with `roots`, as many at a time as suits it.
 TokenPool::Maker token_maker(std::shared_ptr<const crypto::RapidKey> key,
@@ -13,24 +13,24 @@ TokenPool::Maker token_maker(std::shared_ptr<const crypto::RapidKey> key,
 
 /// Signs by multiplying a token with roots from a table. An entry's root is taken when a message first needs
 /// it, so that signing one message does not cost the whole table.
-class RapidSigner final : public Signer {
+class RapidSigner final : public scheme::Signer {
  public:
-  RapidSigner(const trust::RapidPrivate& key, const SignerOptions& options);
+  RapidSigner(const RapidPrivate& key, const scheme::SignerOptions& options);
   ~RapidSigner() override;
 
   std::string_view scheme() const override { return "rapid"; }
   std::string name() const override { return to_hex(key_.name()); }
-  const trust::Schema* schema() const override;
+  const Schema* schema() const override;
   bool prepare_more() override;
   void check_psid(uint64_t psid) const override;
-  void check(const Message& message) const override;
+  void check(const scheme::Message& message) const override;
 
-  const trust::RapidPublicKey& key() const { return key_; }
+  const RapidPublicKey& key() const { return key_; }
   size_t tokens_ready() const { return tokens_.size(); }
 
  private:
-  void sign_checked(std::span<const Message> messages, std::vector<Bytes>& packets) override;
-  Bytes without_signature(const Message& message, const crypto::RapidToken& token,
+  void sign_checked(std::span<const scheme::Message> messages, std::vector<Bytes>& packets) override;
+  Bytes without_signature(const scheme::Message& message, const crypto::RapidToken& token,
                           crypto::RapidEntries& entries) const;
   void fill_table(std::vector<uint16_t> entries);
   void multiply(std::span<crypto::rsa::Number> numbers, std::span<const crypto::RapidEntries> entries,
@@ -39,9 +39,9 @@ class RapidSigner final : public Signer {
                           std::span<const crypto::RapidEntries> entries,
                           std::span<const crypto::RapidToken> tokens);
 
-  trust::RapidPublicKey key_;
+  RapidPublicKey key_;
   const crypto::RapidKey& hashes_;
-  Warn warn_;
+  scheme::Warn warn_;
   CheckedRoots roots_;
   PageBuffer table_;
   std::vector<bool> has_root_;
@@ -52,4 +52,4 @@ class RapidSigner final : public Signer {
   TokenPool tokens_;
 };
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::keyed

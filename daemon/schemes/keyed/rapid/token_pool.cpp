@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::keyed {
 
 struct TokenPool::Shared {
   std::mutex mutex;
@@ -94,4 +94,4 @@ void TokenPool::refill() {
   }
 }
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::keyed

@@ -7,7 +7,7 @@
 #include "base/memory/secret.hpp"
 #include "crypto/rsa/rapid_key.hpp"
 
-namespace v2xauth::signing {
+namespace v2xauth::keyed {
 
 struct Token {
   crypto::RapidToken name;
@@ -47,4 +47,4 @@ class TokenPool {
   std::unique_ptr<Shared> shared_;
 };
 
-}  // namespace v2xauth::signing
+}  // namespace v2xauth::keyed

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "schemes/dot2/trust/regions/countries.hpp"
 #include "link/position.hpp"
+#include "schemes/dot2/trust/regions/countries.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Finds the countries around a position. For one thread.
 class Atlas {
@@ -12,7 +12,7 @@ class Atlas {
 
   /// Every country that the position is in or near, and in the US every such state instead. It is empty on
   /// the open sea. The result lasts until the next call.
-  std::span<const NamedRegion> regions_at(wire::Position position);
+  std::span<const NamedRegion> regions_at(link::Position position);
 
  private:
   /// In the steps of the border table.
@@ -41,4 +41,4 @@ class Atlas {
   std::vector<Cell> cells_ = std::vector<Cell>(cached_cells_each_way * cached_cells_each_way);
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

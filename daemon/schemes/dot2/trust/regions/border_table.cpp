@@ -3,7 +3,7 @@
 #include "schemes/dot2/trust/regions/border_table.hpp"
 
 // clang-format off
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 constexpr int16_t steps[] = {
@@ -1183,4 +1183,4 @@ constexpr Territory rows[] = {
 
 const std::span<const Territory> territories = rows;
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "schemes/dot2/trust/regions/border_table.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 /// ETSI TS 103 097 gives this code to the 27 members that the European Union had in 2020.
@@ -118,4 +118,4 @@ NamedRegion region_named(std::string_view text) {
                   text, meant ? fmt::format("; did you mean \"{}\"?", *meant) : ""));
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

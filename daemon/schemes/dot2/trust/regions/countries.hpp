@@ -5,7 +5,7 @@
 #include <vector>
 
 /// The regions that IEEE 1609.2 identifies by number.
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// A country, a state or province of it, or a subregion of that. In place of a country there can be an area
 /// of UN M49, such as Europe, or ETSI's code for the European Union.
@@ -27,4 +27,4 @@ std::vector<uint16_t> countries_in(uint16_t area);
 /// "276", "840/56" and "840/56/21". Throws an Error that says what would do.
 NamedRegion region_named(std::string_view text);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

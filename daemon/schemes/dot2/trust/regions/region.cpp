@@ -2,7 +2,7 @@
 
 #include "schemes/dot2/trust/regions/shape.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 using wire::Country;
@@ -55,7 +55,7 @@ Whereabouts locate_by_name(const Place& place, const Region& region) {
 
 Whereabouts locate(const Place& place, const Region& region) {
   if (region.kind == Region::Kind::countries) return locate_by_name(place, region);
-  const std::optional<wire::Position> position =
+  const std::optional<link::Position> position =
       place.signed_position ? place.signed_position : place.site.position;
   if (!position) return Whereabouts::unknown;
   return Shape(region).contains(*position) ? Whereabouts::inside : Whereabouts::outside;
@@ -82,4 +82,4 @@ bool reaches_outside(const Region& inner, const Region& outer) {
   return reaches;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

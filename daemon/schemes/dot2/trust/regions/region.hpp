@@ -3,11 +3,11 @@
 #include "schemes/dot2/trust/regions/atlas.hpp"
 #include "schemes/dot2/wire/region.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Where the receiver is. It stands in for a message that does not say where it was generated.
 struct Site {
-  std::optional<wire::Position> position;
+  std::optional<link::Position> position;
   /// A site near a border has several.
   std::vector<NamedRegion> countries;
 
@@ -16,7 +16,7 @@ struct Site {
 
 /// What is known of where a message was generated.
 struct Place {
-  std::optional<wire::Position> signed_position;
+  std::optional<link::Position> signed_position;
   const Site& site;
   Atlas& atlas;
 };
@@ -31,4 +31,4 @@ Whereabouts locate(const Place& place, const wire::Region& region);
 /// and a narrow gap in a shape can be missed. So a message must lie in every region of its chain too.
 bool reaches_outside(const wire::Region& inner, const wire::Region& outer);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 using RegionKind = wire::Region::Kind;
@@ -59,9 +59,9 @@ bool lies_on_side(const Vector& a, const Vector& b, const Vector& p) {
 
 }  // namespace
 
-Shape::Point::Point(wire::Position position)
-    : Point(position.latitude / double{wire::Position::units_per_degree},
-            position.longitude / double{wire::Position::units_per_degree}) {}
+Shape::Point::Point(link::Position position)
+    : Point(position.latitude / double{link::Position::units_per_degree},
+            position.longitude / double{link::Position::units_per_degree}) {}
 
 Shape::Point::Point(const Vector& vertical)
     : Point(std::atan2(vertical[2], std::hypot(vertical[0], vertical[1])) / radians_per_degree,
@@ -86,7 +86,7 @@ Shape::Point Shape::Point::moved(double north_metres, double east_metres) const 
 }
 
 Shape::Shape(const wire::Region& region) : region_(region) {
-  for (const wire::Position& corner : region.polygon)
+  for (const link::Position& corner : region.polygon)
     verticals_.at(corner_count_++) = Point(corner).vertical();
 }
 
@@ -145,11 +145,11 @@ bool Shape::crosses_itself() const {
 
 std::vector<Shape::Point> Shape::corners() const {
   std::vector<Point> points;
-  for (const wire::Position& corner : region_.polygon) points.emplace_back(corner);
+  for (const link::Position& corner : region_.polygon) points.emplace_back(corner);
   for (const wire::Rectangle& rectangle : region_.rectangles) {
     for (const int32_t latitude : {rectangle.north_west.latitude, rectangle.south_east.latitude}) {
-      points.emplace_back(wire::Position{latitude, rectangle.north_west.longitude});
-      points.emplace_back(wire::Position{latitude, rectangle.south_east.longitude});
+      points.emplace_back(link::Position{latitude, rectangle.north_west.longitude});
+      points.emplace_back(link::Position{latitude, rectangle.south_east.longitude});
     }
   }
   return points;
@@ -206,4 +206,4 @@ bool Shape::reaches_outside(const Shape& outer) const {
   return false;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -3,7 +3,7 @@
 #include "base/limits.hpp"
 #include "schemes/dot2/wire/region.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// The geometry of a circle, rectangles or a polygon on the Earth.
 ///
@@ -14,7 +14,7 @@ class Shape {
   /// The region must outlast the shape.
   explicit Shape(const wire::Region& region);
 
-  bool contains(wire::Position position) const { return contains(Point(position), 0); }
+  bool contains(link::Position position) const { return contains(Point(position), 0); }
 
   /// Looks for a point of this shape that is over a metre outside `outer`: along its own boundary, and
   /// around the corners of the other's.
@@ -32,7 +32,7 @@ class Shape {
     double longitude;
 
     Point(double north, double east) : latitude(north), longitude(east) {}
-    explicit Point(wire::Position position);
+    explicit Point(link::Position position);
     explicit Point(const Vector& vertical);
 
     /// The unit vector that points up.
@@ -53,4 +53,4 @@ class Shape {
   size_t corner_count_ = 0;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

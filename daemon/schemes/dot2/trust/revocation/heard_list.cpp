@@ -4,7 +4,7 @@
 
 #include "link/writer.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 HashedId8 read_id(Reader& in) {
@@ -16,7 +16,7 @@ HashedId8 read_id(Reader& in) {
 }  // namespace
 
 Bytes HeardList::encoding() const {
-  wire::Writer out;
+  link::Writer out;
   out.u32(psid).raw(scope.authority).raw(scope.craca).u8(scope.series ? 1 : 0).u16(scope.series.value_or(0));
   out.u8(chain.size());
   for (const HashedId8& id : chain) out.raw(id);
@@ -48,4 +48,4 @@ std::vector<const HeardList*> lists_of_heaviest_signer(std::vector<const HeardLi
   }
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

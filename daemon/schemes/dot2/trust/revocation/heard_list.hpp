@@ -2,7 +2,7 @@
 
 #include "schemes/dot2/trust/revocation/revocation_scope.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// A revocation list that came by air, and whose signature and signer have passed.
 struct HeardList {
@@ -23,4 +23,4 @@ struct HeardList {
 /// branch that holds the most, so no authority keeps out another's list, however many signers it makes.
 std::vector<const HeardList*> lists_of_heaviest_signer(std::vector<const HeardList*> lists);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -3,7 +3,7 @@
 #include "crypto/hash/hash.hpp"
 #include "crypto/openssl/curves.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 using crypto::openssl::require;
@@ -62,4 +62,4 @@ std::span<const LinkageValue> LinkageGenerator::values(const LinkageSeeds& seeds
   return values_;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -6,7 +6,7 @@
 
 #include "schemes/dot2/wire/revocation_list.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 using LinkageSeeds = std::array<wire::LinkageSeed, 2>;
 using LinkageValue = std::array<uint8_t, wire::linkage_value_bytes>;
@@ -28,4 +28,4 @@ class LinkageGenerator {
   std::vector<LinkageValue> values_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

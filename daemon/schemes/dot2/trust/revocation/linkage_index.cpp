@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/memory/page_buffer.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 /// Two overlap at the turn of a week, and the next is made ahead.
@@ -23,16 +23,16 @@ uint64_t short_form(ByteView value) {
 }  // namespace
 
 unsigned likely_period(const wire::RevocationList& list, WallTime time) {
-  constexpr wire::ItsTime week = 7 * 24 * 3600 * wire::its_second;
+  constexpr link::ItsTime week = 7 * 24 * 3600 * link::its_second;
   // US providers count from 2015-01-06, and `v2xauth pki` from the start of ITS time.
-  constexpr std::array<wire::ItsTime, 2> first_weeks = {347'619'603 * wire::its_second, 0};
+  constexpr std::array<link::ItsTime, 2> first_weeks = {347'619'603 * link::its_second, 0};
   // No list revokes devices from further back than their certificates can be loaded ahead.
   constexpr unsigned most_weeks_back = 3 * 53;
-  const wire::ItsTime now = wire::to_its_time(time);
-  const auto weeks_since = [&](wire::ItsTime start) {
+  const link::ItsTime now = link::to_its_time(time);
+  const auto weeks_since = [&](link::ItsTime start) {
     return static_cast<unsigned>(now > start ? (now - start) / week : 0);
   };
-  for (const wire::ItsTime first_week : first_weeks) {
+  for (const link::ItsTime first_week : first_weeks) {
     const unsigned period = weeks_since(first_week);
     if (period >= list.period && period - list.period <= weeks_since(list.issued) + most_weeks_back)
       return period;
@@ -169,4 +169,4 @@ Listing LinkageIndex::look_up(const wire::Linkage& linkage, bool is_real) {
   return Listing::clear;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

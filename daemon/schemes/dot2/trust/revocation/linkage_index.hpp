@@ -6,7 +6,7 @@
 #include "base/memory/lru_map.hpp"
 #include "schemes/dot2/trust/revocation/linkage.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// `unknown` says that the work was not done. It never lets a message be verified.
 enum class Listing : uint8_t { clear, unknown, revoked };
@@ -57,4 +57,4 @@ class LinkageIndex {
   std::future<PeriodPtr> upcoming_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -4,7 +4,7 @@
 
 #include "link/services/services.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 std::optional<Refusal> find_scope(const wire::RevocationList& list, uint64_t psid, const Certificate& signer,
                                   bool from_operator, RevocationScope& scope) {
@@ -21,7 +21,7 @@ std::optional<Refusal> find_scope(const wire::RevocationList& list, uint64_t psi
     return not_entitled(fmt::format("is neither its CRACA {} nor certified by it", to_hex(list.craca)));
   }
   const wire::Permission held = signer.fields().permission_for(psid).value_or(wire::Permission{});
-  if (psid != wire::psid::ieee_crl) {
+  if (psid != link::psid::ieee_crl) {
     if (!from_operator || !signer_is_craca) return not_entitled("does not sign it with PSID 256");
   } else if (held.kind != wire::Permission::Kind::absent) {
     const auto permission = wire::read_revocation_permission(held.ssp);
@@ -53,4 +53,4 @@ bool is_in_scope(const RevocationScope& scope, const Chain& chain, size_t depth)
                      [&](const Certificate* link) { return link->is_known_as(scope.authority); });
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

@@ -2,7 +2,7 @@
 
 #include "schemes/dot2/trust/chain.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// The certificates that a list has a say over.
 struct RevocationScope {
@@ -25,4 +25,4 @@ std::optional<Refusal> find_scope(const wire::RevocationList& list, uint64_t psi
 /// Whether the scope has the certificate at that distance from the signer.
 bool is_in_scope(const RevocationScope& scope, const Chain& chain, size_t depth);
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

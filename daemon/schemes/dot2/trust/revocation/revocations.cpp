@@ -1,6 +1,6 @@
 #include "schemes/dot2/trust/revocation/revocations.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 namespace {
 
 using Kind = wire::RevocationList::Kind;
@@ -119,4 +119,4 @@ std::optional<Refusal> Revocations::check(const Chain& chain, bool is_real) {
   return refusal;
 }
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

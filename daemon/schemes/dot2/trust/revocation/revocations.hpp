@@ -4,7 +4,7 @@
 #include "schemes/dot2/trust/revocation/linkage_index.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 
-namespace v2xauth::trust {
+namespace v2xauth::dot2 {
 
 /// Every revocation that applies. They add up: a later list does not undo an earlier one. For one thread at
 /// a time.
@@ -38,7 +38,7 @@ class Revocations {
     RevocationScope scope;
     std::string source;
     wire::RevocationList::Kind kind;
-    wire::ItsTime issued;
+    link::ItsTime issued;
     bool is_full;
     /// Null for a list from the trust directory.
     std::unique_ptr<HeardList> heard;
@@ -58,4 +58,4 @@ class Revocations {
   std::vector<List> lists_;
 };
 
-}  // namespace v2xauth::trust
+}  // namespace v2xauth::dot2

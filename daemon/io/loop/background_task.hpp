@@ -13,10 +13,10 @@ namespace v2xauth::io {
 /// Does slow work on another thread, one piece at a time, and hands the result back to the loop. Its end
 /// waits for the thread, so it must be declared after all that the work uses.
 template <class Result>
-class Errand {
+class BackgroundTask {
  public:
   /// The future is ready, and throws what the work threw. The handler may start the next piece.
-  Errand(EventLoop& loop, std::function<void(std::future<Result>)> on_done)
+  BackgroundTask(EventLoop& loop, std::function<void(std::future<Result>)> on_done)
       : watch_(loop, done_.get(), [this, report = std::move(on_done)](uint32_t) {
           eventfd_t count = 0;
           if (eventfd_read(done_.get(), &count) == 0) report(std::move(result_));

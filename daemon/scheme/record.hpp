@@ -34,6 +34,56 @@ class Labels {
   uint32_t bits_ = 0;
 };
 
+/// What a verified message proves about its sender.
+enum class Proof : uint8_t {
+  /// The holder of the signer's certificate or private key sent it.
+  identity,
+  /// The owner of the cryptographically generated address sent it.
+  address,
+  /// One of those who share the key sent it, and nothing says which.
+  group,
+};
+
+/// Where a message was generated, relative to a certificate's region. Only `inside` is verified.
+enum class Containment : uint8_t { inside, outside, unknown };
+
+/// How much of a payload is checked against its signer's permissions.
+enum class ContentCheck : uint8_t { none, type, ssp };
+
+// The public names of these three. An absent value has the empty name.
+
+template <class Enum>
+using EnumNames = std::array<std::pair<Enum, std::string_view>, 3>;
+
+template <class Enum>
+inline constexpr EnumNames<Enum> public_names{};
+template <>
+inline constexpr EnumNames<Proof> public_names<Proof> = {
+    {{Proof::identity, "identity"}, {Proof::address, "address"}, {Proof::group, "group"}}};
+template <>
+inline constexpr EnumNames<Containment> public_names<Containment> = {{{Containment::inside, "inside"},
+                                                                      {Containment::outside, "outside"},
+                                                                      {Containment::unknown, "unchecked"}}};
+template <>
+inline constexpr EnumNames<ContentCheck> public_names<ContentCheck> = {
+    {{ContentCheck::none, "unchecked"}, {ContentCheck::type, "type"}, {ContentCheck::ssp, "ssp"}}};
+
+template <class Enum>
+constexpr std::string_view public_name(std::optional<Enum> wanted) {
+  for (const auto& [value, name] : public_names<Enum>) {
+    if (value == wanted) return name;
+  }
+  return {};
+}
+
+template <class Enum>
+constexpr std::optional<Enum> named(std::string_view wanted) {
+  for (const auto& [value, name] : public_names<Enum>) {
+    if (name == wanted) return value;
+  }
+  return std::nullopt;
+}
+
 /// What a Neighbor Discovery message says. None of it comes from after its signature.
 struct NeighborFacts {
   /// Its kind, such as "router_advertisement".
@@ -50,6 +100,7 @@ struct NeighborFacts {
   /// The sender's own.
   ByteView link_layer_address;
   std::vector<Ipv6Prefix> prefixes;
+  bool is_router_advertisement = false;
   bool has_vlan_tag = false;
 };
 
@@ -82,15 +133,14 @@ struct Record {
   std::optional<ByteView> ssp;
   /// "opaque" or "bitmap".
   std::string_view ssp_kind;
-  /// What the payload was held against: "ssp", "type" or "unchecked".
-  std::string_view content;
+  std::optional<ContentCheck> content;
   std::optional<ByteView> payload;
   /// The signed packet as it was received, without the headers around it.
   ByteView signed_bytes;
-  /// "identity", "address" or "group". Only a verified frame proves anything.
-  std::string_view proves;
-  /// "inside", "outside" or "unchecked", if the chain has a region. Only the first is verified.
-  std::string_view region;
+  /// Set only for a verified frame.
+  std::optional<Proof> proves;
+  /// Set if the signer's chain has a region.
+  std::optional<Containment> region;
   std::optional<WallTime> generated;
   std::optional<WallTime> received;
   std::optional<WallTime> deadline;

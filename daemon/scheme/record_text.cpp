@@ -131,11 +131,11 @@ void append_json(std::string& to, const Record& record, bool with_signed_bytes) 
   fields.number("btp_port", record.btp_port);
   fields.hex("ssp", record.ssp);
   fields.text("ssp_kind", record.ssp_kind);
-  fields.text("content", record.content);
+  fields.text("content", public_name(record.content));
   fields.hex("payload", record.payload);
   if (with_signed_bytes) fields.hex_unless_empty("signed_bytes", record.signed_bytes);
-  fields.text("proves", record.proves);
-  fields.text("region", record.region);
+  fields.text("proves", public_name(record.proves));
+  fields.text("region", public_name(record.region));
   fields.time("generation_time", record.generated);
   fields.time("reception_time", record.received);
   fields.time("deadline", record.deadline);
@@ -158,7 +158,7 @@ void append_columns(std::string& to, const Record& record, bool with_signed_byte
   if (record.outcome == Outcome::verified || !record.labels.empty()) {
     fmt::format_to(out, "  {} bytes", record.payload.value_or(ByteView()).size());
     if (!record.labels.empty()) to += ", NOT verified";
-    if (record.proves == "group") to += ", from some member of the group";
+    if (record.proves == Proof::group) to += ", from some member of the group";
     if (!record.detail.empty()) to += ';';
   } else if (record.signature != crypto::Verdict::unchecked) {
     fmt::format_to(out, "  signature {};", name_of(record.signature));

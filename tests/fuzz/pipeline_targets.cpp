@@ -107,7 +107,7 @@ class Site final : pipeline::Sink {
   void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
     require(record.frame == ++last_frame_, "frames are settled once and in order");
     const bool is_verified = record.outcome == Outcome::verified;
-    require(is_verified != record.proves.empty(), "just the verified prove something");
+    require(is_verified == record.proves.has_value(), "just the verified prove something");
     require(is_verified || !record.detail.empty(), "a refusal has a reason");
     if (is_verified) {
       require(record.signature == Verdict::valid, "what is verified has a good signature");

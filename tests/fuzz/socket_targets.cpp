@@ -103,7 +103,7 @@ class SigningSite final : pipeline::Sink {
     config_.sign.socket = socket_path();
     // The payloads are any bytes.
     for (const app::SignerSetting& signer : config_.signers) {
-      for (const uint64_t psid : signer.psids) config_.content[psid].most = dot2::content::Depth::off;
+      for (const uint64_t psid : signer.psids) config_.content[psid].most = scheme::ContentCheck::none;
     }
     trust_.emplace(config_, false, std::move(setup.trust), std::move(setup.keys));
     service_.emplace(config_, std::move(setup.signers));

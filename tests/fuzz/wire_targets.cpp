@@ -80,7 +80,7 @@ void payloads(ByteView input) {
   for (size_t i = 1; i <= 3 && input.size() > 9; ++i)
     everything[i] = static_cast<uint8_t>(input[5 + i] << 6 | input[6 + i] >> 2);
   const auto passes = [&](ByteView ssp) {
-    std::string_view checked;
+    std::optional<scheme::ContentCheck> checked;
     return !dot2::content::check_certified({}, link::service_of(psid),
                                            {psid, dot2::wire::Permission::Kind::bitmap, ssp}, input, checked);
   };

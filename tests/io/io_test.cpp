@@ -40,7 +40,7 @@ TEST_CASE("a record is the same after the trip through protobuf") {
                               .btp_port = 2001,
                               .ssp = ByteView(),
                               .payload = bytes,
-                              .proves = "identity",
+                              .proves = scheme::Proof::identity,
                               .generated = noon,
                               .received = noon + 1ms,
                               .deadline = noon + 101ms,

@@ -134,7 +134,7 @@ void Verifier::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
   records_.push_back({record.frame, record.outcome, record.signature, std::string(record.detail),
                       std::string(record.scheme), to_hex(record.signer),
                       joined({record.payload.value_or(ByteView())}), record.ssp.has_value(),
-                      std::string(record.region), record.labels});
+                      std::string(public_name(record.region)), record.labels});
 }
 
 traffic::Credential World::new_car() const {

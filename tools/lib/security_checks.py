@@ -19,7 +19,7 @@ SEARCHED = """
 """.split()
 REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'
-    r"|return (bad|not_entitled|duplicate|trust::bad_key|note_problem)\("
+    r"|return (bad|not_entitled|duplicate|bad_key|note_problem)\("
     r"|refusal\w* = std::move|in\.(malformed|unsupported)|cannot_apply|flaw = |flag_invalid|throw Error"
     r"|return (against_profile|wrong_y|reason_for|check_not_foreign)\(|[. ](claim|unknown_addition|fail)\("
 )
@@ -147,7 +147,7 @@ LISTED = {
     ],
     "daemon/io/output/forwarder.cpp": ["record.outcome != Outcome::verified", "steady_now() > deadline"],
     "daemon/io/netlink/neighbour_installer.cpp": [
-        'record.proves != "address"',
+        'record.proves != scheme::Proof::address',
         "record.neighbor->has_vlan_tag",
         "!is_unicast_mac ||",
     ],

@@ -47,10 +47,9 @@ std::vector<dot2::NamedRegion> read_countries(const toml::node& node) {
   return countries;
 }
 
-dot2::content::Depth read_depth(const toml::node& node) {
+scheme::ContentCheck read_depth(const toml::node& node) {
   static constexpr auto names = std::to_array<std::string_view>({"off", "type", "ssp"});
-  return static_cast<dot2::content::Depth>(std::ranges::find(names, read_choice(node, names)) -
-                                           names.begin());
+  return scheme::named<scheme::ContentCheck>(read_choice(node, names)).value_or(scheme::ContentCheck::none);
 }
 
 scheme::Labels read_labels(const toml::node& node) {

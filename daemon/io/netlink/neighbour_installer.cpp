@@ -34,10 +34,11 @@ NeighbourInstaller::~NeighbourInstaller() {
 
 /// A certificate says nothing of a router's own address, and a tagged frame belongs to another link.
 void NeighbourInstaller::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
-  if (record.outcome != Outcome::verified || record.proves != "address" || record.neighbor->has_vlan_tag)
+  if (record.outcome != Outcome::verified || record.proves != scheme::Proof::address ||
+      record.neighbor->has_vlan_tag)
     return;
   const scheme::NeighborFacts& facts = *record.neighbor;
-  Binding binding{.address = facts.address, .is_router = facts.message == "router_advertisement"};
+  Binding binding{.address = facts.address, .is_router = facts.is_router_advertisement};
   const bool is_unicast_mac = facts.link_layer_address.size() == binding.link_layer_address.size() &&
                               facts.link_layer_address[0] % 2 == 0;
   const auto interface = std::ranges::find(interfaces_, record.origin, printable);

@@ -75,14 +75,14 @@ void to_protobuf(const scheme::Record& record, v1::Record& message) {
   if (record.btp_port) message.set_btp_port(*record.btp_port);
   if (record.ssp) assign(message.mutable_ssp(), *record.ssp);
   message.mutable_ssp_kind()->assign(record.ssp_kind);
-  message.mutable_content()->assign(record.content);
+  message.mutable_content()->assign(public_name(record.content));
   if (record.payload) assign(message.mutable_payload(), *record.payload);
-  message.mutable_proves()->assign(record.proves);
+  message.mutable_proves()->assign(public_name(record.proves));
   if (record.generated) message.set_generation_time(to_protobuf(*record.generated));
   if (record.received) message.set_reception_time(to_protobuf(*record.received));
   if (record.deadline) message.set_deadline(to_protobuf(*record.deadline));
   message.mutable_clock()->assign(record.clock);
-  message.mutable_region()->assign(record.region);
+  message.mutable_region()->assign(public_name(record.region));
   message.mutable_sender()->assign(record.sender);
   if (record.neighbor != nullptr) write_neighbor(*record.neighbor, *message.mutable_neighbor_discovery());
   for (const Outcome label : scheme::Labels::possible) {
@@ -108,10 +108,10 @@ scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& n
                         .issuer = as_bytes(message.issuer()),
                         .missing_issuer = as_bytes(message.missing_issuer()),
                         .ssp_kind = message.ssp_kind(),
-                        .content = message.content(),
+                        .content = scheme::named<scheme::ContentCheck>(message.content()),
                         .signed_bytes = as_bytes(message.signed_bytes()),
-                        .proves = message.proves(),
-                        .region = message.region(),
+                        .proves = scheme::named<scheme::Proof>(message.proves()),
+                        .region = scheme::named<scheme::Containment>(message.region()),
                         .generated = time_if(message.has_generation_time(), message.generation_time()),
                         .received = time_if(message.has_reception_time(), message.reception_time()),
                         .deadline = time_if(message.has_deadline(), message.deadline()),

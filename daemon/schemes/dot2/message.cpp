@@ -108,11 +108,9 @@ std::optional<Refusal> Dot2Message::check_place(const Chain& chain, const Site& 
     return std::nullopt;
   // A BSM's position is that of its core data. A header that gives another cannot excuse it.
   const std::optional<link::Position> core = link::bsm_position(packet_.record.payload.value());
-  std::optional<Whereabouts> found;
+  std::optional<Containment>& found = packet_.record.region;
   std::optional<Refusal> refusal = check_regions(chain, {core ? core : position_, site, atlas}, found);
   if (!refusal && core && position_) refusal = check_regions(chain, {position_, site, atlas}, found);
-  constexpr std::array<std::string_view, 3> words = {"outside", "unchecked", "inside"};
-  if (found) packet_.record.region = words.at(static_cast<size_t>(*found));
   return refusal;
 }
 

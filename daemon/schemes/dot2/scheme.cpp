@@ -113,7 +113,7 @@ class Dot2Scheme final : public scheme::Scheme {
   void accept(scheme::Packet& packet) override {
     const Notes& notes = notes_[packet.slot];
     certificates_.prove(notes.signer);
-    packet.record.proves = "identity";
+    packet.record.proves = scheme::Proof::identity;
     // Under any other PSID it changes nothing, and only says why.
     if (keys_ != nullptr && !keys_->groups().empty())
       packet.record.detail = keys_->take_update(packet.record.psid.value(), packet.record.payload.value());

@@ -16,7 +16,7 @@ class CompactMethod {
 
   /// As records give them.
   virtual std::string_view name() const = 0;
-  virtual std::string_view proves() const = 0;
+  virtual scheme::Proof proves() const = 0;
 
   /// Null if none is configured.
   virtual KeyRing::Entry* find_key(ByteView name) = 0;

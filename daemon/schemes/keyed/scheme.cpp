@@ -67,7 +67,7 @@ class CompactScheme final : public scheme::Scheme {
           format_detail("no {} key of this name is configured; give --key or [[key]]", method.name())};
     }
     packet.signer_is_proven = key->is_proven;
-    packet.has_shared_key = method.proves() == "group";
+    packet.has_shared_key = method.proves() == scheme::Proof::group;
     packet.replay_entry = {.signer = big_endian(content.name)};
     if (auto refusal = method.prepare(content, packet)) return refusal;
     prepared_by_[packet.slot] = &method;

@@ -69,7 +69,7 @@ class SendScheme final : public scheme::Scheme {
   void accept(scheme::Packet& packet) override {
     const Notes& notes = *by_slot_[packet.slot];
     history_.remember(notes.peer, notes.message, packet.replay_entry.present);
-    packet.record.proves = notes.message.cga_parameters ? "address" : "identity";
+    packet.record.proves = notes.message.cga_parameters ? scheme::Proof::address : scheme::Proof::identity;
   }
 
  private:
@@ -96,6 +96,7 @@ class SendScheme final : public scheme::Scheme {
              .target = message.target,
              .destination = message.redirected,
              .prefixes = std::move(prefixes),
+             .is_router_advertisement = message.type == NdType::router_advertisement,
              .has_vlan_tag = packet.envelope.has_vlan_tag};
     scheme::Record& record = packet.record;
     record.scheme = "send";

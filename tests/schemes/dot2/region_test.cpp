@@ -11,7 +11,7 @@
 namespace v2xauth::test {
 namespace {
 
-using dot2::Whereabouts;
+using dot2::Containment;
 using traffic::circle;
 using traffic::countries;
 using traffic::polygon;
@@ -29,13 +29,13 @@ dot2::wire::Region parse(const Bytes& encoding) {
   return region;
 }
 
-Whereabouts locate(std::optional<link::Position> position, const dot2::Site& site, const Bytes& region) {
+Containment locate(std::optional<link::Position> position, const dot2::Site& site, const Bytes& region) {
   static dot2::Atlas atlas;
   return dot2::locate({position, site, atlas}, parse(region));
 }
 
 bool holds(const Bytes& region, link::Position position) {
-  return locate(position, {}, region) == Whereabouts::inside;
+  return locate(position, {}, region) == Containment::inside;
 }
 bool fits(const Bytes& inner, const Bytes& outer) {
   return !dot2::reaches_outside(parse(inner), parse(outer));
@@ -117,8 +117,8 @@ TEST_CASE("countries and their parts fit those that name them") {
   CHECK_FALSE(fits(countries({998}), countries({150})));
 
   const dot2::Site site{.countries = {{840}}};
-  CHECK(locate({}, site, two_states) == Whereabouts::unknown);
-  CHECK(locate({}, site, countries({65535})) == Whereabouts::outside);
+  CHECK(locate({}, site, two_states) == Containment::unknown);
+  CHECK(locate({}, site, countries({65535})) == Containment::outside);
 }
 
 struct Regional : World {

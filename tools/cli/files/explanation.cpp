@@ -177,7 +177,7 @@ std::string explain_neighbor(const scheme::Record& record) {
          row("target", address(facts.target)) + row("destination", address(facts.destination)) +
          row("link layer", link_layer_text(facts.link_layer_address)) + rows("prefixes", prefixes) +
          row("nonce", facts.nonce) + row("CGA", facts.cga) + row("signature", name_of(record.signature)) +
-         row("proves", record.proves);
+         row("proves", public_name(record.proves));
 }
 
 }  // namespace
@@ -244,7 +244,7 @@ std::string explain_frame(const scheme::Record& record) {
   if (record.signed_bytes.empty()) return text;
   if (record.signed_bytes[0] == keyed::compact_marker) {
     return text + row("key", to_hex(record.signer)) + row("pseudonym", to_hex(record.pseudonym)) +
-           row("signature", name_of(record.signature)) + row("proves", record.proves) +
+           row("signature", name_of(record.signature)) + row("proves", public_name(record.proves)) +
            row("payload", to_hex(record.payload.value_or(ByteView())));
   }
 
@@ -253,7 +253,7 @@ std::string explain_frame(const scheme::Record& record) {
   if (data.header.expiry_time) text += row("expires", time_text(*data.header.expiry_time));
   if (data.header.generation_location)
     text += row("location", position_text(*data.header.generation_location));
-  text += row("region", record.region) + row("content", record.content);
+  text += row("region", public_name(record.region)) + row("content", public_name(record.content));
   if (!record.signer.empty())
     text +=
         row("signer", to_hex(record.signer) + (data.signer_digest.empty() ? ", attached" : ", by digest"));

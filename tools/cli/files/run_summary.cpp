@@ -27,7 +27,8 @@ void RunSummary::add(const scheme::Record& record) {
   if (record.outcome == Outcome::unknown_signer && record.neighbor == nullptr)
     ++(record.scheme == "etsi" || record.scheme == "ieee" ? before_certificate_ : without_key_);
   if (record.outcome == Outcome::unknown_issuer && record.neighbor != nullptr) ++routers_without_path_;
-  if (record.region == "unchecked" && record.outcome == Outcome::outside_region) ++unchecked_regions_;
+  if (record.region == scheme::Containment::unknown && record.outcome == Outcome::outside_region)
+    ++unchecked_regions_;
   const bool is_off = record.outcome == Outcome::stale || record.outcome == Outcome::future;
   if (is_off && record.age && ages_.size() < most_ages) ages_.push_back(*record.age);
   if (!record.missing_issuer.empty()) {

@@ -32,26 +32,26 @@ std::optional<Refusal> check_ssp(const SspTable& table, const link::Service& ser
 
 std::optional<Refusal> check_certified(const Rules& rules, const link::Service& service,
                                        const wire::Permission& permission, ByteView payload,
-                                       std::string_view& checked) {
+                                       std::optional<scheme::ContentCheck>& checked) {
   using Payload = link::Service::Payload;
   const ServiceRule& rule = rule_for(rules, permission.psid);
-  checked = "unchecked";
-  if (rule.most == Depth::off) return std::nullopt;
+  checked = scheme::ContentCheck::none;
+  if (rule.most == scheme::ContentCheck::none) return std::nullopt;
   if (service.payload == Payload::any || service.payload == Payload::list)
     return link::check_not_foreign(service, payload);
 
-  checked = "type";
+  checked = scheme::ContentCheck::type;
   if (auto refusal = link::check_type(service, payload)) return refusal;
   const SspTable* const table = rule.table ? &*rule.table : standard_ssp_table(permission.psid);
-  if (table == nullptr || rule.most == Depth::type) return std::nullopt;
-  checked = "ssp";
+  if (table == nullptr || rule.most == scheme::ContentCheck::type) return std::nullopt;
+  checked = scheme::ContentCheck::ssp;
   return check_ssp(*table, service, permission, payload);
 }
 
 std::optional<Refusal> check_keyed(const Rules& rules, uint64_t psid, ByteView payload,
-                                   std::string_view& checked) {
-  checked = "unchecked";
-  const bool is_off = rule_for(rules, psid).most == Depth::off;
+                                   std::optional<scheme::ContentCheck>& checked) {
+  checked = scheme::ContentCheck::none;
+  const bool is_off = rule_for(rules, psid).most == scheme::ContentCheck::none;
   return is_off ? std::nullopt : link::check_not_foreign(link::service_of(psid), payload);
 }
 

@@ -127,15 +127,15 @@ std::optional<Refusal> check_btp_port(uint64_t psid, std::optional<uint16_t> por
 }
 
 std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
-                                     std::optional<Whereabouts>& found) {
+                                     std::optional<Containment>& found) {
   const Certificate* undecided = nullptr;
   for (const Certificate* link : chain) {
     const std::optional<wire::Region>& region = link->fields().region;
     if (!region) continue;
-    const Whereabouts here = locate(place, *region);
-    found = std::min(found.value_or(Whereabouts::inside), here);
-    if (here == Whereabouts::unknown && undecided == nullptr) undecided = link;
-    if (here != Whereabouts::outside) continue;
+    const Containment here = locate(place, *region);
+    if (!found || here != Containment::inside) found = here;
+    if (here == Containment::unknown && undecided == nullptr) undecided = link;
+    if (here != Containment::outside) continue;
     return Refusal{
         Outcome::outside_region,
         format_detail("{} outside the region of {}", place.signed_position ? "generated" : "this site is",

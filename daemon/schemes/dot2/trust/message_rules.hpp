@@ -29,7 +29,7 @@ std::optional<Refusal> check_btp_port(uint64_t psid, std::optional<uint16_t> por
 
 /// The place must lie in every region of the chain, and be known to. `found` stays absent if there is none.
 std::optional<Refusal> check_regions(const Chain& chain, const Place& place,
-                                     std::optional<Whereabouts>& found);
+                                     std::optional<Containment>& found);
 
 /// For a job under the certificate's key whose verdict was `bad_key`.
 Refusal bad_key(const Certificate& certificate);

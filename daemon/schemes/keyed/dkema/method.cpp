@@ -9,7 +9,7 @@ class DkemaMethod final : public CompactMethod {
 
   std::string_view name() const override { return "dkema"; }
   /// Whoever can check a tag can make one.
-  std::string_view proves() const override { return "group"; }
+  scheme::Proof proves() const override { return scheme::Proof::group; }
   KeyRing::Dkema* find_key(ByteView name) override { return keys_.dkema(name); }
 
   std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) override {

@@ -11,7 +11,7 @@ class HashChainMethod final : public CompactMethod {
   explicit HashChainMethod(KeyRing& keys) : keys_(keys) {}
 
   std::string_view name() const override { return "hashchain"; }
-  std::string_view proves() const override { return "group"; }
+  scheme::Proof proves() const override { return scheme::Proof::group; }
   KeyRing::Membership* find_key(ByteView name) override { return keys_.group(name); }
 
   std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) override {

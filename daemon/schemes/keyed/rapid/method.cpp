@@ -13,7 +13,7 @@ class RapidMethod final : public CompactMethod {
   explicit RapidMethod(KeyRing& keys) : keys_(keys) {}
 
   std::string_view name() const override { return "rapid"; }
-  std::string_view proves() const override { return "identity"; }
+  scheme::Proof proves() const override { return scheme::Proof::identity; }
   KeyRing::Rapid* find_key(ByteView name) override { return keys_.rapid(name); }
 
   std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) override {

@@ -25,15 +25,15 @@ void for_each_name(const Region& region, const Visit& visit) {
 }
 
 /// The message was generated in one of the candidates. If only a part of that is listed, nothing is known.
-Whereabouts locate_among(std::span<const NamedRegion> candidates, const Region& region) {
-  Whereabouts best = Whereabouts::outside;
+Containment locate_among(std::span<const NamedRegion> candidates, const Region& region) {
+  Containment best = Containment::outside;
   for_each_name(region, [&](const NamedRegion& listed) {
     for (const NamedRegion& candidate : candidates) {
-      if (best == Whereabouts::inside) return;
+      if (best == Containment::inside) return;
       if (listed.covers(candidate)) {
-        best = Whereabouts::inside;
+        best = Containment::inside;
       } else if (candidate.covers(listed)) {
-        best = Whereabouts::unknown;
+        best = Containment::unknown;
       }
     }
   });
@@ -41,24 +41,24 @@ Whereabouts locate_among(std::span<const NamedRegion> candidates, const Region& 
 }
 
 /// The first of these that has an answer gives it: the signed position, the site's countries, its position.
-Whereabouts locate_by_name(const Place& place, const Region& region) {
-  Whereabouts found = Whereabouts::unknown;
+Containment locate_by_name(const Place& place, const Region& region) {
+  Containment found = Containment::unknown;
   if (place.signed_position) found = locate_among(place.atlas.regions_at(*place.signed_position), region);
-  if (found == Whereabouts::unknown && !place.site.countries.empty())
+  if (found == Containment::unknown && !place.site.countries.empty())
     found = locate_among(place.site.countries, region);
-  if (found == Whereabouts::unknown && place.site.position)
+  if (found == Containment::unknown && place.site.position)
     found = locate_among(place.atlas.regions_at(*place.site.position), region);
   return found;
 }
 
 }  // namespace
 
-Whereabouts locate(const Place& place, const Region& region) {
+Containment locate(const Place& place, const Region& region) {
   if (region.kind == Region::Kind::countries) return locate_by_name(place, region);
   const std::optional<link::Position> position =
       place.signed_position ? place.signed_position : place.site.position;
-  if (!position) return Whereabouts::unknown;
-  return Shape(region).contains(*position) ? Whereabouts::inside : Whereabouts::outside;
+  if (!position) return Containment::unknown;
+  return Shape(region).contains(*position) ? Containment::inside : Containment::outside;
 }
 
 bool reaches_outside(const Region& inner, const Region& outer) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scheme/record.hpp"
 #include "schemes/dot2/trust/regions/atlas.hpp"
 #include "schemes/dot2/wire/region.hpp"
 
@@ -21,11 +22,10 @@ struct Place {
   Atlas& atlas;
 };
 
-/// In order of weight, so that the least of several answers is their sum.
-enum class Whereabouts : uint8_t { outside, unknown, inside };
+using scheme::Containment;
 
 /// A boundary counts as inside.
-Whereabouts locate(const Place& place, const wire::Region& region);
+Containment locate(const Place& place, const wire::Region& region);
 
 /// Whether some part of `inner` is found to lie outside `outer`. Countries cannot be compared with shapes,
 /// and a narrow gap in a shape can be missed. So a message must lie in every region of its chain too.

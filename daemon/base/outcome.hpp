@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -9,8 +10,7 @@
 
 namespace v2xauth {
 
-/// What became of a frame. Up to `verified`, a frame gets the first that applies; the last three mean
-/// that no verdict was reached. The names and the order are public.
+/// What became of a frame.
 enum class Outcome : uint8_t {
   ignored,
   malformed,
@@ -34,22 +34,62 @@ enum class Outcome : uint8_t {
   skipped,
 };
 
-inline constexpr auto outcome_names = std::to_array<std::string_view>(
-    {"ignored",        "malformed",      "unsupported",     "unsigned", "bad_address",
-     "unknown_signer", "unknown_issuer", "bad_certificate", "revoked",  "outside_validity",
-     "not_permitted",  "outside_region", "stale",           "future",   "duplicate",
-     "bad_signature",  "verified",       "expired",         "overload", "skipped"});
-constexpr size_t outcome_count = outcome_names.size();
-static_assert(outcome_count == static_cast<size_t>(Outcome::skipped) + 1);
+struct OutcomeFacts {
+  Outcome outcome;
+  /// The name in records and metrics, and the number in the socket protocol. Both are public.
+  std::string_view name;
+  uint8_t number;
+  /// When several checks fail, a frame gets the outcome for which this is lowest. Those after `verified` mean
+  /// that no verdict was reached.
+  unsigned precedence;
+};
 
+inline constexpr auto outcome_table = std::to_array<OutcomeFacts>({
+    {Outcome::ignored, "ignored", 1, 10},
+    {Outcome::malformed, "malformed", 2, 20},
+    {Outcome::unsupported, "unsupported", 3, 30},
+    {Outcome::not_signed, "unsigned", 4, 40},
+    {Outcome::bad_address, "bad_address", 5, 50},
+    {Outcome::unknown_signer, "unknown_signer", 6, 60},
+    {Outcome::unknown_issuer, "unknown_issuer", 7, 70},
+    {Outcome::bad_certificate, "bad_certificate", 8, 80},
+    {Outcome::revoked, "revoked", 9, 90},
+    {Outcome::outside_validity, "outside_validity", 10, 100},
+    {Outcome::not_permitted, "not_permitted", 11, 110},
+    {Outcome::outside_region, "outside_region", 12, 120},
+    {Outcome::stale, "stale", 13, 130},
+    {Outcome::future, "future", 14, 140},
+    {Outcome::duplicate, "duplicate", 15, 150},
+    {Outcome::bad_signature, "bad_signature", 16, 160},
+    {Outcome::verified, "verified", 17, 170},
+    {Outcome::expired, "expired", 18, 180},
+    {Outcome::overload, "overload", 19, 190},
+    {Outcome::skipped, "skipped", 20, 200},
+});
+
+constexpr size_t outcome_count = outcome_table.size();
+
+/// For arrays with an element for each outcome. The number has no other meaning.
 constexpr size_t index_of(Outcome outcome) { return static_cast<size_t>(outcome); }
-constexpr std::string_view name_of(Outcome outcome) { return outcome_names.at(index_of(outcome)); }
 
-constexpr std::optional<Outcome> outcome_named(std::string_view name) {
-  for (size_t i = 0; i < outcome_count; ++i) {
-    if (outcome_names.at(i) == name) return static_cast<Outcome>(i);
-  }
-  return std::nullopt;
+inline constexpr auto outcome_names = [] {
+  std::array<std::string_view, outcome_count> names;
+  for (const OutcomeFacts& facts : outcome_table) names.at(index_of(facts.outcome)) = facts.name;
+  return names;
+}();
+
+static_assert(std::ranges::equal(outcome_table, outcome_names, {}, &OutcomeFacts::name),
+              "a row is out of place");
+
+constexpr const OutcomeFacts& facts_of(Outcome outcome) { return outcome_table[index_of(outcome)]; }
+constexpr std::string_view name_of(Outcome outcome) { return facts_of(outcome).name; }
+constexpr bool precedes(Outcome a, Outcome b) { return facts_of(a).precedence < facts_of(b).precedence; }
+
+/// Finds an outcome by one of its facts, as in outcome_with(&OutcomeFacts::name, "stale").
+template <class Fact, class Value>
+constexpr std::optional<Outcome> outcome_with(Fact OutcomeFacts::*fact, const Value& value) {
+  const auto* const found = std::ranges::find(outcome_table, value, fact);
+  return found != outcome_table.end() ? std::optional(found->outcome) : std::nullopt;
 }
 
 /// Why a frame is not verified.

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "base/bytes.hpp"
-#include "base/curve.hpp"
 #include "base/memory/salted_hash.hpp"
+#include "crypto/curve.hpp"
 
 namespace v2xauth::crypto {
 

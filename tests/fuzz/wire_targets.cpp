@@ -68,7 +68,7 @@ void link_layers(ByteView input) {
   const std::optional<Refusal> refusal = link::unwrap(framing, input, found);
   require_inside(input, {found.content});
   if (!refusal) require(!found.content.empty(), "an envelope has content");
-  require(!refusal || refusal->outcome <= Outcome::not_signed,
+  require(!refusal || !precedes(Outcome::not_signed, refusal->outcome),
           "outer headers give one of the first outcomes");
 }
 

@@ -21,7 +21,7 @@ REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'
     r"|return (bad|not_entitled|duplicate|bad_key|note_problem)\("
     r"|refusal\w* = std::move|in\.(malformed|unsupported)|cannot_apply|flaw = |flag_invalid|throw Error"
-    r"|return (against_profile|wrong_y|reason_for|check_not_foreign)\(|[. ](claim|unknown_addition|fail)\("
+    r"|return (against_profile|wrong_y|reason_for|(link::)?check_not_foreign)\(|[. ](claim|unknown_addition|fail)\("
 )
 PASSAGE = re.compile(r"\s*(return std::nullopt|continue);")
 

@@ -57,8 +57,9 @@ scheme::Labels read_labels(const toml::node& node) {
   std::ranges::transform(scheme::Labels::possible, names.begin(),
                          [](Outcome label) { return name_of(label); });
   scheme::Labels labels;
-  for_each_item(node,
-                [&](const toml::node& item) { labels.add(outcome_named(read_choice(item, names)).value()); });
+  for_each_item(node, [&](const toml::node& item) {
+    labels.add(outcome_with(&OutcomeFacts::name, read_choice(item, names)).value());
+  });
   return labels;
 }
 

@@ -51,7 +51,8 @@ Digest digest_of(HashAlgorithm algorithm, ByteView message) {
 }
 
 CurveNumber hash_for(Curve curve, ByteView message) {
-  return has_384_bits(curve) ? sha384(message) : to_curve_number(curve, sha256(message));
+  return facts_of(curve).hash == HashAlgorithm::sha384 ? sha384(message)
+                                                       : to_curve_number(curve, sha256(message));
 }
 
 }  // namespace v2xauth::crypto

@@ -1,7 +1,7 @@
 #include "crypto/openssl/curves.hpp"
 
 #include <openssl/core_names.h>
-#include <openssl/obj_mac.h>
+#include <openssl/objects.h>
 #include <openssl/param_build.h>
 #include <openssl/pem.h>
 
@@ -32,10 +32,15 @@ void require(bool succeeded, const char* action) {
 
 const EC_GROUP* group_of(Curve curve) {
   using Group = Handle<EC_GROUP, EC_GROUP_free>;
-  static const std::array groups = {Group(EC_GROUP_new_by_curve_name(NID_X9_62_prime256v1)),
-                                    Group(EC_GROUP_new_by_curve_name(NID_brainpoolP256r1)),
-                                    Group(EC_GROUP_new_by_curve_name(NID_brainpoolP384r1)),
-                                    Group(EC_GROUP_new_by_curve_name(NID_secp384r1))};
+  static const auto groups = [] {
+    std::array<Group, all_curves.size()> all;
+    for (const CurveFacts& facts : curve_table) {
+      const int nist_id = EC_curve_nist2nid(facts.name.data());
+      all.at(index_of(facts.curve))
+          .reset(EC_GROUP_new_by_curve_name(nist_id != NID_undef ? nist_id : OBJ_sn2nid(facts.name.data())));
+    }
+    return all;
+  }();
   const EC_GROUP* group = groups.at(index_of(curve)).get();
   if (group == nullptr) throw Error("this OpenSSL lacks the curve " + std::string(name_of(curve)));
   return group;

@@ -6,8 +6,7 @@
 namespace v2xauth::io {
 namespace {
 
-// The enumerations in the protocol follow ours, with 0 kept free among the outcomes.
-static_assert(v1::OUTCOME_VERIFIED == index_of(Outcome::verified) + 1 && v1::Outcome_MAX == outcome_count);
+static_assert(v1::Outcome_MAX == outcome_count, "the protocol must know every outcome");
 static_assert(v1::SIGNATURE_CHECK_VALID == static_cast<int>(crypto::Verdict::valid) &&
               v1::SIGNATURE_CHECK_INVALID == static_cast<int>(crypto::Verdict::invalid));
 
@@ -91,15 +90,15 @@ void to_protobuf(const scheme::Record& record, v1::Record& message) {
 }
 
 scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& neighbor) {
-  if (!v1::Outcome_IsValid(message.outcome()) || message.outcome() == v1::OUTCOME_UNSPECIFIED ||
-      !v1::SignatureCheck_IsValid(message.signature())) {
+  const std::optional<Outcome> outcome = outcome_with(&OutcomeFacts::number, int{message.outcome()});
+  if (!outcome || !v1::SignatureCheck_IsValid(message.signature())) {
     throw Error("the daemon sent an outcome that this release does not know");
   }
   scheme::Record record{.frame = message.frame(),
                         .origin = message.origin(),
                         .sender = message.sender(),
                         .scheme = message.scheme(),
-                        .outcome = static_cast<Outcome>(message.outcome() - 1),
+                        .outcome = *outcome,
                         .detail = message.detail(),
                         .labels = labels_among(message.labels()),
                         .signature = static_cast<crypto::Verdict>(message.signature()),

@@ -30,7 +30,7 @@ v1::Histogram to_protobuf(const pipeline::Buckets<Bounds>& buckets, double per_u
 inline int64_t to_protobuf(WallTime time) { return time.time_since_epoch().count(); }
 inline WallTime time_from_protobuf(int64_t microseconds) { return WallTime(Microseconds(microseconds)); }
 
-inline v1::Outcome to_protobuf(Outcome outcome) { return static_cast<v1::Outcome>(index_of(outcome) + 1); }
+inline v1::Outcome to_protobuf(Outcome outcome) { return static_cast<v1::Outcome>(facts_of(outcome).number); }
 scheme::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes);
 
 }  // namespace v2xauth::io

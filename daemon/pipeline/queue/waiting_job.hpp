@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/curve.hpp"
 #include "base/time.hpp"
+#include "crypto/curve.hpp"
 #include "crypto/rsa/signature_job.hpp"
 
 namespace v2xauth::pipeline {

@@ -210,7 +210,7 @@ class Dot2Scheme final : public scheme::Scheme {
     }
     packet.refusal = first_refusal(message, notes, packet, check_refused);
     if (!notes.signer || (packet.refusal && !check_refused && !notes.list) ||
-        data.hash != wire::hash_algorithm_of(data.signature.curve()))
+        data.hash != facts_of(data.signature.curve()).hash)
       return;
 
     if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
@@ -260,7 +260,7 @@ class Dot2Scheme final : public scheme::Scheme {
     if (auto refusal = certificates_.revocations().already_found(chain[0])) return refusal;
     request_chain_checks(notes, packet);
     // Where and when a list is heard has no bearing on what it revokes.
-    if (message.list() && !packet.label && (!later || later->outcome >= Outcome::outside_region)) {
+    if (message.list() && !packet.label && (!later || !precedes(later->outcome, Outcome::outside_region))) {
       if (auto refusal = note_list(*message.list(), notes, packet)) return refusal;
     }
     return later;

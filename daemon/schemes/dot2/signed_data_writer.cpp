@@ -8,13 +8,12 @@ namespace v2xauth::dot2 {
 
 using link::Writer;
 
-/// The 384-bit curves are extensions, so their values have a length in front.
 void write_on_curve(Writer& out, Curve curve, const Writer& value) {
-  out.choice(static_cast<unsigned>(curve));
-  has_384_bits(curve) ? out.octets(value.bytes()) : out.raw(value.bytes());
+  out.choice(facts_of(curve).dot2_tag);
+  facts_of(curve).is_dot2_extension ? out.octets(value.bytes()) : out.raw(value.bytes());
 }
 
-unsigned hash_id(Curve curve) { return static_cast<unsigned>(wire::hash_algorithm_of(curve)); }
+unsigned hash_id(Curve curve) { return facts_of(curve).hash == crypto::HashAlgorithm::sha256 ? 0 : 1; }
 
 crypto::CurveNumber digest_of(Curve curve, ByteView to_be_signed, ByteView signer_certificate) {
   return signed_digest(curve, to_be_signed, crypto::hash_for(curve, signer_certificate));

@@ -211,7 +211,7 @@ std::optional<Refusal> RouterPaths::authorise(ByteView key, const RouterClaim& c
   // The path that gets furthest gives the reason.
   Refusal furthest{Outcome::unknown_issuer, "no certificate is known for the router's key"};
   const auto note = [&](const Refusal& refusal) {
-    if (refusal.outcome >= furthest.outcome) furthest = refusal;
+    if (!precedes(refusal.outcome, furthest.outcome)) furthest = refusal;
   };
   const auto [first, end] = by_key_hash_.equal_range(first_16(crypto::sha256(key)));
   for (auto entry = first; entry != end; ++entry) {

@@ -10,7 +10,8 @@ namespace {
 
 /// The checks need not come in the order of their outcomes, since the earliest stays.
 void refuse(scheme::Packet& packet, const std::optional<Refusal>& refusal) {
-  if (refusal && (!packet.refusal || refusal->outcome < packet.refusal->outcome)) packet.refusal = refusal;
+  if (refusal && (!packet.refusal || precedes(refusal->outcome, packet.refusal->outcome)))
+    packet.refusal = refusal;
 }
 
 class SendScheme final : public scheme::Scheme {

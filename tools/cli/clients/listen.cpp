@@ -71,7 +71,7 @@ int listen(const ListenOptions& options) {
   v1::Subscribe subscription;
   for (const uint64_t psid : options.psids) subscription.add_psids(psid);
   for (const std::string& label : options.labels)
-    subscription.add_labels(io::to_protobuf(outcome_named(label).value()));
+    subscription.add_labels(io::to_protobuf(outcome_with(&OutcomeFacts::name, label).value()));
   subscription.set_send(options.send);
   subscription.set_with_signed_bytes(options.format.with_signed_bytes);
   daemon.subscribe(subscription);

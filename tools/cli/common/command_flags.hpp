@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/config/command_line.hpp"
-#include "base/curve.hpp"
+#include "crypto/curve.hpp"
 
 /// What the subcommands' flags are declared with.
 namespace v2xauth::cli {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/curve.hpp"
+#include "crypto/curve.hpp"
 
 /// The subcommands of `v2xauth pki`. A credential called NAME is the two files NAME.oer and NAME.key.
 namespace v2xauth::cli {

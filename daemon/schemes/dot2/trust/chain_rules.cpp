@@ -18,7 +18,7 @@ const char* unhandled_feature(const wire::Certificate& subject, const wire::Cert
   if (issuer == nullptr) return nullptr;
   if (issuer->implicit && !issuer->issuing.empty())
     return "comes from an implicit authority, which is not handled";
-  if (subject.issuer_hash != wire::hash_algorithm_of(issuer->key.curve)) {
+  if (subject.issuer_hash != facts_of(issuer->key.curve).hash) {
     return "names a hash that is not as wide as its issuer's curve";
   }
   if (subject.implicit && has_384_bits(issuer->key.curve))

@@ -27,7 +27,7 @@ bool is_the_same(const wire::Certificate& attached, const Certificate& link) {
 
 std::optional<Refusal> check_form(const wire::SignedData& data) {
   const Curve curve = data.signature.curve();
-  if (data.hash != wire::hash_algorithm_of(curve)) {
+  if (data.hash != facts_of(curve).hash) {
     return Refusal{Outcome::unsupported,
                    format_detail("{} is handled with SHA-{} only", name_of(curve), 8 * number_bytes(curve))};
   }

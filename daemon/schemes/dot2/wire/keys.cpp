@@ -7,9 +7,9 @@ namespace {
 
 using Form = CurvePoint::Form;
 
-Curve read_curve(Reader& in, Curve last) {
-  const unsigned choice = coer::read_choice(in);
-  if (choice <= static_cast<unsigned>(last)) return static_cast<Curve>(choice);
+Curve read_curve(Reader& in, bool has_extensions) {
+  const auto* const facts = std::ranges::find(curve_table, coer::read_choice(in), &CurveFacts::dot2_tag);
+  if (facts != curve_table.end() && (has_extensions || !facts->is_dot2_extension)) return facts->curve;
   in.unsupported("unknown curve");
   return Curve::nist_p256;
 }
@@ -29,7 +29,7 @@ CurvePoint read_point(Reader& in, Curve curve, size_t bytes_after = 0) {
     }
     in.skip(bytes_after);
   };
-  if (has_384_bits(curve)) {
+  if (facts_of(curve).is_dot2_extension) {
     coer::read_open_type(in, read);
   } else {
     read();
@@ -42,26 +42,26 @@ CurvePoint read_point(Reader& in, Curve curve, size_t bytes_after = 0) {
 
 HashAlgorithm read_hash_algorithm(Reader& in) {
   const uint8_t value = in.u8();
-  if (value > static_cast<uint8_t>(HashAlgorithm::sha384)) in.unsupported("unknown hash algorithm");
+  if (value > 1) in.unsupported("unknown hash algorithm");
   return value == 0 ? HashAlgorithm::sha256 : HashAlgorithm::sha384;
 }
 
 Signature read_signature(Reader& in) {
   const ByteView start = in.rest();
-  const Curve curve = read_curve(in, Curve::nist_p384);
+  const Curve curve = read_curve(in, true);
   Signature signature{.r = read_point(in, curve, number_bytes(curve))};
   signature.r.canonical_form = Form::x_only;
   if (in.ok()) signature.s = in.since(start).last(number_bytes(curve));
   return signature;
 }
 
-CurvePoint read_verification_key(Reader& in) { return read_point(in, read_curve(in, Curve::nist_p384)); }
+CurvePoint read_verification_key(Reader& in) { return read_point(in, read_curve(in, true)); }
 
 CurvePoint read_reconstruction_value(Reader& in) { return read_point(in, Curve::nist_p256); }
 
 CurvePoint read_public_encryption_key(Reader& in) {
   if (in.u8() >= 0x80) in.unsupported("unknown symmetric algorithm");
-  return read_point(in, read_curve(in, Curve::brainpool_p256r1));
+  return read_point(in, read_curve(in, false));
 }
 
 void write_with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint> points,
@@ -73,7 +73,7 @@ void write_with_canonical_points(ByteView encoding, std::initializer_list<CurveP
     const auto before = static_cast<size_t>(point.encoding.data() - encoding.data());
     append(canonical, encoding.first(before));
     // The new length is at most 97, so one byte holds it.
-    if (has_384_bits(point.curve)) {
+    if (facts_of(point.curve).is_dot2_extension) {
       canonical.push_back(static_cast<uint8_t>(1 + point.x.size() + point.bytes_after));
     }
     canonical.push_back(0x80 | static_cast<uint8_t>(point.canonical_form));

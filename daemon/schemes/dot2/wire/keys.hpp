@@ -2,18 +2,13 @@
 
 #include <initializer_list>
 
-#include "base/curve.hpp"
 #include "base/reader.hpp"
+#include "crypto/curve.hpp"
 
 /// Keys, signatures and curve points of IEEE 1609.2. Every view points into the bytes that were read.
 namespace v2xauth::dot2::wire {
 
-enum class HashAlgorithm : uint8_t { sha256, sha384 };
-
-/// The one hash that signatures on the curve are made with.
-constexpr HashAlgorithm hash_algorithm_of(Curve curve) {
-  return has_384_bits(curve) ? HashAlgorithm::sha384 : HashAlgorithm::sha256;
-}
+using crypto::HashAlgorithm;
 
 /// An EccP256CurvePoint or EccP384CurvePoint.
 struct CurvePoint {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <variant>
-
 #include "crypto/job.hpp"
 #include "crypto/mac/dkema.hpp"
 #include "crypto/rsa/rapid_key.hpp"
@@ -47,8 +45,6 @@ struct RareKeyJob {
   /// A SubjectPublicKeyInfo of `key_bytes`, and then the signature as OpenSSL takes it.
   ByteView data;
 };
-
-using KeyedJob = std::variant<RapidJob, HmacJob, DkemaJob, RsaJob, RareKeyJob>;
 
 /// The part of a back end that does these jobs, on the terms of Backend::verify().
 class KeyedVerifier {

@@ -56,11 +56,11 @@ void LastChecks::allow_for(Microseconds clock_offset) {
 
 LastChecks::Memory LastChecks::memory_for(const scheme::Packet& packet) {
   if (packet.label) return packet.label->outcome == Outcome::not_signed ? not_signed : unknown_issuer;
-  if (packet.is_self_certified) return self_certified;
-  if (packet.revokes) return revocation_lists;
+  if (packet.standing == scheme::Standing::self_certified) return self_certified;
+  if (packet.replay_entry.is_revocation_list) return revocation_lists;
   if (packet.replay_entry.outlives_its_service) return self_timed;
   const bool is_brief = packet.replay_entry.lifetime <= std::chrono::minutes(1);
-  if (packet.has_shared_key) return is_brief ? shared_key_brief : shared_key_lasting;
+  if (packet.record.proves == scheme::Proof::group) return is_brief ? shared_key_brief : shared_key_lasting;
   return is_brief ? brief : lasting;
 }
 
@@ -121,7 +121,8 @@ void LastChecks::keep(Memory memory, std::span<const DuplicateMemory::Trace> tra
 
 std::optional<Refusal> LastChecks::refuse_early(const scheme::Packet& packet) const {
   // A list that was delivered before may not have been applied, for lack of room.
-  if (packet.revokes || packet.opt_ins.has(Outcome::duplicate) || !is_repeat(packet)) return std::nullopt;
+  if (packet.replay_entry.is_revocation_list || packet.opt_ins.has(Outcome::duplicate) || !is_repeat(packet))
+    return std::nullopt;
   return duplicate(packet);
 }
 

@@ -67,8 +67,8 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr
 void Pipeline::reconfigure(const PipelineSettings& settings, const scheme::Policy& policy) {
   drain();
   // Jobs keep their keys alive, and a key that the operator has taken out is to be wiped now.
-  for (Flight& flight : flights_) flight.packet.drop_own_job();
-  queue_.forget_keyed_jobs();
+  for (Flight& flight : flights_) flight.packet.job = {};
+  queue_.forget_jobs();
   for (const auto& scheme : schemes_) scheme->change_policy(policy);
   settings_.clock_offsets = settings.clock_offsets;
   settings_.send_switches = settings.send_switches;
@@ -148,15 +148,9 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
   flight.deadline = expiry ? frame.arrival + *expiry : SteadyTime::max();
 
   scheme::Packet& packet = flight.packet;
-  packet.envelope = {};
-  packet.clock_offset = sources_.at(frame.source).clock_offset;
-  packet.demand = settings_.on_demand ? &demand_ : nullptr;
-  packet.opt_ins = {};
-  packet.label.reset();
-  packet.refusal_unless_repeat.reset();
-  packet.supporting_jobs.clear();
-  packet.drop_own_job();
-  packet.signer_is_proven = packet.is_self_certified = packet.has_shared_key = packet.revokes = false;
+  packet = {.slot = packet.slot,
+            .clock_offset = sources_.at(frame.source).clock_offset,
+            .demand = settings_.on_demand ? &demand_ : nullptr};
   packet.record = {.frame = statistics_.total.received + 1,
                    .origin = sources_.at(frame.source).name,
                    .sender = flight.sender = frame.sender,
@@ -197,7 +191,7 @@ void Pipeline::enqueue(Flight& flight) {
   scheme::Packet& packet = flight.packet;
   if (!packet.refusal && !settings_.check_refused) {
     packet.refusal = last_checks_.refuse_early(packet);
-    if (packet.refusal) packet.drop_own_job();
+    if (packet.refusal) packet.job = {};
   }
   flight.first_number = queue_.next_number();
   if (flight.job_count() == 0) return;
@@ -208,18 +202,14 @@ void Pipeline::enqueue(Flight& flight) {
     about.source = static_cast<uint16_t>(flight.source);
     about.rank = ranker_.rank(packet, flight.source, flight.arrival);
   }
-  const auto push = [&](const crypto::EcdsaJob& job, bool has_known_key) {
-    about.kind = kind_of(job.key.curve, has_known_key);
-    about.has_trusted_key = job.has_trusted_key;
+  const auto push = [&](const crypto::Job& job, bool has_known_key) {
+    about.kind = crypto::kind_of(job, has_known_key);
+    about.has_trusted_key =
+        crypto::has_trusted_key(job) && packet.standing != scheme::Standing::self_certified;
     queue_.push(job, about);
   };
   for (const auto& [job, has_known_key] : packet.supporting_jobs) push(job, has_known_key);
-  if (packet.signature_job) push(*packet.signature_job, packet.signer_is_proven);
-  if (packet.keyed_job) {
-    about.kind = kind_of(*packet.keyed_job);
-    about.has_trusted_key = !packet.is_self_certified;
-    queue_.push(*packet.keyed_job, about);
-  }
+  if (packet.has_job()) push(packet.job, packet.standing == scheme::Standing::proven);
 }
 
 void Pipeline::publish() { queue_.publish(4 * (next_ - oldest_) > 3 * settings_.capacity); }
@@ -256,7 +246,7 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   const bool late = expiry && settings_.workers.clock() > flight.deadline;
 
   const size_t supporting = packet.supporting_jobs.size();
-  if (packet.has_own_job()) record.signature = verdicts[supporting];
+  if (packet.has_job()) record.signature = verdicts[supporting];
   if (flight.scheme != nullptr) flight.scheme->conclude(packet, verdicts.first(supporting));
   if (!packet.refusal) packet.refusal = last_checks_.check(packet, flight.arrival, late);
   if (late && packet.refusal && packet.refusal->outcome == Outcome::overload) {
@@ -273,6 +263,7 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   record.outcome = packet.refusal ? packet.refusal->outcome : Outcome::verified;
   if (packet.refusal) {
     record.detail = packet.refusal->detail;
+    record.proves.reset();
   } else if (flight.scheme != nullptr) {
     flight.scheme->accept(packet);
   }

@@ -128,7 +128,7 @@ class Pipeline {
     /// The supporting jobs, then the signature job.
     JobNumber first_number = 0;
 
-    size_t job_count() const { return packet.supporting_jobs.size() + (packet.has_own_job() ? 1 : 0); }
+    size_t job_count() const { return packet.supporting_jobs.size() + (packet.has_job() ? 1 : 0); }
   };
 
   void apply_settings();

@@ -137,7 +137,7 @@ struct Record {
   std::optional<ByteView> payload;
   /// The signed packet as it was received, without the headers around it.
   ByteView signed_bytes;
-  /// Set only for a verified frame.
+  /// The scheme sets it on admission, and the pipeline clears it unless the frame is verified.
   std::optional<Proof> proves;
   /// Set if the signer's chain has a region.
   std::optional<Containment> region;

@@ -3,82 +3,13 @@
 #include <functional>
 
 #include "base/format_detail.hpp"
-#include "crypto/keyed_jobs.hpp"
-#include "link/envelope.hpp"
+#include "scheme/packet.hpp"
 #include "scheme/policy.hpp"
 
 namespace v2xauth::scheme {
 
-/// What the duplicate memory needs of a message. All but `present` is the same for every copy.
-struct ReplayEntry {
-  /// Equal for messages with the same signer and signed bytes, whatever form the signature takes.
-  uint64_t fingerprint = 0;
-  uint64_t signer = 0;
-  WallTime generated;
-  /// The time by which it was judged.
-  WallTime present;
-  /// The first and the last time at which a copy would be fresh, by the policy's filing window.
-  WallTime fresh_from;
-  WallTime fresh_until;
-  /// From generation to fresh_until.
-  Microseconds lifetime{};
-  /// Its own expiry time keeps it fresh for longer than its service's age limit.
-  bool outlives_its_service = false;
-  /// A repeat of it is no replay, but how latecomers learn of it.
-  bool is_standing = false;
-};
-
 /// Says whether anyone is waiting for a service's messages. Neighbor Discovery has no PSID.
 using Demand = std::function<bool(std::optional<uint64_t> psid)>;
-
-/// A check that a packet rests on, such as that of a new certificate.
-struct SupportingJob {
-  crypto::EcdsaJob job;
-  /// Its key has made good signatures before.
-  bool key_is_known = false;
-};
-
-/// A frame on its way through a scheme.
-struct Packet {
-  /// A small number that no other packet in flight has, under which a scheme can keep its own notes.
-  size_t slot = 0;
-  link::Envelope envelope;
-  /// Added to the present, for a source whose senders' clocks are off.
-  Microseconds clock_offset{};
-  /// If it is set, a message that nobody wants is `skipped`, unless it changes what is trusted.
-  const Demand* demand = nullptr;
-  Record record;
-
-  /// The first check that failed, of those that come before `duplicate`.
-  std::optional<Refusal> refusal;
-  /// A check that failed, but says less about a repeat than `duplicate` does.
-  std::optional<Refusal> refusal_unless_repeat;
-  /// What the operator lets through for this service.
-  Labels opt_ins;
-  /// A failed check that is among the opt-ins. It stays the outcome, while `refusal` is then the first of the
-  /// later checks that failed.
-  std::optional<Refusal> label;
-
-  std::vector<SupportingJob> supporting_jobs;
-  /// The check of the message itself is one of these two. A packet without it is never verified.
-  std::optional<crypto::EcdsaJob> signature_job;
-  std::optional<crypto::KeyedJob> keyed_job;
-  /// A message of the signer that it names has been verified.
-  bool signer_is_proven = false;
-  /// Anyone can make up such signers, so they take no room from those with a certificate.
-  bool is_self_certified = false;
-  /// Any holder of the key can pose as any number of senders.
-  bool has_shared_key = false;
-  /// It is a revocation list that will be applied, so those whom it revokes must not be able to keep it out.
-  bool revokes = false;
-  ReplayEntry replay_entry;
-
-  bool has_own_job() const { return signature_job || keyed_job; }
-  void drop_own_job() {
-    signature_job.reset();
-    keyed_job.reset();
-  }
-};
 
 /// Applications filter by the PSID of WSMP, which no signature covers.
 inline std::optional<Refusal> check_wsmp_psid(const link::Envelope& envelope, uint64_t signed_psid) {

@@ -20,10 +20,10 @@ constexpr int first_seen_cost = 6;
 
 /// A modelled job has no r. It is good if its digest is zero, and s says whether its key is known.
 EcdsaJob modelled_job(pipeline::JobKind kind, bool is_good) {
-  const Curve curve = pipeline::curve_of(kind);
+  const Curve curve = crypto::curve_of(kind);
   return {.key = {.curve = curve},
           .digest = {static_cast<uint8_t>(is_good ? 0 : 1)},
-          .s = {static_cast<uint8_t>(kind == pipeline::kind_of(curve, true) ? 0 : 1)}};
+          .s = {static_cast<uint8_t>(kind == crypto::kind_of(curve, true) ? 0 : 1)}};
 }
 
 class ModelledBackend final : public crypto::Backend {

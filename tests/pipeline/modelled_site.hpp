@@ -29,7 +29,7 @@ struct Stream {
   double per_second = 0;
   uint16_t source = 0;
   pipeline::Rank rank = pipeline::Rank::proven;
-  pipeline::JobKind kind = pipeline::kind_of(Curve::nist_p256, true);
+  pipeline::JobKind kind = crypto::kind_of(Curve::nist_p256, true);
   /// Every so many jobs, one is forged.
   uint64_t forged_every = 10;
   Duration until = Duration::max();

@@ -359,8 +359,7 @@ TEST_CASE("after a reload no old job keeps its key alive") {
   struct Keyed final : scheme::Scheme {
     bool handles(const link::Envelope& /*envelope*/) const override { return true; }
     void admit(scheme::Packet& packet, bool /*check_refused*/) override {
-      packet.keyed_job =
-          crypto::HmacJob{.key = std::move(key), .tag_size = 12, .data = packet.envelope.content};
+      packet.job = crypto::HmacJob{.key = std::move(key), .tag_size = 12, .data = packet.envelope.content};
     }
     void conclude(scheme::Packet& /*packet*/, std::span<const Verdict> /*verdicts*/) override {}
     void accept(scheme::Packet& /*packet*/) override {}

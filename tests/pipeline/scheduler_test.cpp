@@ -8,7 +8,7 @@ namespace {
 using Turn = pipeline::Scheduler::Turn;
 
 using namespace std::chrono_literals;
-using pipeline::kind_of;
+using crypto::kind_of;
 using pipeline::Rank;
 using Fault = Model::Fault;
 
@@ -186,7 +186,7 @@ TEST_CASE("a signer that sends too much falls behind on that source for a second
   pipeline::Ranker ranker({37});
   const auto rank = [&](uint64_t psid, bool is_proven, size_t source, Duration time) {
     const scheme::Packet packet{
-        .record = {.psid = psid}, .signer_is_proven = is_proven, .replay_entry = {.signer = 7}};
+        .record = {.psid = psid}, .standing = is_proven ? scheme::Standing::proven : scheme::Standing::unproven, .replay_entry = {.signer = 7}};
     return ranker.rank(packet, source, SteadyTime(time));
   };
   CHECK(rank(36, false, 0, 0s) == Rank::stranger);

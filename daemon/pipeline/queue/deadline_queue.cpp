@@ -23,17 +23,10 @@ DeadlineQueue::DeadlineQueue(size_t capacity, const std::vector<WorkerTraits>& w
   scheduler_.on_failure = std::move(on_failure);
 }
 
-void DeadlineQueue::push(const crypto::EcdsaJob& job, WaitingJob about) {
+void DeadlineQueue::push(const crypto::Job& job, WaitingJob about) {
   about.number = next_++;
   jobs_[about.number % jobs_.size()] = job;
   prefetch_to_write(&jobs_[(about.number + 4) % jobs_.size()], sizeof job);
-  unpublished_.push_back(about);
-}
-
-void DeadlineQueue::push(const crypto::KeyedJob& job, WaitingJob about) {
-  if (keyed_jobs_.empty()) keyed_jobs_.resize(jobs_.size());
-  about.number = next_++;
-  keyed_jobs_[about.number % jobs_.size()] = job;
   unpublished_.push_back(about);
 }
 
@@ -94,9 +87,9 @@ void DeadlineQueue::release_before(JobNumber end) {
   scheduler_.release_before(released_ = end);
 }
 
-void DeadlineQueue::forget_keyed_jobs() {
+void DeadlineQueue::forget_jobs() {
   const std::scoped_lock lock(mutex_);
-  std::ranges::fill(keyed_jobs_, crypto::KeyedJob());
+  std::ranges::fill(jobs_, crypto::Job());
 }
 
 void DeadlineQueue::signal_answers() { eventfd_write(answered_.get(), 1); }
@@ -150,11 +143,9 @@ Scheduler::Turn DeadlineQueue::wait_for_turn(size_t worker, Jobs& jobs) {
     }
     for (JobKind kind = 0; kind < job_kinds; ++kind) {
       jobs[kind].clear();
-      for (const WaitingJob& job : scheduler_.batch_of(worker)[kind]) {
-        const size_t place = job.number % jobs_.size();
-        is_keyed(kind) ? jobs[kind].add(keyed_jobs_[place]) : jobs[kind].add(jobs_[place]);
-      }
-      if (is_keyed(kind)) jobs[kind].copy_data();
+      for (const WaitingJob& job : scheduler_.batch_of(worker)[kind])
+        jobs[kind].add(jobs_[job.number % jobs_.size()]);
+      jobs[kind].copy_data();
     }
     wake_workers(lock);
     return turn;

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "base/files.hpp"
-#include "pipeline/queue/job_run.hpp"
+#include "crypto/job_run.hpp"
 #include "pipeline/queue/scheduler.hpp"
 
 namespace v2xauth::pipeline {
@@ -22,7 +22,7 @@ struct WorkerSettings : SchedulerSettings {
 /// waiting for a worker that is stuck. Locks are taken for each batch, not for each job.
 class DeadlineQueue {
  public:
-  using Jobs = ByKind<JobRun>;
+  using Jobs = ByKind<crypto::JobRun>;
 
   /// `on_failure` is called on any thread, and must not call back.
   DeadlineQueue(size_t capacity, const std::vector<WorkerTraits>& workers, const WorkerSettings& settings,
@@ -32,18 +32,17 @@ class DeadlineQueue {
   size_t room() const { return jobs_.size() - (next_ - released_); }
   size_t unpublished() const { return unpublished_.size(); }
   JobNumber next_number() const { return next_; }
-  /// Needs room, and fills in the number. Workers see the job after publish().
-  void push(const crypto::EcdsaJob& job, WaitingJob about);
-  /// The job's data must stay until its number is released.
-  void push(const crypto::KeyedJob& job, WaitingJob about);
+  /// Needs room, and fills in the number. Workers see the job after publish(). What the job points to must
+  /// stay until its number is released.
+  void push(const crypto::Job& job, WaitingJob about);
   /// Also sheds what can no longer finish. `is_crowded` says that the owner is running out of room.
   void publish(bool is_crowded);
   /// Absent until there is an answer, which is `unchecked` if the job was shed.
   std::optional<crypto::Verdict> verdict(JobNumber number) const;
   /// The owner has no more use for the published numbers below `end`, answered or not.
   void release_before(JobNumber end);
-  /// When every number is released.
-  void forget_keyed_jobs();
+  /// Drops the released jobs, which keep their keys alive. Call it when every job is released.
+  void forget_jobs();
   /// Readable when there are answers since clear_answer_signal().
   int answer_descriptor() const { return answered_.get(); }
   void clear_answer_signal();
@@ -80,9 +79,7 @@ class DeadlineQueue {
   void signal_answers();
 
   std::function<SteadyTime()> clock_;
-  std::vector<crypto::EcdsaJob> jobs_;
-  /// A ring beside that one, which is made for the first such job.
-  std::vector<crypto::KeyedJob> keyed_jobs_;
+  std::vector<crypto::Job> jobs_;
   /// (number + 1) * 256 + verdict. It only grows, so a late answer cannot pass for a newer number's.
   std::vector<std::atomic<uint64_t>> answers_;
   FileDescriptor answered_;

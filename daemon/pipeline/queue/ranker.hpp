@@ -20,9 +20,10 @@ class Ranker {
   void set_urgent(const std::vector<uint64_t>& psids) { urgent_psids_ = psids; }
 
   Rank rank(const scheme::Packet& packet, size_t source, SteadyTime arrival) {
-    if (packet.is_self_certified) return Rank::talkative;
+    if (packet.standing == scheme::Standing::self_certified) return Rank::talkative;
     const bool is_urgent = std::ranges::find(urgent_psids_, packet.record.psid) != urgent_psids_.end();
-    if (!packet.signer_is_proven) return is_urgent ? Rank::urgent_from_stranger : Rank::stranger;
+    if (packet.standing == scheme::Standing::unproven)
+      return is_urgent ? Rank::urgent_from_stranger : Rank::stranger;
     if (is_talkative(packet.replay_entry.signer + source, is_urgent, arrival)) return Rank::talkative;
     return is_urgent ? Rank::urgent : Rank::proven;
   }

@@ -104,7 +104,7 @@ bool Scheduler::may_take(bool device) const {
 double Scheduler::cpu_seconds_waiting(Keys keys) const {
   double seconds = 0;
   for (JobKind kind = 0; kind < job_kinds; ++kind) {
-    if (keys == Keys::all || !key_is_known(kind))
+    if (keys == Keys::all || !crypto::key_is_known(kind))
       seconds += static_cast<double>(waiting_.sizes_by_kind()[kind]) * cpu_seconds_each_[kind];
   }
   return seconds / static_cast<double>(cpu_count_);

@@ -41,14 +41,7 @@ void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
 
 WorkerTraits traits_of(crypto::Backend& backend) {
   WorkerTraits traits{.is_device = backend.is_device(), .largest_batch = backend.best_batch()};
-  const crypto::KeyedVerifier* const keyed = backend.keyed();
-  for (JobKind kind = 0; kind < job_kinds; ++kind) {
-    traits.handles[kind] = is_keyed(kind) ? keyed != nullptr : backend.handles(curve_of(kind));
-  }
-  if (keyed == nullptr) return traits;
-  traits.handles[rapid_2048_kind] = traits.handles[rapid_3072_kind] = keyed->takes_rapid();
-  traits.handles[hmac_kind] = traits.handles[dkema_kind] = keyed->takes_secrets();
-  traits.handles[rare_key_kind] = !traits.is_device;
+  for (JobKind kind = 0; kind < job_kinds; ++kind) traits.handles[kind] = crypto::handles(backend, kind);
   return traits;
 }
 

@@ -63,7 +63,7 @@ class Dot2Scheme final : public scheme::Scheme {
   void finish_admitting() override {
     message_jobs_.finish();
     for (const auto& [packet, has_trusted_key] : being_hashed_) {
-      crypto::EcdsaJob& job = packet->signature_job.value();
+      crypto::EcdsaJob& job = std::get<crypto::EcdsaJob>(packet->job);
       job.has_trusted_key = has_trusted_key;
       packet->replay_entry.fingerprint = big_endian(ByteView(job.digest).first(8));
     }
@@ -113,7 +113,6 @@ class Dot2Scheme final : public scheme::Scheme {
   void accept(scheme::Packet& packet) override {
     const Notes& notes = notes_[packet.slot];
     certificates_.prove(notes.signer);
-    packet.record.proves = scheme::Proof::identity;
     // Under any other PSID it changes nothing, and only says why.
     if (keys_ != nullptr && !keys_->groups().empty())
       packet.record.detail = keys_->take_update(packet.record.psid.value(), packet.record.payload.value());
@@ -198,6 +197,7 @@ class Dot2Scheme final : public scheme::Scheme {
 
   void admit_signed(const wire::SignedData& data, Dot2Message& message, scheme::Packet& packet, Notes& notes,
                     bool check_refused) {
+    packet.record.proves = scheme::Proof::identity;
     packet.opt_ins = policy().opt_ins.of(data.header.psid);
     notes.has_unread_list = !message.list() && (data.header.psid == link::psid::ieee_crl ||
                                                 data.header.psid == link::psid::etsi_crl);
@@ -214,10 +214,10 @@ class Dot2Scheme final : public scheme::Scheme {
       return;
 
     if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
-      message_jobs_.add(data, *notes.signer, *key, packet.signature_job);
+      message_jobs_.add(data, *notes.signer, *key, packet.job.emplace<crypto::EcdsaJob>());
       // In a file, tables for signers without a chain cost nobody else anything.
       being_hashed_.push_back({&packet, check_refused || is_sound_from(notes.chain, 0)});
-      packet.signer_is_proven = notes.signer->is_proven;
+      if (notes.signer->is_proven) packet.standing = scheme::Standing::proven;
       packet.replay_entry.signer = signer_name(*key);
     } else if (!packet.refusal) {
       packet.refusal = {Outcome::unknown_issuer, "the key of an implicit certificate needs its issuer"};
@@ -286,7 +286,7 @@ class Dot2Scheme final : public scheme::Scheme {
     notes.list = std::make_unique<HeardList>(HeardList{psid, {payload.begin(), payload.end()}, scope});
     for (size_t depth = notes.chain.size(); depth-- > 0;)
       notes.list->chain.push_back(notes.chain[depth].id());
-    packet.revokes = true;
+    packet.replay_entry.is_revocation_list = true;
     return std::nullopt;
   }
 
@@ -298,8 +298,9 @@ class Dot2Scheme final : public scheme::Scheme {
       if (link.signature_state != SignatureState::unchecked) continue;
       link.signature_state = SignatureState::being_checked;
       notes.links_in_jobs.set(depth);
-      packet.supporting_jobs.push_back({link.signature_job(), link.issuer && link.issuer->has_issued});
-      packet.supporting_jobs.back().job.has_trusted_key = is_sound_from(notes.chain, depth + 1);
+      crypto::EcdsaJob job = link.signature_job();
+      job.has_trusted_key = is_sound_from(notes.chain, depth + 1);
+      packet.supporting_jobs.push_back({job, link.issuer && link.issuer->has_issued});
     }
   }
 

@@ -25,7 +25,7 @@ class CompactScheme final : public scheme::Scheme {
     const CompactPacket content = read_compact_packet(in);
     if (content.type != CompactType::none) packet.record.scheme = method_for(content.type).name();
     packet.refusal = in.ok() ? first_refusal(content, packet) : in.refusal();
-    if (packet.refusal && !check_refused) packet.keyed_job.reset();
+    if (packet.refusal && !check_refused) packet.job = {};
   }
 
   /// Revocation is looked up again, since a packet ahead of this one may have brought it about.
@@ -39,7 +39,6 @@ class CompactScheme final : public scheme::Scheme {
   void accept(scheme::Packet& packet) override {
     CompactMethod& method = *prepared_by_[packet.slot];
     method.find_key(packet.record.signer)->is_proven = true;
-    packet.record.proves = method.proves();
   }
 
  private:
@@ -66,8 +65,8 @@ class CompactScheme final : public scheme::Scheme {
           Outcome::unknown_signer,
           format_detail("no {} key of this name is configured; give --key or [[key]]", method.name())};
     }
-    packet.signer_is_proven = key->is_proven;
-    packet.has_shared_key = method.proves() == scheme::Proof::group;
+    if (key->is_proven) packet.standing = scheme::Standing::proven;
+    record.proves = method.proves();
     packet.replay_entry = {.signer = big_endian(content.name)};
     if (auto refusal = method.prepare(content, packet)) return refusal;
     prepared_by_[packet.slot] = &method;

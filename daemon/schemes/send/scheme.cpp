@@ -8,12 +8,6 @@
 namespace v2xauth::send {
 namespace {
 
-/// The checks need not come in the order of their outcomes, since the earliest stays.
-void refuse(scheme::Packet& packet, const std::optional<Refusal>& refusal) {
-  if (refusal && (!packet.refusal || precedes(refusal->outcome, packet.refusal->outcome)))
-    packet.refusal = refusal;
-}
-
 class SendScheme final : public scheme::Scheme {
  public:
   SendScheme(RouterPaths& routers, scheme::Policy first_policy)
@@ -43,7 +37,7 @@ class SendScheme final : public scheme::Scheme {
     } else {
       admit_signed(packet, notes, key);
     }
-    if (packet.refusal && !check_refused) packet.drop_own_job();
+    if (packet.refusal && !check_refused) packet.job = {};
   }
 
   /// What depends on the messages before this one is looked at only now that they are settled.
@@ -70,7 +64,6 @@ class SendScheme final : public scheme::Scheme {
   void accept(scheme::Packet& packet) override {
     const Notes& notes = *by_slot_[packet.slot];
     history_.remember(notes.peer, notes.message, packet.replay_entry.present);
-    packet.record.proves = notes.message.cga_parameters ? scheme::Proof::address : scheme::Proof::identity;
   }
 
  private:
@@ -125,7 +118,7 @@ class SendScheme final : public scheme::Scheme {
     if (!notes.message.cga_parameters) return std::nullopt;
     Reader in(*notes.message.cga_parameters);
     const CgaParameters parameters = read_cga_parameters(in);
-    refuse(packet, in.refusal());
+    packet.refuse(in.refusal());
     if (!in.ok()) return std::nullopt;
     const char* problem = nullptr;
     for (const crypto::HashAlgorithm algorithm : policy().send.cga_hashes) {
@@ -136,7 +129,7 @@ class SendScheme final : public scheme::Scheme {
       }
       if (problem == nullptr) problem = mismatch;
     }
-    refuse(packet, Refusal{Outcome::bad_address, problem != nullptr ? problem : "no hash is allowed"});
+    packet.refuse(Refusal{Outcome::bad_address, problem != nullptr ? problem : "no hash is allowed"});
     return parameters.key;
   }
 
@@ -148,15 +141,15 @@ class SendScheme final : public scheme::Scheme {
         found = routers_.key_named(SignatureOption(option).key_hash);
     });
     if (found.empty()) {
-      refuse(packet,
-             Refusal{Outcome::unknown_signer, notes.message.is_from_router()
-                                                  ? "it has no CGA option, and no certificate has its key"
-                                                  : "it is signed, but has no CGA option with a key"});
+      packet.refuse(
+          Refusal{Outcome::unknown_signer, notes.message.is_from_router()
+                                               ? "it has no CGA option, and no certificate has its key"
+                                               : "it is signed, but has no CGA option with a key"});
       return std::nullopt;
     }
     Reader in(found);
     const KeyInfo key = read_key_info(in);
-    refuse(packet, in.refusal());
+    packet.refuse(in.refusal());
     return in.ok() ? std::optional(key) : std::nullopt;
   }
 
@@ -165,11 +158,11 @@ class SendScheme final : public scheme::Scheme {
     write_signed_bytes(notes.signed_bytes, message.source, message.destination, message.covered);
     packet.record.payload = ByteView(notes.signed_bytes).subspan(signed_message_offset);
     if (message.cga_parameters && cga::sec_of(notes.facts.address) > cga::highest_sec)
-      refuse(packet,
-             Refusal{Outcome::unsupported, "the address has a Sec above 2, for which no hash is registered"});
+      packet.refuse(
+          Refusal{Outcome::unsupported, "the address has a Sec above 2, for which no hash is registered"});
     if (message.type == NdType::neighbor_advertisement && message.target != message.source)
-      refuse(packet,
-             Refusal{Outcome::bad_address, "the advertisement's target is not its sender's own address"});
+      packet.refuse(
+          Refusal{Outcome::bad_address, "the advertisement's target is not its sender's own address"});
     if (!message.cga_parameters) key = certified_key(packet, notes);
     if (!key) return;
 
@@ -177,14 +170,15 @@ class SendScheme final : public scheme::Scheme {
     const SignatureOption option = choose_signature(message.signatures, *key);
     const SignatureCheck check =
         prepare_signature(option, *key, notes.signed_bytes, policy().send, packet, notes.job_data);
-    refuse(packet, check.refusal);
+    packet.refuse(check.refusal);
     if (check.flaw != nullptr) flag_invalid(packet, check.flaw);
     if (!check.signature.empty()) write_clean_packet(packet, notes, option, check.signature.size());
     if (!message.timestamp) return;
 
-    packet.is_self_certified = !message.is_from_router() || !check_router(packet, notes);
-    packet.signer_is_proven = !packet.is_self_certified;
-    if (packet.signature_job) packet.signature_job->has_trusted_key = !packet.is_self_certified;
+    const bool is_certified = message.is_from_router() && check_router(packet, notes);
+    packet.standing = is_certified ? scheme::Standing::proven : scheme::Standing::self_certified;
+    packet.record.proves = message.cga_parameters ? scheme::Proof::address : scheme::Proof::identity;
+    if (auto* const job = std::get_if<crypto::EcdsaJob>(&packet.job)) job->has_trusted_key = is_certified;
     check_time(packet, notes, *message.timestamp);
   }
 
@@ -216,7 +210,7 @@ class SendScheme final : public scheme::Scheme {
     const std::optional<Refusal> refusal =
         routers_.authorise(notes.key, {policy().send.path_time.value_or(message.timestamp.value()), on_link,
                                        policy().send.require_router_usage});
-    refuse(packet, refusal);
+    packet.refuse(refusal);
     return !refusal;
   }
 
@@ -236,8 +230,8 @@ class SendScheme final : public scheme::Scheme {
                            .fresh_until = generated + filing,
                            .lifetime = filing};
     packet.record.age = present - generated;
-    refuse(packet, scheme::check_freshness({policy().send.max_skew, policy().send.max_skew}, generated,
-                                           generated + policy().send.max_skew, present));
+    packet.refuse(scheme::check_freshness({policy().send.max_skew, policy().send.max_skew}, generated,
+                                          generated + policy().send.max_skew, present));
   }
 
   RouterPaths& routers_;

@@ -82,7 +82,7 @@ class Preparation {
     } else if (bits > crypto::rsa::widths.back()) {
       leave_to_openssl(check.signature);
     } else {
-      packet_.keyed_job = crypto::RsaJob{digest_, exponent, joined(modulus, check.signature)};
+      packet_.job = crypto::RsaJob{digest_, exponent, joined(modulus, check.signature)};
     }
     return check;
   }
@@ -109,7 +109,7 @@ class Preparation {
                                   .form = is_whole        ? Form::whole
                                           : point[0] == 2 ? Form::even_y
                                                           : Form::odd_y};
-      packet_.signature_job = crypto::EcdsaJob{key, number(digest_.view()), number(r), number(s)};
+      packet_.job = crypto::EcdsaJob{key, number(digest_.view()), number(r), number(s)};
     } else {
       leave_to_openssl(check.signature);
     }
@@ -124,7 +124,7 @@ class Preparation {
   }
 
   void leave_to_openssl(ByteView signature) {
-    packet_.keyed_job = crypto::RareKeyJob{digest_, key_.encoding.size(), joined(key_.encoding, signature)};
+    packet_.job = crypto::RareKeyJob{digest_, key_.encoding.size(), joined(key_.encoding, signature)};
   }
 
   const KeyInfo& key_;
@@ -163,8 +163,8 @@ SignatureCheck prepare_signature(const SignatureOption& option, const KeyInfo& k
   Preparation preparation(key, digest_of(*hash, signed_bytes), packet, job_data);
   SignatureCheck check = curve != nullptr ? preparation.ecdsa(option.padded_signature, *curve, policy.ec_bits)
                                           : preparation.rsa(option.padded_signature, policy.rsa_bits);
-  if (packet.has_own_job() && !names(option, key, *hash)) {
-    packet.drop_own_job();
+  if (packet.has_job() && !names(option, key, *hash)) {
+    packet.job = {};
     check.flaw = "the signature's key hash is not that of the sender's key";
   }
   return check;

@@ -6,7 +6,7 @@
 namespace v2xauth::dot2 {
 
 void MessageJobs::add(const wire::SignedData& data, const Certificate& signer, const crypto::PublicKey& key,
-                      std::optional<crypto::EcdsaJob>& job) {
+                      crypto::EcdsaJob& job) {
   if (has_384_bits(key.curve) || !data.header.encryption_key.is_canonical()) {
     job = message_job(data, signer, key);
     return;

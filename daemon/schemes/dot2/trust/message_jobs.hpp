@@ -11,7 +11,7 @@ class MessageJobs {
   /// `job` is set by the next finish(), and all that the arguments point to must last until then. `key` is
   /// the signer's, which an implicit certificate does not hold.
   void add(const wire::SignedData& data, const Certificate& signer, const crypto::PublicKey& key,
-           std::optional<crypto::EcdsaJob>& job);
+           crypto::EcdsaJob& job);
   void finish();
 
  private:
@@ -19,7 +19,7 @@ class MessageJobs {
     crypto::PublicKey key;
     wire::Signature signature;
     const Certificate* signer;
-    std::optional<crypto::EcdsaJob>* job;
+    crypto::EcdsaJob* job;
   };
 
   std::vector<Unfinished> unfinished_;

@@ -16,7 +16,7 @@ class DkemaMethod final : public CompactMethod {
     crypto::DkemaJob job{.key = find_key(content.name)->key, .data = content.message};
     std::ranges::copy(content.nonce, job.nonce.begin());
     std::ranges::copy(content.proof, job.tag.begin());
-    packet.keyed_job = std::move(job);
+    packet.job = std::move(job);
     packet.replay_entry.fingerprint = fingerprint_of(content.message, content.nonce);
     return std::nullopt;
   }

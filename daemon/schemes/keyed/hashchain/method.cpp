@@ -39,7 +39,7 @@ class HashChainMethod final : public CompactMethod {
     packet.replay_entry.fingerprint = fingerprint_of(job.head, job.data);
     // Quotas and ranks are for each sender, and not for the whole group.
     packet.replay_entry.signer ^= big_endian(content.pseudonym.first(8));
-    packet.keyed_job = std::move(job);
+    packet.job = std::move(job);
     return std::nullopt;
   }
 

@@ -36,7 +36,7 @@ class RapidMethod final : public CompactMethod {
           Refusal{Outcome::not_permitted, format_detail("the key's schema has no PSID {}", content.psid)});
     }
     job.entries = *entries;
-    packet.keyed_job = std::move(job);
+    packet.job = std::move(job);
     packet.replay_entry.fingerprint = fingerprint_of(content.message, content.nonce);
     return std::nullopt;
   }
@@ -49,7 +49,7 @@ class RapidMethod final : public CompactMethod {
   }
 
   void note_signed(const scheme::Packet& packet) override {
-    const crypto::RapidToken& token = std::get<crypto::RapidJob>(packet.keyed_job.value()).token;
+    const crypto::RapidToken& token = std::get<crypto::RapidJob>(packet.job).token;
     const Use use = {packet.replay_entry.signer, big_endian(ByteView(token).first(8)),
                      big_endian(ByteView(token).last(8))};
     if (first_uses_.find_or_insert(use, packet.replay_entry.fingerprint) != packet.replay_entry.fingerprint)

@@ -113,7 +113,13 @@ class Daemon {
     const std::string address = config.metrics.value_or(default_metrics);
     if (address == "off") return;
     try {
-      metrics_.emplace(address, loop_, [this] { return statistics(); });
+      metrics_.emplace(address, loop_, [this] {
+        // Every scheme has its series from the start, so that its first frame shows as a rise from zero.
+        v1::Statistics all = statistics();
+        for (const std::string_view name : verifier::scheme_names())
+          (*all.mutable_schemes())[std::string(name)];
+        return all;
+      });
       log::info("serving metrics on http://" + address + "/metrics");
     } catch (const Error& error) {
       // A second daemon on the machine should not need a flag to start.
@@ -173,7 +179,7 @@ void run_daemon(const ConfigFlags& flags) {
   log::set_level(log_level(setup.config));
   for (const std::string& warning : setup.warnings) log::warning(warning);
   // A vehicle's certificate can have a region though no authority's has.
-  if (!setup.trust.has_regions && setup.config.site == dot2::Site()) log::info(unknown_site);
+  if (!setup.trust.has_regions && setup.config.dot2.site == dot2::Site()) log::info(unknown_site);
   Daemon daemon(flags, std::move(setup));
   daemon.serve_until_stopped(signals.get());
   daemon.drain();

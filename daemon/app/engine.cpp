@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "app/assembly.hpp"
-
 namespace v2xauth::app {
 namespace {
 
@@ -25,19 +23,19 @@ io::log::Level log_level(const Config& config) {
 Engine::Engine(Setup setup, io::EventLoop& loop)
     : config_(std::move(setup.config)),
       clock_(live_clock(config_)),
-      trust_(config_, true, std::move(setup.trust), std::move(setup.keys)),
-      pipeline_(assemble_pipeline(config_, trust_, clock_, Mode::live)),
-      state_(config_, clock_, trust_, *pipeline_),
-      answers_(loop, pipeline_->answer_descriptor(), [](uint32_t) {}),
+      verifier_(settings(),
+                std::make_shared<verifier::Trust>(settings(), std::move(setup.trust), std::move(setup.keys)),
+                io::log::write),
+      state_(config_, clock_, verifier_.trust(), pipeline()),
+      answers_(loop, pipeline().answer_descriptor(), [](uint32_t) {}),
       lasting_signers_{.rapid = setup.signers.rapid},
-      inputs_({config_.promiscuous, config_.capture_buffer_mib << 20}, loop, *pipeline_) {
-  for (const auto& [name, backend] : pipeline_->statistics().backends)
+      inputs_({config_.promiscuous, config_.capture_buffer_mib << 20}, loop, pipeline()) {
+  for (const auto& [name, backend] : pipeline().statistics().backends)
     io::log::info(fmt::format("verifying on {}: {}", name, backend.description));
-  for (const std::string& description : trust_.keys().descriptions()) io::log::info(description);
-  trust_.report_key_updates();
+  for (const std::string& description : verifier_.trust().keys().descriptions()) io::log::info(description);
   if (!config_.sign.socket.empty()) signing_.emplace(config_, std::move(setup.signers));
   forwarder_.adopt(io::Forwarder::open(config_.forwards));
-  pipeline_->add_sink(forwarder_);
+  pipeline().add_sink(forwarder_);
   inputs_.apply(inputs_.prepare(config_.interfaces, config_.udp));
 }
 
@@ -73,12 +71,12 @@ void Engine::apply(Change change) {
   Setup& setup = change.setup;
   config_ = std::move(setup.config);
   io::log::set_level(log_level(config_));
-  pipeline_->reconfigure(pipeline_settings(config_, clock_, Mode::live), policy_of(config_, clock_));
-  trust_.adopt(std::move(setup.trust));
-  if (setup.keys.descriptions() != trust_.keys().descriptions()) {
+  verifier_.reconfigure(settings());
+  verifier_.trust().adopt(std::move(setup.trust));
+  if (setup.keys.descriptions() != verifier_.trust().keys().descriptions()) {
     for (const std::string& description : setup.keys.descriptions()) io::log::info(description);
   }
-  trust_.keys().adopt(std::move(setup.keys));
+  verifier_.trust().keys().adopt(std::move(setup.keys));
   lasting_signers_.rapid = setup.signers.rapid;
   if (signing_) signing_->replace(std::move(setup.signers));
   forwarder_.adopt(std::move(change.forwards));
@@ -86,9 +84,9 @@ void Engine::apply(Change change) {
 }
 
 void Engine::apply(PartialChange change) {
-  pipeline_->reconfigure(pipeline_settings(config_, clock_, Mode::live), policy_of(config_, clock_));
-  if (change.trust) trust_.adopt(std::move(*change.trust));
-  if (change.keys) trust_.keys().narrow_to(*change.keys);
+  verifier_.reconfigure(settings());
+  if (change.trust) verifier_.trust().adopt(std::move(*change.trust));
+  if (change.keys) verifier_.trust().keys().narrow_to(*change.keys);
 }
 
 }  // namespace v2xauth::app

@@ -4,6 +4,7 @@
 #include "app/state/state_keeper.hpp"
 #include "io/input/inputs.hpp"
 #include "io/output/forwarder.hpp"
+#include "verifier/verifier.hpp"
 
 namespace v2xauth::app {
 
@@ -30,7 +31,7 @@ class Engine {
   Engine(Setup setup, io::EventLoop& loop);
 
   // These two read files, and the first throws Error. Another thread may call them, though not during
-  // apply(). `in_force` is from TrustKeeper::settings_for_reload().
+  // apply(). `in_force` is from verifier::Trust::settings_for_reload().
   Change prepare(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const;
   PartialChange prepare_partly(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const;
 
@@ -40,17 +41,18 @@ class Engine {
 
   StateKeeper& state() { return state_; }
   const Config& config() const { return config_; }
-  const TrustKeeper& trust() const { return trust_; }
-  pipeline::Pipeline& pipeline() { return *pipeline_; }
+  const verifier::Trust& trust() const { return verifier_.trust(); }
+  pipeline::Pipeline& pipeline() { return verifier_.pipeline(); }
   io::Inputs& inputs() { return inputs_; }
   const io::Forwarder& forwarder() const { return forwarder_; }
 
  private:
+  verifier::Settings settings() const { return verifier_settings(config_, clock_, true); }
+
   Config config_;
   JudgingClock clock_;
-  TrustKeeper trust_;
   io::Forwarder forwarder_;
-  std::unique_ptr<pipeline::Pipeline> pipeline_;
+  verifier::Verifier verifier_;
   StateKeeper state_;
   io::EventLoop::Watch answers_;  // It only wakes the loop, which settles on every turn.
   /// Those that the next reload may keep.

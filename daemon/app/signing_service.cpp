@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "app/devices.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "verifier/devices.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -31,7 +31,9 @@ void add_signer(Signers& signers, const SignerSetting& setting, const SigningSet
   const std::shared_ptr<scheme::Signer> signer =
       earlier.rapid.contains(stamp)
           ? earlier.rapid.at(stamp)
-          : open_signer(files, {.device = signing_device(sign.gpu), .warn = io::log::warning, .ring = &ring});
+          : open_signer(
+                files,
+                {.device = verifier::signing_device(sign.gpu), .warn = io::log::warning, .ring = &ring});
   if (signer->scheme() == "rapid") signers.rapid[stamp] = signer;
   for (const uint64_t psid : setting.psids) {
     try {

@@ -2,12 +2,13 @@
 
 #include <string>
 
+#include "base/log_level.hpp"
 #include "base/time.hpp"
 
 /// Messages for the operator, on standard error. Any thread may log, and any text: it is made printable.
 namespace v2xauth::io::log {
 
-enum class Level : uint8_t { info, warning, error };
+using Level = LogLevel;
 
 /// In the journal, which has the time already, lines start with their priority instead.
 void start_for_daemon(Level least);

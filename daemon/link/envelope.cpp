@@ -7,9 +7,8 @@
 #include "link/ieee802_11.hpp"
 #include "link/ip.hpp"
 #include "link/linux_cooked.hpp"
+#include "link/neighbor_discovery.hpp"
 #include "link/wsmp.hpp"
-#include "schemes/keyed/envelope.hpp"
-#include "schemes/send/ndp.hpp"
 
 namespace v2xauth::link {
 namespace {
@@ -33,51 +32,59 @@ Envelope read_wsmp_envelope(Reader& in) {
 }
 
 /// `may_hold_udp` is false inside a datagram, which keeps the nesting at one.
-Envelope read_envelope(Reader& in, Framing framing, bool may_hold_udp);
+Envelope read_envelope(Reader& in, Framing framing, const PacketTest& is_whole_packet, bool may_hold_udp);
 
 /// Nothing marks a captured datagram as V2X, so it must open as signed data does: the version, the
-/// choice, a hash algorithm and a payload. Or it must be exactly one compact packet. Other traffic is left
-/// alone.
-std::optional<Envelope> signed_data_in_udp(uint16_t ethertype, ByteView packet) {
+/// choice, a hash algorithm and a payload. Or it must be exactly one packet of another scheme. Other traffic
+/// is left alone.
+std::optional<Envelope> signed_data_in_udp(uint16_t ethertype, ByteView packet,
+                                           const PacketTest& is_whole_packet) {
   Reader in(udp_payload(ethertype, packet));
-  const Envelope envelope = read_envelope(in, Framing::datagram, false);
+  const Envelope envelope = read_envelope(in, Framing::datagram, is_whole_packet, false);
   Reader content(envelope.content);
   const bool is_signed_data = content.u16() == 0x0381 && content.u8() <= 1 && content.u8() == 0x40;
-  return in.ok() && (is_signed_data || keyed::is_whole_compact_packet(envelope.content))
-             ? std::optional(envelope)
-             : std::nullopt;
+  return in.ok() && (is_signed_data || is_whole_packet(envelope.content)) ? std::optional(envelope)
+                                                                          : std::nullopt;
 }
 
-Envelope read_network_layer(Reader& in, uint16_t first_ethertype, bool may_hold_udp) {
+Envelope read_network_layer(Reader& in, uint16_t first_ethertype, const PacketTest& is_whole_packet,
+                            bool may_hold_udp) {
   const uint16_t ethertype = read_vlan_tags(in, first_ethertype);
   if (ethertype == ethertype_geonetworking) return read_geonetworking_envelope(in);
   if (ethertype == ethertype_wsmp) return read_wsmp_envelope(in);
-  if (ethertype == ethertype_ipv6 && send::is_neighbor_discovery(in.rest()))
+  if (ethertype == ethertype_ipv6 && is_neighbor_discovery(in.rest()))
     return {.carrier = Carrier::neighbor_discovery,
             .has_vlan_tag = ethertype != first_ethertype,
             .content = in.rest()};
-  if (const auto envelope = may_hold_udp ? signed_data_in_udp(ethertype, in.rest()) : std::nullopt) {
+  if (const auto envelope =
+          may_hold_udp ? signed_data_in_udp(ethertype, in.rest(), is_whole_packet) : std::nullopt) {
     return *envelope;
   }
   in.refuse(Outcome::ignored, "not GeoNetworking, WSMP or Neighbor Discovery");
   return {};
 }
 
-Envelope read_envelope(Reader& in, Framing framing, bool may_hold_udp) {
+Envelope read_envelope(Reader& in, Framing framing, const PacketTest& is_whole_packet, bool may_hold_udp) {
   switch (framing) {
-    case Framing::ethernet: return read_network_layer(in, read_ethernet(in), may_hold_udp);
-    case Framing::ieee802_11: return read_network_layer(in, read_802_11(in), may_hold_udp);
-    case Framing::radiotap: return read_network_layer(in, read_radiotap_and_802_11(in), may_hold_udp);
-    case Framing::linux_cooked: return read_network_layer(in, read_linux_cooked(in), may_hold_udp);
-    case Framing::linux_cooked_v2: return read_network_layer(in, read_linux_cooked_v2(in), may_hold_udp);
+    case Framing::ethernet: return read_network_layer(in, read_ethernet(in), is_whole_packet, may_hold_udp);
+    case Framing::ieee802_11: return read_network_layer(in, read_802_11(in), is_whole_packet, may_hold_udp);
+    case Framing::radiotap:
+      return read_network_layer(in, read_radiotap_and_802_11(in), is_whole_packet, may_hold_udp);
+    case Framing::linux_cooked:
+      return read_network_layer(in, read_linux_cooked(in), is_whole_packet, may_hold_udp);
+    case Framing::linux_cooked_v2:
+      return read_network_layer(in, read_linux_cooked_v2(in), is_whole_packet, may_hold_udp);
     case Framing::geonetworking: return read_geonetworking_envelope(in);
     case Framing::wsmp:
       if (!in.rest().empty() && in.rest()[0] == wsmp_datagram_prefix) in.skip(1);
       return read_wsmp_envelope(in);
-    case Framing::commsignia: read_commsignia(in); return read_envelope(in, Framing::ieee802_11, false);
+    case Framing::commsignia:
+      read_commsignia(in);
+      return read_envelope(in, Framing::ieee802_11, is_whole_packet, false);
     case Framing::exported_pdu: read_exported_pdu(in); return {.content = in.rest()};
     case Framing::bare: return {.content = in.rest()};
-    case Framing::datagram: return read_envelope(in, framing_of_datagram(in.rest()), false);
+    case Framing::datagram:
+      return read_envelope(in, framing_of_datagram(in.rest(), is_whole_packet), is_whole_packet, false);
     case Framing::unknown: break;
   }
   in.unsupported("the link type is not Ethernet, 802.11, radiotap or Linux cooked capture");
@@ -86,9 +93,10 @@ Envelope read_envelope(Reader& in, Framing framing, bool may_hold_udp) {
 
 }  // namespace
 
-std::optional<Refusal> unwrap(Framing framing, ByteView frame, Envelope& envelope) {
+std::optional<Refusal> unwrap(Framing framing, ByteView frame, const PacketTest& is_whole_packet,
+                              Envelope& envelope) {
   Reader in(frame, "frame");
-  envelope = read_envelope(in, framing, true);
+  envelope = read_envelope(in, framing, is_whole_packet, true);
   if (envelope.content.empty()) in.malformed("there is no content");
   return in.refusal();
 }

@@ -3,8 +3,7 @@
 #include "link/commsignia.hpp"
 #include "link/ethernet.hpp"
 #include "link/exported_pdu.hpp"
-#include "schemes/keyed/envelope.hpp"
-#include "schemes/send/ndp.hpp"
+#include "link/neighbor_discovery.hpp"
 
 namespace v2xauth::link {
 namespace {
@@ -22,8 +21,8 @@ bool starts_like_geonetworking(ByteView bytes) {
 
 bool is_ethernet_with_neighbor_discovery(ByteView bytes) {
   Reader in(bytes);
-  return read_vlan_tags(in, read_ethernet(in)) == ethertype_ipv6 && send::is_neighbor_discovery(in.rest()) &&
-         in.rest()[7] == send::nd_hop_limit;
+  return read_vlan_tags(in, read_ethernet(in)) == ethertype_ipv6 && is_neighbor_discovery(in.rest()) &&
+         in.rest()[7] == nd_hop_limit;
 }
 
 }  // namespace
@@ -40,13 +39,13 @@ Framing framing_of_link_type(int link_type) {
   }
 }
 
-Framing framing_of_datagram(ByteView datagram) {
+Framing framing_of_datagram(ByteView datagram, const PacketTest& is_whole_packet) {
   if (datagram.size() < 2) return Framing::bare;
   // It is mostly unicast, so its first bytes can be anything. But a whole IPv6 header is no accident.
   if (is_ethernet_with_neighbor_discovery(datagram)) return Framing::ethernet;
   if (starts_like_wsmp(datagram.subspan(datagram[0] == wsmp_datagram_prefix ? 1 : 0))) return Framing::wsmp;
   if (starts_like_geonetworking(datagram)) return Framing::geonetworking;
-  if (datagram[0] == 0x03 || keyed::is_whole_compact_packet(datagram)) return Framing::bare;
+  if (datagram[0] == 0x03 || is_whole_packet(datagram)) return Framing::bare;
   Reader in(datagram);
   const uint16_t ethertype = read_vlan_tags(in, read_ethernet(in));
   if (ethertype == ethertype_geonetworking || ethertype == ethertype_wsmp) return Framing::ethernet;

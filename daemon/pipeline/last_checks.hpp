@@ -7,7 +7,7 @@ namespace v2xauth::pipeline {
 /// The checks that every scheme's packets end with: duplicate, signature and deadline.
 class LastChecks {
  public:
-  /// As Scheme::newly_revoked_signers().
+  /// Gives the `ReplayEntry::signer` of the revoked signers. It may give none if no list has changed.
   using RevokedSigners = std::function<std::vector<uint64_t>()>;
 
   LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers,

@@ -16,62 +16,57 @@ using Verdicts = std::array<Verdict, limits::jobs_per_packet>;
 /// A long burst is handed over in parts, so that the workers start while it is still being read.
 constexpr size_t jobs_per_handover = 256;
 /// Enough to hash side by side, and few enough to be still in the cache.
-constexpr size_t frames_per_enqueuing = 16;
+constexpr size_t frames_per_burst = 16;
 
-/// The content, or why no scheme need see the frame.
-std::optional<Refusal> decode(const Frame& frame, bool takes_send, link::Envelope& envelope) {
-  std::optional<Refusal> refusal = link::unwrap(frame.framing, frame.bytes, envelope);
-  if (refusal && refusal->outcome == Outcome::ignored) return refusal;
-  if (envelope.carrier == link::Carrier::neighbor_discovery && !takes_send)
-    return Refusal{Outcome::ignored, "SEND is switched off for this input"};
-  if (!frame.damage.empty()) return Refusal{Outcome::malformed, frame.damage};
-  if ((!refusal || refusal->outcome == Outcome::not_signed) && frame.bytes.size() > limits::frame_bytes) {
-    return Refusal{Outcome::unsupported,
-                   format_detail("the frame is longer than {} bytes", limits::frame_bytes)};
-  }
-  return refusal;
+void count_in(Counters& counters) {
+  ++counters.received;
+  ++counters.in_flight;
 }
 
 template <class Value>
-Value setting_for(const std::string& source_name, const ByName<Value>& settings, Value otherwise) {
+Value setting_for(const std::string& source_name, const ByName<Value>& settings) {
   const auto found = settings.find(settings.contains(source_name) ? source_name : "");
-  return found != settings.end() ? found->second : otherwise;
+  return found != settings.end() ? found->second : Value();
 }
 
 }  // namespace
 
-Pipeline::Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<scheme::Scheme>> schemes,
+Pipeline::Pipeline(const PipelineSettings& settings, std::vector<scheme::Registration> schemes,
                    Backends backends)
     : settings_(settings),
       schemes_(std::move(schemes)),
-      last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer, settings.signers,
-                   [this] {
-                     std::vector<uint64_t> revoked;
-                     for (const auto& scheme : schemes_)
-                       std::ranges::copy(scheme->newly_revoked_signers(), std::back_inserter(revoked));
-                     return revoked;
-                   }),
-      ranker_(settings.urgent_psids),
-      demand_([this](std::optional<uint64_t> psid) {
-        return std::ranges::any_of(sinks_, [&](const Sink* sink) {
-          return psid ? sink->wants(*psid) : sink->wants_neighbor_discovery();
+      is_whole_packet_([this](ByteView bytes) {
+        return std::ranges::any_of(schemes_, [&](const scheme::Registration& scheme) {
+          return scheme.is_whole_packet && scheme.is_whole_packet(bytes);
         });
       }),
+      last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer, settings.signers,
+                   settings.revoked_signers),
+      ranker_(settings.urgent_psids),
+      demand_([this](link::ServiceId service) {
+        return is_subscribed(service.psid) ||
+               std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants(service); });
+      }),
       flights_(settings.capacity + 1),
-      workers_(2 * settings.capacity + limits::jobs_per_packet, std::move(backends), settings.workers,
-               settings.on_backend_failure),
+      workers_(2 * settings.capacity + frames_per_burst * limits::jobs_per_packet, std::move(backends),
+               settings.workers, settings.on_backend_failure),
       queue_(workers_.queue()) {
   for (size_t slot = 0; slot < flights_.size(); ++slot) flights_[slot].packet.slot = slot;
+  for (size_t place = 0; place < schemes_.size(); ++place) {
+    for (const uint16_t selector : schemes_[place].selectors) {
+      if (std::exchange(scheme_by_selector_.at(selector), place))
+        throw std::logic_error("two schemes have one selector");
+    }
+  }
 }
 
-void Pipeline::reconfigure(const PipelineSettings& settings, const scheme::Policy& policy) {
+void Pipeline::reconfigure(const PipelineSettings& settings) {
   drain();
   // Jobs keep their keys alive, and a key that the operator has taken out is to be wiped now.
   for (Flight& flight : flights_) flight.packet.job = {};
   queue_.forget_jobs();
-  for (const auto& scheme : schemes_) scheme->change_policy(policy);
   settings_.clock_offsets = settings.clock_offsets;
-  settings_.send_switches = settings.send_switches;
+  settings_.disabled_schemes = settings.disabled_schemes;
   settings_.on_demand = settings.on_demand;
   ranker_.set_urgent(settings.urgent_psids);
   apply_settings();
@@ -80,17 +75,27 @@ void Pipeline::reconfigure(const PipelineSettings& settings, const scheme::Polic
 void Pipeline::apply_settings() {
   for (Source& source : sources_) {
     source.clock_offset = clock_offset_of(source.given_name);
-    source.takes_send = takes_send_from(source.given_name);
+    const auto disabled = setting_for(source.given_name, settings_.disabled_schemes);
+    source.enabled_schemes.clear();
+    for (const scheme::Registration& scheme : schemes_)
+      source.enabled_schemes.push_back(std::ranges::count(disabled, scheme.name) == 0);
     last_checks_.allow_for(source.clock_offset);
   }
 }
 
 Microseconds Pipeline::clock_offset_of(const std::string& source_name) const {
-  return setting_for(source_name, settings_.clock_offsets, Microseconds());
+  return setting_for(source_name, settings_.clock_offsets);
 }
 
-bool Pipeline::takes_send_from(const std::string& source_name) const {
-  return setting_for(source_name, settings_.send_switches, true);
+bool Pipeline::takes(SourceId source, uint16_t selector) const {
+  const std::optional<uint8_t> place = scheme_by_selector_.at(selector);
+  return place && sources_.at(source).enabled_schemes[*place];
+}
+
+bool Pipeline::is_subscribed(std::optional<uint64_t> psid) const {
+  return psid && std::ranges::any_of(subscribers_, [&](const scheme::Subscriber* subscriber) {
+           return subscriber->needs(*psid);
+         });
 }
 
 SourceId Pipeline::add_source(const std::string& name) {
@@ -103,9 +108,9 @@ SourceId Pipeline::add_source(const std::string& name) {
 }
 
 bool Pipeline::has_room() const {
-  return next_ - oldest_ < settings_.capacity &&
-         queue_.room() >= jobs_to_enqueue_ + limits::jobs_per_packet &&
-         (settings_.workers.expiry || std::ranges::all_of(schemes_, &scheme::Scheme::has_room));
+  const size_t waiting = next_ - admitted_;
+  return next_ - oldest_ < settings_.capacity && waiting < frames_per_burst &&
+         queue_.room() >= (waiting + 1) * limits::jobs_per_packet;
 }
 
 void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
@@ -114,77 +119,99 @@ void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
 }
 
 void Pipeline::receive(const Frame& frame) {
+  if (!has_room()) admit_waiting();
   const bool room = has_room();
   Flight& flight = room ? flight_number(next_++) : flights_.back();
   // A flight has left the cache by the time that its turn comes again.
   prefetch(&flight_number(next_ + 1), sizeof(Flight));
   prefetch(flight_number(next_).content.data(), flight_number(next_).content.size());
   start(flight, frame);
-  admit(flight, frame);
-
-  const std::string_view scheme = flight.packet.record.scheme;
-  flight.counters = {&statistics_.total, sources_.at(frame.source).counters,
-                     scheme.empty() ? nullptr : &statistics_.schemes[std::string(scheme)]};
-  for (Counters* counters : flight.counters) {
-    if (counters == nullptr) continue;
-    ++counters->received;
-    ++counters->in_flight;
-  }
-
-  if (room) {
-    jobs_to_enqueue_ += flight.packet.supporting_jobs.size() + 1;
-    if (next_ - enqueued_ >= frames_per_enqueuing) enqueue_admitted();
-  } else {
-    enqueue_admitted();
+  if (auto refusal = decode(flight, frame)) flight.packet.refusal = std::move(refusal);
+  if (!room) {
+    admit(flight.scheme, std::array{&flight.packet}, false);
     finish(flight, Verdicts{});
+  } else if (next_ - admitted_ == frames_per_burst) {
+    admit_waiting();
   }
 }
 
 void Pipeline::start(Flight& flight, const Frame& frame) {
   const std::optional<Microseconds>& expiry = settings_.workers.expiry;
+  const Source& source = sources_.at(frame.source);
   flight.scheme = nullptr;
   flight.source = frame.source;
   flight.arrival = frame.arrival;
   flight.deadline = expiry ? frame.arrival + *expiry : SteadyTime::max();
-
-  scheme::Packet& packet = flight.packet;
-  packet = {.slot = packet.slot,
-            .clock_offset = sources_.at(frame.source).clock_offset,
-            .demand = settings_.on_demand ? &demand_ : nullptr};
-  packet.record = {.frame = statistics_.total.received + 1,
-                   .origin = sources_.at(frame.source).name,
-                   .sender = flight.sender = frame.sender,
-                   .received = frame.received,
-                   .clock = settings_.clock_label};
-  if (expiry && frame.received) packet.record.deadline = *frame.received + *expiry;
+  flight.counters = {&statistics_.total, source.counters};
+  count_in(statistics_.total);
+  count_in(*source.counters);
+  flight.packet = {.slot = flight.packet.slot,
+                   .clock_offset = source.clock_offset,
+                   .record = {.frame = statistics_.total.received,
+                              .origin = source.name,
+                              .sender = flight.sender = frame.sender,
+                              .received = frame.received,
+                              .clock = settings_.clock_label}};
+  if (expiry && frame.received) flight.packet.record.deadline = *frame.received + *expiry;
 }
 
-void Pipeline::admit(Flight& flight, const Frame& frame) {
-  scheme::Packet& packet = flight.packet;
-  packet.refusal = decode(frame, sources_.at(frame.source).takes_send, packet.envelope);
-  if (packet.refusal && packet.refusal->outcome != Outcome::not_signed) return;
-
-  // The one copy: the source is about to reuse its buffer.
-  flight.content.assign(packet.envelope.content.begin(), packet.envelope.content.end());
-  packet.envelope.content = flight.content;
-  const auto scheme = std::find_if(schemes_.begin(), schemes_.end(), [&](const auto& candidate) {
-    return candidate->handles(packet.envelope);
-  });
-  if (scheme == schemes_.end()) {
-    packet.refusal = {Outcome::unsupported,
-                      format_detail("the packet starts with {:#04x}, which is no known security header",
-                                    flight.content[0])};
-    return;
+/// Takes off the link layers. Sets the flight's scheme, unless the refusal is one that no scheme need see.
+std::optional<Refusal> Pipeline::decode(Flight& flight, const Frame& frame) {
+  link::Envelope& envelope = flight.packet.envelope;
+  std::optional<Refusal> refusal = link::unwrap(frame.framing, frame.bytes, is_whole_packet_, envelope);
+  if (refusal && refusal->outcome == Outcome::ignored) return refusal;
+  const bool has_content = !refusal || refusal->outcome == Outcome::not_signed;
+  const std::optional<uint8_t> place = has_content ? scheme_by_selector_[envelope.selector()] : std::nullopt;
+  if (place && !sources_[frame.source].enabled_schemes[*place])
+    return Refusal{Outcome::ignored,
+                   format_detail("{} is switched off for this input", schemes_[*place].name)};
+  if (!frame.damage.empty()) return Refusal{Outcome::malformed, frame.damage};
+  if (!has_content) return refusal;
+  if (frame.bytes.size() > limits::frame_bytes)
+    return Refusal{Outcome::unsupported,
+                   format_detail("the frame is longer than {} bytes", limits::frame_bytes)};
+  if (!place) {
+    return Refusal{Outcome::unsupported,
+                   format_detail("the packet starts with {:#04x}, which is no known security header",
+                                 envelope.selector())};
   }
-  flight.scheme = scheme->get();
-  flight.scheme->admit(packet, settings_.check_refused);
+  // The one copy: the source is about to reuse its buffer.
+  flight.content.assign(envelope.content.begin(), envelope.content.end());
+  envelope.content = flight.content;
+  flight.scheme = schemes_[*place].scheme.get();
+  return refusal;
 }
 
-void Pipeline::enqueue_admitted() {
-  for (const auto& scheme : schemes_) scheme->finish_admitting();
-  for (; enqueued_ < next_; ++enqueued_) enqueue(flight_number(enqueued_));
-  jobs_to_enqueue_ = 0;
+/// Offers each scheme its run of waiting packets, in order of arrival. Some are left only if they can wait.
+void Pipeline::admit_waiting() {
+  const bool can_wait = !settings_.workers.expiry;
+  while (admitted_ < next_ && !(can_wait && subscribed_in_flight_ > 0)) {
+    scheme::Scheme* const scheme = flight_number(admitted_).scheme;
+    std::array<scheme::Packet*, frames_per_burst> run;
+    size_t count = 0;
+    for (; admitted_ + count < next_ && flight_number(admitted_ + count).scheme == scheme; ++count)
+      run[count] = &flight_number(admitted_ + count).packet;
+    const size_t admitted = admit(scheme, std::span(run).first(count), can_wait);
+    for (size_t i = 0; i < admitted; ++i) enqueue(flight_number(admitted_++));
+    if (admitted < count) break;
+  }
   if (queue_.unpublished() >= jobs_per_handover) publish();
+}
+
+/// `scheme` is null for packets that are refused already. Returns how many were admitted.
+size_t Pipeline::admit(scheme::Scheme* scheme, std::span<scheme::Packet* const> packets, bool can_wait) {
+  if (scheme != nullptr)
+    packets = packets.first(scheme->admit(
+        {packets, settings_.check_refused, can_wait, settings_.on_demand ? &demand_ : nullptr}));
+  for (const scheme::Packet* packet : packets) {
+    Flight& flight = flights_[packet->slot];
+    flight.is_subscribed = is_subscribed(packet->record.psid);
+    if (flight.is_subscribed) ++subscribed_in_flight_;
+    if (packet->record.scheme.empty()) continue;
+    flight.counters.back() = &statistics_.schemes[std::string(packet->record.scheme)];
+    count_in(*flight.counters.back());
+  }
+  return packets.size();
 }
 
 void Pipeline::enqueue(Flight& flight) {
@@ -193,7 +220,7 @@ void Pipeline::enqueue(Flight& flight) {
     packet.refusal = last_checks_.refuse_early(packet);
     if (packet.refusal) packet.job = {};
   }
-  flight.first_number = queue_.next_number();
+  flight.first_job = queue_.next_number();
   if (flight.job_count() == 0) return;
 
   // Without deadlines all is done anyway, and best in the order in which it is settled.
@@ -215,27 +242,35 @@ void Pipeline::enqueue(Flight& flight) {
 void Pipeline::publish() { queue_.publish(4 * (next_ - oldest_) > 3 * settings_.capacity); }
 
 void Pipeline::settle() {
-  enqueue_admitted();
-  queue_.clear_answer_signal();
-  publish();
-  JobNumber settled_numbers = 0;
-  for (; oldest_ < next_; ++oldest_) {
+  // A packet that was left waiting may be admitted once others are finished.
+  do {
+    admit_waiting();
+    queue_.clear_answer_signal();
+    publish();
+    workers_.work_inline();
+  } while (finish_answered() && admitted_ < next_);
+}
+
+/// Returns whether it has finished any frame.
+bool Pipeline::finish_answered() {
+  const uint64_t first = oldest_;
+  JobNumber settled_jobs = 0;
+  for (; oldest_ < admitted_; ++oldest_) {
     Flight& flight = flight_number(oldest_);
     prefetch(&flight_number(oldest_ + 2), sizeof(Flight));
-    if (const Flight& next = flight_number(oldest_ + 1); oldest_ + 1 < next_ && next.scheme != nullptr)
-      next.scheme->expect_conclusion(next.packet);
     Verdicts verdicts{};
     bool answered = true;
     for (size_t job = 0; job < flight.job_count(); ++job) {
-      const std::optional<Verdict> verdict = queue_.verdict(flight.first_number + job);
+      const std::optional<Verdict> verdict = queue_.verdict(flight.first_job + job);
       answered = answered && verdict;
       verdicts.at(job) = verdict.value_or(Verdict::unchecked);
     }
     if (!answered && settings_.workers.clock() <= flight.deadline) break;
     finish(flight, verdicts);
-    settled_numbers = flight.first_number + flight.job_count();
+    settled_jobs = flight.first_job + flight.job_count();
   }
-  queue_.release_before(settled_numbers);
+  queue_.release_before(settled_jobs);
+  return oldest_ > first;
 }
 
 /// The one place that gives a frame its outcome and counts it.
@@ -265,8 +300,12 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
     record.detail = packet.refusal->detail;
     record.proves.reset();
   } else if (flight.scheme != nullptr) {
+    for (scheme::Subscriber* subscriber : subscribers_) {
+      if (const std::string_view remark = subscriber->take(record); !remark.empty()) record.detail = remark;
+    }
     flight.scheme->accept(packet);
   }
+  if (flight.is_subscribed) --subscribed_in_flight_;
   for (Sink* sink : sinks_) sink->consume(record, flight.deadline);
 
   std::optional<Microseconds> latency;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/limits.hpp"
+#include "link/frame.hpp"
 #include "pipeline/last_checks.hpp"
 #include "pipeline/queue/ranker.hpp"
 #include "pipeline/queue/workers.hpp"
@@ -8,24 +9,8 @@
 
 namespace v2xauth::pipeline {
 
-using SourceId = size_t;
-
-/// A frame as a source hands it over. The views need last only for the call.
-struct Frame {
-  SourceId source = 0;
-  link::Framing framing = link::Framing::bare;
-  ByteView bytes;
-  /// The address that a datagram came from.
-  std::string_view sender;
-  /// What the source knows to be wrong with it, such as that it was cut short.
-  std::string_view damage;
-  /// When the kernel received it, on each clock. Hex text has no time, and a file has no arrival.
-  std::optional<WallTime> received;
-  SteadyTime arrival;
-  /// As a capture has them, for writing it out again.
-  std::optional<uint16_t> link_type;
-  size_t original_length = 0;
-};
+using link::Frame;
+using link::SourceId;
 
 class Sink {
  public:
@@ -37,8 +22,7 @@ class Sink {
   /// Sees every frame once, whatever its outcome. Nothing may be sent on after `deadline`.
   virtual void consume(const scheme::Record& record, SteadyTime deadline) = 0;
   /// Whether it would pass on a verified message of this service.
-  virtual bool wants(uint64_t /*psid*/) const { return false; }
-  virtual bool wants_neighbor_discovery() const { return false; }
+  virtual bool wants(link::ServiceId /*service*/) const { return false; }
 };
 
 struct PipelineSettings {
@@ -50,8 +34,8 @@ struct PipelineSettings {
   size_t signers = limits::default_certificates;
   /// By the name of a source. That under the empty name is for all the rest.
   ByName<Microseconds> clock_offsets;
-  /// Likewise. Where it is false, Neighbor Discovery is `ignored`.
-  ByName<bool> send_switches;
+  /// Likewise, the names of the schemes whose packets are `ignored`.
+  ByName<std::vector<std::string_view>> disabled_schemes;
   /// Check the signatures of refused frames too, for the record.
   bool check_refused = false;
   /// Put on every record, if not empty.
@@ -62,6 +46,8 @@ struct PipelineSettings {
   bool on_demand = false;
   WorkerSettings workers;
   FailureHandler on_backend_failure;
+  /// Asked when a duplicate memory is full, so that the entries of revoked signers give way first.
+  LastChecks::RevokedSigners revoked_signers = [] { return std::vector<uint64_t>(); };
 };
 
 /// decode -> admit -> deadline queue -> workers -> settle -> sinks.
@@ -70,21 +56,22 @@ struct PipelineSettings {
 /// and settles them in the same order, so outcomes equal those of judging the frames one by one.
 class Pipeline {
  public:
-  Pipeline(const PipelineSettings& settings, std::vector<std::unique_ptr<scheme::Scheme>> schemes,
-           Backends backends);
+  Pipeline(const PipelineSettings& settings, std::vector<scheme::Registration> schemes, Backends backends);
 
-  /// Settles what is in flight, and then takes the policy, and of the settings the clock offsets, SEND
-  /// switches, urgent PSIDs and `on_demand`.
-  void reconfigure(const PipelineSettings& settings, const scheme::Policy& policy);
+  /// Settles what is in flight, and then takes the clock offsets, disabled schemes, urgent PSIDs and
+  /// `on_demand`.
+  void reconfigure(const PipelineSettings& settings);
 
   /// The name becomes the origin of the source's records. One that comes back gets its old id and counters.
   SourceId add_source(const std::string& name);
   Microseconds clock_offset_of(const std::string& source_name) const;
-  bool takes_send_from(const std::string& source_name) const;
+  /// Whether the source has the scheme enabled that takes packets with this link::Envelope::selector().
+  bool takes(SourceId source, uint16_t selector) const;
   /// Takes over what earlier runs have delivered, before the first frame.
   void resume(PastRuns past, TraceKeeper& keeper) { last_checks_.resume(std::move(past), keeper); }
   /// The sink must outlast the last call of receive() and settle().
   void add_sink(Sink& sink) { sinks_.push_back(&sink); }
+  void add_subscriber(scheme::Subscriber& subscriber) { subscribers_.push_back(&subscriber); }
 
   /// Without room, a frame is settled at once and ahead of its turn: as `overload` if it needs a job.
   void receive(const Frame& frame);
@@ -112,7 +99,8 @@ class Pipeline {
     std::string_view name;
     Counters* counters;
     Microseconds clock_offset{};
-    bool takes_send = true;
+    /// By place in schemes_.
+    std::vector<bool> enabled_schemes;
   };
 
   struct Flight {
@@ -120,23 +108,28 @@ class Pipeline {
     Bytes content;
     std::string sender;
     scheme::Scheme* scheme = nullptr;
+    /// A subscriber needs it.
+    bool is_subscribed = false;
     /// The total, the source's and, if it is known, the scheme's.
     std::array<Counters*, 3> counters{};
     SourceId source = 0;
     SteadyTime arrival;
     SteadyTime deadline;
     /// The supporting jobs, then the signature job.
-    JobNumber first_number = 0;
+    JobNumber first_job = 0;
 
     size_t job_count() const { return packet.supporting_jobs.size() + (packet.has_job() ? 1 : 0); }
   };
 
   void apply_settings();
   void start(Flight& flight, const Frame& frame);
-  void admit(Flight& flight, const Frame& frame);
-  void enqueue_admitted();
+  std::optional<Refusal> decode(Flight& flight, const Frame& frame);
+  void admit_waiting();
+  size_t admit(scheme::Scheme* scheme, std::span<scheme::Packet* const> packets, bool can_wait);
+  bool is_subscribed(std::optional<uint64_t> psid) const;
   void enqueue(Flight& flight);
   void publish();
+  bool finish_answered();
   void finish(Flight& flight, std::span<const crypto::Verdict> verdicts);
 
   void sleep_and_settle();
@@ -144,21 +137,25 @@ class Pipeline {
   Flight& flight_number(uint64_t number) { return flights_[number % settings_.capacity]; }
 
   PipelineSettings settings_;
-  std::vector<std::unique_ptr<scheme::Scheme>> schemes_;
+  std::vector<scheme::Registration> schemes_;
+  /// By selector, the place in schemes_.
+  std::array<std::optional<uint8_t>, link::Envelope::selectors> scheme_by_selector_;
+  link::PacketTest is_whole_packet_;
   std::vector<Sink*> sinks_;
+  std::vector<scheme::Subscriber*> subscribers_;
   Statistics statistics_;
   std::vector<Source> sources_;
   LastChecks last_checks_;
   Ranker ranker_;
   scheme::Demand demand_;
 
-  /// A ring that holds the numbers from oldest_ up to next_, and one spare for frames that find it full.
+  /// A ring, and one spare for frames that find it full. Those from oldest_ up to admitted_ have their jobs
+  /// in the queue, and those from there up to next_ wait to be admitted in a burst.
   std::vector<Flight> flights_;
   uint64_t oldest_ = 0;
+  uint64_t admitted_ = 0;
   uint64_t next_ = 0;
-  /// The first that is admitted but not yet enqueued, and the most jobs that those from there on will have.
-  uint64_t enqueued_ = 0;
-  size_t jobs_to_enqueue_ = 0;
+  size_t subscribed_in_flight_ = 0;
 
   Workers workers_;
   DeadlineQueue& queue_;

@@ -3,27 +3,34 @@
 #include "base/format_detail.hpp"
 
 namespace v2xauth::scheme {
+namespace {
 
-FreshnessWindow default_freshness(uint64_t psid) {
-  const link::Service& service = link::service_of(psid);
-  return {service.max_age, service.max_ahead};
-}
-
-FreshnessWindow FreshnessPolicy::window(uint64_t psid) const {
-  const auto found = windows_.find(psid);
-  return found != windows_.end() ? found->second : default_freshness(psid);
-}
-
-WallTime fresh_until(const link::Service& service, FreshnessWindow window, const MessageTimes& times) {
+/// The last moment at which the message is fresh.
+WallTime fresh_until(FreshnessWindow window, const MessageTimes& times) {
   const WallTime by_age = times.generated + window.max_age;
   if (!times.expiry) return by_age;
-  const WallTime by_expiry = std::min(*times.expiry, times.signer_valid_until);
-  const bool may_lengthen = !window.is_binding && (service.is_standing() || !service.is_known);
-  return may_lengthen ? by_expiry : std::min(by_age, by_expiry);
+  return times.expiry_may_lengthen && !window.is_binding ? *times.expiry : std::min(by_age, *times.expiry);
 }
 
-std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generated, WallTime until,
-                                       WallTime present) {
+}  // namespace
+
+std::optional<Refusal> check_freshness(Packet& packet, const Policy& policy, const MessageTimes& times) {
+  const WallTime generated = times.generated;
+  const WallTime present = present_for(packet, policy, generated);
+  const FreshnessWindow window = policy.freshness.window(times.service);
+  const FreshnessWindow replay_window = policy.first_freshness ? policy.replay_window(times.service) : window;
+
+  ReplayEntry& entry = packet.replay_entry;
+  entry.generated = generated;
+  entry.present = present;
+  entry.fresh_from = generated - replay_window.max_ahead;
+  entry.fresh_until = fresh_until(replay_window, times);
+  entry.lifetime = entry.fresh_until - generated;
+  entry.outlives_its_service = entry.lifetime > replay_window.max_age;
+  entry.is_standing = times.is_standing;
+  if (!times.expiry) packet.record.age = present - generated;
+
+  const WallTime until = fresh_until(window, times);
   if (present > until) {
     return Refusal{Outcome::stale,
                    format_detail("{:.3f} s old, and fresh for only {:g} s; check both clocks",

@@ -1,47 +1,29 @@
 #pragma once
 
-#include <map>
-
-#include "base/outcome.hpp"
-#include "link/services/services.hpp"
+#include "scheme/packet.hpp"
+#include "scheme/policy.hpp"
 
 namespace v2xauth::scheme {
 
-/// How far a message's generation time may lie from the present, limits included.
-struct FreshnessWindow {
-  Microseconds max_age;
-  Microseconds max_ahead;
-  /// The operator has set `max_age`, so no expiry time reaches past it.
-  bool is_binding = false;
-
-  bool operator==(const FreshnessWindow&) const = default;
-};
-
-FreshnessWindow default_freshness(uint64_t psid);
-
-class FreshnessPolicy {
- public:
-  void set(uint64_t psid, FreshnessWindow window) { windows_.insert_or_assign(psid, window); }
-  bool is_set(uint64_t psid) const { return windows_.contains(psid); }
-  FreshnessWindow window(uint64_t psid) const;
-  const std::map<uint64_t, FreshnessWindow>& changed_windows() const { return windows_; }
-  bool operator==(const FreshnessPolicy&) const = default;
-
- private:
-  std::map<uint64_t, FreshnessWindow> windows_;
-};
-
+/// What a signed message says of its own time.
 struct MessageTimes {
+  link::ServiceId service;
   WallTime generated;
+  /// The message's expiry time, or the end of its signer's certificate if that is sooner.
   std::optional<WallTime> expiry;
-  WallTime signer_valid_until;
+  /// A standing message, such as a DENM, is signed once and repeated.
+  bool is_standing = false;
+  /// Otherwise an expiry time can only shorten the message's life.
+  bool expiry_may_lengthen = false;
 };
 
-/// The last moment at which the message is fresh. An expiry time can always shorten its life. It lengthens
-/// it, as far as the signer's end, only for a standing or unknown service without a binding age limit.
-WallTime fresh_until(const link::Service& service, FreshnessWindow window, const MessageTimes& times);
+/// The time against which the packet's age is judged.
+inline WallTime present_for(const Packet& packet, const Policy& policy, WallTime generated) {
+  return policy.clock.present(packet.record.received, generated, packet.clock_offset);
+}
 
-std::optional<Refusal> check_freshness(FreshnessWindow window, WallTime generated, WallTime until,
-                                       WallTime present);
+/// The relevance checks of IEEE 1609.2, clause 5.2.4.2, for every scheme: returns `stale`, `future` or
+/// nothing. Also sets the record's age, and the times of the packet's replay entry.
+std::optional<Refusal> check_freshness(Packet& packet, const Policy& policy, const MessageTimes& times);
 
 }  // namespace v2xauth::scheme

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include <functional>
 #include "crypto/job_kind.hpp"
 #include "link/envelope.hpp"
 #include "scheme/record.hpp"
@@ -55,7 +54,6 @@ struct Packet {
   size_t slot = 0;
   /// Added to the present, for a source whose senders' clocks are off.
   Microseconds clock_offset{};
-  const std::function<bool(std::optional<uint64_t>)>* demand = nullptr;
   link::Envelope envelope;
   Record record;
 

@@ -1,15 +1,40 @@
 #pragma once
 
+#include <map>
+
 #include "base/judging_clock.hpp"
-#include "crypto/hash/hash_algorithm.hpp"
-#include "scheme/freshness.hpp"
+#include "link/services/services.hpp"
 #include "scheme/record.hpp"
-#include "schemes/dot2/content/check.hpp"
-#include "schemes/dot2/trust/regions/region.hpp"
 
 namespace v2xauth::scheme {
 
-/// What is delivered, under its label, though it is not verified.
+/// How far a message's generation time may lie from the present, limits included.
+struct FreshnessWindow {
+  Microseconds max_age;
+  Microseconds max_ahead;
+  /// The operator has set `max_age`, so no expiry time reaches past it.
+  bool is_binding = false;
+
+  bool operator==(const FreshnessWindow&) const = default;
+};
+
+struct FreshnessPolicy {
+  /// The windows that the operator has set. Other PSIDs have those of the table of services.
+  std::map<uint64_t, FreshnessWindow> by_psid;
+  /// TIMESTAMP_DELTA of RFC 3971, section 10.2.
+  FreshnessWindow neighbor_discovery{std::chrono::seconds(300), std::chrono::seconds(300)};
+
+  bool operator==(const FreshnessPolicy&) const = default;
+
+  FreshnessWindow window(link::ServiceId service) const {
+    if (!service.psid) return neighbor_discovery;
+    if (const auto found = by_psid.find(*service.psid); found != by_psid.end()) return found->second;
+    const link::Service& standard = link::service_of(*service.psid);
+    return {standard.max_age, standard.max_ahead};
+  }
+};
+
+/// The outcomes under which messages are delivered, with a label, though they are not verified.
 struct OptIns {
   std::map<uint64_t, Labels> by_psid;
   /// For every PSID that is not named, and for messages without one.
@@ -23,55 +48,27 @@ struct OptIns {
   }
 };
 
-struct KeySizes {
-  size_t least;
-  size_t most;
-
-  bool operator==(const KeySizes&) const = default;
-};
-
-/// The times are the defaults of RFC 3971.
-struct SendPolicy {
-  KeySizes rsa_bits{1024, 4096};
-  KeySizes ec_bits{256, 521};
-  std::vector<crypto::HashAlgorithm> cga_hashes = {crypto::HashAlgorithm::sha1};
-  Microseconds max_skew = std::chrono::seconds(300);
-  Microseconds fuzz = std::chrono::seconds(1);
-  double drift = 0.01;
-  bool match_nonces = false;
-  bool require_router_usage = true;
-  /// Stands in for a message's timestamp where certificates are checked.
-  std::optional<WallTime> path_time;
-
-  bool operator==(const SendPolicy&) const = default;
-};
-
-/// The operator's part in judging a message.
+/// The operator's rules that hold for every scheme. They change only while no packet is in flight.
 struct Policy {
   FreshnessPolicy freshness;
   OptIns opt_ins;
-  dot2::Site site;
   JudgingClock clock;
-  SendPolicy send;
-  dot2::content::Rules content;
+  /// The most that is checked of a PSID's payloads, where that is less than all.
+  std::map<uint64_t, ContentCheck> content_checks;
+  /// The windows of start-up. Absent until the policy changes.
+  std::optional<FreshnessPolicy> first_freshness;
 
-  /// The duplicate memory files a message by the time at which it goes stale. That must be the same for every
-  /// copy, so it goes by the windows of start-up, whatever they have become.
-  struct Filing {
-    FreshnessPolicy freshness;
-    Microseconds send_skew;
-  };
-  /// Absent until the policy changes.
-  std::optional<Filing> filing;
+  bool operator==(const Policy&) const = default;
 
-  FreshnessWindow filing_window(uint64_t psid) const {
-    return (filing ? filing->freshness : freshness).window(psid);
+  ContentCheck content_check(uint64_t psid) const {
+    const auto found = content_checks.find(psid);
+    return found != content_checks.end() ? found->second : ContentCheck::ssp;
   }
-  Microseconds send_filing_skew() const { return filing ? filing->send_skew : send.max_skew; }
 
-  void change_to(Policy next) {
-    next.filing = filing.value_or(Filing{freshness, send.max_skew});
-    *this = std::move(next);
+  /// The duplicate memory looks a message up by the time at which it goes stale. That time must be the same
+  /// for every copy, so it comes from the windows of start-up, whatever a reload has made of them.
+  FreshnessWindow replay_window(link::ServiceId service) const {
+    return (first_freshness ? *first_freshness : freshness).window(service);
   }
 };
 

@@ -12,9 +12,6 @@ class Certificate;
 
 namespace v2xauth::scheme {
 
-inline constexpr auto scheme_names =
-    std::to_array<std::string_view>({"etsi", "ieee", "send", "rapid", "hashchain", "dkema"});
-
 /// A set of the outcomes under which a message that is not verified can be delivered.
 class Labels {
  public:

@@ -1,15 +1,79 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "base/format_detail.hpp"
+#include "link/services/services.hpp"
 #include "scheme/packet.hpp"
-#include "scheme/policy.hpp"
 
 namespace v2xauth::scheme {
 
-/// Says whether anyone is waiting for a service's messages. Neighbor Discovery has no PSID.
-using Demand = std::function<bool(std::optional<uint64_t> psid)>;
+/// Says whether anyone is waiting for a service's messages.
+using Demand = std::function<bool(link::ServiceId)>;
+
+/// Packets of one scheme that arrived one after another. A scheme can hash them side by side.
+struct Burst {
+  std::span<Packet* const> packets;
+  /// Give a refused packet its job too, if its key is known, so that its record says whether the signature is
+  /// good.
+  bool check_refused = false;
+  /// The packets come from a file, which can wait. Live traffic cannot, and a flood must not hold up others.
+  bool can_wait = false;
+  /// If it is set, a message that nobody wants is `skipped`, unless it changes what is trusted.
+  const Demand* demand = nullptr;
+
+  bool is_unwanted(link::ServiceId service) const { return demand != nullptr && !(*demand)(service); }
+};
+
+/// Turns packets into jobs, and the jobs' verdicts into a refusal or none. A scheme never sees a device. All
+/// calls come from one thread, and each sees the packets in their order of arrival.
+class Scheme {
+ public:
+  Scheme() = default;
+  Scheme(const Scheme&) = delete;
+  Scheme& operator=(const Scheme&) = delete;
+  virtual ~Scheme() = default;
+
+  /// Makes the cheap checks on each packet, fills in its record, and sets its refusal, its jobs or both. A
+  /// packet without a security header comes with the refusal `unsigned`.
+  ///
+  /// Returns how many packets were admitted. If the burst can wait, a scheme stops where a packet in flight
+  /// could change the next one's outcome, and is offered the rest once some have been concluded.
+  virtual size_t admit(const Burst& burst) = 0;
+
+  /// Takes the verdicts of the supporting jobs, of which any may be unchecked, and corrects the refusal. The
+  /// verdict of the packet's own job is in its record. Called once for every admitted packet.
+  virtual void conclude(Packet& packet, std::span<const crypto::Verdict> verdicts) = 0;
+
+  /// The packet is verified, and may now change what is trusted.
+  virtual void accept(Packet& packet) = 0;
+};
+
+/// A scheme, with what the pipeline needs to find its packets.
+struct Registration {
+  /// For people, and for the settings that switch a scheme off.
+  std::string_view name;
+  /// The values of link::Envelope::selector() that its packets have. No two schemes may share one.
+  std::vector<uint16_t> selectors;
+  std::unique_ptr<Scheme> scheme;
+  /// Tells the scheme's packets from other traffic where no header says what a datagram holds. May be null.
+  link::PacketTest is_whole_packet;
+};
+
+/// Learns from the verified messages of any scheme, as a key ring learns from key updates.
+class Subscriber {
+ public:
+  Subscriber() = default;
+  Subscriber(const Subscriber&) = default;
+  Subscriber& operator=(const Subscriber&) = default;
+  virtual ~Subscriber() = default;
+
+  /// Messages of such a PSID are verified even if no client wants them, and a file waits for each.
+  virtual bool needs(uint64_t psid) const = 0;
+  /// Sees every verified message before the sinks do. Returns a remark for its record, or nothing.
+  virtual std::string_view take(const Record& record) = 0;
+};
 
 /// Applications filter by the PSID of WSMP, which no signature covers.
 inline std::optional<Refusal> check_wsmp_psid(const link::Envelope& envelope, uint64_t signed_psid) {
@@ -17,53 +81,5 @@ inline std::optional<Refusal> check_wsmp_psid(const link::Envelope& envelope, ui
   return Refusal{Outcome::not_permitted,
                  format_detail("signed for PSID {}, but WSMP says {}", signed_psid, envelope.wsmp_psid)};
 }
-
-/// Turns packets into jobs, and the jobs' results into a refusal or none. A scheme never sees a device.
-/// All calls come from one thread.
-class Scheme {
- public:
-  explicit Scheme(Policy policy = {}) : policy_(std::move(policy)) {}
-  Scheme(const Scheme&) = delete;
-  Scheme& operator=(const Scheme&) = delete;
-  virtual ~Scheme() = default;
-
-  /// While no packet is in flight.
-  void change_policy(const Policy& policy) { policy_.change_to(policy); }
-
-  virtual bool handles(const link::Envelope& envelope) const = 0;
-
-  /// False while packets in flight must be concluded before another gets the outcome that it would get
-  /// alone. A file waits for that. Live, nothing can wait, and a flood must not close the door on others.
-  virtual bool has_room() const { return true; }
-
-  /// Makes the cheap checks, fills in the record, and sets a refusal, jobs or both. Called in order of
-  /// arrival. With `check_refused`, a refused packet gets a signature job too if its key is known. A packet
-  /// whose envelope is not secured comes with its refusal.
-  virtual void admit(Packet& packet, bool check_refused) = 0;
-
-  /// Sets the signature jobs and sightings that admit() has put off, so as to hash several packets at once.
-  virtual void finish_admitting() {}
-
-  /// Says that conclude() is next for this packet, so that what it needs can be fetched into the cache.
-  virtual void expect_conclusion(const Packet& /*packet*/) const {}
-
-  /// Takes the verdicts of the supporting jobs, of which any may be unchecked, and corrects the refusal. That
-  /// of the signature job is in the record. Called once for every admitted packet. The outcome `overload`
-  /// says that something needed is missing.
-  virtual void conclude(Packet& packet, std::span<const crypto::Verdict> verdicts) = 0;
-
-  /// The packet is verified, and may now change what is trusted.
-  virtual void accept(Packet& packet) = 0;
-
-  /// The `ReplayEntry::signer` of each signer that is revoked, or none if no list has changed since the last
-  /// call. It is asked only when a duplicate memory is full.
-  virtual std::vector<uint64_t> newly_revoked_signers() { return {}; }
-
- protected:
-  const Policy& policy() const { return policy_; }
-
- private:
-  Policy policy_;
-};
 
 }  // namespace v2xauth::scheme

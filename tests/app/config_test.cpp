@@ -31,40 +31,41 @@ TEST_CASE_METHOD(Configured, "the shipped configuration states the defaults and 
   const std::string text(as_text(read_file(shipped, 1 << 20)));
   const app::Config examples = read(std::regex_replace(text, std::regex("\n#([a-z\\[])"), "\n$1"));
   CHECK_FALSE(examples.trust_directory.empty());
-  CHECK(examples.freshness.is_set(36));
+  CHECK(examples.policy.freshness.by_psid.contains(36));
 }
 
 TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
   const scheme::Labels repeats = scheme::Labels().add(Outcome::duplicate);
-  app::Config expected{.interfaces = {"a", "b"},
-                       .udp = {"127.0.0.1:1"},
-                       .promiscuous = false,
-                       .trust_directory = directory.path() / "t",
-                       .opt_ins = {{{37, repeats}, {138, repeats}},
-                                   scheme::Labels().add(Outcome::not_signed).add(Outcome::unknown_issuer)},
-                       .site = {link::Position{487'500'000, -110'000'000}, {dot2::NamedRegion{276}}},
-                       .clock_offsets = {{"a", -5s}},
-                       .clock = JudgingClock{JudgingClock::Kind::fixed, noon},
-                       .backend = "openssl",
-                       .threads = 3,
-                       .expiry = 2500us,
-                       .cpu_share = 0.3,
-                       .gpu_share = 0.7,
-                       .urgent_psids = {32},
-                       .on_demand = true,
-                       .capture_buffer_mib = 9,
-                       .queue_frames = 5,
-                       .certificates = 64,
-                       .signer_tables_mib = 0,
-                       .huge_pages = false,
-                       .duplicate_entries = 6,
-                       .duplicate_entries_per_signer = 4,
-                       .socket = "/s",
-                       .max_clients = 7,
-                       .client_queue_kib = 8,
-                       .log_level = "error"};
-  expected.freshness.set(36, {5s, 220ms, true});
-  expected.freshness.set(0x20, {30s, 0s});
+  app::Config expected;
+  expected.interfaces = {"a", "b"};
+  expected.udp = {"127.0.0.1:1"};
+  expected.promiscuous = false;
+  expected.trust_directory = directory.path() / "t";
+  expected.policy.opt_ins = {{{37, repeats}, {138, repeats}},
+                             scheme::Labels().add(Outcome::not_signed).add(Outcome::unknown_issuer)};
+  expected.dot2.site = {link::Position{487'500'000, -110'000'000}, {dot2::NamedRegion{276}}};
+  expected.clock_offsets = {{"a", -5s}};
+  expected.clock = JudgingClock{JudgingClock::Kind::fixed, noon};
+  expected.backend = "openssl";
+  expected.threads = 3;
+  expected.expiry = 2500us;
+  expected.cpu_share = 0.3;
+  expected.gpu_share = 0.7;
+  expected.urgent_psids = {32};
+  expected.on_demand = true;
+  expected.capture_buffer_mib = 9;
+  expected.queue_frames = 5;
+  expected.certificates = 64;
+  expected.signer_tables_mib = 0;
+  expected.huge_pages = false;
+  expected.duplicate_entries = 6;
+  expected.duplicate_entries_per_signer = 4;
+  expected.socket = "/s";
+  expected.max_clients = 7;
+  expected.client_queue_kib = 8;
+  expected.log_level = "error";
+  expected.policy.freshness.by_psid.emplace(36, scheme::FreshnessWindow{5s, 220ms, true});
+  expected.policy.freshness.by_psid.emplace(0x20, scheme::FreshnessWindow{30s, 0s});
   const std::string text = R"(version = 1
     input = { interfaces = ["a", "b"], udp = "127.0.0.1:1", promiscuous = false }
     trust.directory = "t"

@@ -22,7 +22,7 @@ std::string file_with(ByteView content) {
 void read_frames(const std::string& path) {
   try {
     const auto file = io::open_frame_file(path);
-    while (const std::optional<pipeline::Frame> frame = file->next()) {
+    while (const std::optional<link::Frame> frame = file->next()) {
       require(from_hex(to_hex(frame->bytes)) == Bytes(frame->bytes.begin(), frame->bytes.end()),
               "hex is read as it was written");
       if (frame->received) to_iso8601(*frame->received);

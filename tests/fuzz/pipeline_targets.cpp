@@ -1,17 +1,16 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "app/assembly.hpp"
+#include "app/config/config.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "io/file/frame_file.hpp"
+#include "io/log.hpp"
 #include "io/socket/protobuf_forms.hpp"
 #include "link/ethernet.hpp"
 #include "link/ip.hpp"
 #include "scheme/record_text.hpp"
-#include "schemes/dot2/scheme.hpp"
-#include "schemes/keyed/scheme.hpp"
-#include "schemes/send/scheme.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "verifier/verifier.hpp"
 
 namespace v2xauth::fuzz {
 namespace {
@@ -50,7 +49,7 @@ class Site final : pipeline::Sink {
     for (const auto file = io::open_frame_file(site_file("traffic.pcap")); const auto frame = file->next();) {
       if (!pipeline_) restart();
       pipeline_->wait_for_room();
-      pipeline_->receive(*frame);
+      pipeline_->receive({.framing = frame->framing, .bytes = frame->bytes, .arrival = steady_now()});
     }
     pipeline_->drain();
     require(!genuine_.empty(), "the site's own traffic is verified");
@@ -66,7 +65,10 @@ class Site final : pipeline::Sink {
       if (mends_checksums && frame.size() >= shortest_icmp)
         link::finish_icmpv6_packet(std::span(frame).subspan(link::ethernet_header_bytes));
       pipeline_->wait_for_room();
-      pipeline_->receive({.framing = link::Framing::ethernet, .bytes = frame, .received = wall_now()});
+      pipeline_->receive({.framing = link::Framing::ethernet,
+                          .bytes = frame,
+                          .received = wall_now(),
+                          .arrival = steady_now()});
     }
     pipeline_->drain();
     const pipeline::Counters& total = pipeline_->total();
@@ -80,26 +82,21 @@ class Site final : pipeline::Sink {
   static constexpr uint64_t inputs_between_restarts = 1000;
 
   void restart() {
-    pipeline_.reset();
+    verifier_.reset();
     last_frame_ = 0;
     delivered_.clear();
-    trust_.emplace(config_, !is_like_file_);
-    const JudgingClock clock{JudgingClock::Kind::message};
-    const scheme::Policy policy = app::policy_of(config_, clock);
-    std::vector<std::unique_ptr<scheme::Scheme>> schemes;
-    schemes.push_back(send::make_send_scheme(trust_->routers(), policy));
-    schemes.push_back(keyed::make_compact_scheme(trust_->keys(), policy));
-    schemes.push_back(dot2::make_dot2_scheme(trust_->store(), policy, &trust_->keys()));
+    // With no threads, the fuzzer sees all that an input does.
+    verifier::Settings settings = verifier_settings(config_, {JudgingClock::Kind::message}, !is_like_file_);
+    settings.threads = 0;
+    settings.queue_frames = 16;
+    settings.expiry = std::chrono::hours(24);
     pipeline::Backends backends;
     backends.push_back(is_credulous_ ? std::make_unique<CredulousBackend>()
                                      : crypto::make_cpu_backend(tables_));
-    pipeline::PipelineSettings settings = app::pipeline_settings(config_, clock, app::Mode::file);
-    settings.capacity = 16;
-    settings.check_refused = is_like_file_;
-    settings.on_backend_failure = [](std::string_view, std::string_view) {
-      fail("no frame ends a back end");
+    const Log log = [](LogLevel level, std::string_view) {
+      require(level != LogLevel::error, "no frame ends a back end");
     };
-    pipeline_.emplace(settings, std::move(schemes), std::move(backends));
+    pipeline_ = &verifier_.emplace(settings, read_trust(settings, log), log, std::move(backends)).pipeline();
     pipeline_->add_source("fuzzer");
     pipeline_->add_sink(*this);
   }
@@ -135,8 +132,8 @@ class Site final : pipeline::Sink {
   app::Config config_ = app::load_config({.file = site_file("v2xauth.toml")});
   std::shared_ptr<crypto::CpuTables> tables_ =
       crypto::make_cpu_tables({.table_bytes = 1 << 20, .huge_pages = false});
-  std::optional<app::TrustKeeper> trust_;
-  std::optional<pipeline::Pipeline> pipeline_;
+  std::optional<verifier::Verifier> verifier_;
+  pipeline::Pipeline* pipeline_ = nullptr;
 };
 
 /// The input chooses whether it is judged as in a file, or as in the daemon.

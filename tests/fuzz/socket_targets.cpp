@@ -2,13 +2,13 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "app/assembly.hpp"
 #include "app/reload/reloader.hpp"
 #include "base/text.hpp"
 #include "io/addresses.hpp"
 #include "io/socket/protobuf_forms.hpp"
 #include "io/socket/socket_server.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "verifier/verifier.hpp"
 
 namespace v2xauth::fuzz {
 namespace {
@@ -103,9 +103,10 @@ class SigningSite final : pipeline::Sink {
     config_.sign.socket = socket_path();
     // The payloads are any bytes.
     for (const app::SignerSetting& signer : config_.signers) {
-      for (const uint64_t psid : signer.psids) config_.content[psid].most = scheme::ContentCheck::none;
+      for (const uint64_t psid : signer.psids)
+        config_.policy.content_checks[psid] = scheme::ContentCheck::none;
     }
-    trust_.emplace(config_, false, std::move(setup.trust), std::move(setup.keys));
+    trust_ = std::make_shared<verifier::Trust>(config_, std::move(setup.trust), std::move(setup.keys));
     service_.emplace(config_, std::move(setup.signers));
   }
 
@@ -117,7 +118,10 @@ class SigningSite final : pipeline::Sink {
       return;
     }
     if (packets_++ % packets_between_restarts == 0) {
-      pipeline_ = app::assemble_pipeline(config_, *trust_, {JudgingClock::Kind::message}, app::Mode::file);
+      pipeline_ = &verifier_
+                       .emplace(verifier_settings(config_, {JudgingClock::Kind::message}, false), trust_,
+                                io::log::write)
+                       .pipeline();
       pipeline_->add_source("fuzzer");
       pipeline_->add_sink(*this);
     }
@@ -158,9 +162,10 @@ class SigningSite final : pipeline::Sink {
   }
 
   app::Config config_;
-  std::optional<app::TrustKeeper> trust_;
+  std::shared_ptr<verifier::Trust> trust_;
   std::optional<app::SigningService> service_;
-  std::unique_ptr<pipeline::Pipeline> pipeline_;
+  std::optional<verifier::Verifier> verifier_;
+  pipeline::Pipeline* pipeline_ = nullptr;
   uint64_t packets_ = 0;
   const v1::Sign* awaited_ = nullptr;
 };

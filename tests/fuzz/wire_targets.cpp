@@ -10,6 +10,7 @@
 #include "schemes/dot2/wire/revocation_list.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 #include "schemes/dot2/wire/trust_list.hpp"
+#include "schemes/keyed/envelope.hpp"
 #include "schemes/keyed/hashchain/key_update.hpp"
 #include "schemes/send/cga_parameters.hpp"
 #include "schemes/send/der.hpp"
@@ -65,7 +66,7 @@ void link_layers(ByteView input) {
   const auto framing =
       static_cast<link::Framing>(take_choice(input) % (static_cast<int>(link::Framing::unknown) + 1));
   link::Envelope found;
-  const std::optional<Refusal> refusal = link::unwrap(framing, input, found);
+  const std::optional<Refusal> refusal = link::unwrap(framing, input, keyed::is_whole_compact_packet, found);
   require_inside(input, {found.content});
   if (!refusal) require(!found.content.empty(), "an envelope has content");
   require(!refusal || !precedes(Outcome::not_signed, refusal->outcome),
@@ -81,8 +82,9 @@ void payloads(ByteView input) {
     everything[i] = static_cast<uint8_t>(input[5 + i] << 6 | input[6 + i] >> 2);
   const auto passes = [&](ByteView ssp) {
     std::optional<scheme::ContentCheck> checked;
-    return !dot2::content::check_certified({}, link::service_of(psid),
-                                           {psid, dot2::wire::Permission::Kind::bitmap, ssp}, input, checked);
+    return !dot2::content::check_payload(link::service_of(psid),
+                                         {psid, dot2::wire::Permission::Kind::bitmap, ssp}, input,
+                                         scheme::ContentCheck::ssp, nullptr, checked);
   };
   require(passes(everything) || !passes({}), "more permissions never refuse more");
   const std::optional<link::Position> position = link::bsm_position(input);
@@ -147,7 +149,7 @@ void send(ByteView input) {
   const bool mends_checksum = take_choice(input) % 2 == 1;
   Bytes packet(input.begin(), input.end());
   if (mends_checksum && packet.size() >= link::ipv6_header_bytes + 4) link::finish_icmpv6_packet(packet);
-  if (!send::is_neighbor_discovery(packet)) return;
+  if (!link::is_neighbor_discovery(packet)) return;
   Reader in(packet);
   const send::NdMessage message = send::read_neighbor_discovery(in);
   if (!message.is_complete) return require(!in.ok(), "an incomplete message is refused");
@@ -155,7 +157,7 @@ void send(ByteView input) {
   require_inside(message.covered, {message.options, message.link_layer_address, message.nonce,
                                    message.cga_parameters.value_or(ByteView())});
   send::for_each_option(message.options, [&](send::NdOption type, ByteView option) {
-    if (type != send::NdOption::prefix_information || message.type == send::NdType::router_advertisement)
+    if (type != send::NdOption::prefix_information || message.type == link::NdType::router_advertisement)
       use_option(type, option);
   });
   send::for_each_option(message.signatures, [&](send::NdOption, ByteView option) {

@@ -1,6 +1,7 @@
 #include "link/geonetworking.hpp"
 #include "link/wsmp.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
+#include "schemes/keyed/envelope.hpp"
 #include "tests/support/harness.hpp"
 
 namespace v2xauth::test {
@@ -92,7 +93,8 @@ TEST_CASE("outer headers decide the first four outcomes") {
   CAPTURE(after_addresses);
   const Bytes frame = joined({Bytes(12), hex(after_addresses)});
   link::Envelope envelope;
-  const std::optional<Refusal> refusal = link::unwrap(link::Framing::ethernet, frame, envelope);
+  const std::optional<Refusal> refusal =
+      link::unwrap(link::Framing::ethernet, frame, keyed::is_whole_compact_packet, envelope);
   CHECK((refusal ? std::optional(refusal->outcome) : std::nullopt) == expected);
   if (!refusal) CHECK(to_hex(envelope.content) == "0381");
 }
@@ -113,7 +115,7 @@ TEST_CASE("a datagram is told by its first bytes and never by what lies further 
       {"01", Framing::bare},
   }));
   CAPTURE(start);
-  CHECK(link::framing_of_datagram(hex(start)) == expected);
+  CHECK(link::framing_of_datagram(hex(start), keyed::is_whole_compact_packet) == expected);
 }
 
 TEST_CASE("the payload follows the GeoNetworking header of each type") {

@@ -49,8 +49,8 @@ TEST_CASE_METHOD(World, "a known signer's message gets from the source to a clie
   dot2::CertificateStore store;
   for (const traffic::Credential& credential : trusted())
     store.configure(parse_certificate(credential.certificate));
-  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
-  schemes.push_back(dot2::make_dot2_scheme(store, {}));
+  std::vector<scheme::Registration> schemes;
+  schemes.push_back(dot2::make_scheme(store, default_settings.policy, default_settings.dot2));
   pipeline::Pipeline pipeline(
       {.capacity = 64, .workers = {{.expiry = 60s}}}, std::move(schemes),
       workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 8 << 20}))));
@@ -68,7 +68,7 @@ TEST_CASE_METHOD(World, "a known signer's message gets from the source to a clie
   request.mutable_subscribe();
   const std::string bytes = request.SerializeAsString();
   REQUIRE(::send(client.get(), bytes.data(), bytes.size(), 0) > 0);
-  while (!server.wants(0)) loop.run_once(steady_now());
+  while (!server.wants({0})) loop.run_once(steady_now());
 
   uint64_t allocations_before = 0;
   uint64_t replies = 0;
@@ -119,8 +119,8 @@ TEST_CASE_METHOD(World, "a refusal costs no allocation once its certificate has 
 
   verifier::LoadedTrust loaded = load({pki.root.certificate, pki.authority.certificate,
                                        revoking(dot2::wire::RevocationList::Kind::etsi, revoked, pki.root)});
-  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
-  schemes.push_back(dot2::make_dot2_scheme(loaded.store, {}));
+  std::vector<scheme::Registration> schemes;
+  schemes.push_back(dot2::make_scheme(loaded.store, default_settings.policy, default_settings.dot2));
   pipeline::Pipeline pipeline({.capacity = 8, .workers = {{.expiry = 60s}}}, std::move(schemes),
                               workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 0}))));
   pipeline.add_source("a source with a long name");

@@ -357,9 +357,10 @@ TEST_CASE_METHOD(World, "batches and threads and back ends change no record") {
 
 TEST_CASE("after a reload no old job keeps its key alive") {
   struct Keyed final : scheme::Scheme {
-    bool handles(const link::Envelope& /*envelope*/) const override { return true; }
-    void admit(scheme::Packet& packet, bool /*check_refused*/) override {
+    size_t admit(const scheme::Burst& burst) override {
+      scheme::Packet& packet = *burst.packets[0];
       packet.job = crypto::HmacJob{.key = std::move(key), .tag_size = 12, .data = packet.envelope.content};
+      return 1;
     }
     void conclude(scheme::Packet& /*packet*/, std::span<const Verdict> /*verdicts*/) override {}
     void accept(scheme::Packet& /*packet*/) override {}
@@ -368,15 +369,15 @@ TEST_CASE("after a reload no old job keeps its key alive") {
   };
   auto scheme = std::make_unique<Keyed>();
   const std::weak_ptr<const crypto::HmacKey> key = scheme->key;
-  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
-  schemes.push_back(std::move(scheme));
+  std::vector<scheme::Registration> schemes;
+  schemes.push_back({"keyed", {0xc7}, std::move(scheme)});
   pipeline::Pipeline pipeline({.capacity = 8}, std::move(schemes),
                               workers(crypto::make_cpu_backend(crypto::make_cpu_tables({.table_bytes = 0}))));
   pipeline.add_source("test");
   const Bytes packet = hex("c700");
   pipeline.receive({.bytes = packet});
   CHECK_FALSE(key.expired());
-  pipeline.reconfigure({}, {});
+  pipeline.reconfigure({});
   CHECK(key.expired());
   CHECK(pipeline.total()[Outcome::bad_signature] == 1);
 }

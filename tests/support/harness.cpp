@@ -101,21 +101,25 @@ Verifier::Verifier(verifier::LoadedTrust loaded) : Verifier({}, Options()) {
 
 Verifier::Verifier(const std::vector<traffic::Credential>& trusted, const Options& options,
                    pipeline::Backends backends)
-    : clock_(options.settings.workers.clock),
-      store_(options.recent_certificates, limits::default_certificates) {
+    : options_(options), store_(options.recent_certificates, limits::default_certificates) {
   for (const traffic::Credential& credential : trusted) {
     store_.configure(parse_certificate(credential.certificate));
   }
-  std::vector<std::unique_ptr<scheme::Scheme>> schemes;
-  schemes.push_back(dot2::make_dot2_scheme(store_, options.policy));
+  std::vector<scheme::Registration> schemes;
+  schemes.push_back(dot2::make_scheme(store_, options_.policy, options_.dot2));
   if (backends.empty()) backends = workers(crypto::make_openssl_backend());
-  pipeline_ = std::make_unique<pipeline::Pipeline>(options.settings, std::move(schemes), std::move(backends));
+  options_.settings.revoked_signers = dot2::watch_revocations(store_);
+  pipeline_ =
+      std::make_unique<pipeline::Pipeline>(options_.settings, std::move(schemes), std::move(backends));
   pipeline_->add_source("test");
   pipeline_->add_sink(*this);
 }
 
 void Verifier::receive(ByteView bytes, WallTime received, link::Framing framing) {
-  pipeline_->receive({.framing = framing, .bytes = bytes, .received = received, .arrival = clock_()});
+  pipeline_->receive({.framing = framing,
+                      .bytes = bytes,
+                      .received = received,
+                      .arrival = options_.settings.workers.clock()});
 }
 
 Judged Verifier::judge(ByteView bytes, WallTime received, link::Framing framing) {

@@ -4,6 +4,7 @@
 #include "schemes/dot2/scheme.hpp"
 #include "tests/support/catch.hpp"
 #include "tools/traffic/test_pki.hpp"
+#include "verifier/settings.hpp"
 #include "verifier/trust/trust_directory.hpp"
 
 namespace v2xauth::test {
@@ -11,6 +12,9 @@ namespace v2xauth::test {
 using namespace std::chrono_literals;
 
 inline const WallTime noon = from_iso8601("2026-03-01T12:00:00Z").value();
+
+/// Schemes refer to their settings.
+inline const verifier::Settings default_settings;
 
 Bytes hex(std::string_view text);
 std::string base64(ByteView bytes);
@@ -63,6 +67,7 @@ class Verifier : private pipeline::Sink {
   struct Options {
     pipeline::PipelineSettings settings{.capacity = 64, .duplicate_entries = 4096};
     scheme::Policy policy;
+    dot2::Settings dot2;
     size_t recent_certificates = 256;
   };
 
@@ -85,9 +90,11 @@ class Verifier : private pipeline::Sink {
 
  private:
   void consume(const scheme::Record& record, SteadyTime deadline) override;
-  bool wants(uint64_t psid) const override { return std::ranges::count(wanted_psids, psid) > 0; }
+  bool wants(link::ServiceId service) const override {
+    return std::ranges::count(wanted_psids, service.psid) > 0;
+  }
 
-  std::function<SteadyTime()> clock_;
+  Options options_;
   dot2::CertificateStore store_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
   std::vector<Judged> records_;

@@ -33,10 +33,11 @@ LISTED = {
         "!rest.is_on_earth()",
         "has_learning_request) in.malformed",
     ],
+    "daemon/schemes/dot2/message.cpp": ["!service.is_standing() ||"],
     "daemon/link/services/services.cpp": ["!std::ranges::count(btp_ports, port) > 0"],
     "daemon/schemes/dot2/content/message_walk.hpp": ["!table_.allows(ssp_, name)"],
     "daemon/schemes/dot2/content/check.cpp": ["!permission.kind == wire::Permission::Kind::bitmap"],
-    "daemon/scheme/freshness.cpp": ["window.is_binding", "!service.is_standing()"],
+    "daemon/scheme/freshness.cpp": ["window.is_binding", "!times.expiry_may_lengthen"],
     "daemon/app/state/state_directory.cpp": [
         "!version <= state_version",
         "!same_bytes(crypto::sha256(ByteView(*content).first(size)), ByteView(*content).subspan(size))",
@@ -94,7 +95,7 @@ LISTED = {
     "daemon/schemes/dot2/trust/chain_rules.cpp": ["link->signature_state == Certificate::SignatureState::invalid"],
     "daemon/schemes/keyed/hashchain/group.cpp": ["generation < generations_.begin()->first"],
     "daemon/schemes/keyed/hashchain/hash_chain.cpp": ["!offset < terms_.period_ms", "index >= keys_.size()"],
-    "daemon/schemes/keyed/key_ring.cpp": ["entry->setting.update_psid != psid"],
+    "daemon/schemes/keyed/key_ring.cpp": ["entry->setting.update_psid != record.psid", "record.certificate == nullptr"],
     "daemon/schemes/keyed/key_text.cpp": [
         "!same_in_constant_time(hasher.digest().data(), check.data(), check.size())"
     ],
@@ -119,7 +120,7 @@ LISTED = {
     "daemon/schemes/dot2/scheme.cpp": [
         "!std::ranges::all_of(chain.signed_links(), is_valid)",
         "!verdict == Verdict::valid",
-        "forgery && !check_refused",
+        "forgery && !burst.check_refused",
     ],
     "daemon/schemes/keyed/rapid/method.cpp": [
         "first_uses_.find_or_insert(use, packet.replay_entry.fingerprint) != packet.replay_entry.fingerprint"

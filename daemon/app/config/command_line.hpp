@@ -33,7 +33,8 @@ inline CLI::Option* add_backend_flag(CLI::App& command, std::optional<std::strin
       .add_option("--backend", backend,
                   "auto (the CPU with any real GPU; the default), cpu, cuda, opencl or openssl")
       ->type_name("B")
-      ->check(CLI::IsMember(std::vector<std::string>(backend_names.begin(), backend_names.end()))
+      ->check(CLI::IsMember(
+                  std::vector<std::string>(verifier::backend_names.begin(), verifier::backend_names.end()))
                   .description(""));
 }
 

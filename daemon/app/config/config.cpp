@@ -9,6 +9,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/addresses.hpp"
+#include "verifier/devices.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -70,6 +71,17 @@ std::string checked_metrics_address(std::string text) {
   return text;
 }
 
+verifier::Settings verifier_settings(const Config& config, JudgingClock clock, bool is_live) {
+  // One core is left to the thread that reads and delivers, which cannot keep more than this many busy.
+  constexpr size_t most_default_threads = 8;
+  verifier::Settings settings = static_cast<const verifier::Settings&>(config);
+  settings.is_live = is_live;
+  settings.policy.clock = clock;
+  if (settings.threads == 0)
+    settings.threads = std::clamp<size_t>(verifier::core_count() - 1, 1, most_default_threads);
+  return settings;
+}
+
 std::filesystem::path state_directory_of(const Config& config) {
   if (!config.state_directory.empty()) return config.state_directory;
   // systemd joins several with colons.
@@ -95,7 +107,7 @@ Config load_config(const ConfigFlags& flags, std::vector<std::string>& mistakes)
   if (!flags.udp.empty()) config.udp = flags.udp;
   if (flags.trust_directory) config.trust_directory = *flags.trust_directory;
   if (flags.state_directory) config.state_directory = *flags.state_directory;
-  if (!flags.countries.empty()) config.site.countries = countries_flag(flags.countries);
+  if (!flags.countries.empty()) config.dot2.site.countries = countries_flag(flags.countries);
   if (flags.keys.size() > limits::keys)
     throw Error(fmt::format("there may be at most {} keys", limits::keys));
   std::vector<keyed::KeySetting> keys;

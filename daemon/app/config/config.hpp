@@ -5,17 +5,13 @@
 
 #include "base/limits.hpp"
 #include "io/output/forward_setting.hpp"
-#include "scheme/policy.hpp"
 #include "scheme/signer.hpp"
-#include "schemes/keyed/key_ring.hpp"
+#include "verifier/settings.hpp"
 
 namespace v2xauth::app {
 
 constexpr const char* default_socket = "/run/v2xauth/v2xauthd.sock";
 constexpr const char* default_metrics = "127.0.0.1:21609";
-inline constexpr auto backend_names =
-    std::to_array<std::string_view>({"auto", "cpu", "cuda", "opencl", "openssl"});
-
 inline constexpr auto signing_gpu_names = std::to_array<std::string_view>({"none", "cuda", "opencl"});
 
 struct SignerSetting {
@@ -71,45 +67,18 @@ class Places {
 
 /// Everything that an operator can set. config/v2xauth.toml describes each, and a test holds it to the
 /// defaults here.
-struct Config {
+struct Config : verifier::Settings {
   std::vector<std::string> interfaces;
   std::vector<std::string> udp;
   bool promiscuous = true;
+  size_t capture_buffer_mib = 16;
 
-  std::filesystem::path trust_directory;
   bool watches_trust = true;
   /// Empty for the default, which state_directory_of() gives.
   std::filesystem::path state_directory;
-  scheme::FreshnessPolicy freshness;
-  scheme::OptIns opt_ins;
-  dot2::Site site;
-  dot2::content::Rules content;
-  /// By the origin in records. That under the empty name is for all other sources.
-  std::map<std::string, Microseconds, std::less<>> clock_offsets;
-  /// Likewise.
-  std::map<std::string, bool, std::less<>> send_switches = {{"", true}};
-  scheme::SendPolicy send;
   NeighbourSettings neighbours;
-
   /// The default depends on the input.
   std::optional<JudgingClock> clock;
-  std::string backend = "auto";
-  /// 0 leaves one core to the thread that reads and delivers.
-  size_t threads = 0;
-  Microseconds expiry = std::chrono::milliseconds(100);
-  double cpu_share = 1;
-  double gpu_share = 1;
-  /// DENM, and signal requests in Europe and in the US.
-  std::vector<uint64_t> urgent_psids = {37, 140, 2113686};
-  bool on_demand = false;
-
-  size_t capture_buffer_mib = 16;
-  size_t queue_frames = 8192;
-  size_t certificates = limits::default_certificates;
-  size_t signer_tables_mib = 112;
-  bool huge_pages = true;
-  size_t duplicate_entries = limits::default_duplicate_entries;
-  size_t duplicate_entries_per_signer = limits::default_duplicate_entries_per_signer;
 
   std::string socket = default_socket;
   size_t max_clients = 512;
@@ -121,7 +90,6 @@ struct Config {
 
   std::string log_level = "info";
 
-  std::vector<keyed::KeySetting> keys;
   std::vector<SignerSetting> signers;
   SigningSettings sign;
 
@@ -167,6 +135,10 @@ uint64_t psid_flag(std::string_view flag, std::string_view text);
 
 /// Returns the text, or throws Error unless it is an address or "off".
 std::string checked_metrics_address(std::string text);
+
+/// The verifier's part of the configuration, for frames that are judged by this clock. The programs always
+/// have a worker: to them, no threads means the default number.
+verifier::Settings verifier_settings(const Config& config, JudgingClock clock, bool is_live);
 
 /// The setting, else the directory that systemd gives the service, else one beside the socket.
 std::filesystem::path state_directory_of(const Config& config);

@@ -130,11 +130,11 @@ class ConfigReader : TomlFile {
                   [this](Node n) { config_.trust_directory = placed(read_path(n), n, "trust.directory"); }},
                  {"watch", [&](Node n) { c.watches_trust = read_flag(n); }}}),
         section("state", {{"directory", [this](Node n) { config_.state_directory = read_path(n); }}}),
-        section("site", {{"position", [&](Node n) { c.site.position = read_position(n); }},
-                         {"country", [&](Node n) { c.site.countries = read_countries(n); }}}),
+        section("site", {{"position", [&](Node n) { c.dot2.site.position = read_position(n); }},
+                         {"country", [&](Node n) { c.dot2.site.countries = read_countries(n); }}}),
         section("verify",
                 {{"clock", [&](Node n) { c.clock = read_clock(n); }},
-                 {"backend", [&](Node n) { c.backend = read_choice(n, backend_names); }},
+                 {"backend", [&](Node n) { c.backend = read_choice(n, verifier::backend_names); }},
                  {"threads", [&](Node n) { c.threads = read_count(n, 0, limits::threads); }},
                  {"cpu_share", [this](Node n) { set_share(config_.cpu_share, n); }},
                  {"gpu_share", [this](Node n) { set_share(config_.gpu_share, n); }},
@@ -179,7 +179,7 @@ class ConfigReader : TomlFile {
   Keys::value_type send_section() {
     constexpr double a_day_ms = 86'400'000;
     constexpr int64_t least_rsa_bits = 8 * crypto::rsa::least_modulus_bytes;
-    scheme::SendPolicy& send = config_.send;
+    send::Settings& send = config_.send;
     const Keys::value_type keys = section(
         "send", {{"enabled", [&](Node n) { config_.send_switches[""] = read_flag(n); }},
                  {"min_rsa_bits",
@@ -189,7 +189,11 @@ class ConfigReader : TomlFile {
                  {"min_ec_bits", [&](Node n) { send.ec_bits.least = read_count(n, 256, 521); }},
                  {"max_ec_bits", [&](Node n) { send.ec_bits.most = read_count(n, 256, 521); }},
                  {"cga_hashes", [&](Node n) { send.cga_hashes = read_cga_hashes(n); }},
-                 {"max_skew_ms", [&](Node n) { send.max_skew = read_milliseconds(n, 0, a_year_ms); }},
+                 {"max_skew_ms",
+                  [&](Node n) {
+                    const Microseconds skew = read_milliseconds(n, 0, a_year_ms);
+                    config_.policy.freshness.neighbor_discovery = {skew, skew};
+                  }},
                  {"fuzz_ms", [&](Node n) { send.fuzz = read_milliseconds(n, 1, a_year_ms); }},
                  {"drift", [&](Node n) { send.drift = read_share(n); }},
                  {"match_nonces", [&](Node n) { send.match_nonces = read_flag(n); }},
@@ -205,7 +209,7 @@ class ConfigReader : TomlFile {
   }
 
   void check_key_sizes(Node node) {
-    const scheme::SendPolicy& send = config_.send;
+    const send::Settings& send = config_.send;
     for (const auto& [kind, sizes] : {std::pair("rsa", send.rsa_bits), std::pair("ec", send.ec_bits)}) {
       if (sizes.least > sizes.most)
         note(node.source(), fmt::format("send: min_{0}_bits is {1}, above the {2} of max_{0}_bits", kind,
@@ -231,31 +235,33 @@ class ConfigReader : TomlFile {
                   {"max_ahead_ms", [&](Node n) { max_ahead = read_milliseconds(n, 0, a_year_ms); }}});
       require_keys(entry, "freshness", {"psid"});
       if (!psid) continue;
-      if (config_.freshness.is_set(*psid)) {
+      if (config_.policy.freshness.by_psid.contains(*psid)) {
         note(entry.source(), fmt::format("freshness: PSID {} is set twice", *psid));
       }
-      const scheme::FreshnessWindow standard = scheme::default_freshness(*psid);
-      config_.freshness.set(*psid, {max_age.value_or(standard.max_age),
-                                    max_ahead.value_or(standard.max_ahead), max_age.has_value()});
+      const scheme::FreshnessWindow standard = scheme::FreshnessPolicy().window({psid});
+      config_.policy.freshness.by_psid.emplace(
+          *psid, scheme::FreshnessWindow{max_age.value_or(standard.max_age),
+                                         max_ahead.value_or(standard.max_ahead), max_age.has_value()});
     }
   }
 
   void read_services(Node node) {
     for (Node entry : entries_of(node, "service")) {
       std::optional<uint64_t> psid;
-      dot2::content::ServiceRule rule;
+      scheme::ContentCheck most = scheme::ContentCheck::ssp;
       const auto read_bits = [&](Node bits) {
         const std::optional<uint64_t> number = entry.as_table()->at_path("psid").value<uint64_t>();
         const dot2::content::SspTable* const standard = dot2::content::standard_ssp_table(number.value_or(0));
         if (standard == nullptr) throw Error("only PSIDs 36, 37 and 137 to 140 have a table of SSP bits");
-        rule.table = standard->with_bits(read_names(bits, [](const std::string&) {}));
+        config_.dot2.ssp_tables[number.value_or(0)] =
+            standard->with_bits(read_names(bits, [](const std::string&) {}));
       };
       read_table(*entry.as_table(), "service.",
                  {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
-                  {"content", [&](Node n) { rule.most = read_depth(n); }},
+                  {"content", [&](Node n) { most = read_depth(n); }},
                   {"ssp_bits", read_bits}});
       require_keys(entry, "service", {"psid"});
-      if (psid && !config_.content.emplace(*psid, std::move(rule)).second)
+      if (psid && !config_.policy.content_checks.emplace(*psid, most).second)
         note(entry.source(), fmt::format("service: PSID {} is set twice", *psid));
     }
   }
@@ -274,11 +280,11 @@ class ConfigReader : TomlFile {
                   {"deliver", [&](Node n) { labels = read_labels(n); }}});
       require_keys(entry, "opt_in", {"psid", "deliver"});
       for (const std::optional<uint64_t>& psid : psids) {
-        if (psid ? config_.opt_ins.by_psid.contains(*psid) : std::exchange(has_other, true)) {
+        if (psid ? config_.policy.opt_ins.by_psid.contains(*psid) : std::exchange(has_other, true)) {
           note(entry.source(),
                fmt::format("opt_in: PSID {} is set twice", psid ? std::to_string(*psid) : "other"));
         }
-        (psid ? config_.opt_ins.by_psid[*psid] : config_.opt_ins.otherwise) = labels;
+        (psid ? config_.policy.opt_ins.by_psid[*psid] : config_.policy.opt_ins.otherwise) = labels;
       }
     }
   }

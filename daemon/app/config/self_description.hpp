@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "app/config/config.hpp"
+#include "verifier/verifier.hpp"
 
 /// A program's manual page and bash completion, made from the same declarations as its --help.
 namespace v2xauth::app {
@@ -96,11 +97,11 @@ inline std::string bash_completion(const CLI::App& program) {
   [[ $typed != -* ]] || choices=${flags[$command]}
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --backend) choices=')" +
-         fmt::to_string(fmt::join(backend_names, " ")) + R"(' ;;
+         fmt::to_string(fmt::join(verifier::backend_names, " ")) + R"(' ;;
     --clock) choices='capture message now' ;;
     --interface) choices=$(ls /sys/class/net 2>/dev/null) ;;
     --scheme) choices=')" +
-         fmt::to_string(fmt::join(scheme::scheme_names, " ")) + R"(' ;;
+         fmt::to_string(fmt::join(verifier::scheme_names(), " ")) + R"(' ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$typed")
 }

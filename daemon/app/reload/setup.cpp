@@ -1,12 +1,22 @@
 #include "app/reload/setup.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "app/config/config_file.hpp"
 #include "app/state/state_keeper.hpp"
 
 namespace v2xauth::app {
 namespace {
+
+/// Throws Error if a group's updates could not be written to the file that the operator has named.
+void require_room_for_updates(const keyed::KeySetting& key) {
+  if (key.update_file.empty()) return;
+  const std::filesystem::path directory = absolute(key.update_file).parent_path();
+  if (access(directory.c_str(), W_OK) != 0)
+    throw_errno("set update_file to a place where key updates can be kept; cannot write in " +
+                directory.string());
+}
 
 class SetupReader {
  public:
@@ -89,7 +99,8 @@ class SetupReader {
           config_, running_ != nullptr ? running_->trust : remembered_trust(config_, setup_.warnings));
     });
     setup_.warnings.insert(setup_.warnings.end(), setup_.trust.warnings.begin(), setup_.trust.warnings.end());
-    if (setup_.trust.has_regions && config_.site == dot2::Site()) setup_.warnings.emplace_back(unknown_site);
+    if (setup_.trust.has_regions && config_.dot2.site == dot2::Site())
+      setup_.warnings.emplace_back(unknown_site);
   }
 
   void read_keys() {

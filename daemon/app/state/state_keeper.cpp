@@ -38,11 +38,22 @@ void for_each_whole(const Files& files, const Take& take) {
 
 uint64_t windows_hash_of(const Config& config) {
   link::Writer out;
-  out.number(config.send.max_skew.count(), 8);
-  for (const auto& [psid, window] : config.freshness.changed_windows()) {
+  out.number(config.policy.freshness.neighbor_discovery.max_age.count(), 8);
+  for (const auto& [psid, window] : config.policy.freshness.by_psid) {
     if (window.is_binding) out.number(psid, 8).number(window.max_age.count(), 8);
   }
   return big_endian(ByteView(crypto::sha256(out.bytes())).first(8));
+}
+
+void log_update(const keyed::KeyRing::Membership& member, uint32_t generation) {
+  const keyed::Group& group = *member.group;
+  if (group.find(generation) != nullptr) {
+    io::log::info(fmt::format("group {:08x} has a new chain, generation {}", group.number(), generation));
+  } else {
+    io::log::warning(
+        fmt::format("generation {} of group {:08x} has so far brought no key for {}; is it revoked?",
+                    generation, group.number(), member.setting.file.string()));
+  }
 }
 
 }  // namespace
@@ -72,7 +83,7 @@ void restore_key_updates(const Config& config, keyed::KeyRing& keys, std::vector
   }
 }
 
-StateKeeper::StateKeeper(const Config& config, JudgingClock clock, TrustKeeper& trust,
+StateKeeper::StateKeeper(const Config& config, JudgingClock clock, verifier::Trust& trust,
                          pipeline::Pipeline& pipeline)
     : trust_(trust), directory_(state_directory_of(config)) {
   // Room for a few memories that are full at once, in a ring that is half used.
@@ -84,7 +95,7 @@ StateKeeper::StateKeeper(const Config& config, JudgingClock clock, TrustKeeper& 
   // A recording that is played twice is meant to pass twice.
   if (!clock.admits_recordings()) pipeline.resume(std::move(past), *traces_);
   restore();
-  trust_.on_key_update = [this](const keyed::KeyRing::Membership& member) { save_update(member); };
+  trust_.keys().on_update = std::bind_front(&StateKeeper::note_update, this);
   save_changes();
 }
 
@@ -110,6 +121,20 @@ void StateKeeper::restore() {
     if (standing_in.contains(name_of(*member.group))) save_update(member);
   }
   for (const std::string& warning : warnings) io::log::warning(warning);
+}
+
+void StateKeeper::note_update(const keyed::KeyRing::Membership& member, uint32_t generation,
+                              keyed::Group::Taking taking) {
+  if (taking == keyed::Group::Taking::changed) {
+    log_update(member, generation);
+    save_update(member);
+  }
+  if (taking != keyed::Group::Taking::conflicting) return;
+  conflict_log_.write(io::log::Level::warning, [&] {
+    return fmt::format(
+        "group {:08x} has two chains of generation {}, and keeps the first; rekey from that one's authority",
+        member.group->number(), generation);
+  });
 }
 
 void StateKeeper::save_update(const keyed::KeyRing::Membership& member) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "app/config/config.hpp"
 #include "app/state/state_directory.hpp"
 #include "app/state/trace_file.hpp"
-#include "app/trust_keeper.hpp"
+#include "io/log.hpp"
 #include "pipeline/pipeline.hpp"
+#include "verifier/trust/trust.hpp"
 
 /// What goes into the state directory, and how it comes back, so that a restart changes no verdict.
 namespace v2xauth::app {
@@ -19,7 +21,7 @@ void restore_key_updates(const Config& config, keyed::KeyRing& keys, std::vector
 class StateKeeper {
  public:
   /// Restores the rest. Throws Error as StateDirectory does. The other two must outlast it.
-  StateKeeper(const Config& config, JudgingClock clock, TrustKeeper& trust, pipeline::Pipeline& pipeline);
+  StateKeeper(const Config& config, JudgingClock clock, verifier::Trust& trust, pipeline::Pipeline& pipeline);
 
   /// Saves what has changed. If nothing has, it only compares a few numbers.
   void save_changes();
@@ -28,12 +30,15 @@ class StateKeeper {
 
  private:
   void restore();
+  void note_update(const keyed::KeyRing::Membership& member, uint32_t generation,
+                   keyed::Group::Taking taking);
   void save_update(const keyed::KeyRing::Membership& member);
 
-  TrustKeeper& trust_;
+  verifier::Trust& trust_;
   StateDirectory directory_;
   std::optional<TraceFile> traces_;
   io::log::RateLimited repair_log_;
+  io::log::RateLimited conflict_log_;
   /// For each kind of file, the count of changes at which it was last saved.
   std::array<std::optional<uint64_t>, 5> saved_at_;
 };

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <memory>
 #include "io/file/input_stream.hpp"
-#include "pipeline/pipeline.hpp"
+#include "link/frame.hpp"
 
 namespace v2xauth::io {
 
@@ -18,7 +19,7 @@ class FrameFile {
   /// Whether its frames have times of reception. Hex text has none.
   virtual bool has_times() const = 0;
   /// Absent at the end. The views last until the next call. Throws Error where the file breaks off.
-  virtual std::optional<pipeline::Frame> next() = 0;
+  virtual std::optional<link::Frame> next() = 0;
 };
 
 /// Tells the format by content. "-" is standard input. Throws an Error that names the file.

@@ -15,7 +15,7 @@ class HexFile final : public FrameFile {
   const InputStream& input() const override { return input_; }
   bool has_times() const override { return false; }
 
-  std::optional<pipeline::Frame> next() override {
+  std::optional<link::Frame> next() override {
     while (read_line()) {
       const bool too_long = line_.size() > limits::hex_line_bytes;
       const std::string_view hex = without_comment(line_);
@@ -27,7 +27,7 @@ class HexFile final : public FrameFile {
                       : fmt::format("line {} is {}", line_number_,
                                     too_long ? "too long" : "not whole bytes of hex");
       bytes_ = std::move(bytes).value_or(Bytes());
-      return pipeline::Frame{.bytes = bytes_, .damage = damage_};
+      return link::Frame{.bytes = bytes_, .damage = damage_};
     }
     return std::nullopt;
   }

@@ -27,7 +27,7 @@ class PcapFile final : public FrameFile {
   const InputStream& input() const override { return input_; }
   bool has_times() const override { return true; }
 
-  std::optional<pipeline::Frame> next() override {
+  std::optional<link::Frame> next() override {
     pcap_pkthdr* header = nullptr;
     const u_char* bytes = nullptr;
     const int status = pcap_next_ex(handle_.get(), &header, &bytes);
@@ -38,12 +38,12 @@ class PcapFile final : public FrameFile {
     // Classic pcap counts seconds without a sign, but libpcap reads them with one.
     const int64_t seconds =
         header->ts.tv_sec < 0 ? static_cast<uint32_t>(header->ts.tv_sec) : header->ts.tv_sec;
-    return pipeline::Frame{.framing = link::framing_of_link_type(link_type_),
-                           .bytes = {bytes, header->caplen},
-                           .damage = damage_,
-                           .received = from_unix(seconds, header->ts.tv_usec),
-                           .link_type = link_type_,
-                           .original_length = header->len};
+    return link::Frame{.framing = link::framing_of_link_type(link_type_),
+                       .bytes = {bytes, header->caplen},
+                       .damage = damage_,
+                       .received = from_unix(seconds, header->ts.tv_usec),
+                       .link_type = link_type_,
+                       .original_length = header->len};
   }
 
  private:

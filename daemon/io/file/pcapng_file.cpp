@@ -41,11 +41,11 @@ class PcapngFile final : public FrameFile {
   const InputStream& input() const override { return input_; }
   bool has_times() const override { return true; }
 
-  std::optional<pipeline::Frame> next() override {
+  std::optional<link::Frame> next() override {
     while (read_block()) {
       const uint64_t type = number(ByteView(block_).first(4));
       Reader body(ByteView(block_).subspan(8, block_.size() - 12));
-      std::optional<pipeline::Frame> frame;
+      std::optional<link::Frame> frame;
       if (type == section_header) start_section(body);
       if (type == interface_description) add_interface(body);
       if (type == enhanced_packet || type == obsolete_packet) {
@@ -128,7 +128,7 @@ class PcapngFile final : public FrameFile {
     return ticks;
   }
 
-  pipeline::Frame read_packet(Reader& body, bool enhanced) {
+  link::Frame read_packet(Reader& body, bool enhanced) {
     const ByteView interface_field = body.take(4);
     const Interface& from =
         interface_number(number(interface_field.first(enhanced || !body.ok() ? interface_field.size() : 2)));
@@ -140,15 +140,15 @@ class PcapngFile final : public FrameFile {
   }
 
   /// It has no time, and only the interface's limit says how much of it was kept.
-  pipeline::Frame read_simple_packet(Reader& body) {
+  link::Frame read_simple_packet(Reader& body) {
     const Interface& from = interface_number(0);
     const uint64_t length = number(body.take(4));
     const uint64_t captured = from.snapshot_length == 0 ? length : std::min(length, from.snapshot_length);
     return frame_of(from, body.take(captured), length, std::nullopt);
   }
 
-  pipeline::Frame frame_of(const Interface& from, ByteView captured, uint64_t length,
-                           std::optional<WallTime> time) {
+  link::Frame frame_of(const Interface& from, ByteView captured, uint64_t length,
+                       std::optional<WallTime> time) {
     damage_ = capture_damage(captured.size(), length);
     return {.framing = link::framing_of_link_type(from.link_type),
             .bytes = captured,

@@ -9,7 +9,7 @@
 #include "io/log.hpp"
 #include "io/loop/background_task.hpp"
 #include "link/ethernet.hpp"
-#include "schemes/send/ndp.hpp"
+#include "link/neighbor_discovery.hpp"
 
 namespace v2xauth::io {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 /// A filter cannot follow extension headers. With them, the hop limit keeps nearly all other IPv6 out.
 std::string neighbor_discovery_filter(size_t ethertype_offset) {
   const auto byte = [&](size_t place) { return fmt::format("ether[{}]", ethertype_offset + 2 + place); };
-  const auto types = [&](send::NdType first, send::NdType last) {
+  const auto types = [&](link::NdType first, link::NdType last) {
     return fmt::format("({0} >= {1} and {0} <= {2})", byte(link::ipv6_header_bytes), static_cast<int>(first),
                        static_cast<int>(last));
   };
@@ -26,9 +26,9 @@ std::string neighbor_discovery_filter(size_t ethertype_offset) {
   for (const int type : link::ipv6_extensions) extensions.push_back(fmt::format("{} = {}", byte(6), type));
   return fmt::format("(ether[{}:2] = {} and (({} = {} and ({} or {})) or ({} = {} and ({}))))",
                      ethertype_offset, link::ethertype_ipv6, byte(6), link::icmpv6_protocol,
-                     types(send::NdType::router_solicitation, send::NdType::redirect),
-                     types(send::NdType::path_solicitation, send::NdType::path_advertisement), byte(7),
-                     send::nd_hop_limit, fmt::join(extensions, " or "));
+                     types(link::NdType::router_solicitation, link::NdType::redirect),
+                     types(link::NdType::path_solicitation, link::NdType::path_advertisement), byte(7),
+                     link::nd_hop_limit, fmt::join(extensions, " or "));
 }
 
 /// The kernel strips one VLAN tag before filtering, but not on every device, and never a second one.
@@ -125,7 +125,7 @@ class InterfaceSource final : public Source {
                                link ? "is down" : "does not exist"));
     } else if (opens_at_once) {
       link_ = *link;
-      takes_send_ = pipeline_.takes_send_from(name_);
+      takes_send_ = pipeline_.takes(id_, link::Envelope::neighbor_discovery);
       adopt(open_capture(name_, link->mtu, capture_, takes_send_));
     }
   }
@@ -151,7 +151,7 @@ class InterfaceSource final : public Source {
       if (status < 0) frame_watch_.reset();
       if (status != 1) return false;
       const std::string damage = capture_damage(header->caplen, header->len);
-      pipeline::Frame frame{
+      link::Frame frame{
           .source = id_, .framing = framing_, .bytes = {bytes, header->caplen}, .damage = damage};
       stamp(frame, from_unix(header->ts.tv_sec, header->ts.tv_usec));
       pipeline_.receive(frame);
@@ -166,7 +166,7 @@ class InterfaceSource final : public Source {
 
  private:
   void follow_send_switch() {
-    const bool wanted = pipeline_.takes_send_from(name_);
+    const bool wanted = pipeline_.takes(id_, link::Envelope::neighbor_discovery);
     if (handle_ && wanted != takes_send_ && framing_ == link::Framing::ethernet &&
         !set_filter(handle_.get(), wanted, swap_filter))
       throw_errno("cannot change its filter");

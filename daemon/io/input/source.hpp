@@ -29,7 +29,7 @@ class Source {
 
   /// Stamps a frame with the kernel's time of reception. Time spent in the kernel's buffer counts against
   /// the deadline; a step of the wall clock can shorten a deadline, but never move it beyond a full one.
-  static void stamp(pipeline::Frame& frame, WallTime received) {
+  static void stamp(link::Frame& frame, WallTime received) {
     const Microseconds waited =
         std::clamp<Microseconds>(wall_now() - received, Microseconds(0), std::chrono::hours(24));
     frame.received = received;

@@ -93,10 +93,10 @@ class UdpSource final : public Source {
     const int count = recvmmsg(socket_->descriptor.get(), headers.data(), frames_per_turn, 0, nullptr);
     for (int i = 0; i < count; ++i) {
       datagrams_[i].sender.length = headers.at(i).msg_hdr.msg_namelen;
-      pipeline::Frame frame{.source = id_,
-                            .framing = framing_,
-                            .bytes = ByteView(datagrams_[i].bytes).first(headers.at(i).msg_len),
-                            .sender = name_of(datagrams_[i].sender)};
+      link::Frame frame{.source = id_,
+                        .framing = framing_,
+                        .bytes = ByteView(datagrams_[i].bytes).first(headers.at(i).msg_len),
+                        .sender = name_of(datagrams_[i].sender)};
       stamp(frame, reception_time(headers.at(i).msg_hdr));
       pipeline_.receive(frame);
     }

@@ -21,7 +21,7 @@ class NeighbourInstaller final : public pipeline::Sink {
   ~NeighbourInstaller() override;
 
   void consume(const scheme::Record& record, SteadyTime deadline) override;
-  bool wants_neighbor_discovery() const override { return true; }
+  bool wants(link::ServiceId service) const override { return !service.psid; }
 
  private:
   /// A place in interfaces_, and the address.

@@ -36,8 +36,9 @@ void Forwarder::consume(const scheme::Record& record, SteadyTime deadline) {
   }
 }
 
-bool Forwarder::wants(uint64_t psid) const {
-  return std::ranges::any_of(targets_, [&](const Target& target) { return target.takes(psid); });
+bool Forwarder::wants(link::ServiceId service) const {
+  return service.psid &&
+         std::ranges::any_of(targets_, [&](const Target& target) { return target.takes(*service.psid); });
 }
 
 }  // namespace v2xauth::io

@@ -29,7 +29,7 @@ class Forwarder final : public pipeline::Sink {
   void adopt(std::vector<Target> targets);
 
   void consume(const scheme::Record& record, SteadyTime deadline) override;
-  bool wants(uint64_t psid) const override;
+  bool wants(link::ServiceId service) const override;
 
   const pipeline::ByName<Counts>& counts() const { return counts_; }
 

@@ -8,7 +8,6 @@
 
 #include "base/outcome.hpp"
 #include "io/output/statistics_queries.hpp"
-#include "scheme/record.hpp"
 
 namespace v2xauth::io {
 namespace {
@@ -74,9 +73,7 @@ void add_frames(Families& out, const v1::Statistics& statistics) {
                 counters.kernel_drops());
     out.outcomes("frames_total", "Frames by input and outcome.", source, counters);
   }
-  std::map<std::string, v1::Counters> schemes = by_name(statistics.schemes());
-  for (const std::string_view name : v2xauth::scheme::scheme_names) schemes.try_emplace(std::string(name));
-  for (const auto& [name, counters] : schemes)
+  for (const auto& [name, counters] : by_name(statistics.schemes()))
     out.outcomes("scheme_frames_total", "Frames by scheme and outcome.", {"scheme", name}, counters);
   for (const auto& [psid, counters] : by_name(statistics.service().psids()))
     out.outcomes("psid_frames_total", "Frames by PSID and outcome.", {"psid", psid}, counters);

@@ -35,13 +35,10 @@ ClientConnection::Body SocketServer::encode(const scheme::Record& record, bool w
   return body;
 }
 
-bool SocketServer::wants(uint64_t psid) const {
-  return std::ranges::any_of(pool_.clients(),
-                             [&](const ClientConnection& client) { return client.wants(psid, {}); });
-}
-
-bool SocketServer::wants_neighbor_discovery() const {
-  return std::ranges::any_of(pool_.clients(), &ClientConnection::wants_neighbor_discovery);
+bool SocketServer::wants(link::ServiceId service) const {
+  return std::ranges::any_of(pool_.clients(), [&](const ClientConnection& client) {
+    return service.psid ? client.wants(service.psid, {}) : client.wants_neighbor_discovery();
+  });
 }
 
 void SocketServer::answer(ClientConnection& client, const v1::Request& request) {

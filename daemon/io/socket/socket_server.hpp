@@ -13,8 +13,7 @@ class SocketServer final : public pipeline::Sink {
                std::function<v1::Statistics()> read_statistics);
 
   void consume(const scheme::Record& record, SteadyTime deadline) override;
-  bool wants(uint64_t psid) const override;
-  bool wants_neighbor_discovery() const override;
+  bool wants(link::ServiceId service) const override;
 
   v1::Clients clients() const { return pool_.count(); }
   /// Whether anything is waiting for room in a client's socket.

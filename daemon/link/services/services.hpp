@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <optional>
 #include "base/time.hpp"
 
 /// The table of services: all that the program knows of each PSID (which ETSI calls an ITS-AID).
@@ -24,6 +25,13 @@ constexpr uint64_t etsi_trust_list = 624;
 }  // namespace psid
 
 constexpr uint16_t cam_btp_port = 2001;
+
+/// What a message belongs to, and what a client asks for: a PSID, or Neighbor Discovery, which has none.
+struct ServiceId {
+  std::optional<uint64_t> psid;
+
+  static constexpr ServiceId neighbor_discovery() { return {}; }
+};
 
 struct Service {
   /// The family also says how message ids are read: from ETSI's ItsPduHeader, or an SAE J2735 MessageFrame.

@@ -127,7 +127,7 @@ bool DeadlineQueue::wait_for_rest(size_t worker, Duration limit) {
   return worker_left_.wait_for(lock, limit, [&] { return sleepers_[worker].has_left; });
 }
 
-Scheduler::Turn DeadlineQueue::wait_for_turn(size_t worker, Jobs& jobs) {
+Scheduler::Turn DeadlineQueue::wait_for_turn(size_t worker, Jobs& jobs, bool may_sleep) {
   Sleeper& sleeper = sleepers_[worker];
   std::unique_lock lock(mutex_);
   while (!closed_ && scheduler_.account_of(worker).failure.empty()) {
@@ -136,6 +136,7 @@ Scheduler::Turn DeadlineQueue::wait_for_turn(size_t worker, Jobs& jobs) {
     if (review(now)) signal_answers();
     const Scheduler::Turn turn = scheduler_.start_turn(worker, now);
     if (turn == Scheduler::Turn::rest) {
+      if (!may_sleep) return turn;
       sleeper.is_asleep = true;
       sleeper.wake.wait(lock);
       sleeper.is_asleep = false;

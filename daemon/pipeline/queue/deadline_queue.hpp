@@ -12,6 +12,8 @@ namespace v2xauth::pipeline {
 
 struct WorkerSettings : SchedulerSettings {
   std::function<SteadyTime()> clock = steady_now;
+  /// The CPU's back ends get no threads, and work when the owner calls Workers::work_inline().
+  bool cpu_is_inline = false;
 };
 
 /// Carries jobs from the one thread that owns the packets to the workers that the scheduler picks, and
@@ -55,8 +57,9 @@ class DeadlineQueue {
   bool wait_for_rest(size_t worker, Duration limit);
 
   // For workers.
-  /// Sleeps until there is something to do. `rest` means that the worker is no longer needed.
-  Scheduler::Turn wait_for_turn(size_t worker, Jobs& jobs);
+  /// Sleeps until there is something to do. `rest` means that the worker is no longer needed, or that it may
+  /// not sleep.
+  Scheduler::Turn wait_for_turn(size_t worker, Jobs& jobs, bool may_sleep);
   void end_verifying(size_t worker, const ByKind<Scheduler::Result>& results);
   void end_maintaining(size_t worker, crypto::Maintenance done);
   void fail(size_t worker, const std::string& reason);

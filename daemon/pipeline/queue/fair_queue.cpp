@@ -73,7 +73,7 @@ const WaitingJob* FairQueue::next_in(Reach reach) {
   next_.is_out_of_turn = strangers_keep_their_turn_ &&
                          next_.flow == &next_.source->flows[static_cast<size_t>(Rank::proven)] &&
                          strangers.sizes[reach] > 0 && strangers.good_share >= good_share_of_the_honest &&
-                         strangers.first_number(reach) < next_.flow->first_number(reach);
+                         strangers.first_job(reach) < next_.flow->first_job(reach);
   if (next_.is_out_of_turn) next_.flow = &strangers;
   next_.line = next_.flow->first_line(reach);
   return &next_.flow->lines[next_.line].front();

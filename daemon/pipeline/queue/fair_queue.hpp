@@ -77,7 +77,7 @@ class FairQueue {
 
     /// For a reach in which it has a job.
     Reach first_line(Reach reach) const;
-    JobNumber first_number(Reach reach) const { return lines[first_line(reach)].front().number; }
+    JobNumber first_job(Reach reach) const { return lines[first_line(reach)].front().number; }
   };
 
   struct Source : Contender {

@@ -12,21 +12,20 @@ using Turn = Scheduler::Turn;
 /// Beyond the time after which a device's own back end gives up.
 constexpr Duration longest_wait_for_a_device = std::chrono::seconds(3);
 
-void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
-          const std::function<SteadyTime()>& clock) {
-  DeadlineQueue::Jobs jobs;
-  ByKind<Scheduler::Result> results;
-  for (Turn turn{}; (turn = queue.wait_for_turn(worker, jobs)) != Turn::rest;) {
+}  // namespace
+
+void Workers::Runner::work(DeadlineQueue& queue, bool may_sleep) {
+  for (Turn turn{}; (turn = queue.wait_for_turn(worker, jobs, may_sleep)) != Turn::rest;) {
     try {
       if (turn == Turn::maintain) {
-        queue.end_maintaining(worker, backend.maintain());
+        queue.end_maintaining(worker, backend->maintain());
         continue;
       }
       for (JobKind kind = 0; kind < job_kinds; ++kind) {
         if (jobs[kind].size() == 0) continue;
         results[kind].verdicts.assign(jobs[kind].size(), crypto::Verdict::unchecked);
         const SteadyTime start = clock();
-        jobs[kind].verify(backend, results[kind].verdicts);
+        jobs[kind].verify(*backend, results[kind].verdicts);
         results[kind].taken = clock() - start;
         jobs[kind].clear();  // An idle worker must keep no key alive.
       }
@@ -36,8 +35,6 @@ void work(DeadlineQueue& queue, size_t worker, crypto::Backend& backend,
     }
   }
 }
-
-}  // namespace
 
 WorkerTraits traits_of(crypto::Backend& backend) {
   WorkerTraits traits{.is_device = backend.is_device(), .largest_batch = backend.best_batch()};
@@ -64,10 +61,13 @@ Workers::Workers(size_t queue_capacity, Backends backends, const WorkerSettings&
       });
   try {
     for (size_t index = 0; index < workers_.size(); ++index) {
-      workers_[index].thread =
-          std::thread([queue = queue_, index, backend = std::move(backends[index]), clock = settings.clock] {
-            work(*queue, index, *backend, clock);
-          });
+      Runner runner{index, std::move(backends[index]), settings.clock};
+      if (settings.cpu_is_inline && !workers_[index].is_device) {
+        inline_runners_.push_back(std::move(runner));
+      } else {
+        workers_[index].thread =
+            std::thread([queue = queue_, own = std::move(runner)]() mutable { own.work(*queue, true); });
+      }
     }
   } catch (const std::system_error& error) {
     stop();

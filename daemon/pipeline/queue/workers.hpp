@@ -27,6 +27,11 @@ class Workers {
   DeadlineQueue& queue() const { return *queue_; }
   ByName<BackendCounters> counters() const;
 
+  /// Does the published jobs that are for workers without a thread.
+  void work_inline() {
+    for (Runner& runner : inline_runners_) runner.work(*queue_, false);
+  }
+
  private:
   struct Worker {
     std::string name;
@@ -37,9 +42,21 @@ class Workers {
     std::thread thread;
   };
 
+  /// Takes a back end through its turns.
+  struct Runner {
+    size_t worker;
+    std::unique_ptr<crypto::Backend> backend;
+    std::function<SteadyTime()> clock;
+    DeadlineQueue::Jobs jobs;
+    ByKind<Scheduler::Result> results;
+
+    void work(DeadlineQueue& queue, bool may_sleep);
+  };
+
   void stop();
 
   std::vector<Worker> workers_;
+  std::vector<Runner> inline_runners_;
   /// A thread that hangs in a driver is left behind, and keeps it.
   std::shared_ptr<DeadlineQueue> queue_;
 };

@@ -3,6 +3,8 @@
 #include "link/geonetworking.hpp"
 #include "link/services/message_type.hpp"
 #include "link/services/services.hpp"
+#include "scheme/freshness.hpp"
+#include "schemes/dot2/content/check.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "schemes/dot2/wire/trust_list.hpp"
 
@@ -66,27 +68,25 @@ std::optional<Refusal> Dot2Message::read_content() {
 }
 
 std::optional<Refusal> Dot2Message::check_under(const Chain& chain, const scheme::Policy& policy,
-                                                Atlas& atlas) {
+                                                const Settings& settings, Atlas& atlas) {
   const Certificate& signer = chain[0];
   if (!generated_) generated_ = signer.fields().validity.start;
   const WallTime generated =
       packet_.record.generated ? *packet_.record.generated : link::to_wall_time(*generated_);
-  packet_.replay_entry.generated = generated;
-  packet_.replay_entry.present =
-      policy.clock.present(packet_.record.received, generated, packet_.clock_offset);
-  if (auto refusal = check_still_anchored(chain, packet_.replay_entry.present)) {
+
+  if (auto refusal = check_still_anchored(chain, scheme::present_for(packet_, policy, generated))) {
     packet_.record.missing_issuer = chain.top().id();
     return refusal;
   }
   if (auto refusal = check_unsigned_parts(data_, chain)) return refusal;
   if (auto refusal = check_validity(signer, *generated_)) return refusal;
-  if (auto refusal = check_permission(signer, policy)) return refusal;
-  if (auto refusal = check_place(chain, policy.site, atlas)) return refusal;
-  return check_time(signer, policy);
+  if (auto refusal = check_permission(signer, policy, settings)) return refusal;
+  if (auto refusal = check_place(chain, settings.site, atlas)) return refusal;
+  return check_time(signer, policy, generated);
 }
 
-std::optional<Refusal> Dot2Message::check_permission(const Certificate& signer,
-                                                     const scheme::Policy& policy) {
+std::optional<Refusal> Dot2Message::check_permission(const Certificate& signer, const scheme::Policy& policy,
+                                                     const Settings& settings) {
   using Kind = wire::Permission::Kind;
   const uint64_t psid = data_.header.psid;
   scheme::Record& record = packet_.record;
@@ -100,7 +100,10 @@ std::optional<Refusal> Dot2Message::check_permission(const Certificate& signer,
   if (auto refusal = scheme::check_wsmp_psid(packet_.envelope, psid)) return refusal;
   if (auto refusal = check_btp_port(psid, record.btp_port)) return refusal;
   if (auto refusal = check_profile(service_, data_)) return refusal;
-  return content::check_certified(policy.content, service_, *held, record.payload.value(), record.content);
+  const auto table = settings.ssp_tables.find(psid);
+  return content::check_payload(service_, *held, record.payload.value(), policy.content_check(psid),
+                                table != settings.ssp_tables.end() ? &table->second : nullptr,
+                                record.content);
 }
 
 std::optional<Refusal> Dot2Message::check_place(const Chain& chain, const Site& site, Atlas& atlas) {
@@ -114,25 +117,15 @@ std::optional<Refusal> Dot2Message::check_place(const Chain& chain, const Site& 
   return refusal;
 }
 
-std::optional<Refusal> Dot2Message::check_time(const Certificate& signer, const scheme::Policy& policy) {
-  scheme::ReplayEntry& replay_entry = packet_.replay_entry;
-  scheme::MessageTimes times{.generated = replay_entry.generated};
-  if (expiry_) {
-    times.expiry = link::to_wall_time(*expiry_);
-    times.signer_valid_until = link::to_wall_time(signer.fields().validity.end);
-  }
-  const uint64_t psid = data_.header.psid;
-  const scheme::FreshnessWindow window = policy.freshness.window(psid);
-  const scheme::FreshnessWindow filing = policy.filing ? policy.filing_window(psid) : window;
+std::optional<Refusal> Dot2Message::check_time(const Certificate& signer, const scheme::Policy& policy,
+                                               WallTime generated) {
   const link::Service& service = link::service_by_message(service_, packet_.record.payload.value());
-  replay_entry.is_standing = service.is_standing();
-  replay_entry.fresh_from = times.generated - filing.max_ahead;
-  replay_entry.fresh_until = scheme::fresh_until(service, filing, times);
-  replay_entry.lifetime = replay_entry.fresh_until - times.generated;
-  replay_entry.outlives_its_service = replay_entry.lifetime > filing.max_age;
-  if (!expiry_) packet_.record.age = replay_entry.present - times.generated;
-  return scheme::check_freshness(window, times.generated, scheme::fresh_until(service, window, times),
-                                 replay_entry.present);
+  scheme::MessageTimes times{.service = {data_.header.psid},
+                             .generated = generated,
+                             .is_standing = service.is_standing(),
+                             .expiry_may_lengthen = service.is_standing() || !service.is_known};
+  if (expiry_) times.expiry = link::to_wall_time(std::min(*expiry_, signer.fields().validity.end));
+  return scheme::check_freshness(packet_, policy, times);
 }
 
 }  // namespace v2xauth::dot2

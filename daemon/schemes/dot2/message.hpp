@@ -2,6 +2,7 @@
 
 #include "scheme/policy.hpp"
 #include "scheme/scheme.hpp"
+#include "schemes/dot2/settings.hpp"
 #include "schemes/dot2/trust/chain.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 
@@ -21,14 +22,17 @@ class Dot2Message {
 
   /// For a message without a fault, the checks from validity to freshness in the order of their outcomes.
   /// Fills in the rest of the record, and the replay_entry's times.
-  std::optional<Refusal> check_under(const Chain& chain, const scheme::Policy& policy, Atlas& atlas);
+  std::optional<Refusal> check_under(const Chain& chain, const scheme::Policy& policy,
+                                     const Settings& settings, Atlas& atlas);
 
  private:
   bool has_geonetworking_headers() const;
   std::optional<Refusal> read_content();
-  std::optional<Refusal> check_permission(const Certificate& signer, const scheme::Policy& policy);
+  std::optional<Refusal> check_permission(const Certificate& signer, const scheme::Policy& policy,
+                                          const Settings& settings);
   std::optional<Refusal> check_place(const Chain& chain, const Site& site, Atlas& atlas);
-  std::optional<Refusal> check_time(const Certificate& signer, const scheme::Policy& policy);
+  std::optional<Refusal> check_time(const Certificate& signer, const scheme::Policy& policy,
+                                    WallTime generated);
 
   const wire::SignedData& data_;
   scheme::Packet& packet_;

@@ -10,7 +10,6 @@
 #include "schemes/dot2/trust/message_jobs.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "schemes/dot2/unsigned_message.hpp"
-#include "schemes/keyed/key_ring.hpp"
 
 namespace v2xauth::dot2 {
 namespace {
@@ -18,67 +17,36 @@ namespace {
 using crypto::Verdict;
 using SignatureState = Certificate::SignatureState;
 
+/// A certificate's HashedId8 would not do, since it changes with the form of the certificate's signature.
+uint64_t signer_name(const crypto::PublicKey& key) { return big_endian(ByteView(key.x).first(8)); }
+
 class Dot2Scheme final : public scheme::Scheme {
  public:
-  Dot2Scheme(CertificateStore& certificates, scheme::Policy policy, keyed::KeyRing* keys)
-      : scheme::Scheme(std::move(policy)), certificates_(certificates), keys_(keys) {}
+  Dot2Scheme(CertificateStore& certificates, const scheme::Policy& policy, const Settings& settings)
+      : policy_(policy), settings_(settings), certificates_(certificates) {}
 
-  bool handles(const link::Envelope& envelope) const override {
-    return !envelope.is_secured || envelope.content[0] == wire::dot2_version ||
-           envelope.content[0] == wire::obsolete_etsi_version;
-  }
-
-  /// Otherwise a certificate could be forgotten while the packet that will prove it is still in flight, or a
-  /// packet could come before the key update ahead of it.
-  bool has_room() const override {
-    if (key_updates_in_flight_ > 0) return false;
-    constexpr size_t most_uses_by_a_packet = 3 * limits::chain_length + 2;
-    return store_uses_in_flight_ == 0 ||
-           store_uses_in_flight_ + most_uses_by_a_packet < certificates_.recent_capacity();
-  }
-
-  void admit(scheme::Packet& packet, bool check_refused) override {
-    if (notes_.size() <= packet.slot) notes_.resize(packet.slot + 1);
-    if (packet.slot + 1 < notes_.size()) prefetch(&notes_[packet.slot + 1], sizeof(Notes));
-    Notes& notes = notes_[packet.slot] = {};
-    const uint64_t uses_before = certificates_.uses();
-    if (const std::optional<ByteView> list = admit_outer(packet, notes, check_refused)) {
-      // A list speaks for itself, so whatever a forwarder has put around it is dropped.
-      scheme::Record& record = packet.record;
-      record = {.frame = record.frame,
-                .origin = record.origin,
-                .sender = record.sender,
-                .received = record.received,
-                .deadline = record.deadline,
-                .clock = record.clock};
-      packet.envelope = {.content = *list};
-      if (admit_outer(packet, notes, check_refused))
-        packet.refusal = {Outcome::unsupported, "a list is wrapped more than once"};
-    }
-    notes.store_uses = certificates_.uses() - uses_before;
-    store_uses_in_flight_ += notes.store_uses;
-    key_updates_in_flight_ += notes.may_be_key_update ? 1 : 0;
-  }
-
-  void finish_admitting() override {
+  size_t admit(const scheme::Burst& burst) override {
+    size_t count = 0;
+    while (count < burst.packets.size() && (!burst.can_wait || store_has_room()))
+      admit(*burst.packets[count++], burst);
     message_jobs_.finish();
     for (const auto& [packet, has_trusted_key] : being_hashed_) {
-      crypto::EcdsaJob& job = std::get<crypto::EcdsaJob>(packet->job);
+      auto& job = std::get<crypto::EcdsaJob>(packet->job);
       job.has_trusted_key = has_trusted_key;
       packet->replay_entry.fingerprint = big_endian(ByteView(job.digest).first(8));
     }
     being_hashed_.clear();
-  }
-
-  void expect_conclusion(const scheme::Packet& packet) const override {
-    prefetch(&notes_[packet.slot], sizeof(Notes));
-    if (packet.record.certificate != nullptr) packet.record.certificate->prefetch_findings();
+    return count;
   }
 
   void conclude(scheme::Packet& packet, std::span<const Verdict> verdicts) override {
     Notes& notes = notes_[packet.slot];
     store_uses_in_flight_ -= notes.store_uses;
-    key_updates_in_flight_ -= notes.may_be_key_update ? 1 : 0;
+    // Slots are used in turn, so the next packets' notes are probably these.
+    if (packet.slot + 2 < notes_.size()) {
+      prefetch(&notes_[packet.slot + 2], sizeof(Notes));
+      if (const CertificatePtr& next = notes_[packet.slot + 1].signer) next->prefetch_findings();
+    }
     const bool has_bad_key = packet.record.signature == Verdict::bad_key;
     if (has_bad_key) packet.record.signature = Verdict::unchecked;
     if (notes.chain.empty()) return;
@@ -100,22 +68,9 @@ class Dot2Scheme final : public scheme::Scheme {
     }
   }
 
-  std::vector<uint64_t> newly_revoked_signers() override {
-    std::vector<uint64_t> signers;
-    const uint64_t generation = certificates_.revocations().generation();
-    if (std::exchange(generation_reported_, generation) == generation) return signers;
-    for (const CertificatePtr& signer : certificates_.revoked_signers()) {
-      if (const std::optional<crypto::PublicKey>& key = signer->key()) signers.push_back(signer_name(*key));
-    }
-    return signers;
-  }
-
   void accept(scheme::Packet& packet) override {
     const Notes& notes = notes_[packet.slot];
     certificates_.prove(notes.signer);
-    // Under any other PSID it changes nothing, and only says why.
-    if (keys_ != nullptr && !keys_->groups().empty())
-      packet.record.detail = keys_->take_update(packet.record.psid.value(), packet.record.payload.value());
     if (notes.has_unread_list)
       packet.record.detail = "this list is not applied, because it cannot be read; try `v2xauth inspect`";
     if (notes.list_found_no_room)
@@ -136,7 +91,6 @@ class Dot2Scheme final : public scheme::Scheme {
     std::unique_ptr<HeardList> list;
     bool list_found_no_room = false;
     bool has_unread_list = false;
-    bool may_be_key_update = false;
   };
 
   struct BeingHashed {
@@ -157,9 +111,6 @@ class Dot2Scheme final : public scheme::Scheme {
     return verdict == Verdict::valid ? SignatureState::valid : SignatureState::invalid;
   }
 
-  /// Not the certificate's id, which changes with the form of its signature.
-  static uint64_t signer_name(const crypto::PublicKey& key) { return big_endian(ByteView(key.x).first(8)); }
-
   /// ETSI TS 102 941, annex D, and TS 103 601 send a whole signed list as the payload on a BTP port.
   static bool is_signed_list(std::optional<uint16_t> btp_port, ByteView payload) {
     const bool opens_as_signed = btp_port && as_text(payload).starts_with("\x03\x81");
@@ -167,8 +118,37 @@ class Dot2Scheme final : public scheme::Scheme {
     return service != nullptr && service->payload == link::Service::Payload::list;
   }
 
+  /// False if the store could forget a certificate while the packet that will prove it is still in flight.
+  bool store_has_room() const {
+    constexpr size_t most_uses_by_a_packet = 3 * limits::chain_length + 2;
+    return store_uses_in_flight_ == 0 ||
+           store_uses_in_flight_ + most_uses_by_a_packet < certificates_.recent_capacity();
+  }
+
+  void admit(scheme::Packet& packet, const scheme::Burst& burst) {
+    if (notes_.size() <= packet.slot) notes_.resize(packet.slot + 1);
+    if (packet.slot + 1 < notes_.size()) prefetch(&notes_[packet.slot + 1], sizeof(Notes));
+    Notes& notes = notes_[packet.slot] = {};
+    const uint64_t uses_before = certificates_.uses();
+    if (const std::optional<ByteView> list = admit_outer(packet, notes, burst)) {
+      // A list has its own signature, so whatever a forwarder has put around it is dropped.
+      scheme::Record& record = packet.record;
+      record = {.frame = record.frame,
+                .origin = record.origin,
+                .sender = record.sender,
+                .received = record.received,
+                .deadline = record.deadline,
+                .clock = record.clock};
+      packet.envelope = {.content = *list};
+      if (admit_outer(packet, notes, burst))
+        packet.refusal = {Outcome::unsupported, "a list is wrapped more than once"};
+    }
+    notes.store_uses = certificates_.uses() - uses_before;
+    store_uses_in_flight_ += notes.store_uses;
+  }
+
   /// Admits the packet, unless it only carries a signed list, which it then returns.
-  std::optional<ByteView> admit_outer(scheme::Packet& packet, Notes& notes, bool check_refused) {
+  std::optional<ByteView> admit_outer(scheme::Packet& packet, Notes& notes, const scheme::Burst& burst) {
     if (!packet.envelope.is_secured) return admit_plain(packet, packet.envelope.content);
     Reader in(packet.envelope.content);
     const wire::SignedData data = wire::read_signed_data(in);
@@ -181,7 +161,7 @@ class Dot2Scheme final : public scheme::Scheme {
     Dot2Message message(data, packet);
     if (is_signed_list(packet.record.btp_port, packet.record.payload.value_or(ByteView())))
       return packet.record.payload;
-    admit_signed(data, message, packet, notes, check_refused);
+    admit_signed(data, message, packet, notes, burst);
     return std::nullopt;
   }
 
@@ -191,32 +171,31 @@ class Dot2Scheme final : public scheme::Scheme {
       const link::GeoNetworkingPayload payload = link::read_geonetworking_payload(in);
       if (is_signed_list(payload.btp_port, payload.application)) return payload.application;
     }
-    admit_unsigned(packet, content, policy());
+    admit_unsigned(packet, content, policy_);
     return std::nullopt;
   }
 
   void admit_signed(const wire::SignedData& data, Dot2Message& message, scheme::Packet& packet, Notes& notes,
-                    bool check_refused) {
+                    const scheme::Burst& burst) {
     packet.record.proves = scheme::Proof::identity;
-    packet.opt_ins = policy().opt_ins.of(data.header.psid);
+    packet.opt_ins = policy_.opt_ins.of(data.header.psid);
     notes.has_unread_list = !message.list() && (data.header.psid == link::psid::ieee_crl ||
                                                 data.header.psid == link::psid::etsi_crl);
-    notes.may_be_key_update = keys_ != nullptr && keys_->takes_updates_on(data.header.psid);
     notes.signer = certificates_.find_signer(data);
     if (notes.signer) {
       packet.record.signer = notes.signer->id();
       packet.record.issuer = notes.signer->fields().issuer;
       packet.record.certificate = notes.signer.get();
     }
-    packet.refusal = first_refusal(message, notes, packet, check_refused);
-    if (!notes.signer || (packet.refusal && !check_refused && !notes.list) ||
+    packet.refusal = first_refusal(message, notes, packet, burst);
+    if (!notes.signer || (packet.refusal && !burst.check_refused && !notes.list) ||
         data.hash != facts_of(data.signature.curve()).hash)
       return;
 
     if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
       message_jobs_.add(data, *notes.signer, *key, packet.job.emplace<crypto::EcdsaJob>());
       // In a file, tables for signers without a chain cost nobody else anything.
-      being_hashed_.push_back({&packet, check_refused || is_sound_from(notes.chain, 0)});
+      being_hashed_.push_back({&packet, burst.check_refused || is_sound_from(notes.chain, 0)});
       if (notes.signer->is_proven) packet.standing = scheme::Standing::proven;
       packet.replay_entry.signer = signer_name(*key);
     } else if (!packet.refusal) {
@@ -234,10 +213,9 @@ class Dot2Scheme final : public scheme::Scheme {
   /// The checks in the order of their outcomes. What conclude() learns of the chain can overrule the later
   /// ones.
   std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, scheme::Packet& packet,
-                                       bool check_refused) {
+                                       const scheme::Burst& burst) {
     if (message.fault()) return message.fault();
-    if (packet.demand != nullptr && !message.list() && !notes.may_be_key_update &&
-        !(*packet.demand)(packet.record.psid.value()))
+    if (!message.list() && burst.is_unwanted({packet.record.psid}))
       return Refusal{Outcome::skipped, "not wanted"};
     if (!notes.signer) {
       return Refusal{
@@ -249,9 +227,9 @@ class Dot2Scheme final : public scheme::Scheme {
 
     // A forged chain can have regions that take long to check, and a short frame can name it again and again.
     std::optional<Refusal> forgery = check_known_signatures(chain);
-    if (forgery && !check_refused) return forgery;
+    if (forgery && !burst.check_refused) return forgery;
     // This also fills in the record, which must not depend on whether the chain's verdicts are in yet.
-    std::optional<Refusal> later = message.check_under(chain, policy(), atlas_);
+    std::optional<Refusal> later = message.check_under(chain, policy_, settings_, atlas_);
     if (forgery) return forgery;
     const Certificate::Finding& found = chain[0].signing_permissions;
     if (found.rests_on(chain.size()) && !chain[0].fields().implicit) {
@@ -325,13 +303,12 @@ class Dot2Scheme final : public scheme::Scheme {
     return certificates_.revocations().check(chain, chain[0].is_proven || is_signed);
   }
 
+  const scheme::Policy& policy_;
+  const Settings& settings_;
   CertificateStore& certificates_;
-  keyed::KeyRing* keys_;
-  size_t key_updates_in_flight_ = 0;
   /// Records point into them, so growing must not move them.
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
-  uint64_t generation_reported_ = 0;
   Atlas atlas_;
   MessageJobs message_jobs_;
   std::vector<BeingHashed> being_hashed_;
@@ -339,9 +316,23 @@ class Dot2Scheme final : public scheme::Scheme {
 
 }  // namespace
 
-std::unique_ptr<scheme::Scheme> make_dot2_scheme(CertificateStore& certificates, scheme::Policy policy,
-                                                 keyed::KeyRing* keys) {
-  return std::make_unique<Dot2Scheme>(certificates, std::move(policy), keys);
+scheme::Registration make_scheme(CertificateStore& certificates, const scheme::Policy& policy,
+                                 const Settings& settings) {
+  return {"IEEE 1609.2",
+          {wire::dot2_version, wire::obsolete_etsi_version, link::Envelope::no_security_header},
+          std::make_unique<Dot2Scheme>(certificates, policy, settings)};
+}
+
+std::function<std::vector<uint64_t>()> watch_revocations(CertificateStore& certificates) {
+  return [&certificates, reported = uint64_t{0}]() mutable {
+    std::vector<uint64_t> signers;
+    const uint64_t generation = certificates.revocations().generation();
+    if (std::exchange(reported, generation) == generation) return signers;
+    for (const CertificatePtr& signer : certificates.revoked_signers()) {
+      if (const std::optional<crypto::PublicKey>& key = signer->key()) signers.push_back(signer_name(*key));
+    }
+    return signers;
+  };
 }
 
 }  // namespace v2xauth::dot2

@@ -29,7 +29,7 @@ void admit_unsigned(scheme::Packet& packet, ByteView content, const scheme::Poli
   packet.record.payload = payload.application;
 
   // It carries no time that could be believed, so it counts as generated when the present window ends.
-  const Microseconds window = std::max(policy.filing_window(psid.value_or(0)).max_age, Microseconds(1));
+  const Microseconds window = std::max(policy.replay_window({psid.value_or(0)}).max_age, Microseconds(1));
   const WallTime present =
       policy.clock.present(packet.record.received, packet.record.received.value_or(WallTime()));
   const WallTime generated = present - present.time_since_epoch() % window + window;

@@ -117,14 +117,16 @@ size_t KeyRing::rapid_table_bytes() const {
   return bytes;
 }
 
-std::string_view KeyRing::take_update(uint64_t psid, ByteView payload) {
+std::string_view KeyRing::take(const scheme::Record& record) {
+  if (groups_.empty() || record.certificate == nullptr) return {};
+  const ByteView payload = record.payload.value();
   if (payload.size() < 2 || big_endian(payload.first(2)) != compact_start(CompactType::key_update)) return {};
   Reader in(payload);
   const KeyUpdate update = read_key_update(in);
   if (!in.ok()) return "this key update is not applied, because it cannot be read";
   const Membership* const entry = find(groups_, update.terms.group);
   if (entry == nullptr) return "this key update is for another group";
-  if (entry->setting.update_psid != psid)
+  if (entry->setting.update_psid != record.psid)
     return "this key update is not applied, because it lacks the group's update_psid";
   const Group::Taking taking = entry->group->take(update);
   if (on_update) on_update(*entry, update.terms.generation, taking);

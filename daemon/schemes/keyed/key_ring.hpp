@@ -6,25 +6,15 @@
 #include <set>
 
 #include "crypto/mac/dkema.hpp"
+#include "scheme/scheme.hpp"
 #include "schemes/keyed/hashchain/group.hpp"
+#include "schemes/keyed/key_setting.hpp"
 #include "schemes/keyed/rapid/public_key.hpp"
 
 namespace v2xauth::keyed {
 
-/// A key file, and what the operator lets it speak for.
-struct KeySetting {
-  std::filesystem::path file;
-  std::vector<uint64_t> psids;
-  /// For a group: certificates that hold this PSID may replace its chain. Without it, none may.
-  std::optional<uint64_t> update_psid;
-  /// Empty for the default.
-  std::filesystem::path update_file;
-
-  bool operator==(const KeySetting&) const = default;
-};
-
 /// The keys under which compact packets are verified. It is for one thread.
-class KeyRing {
+class KeyRing final : public scheme::Subscriber {
  public:
   struct Entry {
     KeySetting setting;
@@ -71,9 +61,9 @@ class KeyRing {
   Dkema* dkema(ByteView name) { return find(dkema_, big_endian(name)); }
 
   const std::map<uint64_t, Membership>& groups() const { return groups_; }
-  bool takes_updates_on(uint64_t psid) const { return std::ranges::count(update_psids_, psid) > 0; }
-  /// For the payload of verified signed data. Returns what there is to say of it.
-  std::string_view take_update(uint64_t psid, ByteView payload);
+  bool needs(uint64_t psid) const override { return std::ranges::count(update_psids_, psid) > 0; }
+  /// Applies a key update that was signed under a certificate.
+  std::string_view take(const scheme::Record& record) override;
   /// Called when a group has been given an update.
   std::function<void(const Membership&, uint32_t generation, Group::Taking)> on_update;
 

@@ -1,6 +1,8 @@
 #include "schemes/keyed/scheme.hpp"
 
 #include "base/format_detail.hpp"
+#include "link/services/message_type.hpp"
+#include "scheme/freshness.hpp"
 #include "schemes/keyed/method.hpp"
 
 namespace v2xauth::keyed {
@@ -8,24 +10,15 @@ namespace {
 
 class CompactScheme final : public scheme::Scheme {
  public:
-  CompactScheme(KeyRing& keys, scheme::Policy policy)
-      : scheme::Scheme(std::move(policy)),
+  CompactScheme(KeyRing& keys, const scheme::Policy& policy)
+      : policy_(policy),
         rapid_(make_rapid_method(keys)),
         hash_chain_(make_hash_chain_method(keys)),
         dkema_(make_dkema_method(keys)) {}
 
-  bool handles(const link::Envelope& envelope) const override {
-    return envelope.is_secured && envelope.content[0] == compact_marker;
-  }
-
-  void admit(scheme::Packet& packet, bool check_refused) override {
-    if (prepared_by_.size() <= packet.slot) prepared_by_.resize(packet.slot + 1);
-    prepared_by_[packet.slot] = nullptr;
-    Reader in(packet.envelope.content);
-    const CompactPacket content = read_compact_packet(in);
-    if (content.type != CompactType::none) packet.record.scheme = method_for(content.type).name();
-    packet.refusal = in.ok() ? first_refusal(content, packet) : in.refusal();
-    if (packet.refusal && !check_refused) packet.job = {};
+  size_t admit(const scheme::Burst& burst) override {
+    for (scheme::Packet* packet : burst.packets) admit(*packet, burst);
+    return burst.packets.size();
   }
 
   /// Revocation is looked up again, since a packet ahead of this one may have brought it about.
@@ -42,11 +35,22 @@ class CompactScheme final : public scheme::Scheme {
   }
 
  private:
+  void admit(scheme::Packet& packet, const scheme::Burst& burst) {
+    if (prepared_by_.size() <= packet.slot) prepared_by_.resize(packet.slot + 1);
+    prepared_by_[packet.slot] = nullptr;
+    Reader in(packet.envelope.content);
+    const CompactPacket content = read_compact_packet(in);
+    if (content.type != CompactType::none) packet.record.scheme = method_for(content.type).name();
+    packet.refusal = in.ok() ? first_refusal(content, packet, burst) : in.refusal();
+    if (packet.refusal && !burst.check_refused) packet.job = {};
+  }
+
   CompactMethod& method_for(CompactType type) const {
     return type == CompactType::hash_chain ? *hash_chain_ : type == CompactType::dkema ? *dkema_ : *rapid_;
   }
 
-  std::optional<Refusal> first_refusal(const CompactPacket& content, scheme::Packet& packet) {
+  std::optional<Refusal> first_refusal(const CompactPacket& content, scheme::Packet& packet,
+                                       const scheme::Burst& burst) {
     scheme::Record& record = packet.record;
     record.signer = content.name;
     record.pseudonym = content.pseudonym;
@@ -54,9 +58,8 @@ class CompactScheme final : public scheme::Scheme {
     record.payload = content.payload;
     record.signed_bytes = content.encoding;
     if (content.type != CompactType::hash_chain) record.generated = from_compact_time(content.time);
-    packet.opt_ins = policy().opt_ins.of(content.psid);
-    if (packet.demand != nullptr && !(*packet.demand)(content.psid))
-      return Refusal{Outcome::skipped, "not wanted"};
+    packet.opt_ins = policy_.opt_ins.of(content.psid);
+    if (burst.is_unwanted({content.psid})) return Refusal{Outcome::skipped, "not wanted"};
 
     CompactMethod& method = method_for(content.type);
     const KeyRing::Entry* const key = method.find_key(content.name);
@@ -71,33 +74,24 @@ class CompactScheme final : public scheme::Scheme {
     if (auto refusal = method.prepare(content, packet)) return refusal;
     prepared_by_[packet.slot] = &method;
 
-    std::optional<Refusal> untimely = check_time(content.psid, packet);
+    const link::Service& service = link::service_of(content.psid);
+    std::optional<Refusal> untimely = scheme::check_freshness(packet, policy_,
+                                                              {.service = {content.psid},
+                                                               .generated = record.generated.value(),
+                                                               .is_standing = service.is_standing()});
     if (auto refusal = method.revocation(packet)) return refusal;
     if (!key->permits(content.psid))
       return Refusal{Outcome::not_permitted,
                      format_detail("the key may not speak for PSID {}", content.psid)};
     if (auto refusal = scheme::check_wsmp_psid(packet.envelope, content.psid)) return refusal;
-    if (auto refusal = dot2::content::check_keyed(policy().content, content.psid, record.payload.value(),
-                                                  record.content))
-      return refusal;
+    // A key has no SSP and may sign any bytes, except those that open as another service's message.
+    record.content = scheme::ContentCheck::none;
+    if (policy_.content_check(content.psid) == scheme::ContentCheck::none) return untimely;
+    if (auto refusal = link::check_not_foreign(service, record.payload.value())) return refusal;
     return untimely;
   }
 
-  std::optional<Refusal> check_time(uint64_t psid, scheme::Packet& packet) const {
-    const scheme::FreshnessWindow window = policy().freshness.window(psid);
-    const WallTime generated = packet.record.generated.value();
-    scheme::ReplayEntry& replay_entry = packet.replay_entry;
-    replay_entry.present = policy().clock.present(packet.record.received, generated, packet.clock_offset);
-    const scheme::FreshnessWindow filing = policy().filing_window(psid);
-    replay_entry.generated = generated;
-    replay_entry.is_standing = link::service_of(psid).is_standing();
-    replay_entry.fresh_from = generated - filing.max_ahead;
-    replay_entry.fresh_until = generated + filing.max_age;
-    replay_entry.lifetime = filing.max_age;
-    packet.record.age = replay_entry.present - generated;
-    return scheme::check_freshness(window, generated, generated + window.max_age, replay_entry.present);
-  }
-
+  const scheme::Policy& policy_;
   std::unique_ptr<CompactMethod> rapid_;
   std::unique_ptr<CompactMethod> hash_chain_;
   std::unique_ptr<CompactMethod> dkema_;
@@ -107,8 +101,11 @@ class CompactScheme final : public scheme::Scheme {
 
 }  // namespace
 
-std::unique_ptr<scheme::Scheme> make_compact_scheme(KeyRing& keys, scheme::Policy policy) {
-  return std::make_unique<CompactScheme>(keys, std::move(policy));
+scheme::Registration make_scheme(KeyRing& keys, const scheme::Policy& policy) {
+  return {"the keyed envelope",
+          {compact_marker},
+          std::make_unique<CompactScheme>(keys, policy),
+          is_whole_compact_packet};
 }
 
 }  // namespace v2xauth::keyed

@@ -8,6 +8,6 @@ namespace v2xauth::keyed {
 
 /// Packets in the compact envelope: Rapid Authentication, hash-chain HMAC and DKEMA. The ring must outlast
 /// the scheme.
-std::unique_ptr<scheme::Scheme> make_compact_scheme(KeyRing& keys, scheme::Policy policy);
+scheme::Registration make_scheme(KeyRing& keys, const scheme::Policy& policy);
 
 }  // namespace v2xauth::keyed

@@ -16,23 +16,28 @@ uint64_t solicitation_name(ByteView nonce, const Ipv6Address& solicitor) {
 
 }  // namespace
 
-SendHistory::SendHistory(const scheme::SendPolicy& policy)
-    : policy_(policy), peers_(limits::send_peers), solicitations_(2 * limits::send_peers) {}
+SendHistory::SendHistory(const scheme::Policy& policy, const Settings& settings)
+    : policy_(policy),
+      settings_(settings),
+      peers_(limits::send_peers),
+      solicitations_(2 * limits::send_peers) {}
 
 /// After twice the window, nothing older than its last message is fresh.
 SendHistory::Peer* SendHistory::known_peer(const SendPeer& sender, WallTime present) {
   Peer* const peer = peers_.find(sender);
-  return peer != nullptr && std::chrono::abs(present - peer->arrival) <= 2 * policy_.max_skew ? peer
-                                                                                              : nullptr;
+  return peer != nullptr &&
+                 std::chrono::abs(present - peer->arrival) <= 2 * policy_.freshness.neighbor_discovery.max_age
+             ? peer
+             : nullptr;
 }
 
 std::optional<Refusal> SendHistory::check_timestamp(const SendPeer& sender, const NdMessage& message,
                                                     WallTime present) {
   const Peer* const peer = known_peer(sender, present);
   if (peer == nullptr) return std::nullopt;
-  const double lag = in_seconds(present - peer->arrival) * (1 - policy_.drift) -
+  const double lag = in_seconds(present - peer->arrival) * (1 - settings_.drift) -
                      in_seconds(message.timestamp.value() - peer->timestamp);
-  if (lag < 2 * in_seconds(policy_.fuzz)) return std::nullopt;
+  if (lag < 2 * in_seconds(settings_.fuzz)) return std::nullopt;
   return Refusal{
       Outcome::stale,
       format_detail("its timestamp is {:.3f} s behind what this sender's last one leads to expect", lag)};

@@ -5,6 +5,7 @@
 #include "base/outcome.hpp"
 #include "scheme/policy.hpp"
 #include "schemes/send/ndp.hpp"
+#include "schemes/send/settings.hpp"
 
 namespace v2xauth::send {
 
@@ -31,7 +32,7 @@ struct SendPeer {
 /// bind.
 class SendHistory {
  public:
-  explicit SendHistory(const scheme::SendPolicy& policy);
+  SendHistory(const scheme::Policy& policy, const Settings& settings);
 
   // These are for signed messages.
 
@@ -50,7 +51,8 @@ class SendHistory {
 
   Peer* known_peer(const SendPeer& sender, WallTime present);
 
-  const scheme::SendPolicy& policy_;
+  const scheme::Policy& policy_;
+  const Settings& settings_;
   LruMap<SendPeer, Peer, SendPeer::Hash> peers_;
   LruMap<uint64_t, WallTime, SaltedHash> solicitations_;
 };

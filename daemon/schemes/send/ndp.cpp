@@ -85,7 +85,7 @@ void read_options(Reader& in, NdMessage& message) {
 const char* broken_rule(const NdMessage& message, const link::Ipv6Packet& ip) {
   constexpr uint8_t solicited_flag = 0x40;
   constexpr std::string_view solicited_node("\xff\x02\0\0\0\0\0\0\0\0\0\x01\xff", 13);
-  if (ip.hop_limit != nd_hop_limit) return "the hop limit is not 255, so it may come from another link";
+  if (ip.hop_limit != link::nd_hop_limit) return "the hop limit is not 255, so it may come from another link";
   if (link::icmpv6_checksum(ip.source, ip.destination, ip.payload) != 0) return "the checksum is wrong";
   if (ip.payload[1] != 0) return "the code is not 0";
   if (is_multicast(message.source) || (message.target && is_multicast(*message.target)))
@@ -117,12 +117,6 @@ void check_extension_headers(Reader& in, const link::Ipv6Packet& ip, NdType type
 }  // namespace
 
 std::string_view name_of(NdType type) { return layout_of(type)->name; }
-
-bool is_neighbor_discovery(ByteView ipv6_packet) {
-  const std::optional<link::Ipv6Packet> ip = link::read_ipv6(ipv6_packet);
-  return ip && ip->protocol == link::icmpv6_protocol && !ip->payload.empty() &&
-         layout_of(NdType{ip->payload[0]}) != nullptr;
-}
 
 NdMessage read_neighbor_discovery(Reader& in) {
   const link::Ipv6Packet ip = link::read_ipv6(in.rest()).value();

@@ -1,21 +1,12 @@
 #pragma once
 
 #include "base/time.hpp"
-#include "link/ip.hpp"
+#include "link/neighbor_discovery.hpp"
 
 /// Neighbor Discovery (RFC 4861), with the options and messages of SEND (RFC 3971).
 namespace v2xauth::send {
 
-/// The ICMPv6 type.
-enum class NdType : uint8_t {
-  router_solicitation = 133,
-  router_advertisement,
-  neighbor_solicitation,
-  neighbor_advertisement,
-  redirect,
-  path_solicitation = 148,
-  path_advertisement,
-};
+using link::NdType;
 
 std::string_view name_of(NdType type);
 
@@ -30,11 +21,7 @@ enum class NdOption : uint8_t {
   certificate = 16,
 };
 
-constexpr uint8_t nd_hop_limit = 255;
 constexpr size_t key_hash_bytes = 16;
-
-/// Whether it is, or is the first fragment of, one of these messages.
-bool is_neighbor_discovery(ByteView ipv6_packet);
 
 /// All but `signatures` comes from before the first signature.
 struct NdMessage {

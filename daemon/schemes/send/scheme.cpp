@@ -1,6 +1,7 @@
 #include "schemes/send/scheme.hpp"
 
 #include "crypto/hash/hash.hpp"
+#include "scheme/freshness.hpp"
 #include "schemes/send/cga.hpp"
 #include "schemes/send/history.hpp"
 #include "schemes/send/signature.hpp"
@@ -10,34 +11,12 @@ namespace {
 
 class SendScheme final : public scheme::Scheme {
  public:
-  SendScheme(RouterPaths& routers, scheme::Policy first_policy)
-      : scheme::Scheme(std::move(first_policy)), routers_(routers), history_(policy().send) {}
+  SendScheme(RouterPaths& routers, const scheme::Policy& policy, const Settings& settings)
+      : policy_(policy), settings_(settings), routers_(routers), history_(policy, settings) {}
 
-  bool handles(const link::Envelope& envelope) const override {
-    return envelope.carrier == link::Carrier::neighbor_discovery;
-  }
-
-  void admit(scheme::Packet& packet, bool check_refused) override {
-    if (by_slot_.size() <= packet.slot) by_slot_.resize(packet.slot + 1);
-    if (!by_slot_[packet.slot]) by_slot_[packet.slot] = std::make_unique<Notes>();
-    Notes& notes = *by_slot_[packet.slot];
-    Reader in(packet.envelope.content);
-    const NdMessage& message = notes.message = read_neighbor_discovery(in);
-    packet.refusal = in.refusal();
-    describe(packet, notes);
-    if (!message.is_complete) return;
-
-    if (message.type == NdType::path_advertisement) overhear(packet, message);
-    const std::optional<KeyInfo> key = check_address(packet, notes);
-    if (message.signatures.empty()) {
-      if (!packet.refusal || packet.refusal->outcome == Outcome::bad_address)
-        packet.refusal = {Outcome::not_signed, "it has no Signature option"};
-    } else if (packet.demand != nullptr && !(*packet.demand)(std::nullopt)) {
-      packet.refusal = {Outcome::skipped, "not wanted"};
-    } else {
-      admit_signed(packet, notes, key);
-    }
-    if (packet.refusal && !check_refused) packet.job = {};
+  size_t admit(const scheme::Burst& burst) override {
+    for (scheme::Packet* packet : burst.packets) admit(*packet, burst);
+    return burst.packets.size();
   }
 
   /// What depends on the messages before this one is looked at only now that they are settled.
@@ -54,7 +33,7 @@ class SendScheme final : public scheme::Scheme {
     if (!message.is_solicitation() && !message.nonce.empty()) {
       const bool is_solicited = history_.is_solicited(message, present);
       notes.facts.nonce = is_solicited ? "matched" : "unmatched";
-      if (!is_solicited && policy().send.match_nonces)
+      if (!is_solicited && settings_.match_nonces)
         packet.refusal_unless_repeat = {Outcome::stale, "its nonce is not that of a recent solicitation"};
     }
     if (auto refusal = history_.check_timestamp(notes.peer, message, present))
@@ -78,6 +57,29 @@ class SendScheme final : public scheme::Scheme {
     Bytes clean_packet;
     uint64_t trust_edition = 0;
   };
+
+  void admit(scheme::Packet& packet, const scheme::Burst& burst) {
+    if (by_slot_.size() <= packet.slot) by_slot_.resize(packet.slot + 1);
+    if (!by_slot_[packet.slot]) by_slot_[packet.slot] = std::make_unique<Notes>();
+    Notes& notes = *by_slot_[packet.slot];
+    Reader in(packet.envelope.content);
+    const NdMessage& message = notes.message = read_neighbor_discovery(in);
+    packet.refusal = in.refusal();
+    describe(packet, notes);
+    if (!message.is_complete) return;
+
+    if (message.type == NdType::path_advertisement) overhear(packet, message);
+    const std::optional<KeyInfo> key = check_address(packet, notes);
+    if (message.signatures.empty()) {
+      if (!packet.refusal || packet.refusal->outcome == Outcome::bad_address)
+        packet.refusal = {Outcome::not_signed, "it has no Signature option"};
+    } else if (burst.is_unwanted(link::ServiceId::neighbor_discovery())) {
+      packet.refusal = {Outcome::skipped, "not wanted"};
+    } else {
+      admit_signed(packet, notes, key);
+    }
+    if (packet.refusal && !burst.check_refused) packet.job = {};
+  }
 
   static void describe(scheme::Packet& packet, Notes& notes) {
     const NdMessage& message = notes.message;
@@ -121,7 +123,7 @@ class SendScheme final : public scheme::Scheme {
     packet.refuse(in.refusal());
     if (!in.ok()) return std::nullopt;
     const char* problem = nullptr;
-    for (const crypto::HashAlgorithm algorithm : policy().send.cga_hashes) {
+    for (const crypto::HashAlgorithm algorithm : settings_.cga_hashes) {
       const char* const mismatch = cga::mismatch(notes.facts.address, parameters, algorithm);
       if (mismatch == nullptr) {
         notes.facts.cga = "valid";
@@ -169,7 +171,7 @@ class SendScheme final : public scheme::Scheme {
     notes.key.assign(key->encoding.begin(), key->encoding.end());
     const SignatureOption option = choose_signature(message.signatures, *key);
     const SignatureCheck check =
-        prepare_signature(option, *key, notes.signed_bytes, policy().send, packet, notes.job_data);
+        prepare_signature(option, *key, notes.signed_bytes, settings_, packet, notes.job_data);
     packet.refuse(check.refusal);
     if (check.flaw != nullptr) flag_invalid(packet, check.flaw);
     if (!check.signature.empty()) write_clean_packet(packet, notes, option, check.signature.size());
@@ -207,9 +209,9 @@ class SendScheme final : public scheme::Scheme {
     // A Redirect to the destination itself says that this is on the link, as a prefix does.
     const Ipv6Prefix destination{message.redirected.value_or(Ipv6Address()), 128};
     if (message.redirected && message.redirected == message.target) on_link = {&destination, 1};
-    const std::optional<Refusal> refusal =
-        routers_.authorise(notes.key, {policy().send.path_time.value_or(message.timestamp.value()), on_link,
-                                       policy().send.require_router_usage});
+    const std::optional<Refusal> refusal = routers_.authorise(
+        notes.key,
+        {settings_.path_time.value_or(message.timestamp.value()), on_link, settings_.require_router_usage});
     packet.refuse(refusal);
     return !refusal;
   }
@@ -220,20 +222,14 @@ class SendScheme final : public scheme::Scheme {
     // routers on different links often share one.
     const uint64_t key_name = notes.message.is_from_router() ? name_of(notes.key) : 0;
     notes.peer = {notes.facts.address, notes.message.cga_parameters ? 0 : key_name};
-    const WallTime present = policy().clock.present(packet.record.received, generated, packet.clock_offset);
-    const Microseconds filing = policy().send_filing_skew();
     packet.replay_entry = {.fingerprint = name_of(notes.signed_bytes) ^ key_name,
-                           .signer = notes.message.is_from_router() ? key_name : peer_hash_(notes.peer),
-                           .generated = generated,
-                           .present = present,
-                           .fresh_from = generated - filing,
-                           .fresh_until = generated + filing,
-                           .lifetime = filing};
-    packet.record.age = present - generated;
-    packet.refuse(scheme::check_freshness({policy().send.max_skew, policy().send.max_skew}, generated,
-                                          generated + policy().send.max_skew, present));
+                           .signer = notes.message.is_from_router() ? key_name : peer_hash_(notes.peer)};
+    packet.refuse(
+        scheme::check_freshness(packet, policy_, {link::ServiceId::neighbor_discovery(), generated}));
   }
 
+  const scheme::Policy& policy_;
+  const Settings& settings_;
   RouterPaths& routers_;
   SendHistory history_;
   SendPeer::Hash peer_hash_;
@@ -242,8 +238,11 @@ class SendScheme final : public scheme::Scheme {
 
 }  // namespace
 
-std::unique_ptr<scheme::Scheme> make_send_scheme(RouterPaths& routers, scheme::Policy policy) {
-  return std::make_unique<SendScheme>(routers, std::move(policy));
+scheme::Registration make_scheme(RouterPaths& routers, const scheme::Policy& policy,
+                                 const Settings& settings) {
+  return {scheme_name,
+          {link::Envelope::neighbor_discovery},
+          std::make_unique<SendScheme>(routers, policy, settings)};
 }
 
 }  // namespace v2xauth::send

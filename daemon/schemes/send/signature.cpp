@@ -52,7 +52,7 @@ bool names(const SignatureOption& option, const KeyInfo& key, HashAlgorithm hash
   return same_bytes(option.key_hash, digest.view().first(key_hash_bytes));
 }
 
-std::optional<Refusal> check_size(std::string_view kind, size_t bits, scheme::KeySizes allowed) {
+std::optional<Refusal> check_size(std::string_view kind, size_t bits, KeySizes allowed) {
   if (bits >= allowed.least && bits <= allowed.most) return std::nullopt;
   return Refusal{
       Outcome::unsupported,
@@ -65,7 +65,7 @@ class Preparation {
   Preparation(const KeyInfo& key, const crypto::Digest& digest, scheme::Packet& packet, Bytes& job_data)
       : key_(key), digest_(digest), packet_(packet), job_data_(job_data) {}
 
-  SignatureCheck rsa(ByteView padded, scheme::KeySizes allowed) {
+  SignatureCheck rsa(ByteView padded, KeySizes allowed) {
     const ByteView modulus = key_.modulus;
     if (modulus.empty() || modulus.back() % 2 == 0)
       return {Refusal{Outcome::malformed, "public key: the modulus is even"}};
@@ -87,7 +87,7 @@ class Preparation {
     return check;
   }
 
-  SignatureCheck ecdsa(ByteView padded, const NamedCurve& named, scheme::KeySizes allowed) {
+  SignatureCheck ecdsa(ByteView padded, const NamedCurve& named, KeySizes allowed) {
     const ByteView point = key_.point;
     const bool is_whole = point.size() == 1 + 2 * named.bytes() && point[0] == 4;
     if (!is_whole && !(point.size() == 1 + named.bytes() && point[0] / 2 == 1))
@@ -149,7 +149,7 @@ SignatureOption choose_signature(ByteView signatures, const KeyInfo& key) {
 }
 
 SignatureCheck prepare_signature(const SignatureOption& option, const KeyInfo& key, ByteView signed_bytes,
-                                 const scheme::SendPolicy& policy, scheme::Packet& packet, Bytes& job_data) {
+                                 const Settings& settings, scheme::Packet& packet, Bytes& job_data) {
   const NamedCurve* const curve = curve_of(key);
   if (key.kind != KeyInfo::Kind::rsa && curve == nullptr)
     return {Refusal{Outcome::unsupported,
@@ -161,8 +161,9 @@ SignatureCheck prepare_signature(const SignatureOption& option, const KeyInfo& k
                 format_detail("signature algorithm {} is unknown, or not for this key", option.algorithm)}};
 
   Preparation preparation(key, digest_of(*hash, signed_bytes), packet, job_data);
-  SignatureCheck check = curve != nullptr ? preparation.ecdsa(option.padded_signature, *curve, policy.ec_bits)
-                                          : preparation.rsa(option.padded_signature, policy.rsa_bits);
+  SignatureCheck check = curve != nullptr
+                             ? preparation.ecdsa(option.padded_signature, *curve, settings.ec_bits)
+                             : preparation.rsa(option.padded_signature, settings.rsa_bits);
   if (packet.has_job() && !names(option, key, *hash)) {
     packet.job = {};
     check.flaw = "the signature's key hash is not that of the sender's key";

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "scheme/policy.hpp"
 #include "scheme/scheme.hpp"
 #include "schemes/send/cga_parameters.hpp"
 #include "schemes/send/ndp.hpp"
+#include "schemes/send/settings.hpp"
 
 namespace v2xauth::send {
 
@@ -21,6 +21,6 @@ struct SignatureCheck {
 
 /// Gives the packet its job, whose data is then in `job_data`.
 SignatureCheck prepare_signature(const SignatureOption& option, const KeyInfo& key, ByteView signed_bytes,
-                                 const scheme::SendPolicy& policy, scheme::Packet& packet, Bytes& job_data);
+                                 const Settings& settings, scheme::Packet& packet, Bytes& job_data);
 
 }  // namespace v2xauth::send

@@ -339,16 +339,23 @@ class Loader {
   std::map<std::string, Bytes> kept_;
 };
 
-}  // namespace
-
-LoadedTrust load_trust_directory(const fs::path& directory, const TrustSettings& settings) {
-  std::vector<FoundFile> files = scan_trust_directory(directory, settings.copies);
+LoadedTrust load(std::vector<FoundFile> files, const TrustSettings& settings) {
   if (!settings.copies.empty()) find_spoiled_certificates(files);
   LoadedTrust loaded = Loader(files, settings, nullptr).load();
   if (loaded.problems.empty()) return loaded;
   if (!settings.anchors) throw Error(fmt::format("{}", fmt::join(loaded.problems, "; ")));
   if (std::ranges::includes(*settings.anchors, loaded.anchors)) return loaded;
   return Loader(files, settings, &*settings.anchors).load();
+}
+
+}  // namespace
+
+LoadedTrust load_trust_directory(const fs::path& directory, const TrustSettings& settings) {
+  return load(scan_trust_directory(directory, settings.copies), settings);
+}
+
+LoadedTrust load_trust_files(std::map<std::string, Bytes> contents, const TrustSettings& settings) {
+  return load(parse_trust_files(std::move(contents)), settings);
 }
 
 }  // namespace v2xauth::verifier

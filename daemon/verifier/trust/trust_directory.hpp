@@ -58,4 +58,7 @@ struct TrustSettings {
 /// carrying on would verify what the operator means to refuse.
 LoadedTrust load_trust_directory(const std::filesystem::path& directory, const TrustSettings& settings = {});
 
+/// The same for files that are given by name and content.
+LoadedTrust load_trust_files(std::map<std::string, Bytes> contents, const TrustSettings& settings = {});
+
 }  // namespace v2xauth::verifier

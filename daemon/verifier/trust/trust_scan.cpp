@@ -90,6 +90,19 @@ bool is_part_of_a_whole_list(ByteView bytes, const std::vector<FoundFile>& files
          std::ranges::any_of(files, [&](const FoundFile& file) { return has_it(file.content); });
 }
 
+/// Decides for each damaged file whether it may be a list, by its name and by the other files.
+void find_hidden_lists(std::vector<FoundFile>& files) {
+  for (FoundFile& file : files) {
+    TrustFile& content = file.content;
+    if (!file.is_damaged() || !content.bytes) continue;
+    const bool holds_nothing = !content.has_lists() && !content.has_certificates();
+    if (holds_nothing && !file.copy.has_certificates() && is_named_as_a_list(file.path))
+      content.may_hide_list = true;
+    if (content.may_hide_list && is_part_of_a_whole_list(*content.bytes, files))
+      content.may_hide_list = false;
+  }
+}
+
 }  // namespace
 
 bool FoundFile::lacks_a_list() const {
@@ -118,15 +131,17 @@ std::vector<FoundFile> scan_trust_directory(const fs::path& directory, const Goo
   std::vector<FoundFile> files;
   files.reserve(by_path.size());
   for (auto& [path, file] : by_path) files.push_back(std::move(file));
-  for (FoundFile& file : files) {
-    TrustFile& content = file.content;
-    if (!file.is_damaged() || !content.bytes) continue;
-    const bool holds_nothing = !content.has_lists() && !content.has_certificates();
-    if (holds_nothing && !file.copy.has_certificates() && is_named_as_a_list(file.path))
-      content.may_hide_list = true;
-    if (content.may_hide_list && is_part_of_a_whole_list(*content.bytes, files))
-      content.may_hide_list = false;
-  }
+  find_hidden_lists(files);
+  return files;
+}
+
+std::vector<FoundFile> parse_trust_files(std::map<std::string, Bytes> contents) {
+  std::vector<FoundFile> files;
+  files.reserve(contents.size());
+  for (auto& [name, content] : contents)
+    files.push_back(
+        {.path = name, .absolute_path = name, .content = parse_trust_file(name, std::move(content))});
+  find_hidden_lists(files);
   return files;
 }
 

@@ -29,6 +29,9 @@ struct FoundFile {
 /// Throws Error only if the directory itself cannot be read.
 std::vector<FoundFile> scan_trust_directory(const std::filesystem::path& directory, const GoodCopies& copies);
 
+/// The same for files that are given by name and content, and have no copies.
+std::vector<FoundFile> parse_trust_files(std::map<std::string, Bytes> contents);
+
 /// It differs whenever a file there has come, gone or changed, or the directory cannot be read any more.
 Bytes32 directory_stamp(const std::filesystem::path& directory);
 

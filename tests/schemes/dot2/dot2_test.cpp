@@ -268,7 +268,7 @@ TEST_CASE_METHOD(World, "the operator sets the window and the clock") {
     return Verifier(trusted(), options).judge(bsm(car), noon + 1h).outcome;
   };
   scheme::FreshnessPolicy patient;
-  patient.set(psid::bsm, {1h, 0s});
+  patient.by_psid.emplace(psid::bsm, scheme::FreshnessWindow{1h, 0s});
   CHECK(outcome({}) == Outcome::stale);
   CHECK(outcome({.policy = {.freshness = patient}}) == Outcome::verified);
   CHECK(outcome({.policy = {.clock = {JudgingClock::Kind::message}}}) == Outcome::verified);

@@ -148,7 +148,7 @@ TEST_CASE_METHOD(Regional,
                                         traffic::sample_message(link::psid::cam, noon));
     spec.location = location;
     const Judged judged =
-        Verifier(trusted(), {.policy = {.site = {site}}}).judge(traffic::sign_message(spec, signer));
+        Verifier(trusted(), {.dot2 = {.site = {site}}}).judge(traffic::sign_message(spec, signer));
     CHECK(judged.outcome == (judged.region == "inside" ? Outcome::verified : Outcome::outside_region));
     return judged.region;
   };
@@ -167,7 +167,7 @@ TEST_CASE_METHOD(Regional,
 TEST_CASE_METHOD(Regional, "a message must lie in every region of its chain") {
   const traffic::Credential national = authority(countries({276}));
   const auto judge = [&](const Bytes& region, const dot2::Site& site) {
-    return Verifier({pki.root, national}, {.policy = {.site = site}}).judge(bsm(below(national, region)));
+    return Verifier({pki.root, national}, {.dot2 = {.site = site}}).judge(bsm(below(national, region)));
   };
   CHECK(judge({}, {.countries = {dot2::NamedRegion{40}, dot2::NamedRegion{276}}}).region == "inside");
   CHECK(judge({}, {.countries = {{40}}}).outcome == Outcome::outside_region);
@@ -180,7 +180,7 @@ TEST_CASE_METHOD(Regional, "a message must lie in every region of its chain") {
 
 TEST_CASE_METHOD(Regional, "a region that is not well formed or too intricate is refused") {
   const auto outcome = [&](const Bytes& region) {
-    return Verifier(trusted(), {.policy = {.site = {here}}}).judge(bsm(below(pki.authority, region))).outcome;
+    return Verifier(trusted(), {.dot2 = {.site = {here}}}).judge(bsm(below(pki.authority, region))).outcome;
   };
   CHECK(outcome(polygon({here, elsewhere})) == Outcome::malformed);
   CHECK(outcome(circle({900'000'001, 0}, 5)) == Outcome::malformed);

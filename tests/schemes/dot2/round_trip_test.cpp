@@ -3,6 +3,7 @@
 #include "crypto/curve_facts.hpp"
 #include "link/geonetworking.hpp"
 #include "link/services/services.hpp"
+#include "schemes/keyed/envelope.hpp"
 #include "schemes/keyed/hashchain/key_update.hpp"
 #include "tests/support/lists.hpp"
 #include "tools/traffic/frame_writer.hpp"
@@ -54,7 +55,7 @@ TEST_CASE_METHOD(Draws, "frames are read as they were written") {
     const Bytes frame =
         in_wsmp ? traffic::wsmp_frame(1, psid, packet) : traffic::geonetworking_frame(1, packet);
     link::Envelope envelope;
-    REQUIRE_FALSE(link::unwrap(link::Framing::ethernet, frame, envelope));
+    REQUIRE_FALSE(link::unwrap(link::Framing::ethernet, frame, keyed::is_whole_compact_packet, envelope));
     REQUIRE((same_bytes(envelope.content, packet) && envelope.wsmp_psid == (in_wsmp ? psid : 0)));
 
     const auto port = static_cast<uint16_t>(number(16));

@@ -30,9 +30,9 @@ class SendSite : public World, pipeline::Sink {
 
   void start(pipeline::PipelineSettings settings) {
     settings.capacity = 16;
-    std::vector<std::unique_ptr<scheme::Scheme>> schemes;
-    schemes.push_back(send::make_send_scheme(loaded.routers, {}));
-    schemes.push_back(dot2::make_dot2_scheme(loaded.store, {}));
+    std::vector<scheme::Registration> schemes;
+    schemes.push_back(send::make_scheme(loaded.routers, default_settings.policy, default_settings.send));
+    schemes.push_back(dot2::make_scheme(loaded.store, default_settings.policy, default_settings.dot2));
     pipeline.emplace(settings, std::move(schemes), workers(crypto::make_cpu_backend(tables_)));
     pipeline->add_source("link");
     pipeline->add_sink(*this);
@@ -61,7 +61,7 @@ class SendSite : public World, pipeline::Sink {
   void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
     last = {record.outcome, joined({record.signer, record.payload.value_or(ByteView())})};
   }
-  bool wants_neighbor_discovery() const override { return is_wanted; }
+  bool wants(link::ServiceId service) const override { return is_wanted && !service.psid; }
 
   std::shared_ptr<crypto::CpuTables> tables_ = crypto::make_cpu_tables({.table_bytes = 0});
 };
@@ -110,7 +110,7 @@ TEST_CASE_METHOD(SendSite, "on demand, SEND is skipped until a sink wants it") {
 TEST_CASE_METHOD(SendSite, "a router whose anchor goes while its message is in flight is refused") {
   Bytes advertisement;
   while (advertisement.empty() ||
-         advertisement[54] != static_cast<uint8_t>(send::NdType::router_advertisement))
+         advertisement[54] != static_cast<uint8_t>(link::NdType::router_advertisement))
     advertisement = next();
   receive(advertisement);
   loaded.routers.adopt({});

@@ -3,14 +3,16 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "app/backends.hpp"
+#include "app/config/config.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "crypto/table_directory.hpp"
+#include "io/log.hpp"
 #include "tools/cli/bench/bench_schemes.hpp"
 #include "tools/cli/bench/bench_send.hpp"
 #include "tools/cli/bench/bench_timer.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
+#include "verifier/backends.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -175,8 +177,8 @@ void add_to_json(const Report& report, nlohmann::ordered_json& json) {
 }  // namespace
 
 int bench(const BenchOptions& options) {
-  const pipeline::Backends devices =
-      app::open_device_backends(app::load_config({.backend = options.backend}), std::nullopt);
+  const pipeline::Backends devices = verifier::open_device_backends(
+      app::load_config({.backend = options.backend}), std::nullopt, io::log::write);
   BenchTimer timer(options.rounds);
   nlohmann::ordered_json json = {{"peer", timer.peer()}, {"rounds", options.rounds}};
   const char* separator = "";

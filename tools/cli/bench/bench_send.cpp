@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/backends.hpp"
+#include "app/config/config.hpp"
 #include "base/error.hpp"
 #include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/hash/hash.hpp"
@@ -12,9 +12,11 @@
 #include "crypto/openssl/keyed_verifier.hpp"
 #include "crypto/search/lane_searcher.hpp"
 #include "crypto/search/openssl_searcher.hpp"
+#include "io/log.hpp"
 #include "schemes/send/cga.hpp"
 #include "tools/cli/cga/cga_searchers.hpp"
 #include "tools/cli/common/stopwatch.hpp"
+#include "verifier/backends.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -97,9 +99,9 @@ std::string compare_rsa(size_t rounds, const std::string& backend, Json& json) {
       "{:<10} {:>6} {:>9} {:>11} {:>9}  {}\n",
       "key", "batch", "us each", "OpenSSL us", "speed-up", "back end");
   const auto openssl = crypto::make_openssl_keyed_verifier();
-  const pipeline::Backends devices =
-      app::open_device_backends(app::load_config({.backend = backend}),
-                                gpu::KeyedOptions{.takes_secrets = false, .takes_rapid = false});
+  const pipeline::Backends devices = verifier::open_device_backends(
+      app::load_config({.backend = backend}), gpu::KeyedOptions{.takes_secrets = false, .takes_rapid = false},
+      io::log::write);
   for (const size_t bits : {1024, 2048, 3072}) {
     const RsaSignatures signatures(bits);
     const auto measure = [&](std::string_view suffix, crypto::KeyedVerifier& verifier, size_t count,

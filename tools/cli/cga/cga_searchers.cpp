@@ -1,15 +1,17 @@
 #include "tools/cli/cga/cga_searchers.hpp"
 
-#include "app/devices.hpp"
+#include "app/config/config.hpp"
 #include "crypto/search/openssl_searcher.hpp"
 #include "gpu/keyed/searcher.hpp"
+#include "io/log.hpp"
+#include "verifier/devices.hpp"
 
 namespace v2xauth::cli {
 
 crypto::search::Searchers open_device_searchers(const std::string& backend,
                                                 const crypto::search::Puzzle& puzzle) {
   crypto::search::Searchers searchers;
-  app::use_devices(backend, [&](std::unique_ptr<gpu::Device> device) {
+  verifier::use_devices(backend, io::log::write, [&](std::unique_ptr<gpu::Device> device) {
     auto searcher = gpu::make_device_searcher(std::move(device));
     check_searcher(*searcher, puzzle);
     searchers.push_back(std::move(searcher));
@@ -20,7 +22,7 @@ crypto::search::Searchers open_device_searchers(const std::string& backend,
 crypto::search::Searchers open_searchers(const std::string& backend, size_t threads,
                                          const crypto::search::Puzzle& puzzle) {
   crypto::search::Searchers searchers = open_device_searchers(backend, puzzle);
-  if (threads == 0 && (backend == "auto" || searchers.empty())) threads = app::core_count();
+  if (threads == 0 && (backend == "auto" || searchers.empty())) threads = verifier::core_count();
   for (size_t i = 0; i < threads; ++i)
     searchers.push_back(backend == "openssl" ? crypto::search::make_openssl_searcher()
                                              : make_fastest_cpu_searcher(puzzle));

@@ -38,7 +38,7 @@ CommentedCapture::CommentedCapture(std::string path)
   write_block(section_header, Writer().u32(byte_order_mark).u16(1).u16(0).number(UINT64_MAX, 8).bytes());
 }
 
-void CommentedCapture::hold(const pipeline::Frame& frame) {
+void CommentedCapture::hold(const link::Frame& frame) {
   if (frame.link_type) {
     held_.push_back({*frame.link_type, {frame.bytes.begin(), frame.bytes.end()}, frame.original_length});
     return;

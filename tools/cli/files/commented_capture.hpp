@@ -15,7 +15,7 @@ class CommentedCapture {
   explicit CommentedCapture(std::string path);
 
   /// Keeps the frame until its record comes. Records come in the same order.
-  void hold(const pipeline::Frame& frame);
+  void hold(const link::Frame& frame);
   void write(const scheme::Record& record);
   void flush();
 

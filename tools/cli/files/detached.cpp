@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/devices.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "crypto/openssl/random.hpp"
@@ -12,6 +11,7 @@
 #include "schemes/keyed/key_files.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/output.hpp"
+#include "verifier/devices.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 using keyed::FileSignature;
 
 std::unique_ptr<crypto::dkema::Absorber> absorber_on(const std::string& driver) {
-  const auto device = app::signing_device(driver);
+  const auto device = verifier::signing_device(driver);
   return device ? device->make_absorber() : std::make_unique<crypto::dkema::Absorber>();
 }
 

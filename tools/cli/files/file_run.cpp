@@ -4,7 +4,7 @@
 
 namespace v2xauth::cli {
 
-JudgingClock choose_clock(const app::Config& config, const io::FrameFile& file) {
+verifier::Settings settings_for(const app::Config& config, const io::FrameFile& file) {
   using Kind = JudgingClock::Kind;
   const JudgingClock clock =
       config.clock.value_or(JudgingClock{file.has_times() ? Kind::capture : Kind::message});
@@ -12,14 +12,14 @@ JudgingClock choose_clock(const app::Config& config, const io::FrameFile& file) 
     throw Error(file.name() +
                 " is hex text, which has no capture times; give --clock message, now or a time");
   }
-  return clock;
+  return verifier_settings(config, clock, false);
 }
 
 std::optional<std::string> feed(io::FrameFile& file, pipeline::Pipeline& pipeline,
-                                const std::function<bool(const pipeline::Frame&)>& on_frame) {
+                                const std::function<bool(const link::Frame&)>& on_frame) {
   const pipeline::SourceId source = pipeline.add_source(file.name());
   for (bool wants_more = true; wants_more;) {
-    std::optional<pipeline::Frame> frame;
+    std::optional<link::Frame> frame;
     try {
       frame = file.next();
     } catch (const Error& error) {

@@ -2,17 +2,18 @@
 
 #include "app/config/config.hpp"
 #include "io/file/frame_file.hpp"
+#include "pipeline/pipeline.hpp"
 
 /// What the commands that judge a file's frames share.
 namespace v2xauth::cli {
 
-/// The configured clock, or the one that suits the file.
-JudgingClock choose_clock(const app::Config& config, const io::FrameFile& file);
+/// With the configured clock, or else the one that suits the file.
+verifier::Settings settings_for(const app::Config& config, const io::FrameFile& file);
 
 /// Returns why the file ended early, if it did. The frames before that point still count. `on_frame` sees
 /// each before the pipeline does, and returns false to stop after it.
 std::optional<std::string> feed(io::FrameFile& file, pipeline::Pipeline& pipeline,
-                                const std::function<bool(const pipeline::Frame&)>& on_frame);
+                                const std::function<bool(const link::Frame&)>& on_frame);
 
 /// A sink that calls a function.
 class RecordCallback final : public pipeline::Sink {

@@ -3,10 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "app/assembly.hpp"
-#include "app/trust_keeper.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "io/log.hpp"
 #include "schemes/dot2/trust/examiner.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "schemes/dot2/trust/trust_lists.hpp"
@@ -15,6 +14,7 @@
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/files/explanation.hpp"
 #include "tools/cli/files/file_run.hpp"
+#include "verifier/verifier.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -41,7 +41,9 @@ bool can_only_be_frames(const std::string& path) {
 class Inspector {
  public:
   explicit Inspector(const InspectOptions& options)
-      : options_(options), config_(app::load_config(options.config)), trust_(config_, false) {}
+      : options_(options),
+        config_(app::load_config(options.config)),
+        trust_(read_trust(config_, io::log::write)) {}
 
   /// Returns whether everything in the file passes.
   bool inspect(const std::string& path) {
@@ -85,7 +87,7 @@ class Inspector {
 
   /// The file's certificates count as overheard, so that none becomes an anchor.
   void inspect_x509(const verifier::TrustFile& file) {
-    send::RouterPaths& routers = trust_.routers();
+    send::RouterPaths& routers = trust_->routers();
     for (const send::x509::Certificate& certificate : file.x509_certificates) routers.remember(certificate);
     for (const send::x509::Certificate& certificate : file.x509_certificates) {
       send::x509::Chain chain;
@@ -143,8 +145,8 @@ class Inspector {
   /// The frames before the one that is asked for are judged too, since they may hold its certificate.
   bool inspect_frames(const std::string& path) {
     const auto file = io::open_frame_file(path, {.name = input_name(options_.file)});
-    const auto pipeline =
-        app::assemble_pipeline(config_, trust_, choose_clock(config_, *file), app::Mode::file);
+    verifier::Verifier verifier(settings_for(config_, *file), trust_, io::log::write);
+    pipeline::Pipeline& pipeline = verifier.pipeline();
     RecordCallback sink([&](const scheme::Record& record) {
       if (options_.frame && record.frame != options_.frame) return;
       const bool passes = record.outcome == Outcome::verified || record.outcome == Outcome::ignored;
@@ -153,11 +155,11 @@ class Inspector {
                passes ? std::nullopt : std::optional(Refusal{record.outcome, record.detail}),
                name_of(record.outcome));
     });
-    pipeline->add_sink(sink);
+    pipeline.add_sink(sink);
     uint64_t frames = 0;
     const std::optional<std::string> broken_off =
-        feed(*file, *pipeline, [&](const pipeline::Frame&) { return ++frames != options_.frame; });
-    pipeline->drain();
+        feed(*file, pipeline, [&](const link::Frame&) { return ++frames != options_.frame; });
+    pipeline.drain();
     if (broken_off) throw Error(*broken_off);
     if (frames < options_.frame.value_or(1))
       throw Error(fmt::format("{} has only {}", file->name(), counted(frames, "frame")));
@@ -172,12 +174,12 @@ class Inspector {
                               : std::string(success)));
   }
 
-  dot2::CertificateStore& store() { return trust_.store(); }
+  dot2::CertificateStore& store() { return trust_->store(); }
 
   const InspectOptions& options_;
   app::Config config_;
-  app::TrustKeeper trust_;
-  dot2::Examiner examiner_{trust_.store()};
+  std::shared_ptr<verifier::Trust> trust_;
+  dot2::Examiner examiner_{trust_->store()};
   bool all_pass_ = true;
   const char* separator_ = "";
 };

@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "app/devices.hpp"
 #include "base/error.hpp"
 #include "io/log.hpp"
 #include "io/socket/daemon_client.hpp"
@@ -9,6 +8,7 @@
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/files/detached.hpp"
 #include "tools/cli/files/message_reader.hpp"
+#include "verifier/devices.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -38,7 +38,7 @@ void sign_here(const SignOptions& options) {
   scheme::Message pattern = pattern_for(options);
   const auto signer =
       scheme::open_signer({options.key, options.certificate, options.updates},
-                          {.device = app::signing_device(options.gpu), .warn = io::log::warning});
+                          {.device = verifier::signing_device(options.gpu), .warn = io::log::warning});
   if (options.gpu != "none" && signer->scheme() != "rapid")
     throw Error("--gpu is for Rapid keys, and for --detached");
   signer->check_psid(pattern.psid);

@@ -3,10 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/assembly.hpp"
-#include "app/trust_keeper.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "io/log.hpp"
 #include "io/output/statistics_json.hpp"
 #include "io/output/statistics_text.hpp"
 #include "io/socket/protobuf_forms.hpp"
@@ -19,6 +18,7 @@
 #include "tools/cli/files/detached.hpp"
 #include "tools/cli/files/file_run.hpp"
 #include "tools/cli/files/report_page.hpp"
+#include "verifier/verifier.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -77,18 +77,17 @@ int verify(const VerifyOptions& options) {
   if (options.signature) return verify_detached(options);
   const app::Config config = app::load_config(options.config);
   RecordPrinter printer(options.format);
-  std::optional<app::TrustKeeper> trust;
-  std::unique_ptr<pipeline::Pipeline> pipeline;
+  std::optional<verifier::Verifier> verifier;
   std::optional<CommentedCapture> capture;
   const auto catch_up = [&] {
-    if (pipeline) pipeline->drain();
+    if (verifier) verifier->pipeline().drain();
     show([&] { printer.flush(); });
     if (capture) capture->flush();
   };
   const auto file = io::open_frame_file(options.file, {catch_up, StopSignal::is_raised});
-  const JudgingClock clock = choose_clock(config, *file);
-  pipeline = app::assemble_pipeline(config, trust.emplace(config, false), clock, app::Mode::file);
-
+  const verifier::Settings settings = settings_for(config, *file);
+  pipeline::Pipeline& pipeline =
+      verifier.emplace(settings, read_trust(settings, io::log::write), io::log::write).pipeline();
   if (!options.commented_capture.empty()) {
     refuse_to_overwrite("--write", options.commented_capture, options.file, "read");
     refuse_to_replace_key("--write", options.commented_capture);
@@ -100,21 +99,21 @@ int verify(const VerifyOptions& options) {
     page = check_report_path(options);
     charts.emplace();
   }
-  RunSummary summary(pipeline->clock_offset_of(file->name()));
+  RunSummary summary(pipeline.clock_offset_of(file->name()));
   RecordCallback sink([&](const scheme::Record& record) {
     summary.add(record);
     if (!options.summary) show([&] { printer.add(record); });
     if (capture) capture->write(record);
     if (charts) charts->add(record);
   });
-  pipeline->add_sink(sink);
+  pipeline.add_sink(sink);
 
   // What came through a pipe cannot be read again, and Ctrl-C is the usual way to end one.
   std::optional<StopSignal> stop;
   if (!file->input().fraction_read()) stop.emplace(true);
   std::optional<Progress> progress;
   if (shows_progress(options)) progress.emplace(*file);
-  const std::optional<std::string> broken_off = feed(*file, *pipeline, [&](const pipeline::Frame& frame) {
+  const std::optional<std::string> broken_off = feed(*file, pipeline, [&](const link::Frame& frame) {
     if (progress) progress->count_frame();
     if (capture) capture->hold(frame);
     return true;
@@ -122,7 +121,7 @@ int verify(const VerifyOptions& options) {
   catch_up();
   progress.reset();
 
-  const pipeline::Statistics statistics = pipeline->statistics();
+  const pipeline::Statistics statistics = pipeline.statistics();
   show([&] { report(options, io::to_protobuf(statistics), summary); });
   if (charts)
     write_file(options.report,

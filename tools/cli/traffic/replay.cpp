@@ -34,7 +34,7 @@ class Sender {
   void send_file(io::FrameFile& file, std::optional<double> rate) {
     if (!rate && !file.has_times()) rate = default_rate;
     std::optional<WallTime> first_time;
-    while (const std::optional<pipeline::Frame> frame = file.next()) {
+    while (const std::optional<link::Frame> frame = file.next()) {
       if (!first_time) first_time = frame->received;
       const Seconds due = rate              ? turn_at(*rate)
                           : frame->received ? Seconds(*frame->received - *first_time)
@@ -76,7 +76,7 @@ class Sender {
     return !stop_;
   }
 
-  void send(const pipeline::Frame& frame) { ++(transmit_(frame) ? transmitted_ : skipped_); }
+  void send(const link::Frame& frame) { ++(transmit_(frame) ? transmitted_ : skipped_); }
 
   Transmitter transmit_;
   StopSignal stop_;

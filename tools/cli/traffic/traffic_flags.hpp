@@ -1,11 +1,13 @@
 #pragma once
 
 #include "tools/cli/clients/daemon_flags.hpp"
+#include "verifier/verifier.hpp"
 
 /// The flags of the commands that make traffic, and measure.
 namespace v2xauth::cli {
 
 inline std::vector<CLI::Option*> add_road_flags(CLI::App& command, traffic::RoadSettings& road) {
+  const std::vector<std::string_view> names = verifier::scheme_names();
   const auto add = [&](const char* name, auto& value, const char* type, const char* help,
                        const CLI::Validator& check) {
     return command.add_option(name, value, help)->type_name(type)->transform(check)->capture_default_str();
@@ -13,8 +15,7 @@ inline std::vector<CLI::Option*> add_road_flags(CLI::App& command, traffic::Road
   return {
       add("--scheme", road.scheme, "S",
           "etsi (CAMs in GeoNetworking), ieee (BSMs in WSMP), send, rapid, hashchain or dkema",
-          CLI::IsMember(std::vector<std::string>(scheme::scheme_names.begin(), scheme::scheme_names.end()))
-              .description("")),
+          CLI::IsMember(std::vector<std::string>(names.begin(), names.end())).description("")),
       add("--carrier", road.carrier, "C",
           "For the last three: wsmp (BSMs; the default) or geonetworking (CAMs)",
           CLI::IsMember({"wsmp", "geonetworking"}).description("")),

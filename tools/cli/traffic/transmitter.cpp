@@ -4,6 +4,7 @@
 #include "io/file/pcap_handle.hpp"
 #include "io/output/udp_sender.hpp"
 #include "link/ethernet.hpp"
+#include "schemes/keyed/envelope.hpp"
 
 namespace v2xauth::cli {
 
@@ -14,7 +15,7 @@ Transmitter interface_transmitter(const std::string& name) {
     throw Error(fmt::format("cannot send on {}: its link type is {}, not Ethernet", name,
                             io::link_type_name(handle.get())));
   }
-  return [name, handle](const pipeline::Frame& frame) {
+  return [name, handle](const link::Frame& frame) {
     if (frame.framing != link::Framing::ethernet) {
       throw Error(
           "only Ethernet frames can be sent on an interface; send hex packets and other link types with "
@@ -34,9 +35,9 @@ Transmitter interface_transmitter(const std::string& name) {
 }
 
 Transmitter udp_transmitter(const std::string& address) {
-  return [address, udp = std::make_shared<io::UdpSender>(address, true)](const pipeline::Frame& frame) {
+  return [address, udp = std::make_shared<io::UdpSender>(address, true)](const link::Frame& frame) {
     link::Envelope envelope;
-    if (link::unwrap(frame.framing, frame.bytes, envelope)) return false;
+    if (link::unwrap(frame.framing, frame.bytes, keyed::is_whole_compact_packet, envelope)) return false;
     // An IPv6 packet alone is not among the forms of a datagram.
     const bool needs_ethernet = envelope.carrier == link::Carrier::neighbor_discovery;
     if (needs_ethernet && frame.framing != link::Framing::ethernet) return false;

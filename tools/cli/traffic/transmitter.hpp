@@ -5,7 +5,7 @@
 namespace v2xauth::cli {
 
 /// Sends a frame. Returns false for one that cannot travel this way, and throws Error if sending fails.
-using Transmitter = std::function<bool(const pipeline::Frame&)>;
+using Transmitter = std::function<bool(const link::Frame&)>;
 
 /// Sends Ethernet frames as they are.
 Transmitter interface_transmitter(const std::string& name);

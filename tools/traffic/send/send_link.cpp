@@ -8,8 +8,8 @@ namespace v2xauth::traffic {
 namespace {
 
 using crypto::HashAlgorithm;
+using link::NdType;
 using send::NdOption;
-using send::NdType;
 
 constexpr size_t shared_rsa_keys = 3;
 constexpr Ipv6Address link_local_prefix = {0xfe, 0x80};

@@ -85,7 +85,7 @@ Bytes send_frame(const NdSpec& spec, const SendNode& sender, Forgery forgery) {
       .u32(uint32_t{6} << 28)
       .u16(0)
       .u8(0)
-      .u8(send::nd_hop_limit);
+      .u8(link::nd_hop_limit);
   Bytes frame = headers.raw(spec.source).raw(spec.destination).raw(message).raw(signature).bytes();
   link::finish_icmpv6_packet(std::span(frame).subspan(link::ethernet_header_bytes));
   return frame;

@@ -22,7 +22,7 @@ struct SendNode {
 };
 
 struct NdSpec {
-  send::NdType type{};
+  link::NdType type{};
   /// It is unspecified in duplicate address detection.
   Ipv6Address source{};
   Ipv6Address destination{};

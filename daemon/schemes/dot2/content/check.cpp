@@ -7,12 +7,6 @@
 namespace v2xauth::dot2::content {
 namespace {
 
-const ServiceRule& rule_for(const Rules& rules, uint64_t psid) {
-  static const ServiceRule standard;
-  const auto found = rules.find(psid);
-  return found != rules.end() ? found->second : standard;
-}
-
 std::optional<Refusal> check_ssp(const SspTable& table, const link::Service& service,
                                  const wire::Permission& permission, ByteView payload) {
   // ETSI's SSPs are bitmaps. No other kind gives any special permission.
@@ -30,29 +24,21 @@ std::optional<Refusal> check_ssp(const SspTable& table, const link::Service& ser
 
 }  // namespace
 
-std::optional<Refusal> check_certified(const Rules& rules, const link::Service& service,
-                                       const wire::Permission& permission, ByteView payload,
-                                       std::optional<scheme::ContentCheck>& checked) {
+std::optional<Refusal> check_payload(const link::Service& service, const wire::Permission& permission,
+                                     ByteView payload, scheme::ContentCheck most, const SspTable* table,
+                                     std::optional<scheme::ContentCheck>& checked) {
   using Payload = link::Service::Payload;
-  const ServiceRule& rule = rule_for(rules, permission.psid);
   checked = scheme::ContentCheck::none;
-  if (rule.most == scheme::ContentCheck::none) return std::nullopt;
+  if (most == scheme::ContentCheck::none) return std::nullopt;
   if (service.payload == Payload::any || service.payload == Payload::list)
     return link::check_not_foreign(service, payload);
 
   checked = scheme::ContentCheck::type;
   if (auto refusal = link::check_type(service, payload)) return refusal;
-  const SspTable* const table = rule.table ? &*rule.table : standard_ssp_table(permission.psid);
-  if (table == nullptr || rule.most == scheme::ContentCheck::type) return std::nullopt;
+  if (table == nullptr) table = standard_ssp_table(permission.psid);
+  if (table == nullptr || most == scheme::ContentCheck::type) return std::nullopt;
   checked = scheme::ContentCheck::ssp;
   return check_ssp(*table, service, permission, payload);
-}
-
-std::optional<Refusal> check_keyed(const Rules& rules, uint64_t psid, ByteView payload,
-                                   std::optional<scheme::ContentCheck>& checked) {
-  checked = scheme::ContentCheck::none;
-  const bool is_off = rule_for(rules, psid).most == scheme::ContentCheck::none;
-  return is_off ? std::nullopt : link::check_not_foreign(link::service_of(psid), payload);
 }
 
 }  // namespace v2xauth::dot2::content

@@ -1,4 +1,4 @@
-#include "app/devices.hpp"
+#include "verifier/devices.hpp"
 
 #include <fmt/format.h>
 #include <glob.h>
@@ -9,9 +9,8 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "gpu/keyed/signing.hpp"
-#include "io/log.hpp"
 
-namespace v2xauth::app {
+namespace v2xauth::verifier {
 namespace {
 
 /// Merely asking OpenCL for a GPU loads every driver, and one that runs on the CPU costs 100 MiB.
@@ -39,7 +38,7 @@ constexpr std::array device_kinds = {
 };
 
 /// Returns whether any is in use.
-bool use_all(const DeviceKind& kind, bool automatic, const DeviceUse& use) {
+bool use_all(const DeviceKind& kind, bool automatic, const Log& log, const DeviceUse& use) {
   bool is_any_in_use = false;
   for (size_t index = 0; index < limits::devices; ++index) {
     bool is_open = false;
@@ -54,7 +53,7 @@ bool use_all(const DeviceKind& kind, bool automatic, const DeviceUse& use) {
       const std::string problem = fmt::format("cannot use the {} back end: {}",
                                               gpu::backend_name(std::string(kind.name), index), error.what());
       if (!automatic) throw Error(problem);
-      io::log::warning(problem);
+      log(LogLevel::warning, problem);
       // Otherwise the driver itself is at fault.
       if (!is_open && dynamic_cast<const gpu::UnusableDevice*>(&error) == nullptr) break;
     }
@@ -69,10 +68,10 @@ size_t core_count() {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<size_t>(CPU_COUNT(&allowed)) : 1;
 }
 
-void use_devices(const std::string& backend, const DeviceUse& use) {
+void use_devices(const std::string& backend, const Log& log, const DeviceUse& use) {
   const bool automatic = backend == "auto";
   for (const DeviceKind& kind : device_kinds) {
-    if ((automatic || backend == kind.name) && use_all(kind, automatic, use)) return;
+    if ((automatic || backend == kind.name) && use_all(kind, automatic, log, use)) return;
   }
 }
 
@@ -88,4 +87,4 @@ std::shared_ptr<crypto::SigningDevice> signing_device(const std::string& driver)
   });
 }
 
-}  // namespace v2xauth::app
+}  // namespace v2xauth::verifier

@@ -1,0 +1,48 @@
+#include "verifier/backends.hpp"
+
+#include <algorithm>
+
+#include "crypto/cpu_backend.hpp"
+#include "crypto/openssl/backend.hpp"
+#include "gpu/spot_checks.hpp"
+#include "verifier/devices.hpp"
+
+namespace v2xauth::verifier {
+
+pipeline::Backends open_device_backends(const Settings& settings,
+                                        const std::optional<gpu::KeyedOptions>& keyed, const Log& log) {
+  pipeline::Backends backends;
+  use_devices(settings.backend, log, [&](std::unique_ptr<gpu::Device> device) {
+    backends.push_back(gpu::with_spot_checks(gpu::make_gpu_backend(
+        std::move(device), {.table_bytes = settings.signer_tables_mib << 20, .keyed = keyed})));
+  });
+  return backends;
+}
+
+pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing& keys, const Log& log) {
+  std::optional<gpu::KeyedOptions> keyed;
+  // Secrets go to a device only if the operator has named it.
+  if (!keys.empty() ||
+      std::ranges::any_of(settings.send_switches, [](const auto& entry) { return entry.second; })) {
+    // A reload can bring the daemon a larger key, and the default has room for any one.
+    const size_t least_room = settings.is_live && !keys.empty() ? gpu::KeyedOptions().rapid_table_bytes : 0;
+    keyed = {.rapid_table_bytes = std::max(keys.rapid_table_bytes(), least_room),
+             .takes_secrets = !keys.empty() && settings.backend != "auto",
+             .takes_rapid = !keys.empty()};
+  }
+  pipeline::Backends backends;
+  if (settings.backend != "auto" || settings.gpu_share > 0)
+    backends = open_device_backends(settings, keyed, log);
+  std::shared_ptr<crypto::CpuTables> tables;
+  if (settings.backend != "openssl") {
+    tables = crypto::make_cpu_tables({.table_bytes = settings.signer_tables_mib << 20,
+                                      .huge_pages = settings.huge_pages,
+                                      .has_deadlines = settings.is_live});
+  }
+  for (size_t i = std::max<size_t>(settings.threads, 1); i > 0; --i)
+    backends.push_back(tables ? crypto::make_cpu_backend(tables) : crypto::make_openssl_backend());
+
+  return backends;
+}
+
+}  // namespace v2xauth::verifier

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+
+#include "base/limits.hpp"
+#include "pipeline/statistics/statistics.hpp"
+#include "scheme/policy.hpp"
+#include "schemes/dot2/settings.hpp"
+#include "schemes/keyed/key_setting.hpp"
+#include "schemes/send/settings.hpp"
+
+namespace v2xauth::verifier {
+
+inline constexpr auto backend_names =
+    std::to_array<std::string_view>({"auto", "cpu", "cuda", "opencl", "openssl"});
+
+/// All that decides how a Verifier judges. config/v2xauth.toml describes what the daemon makes of each.
+struct Settings {
+  /// Live frames expire, and a refused one costs no check of its signature. Otherwise there is no deadline,
+  /// and every signature is checked whose key is known.
+  bool is_live = false;
+  Microseconds expiry = std::chrono::milliseconds(100);
+
+  /// Empty for none.
+  std::filesystem::path trust_directory;
+  std::vector<keyed::KeySetting> keys;
+  scheme::Policy policy;
+  dot2::Settings dot2;
+  send::Settings send;
+  /// By the origin in records. The entry under the empty name is for all other sources.
+  pipeline::ByName<Microseconds> clock_offsets;
+  pipeline::ByName<bool> send_switches = {{"", true}};
+
+  /// One of backend_names.
+  std::string backend = "auto";
+  /// CPU workers. With none, signatures are checked on the caller's thread.
+  size_t threads = 0;
+  double cpu_share = 1;
+  double gpu_share = 1;
+  /// DENM, and signal requests in Europe and in the US.
+  std::vector<uint64_t> urgent_psids = {37, 140, 2113686};
+  bool on_demand = false;
+
+  size_t queue_frames = 8192;
+  size_t certificates = limits::default_certificates;
+  size_t signer_tables_mib = 112;
+  bool huge_pages = true;
+  size_t duplicate_entries = limits::default_duplicate_entries;
+  size_t duplicate_entries_per_signer = limits::default_duplicate_entries_per_signer;
+
+  bool operator==(const Settings&) const = default;
+};
+
+}  // namespace v2xauth::verifier

@@ -1,0 +1,75 @@
+#include "verifier/verifier.hpp"
+
+#include <fmt/format.h>
+
+#include "schemes/dot2/scheme.hpp"
+#include "schemes/keyed/scheme.hpp"
+#include "schemes/send/scheme.hpp"
+#include "verifier/backends.hpp"
+
+namespace v2xauth::verifier {
+namespace {
+
+std::vector<scheme::Registration> make_schemes(const Settings& settings, Trust& trust) {
+  std::vector<scheme::Registration> schemes;
+  schemes.push_back(dot2::make_scheme(trust.store(), settings.policy, settings.dot2));
+  schemes.push_back(send::make_scheme(trust.routers(), settings.policy, settings.send));
+  schemes.push_back(keyed::make_scheme(trust.keys(), settings.policy));
+  return schemes;
+}
+
+/// A file can wait, so only enough of it is read to keep the workers busy. More would leave the cache.
+size_t read_ahead(const pipeline::Backends& backends) {
+  size_t frames = 64;
+  for (const auto& backend : backends) frames += 2 * backend->best_batch();
+  return frames;
+}
+
+pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
+  pipeline::PipelineSettings result{.capacity = settings.queue_frames,
+                                    .duplicate_entries = settings.duplicate_entries,
+                                    .duplicate_entries_per_signer = settings.duplicate_entries_per_signer,
+                                    .signers = settings.certificates,
+                                    .clock_offsets = settings.clock_offsets,
+                                    .check_refused = !settings.is_live,
+                                    .urgent_psids = settings.urgent_psids,
+                                    .on_demand = settings.on_demand && settings.is_live};
+  for (const auto& [source, is_on] : settings.send_switches)
+    result.disabled_schemes[source].assign(is_on ? 0 : 1, send::scheme_name);
+  if (settings.policy.clock.admits_recordings()) result.clock_label = settings.policy.clock.name();
+  if (settings.is_live) result.workers.expiry = settings.expiry;
+  // A device that is named does all that it can.
+  result.workers.cpu_share = settings.backend == "auto" ? settings.cpu_share : 0;
+  result.workers.gpu_share = settings.backend == "auto" ? settings.gpu_share : 1;
+  result.workers.cpu_is_inline = settings.threads == 0;
+  return result;
+}
+
+}  // namespace
+
+std::vector<std::string_view> scheme_names() {
+  return {"etsi", "ieee", "send", "rapid", "hashchain", "dkema"};
+}
+
+Verifier::Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& log,
+                   pipeline::Backends backends)
+    : settings_(std::move(settings)), trust_(std::move(trust)) {
+  if (backends.empty()) backends = open_backends(settings_, trust_->keys(), log);
+  pipeline::PipelineSettings of_pipeline = pipeline_settings(settings_);
+  if (!settings_.is_live) of_pipeline.capacity = std::min(of_pipeline.capacity, read_ahead(backends));
+  of_pipeline.revoked_signers = dot2::watch_revocations(trust_->store());
+  of_pipeline.on_backend_failure = [log](std::string_view backend, std::string_view reason) {
+    log(LogLevel::error, fmt::format("the {} back end is set aside: {}", backend, reason));
+  };
+  pipeline_ = std::make_unique<pipeline::Pipeline>(of_pipeline, make_schemes(settings_, *trust_),
+                                                   std::move(backends));
+  pipeline_->add_subscriber(trust_->keys());
+}
+
+void Verifier::reconfigure(Settings settings) {
+  pipeline_->reconfigure(pipeline_settings(settings));
+  settings.policy.first_freshness = settings_.policy.first_freshness.value_or(settings_.policy.freshness);
+  settings_ = std::move(settings);
+}
+
+}  // namespace v2xauth::verifier

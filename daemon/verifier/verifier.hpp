@@ -1,0 +1,36 @@
+#pragma once
+
+#include "base/log_level.hpp"
+#include "pipeline/pipeline.hpp"
+#include "verifier/settings.hpp"
+#include "verifier/trust/trust.hpp"
+
+namespace v2xauth::verifier {
+
+/// The schemes, back ends and trust, put together. The daemon, `v2xauth verify` and the C API all verify
+/// through this class. It opens no socket and reads no configuration. One thread makes every call.
+class Verifier {
+ public:
+  /// Without `backends`, it opens those that the settings name, and throws Error if it cannot.
+  Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& log, pipeline::Backends backends = {});
+
+  /// Frames go in here, and records come out at its sinks.
+  pipeline::Pipeline& pipeline() { return *pipeline_; }
+  /// It may be changed only while no frame is in flight.
+  Trust& trust() { return *trust_; }
+  const Trust& trust() const { return *trust_; }
+
+  /// Settles the frames in flight, and then takes the new rules. Back ends and sizes stay as they are.
+  void reconfigure(Settings settings);
+
+ private:
+  /// The schemes refer to these two.
+  Settings settings_;
+  std::shared_ptr<Trust> trust_;
+  std::unique_ptr<pipeline::Pipeline> pipeline_;
+};
+
+/// The values that a record's `scheme` can have.
+std::vector<std::string_view> scheme_names();
+
+}  // namespace v2xauth::verifier

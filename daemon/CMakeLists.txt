@@ -15,7 +15,7 @@ set_source_files_properties(io/netlink/address_claim.cpp io/netlink/link_watch.c
 
 add_library(v2xauth_app STATIC)
 target_folders(v2xauth_app app)
-target_include_directories(v2xauth_app SYSTEM PUBLIC ${V2XAUTH_CLI11_INCLUDE} PRIVATE ${V2XAUTH_TOML_INCLUDE})
+target_include_directories(v2xauth_app SYSTEM PUBLIC ${V2XAUTH_CLI11_INCLUDE} ${V2XAUTH_TOML_INCLUDE})
 target_compile_definitions(v2xauth_app PUBLIC V2XAUTH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(v2xauth_app PUBLIC v2xauth_io)
 

@@ -9,11 +9,11 @@ namespace v2xauth::gpu {
 
 struct KeyedOptions {
   /// For the hashes of all Rapid keys. With less, they are uploaded again and again.
-  size_t rapid_table_bytes = size_t{8} << 20;
+  size_t key_table_bytes = size_t{8} << 20;
   /// Whether the keys of MACs may go to the device.
   bool takes_secrets = true;
   /// A kernel that will get no work need not be compiled and tested.
-  bool takes_rapid = true;
+  bool takes_public_keys = true;
 };
 
 struct GpuOptions {

@@ -28,7 +28,7 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
                 io::log::write),
       state_(config_, clock_, verifier_.trust(), pipeline()),
       answers_(loop, pipeline().answer_descriptor(), [](uint32_t) {}),
-      lasting_signers_{.rapid = setup.signers.rapid},
+      lasting_signers_{.precomputed = setup.signers.precomputed},
       inputs_({config_.promiscuous, config_.capture_buffer_mib << 20}, loop, pipeline()) {
   for (const auto& [name, backend] : pipeline().statistics().backends)
     io::log::info(fmt::format("verifying on {}: {}", name, backend.description));
@@ -77,7 +77,7 @@ void Engine::apply(Change change) {
     for (const std::string& description : setup.keys.descriptions()) io::log::info(description);
   }
   verifier_.trust().keys().adopt(std::move(setup.keys));
-  lasting_signers_.rapid = setup.signers.rapid;
+  lasting_signers_.precomputed = setup.signers.precomputed;
   if (signing_) signing_->replace(std::move(setup.signers));
   forwarder_.adopt(std::move(change.forwards));
   inputs_.apply(std::move(change.inputs));

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "verifier/devices.hpp"
+#include "verifier/signers.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -29,12 +30,12 @@ void add_signer(Signers& signers, const SignerSetting& setting, const SigningSet
   const std::string stamp =
       fmt::format("{} {} {}", file_stamp(files.key), files.certificate.string(), files.updates.string());
   const std::shared_ptr<scheme::Signer> signer =
-      earlier.rapid.contains(stamp)
-          ? earlier.rapid.at(stamp)
-          : open_signer(
+      earlier.precomputed.contains(stamp)
+          ? earlier.precomputed.at(stamp)
+          : verifier::open_signer(
                 files,
                 {.device = verifier::signing_device(sign.gpu), .warn = io::log::warning, .ring = &ring});
-  if (signer->scheme() == "rapid") signers.rapid[stamp] = signer;
+  if (signer->precomputes()) signers.precomputed[stamp] = signer;
   for (const uint64_t psid : setting.psids) {
     try {
       signer->check_psid(psid);
@@ -103,7 +104,7 @@ bool SigningService::prepare_more() {
     return std::ranges::any_of(signers_.by_psid,
                                [](const auto& entry) { return entry.second->prepare_more(); });
   } catch (const Error& error) {
-    io::log::error(fmt::format("cannot make a Rapid key's table: {}", error.what()));
+    io::log::error(fmt::format("cannot make a signing key's table: {}", error.what()));
     return false;
   }
 }

@@ -7,13 +7,14 @@
 
 #include "app/config/config.hpp"
 #include "io/socket/client_pool.hpp"
+#include "schemes/keyed/key_ring.hpp"
 
 namespace v2xauth::app {
 
 struct Signers {
   std::map<uint64_t, std::shared_ptr<scheme::Signer>> by_psid;
   /// By the stamp of its file. A reload keeps such a signer, whose table and tokens are slow to make.
-  std::map<std::string, std::shared_ptr<scheme::Signer>> rapid;
+  std::map<std::string, std::shared_ptr<scheme::Signer>> precomputed;
 };
 
 /// Throws an Error that names the file which cannot sign for its PSIDs. A group that the ring has too follows

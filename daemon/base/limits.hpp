@@ -57,8 +57,6 @@ constexpr size_t hex_line_bytes = 8 * frame_bytes;
 constexpr size_t keys = 256;
 /// With any scheme's overhead, it fits a C-V2X packet.
 constexpr size_t signed_payload_bytes = 7680;
-/// The latest tokens of all Rapid keys together, by which one that is used twice is noticed.
-constexpr size_t remembered_tokens = 131072;
 
 constexpr size_t sources = 64;
 constexpr size_t forwards = 32;

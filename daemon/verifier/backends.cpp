@@ -25,10 +25,10 @@ pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing&
   if (!keys.empty() ||
       std::ranges::any_of(settings.send_switches, [](const auto& entry) { return entry.second; })) {
     // A reload can bring the daemon a larger key, and the default has room for any one.
-    const size_t least_room = settings.is_live && !keys.empty() ? gpu::KeyedOptions().rapid_table_bytes : 0;
-    keyed = {.rapid_table_bytes = std::max(keys.rapid_table_bytes(), least_room),
+    const size_t least_room = settings.is_live && !keys.empty() ? gpu::KeyedOptions().key_table_bytes : 0;
+    keyed = {.key_table_bytes = std::max(keys.table_bytes(), least_room),
              .takes_secrets = !keys.empty() && settings.backend != "auto",
-             .takes_rapid = !keys.empty()};
+             .takes_public_keys = !keys.empty()};
   }
   pipeline::Backends backends;
   if (settings.backend != "auto" || settings.gpu_share > 0)

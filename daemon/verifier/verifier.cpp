@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "schemes/dot2/scheme.hpp"
+#include "schemes/keyed/methods.hpp"
 #include "schemes/keyed/scheme.hpp"
 #include "schemes/send/scheme.hpp"
 #include "verifier/backends.hpp"
@@ -48,7 +49,11 @@ pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
 }  // namespace
 
 std::vector<std::string_view> scheme_names() {
-  return {"etsi", "ieee", "send", "rapid", "hashchain", "dkema"};
+  std::vector<std::string_view> names = {"etsi", "ieee", "send"};
+  for (const keyed::Format& format : keyed::formats) {
+    if (names.back() != format.scheme) names.push_back(format.scheme);
+  }
+  return names;
 }
 
 Verifier::Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& log,

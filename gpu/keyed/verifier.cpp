@@ -32,7 +32,7 @@ Workbench::Sizes sizes_for(const KeyedOptions& options, size_t jobs) {
   constexpr size_t longest_message_bytes = size_t{1} << 17;
   return {.jobs = jobs,
           .words_per_job = std::max<size_t>(RAPID_WORDS, DKEMA_WORDS),
-          .keys = options.rapid_table_bytes / sizeof(Number) + beside_tables,
+          .keys = options.key_table_bytes / sizeof(Number) + beside_tables,
           .data = std::max(longest_message_bytes, jobs * usual_message_bytes) / sizeof(Number),
           .scratch = jobs * std::max<size_t>({RAPID_SCRATCH * most_digits,
                                               RSA_SCRATCH * sizeof(crypto::rsa::Limbs) / sizeof(Number),

@@ -17,7 +17,7 @@ class DeviceKeyedVerifier final : public crypto::KeyedVerifier {
   Workbench& workbench() { return bench_; }
 
   bool takes_secrets() const override { return options_.takes_secrets; }
-  bool takes_rapid() const override { return options_.takes_rapid; }
+  bool takes_rapid() const override { return options_.takes_public_keys; }
   void verify(std::span<const crypto::RapidJob> jobs, std::span<crypto::Verdict> verdicts) override;
   void verify(std::span<const crypto::HmacJob> jobs, std::span<crypto::Verdict> verdicts) override;
   void verify(std::span<const crypto::DkemaJob> jobs, std::span<crypto::Verdict> verdicts) override;

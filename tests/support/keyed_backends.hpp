@@ -18,9 +18,9 @@ class KeyedBackends {
                         std::make_unique<crypto::CpuKeyedVerifier>(instructions));
     }
     // With little room and small launches, so that keys are dropped and batches split.
-    all_.emplace_back("kernels", std::make_unique<gpu::DeviceKeyedVerifier>(
-                                     *device_, gpu::KeyedOptions{.rapid_table_bytes = 3 << 20}, 13,
-                                     std::chrono::minutes(1)));
+    all_.emplace_back(
+        "kernels", std::make_unique<gpu::DeviceKeyedVerifier>(
+                       *device_, gpu::KeyedOptions{.key_table_bytes = 3 << 20}, 13, std::chrono::minutes(1)));
   }
 
   template <class Job>

@@ -6,8 +6,9 @@
 #include "base/error.hpp"
 #include "link/services/services.hpp"
 #include "schemes/keyed/hashchain/key_tree.hpp"
+#include "schemes/keyed/hashchain/signer.hpp"
 #include "schemes/keyed/key_files.hpp"
-#include "schemes/keyed/mac_signers.hpp"
+#include "verifier/signers.hpp"
 
 namespace v2xauth::traffic {
 
@@ -54,16 +55,15 @@ KeyedSenders::KeyedSenders(const std::filesystem::path& directory, std::string_v
   if (!exists(file))
     throw Error(fmt::format("there is no {}; generate makes it with --scheme {}", file.string(), scheme));
   const keyed::KeyFile key = keyed::read_key_file(file);
+  if (const auto* rapid = std::get_if<keyed::RapidPrivate>(&key)) schema_ = rapid->public_part.schema;
   if (const auto* member = std::get_if<keyed::GroupMember>(&key)) {
     const auto group = std::make_shared<keyed::Group>(*member);
     group->load_updates(keyed::default_update_file(file));
     group_ = group;
   } else {
-    signers_.push_back(scheme::open_signer({file}));
+    signers_.push_back(verifier::open_signer({file}));
   }
 }
-
-const keyed::Schema* KeyedSenders::schema() const { return group_ ? nullptr : signers_[0]->schema(); }
 
 void KeyedSenders::prepare() {
   while (!group_ && signers_[0]->prepare_more()) {

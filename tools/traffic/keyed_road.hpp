@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "scheme/signer.hpp"
+#include "schemes/keyed/hashchain/group.hpp"
 #include "schemes/keyed/rapid/schema.hpp"
 
 /// The test keys of Rapid Authentication, the hash chain and DKEMA, which lie in test-keys/ under a
@@ -27,12 +28,13 @@ class KeyedSenders {
   KeyedSenders(const std::filesystem::path& directory, std::string_view scheme);
 
   /// Null unless the key is structured.
-  const keyed::Schema* schema() const;
+  const keyed::Schema* schema() const { return schema_ ? &*schema_ : nullptr; }
   /// Does the work that would otherwise hold up the first messages.
   void prepare();
   Bytes sign(size_t vehicle, const scheme::Message& message);
 
  private:
+  std::optional<keyed::Schema> schema_;
   std::shared_ptr<const keyed::Group> group_;
   std::vector<std::unique_ptr<scheme::Signer>> signers_;
 };

@@ -44,7 +44,8 @@ inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const 
       ->type_name("DIR");
   command
       .add_option("--key", flags.keys,
-                  "A Rapid, hash-chain or DKEMA key, and the PSIDs that it may speak for; may be repeated")
+                  "A key from `v2xauth pki rapid`, `member` or `dkema`, and the PSIDs that it may speak for; "
+                  "may be repeated")
       ->type_name("FILE:PSID,...")
       ->allow_extra_args(false);
   command

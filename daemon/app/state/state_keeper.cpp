@@ -45,7 +45,7 @@ uint64_t windows_hash_of(const Config& config) {
   return big_endian(ByteView(crypto::sha256(out.bytes())).first(8));
 }
 
-void log_update(const keyed::KeyRing::Membership& member, uint32_t generation) {
+void log_update(const keyed::Membership& member, uint32_t generation) {
   const keyed::Group& group = *member.group;
   if (group.find(generation) != nullptr) {
     io::log::info(fmt::format("group {:08x} has a new chain, generation {}", group.number(), generation));
@@ -72,14 +72,14 @@ verifier::TrustSettings remembered_trust(const Config& config, std::vector<std::
 }
 
 void restore_key_updates(const Config& config, keyed::KeyRing& keys, std::vector<std::string>& warnings) {
-  if (keys.groups().empty()) return;
+  if (keys.groups().by_number().empty()) return;
   const std::filesystem::path directory = state_directory_of(config);
   const Files saved = read_state(directory, key_updates, warnings);
-  for (const auto& [number, member] : keys.groups()) {
-    const auto file = saved.find(name_of(*member.group));
+  for (const auto& [number, member] : keys.groups().by_number()) {
+    const auto file = saved.find(name_of(*member->group));
     if (file != saved.end() && file->second)
-      member.group->take_saved_updates(as_text(*file->second),
-                                       directory / fmt::format("{}-{}", key_updates, file->first));
+      member->group->take_saved_updates(as_text(*file->second),
+                                        directory / fmt::format("{}-{}", key_updates, file->first));
   }
 }
 
@@ -95,7 +95,7 @@ StateKeeper::StateKeeper(const Config& config, JudgingClock clock, verifier::Tru
   // A recording that is played twice is meant to pass twice.
   if (!clock.admits_recordings()) pipeline.resume(std::move(past), *traces_);
   restore();
-  trust_.keys().on_update = std::bind_front(&StateKeeper::note_update, this);
+  trust_.keys().groups().on_update = std::bind_front(&StateKeeper::note_update, this);
   save_changes();
 }
 
@@ -117,13 +117,13 @@ void StateKeeper::restore() {
   for (const auto& [name, content] : read_state(path, retired_key, reported_already))
     trust_.keys().retire(big_endian(from_hex(name).value_or(Bytes())));
   const Files standing_in = read_state(path, key_updates, reported_already);
-  for (const auto& [number, member] : trust_.keys().groups()) {
-    if (standing_in.contains(name_of(*member.group))) save_update(member);
+  for (const auto& [number, member] : trust_.keys().groups().by_number()) {
+    if (standing_in.contains(name_of(*member->group))) save_update(*member);
   }
   for (const std::string& warning : warnings) io::log::warning(warning);
 }
 
-void StateKeeper::note_update(const keyed::KeyRing::Membership& member, uint32_t generation,
+void StateKeeper::note_update(const keyed::Membership& member, uint32_t generation,
                               keyed::Group::Taking taking) {
   if (taking == keyed::Group::Taking::changed) {
     log_update(member, generation);
@@ -137,7 +137,7 @@ void StateKeeper::note_update(const keyed::KeyRing::Membership& member, uint32_t
   });
 }
 
-void StateKeeper::save_update(const keyed::KeyRing::Membership& member) {
+void StateKeeper::save_update(const keyed::Membership& member) {
   std::filesystem::path file = member.setting.update_file;
   // Beside the key is only the default, and under systemd it cannot be written.
   if (file == keyed::default_update_file(member.setting.file) &&

@@ -30,9 +30,8 @@ class StateKeeper {
 
  private:
   void restore();
-  void note_update(const keyed::KeyRing::Membership& member, uint32_t generation,
-                   keyed::Group::Taking taking);
-  void save_update(const keyed::KeyRing::Membership& member);
+  void note_update(const keyed::Membership& member, uint32_t generation, keyed::Group::Taking taking);
+  void save_update(const keyed::Membership& member);
 
   verifier::Trust& trust_;
   StateDirectory directory_;

@@ -1,13 +1,11 @@
 #include "schemes/keyed/envelope.hpp"
 
+#include "schemes/keyed/methods.hpp"
+
 namespace v2xauth::keyed {
 namespace {
 
 constexpr size_t nonce_bytes = 16;
-
-size_t proof_bytes(CompactType type) {
-  return type == CompactType::rapid_2048 ? 256 : type == CompactType::rapid_3072 ? 384 : 32;
-}
 
 CompactType read_type(Reader& in) {
   if (in.u8() != compact_marker) in.unsupported("it does not start with 0xc7");
@@ -16,9 +14,9 @@ CompactType read_type(Reader& in) {
   if (byte >> 4 != compact_version) in.unsupported("only version 1 is handled");
   if (type == CompactType::key_update)
     in.unsupported("a key update counts only inside IEEE 1609.2 signed data");
-  if (type == CompactType::dkema_file)
+  if (type == CompactType::file_signature)
     in.unsupported("this is a file's signature; give it to verify --signature");
-  if (type == CompactType::none || type > CompactType::dkema) in.unsupported("the type is not known");
+  if (format_of(type) == nullptr) in.unsupported("the type is not known");
   return in.ok() ? type : CompactType::none;
 }
 
@@ -29,9 +27,11 @@ CompactPacket read_compact_packet(Reader& in) {
   const ByteView start = in.rest();
   CompactPacket packet{.type = read_type(in), .name = in.take(sizeof(KeyName)), .psid = in.u32()};
   const uint16_t payload_bytes = in.u16();
-  if (packet.type == CompactType::hash_chain) {
+  const Format* const format = format_of(packet.type);
+  if (format == nullptr) return packet;
+  if (format->has_pseudonym) {
     packet.pseudonym = in.take(sizeof(Pseudonym));
-    packet.proof = in.take(chain_tag_bytes);
+    packet.proof = in.take(format->proof_bytes);
     packet.index = in.u32();
     packet.time = in.u32();
     packet.payload = in.take(payload_bytes);
@@ -41,7 +41,7 @@ CompactPacket read_compact_packet(Reader& in) {
     packet.payload = in.take(payload_bytes);
     packet.message = in.since(start);
     packet.nonce = in.take(nonce_bytes);
-    packet.proof = in.take(proof_bytes(packet.type));
+    packet.proof = in.take(format->proof_bytes);
   }
   packet.encoding = in.since(start);
   return packet;
@@ -60,16 +60,6 @@ link::Writer compact_envelope(CompactType type, const KeyName& name, uint64_t ps
 link::Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
                              ByteView payload) {
   return compact_envelope(type, name, psid, payload.size()).number(time, compact_time_bytes).raw(payload);
-}
-
-std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, uint32_t index,
-                                       CompactTime time) {
-  std::array<uint8_t, 48> head;
-  uint8_t* out = std::copy_n(envelope.begin(), compact_envelope_bytes, head.begin());
-  out = std::copy_n(pseudonym.begin(), sizeof(Pseudonym), out);
-  for (size_t i = sizeof index; i-- > 0;) *out++ = static_cast<uint8_t>(index >> 8 * i);
-  for (size_t i = sizeof time; i-- > 0;) *out++ = static_cast<uint8_t>(time >> 8 * i);
-  return head;
 }
 
 }  // namespace v2xauth::keyed

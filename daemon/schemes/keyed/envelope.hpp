@@ -10,7 +10,15 @@ constexpr uint8_t compact_marker = 0xc7;
 constexpr unsigned compact_version = 1;
 constexpr size_t compact_envelope_bytes = 16;
 
-enum class CompactType : uint8_t { none, rapid_2048, rapid_3072, hash_chain, dkema, dkema_file, key_update };
+enum class CompactType : uint8_t {
+  none,
+  rapid_2048,
+  rapid_3072,
+  hash_chain,
+  dkema,
+  file_signature,
+  key_update
+};
 
 /// The first two bytes.
 constexpr uint16_t compact_start(CompactType type) {
@@ -29,7 +37,6 @@ inline WallTime from_compact_time(CompactTime time) { return WallTime(std::chron
 
 using KeyName = std::array<uint8_t, 8>;
 using Pseudonym = std::array<uint8_t, 20>;
-constexpr size_t chain_tag_bytes = 12;
 
 struct CompactPacket {
   CompactType type = CompactType::none;
@@ -60,9 +67,5 @@ bool is_whole_compact_packet(ByteView bytes);
 link::Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes);
 link::Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
                              ByteView payload);
-
-/// What a hash chain's tag covers before the payload.
-std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, uint32_t index,
-                                       CompactTime time);
 
 }  // namespace v2xauth::keyed

@@ -1,14 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <variant>
 
-#include "schemes/keyed/keys.hpp"
+#include "schemes/keyed/methods.hpp"
 
 /// The key files of docs/envelope.md.
 namespace v2xauth::keyed {
-
-using KeyFile = std::variant<RapidPublic, RapidPrivate, GroupMember, GroupAuthority, DkemaSecret>;
 
 std::string_view kind_of(const KeyFile& key);
 KeyName name_of(const KeyFile& key);
@@ -24,5 +21,11 @@ void create_key_file(const std::filesystem::path& path, const KeyFile& key);
 /// Throws an Error that says which kind of key the file holds, and `what_is_wanted` instead.
 [[noreturn]] void refuse_kind(const std::filesystem::path& path, const KeyFile& key,
                               std::string_view what_is_wanted);
+
+// Each of these two throws an Error that names the file if the key is not for that use.
+
+std::unique_ptr<Key> verifying_key(const KeyFile& file, const KeySetting& setting);
+std::unique_ptr<scheme::Signer> signer_of(const KeyFile& file, const scheme::SignerFiles& files,
+                                          const SignerOptions& options);
 
 }  // namespace v2xauth::keyed

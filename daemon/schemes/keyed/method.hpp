@@ -2,40 +2,53 @@
 
 #include "scheme/scheme.hpp"
 #include "schemes/keyed/envelope.hpp"
-#include "schemes/keyed/key_ring.hpp"
+#include "schemes/keyed/key_setting.hpp"
 
 namespace v2xauth::keyed {
 
-/// The part of a compact packet's checks that differs between the schemes.
-class CompactMethod {
+class KeyRing;
+
+/// A configured key under which packets are verified. Each scheme derives its own.
+struct Key {
+  Key(std::string_view of_scheme, uint64_t key_id, KeySetting key_setting)
+      : scheme(of_scheme), id(key_id), setting(std::move(key_setting)) {}
+  Key(const Key&) = delete;
+  Key& operator=(const Key&) = delete;
+  virtual ~Key() = default;
+
+  bool permits(uint64_t psid) const { return std::ranges::count(setting.psids, psid) > 0; }
+  /// The room that a device needs for the key's precomputed numbers.
+  virtual size_t table_bytes() const { return 0; }
+
+  std::string_view scheme;
+  /// The part of its name by which packets find it.
+  uint64_t id;
+  KeySetting setting;
+  /// A message has been verified under it.
+  bool is_proven = false;
+};
+
+/// The checks that differ between the keyed schemes. The `key` of each call is one of the method's own
+/// scheme.
+class Method {
  public:
-  CompactMethod() = default;
-  CompactMethod(const CompactMethod&) = delete;
-  CompactMethod& operator=(const CompactMethod&) = delete;
-  virtual ~CompactMethod() = default;
+  Method() = default;
+  Method(const Method&) = delete;
+  Method& operator=(const Method&) = delete;
+  virtual ~Method() = default;
 
-  /// As records give them.
-  virtual std::string_view name() const = 0;
-  virtual scheme::Proof proves() const = 0;
-
-  /// Null if none is configured.
-  virtual KeyRing::Entry* find_key(ByteView name) = 0;
-  /// For a packet whose key is found, sets its job and fingerprint, and corrects its record. What it refuses
-  /// has no job.
-  virtual std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) = 0;
-
-  /// For a packet that was prepared and has its replay_entry.
-  virtual std::optional<Refusal> revocation(const scheme::Packet& /*packet*/) { return std::nullopt; }
-  /// For a packet with a good signature and no refusal, in order of arrival.
+  /// Sets the packet's job and fingerprint, and corrects its record. A packet that is refused gets no job.
+  virtual std::optional<Refusal> prepare(const Key& key, const CompactPacket& content,
+                                         scheme::Packet& packet) = 0;
+  /// Called for a prepared packet once its times are known, and again when it is concluded.
+  virtual std::optional<Refusal> revocation(const Key& /*key*/, const scheme::Packet& /*packet*/) {
+    return std::nullopt;
+  }
+  /// Called for each packet with a good signature and no refusal, in order of arrival.
   virtual void note_signed(const scheme::Packet& /*packet*/) {}
 };
 
-/// The ring must outlast them.
-std::unique_ptr<CompactMethod> make_rapid_method(KeyRing& keys);
-std::unique_ptr<CompactMethod> make_hash_chain_method(KeyRing& keys);
-std::unique_ptr<CompactMethod> make_dkema_method(KeyRing& keys);
-
-/// Of the bytes that a signature covers.
+/// The replay fingerprint of the bytes that a signature covers.
 inline uint64_t fingerprint_of(ByteView head, ByteView rest) {
   return big_endian(ByteView(crypto::sha::Hasher().add(head).add(rest).digest()).first(8));
 }

@@ -3,18 +3,18 @@
 #include "base/format_detail.hpp"
 #include "link/services/message_type.hpp"
 #include "scheme/freshness.hpp"
-#include "schemes/keyed/method.hpp"
+#include "schemes/keyed/methods.hpp"
 
 namespace v2xauth::keyed {
 namespace {
 
 class CompactScheme final : public scheme::Scheme {
  public:
-  CompactScheme(KeyRing& keys, const scheme::Policy& policy)
-      : policy_(policy),
-        rapid_(make_rapid_method(keys)),
-        hash_chain_(make_hash_chain_method(keys)),
-        dkema_(make_dkema_method(keys)) {}
+  CompactScheme(KeyRing& keys, const scheme::Policy& policy) : policy_(policy), keys_(keys) {
+    for (const Format& format : formats) {
+      if (!methods_.contains(format.scheme)) methods_[format.scheme] = format.make_method(keys);
+    }
+  }
 
   size_t admit(const scheme::Burst& burst) override {
     for (scheme::Packet* packet : burst.packets) admit(*packet, burst);
@@ -23,63 +23,62 @@ class CompactScheme final : public scheme::Scheme {
 
   /// Revocation is looked up again, since a packet ahead of this one may have brought it about.
   void conclude(scheme::Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
-    CompactMethod* const method = prepared_by_[packet.slot];
+    const auto [method, key] = prepared_by_[packet.slot];
     if (method == nullptr) return;
     if (!packet.refusal && packet.record.signature == crypto::Verdict::valid) method->note_signed(packet);
-    if (auto refusal = method->revocation(packet)) packet.refusal = std::move(refusal);
+    if (auto refusal = method->revocation(*key, packet)) packet.refusal = std::move(refusal);
   }
 
-  void accept(scheme::Packet& packet) override {
-    CompactMethod& method = *prepared_by_[packet.slot];
-    method.find_key(packet.record.signer)->is_proven = true;
-  }
+  void accept(scheme::Packet& packet) override { prepared_by_[packet.slot].key->is_proven = true; }
 
  private:
+  struct PreparedBy {
+    Method* method = nullptr;
+    Key* key = nullptr;
+  };
+
   void admit(scheme::Packet& packet, const scheme::Burst& burst) {
     if (prepared_by_.size() <= packet.slot) prepared_by_.resize(packet.slot + 1);
-    prepared_by_[packet.slot] = nullptr;
+    prepared_by_[packet.slot] = {};
     Reader in(packet.envelope.content);
     const CompactPacket content = read_compact_packet(in);
-    if (content.type != CompactType::none) packet.record.scheme = method_for(content.type).name();
-    packet.refusal = in.ok() ? first_refusal(content, packet, burst) : in.refusal();
+    const Format* const format = format_of(content.type);
+    if (format != nullptr) packet.record.scheme = format->scheme;
+    packet.refusal = in.ok() ? first_refusal(*format, content, packet, burst) : in.refusal();
     if (packet.refusal && !burst.check_refused) packet.job = {};
   }
 
-  CompactMethod& method_for(CompactType type) const {
-    return type == CompactType::hash_chain ? *hash_chain_ : type == CompactType::dkema ? *dkema_ : *rapid_;
-  }
-
-  std::optional<Refusal> first_refusal(const CompactPacket& content, scheme::Packet& packet,
-                                       const scheme::Burst& burst) {
+  std::optional<Refusal> first_refusal(const Format& format, const CompactPacket& content,
+                                       scheme::Packet& packet, const scheme::Burst& burst) {
     scheme::Record& record = packet.record;
     record.signer = content.name;
     record.pseudonym = content.pseudonym;
     record.psid = content.psid;
     record.payload = content.payload;
     record.signed_bytes = content.encoding;
-    if (content.type != CompactType::hash_chain) record.generated = from_compact_time(content.time);
+    if (!format.has_pseudonym) record.generated = from_compact_time(content.time);
     packet.opt_ins = policy_.opt_ins.of(content.psid);
     if (burst.is_unwanted({content.psid})) return Refusal{Outcome::skipped, "not wanted"};
 
-    CompactMethod& method = method_for(content.type);
-    const KeyRing::Entry* const key = method.find_key(content.name);
+    Method& method = *methods_.at(format.scheme);
+    Key* const key = keys_.find(format.scheme, big_endian(content.name.first(format.id_bytes)));
     if (key == nullptr) {
       return Refusal{
           Outcome::unknown_signer,
-          format_detail("no {} key of this name is configured; give --key or [[key]]", method.name())};
+          format_detail("no {} key of this name is configured; give --key or [[key]]", format.scheme)};
     }
     if (key->is_proven) packet.standing = scheme::Standing::proven;
-    record.proves = method.proves();
+    record.proves = format.proves;
     packet.replay_entry = {.signer = big_endian(content.name)};
-    if (auto refusal = method.prepare(content, packet)) return refusal;
-    prepared_by_[packet.slot] = &method;
+    if (auto refusal = method.prepare(*key, content, packet)) return refusal;
+    prepared_by_[packet.slot] = {&method, key};
 
     const link::Service& service = link::service_of(content.psid);
     std::optional<Refusal> untimely = scheme::check_freshness(packet, policy_,
                                                               {.service = {content.psid},
                                                                .generated = record.generated.value(),
                                                                .is_standing = service.is_standing()});
-    if (auto refusal = method.revocation(packet)) return refusal;
+    if (auto refusal = method.revocation(*key, packet)) return refusal;
     if (!key->permits(content.psid))
       return Refusal{Outcome::not_permitted,
                      format_detail("the key may not speak for PSID {}", content.psid)};
@@ -92,11 +91,10 @@ class CompactScheme final : public scheme::Scheme {
   }
 
   const scheme::Policy& policy_;
-  std::unique_ptr<CompactMethod> rapid_;
-  std::unique_ptr<CompactMethod> hash_chain_;
-  std::unique_ptr<CompactMethod> dkema_;
-  /// By slot. Null for a packet that was refused before it had a job.
-  std::vector<CompactMethod*> prepared_by_;
+  KeyRing& keys_;
+  std::map<std::string_view, std::unique_ptr<Method>> methods_;
+  /// By slot. Empty for a packet that was refused before it had a job.
+  std::vector<PreparedBy> prepared_by_;
 };
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 namespace v2xauth::keyed {
 
-/// Packets in the compact envelope: Rapid Authentication, hash-chain HMAC and DKEMA. The ring must outlast
-/// the scheme.
+/// The packets of docs/envelope.md, which are verified under configured keys. The arguments must outlast the
+/// scheme.
 scheme::Registration make_scheme(KeyRing& keys, const scheme::Policy& policy);
 
 }  // namespace v2xauth::keyed

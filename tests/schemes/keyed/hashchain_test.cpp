@@ -1,5 +1,6 @@
 #include "schemes/keyed/hashchain/key_tree.hpp"
 #include "schemes/keyed/key_files.hpp"
+#include "schemes/keyed/key_ring.hpp"
 #include "schemes/keyed/method.hpp"
 #include "tests/support/harness.hpp"
 
@@ -17,16 +18,17 @@ TEST_CASE("a packet whose chain is forgotten while it is in flight is revoked") 
   const auto method = keyed::make_hash_chain_method(keys);
 
   const keyed::KeyName name = name_of(member);
+  keyed::Membership& key = *keys.groups().by_number().begin()->second;
   scheme::Packet packet;
   packet.record.signer = name;
   packet.record.generated = packet.replay_entry.present = noon;
   for (int update = 0; update < 4; ++update) {
-    CHECK_FALSE(method->revocation(packet));
+    CHECK_FALSE(method->revocation(key, packet));
     const keyed::Rekeying next = keyed::rekey(authority, {}, now + 1000, now + 2000);
-    keys.group(name)->group->take(next.updates.at(0));
+    key.group->take(next.updates.at(0));
     authority = next.authority;
   }
-  CHECK(method->revocation(packet).value().outcome == Outcome::revoked);
+  CHECK(method->revocation(key, packet).value().outcome == Outcome::revoked);
 }
 
 }  // namespace

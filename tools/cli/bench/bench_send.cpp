@@ -100,8 +100,8 @@ std::string compare_rsa(size_t rounds, const std::string& backend, Json& json) {
       "key", "batch", "us each", "OpenSSL us", "speed-up", "back end");
   const auto openssl = crypto::make_openssl_keyed_verifier();
   const pipeline::Backends devices = verifier::open_device_backends(
-      app::load_config({.backend = backend}), gpu::KeyedOptions{.takes_secrets = false, .takes_rapid = false},
-      io::log::write);
+      app::load_config({.backend = backend}),
+      gpu::KeyedOptions{.takes_secrets = false, .takes_public_keys = false}, io::log::write);
   for (const size_t bits : {1024, 2048, 3072}) {
     const RsaSignatures signatures(bits);
     const auto measure = [&](std::string_view suffix, crypto::KeyedVerifier& verifier, size_t count,

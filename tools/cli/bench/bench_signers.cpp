@@ -81,7 +81,7 @@ class RapidArithmetic final : public Contender {
       for (std::vector<Bytes>& of_position : values) of_position.push_back({value});
     }
     key_ = std::make_shared<crypto::RapidKey>(key.public_part.modulus, key.public_part.salt, values);
-    const auto roots = std::make_shared<keyed::CheckedRoots>(key, scheme::SignerOptions());
+    const auto roots = std::make_shared<keyed::CheckedRoots>(key, keyed::SignerOptions());
     for (size_t entry = 0; entry < key_->entry_count(); ++entry) {
       Number root{};
       std::copy_n(key_->hash_of(entry), key_->modulus().limbs(), root.begin());

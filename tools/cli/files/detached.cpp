@@ -9,6 +9,7 @@
 #include "crypto/openssl/random.hpp"
 #include "schemes/keyed/dkema/file_signature.hpp"
 #include "schemes/keyed/key_files.hpp"
+#include "schemes/keyed/key_ring.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/output.hpp"
 #include "verifier/devices.hpp"
@@ -26,7 +27,8 @@ std::unique_ptr<crypto::dkema::Absorber> absorber_on(const std::string& driver) 
 std::optional<Refusal> judge(const VerifyOptions& options, const FileSignature& signature) {
   const app::Config config = app::load_config(options.config);
   keyed::KeyRing keys(config.keys);
-  const keyed::KeyRing::Dkema* const entry = keys.dkema(signature.name);
+  const auto* const entry = static_cast<const keyed::DkemaVerifyingKey*>(
+      keys.find(keyed::DkemaSecret::scheme, big_endian(signature.name)));
   if (entry == nullptr)
     return Refusal{Outcome::unknown_signer, "no dkema key of this name is configured; give --key"};
   if (!entry->permits(signature.psid))

@@ -9,6 +9,7 @@
 #include "tools/cli/files/detached.hpp"
 #include "tools/cli/files/message_reader.hpp"
 #include "verifier/devices.hpp"
+#include "verifier/signers.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -37,9 +38,9 @@ void read_all(const SignOptions& options, const MessageReader& reader, bool is_s
 void sign_here(const SignOptions& options) {
   scheme::Message pattern = pattern_for(options);
   const auto signer =
-      scheme::open_signer({options.key, options.certificate, options.updates},
-                          {.device = verifier::signing_device(options.gpu), .warn = io::log::warning});
-  if (options.gpu != "none" && signer->scheme() != "rapid")
+      verifier::open_signer({options.key, options.certificate, options.updates},
+                            {.device = verifier::signing_device(options.gpu), .warn = io::log::warning});
+  if (options.gpu != "none" && !signer->precomputes())
     throw Error("--gpu is for Rapid keys, and for --detached");
   signer->check_psid(pattern.psid);
   std::vector<Bytes> payloads;
@@ -60,7 +61,7 @@ void sign_here(const SignOptions& options) {
     payloads.push_back(std::move(payload));
   };
   try {
-    read_all(options, {take, sign_waiting}, signer->schema() != nullptr);
+    read_all(options, {take, sign_waiting}, signer->takes_text());
   } catch (const Error&) {
     sign_waiting();
     throw;

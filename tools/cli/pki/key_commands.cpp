@@ -6,7 +6,6 @@
 #include <bit>
 #include <cmath>
 
-#include "app/config/schema_file.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -16,6 +15,7 @@
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/new_files.hpp"
 #include "tools/cli/common/output.hpp"
+#include "tools/cli/common/schema_file.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -57,7 +57,7 @@ void check_start(const keyed::ChainTerms& old, keyed::CompactTime start) {
 
 int make_rapid_key(const RapidKeyOptions& options) {
   std::optional<keyed::Schema> schema;
-  if (!options.schema.empty()) schema = app::read_schema_file(options.schema);
+  if (!options.schema.empty()) schema = read_schema_file(options.schema);
   NewFiles files(options.out, {".key", ".pub"});
   const keyed::RapidPrivate key = keyed::new_rapid_key(options.bits, schema);
   files.add_key(".key", key);

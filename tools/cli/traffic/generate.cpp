@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "app/config/schema_file.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -8,6 +7,7 @@
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/output.hpp"
+#include "tools/cli/common/schema_file.hpp"
 #include "tools/traffic/list_writer.hpp"
 #include "tools/traffic/send/router_pki.hpp"
 #include "tools/traffic/test_linkage.hpp"
@@ -111,7 +111,7 @@ int generate(const GenerateOptions& options) {
     throw Error("only --scheme rapid has a --schema");
   traffic::check_carrier(options.road.scheme, options.road.carrier);
   std::optional<keyed::Schema> schema;
-  if (!options.schema.empty()) schema = app::read_schema_file(options.schema);
+  if (!options.schema.empty()) schema = read_schema_file(options.schema);
   const WallTime start = time_flag("--start", options.start);
   const traffic::TestPki pki = traffic::TestPki::create(start, options.curve.value_or(Curve::nist_p256));
   claim_directory(directory);

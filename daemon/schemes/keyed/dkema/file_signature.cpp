@@ -16,7 +16,8 @@ namespace dkema = crypto::dkema;
 /// One whole block, so that the file's blocks follow it as they lie.
 Bytes header_of(const FileSignature& signature) {
   Bytes header =
-      compact_message(CompactType::dkema_file, signature.name, signature.psid, signature.time, {}).bytes();
+      compact_message(CompactType::file_signature, signature.name, signature.psid, signature.time, {})
+          .bytes();
   header.resize(dkema::block_bytes);
   return header;
 }

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "schemes/keyed/hashchain/hash_chain.hpp"
-#include "schemes/keyed/keys.hpp"
+#include "schemes/keyed/hashchain/key.hpp"
 
 namespace v2xauth::keyed {
 

@@ -22,4 +22,14 @@ uint32_t HashChain::first_index_at(CompactTime time) const {
   return static_cast<uint32_t>((time - terms_.start) / terms_.period_ms * terms_.indices);
 }
 
+std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, uint32_t index,
+                                       CompactTime time) {
+  std::array<uint8_t, 48> head;
+  uint8_t* out = std::copy_n(envelope.begin(), compact_envelope_bytes, head.begin());
+  out = std::copy_n(pseudonym.begin(), sizeof(Pseudonym), out);
+  for (size_t i = sizeof index; i-- > 0;) *out++ = static_cast<uint8_t>(index >> 8 * i);
+  for (size_t i = sizeof time; i-- > 0;) *out++ = static_cast<uint8_t>(time >> 8 * i);
+  return head;
+}
+
 }  // namespace v2xauth::keyed

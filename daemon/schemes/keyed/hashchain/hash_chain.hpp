@@ -24,4 +24,8 @@ class HashChain {
   std::vector<crypto::HmacKey> keys_;
 };
 
+/// What a hash chain's tag covers before the payload.
+std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, uint32_t index,
+                                       CompactTime time);
+
 }  // namespace v2xauth::keyed

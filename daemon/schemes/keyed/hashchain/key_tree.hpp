@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schemes/keyed/keys.hpp"
+#include "schemes/keyed/hashchain/key.hpp"
 
 /// Hands a group's new secret to all but its revoked members, by the complete-subtree method of Naor, Naor
 /// and Lotspiech. A member needs no earlier update to read a later one.

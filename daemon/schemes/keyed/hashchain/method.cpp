@@ -1,21 +1,20 @@
-#include "schemes/keyed/method.hpp"
 #include "base/format_detail.hpp"
+#include "schemes/keyed/hashchain/membership.hpp"
 
 namespace v2xauth::keyed {
 namespace {
 
 uint32_t generation_in(ByteView name) { return static_cast<uint32_t>(big_endian(name.last(4))); }
 
-class HashChainMethod final : public CompactMethod {
+const Group::Held* find_chain(const Key& key, ByteView name) {
+  return static_cast<const Membership&>(key).group->find(generation_in(name));
+}
+
+class HashChainMethod final : public Method {
  public:
-  explicit HashChainMethod(KeyRing& keys) : keys_(keys) {}
-
-  std::string_view name() const override { return "hashchain"; }
-  scheme::Proof proves() const override { return scheme::Proof::group; }
-  KeyRing::Membership* find_key(ByteView name) override { return keys_.group(name); }
-
-  std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) override {
-    const Group::Held* const held = find_chain(content.name);
+  std::optional<Refusal> prepare(const Key& key, const CompactPacket& content,
+                                 scheme::Packet& packet) override {
+    const Group::Held* const held = find_chain(key, content.name);
     if (held == nullptr) {
       return Refusal{Outcome::unknown_signer,
                      format_detail("no key update has brought generation {} of this group",
@@ -44,24 +43,19 @@ class HashChainMethod final : public CompactMethod {
   }
 
   /// The receiver's clock counts too, or a revoked member could go on with messages that it dates back.
-  std::optional<Refusal> revocation(const scheme::Packet& packet) override {
-    const Group::Held* const held = find_chain(packet.record.signer);
+  std::optional<Refusal> revocation(const Key& key, const scheme::Packet& packet) override {
+    const Group::Held* const held = find_chain(key, packet.record.signer);
     const WallTime latest = std::max(packet.record.generated.value(), packet.replay_entry.present);
     if (held != nullptr && to_compact_time(latest) < held->replaced_at) return std::nullopt;
     return Refusal{Outcome::revoked,
                    "a key update has replaced this chain; the sender is revoked, or has missed it"};
   }
-
- private:
-  const Group::Held* find_chain(ByteView name) { return find_key(name)->group->find(generation_in(name)); }
-
-  KeyRing& keys_;
 };
 
 }  // namespace
 
-std::unique_ptr<CompactMethod> make_hash_chain_method(KeyRing& keys) {
-  return std::make_unique<HashChainMethod>(keys);
+std::unique_ptr<Method> make_hash_chain_method(KeyRing& /*keys*/) {
+  return std::make_unique<HashChainMethod>();
 }
 
 }  // namespace v2xauth::keyed

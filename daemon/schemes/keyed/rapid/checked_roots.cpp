@@ -8,7 +8,7 @@ namespace v2xauth::keyed {
 
 using crypto::rsa::Number;
 
-CheckedRoots::CheckedRoots(const RapidPrivate& key, const scheme::SignerOptions& options)
+CheckedRoots::CheckedRoots(const RapidPrivate& key, const SignerOptions& options)
     : form_(crypto::rsa::Modulus(key.public_part.modulus), 1),
       warn_(options.warn),
       cpu_(key.key.make_root_taker()) {

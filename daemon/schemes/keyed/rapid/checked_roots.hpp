@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scheme/signer.hpp"
-#include "schemes/keyed/keys.hpp"
+#include "schemes/keyed/rapid/key.hpp"
 
 namespace v2xauth::keyed {
 
@@ -10,7 +10,7 @@ namespace v2xauth::keyed {
 /// time.
 class CheckedRoots final : public crypto::RootTaker {
  public:
-  CheckedRoots(const RapidPrivate& key, const scheme::SignerOptions& options);
+  CheckedRoots(const RapidPrivate& key, const SignerOptions& options);
 
   size_t best_batch() const override { return (device_ ? device_ : cpu_)->best_batch(); }
   void take_roots(std::span<crypto::rsa::Number> numbers) override;
@@ -19,7 +19,7 @@ class CheckedRoots final : public crypto::RootTaker {
   void take_with(crypto::RootTaker& taker, std::span<crypto::rsa::Number> numbers) const;
 
   crypto::rsa::EquationForm form_;
-  scheme::Warn warn_;
+  Warn warn_;
   std::unique_ptr<crypto::RootTaker> cpu_;
   std::unique_ptr<crypto::RootTaker> device_;
 };

@@ -1,23 +1,34 @@
+#include <fmt/ranges.h>
+
 #include <deque>
 
+#include "base/error.hpp"
 #include "base/format_detail.hpp"
-#include "base/limits.hpp"
 #include "base/memory/lru_map.hpp"
-#include "schemes/keyed/method.hpp"
+#include "schemes/keyed/key_ring.hpp"
+#include "schemes/keyed/rapid/public_key.hpp"
 
 namespace v2xauth::keyed {
 namespace {
 
-class RapidMethod final : public CompactMethod {
+/// The latest tokens of all keys together, by which a token that is used twice is noticed.
+constexpr size_t remembered_tokens = 131072;
+
+struct RapidVerifyingKey final : Key {
+  RapidVerifyingKey(const RapidPublic& file, KeySetting key_setting)
+      : Key(RapidPublic::scheme, big_endian(file.name), std::move(key_setting)), public_key(file) {}
+  size_t table_bytes() const override { return public_key.hashes()->table().size_bytes(); }
+
+  RapidPublicKey public_key;
+};
+
+class RapidMethod final : public Method {
  public:
   explicit RapidMethod(KeyRing& keys) : keys_(keys) {}
 
-  std::string_view name() const override { return "rapid"; }
-  scheme::Proof proves() const override { return scheme::Proof::identity; }
-  KeyRing::Rapid* find_key(ByteView name) override { return keys_.rapid(name); }
-
-  std::optional<Refusal> prepare(const CompactPacket& content, scheme::Packet& packet) override {
-    const RapidPublicKey& key = find_key(content.name)->key;
+  std::optional<Refusal> prepare(const Key& entry, const CompactPacket& content,
+                                 scheme::Packet& packet) override {
+    const RapidPublicKey& key = static_cast<const RapidVerifyingKey&>(entry).public_key;
     if (content.type != key.type())
       return Refusal{Outcome::unknown_signer, "the key of this name has another size"};
     if (const std::optional<Schema>& schema = key.schema()) {
@@ -32,8 +43,9 @@ class RapidMethod final : public CompactMethod {
     std::ranges::copy(content.nonce, job.token.begin());
     const std::optional<crypto::RapidEntries> entries = key.entries_of(job.token, content.message);
     if (!entries) {
-      return revocation(packet).value_or(
-          Refusal{Outcome::not_permitted, format_detail("the key's schema has no PSID {}", content.psid)});
+      return revocation(entry, packet)
+          .value_or(Refusal{Outcome::not_permitted,
+                            format_detail("the key's schema has no PSID {}", content.psid)});
     }
     job.entries = *entries;
     packet.job = std::move(job);
@@ -41,8 +53,8 @@ class RapidMethod final : public CompactMethod {
     return std::nullopt;
   }
 
-  std::optional<Refusal> revocation(const scheme::Packet& packet) override {
-    if (!keys_.retired().contains(big_endian(packet.record.signer))) return std::nullopt;
+  std::optional<Refusal> revocation(const Key& key, const scheme::Packet& /*packet*/) override {
+    if (!keys_.retired().contains(key.id)) return std::nullopt;
     return Refusal{
         Outcome::revoked,
         "the key has signed two messages with one token, so anyone can alter its messages; replace it"};
@@ -68,13 +80,20 @@ class RapidMethod final : public CompactMethod {
   /// By slot. Records point into them, so growing must not move them.
   std::deque<std::string> texts_;
   /// The fingerprint of the message that each token signed.
-  LruMap<Use, uint64_t, UseHash> first_uses_{limits::remembered_tokens};
+  LruMap<Use, uint64_t, UseHash> first_uses_{remembered_tokens};
 };
 
 }  // namespace
 
-std::unique_ptr<CompactMethod> make_rapid_method(KeyRing& keys) {
-  return std::make_unique<RapidMethod>(keys);
+std::unique_ptr<Key> RapidPublic::verifying_key(KeySetting setting) const {
+  for (const uint64_t psid : setting.psids) {
+    if (!schema || std::ranges::count(schema->psids(), psid) > 0) continue;
+    throw Error(fmt::format("{} cannot speak for PSID {}, since its schema has only {}",
+                            setting.file.string(), psid, fmt::join(schema->psids(), ", ")));
+  }
+  return std::make_unique<RapidVerifyingKey>(*this, std::move(setting));
 }
+
+std::unique_ptr<Method> make_rapid_method(KeyRing& keys) { return std::make_unique<RapidMethod>(keys); }
 
 }  // namespace v2xauth::keyed

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schemes/keyed/keys.hpp"
+#include "schemes/keyed/rapid/key.hpp"
 
 namespace v2xauth::keyed {
 

@@ -33,7 +33,7 @@ TokenPool::Maker token_maker(std::shared_ptr<const crypto::RapidKey> key,
   };
 }
 
-RapidSigner::RapidSigner(const RapidPrivate& key, const scheme::SignerOptions& options)
+RapidSigner::RapidSigner(const RapidPrivate& key, const SignerOptions& options)
     : key_(key.public_part),
       hashes_(*key_.hashes()),
       warn_(options.warn),
@@ -69,7 +69,7 @@ void RapidSigner::check_psid(uint64_t psid) const {
 }
 
 void RapidSigner::check(const scheme::Message& message) const {
-  scheme::check_compact(message);
+  check_compact(message);
   if (schema() != nullptr) schema()->payload_of(as_text(message.payload));
 }
 
@@ -101,9 +101,8 @@ void RapidSigner::sign_checked(std::span<const scheme::Message> messages, std::v
 Bytes RapidSigner::without_signature(const scheme::Message& message, const RapidToken& token,
                                      RapidEntries& entries) const {
   const Bytes places = schema() != nullptr ? schema()->payload_of(as_text(message.payload)) : Bytes();
-  link::Writer packet =
-      compact_message(key_.type(), key_.name(), message.psid, scheme::compact_time_of(message),
-                      schema() != nullptr ? ByteView(places) : message.payload);
+  link::Writer packet = compact_message(key_.type(), key_.name(), message.psid, compact_time_of(message),
+                                        schema() != nullptr ? ByteView(places) : message.payload);
   entries = key_.entries_of(token, packet.bytes()).value();
   return packet.raw(token).bytes();
 }
@@ -155,6 +154,11 @@ void RapidSigner::multiply_on_device(std::span<Number> numbers, std::span<const 
     if (!holds(equation, crypto::this_processor().instructions.back())) throw Error("a signature is wrong");
   }
   std::ranges::copy(products, numbers.begin());
+}
+
+std::unique_ptr<scheme::Signer> RapidPrivate::signer(const scheme::SignerFiles& /*files*/,
+                                                     const SignerOptions& options) const {
+  return std::make_unique<RapidSigner>(*this, options);
 }
 
 }  // namespace v2xauth::keyed

@@ -15,12 +15,13 @@ TokenPool::Maker token_maker(std::shared_ptr<const crypto::RapidKey> key,
 /// it, so that signing one message does not cost the whole table.
 class RapidSigner final : public scheme::Signer {
  public:
-  RapidSigner(const RapidPrivate& key, const scheme::SignerOptions& options);
+  RapidSigner(const RapidPrivate& key, const SignerOptions& options);
   ~RapidSigner() override;
 
   std::string_view scheme() const override { return "rapid"; }
   std::string name() const override { return to_hex(key_.name()); }
-  const Schema* schema() const override;
+  bool takes_text() const override { return schema() != nullptr; }
+  bool precomputes() const override { return true; }
   bool prepare_more() override;
   void check_psid(uint64_t psid) const override;
   void check(const scheme::Message& message) const override;
@@ -29,6 +30,7 @@ class RapidSigner final : public scheme::Signer {
   size_t tokens_ready() const { return tokens_.size(); }
 
  private:
+  const Schema* schema() const;
   void sign_checked(std::span<const scheme::Message> messages, std::vector<Bytes>& packets) override;
   Bytes without_signature(const scheme::Message& message, const crypto::RapidToken& token,
                           crypto::RapidEntries& entries) const;
@@ -41,7 +43,7 @@ class RapidSigner final : public scheme::Signer {
 
   RapidPublicKey key_;
   const crypto::RapidKey& hashes_;
-  scheme::Warn warn_;
+  Warn warn_;
   CheckedRoots roots_;
   PageBuffer table_;
   std::vector<bool> has_root_;

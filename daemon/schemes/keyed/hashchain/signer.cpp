@@ -1,6 +1,10 @@
-#include "schemes/keyed/mac_signers.hpp"
+#include "schemes/keyed/hashchain/signer.hpp"
 
+#include <fmt/format.h>
+
+#include "base/error.hpp"
 #include "crypto/openssl/random.hpp"
+#include "schemes/keyed/key_ring.hpp"
 
 namespace v2xauth::keyed {
 
@@ -10,13 +14,13 @@ class HashChainSigner final : public scheme::Signer {
  public:
   explicit HashChainSigner(std::shared_ptr<const Group> group) : group_(std::move(group)) {}
 
-  std::string_view scheme() const override { return "hashchain"; }
+  std::string_view scheme() const override { return GroupMember::scheme; }
   /// The generation that follows it changes with each update.
   std::string name() const override { return to_hex(link::Writer().u32(group_->number()).bytes()); }
 
   void check(const scheme::Message& message) const override {
-    scheme::check_compact(message);
-    group_->chain_for_sending(scheme::compact_time_of(message));
+    check_compact(message);
+    group_->chain_for_sending(compact_time_of(message));
   }
 
  private:
@@ -24,7 +28,7 @@ class HashChainSigner final : public scheme::Signer {
 
   void sign_checked(std::span<const scheme::Message> messages, std::vector<Bytes>& packets) override {
     for (const scheme::Message& message : messages)
-      packets.push_back(packet_of(message, scheme::compact_time_of(message)));
+      packets.push_back(packet_of(message, compact_time_of(message)));
   }
 
   Bytes packet_of(const scheme::Message& message, CompactTime time) {
@@ -48,37 +52,28 @@ class HashChainSigner final : public scheme::Signer {
   std::optional<CompactTime> pseudonym_since_;
 };
 
-class DkemaSigner final : public scheme::Signer {
- public:
-  explicit DkemaSigner(const DkemaSecret& key) : name_(key.name), key_(key.secret) {}
-
-  std::string_view scheme() const override { return "dkema"; }
-  std::string name() const override { return to_hex(name_); }
-  void check(const scheme::Message& message) const override { scheme::check_compact(message); }
-
- private:
-  void sign_checked(std::span<const scheme::Message> messages, std::vector<Bytes>& packets) override {
-    for (const scheme::Message& message : messages) {
-      link::Writer packet = compact_message(CompactType::dkema, name_, message.psid,
-                                            scheme::compact_time_of(message), message.payload);
-      const auto nonce = crypto::random_array<crypto::dkema::Nonce>();
-      const Secret32 tag = tag_of(key_, nonce, packet.bytes());
-      packets.push_back(packet.raw(nonce).raw(tag).bytes());
-    }
-  }
-
-  KeyName name_;
-  crypto::dkema::Key key_;
-};
-
 }  // namespace
 
 std::unique_ptr<scheme::Signer> make_hash_chain_signer(std::shared_ptr<const Group> group) {
   return std::make_unique<HashChainSigner>(std::move(group));
 }
 
-std::unique_ptr<scheme::Signer> make_dkema_signer(const DkemaSecret& key) {
-  return std::make_unique<DkemaSigner>(key);
+std::unique_ptr<scheme::Signer> GroupMember::signer(const scheme::SignerFiles& files,
+                                                    const SignerOptions& options) const {
+  if (options.ring != nullptr && options.ring->groups().by_number().contains(terms.group)) {
+    const Membership& known = *options.ring->groups().by_number().at(terms.group);
+    if (known.group->member_number() == number &&
+        (files.updates.empty() || files.updates == known.setting.update_file))
+      return make_hash_chain_signer(known.group);
+    throw Error(
+        fmt::format("{} signs and {} verifies in one group, so they must be one member, with one update_file",
+                    files.key.string(), known.setting.file.string()));
+  }
+  const auto group = std::make_shared<Group>(*this);
+  if (!files.updates.empty() && !exists(files.updates))
+    throw Error(files.updates.string() + " does not exist");
+  group->load_updates(files.updates.empty() ? default_update_file(files.key) : files.updates);
+  return make_hash_chain_signer(group);
 }
 
 }  // namespace v2xauth::keyed

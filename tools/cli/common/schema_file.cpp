@@ -1,10 +1,11 @@
-#include "app/config/schema_file.hpp"
+#include "tools/cli/common/schema_file.hpp"
 
 #include "app/config/toml_file.hpp"
 
-namespace v2xauth::app {
+namespace v2xauth::cli {
 namespace {
 
+using app::TomlFile;
 using keyed::Schema;
 using Node = TomlFile::Node;
 
@@ -19,7 +20,7 @@ std::string read_value(Node node) {
   if (node.is_integer()) return std::to_string(node.as_integer()->get());
   if (node.is_boolean()) return node.as_boolean()->get() ? "true" : "false";
   if (!node.is_string()) throw Error("each must be a whole number, or text in quotes");
-  return read_text(node);
+  return app::read_text(node);
 }
 
 Schema::Component read_component(TomlFile& file, Node entry) {
@@ -29,8 +30,8 @@ Schema::Component read_component(TomlFile& file, Node entry) {
   const auto add_value = [&](Node item) { component.values.push_back(read_value(item)); };
   const toml::table& table = *entry.as_table();
   file.read_table(table, "component.",
-                  {{"name", [&](Node n) { component.name = read_text(n); }},
-                   {"values", [&](Node n) { for_each_item(n, add_value); }},
+                  {{"name", [&](Node n) { component.name = app::read_text(n); }},
+                   {"values", [&](Node n) { app::for_each_item(n, add_value); }},
                    {"from", [&](Node n) { from = read_whole_number(n); }},
                    {"to", [&](Node n) { to = read_whole_number(n); }}});
   file.require_keys(entry, "component", {"name"});
@@ -55,10 +56,10 @@ Schema read_schema_file(const std::filesystem::path& path) {
   std::vector<uint64_t> psids;
   std::vector<Schema::Component> components;
   const auto read_components = [&](Node node) {
-    for (Node entry : entries_of(node, "component")) components.push_back(read_component(file, entry));
+    for (Node entry : app::entries_of(node, "component")) components.push_back(read_component(file, entry));
   };
   file.read_all({TomlFile::version_key(schema_version),
-                 {"psids", [&](Node n) { psids = read_some_psids(n); }},
+                 {"psids", [&](Node n) { psids = app::read_some_psids(n); }},
                  {"component", read_components}});
   try {
     return {std::move(psids), std::move(components)};
@@ -67,4 +68,4 @@ Schema read_schema_file(const std::filesystem::path& path) {
   }
 }
 
-}  // namespace v2xauth::app
+}  // namespace v2xauth::cli

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "scheme/signer.hpp"
-#include "schemes/keyed/keys.hpp"
+#include "schemes/keyed/hashchain/group.hpp"
 
 namespace v2xauth::keyed {
 
+/// Each signer of a group has a pseudonym of its own.
 std::unique_ptr<scheme::Signer> make_hash_chain_signer(std::shared_ptr<const Group> group);
-std::unique_ptr<scheme::Signer> make_dkema_signer(const DkemaSecret& key);
 
 }  // namespace v2xauth::keyed

@@ -1,14 +1,18 @@
 # tools/lib/common.sh lists the packages that hold these.
 find_package(OpenSSL 3 REQUIRED)
 find_package(fmt REQUIRED)
+if(V2XAUTH_LIBRARY_ONLY)
+  return()
+endif()
+
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(V2XAUTH_CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
-find_path(V2XAUTH_TOML_INCLUDE toml++/toml.h REQUIRED)
 
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(pcap REQUIRED IMPORTED_TARGET libpcap)
 pkg_check_modules(netlink REQUIRED IMPORTED_TARGET libnl-route-3.0)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)

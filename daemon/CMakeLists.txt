@@ -3,6 +3,10 @@ add_library(v2xauth_core STATIC)
 target_folders(v2xauth_core link scheme schemes pipeline verifier)
 target_link_libraries(v2xauth_core PUBLIC v2xauth_crypto v2xauth_gpu fmt::fmt-header-only)
 
+if(V2XAUTH_LIBRARY_ONLY)
+  return()
+endif()
+
 add_library(v2xauth_io STATIC)
 target_folders(v2xauth_io io)
 target_link_libraries(
@@ -15,9 +19,9 @@ set_source_files_properties(io/netlink/address_claim.cpp io/netlink/link_watch.c
 
 add_library(v2xauth_app STATIC)
 target_folders(v2xauth_app app)
-target_include_directories(v2xauth_app SYSTEM PUBLIC ${V2XAUTH_CLI11_INCLUDE} ${V2XAUTH_TOML_INCLUDE})
+target_include_directories(v2xauth_app SYSTEM PUBLIC ${V2XAUTH_CLI11_INCLUDE})
 target_compile_definitions(v2xauth_app PUBLIC V2XAUTH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(v2xauth_app PUBLIC v2xauth_io)
+target_link_libraries(v2xauth_app PUBLIC v2xauth_io PkgConfig::toml)
 
 add_executable(v2xauthd app/main.cpp)
 target_link_libraries(v2xauthd PRIVATE v2xauth_app)

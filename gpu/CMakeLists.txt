@@ -8,8 +8,6 @@ target_include_directories(v2xauth_host_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(v2xauth_host_kernels PUBLIC v2xauth_base)
 # The kernels of a family have the same parameters, and none uses them all.
 target_compile_options(v2xauth_host_kernels PRIVATE -Wno-unused-parameter)
-# The tests' stand-in for the CUDA driver is a shared library.
-set_target_properties(v2xauth_host_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_library(
   v2xauth_gpu STATIC

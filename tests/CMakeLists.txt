@@ -29,7 +29,7 @@ set(end_to_end_environment V2XAUTH_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBY
 if(TARGET v2xauth_ptx)
   # It has the driver's name, in a directory that only the tests put on the library path.
   add_library(stand_in_cuda SHARED gpu/stand_in_cuda.cpp)
-  set_target_properties(stand_in_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+  set_target_properties(stand_in_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET default
                                                  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in_cuda)
   target_include_directories(stand_in_cuda SYSTEM PRIVATE ${V2XAUTH_CUDA_INCLUDE})
   target_link_libraries(stand_in_cuda PRIVATE v2xauth_host_kernels)
@@ -59,6 +59,7 @@ set_tests_properties(end_to_end/devices end_to_end/ptx end_to_end/ptx_keyed end_
 
 # The tests of faults preload it.
 add_library(stepped_clock SHARED support/stepped_clock.cpp)
+set_target_properties(stepped_clock PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(stepped_clock PRIVATE ${CMAKE_DL_LIBS})
 
 find_program(V2XAUTH_VALGRIND valgrind)

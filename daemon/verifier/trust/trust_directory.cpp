@@ -68,7 +68,7 @@ class Loader {
   }
 
  private:
-  using Editions = std::vector<const SignedList*>;
+  using Editions = std::vector<const dot2::SignedList*>;
   struct ById {
     bool operator()(const dot2::CertificatePtr& a, const dot2::CertificatePtr& b) const {
       return a->id() < b->id();
@@ -117,7 +117,7 @@ class Loader {
   BySigner lists_in_force(const IsOfKind& is_of_kind, const Check& check) {
     BySigner present;
     for (FoundFile& file : files_) {
-      for (const SignedList& list : file.content.lists) {
+      for (const dot2::SignedList& list : file.content.lists) {
         if (!is_of_kind(list)) continue;
         dot2::CertificatePtr signer;
         if (const std::optional<Refusal> refusal = check(list, signer)) {
@@ -131,7 +131,7 @@ class Loader {
     BySigner in_force = present;
     for (const FoundFile& file : files_) {
       size_t kept = 0;
-      for (const SignedList& earlier : file.copy.lists) {
+      for (const dot2::SignedList& earlier : file.copy.lists) {
         if (!is_of_kind(earlier)) continue;
         dot2::CertificatePtr signer = loaded_.store.find_signer(earlier.data);
         const Editions& rivals = signer && present.contains(signer) ? present.at(signer) : Editions();
@@ -150,8 +150,8 @@ class Loader {
 
   /// Whether a list of a file's copy stays, beside the lists that its signer has in the directory now. Only
   /// removing its file, with all others of its kind, gives up a revocation list that nothing has replaced.
-  static bool outlasts(const SignedList& earlier, const FoundFile& file, const Editions& rivals) {
-    const auto is_the_same = [&](const SignedList* list) {
+  static bool outlasts(const dot2::SignedList& earlier, const FoundFile& file, const Editions& rivals) {
+    const auto is_the_same = [&](const dot2::SignedList* list) {
       return same_bytes(list->data.encoding, earlier.data.encoding);
     };
     if (std::ranges::any_of(rivals, is_the_same)) return false;
@@ -159,16 +159,16 @@ class Loader {
     if (is_replaced(earlier, rivals)) return dot2::deletes_authorities(earlier);
     return file.is_damaged() || (file.exists && earlier.revocations) ||
            std::ranges::any_of(rivals,
-                               [&](const SignedList* list) { return dot2::are_alike(*list, earlier); });
+                               [&](const dot2::SignedList* list) { return dot2::are_alike(*list, earlier); });
   }
 
-  static bool is_replaced(const SignedList& earlier, const Editions& rivals) {
-    return std::ranges::any_of(rivals, [&](const SignedList* list) {
+  static bool is_replaced(const dot2::SignedList& earlier, const Editions& rivals) {
+    return std::ranges::any_of(rivals, [&](const dot2::SignedList* list) {
       return dot2::are_alike(*list, earlier) && list->is_full() && !dot2::is_older(*list, earlier);
     });
   }
 
-  void note_unusable(FoundFile& file, const SignedList& list, const Refusal& refusal) {
+  void note_unusable(FoundFile& file, const dot2::SignedList& list, const Refusal& refusal) {
     // A trust list that its signer may not issue is whole, and would only have added trust.
     if (has_no_anchor(refusal) || (list.trust && refusal.outcome != Outcome::bad_signature))
       return warn(file.path, fmt::format("this list is not used: {}", refusal.detail.text()));
@@ -181,10 +181,10 @@ class Loader {
   }
 
   void add_trust_lists(bool from_managers) {
-    const auto is_of_kind = [&](const SignedList& list) {
+    const auto is_of_kind = [&](const dot2::SignedList& list) {
       return list.trust && list.trust->is_from_manager == from_managers;
     };
-    const auto check = [&](const SignedList& list, dot2::CertificatePtr& signer) {
+    const auto check = [&](const dot2::SignedList& list, dot2::CertificatePtr& signer) {
       const std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
       return refusal ? refusal : dot2::check_may_list(list.trust.value(), *signer);
     };
@@ -210,19 +210,19 @@ class Loader {
   }
 
   void add_revocation_lists() {
-    std::map<const SignedList*, dot2::RevocationScope> scopes;
-    const auto is_of_kind = [](const SignedList& list) { return list.revocations.has_value(); };
-    const auto check = [&](const SignedList& list, dot2::CertificatePtr& signer) {
+    std::map<const dot2::SignedList*, dot2::RevocationScope> scopes;
+    const auto is_of_kind = [](const dot2::SignedList& list) { return list.revocations.has_value(); };
+    const auto check = [&](const dot2::SignedList& list, dot2::CertificatePtr& signer) {
       const std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
       return refusal ? refusal
                      : dot2::find_scope(list.revocations.value(), list.data.header.psid, *signer, true,
                                         scopes[&list]);
     };
     for (const auto& [signer, editions] : lists_in_force(is_of_kind, check)) {
-      for (const SignedList* list : editions) {
+      for (const dot2::SignedList* list : editions) {
         loaded_.store.revocations().add(list->revocations.value(), scopes.at(list),
                                         "revoked by the list in " + fs::path(list->file).filename().string());
-        const auto is_newer = [&](const SignedList* other) {
+        const auto is_newer = [&](const dot2::SignedList* other) {
           return dot2::are_alike(*list, *other) && dot2::is_older(*list, *other);
         };
         if (std::ranges::none_of(editions, is_newer)) note_due(*list);
@@ -312,7 +312,7 @@ class Loader {
     }
   }
 
-  void note_due(const SignedList& list) {
+  void note_due(const dot2::SignedList& list) {
     note_due(list.file, list.trust ? "trust_list" : "revocation_list",
              link::to_wall_time(list.next_update()));
   }

@@ -92,7 +92,7 @@ class FileReader {
   void read_list(Reader& in) {
     // A stray file can start with a 3 by chance, but hardly with the rest of signed data's opening.
     const bool opens_as_signed_data = in.rest().size() < 2 || in.rest()[1] == 0x81 || in.rest()[1] == 0x80;
-    SignedList list{name_, file_.bytes, dot2::wire::read_signed_data(in)};
+    dot2::SignedList list{name_, file_.bytes, dot2::wire::read_signed_data(in)};
     const uint64_t psid = list.data.header.psid;
     const ByteView payload = list.data.payload.value_or(ByteView());
     std::optional<Refusal> refusal = in.refusal();

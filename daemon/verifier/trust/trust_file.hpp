@@ -3,37 +3,16 @@
 #include <filesystem>
 #include <memory>
 
-#include "schemes/dot2/wire/revocation_list.hpp"
-#include "schemes/dot2/wire/signed_data.hpp"
-#include "schemes/dot2/wire/trust_list.hpp"
 #include "schemes/send/x509.hpp"
+#include "schemes/dot2/trust/signed_list.hpp"
 
 namespace v2xauth::verifier {
-
-/// A list as it was read, not yet checked. It has one of the two contents.
-struct SignedList {
-  std::string file;
-  /// What all views point into.
-  std::shared_ptr<const Bytes> bytes;
-  dot2::wire::SignedData data;
-  std::optional<dot2::wire::RevocationList> revocations;
-  std::optional<dot2::wire::TrustList> trust;
-
-  /// When it was made. A trust list that does not say is taken to be older than all that do.
-  link::ItsTime issued() const {
-    return revocations ? revocations->issued : data.header.generation_time.value_or(0);
-  }
-  bool is_full() const { return revocations ? revocations->is_full : trust.value().is_full; }
-  link::ItsTime next_update() const {
-    return revocations ? revocations->next_update : trust.value().next_update;
-  }
-};
 
 /// Certificates and lists, one after another, in binary, hex or base64.
 struct TrustFile {
   std::shared_ptr<const Bytes> bytes;
   std::vector<dot2::wire::Certificate> certificates;
-  std::vector<SignedList> lists;
+  std::vector<dot2::SignedList> lists;
   std::vector<send::x509::Certificate> x509_certificates;
   std::vector<send::x509::RevocationList> x509_lists;
   /// Why the rest of the file is of no use; empty if all of it was read.

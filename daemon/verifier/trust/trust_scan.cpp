@@ -81,7 +81,7 @@ bool is_part_of_a_whole_list(ByteView bytes, const std::vector<FoundFile>& files
   // This many reach past the times of any list.
   constexpr size_t telling_bytes = 32;
   const auto has_it = [&](const TrustFile& file) {
-    return std::ranges::any_of(file.lists, [&](const SignedList& list) {
+    return std::ranges::any_of(file.lists, [&](const dot2::SignedList& list) {
       return list.data.encoding.size() > bytes.size() &&
              as_text(list.data.encoding).starts_with(as_text(bytes));
     });

@@ -213,7 +213,7 @@ std::string explain_chain(const send::x509::Chain& chain) {
              : text + "Issued by " + printable(x509::issuer_of(chain.back())) + '\n';
 }
 
-std::string explain_list(const verifier::SignedList& list) {
+std::string explain_list(const dot2::SignedList& list) {
   return (list.revocations ? explain_revocations(*list.revocations) : explain_trust(list.trust.value())) +
          row("issued", list.issued() == 0 ? "" : time_text(list.issued())) +
          row("next update",

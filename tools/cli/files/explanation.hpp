@@ -13,7 +13,7 @@ std::string explain_chain(const dot2::Certificate& lowest, dot2::CertificateStor
 
 std::string explain_chain(const send::x509::Chain& chain);
 
-std::string explain_list(const verifier::SignedList& list);
+std::string explain_list(const dot2::SignedList& list);
 
 /// Without its secret.
 std::string explain_key(const keyed::KeyFile& key);

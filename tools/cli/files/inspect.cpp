@@ -73,7 +73,7 @@ class Inspector {
       conclude(explain_chain(*certificate, store()), refusal,
                refusal ? "" : "the chain holds" + reservation(*certificate));
     }
-    for (const verifier::SignedList& list : file.lists) {
+    for (const dot2::SignedList& list : file.lists) {
       dot2::CertificatePtr signer;
       const std::optional<Refusal> refusal = check_list(list, signer);
       conclude(explain_list(list) + (signer ? explain_chain(*signer, store()) : ""), refusal,
@@ -135,7 +135,7 @@ class Inspector {
                    Detail("the chain holds, but the certificate is not valid at ") += to_iso8601(present())};
   }
 
-  std::optional<Refusal> check_list(const verifier::SignedList& list, dot2::CertificatePtr& signer) {
+  std::optional<Refusal> check_list(const dot2::SignedList& list, dot2::CertificatePtr& signer) {
     if (auto refusal = examiner_.check_signature(list, signer)) return refusal;
     if (list.trust) return dot2::check_may_list(*list.trust, *signer);
     dot2::RevocationScope scope;

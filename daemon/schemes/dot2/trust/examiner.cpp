@@ -29,7 +29,7 @@ std::optional<Refusal> Examiner::check_chain(const CertificatePtr& certificate) 
   return check_delegations(chain);
 }
 
-std::optional<Refusal> Examiner::check_signature(const verifier::SignedList& list, CertificatePtr& signer) {
+std::optional<Refusal> Examiner::check_signature(const SignedList& list, CertificatePtr& signer) {
   const wire::SignedData& data = list.data;
   signer = store_.find_signer(data);
   if (auto refusal = check_form(data)) return refusal;

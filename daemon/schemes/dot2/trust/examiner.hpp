@@ -2,7 +2,7 @@
 
 #include "crypto/backend.hpp"
 #include "schemes/dot2/trust/certificate_store.hpp"
-#include "verifier/trust/trust_file.hpp"
+#include "schemes/dot2/trust/signed_list.hpp"
 
 namespace v2xauth::dot2 {
 
@@ -16,7 +16,7 @@ class Examiner {
 
   /// That the list is signed by a certificate which chains, and was then valid for its PSID. Sets `signer`
   /// if it is known. What such a signer may list is left to the caller.
-  std::optional<Refusal> check_signature(const verifier::SignedList& list, CertificatePtr& signer);
+  std::optional<Refusal> check_signature(const SignedList& list, CertificatePtr& signer);
 
  private:
   crypto::Verdict verify(const crypto::EcdsaJob& job);

@@ -9,7 +9,7 @@ namespace {
 
 using Role = wire::TrustList::Role;
 
-const wire::TrustList& content_of(const verifier::SignedList* list) { return list->trust.value(); }
+const wire::TrustList& content_of(const SignedList* list) { return list->trust.value(); }
 
 /// In the second byte of the SSP (ETSI TS 102 941, annex B).
 uint8_t permission_bit(Role role) {
@@ -17,7 +17,7 @@ uint8_t permission_bit(Role role) {
   return by_role.at(static_cast<size_t>(role));
 }
 
-void apply(const verifier::SignedList* list, bool may_add, Listed& listed) {
+void apply(const SignedList* list, bool may_add, Listed& listed) {
   for (const wire::TrustList::Command& command : content_of(list).commands) {
     if (command.added && (!may_add || command.role == Role::manager)) continue;
     const auto id_of = [](const wire::Certificate& certificate) {
@@ -59,7 +59,7 @@ std::optional<Refusal> check_may_list(const wire::TrustList& list, const Certifi
   return std::nullopt;
 }
 
-bool is_older(const verifier::SignedList& a, const verifier::SignedList& b) {
+bool is_older(const SignedList& a, const SignedList& b) {
   if (a.issued() != b.issued()) return a.issued() < b.issued();
   if (a.trust && b.trust && a.trust->sequence != b.trust->sequence) {
     return static_cast<int8_t>(a.trust->sequence - b.trust->sequence) < 0;
@@ -67,51 +67,51 @@ bool is_older(const verifier::SignedList& a, const verifier::SignedList& b) {
   return a.next_update() < b.next_update();
 }
 
-bool are_alike(const verifier::SignedList& a, const verifier::SignedList& b) {
+bool are_alike(const SignedList& a, const SignedList& b) {
   if (a.trust && b.trust) return a.trust->is_from_manager == b.trust->is_from_manager;
   return a.revocations && b.revocations && a.revocations->kind == b.revocations->kind &&
          a.revocations->series == b.revocations->series;
 }
 
-bool deletes_authorities(const verifier::SignedList& list) {
+bool deletes_authorities(const SignedList& list) {
   return list.trust && !list.trust->is_from_manager && !list.trust->is_full &&
          std::ranges::any_of(list.trust->commands,
                              [](const wire::TrustList::Command& command) { return !command.added; });
 }
 
-Listed merge_trust_lists(std::vector<const verifier::SignedList*> lists) {
+Listed merge_trust_lists(std::vector<const SignedList*> lists) {
   Listed listed;
-  for (const verifier::SignedList* list : lists) {
+  for (const SignedList* list : lists) {
     if (content_of(list).is_full && (listed.latest == nullptr || is_older(*listed.latest, *list)))
       listed.latest = list;
   }
-  const verifier::SignedList* const full = listed.latest;
+  const SignedList* const full = listed.latest;
   if (full != nullptr) {
     // What was deleted before stays so, unless the full list has it again.
-    for (const verifier::SignedList* list : lists) {
+    for (const SignedList* list : lists) {
       if (is_older(*list, *full) || content_of(list).sequence == content_of(full).sequence)
         apply(list, false, listed);
     }
     apply(full, true, listed);
   }
 
-  const auto steps_ahead = [&](const verifier::SignedList* list) {
+  const auto steps_ahead = [&](const SignedList* list) {
     return static_cast<uint8_t>(content_of(list).sequence -
                                 (full != nullptr ? content_of(full).sequence : 0));
   };
-  std::erase_if(lists, [&](const verifier::SignedList* list) {
+  std::erase_if(lists, [&](const SignedList* list) {
     const bool is_obsolete = full != nullptr && is_older(*list, *full);
     if (is_obsolete && content_of(list).is_full) {
       listed.warnings.push_back(fmt::format("{}: {} is newer, and is used instead", list->file, full->file));
     }
     return is_obsolete || content_of(list).is_full || (full != nullptr && steps_ahead(list) == 0);
   });
-  std::sort(lists.begin(), lists.end(), [&](const verifier::SignedList* a, const verifier::SignedList* b) {
+  std::sort(lists.begin(), lists.end(), [&](const SignedList* a, const SignedList* b) {
     return std::pair(steps_ahead(a), a->issued()) < std::pair(steps_ahead(b), b->issued());
   });
 
   unsigned reached = 0;
-  for (const verifier::SignedList* delta : lists) {
+  for (const SignedList* delta : lists) {
     const bool follows = full != nullptr && steps_ahead(delta) <= reached + 1;
     apply(delta, follows, listed);
     if (follows) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "schemes/dot2/trust/certificate.hpp"
-#include "verifier/trust/trust_file.hpp"
+#include "schemes/dot2/trust/signed_list.hpp"
 
 namespace v2xauth::dot2 {
 
@@ -10,18 +10,18 @@ namespace v2xauth::dot2 {
 std::optional<Refusal> check_may_list(const wire::TrustList& list, const Certificate& signer);
 
 /// Whether the first list was made before the second. Sequence numbers wrap, so times count first.
-bool is_older(const verifier::SignedList& a, const verifier::SignedList& b);
+bool is_older(const SignedList& a, const SignedList& b);
 
 /// Whether the two are editions of the same list, given that they have one signer.
-bool are_alike(const verifier::SignedList& a, const verifier::SignedList& b);
+bool are_alike(const SignedList& a, const SignedList& b);
 
 /// Whether it is a root's delta with a deletion.
-bool deletes_authorities(const verifier::SignedList& list);
+bool deletes_authorities(const SignedList& list);
 
 /// What one signer's trust lists add up to.
 struct Listed {
   struct Entry {
-    const verifier::SignedList* list;
+    const SignedList* list;
     wire::Certificate certificate;
   };
 
@@ -30,11 +30,11 @@ struct Listed {
   /// The HashedId8 of each certificate that was deleted, and not added again.
   std::vector<ByteView> deleted;
   /// The last list that counts.
-  const verifier::SignedList* latest = nullptr;
+  const SignedList* latest = nullptr;
   std::vector<std::string> warnings;
 };
 
 /// The newest full list, with the deltas that follow it. After a gap, a delta only deletes.
-Listed merge_trust_lists(std::vector<const verifier::SignedList*> lists);
+Listed merge_trust_lists(std::vector<const SignedList*> lists);
 
 }  // namespace v2xauth::dot2

@@ -37,7 +37,7 @@ FileDescriptor open_input(const std::string& path);
 /// Throws an Error that names the file if it cannot be read or holds more than `max_bytes`.
 Bytes read_file(const std::filesystem::path& path, size_t max_bytes);
 
-/// The same for text that holds a key, as UTF-8 without a byte-order mark. It leaves no copy behind.
+/// The same for text that holds a key, as UTF-8 without a byte-order mark. Its own buffers are wiped.
 SecretBytes read_secret_text(const std::filesystem::path& path, size_t max_bytes);
 /// Throws an Error that says what to do if all users have access to the file, or its group may change it.
 void require_private(const std::filesystem::path& path);

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <utility>
+#include "base/error.hpp"
 
 namespace v2xauth {
 namespace {
@@ -44,42 +45,48 @@ std::string printable(std::string_view text) {
 }
 
 void TextDecoder::decode(ByteView piece, std::string& text) {
-  if (encoding_ == Encoding::undecided) {
-    const auto strip = [&](std::string_view mark) {
-      const bool marked = as_text(piece).starts_with(mark);
-      if (marked) piece = piece.subspan(mark.size());
-      return marked;
-    };
-    encoding_ = strip("\xff\xfe")   ? Encoding::utf16_little
-                : strip("\xfe\xff") ? Encoding::utf16_big
-                                    : Encoding::utf8;
-    if (encoding_ == Encoding::utf8) strip("\xef\xbb\xbf");
-  }
-  if (encoding_ == Encoding::utf8) {
-    text += as_text(piece);
-    return;
-  }
-  for (const uint8_t byte : piece) {
-    if (!odd_byte_) {
-      odd_byte_ = byte;
-      continue;
+  if (std::exchange(is_at_start_, false)) {
+    if (as_text(piece).starts_with("\xef\xbb\xbf")) {
+      piece = piece.subspan(3);
+    } else if (as_text(piece).starts_with("\xff\xfe") || as_text(piece).starts_with("\xfe\xff")) {
+      iconv_t opened = iconv_open("UTF-8//IGNORE", "UTF-16");
+      if (reinterpret_cast<intptr_t>(opened) == -1) throw_errno("cannot convert from UTF-16");
+      converter_.reset(opened);
     }
-    const uint32_t first = *std::exchange(odd_byte_, std::nullopt);
-    const uint32_t second = byte;
-    append_utf16(encoding_ == Encoding::utf16_big ? first << 8 | second : second << 8 | first, text);
   }
+  if (!converter_) return void(text += as_text(piece));
+  pending_.insert(pending_.end(), piece.begin(), piece.end());
+  size_t unread = pending_.size();
+  size_t room = 2 * unread;
+  text.resize(text.size() + room);
+  char* in = reinterpret_cast<char*>(pending_.data());
+  char* out = &text[text.size() - room];
+  // With //IGNORE, iconv also returns after it has passed over a stray surrogate.
+  for (size_t before = 0; unread > 0 && std::exchange(before, unread) != unread;) iconv(converter_.get(), &in, &unread, &out, &room);
+  text.resize(text.size() - room);
+  pending_.erase(pending_.begin(), pending_.end() - static_cast<ptrdiff_t>(unread));
 }
 
-void TextDecoder::append_utf16(uint32_t unit, std::string& text) {
-  if ((unit & 0xfc00) == 0xd800) {
-    high_surrogate_ = unit & 0x3ff;
-    return;
+std::optional<std::string_view> LineReader::next() {
+  line_.clear();
+  ++line_number_;
+  while (line_.size() <= longest_) {
+    if (position_ == text_.size()) {
+      const ByteView piece = read_();
+      if (piece.empty()) return line_.empty() ? std::nullopt : std::optional<std::string_view>(line_);
+      text_.clear();
+      position_ = 0;
+      decoder_.decode(piece, text_);
+      continue;
+    }
+    const char character = text_[position_++];
+    if (std::exchange(last_character_, character) == '\r' && character == '\n') continue;
+    const bool ends_line = character == '\n' || character == '\r';
+    if (ends_line && !std::exchange(is_skipping_, false)) return line_;
+    if (!ends_line && !is_skipping_) line_ += character;
   }
-  const uint32_t code = (unit & 0xfc00) == 0xdc00 ? 0x10000 + (high_surrogate_ << 10 | (unit & 0x3ff)) : unit;
-  constexpr std::array<uint32_t, 4> lead_by_followers = {0x00, 0xc0, 0xe0, 0xf0};
-  size_t followers = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(lead_by_followers.at(followers) | code >> 6 * followers);
-  while (followers-- > 0) text += static_cast<char>(0x80 | (code >> 6 * followers & 0x3f));
+  is_skipping_ = true;
+  return line_;
 }
 
 std::string decode_text(ByteView file) {

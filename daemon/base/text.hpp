@@ -1,9 +1,12 @@
 #pragma once
 
+#include <iconv.h>
+
 #include <string>
 #include <string_view>
 
-#include "base/bytes.hpp"
+#include "base/handle.hpp"
+#include "base/memory/secret.hpp"
 
 namespace v2xauth {
 
@@ -11,21 +14,41 @@ namespace v2xauth {
 /// result is valid UTF-8 in which control characters and stray bytes read as \xNN.
 std::string printable(std::string_view text);
 
-/// Turns a text file, as editors and shells save it, into UTF-8: drops a byte-order mark, and decodes
-/// UTF-16 if the mark says so. Takes the file in pieces of any size.
+/// Turns a text file into UTF-8, in pieces of any size. A byte-order mark names the encoding; without one it is UTF-8.
 class TextDecoder {
  public:
   /// Appends to `text`. The first piece must hold the whole mark, if there is one.
   void decode(ByteView piece, std::string& text);
 
  private:
-  enum class Encoding : uint8_t { undecided, utf8, utf16_little, utf16_big };
+  bool is_at_start_ = true;
+  /// Null for UTF-8.
+  Handle<void, iconv_close> converter_;
+  /// The start of a character that the next piece ends.
+  SecretBytes pending_;
+};
 
-  void append_utf16(uint32_t unit, std::string& text);
+/// The lines of a text file that comes in pieces. They may end in LF, CR LF or CR.
+class LineReader {
+ public:
+  /// `read` gives an empty piece at the end. Of a line over `longest` bytes, one more than that is kept.
+  LineReader(std::function<ByteView()> read, size_t longest) : read_(std::move(read)), longest_(longest) {}
 
-  Encoding encoding_ = Encoding::undecided;
-  std::optional<uint8_t> odd_byte_;
-  uint32_t high_surrogate_ = 0;
+  /// Absent at the end. The view lasts until the next call.
+  std::optional<std::string_view> next();
+  size_t line_number() const { return line_number_; }
+
+ private:
+  std::function<ByteView()> read_;
+  size_t longest_;
+  TextDecoder decoder_;
+  std::string text_;
+  size_t position_ = 0;
+  char last_character_ = 0;
+  std::string line_;
+  size_t line_number_ = 0;
+  /// The rest of a line that is too long is being passed over.
+  bool is_skipping_ = false;
 };
 
 /// A whole file through TextDecoder.

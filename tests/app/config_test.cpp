@@ -130,23 +130,20 @@ TEST_CASE_METHOD(Configured, "an unknown key gets the nearest name, or its prope
   CHECK_THAT(mistakes("log.colour = true").at(0), mentions("here there can be level"));
 }
 
-TEST_CASE_METHOD(Configured, "neither a bad item nor bad syntax hides the mistakes after it") {
+TEST_CASE_METHOD(Configured, "a bad item hides no mistake after it, and the first error of syntax stands alone") {
   const std::vector<std::string> found = mistakes(R"([input]
     udp = ["9000",
            "127.0.0.1:9000",
            7]
-    promiscuous = yes
-    [verify
-    threads = 2
-    [[forward]]
-    address = 127.0.0.1:9
     [log]
     level = "loud")");
-  const std::vector<int> lines = {2, 4, 5, 6, 9, 11};
+  const std::vector<int> lines = {2, 4, 6};
   REQUIRE(found.size() == lines.size());
   for (size_t i = 0; i < lines.size(); ++i)
     CHECK_THAT(found[i], mentions("line " + std::to_string(lines[i]) + ":"));
-  CHECK(mistakes("[input]\nudp = ['127.0.0.1:1'\npromiscuous = true\n[log]\nlevel = 'info'").size() == 1);
+  const std::vector<std::string> of_syntax = mistakes("[input]\npromiscuous = yes\n[verify\nthreads = -1");
+  REQUIRE(of_syntax.size() == 1);
+  CHECK_THAT(of_syntax[0], mentions("line 2:"));
 }
 
 TEST_CASE_METHOD(Configured, "the keys for outputs and control are read") {

@@ -45,6 +45,23 @@ TEST_CASE("text files are decoded by their byte-order mark in pieces of any size
   CHECK(text == "aé🚗");
 }
 
+TEST_CASE("a stray surrogate loses no text after it") {
+  CHECK(decode_text(hex("fffe 6100 3dd8 6200 97de 6300")) == "abc");
+}
+
+TEST_CASE("lines have any ending, and a long one is cut without shifting the numbers of the rest") {
+  std::vector<std::string> pieces = {"", "d", "\n\n0123456789\rc\n", "ab\r"};
+  std::string piece;
+  LineReader lines([&] {
+    piece = pieces.back();
+    if (!piece.empty()) pieces.pop_back();
+    return as_bytes(piece);
+  }, 4);
+  for (const char* expected : {"ab", "", "01234", "c", "d"}) CHECK(lines.next() == expected);
+  CHECK(lines.line_number() == 5);
+  CHECK_FALSE(lines.next());
+}
+
 TEST_CASE("a reader keeps its first fault and then gives nothing") {
   const Bytes bytes = hex("010203");
   Reader in(bytes, "header");

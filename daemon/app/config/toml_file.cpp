@@ -9,26 +9,6 @@
 namespace v2xauth::app {
 namespace {
 
-/// Stands in for the header of a section that cannot be read, so that its keys are not taken for another's.
-constexpr std::string_view left_out_section = "left out in line ";
-
-bool is_toml(std::string_view text) {
-  try {
-    std::ignore = toml::parse(text);
-    return true;
-  } catch (const toml::parse_error&) {
-    return false;
-  }
-}
-
-/// Lines count from 1.
-size_t start_of_line(std::string_view text, size_t line) {
-  size_t start = 0;
-  for (; line > 1 && start < text.size(); --line)
-    start = std::min(text.find('\n', start), text.size() - 1) + 1;
-  return start;
-}
-
 /// Counts those in text and comments too, as only a parser can tell them apart. A row of dots counts once.
 std::optional<toml::source_region> place_of_excess_dot(std::string_view text) {
   toml::source_position position{.line = 1, .column = 1};
@@ -95,29 +75,17 @@ void for_each_item(const toml::node& node, const std::function<void(const toml::
   if (!mistakes.empty()) throw ItemErrors(std::move(mistakes));
 }
 
-toml::table TomlFile::parse(std::string text) {
+toml::table TomlFile::parse(std::string_view text) {
   if (const auto place = place_of_excess_dot(text)) {
     note(*place, fmt::format("the file has more than {} dots", limits::config_file_dots));
     return {};
   }
-  constexpr int most_syntax_errors = 20;
-  for (int errors = 0; errors < most_syntax_errors; ++errors) {
-    try {
-      return toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      note(error.source(), error.description());
-      has_left_out_lines_ = true;
-      const size_t line = error.source().begin.line;
-      const size_t start = start_of_line(text, line);
-      const std::string_view content = std::string_view(text).substr(start, text.find('\n', start) - start);
-      // Inside a value that runs over several lines, nothing says where the next key starts.
-      const bool opens_a_list = std::ranges::count(content, '[') > std::ranges::count(content, ']');
-      const bool is_header = trimmed(content).starts_with('[');
-      if (trimmed(content).empty() || (opens_a_list && !is_header) || !is_toml(text.substr(0, start))) break;
-      text.replace(start, content.size(), is_header ? fmt::format("['{}{}']", left_out_section, line) : "");
-    }
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    note(error.source(), error.description());
+    return {};
   }
-  return {};
 }
 
 void TomlFile::read_all(const Keys& keys) {
@@ -131,7 +99,6 @@ void TomlFile::read_all(const Keys& keys) {
 void TomlFile::read_table(const toml::table& table, const std::string& prefix, const Keys& keys) {
   for (const auto& [key, node] : table) {
     const std::string name(key.str());
-    if (has_left_out_lines_ && name.starts_with(left_out_section)) continue;
     try {
       const auto reader = keys.find(name);
       if (reader == keys.end()) throw Error("unknown key; " + advice_on_unknown(name, keys));
@@ -182,7 +149,7 @@ TomlFile::Keys::value_type TomlFile::version_key(int version) {
 void TomlFile::require_keys(Node entry, std::string_view section,
                             std::initializer_list<std::string_view> keys) {
   for (const std::string_view key : keys) {
-    if (!entry.as_table()->contains(key) && !has_left_out_lines_)
+    if (!entry.as_table()->contains(key))
       note(entry.source(), fmt::format("{}: the entry has no {}", section, key));
   }
 }

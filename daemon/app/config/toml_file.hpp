@@ -64,12 +64,11 @@ class TomlFile {
   std::string place_of(const toml::source_region& place) const;
 
  private:
-  /// Leaves out each line that is not TOML, for as long as the rest can be understood without it.
-  toml::table parse(std::string text);
+  /// After an error of syntax, which is noted, the table is empty.
+  toml::table parse(std::string_view text);
   std::string advice_on_unknown(const std::string& name, const Keys& keys) const;
 
   std::filesystem::path path_;
-  bool has_left_out_lines_ = false;
   std::multimap<std::string, std::string> sections_by_key_;
   std::multimap<size_t, std::string> mistakes_;
 };

@@ -13,12 +13,6 @@
 namespace v2xauth::verifier {
 namespace {
 
-size_t count_of(std::string_view word, std::string_view text) {
-  size_t count = 0;
-  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) ++count;
-  return count;
-}
-
 class FileReader {
  public:
   FileReader(std::string name, Bytes content)
@@ -134,24 +128,15 @@ TrustFile parse_trust_items(const std::string& name, Bytes items) {
 TrustFile parse_trust_file(const std::string& name, Bytes content) {
   const bool has_private_key = as_text(content).find("PRIVATE KEY-----") != std::string_view::npos;
   const bool has_key = as_text(content).find(keyed::key_file_marker) != std::string_view::npos;
-  const size_t pem_lists = count_of("-----BEGIN X509 CRL", decode_text(content));
   Decoded decoded = without_text_encoding(std::move(content));
   TrustFile file = parse_trust_items(name, std::move(decoded.bytes));
-  if (decoded.breaks_off && file.problem.empty()) {
-    file.problem = "its text stops being hex or base64";
-    file.may_hide_list = file.has_lists();
-  }
-  if (decoded.has_stray_item) {
-    file.problem = "it has hex or base64 outside its PEM blocks, which needs a file of its own";
-    file.may_hide_list = true;
-  }
-  if (file.x509_lists.size() < pem_lists) {
-    if (file.problem.empty()) file.problem = "it is cut short";
-    file.may_hide_list = true;
+  if (decoded.problem != nullptr && (file.problem.empty() || decoded.may_hide_list || file.bytes->empty())) {
+    file.problem = decoded.problem;
+    file.may_hide_list = file.may_hide_list || decoded.may_hide_list || file.has_lists();
   }
   if (has_private_key && file.problem.empty())
     file.problem = "it also holds a private key, which belongs in no trust directory";
-  if (has_private_key && !file.has_certificates() && !file.may_hide_list) file.problem = holds_private_key;
+  if (has_private_key && !file.has_certificates() && !file.has_lists() && !file.may_hide_list) file.problem = holds_private_key;
   if (has_key && !file.has_certificates() && !file.has_lists() && !file.may_hide_list)
     file.problem = "it is a key, which counts only under [[key]] or --key";
   return file;

@@ -197,7 +197,7 @@ def test_a_path_has_at_most_8_certificates_and_none_signed_with_md5(site):
     site.judge(cases)
 
 
-@pytest.mark.parametrize("fault", ["forged", "cut short", "cut short in PEM", "stray"])
+@pytest.mark.parametrize("fault", ["forged", "cut short", "cut short in PEM", "stray", "behind damage", "with a bad first line"])
 def test_a_crl_that_cannot_be_applied_stops_the_run(site, fault):
     capture = write_pcap(site.directory / "one.pcap", [(NOW, site.advertisement())])
     good = pki.crl(site.root, [], CURRENT)
@@ -207,6 +207,8 @@ def test_a_crl_that_cannot_be_applied_stops_the_run(site, fault):
         "forged": pki.crl(site.root, [], CURRENT, forged=True),
         "cut short": good[:-10],
         "cut short in PEM": pki.pem(b"X509 CRL", good)[:-60],
+        "behind damage": pki.pem(b"CERTIFICATE", site.root.der)[:-60] + b"\n" + pki.pem(b"X509 CRL", good),
+        "with a bad first line": pki.pem(b"X509 CRL", good).replace(b"-----\n", b"\n", 1) + pki.pem(b"CERTIFICATE", site.root.der),
         "stray": pki.pem(b"CERTIFICATE", site.root.der) + base64.encodebytes(good),
     }
     path.write_bytes(faulty[fault])

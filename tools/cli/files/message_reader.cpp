@@ -30,26 +30,9 @@ class Input {
   }
 
   void read_lines(bool is_hex) {
-    TextDecoder decoder;
-    std::string line;
-    size_t number = 1;
-    char last = 0;
-    const auto place = [&] { return fmt::format("{}, line {}", name_, number); };
-    for (ByteView piece; !(piece = next_piece()).empty();) {
-      std::string text;
-      decoder.decode(piece, text);
-      for (const char letter : text) {
-        if (std::exchange(last, letter) == '\r' && letter == '\n') continue;
-        if (letter != '\n' && letter != '\r') {
-          line += letter;
-          if (line.size() > longest_input) with_place(place(), [&] { require_short(line.size()); });
-          continue;
-        }
-        with_place(place(), [&] { take_line(std::exchange(line, {}), is_hex); });
-        ++number;
-      }
-    }
-    with_place(place(), [&] { take_line(line, is_hex); });
+    LineReader lines([this] { return next_piece(); }, longest_input);
+    while (const std::optional<std::string_view> line = lines.next())
+      with_place(fmt::format("{}, line {}", name_, lines.line_number()), [&] { take_line(*line, is_hex); });
   }
 
  private:
@@ -61,6 +44,7 @@ class Input {
   }
 
   void take_line(std::string_view line, bool is_hex) const {
+    require_short(line.size());
     if ((is_hex ? without_comment(line) : trimmed(line)).empty()) return;
     const std::optional<Bytes> payload =
         is_hex ? from_hex(unquoted(without_comment(line))) : Bytes(line.begin(), line.end());

@@ -65,7 +65,7 @@ class Daemon {
         reloader_(flags, engine_, first_trust_stamp_, loop_) {
     const Config& config = engine_.config();
     if (config.neighbours.are_installed)
-      pipeline_.add_sink(neighbours_.emplace(config.interfaces, config.neighbours.lifetime));
+      pipeline_.add_sink(neighbours_.emplace(config.inputs.at("interfaces"), config.neighbours.lifetime));
     serve_metrics(config);
     // Last, so that whoever sees the socket can count on the rest being open.
     server_.emplace(config.socket, loop_,
@@ -146,6 +146,7 @@ class Daemon {
     v1::Statistics statistics = monitor_.statistics();
     *statistics.mutable_clients() = server_->clients();
     reloader_.add_counts_to(*statistics.mutable_service());
+    add_figures(engine_, statistics);
     return statistics;
   }
 
@@ -165,7 +166,7 @@ class Daemon {
 
 void check_daemon_config(const ConfigFlags& flags) {
   const Setup setup = read_setup(flags);
-  if (setup.config.interfaces.empty() && setup.config.udp.empty())
+  if (io::names_of(setup.config.inputs).empty())
     log::warning("no input is set, so the daemon will need one as a flag");
   for (const std::string& warning : setup.warnings) log::warning(warning);
 }

@@ -29,14 +29,14 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
       state_(config_, clock_, verifier_.trust(), pipeline()),
       answers_(loop, pipeline().answer_descriptor(), [](uint32_t) {}),
       lasting_signers_{.precomputed = setup.signers.precomputed},
-      inputs_({config_.promiscuous, config_.capture_buffer_mib << 20}, loop, pipeline()) {
+      inputs_({loop, pipeline(), config_.promiscuous, config_.capture_buffer_mib << 20}) {
   for (const auto& [name, backend] : pipeline().statistics().backends)
     io::log::info(fmt::format("verifying on {}: {}", name, backend.description));
   for (const std::string& description : verifier_.trust().keys().descriptions()) io::log::info(description);
   if (!config_.sign.socket.empty()) signing_.emplace(config_, std::move(setup.signers));
   forwarder_.adopt(io::Forwarder::open(config_.forwards));
   pipeline().add_sink(forwarder_);
-  inputs_.apply(inputs_.prepare(config_.interfaces, config_.udp));
+  inputs_.apply(inputs_.prepare(config_.inputs));
 }
 
 Engine::Change Engine::prepare(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const {
@@ -44,7 +44,7 @@ Engine::Change Engine::prepare(const ConfigFlags& flags, const verifier::TrustSe
   Change change{.setup = read_setup(flags, &running)};
   const Config& next = change.setup.config;
   require_input(next);
-  change.inputs = inputs_.prepare(next.interfaces, next.udp);
+  change.inputs = inputs_.prepare(next.inputs);
   std::ranges::copy(change.inputs.warnings, std::back_inserter(change.setup.warnings));
   change.forwards = io::Forwarder::open(next.forwards);
   return change;

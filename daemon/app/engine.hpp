@@ -14,7 +14,7 @@ class Engine {
   /// A setup whose sockets are open, so that putting it in force cannot fail.
   struct Change {
     Setup setup;
-    io::Inputs::Plan inputs;
+    io::InputPlan inputs;
     std::vector<io::Forwarder::Target> forwards;
   };
 

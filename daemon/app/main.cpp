@@ -7,16 +7,11 @@ namespace {
 void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
   program.description(
       "Verifies signed V2X and SEND messages from the network, and hands those that pass to applications.");
-  program
-      .add_option("--interface", flags.interfaces,
-                  "Capture GeoNetworking, WSMP and Neighbor Discovery here; may be repeated")
-      ->type_name("NAME")
-      ->allow_extra_args(false);
-  program
-      .add_option("--udp", flags.udp,
-                  "Receive signed packets, WSMP, GeoNetworking or Ethernet in datagrams; may be repeated")
-      ->type_name("ADDRESS:PORT")
-      ->allow_extra_args(false);
+  for (const io::InputKind& kind : io::input_kinds()) {
+    program.add_option(kind.flag, flags.inputs[kind.setting], kind.help + "; may be repeated")
+        ->type_name(kind.value_name)
+        ->allow_extra_args(false);
+  }
   program
       .add_option("--socket", flags.socket,
                   std::string("Where clients connect (default: ") + default_socket + ")")

@@ -28,4 +28,8 @@ class Monitor {
   pipeline::Observations observations_;
 };
 
+/// The table of the daemon's own statistics, from which JSON and Prometheus both come. Each row has a
+/// statistic's names, help and value, which it takes from the engine or from what `statistics` has so far.
+void add_figures(const Engine& engine, v1::Statistics& statistics);
+
 }  // namespace v2xauth::app

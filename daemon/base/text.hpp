@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,7 +15,8 @@ namespace v2xauth {
 /// result is valid UTF-8 in which control characters and stray bytes read as \xNN.
 std::string printable(std::string_view text);
 
-/// Turns a text file into UTF-8, in pieces of any size. A byte-order mark names the encoding; without one it is UTF-8.
+/// Turns a text file into UTF-8, in pieces of any size. A byte-order mark names the encoding; without one it
+/// is UTF-8.
 class TextDecoder {
  public:
   /// Appends to `text`. The first piece must hold the whole mark, if there is one.

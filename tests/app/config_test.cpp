@@ -37,8 +37,7 @@ TEST_CASE_METHOD(Configured, "the shipped configuration states the defaults and 
 TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
   const scheme::Labels repeats = scheme::Labels().add(Outcome::duplicate);
   app::Config expected;
-  expected.interfaces = {"a", "b"};
-  expected.udp = {"127.0.0.1:1"};
+  expected.inputs = {{"interfaces", {"a", "b"}}, {"udp", {"127.0.0.1:1"}}};
   expected.promiscuous = false;
   expected.trust_directory = directory.path() / "t";
   expected.policy.opt_ins = {{{37, repeats}, {138, repeats}},
@@ -89,10 +88,10 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
 TEST_CASE_METHOD(Configured, "flags override the file") {
   const app::Config config = app::load_config(
       {.file = file("[input]\ninterfaces = ['a']\nudp = ['127.0.0.1:1']\n[verify]\nthreads = 3"),
-       .interfaces = {"b", "c", "b"},
+       .inputs = {{"interfaces", {"b", "c", "b"}}},
        .threads = 1});
-  CHECK(config.interfaces == std::vector<std::string>{"b", "c"});
-  CHECK(config.udp.size() == 1);
+  CHECK(config.inputs.at("interfaces") == std::vector<std::string>{"b", "c"});
+  CHECK(config.inputs.at("udp").size() == 1);
   CHECK(config.threads == 1);
 }
 
@@ -130,7 +129,8 @@ TEST_CASE_METHOD(Configured, "an unknown key gets the nearest name, or its prope
   CHECK_THAT(mistakes("log.colour = true").at(0), mentions("here there can be level"));
 }
 
-TEST_CASE_METHOD(Configured, "a bad item hides no mistake after it, and the first error of syntax stands alone") {
+TEST_CASE_METHOD(Configured,
+                 "a bad item hides no mistake after it, and the first error of syntax stands alone") {
   const std::vector<std::string> found = mistakes(R"([input]
     udp = ["9000",
            "127.0.0.1:9000",

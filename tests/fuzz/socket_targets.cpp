@@ -205,7 +205,7 @@ void signing_requests(ByteView input) {
 void control_requests(ByteView input) {
   io::log::set_level(io::log::Level::error);
   static const app::ConfigFlags flags{.file = site_file("signing/quiet.toml"),
-                                      .udp = {free_udp_address()},
+                                      .inputs = {{"udp", {free_udp_address()}}},
                                       .trust_directory = site_file("signing/trust"),
                                       .backend = "openssl",
                                       .control = socket_path()};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "app/config/config_file.hpp"
 #include "base/limits.hpp"
@@ -99,12 +100,17 @@ Config load_config(const ConfigFlags& flags) {
 
 Config load_config(const ConfigFlags& flags, std::vector<std::string>& mistakes) {
   Config config = flags.file ? read_config_file(*flags.file, mistakes) : Config();
-  for (const std::string& name : flags.interfaces) io::check_interface_name(name);
-  for (const std::string& address : flags.udp) io::udp_input(address);
-  if (flags.socket) io::unix_address(*flags.socket);
-
-  if (!flags.interfaces.empty()) config.interfaces = flags.interfaces;
-  if (!flags.udp.empty()) config.udp = flags.udp;
+  size_t input_count = 0;
+  for (const io::InputKind& kind : io::input_kinds()) {
+    std::vector<std::string>& addresses = config.inputs.at(kind.setting);
+    if (const auto given = flags.inputs.find(kind.setting);
+        given != flags.inputs.end() && !given->second.empty())
+      std::ranges::for_each(addresses = given->second, kind.check);
+    input_count += addresses.size();
+    remove_repeats(addresses);
+  }
+  if (input_count > limits::sources)
+    throw Error(fmt::format("there may be at most {} interfaces and UDP addresses", limits::sources));
   if (flags.trust_directory) config.trust_directory = *flags.trust_directory;
   if (flags.state_directory) config.state_directory = *flags.state_directory;
   if (!flags.countries.empty()) config.dot2.site.countries = countries_flag(flags.countries);
@@ -120,46 +126,19 @@ Config load_config(const ConfigFlags& flags, std::vector<std::string>& mistakes)
   if (flags.backend) config.backend = *flags.backend;
   if (flags.threads) config.threads = *flags.threads;
   if (flags.expiry_ms) config.expiry = from_milliseconds(*flags.expiry_ms);
-  if (flags.socket) config.socket = *flags.socket;
+  if (flags.socket) io::unix_address(config.socket = *flags.socket);
   if (flags.control) io::unix_address(config.control.socket = *flags.control);
   if (flags.metrics) config.metrics = checked_metrics_address(*flags.metrics);
-
-  if (config.interfaces.size() + config.udp.size() > limits::sources) {
-    throw Error(fmt::format("there may be at most {} interfaces and UDP addresses", limits::sources));
-  }
-  remove_repeats(config.interfaces);
-  remove_repeats(config.udp);
   return config;
 }
 
 std::vector<std::string> keep_start_up_settings(Config& next, const Config& running) {
   std::vector<std::string> differing;
-  const auto keep = [&](const char* name, auto setting) {
-    if (next.*setting != running.*setting) differing.emplace_back(name);
-    next.*setting = running.*setting;
+  const auto keep = [&](const std::string& name, const auto& /*values*/, Takes takes, auto& changed,
+                        const auto& in_force) {
+    if (takes == Takes::restart && std::exchange(changed, in_force) != in_force) differing.push_back(name);
   };
-  keep("input.promiscuous", &Config::promiscuous);
-  keep("state.directory", &Config::state_directory);
-  keep("verify.clock", &Config::clock);
-  keep("verify.backend", &Config::backend);
-  keep("verify.threads", &Config::threads);
-  keep("verify.expiry_ms", &Config::expiry);
-  keep("verify.cpu_share", &Config::cpu_share);
-  keep("verify.gpu_share", &Config::gpu_share);
-  keep("memory.capture_buffer_mib", &Config::capture_buffer_mib);
-  keep("memory.queue_frames", &Config::queue_frames);
-  keep("memory.certificates", &Config::certificates);
-  keep("memory.signer_tables_mib", &Config::signer_tables_mib);
-  keep("memory.huge_pages", &Config::huge_pages);
-  keep("memory.duplicate_entries", &Config::duplicate_entries);
-  keep("memory.duplicate_entries_per_signer", &Config::duplicate_entries_per_signer);
-  keep("output.socket", &Config::socket);
-  keep("output.max_clients", &Config::max_clients);
-  keep("output.client_queue_kib", &Config::client_queue_kib);
-  keep("[control]", &Config::control);
-  keep("metrics.address", &Config::metrics);
-  keep("[sign]", &Config::sign);
-  keep("send.install_neighbours and neighbour_lifetime_ms", &Config::neighbours);
+  for_each_setting(keep, next, running);
   return differing;
 }
 

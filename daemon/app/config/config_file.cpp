@@ -8,7 +8,6 @@
 
 #include "app/config/toml_file.hpp"
 #include "base/limits.hpp"
-#include "crypto/rsa/signature_job.hpp"
 #include "io/addresses.hpp"
 #include "schemes/send/cga.hpp"
 
@@ -23,28 +22,12 @@ Microseconds read_milliseconds(const toml::node& node, double least, double most
   throw Error(fmt::format("must be a number of milliseconds from {} to {}", least, most));
 }
 
-double read_share(const toml::node& node) {
-  const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
-  if (value && *value >= 0 && *value <= 1) return *value;
-  throw Error("must be a number from 0 to 1, such as 0.25 for a quarter");
-}
-
-link::Position read_position(const toml::node& node) {
-  const toml::array* pair = node.as_array();
-  const auto degrees = [&](size_t i) {
-    return pair != nullptr && pair->size() == 2 ? (*pair)[i].value<double>().value_or(HUGE_VAL) : HUGE_VAL;
-  };
-  if (const auto position = link::position_in_degrees(degrees(0), degrees(1))) return *position;
-  throw Error("must be a latitude and a longitude in degrees, such as [48.75, 11.43]");
-}
-
-std::vector<dot2::NamedRegion> read_countries(const toml::node& node) {
-  std::vector<dot2::NamedRegion> countries;
-  for_each_item(node, [&](const toml::node& item) {
-    countries.push_back(
-        dot2::region_named(item.is_string() ? read_text(item) : std::to_string(read_count(item, 1, 999))));
-  });
-  return countries;
+WallTime read_time(const toml::node& node) {
+  std::ostringstream text;
+  if (node.is_date()) text << node.as_date()->get();
+  if (node.is_date_time()) text << node.as_date_time()->get();
+  if (const auto time = from_iso8601(node.is_string() ? read_text(node) : text.str())) return *time;
+  throw Error("must be a time such as 2024-07-30T10:46:17Z");
 }
 
 scheme::ContentCheck read_depth(const toml::node& node) {
@@ -63,37 +46,71 @@ scheme::Labels read_labels(const toml::node& node) {
   return labels;
 }
 
-template <class Check>
-std::vector<std::string> read_names(const toml::node& node, const Check& check) {
-  std::vector<std::string> names;
-  for_each_item(node, [&](const toml::node& item) {
-    check(read_text(item));
-    names.push_back(read_text(item));
+// The readers for the rows of for_each_setting().
+
+using Node = TomlFile::Node;
+using value::Any;
+
+void read_value(Node node, Any /*any*/, bool& field) { field = read_flag(node); }
+void read_value(Node node, Any /*any*/, std::vector<uint64_t>& psids) { psids = read_psids(node); }
+void read_value(Node node, Any /*any*/, std::optional<WallTime>& time) { time = read_time(node); }
+void read_value(Node node, value::Count range, size_t& field) {
+  field = read_count(node, range.least, range.most);
+}
+void read_value(Node node, value::Choice choice, std::string& field) {
+  field = read_choice(node, choice.names);
+}
+
+void read_value(Node node, value::Milliseconds range, Microseconds& field) {
+  field = read_milliseconds(node, range.least, range.most);
+}
+
+void read_value(Node node, value::Milliseconds range, scheme::FreshnessWindow& window) {
+  window.max_age = window.max_ahead = read_milliseconds(node, range.least, range.most);
+}
+
+void read_value(Node node, Any /*any*/, double& share) {
+  const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
+  if (!value || !(*value >= 0 && *value <= 1))
+    throw Error("must be a number from 0 to 1, such as 0.25 for a quarter");
+  share = *value;
+}
+
+void read_value(Node node, Any /*any*/, std::optional<link::Position>& position) {
+  const toml::array* pair = node.as_array();
+  const auto degrees = [&](size_t i) {
+    return pair != nullptr && pair->size() == 2 ? (*pair)[i].value<double>().value_or(HUGE_VAL) : HUGE_VAL;
+  };
+  position = link::position_in_degrees(degrees(0), degrees(1));
+  if (!position) throw Error("must be a latitude and a longitude in degrees, such as [48.75, 11.43]");
+}
+
+void read_value(Node node, Any /*any*/, std::vector<dot2::NamedRegion>& countries) {
+  for_each_item(node, [&](Node item) {
+    countries.push_back(
+        dot2::region_named(item.is_string() ? read_text(item) : std::to_string(read_count(item, 1, 999))));
   });
-  return names;
 }
 
-WallTime read_time(const toml::node& node) {
-  std::ostringstream text;
-  if (node.is_date()) text << node.as_date()->get();
-  if (node.is_date_time()) text << node.as_date_time()->get();
-  if (const auto time = from_iso8601(node.is_string() ? read_text(node) : text.str())) return *time;
-  throw Error("must be a time such as 2024-07-30T10:46:17Z");
+void read_value(Node node, Any /*any*/, std::optional<JudgingClock>& clock) {
+  clock = node.is_date_time() ? JudgingClock{JudgingClock::Kind::fixed, read_time(node)}
+                              : parse_clock(read_text(node));
 }
 
-JudgingClock read_clock(const toml::node& node) {
-  if (!node.is_date_time()) return parse_clock(read_text(node));
-  return {JudgingClock::Kind::fixed, read_time(node)};
-}
-
-std::vector<crypto::HashAlgorithm> read_cga_hashes(const toml::node& node) {
-  std::vector<crypto::HashAlgorithm> hashes;
-  for_each_item(node, [&](const toml::node& item) {
+void read_value(Node node, Any /*any*/, std::vector<crypto::HashAlgorithm>& hashes) {
+  hashes.clear();
+  for_each_item(node, [&](Node item) {
     const crypto::HashAlgorithm hash = send::cga::hash_named(read_choice(item, send::cga::hash_names));
     if (std::ranges::count(hashes, hash) == 0) hashes.push_back(hash);
   });
   if (hashes.empty()) throw Error("must name at least one hash");
-  return hashes;
+}
+
+void read_value(Node node, const io::InputKind& kind, std::vector<std::string>& addresses) {
+  for_each_item(node, [&](Node item) {
+    kind.check(read_text(item));
+    addresses.push_back(read_text(item));
+  });
 }
 
 class ConfigReader : TomlFile {
@@ -116,112 +133,55 @@ class ConfigReader : TomlFile {
     return value;
   }
 
-  Keys top_level() {
-    constexpr auto log_levels = std::to_array<std::string_view>({"info", "warning", "error"});
-    Config& c = config_;
-    return {
-        version_key(config_version),
-        section("input",
-                {{"interfaces", [&](Node n) { c.interfaces = read_names(n, io::check_interface_name); }},
-                 {"udp", [&](Node n) { c.udp = read_names(n, io::udp_input); }},
-                 {"promiscuous", [&](Node n) { c.promiscuous = read_flag(n); }}}),
-        section("trust",
-                {{"directory",
-                  [this](Node n) { config_.trust_directory = placed(read_path(n), n, "trust.directory"); }},
-                 {"watch", [&](Node n) { c.watches_trust = read_flag(n); }}}),
-        section("state", {{"directory", [this](Node n) { config_.state_directory = read_path(n); }}}),
-        section("site", {{"position", [&](Node n) { c.dot2.site.position = read_position(n); }},
-                         {"country", [&](Node n) { c.dot2.site.countries = read_countries(n); }}}),
-        section("verify",
-                {{"clock", [&](Node n) { c.clock = read_clock(n); }},
-                 {"backend", [&](Node n) { c.backend = read_choice(n, verifier::backend_names); }},
-                 {"threads", [&](Node n) { c.threads = read_count(n, 0, limits::threads); }},
-                 {"cpu_share", [this](Node n) { set_share(config_.cpu_share, n); }},
-                 {"gpu_share", [this](Node n) { set_share(config_.gpu_share, n); }},
-                 {"urgent_psids", [&](Node n) { c.urgent_psids = read_psids(n); }},
-                 {"on_demand", [&](Node n) { c.on_demand = read_flag(n); }},
-                 {"expiry_ms",
-                  [&](Node n) { c.expiry = read_milliseconds(n, least_expiry_ms, most_expiry_ms); }}}),
-        section("memory",
-                {{"capture_buffer_mib", [&](Node n) { c.capture_buffer_mib = read_count(n, 1, 1024); }},
-                 {"queue_frames", [&](Node n) { c.queue_frames = read_count(n, 1, 1 << 20); }},
-                 {"certificates", [&](Node n) { c.certificates = read_count(n, 64, 1 << 20); }},
-                 {"signer_tables_mib", [&](Node n) { c.signer_tables_mib = read_count(n, 0, 1 << 16); }},
-                 {"huge_pages", [&](Node n) { c.huge_pages = read_flag(n); }},
-                 {"duplicate_entries", [&](Node n) { c.duplicate_entries = read_count(n, 1, 1 << 28); }},
-                 {"duplicate_entries_per_signer",
-                  [&](Node n) { c.duplicate_entries_per_signer = read_count(n, 1, 1 << 28); }}}),
-        section("output",
-                {{"socket", [&](Node n) { io::unix_address(c.socket = read_path(n)); }},
-                 {"max_clients", [&](Node n) { c.max_clients = read_count(n, 1, 65536); }},
-                 {"client_queue_kib", [&](Node n) { c.client_queue_kib = read_count(n, 0, 1 << 20); }}}),
-        section("log", {{"level", [&c, log_levels](Node n) { c.log_level = read_choice(n, log_levels); }}}),
-        section("control",
-                {{"socket", [&](Node n) { io::unix_address(c.control.socket = read_path(n)); }},
-                 {"group", [&](Node n) { c.control.group = placed(read_text(n), n, "control.group"); }}}),
-        section("metrics", {{"address", [&](Node n) { c.metrics = checked_metrics_address(read_text(n)); }}}),
-        send_section(),
-        {"forward", [this](Node n) { read_forwards(n); }},
-        {"freshness", [this](Node n) { read_freshness(n); }},
-        {"opt_in", [this](Node n) { read_opt_ins(n); }},
-        {"service", [this](Node n) { read_services(n); }},
-        {"source", [this](Node n) { read_sources(n); }},
-        {"key", [this](Node n) { read_keys(n); }},
-        {"signer", [this](Node n) { read_signers(n); }},
-        section("sign",
-                {{"socket",
-                  [&](Node n) { io::unix_address(c.sign.socket = placed(read_path(n), n, "sign.socket")); }},
-                 {"group", [&](Node n) { c.sign.group = placed(read_text(n), n, "sign.group"); }},
-                 {"gpu", [&](Node n) { c.sign.gpu = read_choice(n, signing_gpu_names); }}}),
-    };
+  std::string read_setting(Node node, value::Text form, std::string_view name) {
+    const bool is_path = form.kind == value::Text::path || form.kind == value::Text::socket_path;
+    std::string text = is_path ? read_path(node).string() : read_text(node);
+    if (form.kind == value::Text::socket_path) io::unix_address(text);
+    if (form.kind == value::Text::metrics_address) checked_metrics_address(text);
+    return form.keeps_place ? placed(text, node, name) : text;
   }
 
-  Keys::value_type send_section() {
-    constexpr double a_day_ms = 86'400'000;
-    constexpr int64_t least_rsa_bits = 8 * crypto::rsa::least_modulus_bytes;
-    send::Settings& send = config_.send;
-    const Keys::value_type keys = section(
-        "send", {{"enabled", [&](Node n) { config_.send_switches[""] = read_flag(n); }},
-                 {"min_rsa_bits",
-                  [&](Node n) { send.rsa_bits.least = read_count(n, least_rsa_bits, limits::rsa_bits); }},
-                 {"max_rsa_bits",
-                  [&](Node n) { send.rsa_bits.most = read_count(n, least_rsa_bits, limits::rsa_bits); }},
-                 {"min_ec_bits", [&](Node n) { send.ec_bits.least = read_count(n, 256, 521); }},
-                 {"max_ec_bits", [&](Node n) { send.ec_bits.most = read_count(n, 256, 521); }},
-                 {"cga_hashes", [&](Node n) { send.cga_hashes = read_cga_hashes(n); }},
-                 {"max_skew_ms",
-                  [&](Node n) {
-                    const Microseconds skew = read_milliseconds(n, 0, a_year_ms);
-                    config_.policy.freshness.neighbor_discovery = {skew, skew};
-                  }},
-                 {"fuzz_ms", [&](Node n) { send.fuzz = read_milliseconds(n, 1, a_year_ms); }},
-                 {"drift", [&](Node n) { send.drift = read_share(n); }},
-                 {"match_nonces", [&](Node n) { send.match_nonces = read_flag(n); }},
-                 {"require_router_usage", [&](Node n) { send.require_router_usage = read_flag(n); }},
-                 {"path_time", [&](Node n) { send.path_time = read_time(n); }},
-                 {"install_neighbours", [&](Node n) { config_.neighbours.are_installed = read_flag(n); }},
-                 {"neighbour_lifetime_ms",
-                  [&](Node n) { config_.neighbours.lifetime = read_milliseconds(n, 100, a_day_ms); }}});
-    return {keys.first, [this, read = keys.second](Node node) {
-              read(node);
-              check_key_sizes(node);
-            }};
+  Keys top_level() {
+    std::map<std::string, Keys> sections;
+    const auto add = [&]<class Values>(const std::string& name, const Values& values, Takes /*takes*/,
+                                       auto& field) {
+      const size_t dot = name.find('.');
+      sections[name.substr(0, dot)][name.substr(dot + 1)] = [=, this, &field](Node node) {
+        if constexpr (std::is_same_v<Values, value::Text>) {
+          field = this->read_setting(node, values, name);
+        } else {
+          read_value(node, values, field);
+        }
+      };
+    };
+    for_each_setting(add, config_);
+    Keys keys = {version_key(config_version),
+                 {"forward", [this](Node n) { read_forwards(n); }},
+                 {"freshness", [this](Node n) { read_freshness(n); }},
+                 {"opt_in", [this](Node n) { read_opt_ins(n); }},
+                 {"service", [this](Node n) { read_services(n); }},
+                 {"source", [this](Node n) { read_sources(n); }},
+                 {"key", [this](Node n) { read_keys(n); }},
+                 {"signer", [this](Node n) { read_signers(n); }}};
+    for (const auto& [name, of_section] : sections) {
+      keys[name] = [this, is_send = name == "send", is_verify = name == "verify",
+                    read = section(name, of_section)](Node node) {
+        read(node);
+        if (is_send) check_key_sizes(node);
+        if (is_verify && config_.cpu_share + config_.gpu_share < 1 - 1e-9)
+          throw Error("cpu_share and gpu_share must add up to 1 or more, or some work would be nobody's");
+      };
+    }
+    return keys;
   }
 
   void check_key_sizes(Node node) {
-    const send::Settings& send = config_.send;
-    for (const auto& [kind, sizes] : {std::pair("rsa", send.rsa_bits), std::pair("ec", send.ec_bits)}) {
+    for (const auto& [kind, sizes] :
+         {std::pair("rsa", config_.send.rsa_bits), std::pair("ec", config_.send.ec_bits)}) {
       if (sizes.least > sizes.most)
         note(node.source(), fmt::format("send: min_{0}_bits is {1}, above the {2} of max_{0}_bits", kind,
                                         sizes.least, sizes.most));
     }
-  }
-
-  void set_share(double& share, Node node) {
-    share = read_share(node);
-    constexpr double rounding = 1e-9;
-    if (config_.cpu_share + config_.gpu_share < 1 - rounding)
-      throw Error("cpu_share and gpu_share must add up to 1 or more, or some work would be nobody's");
   }
 
   void read_freshness(Node node) {
@@ -253,8 +213,9 @@ class ConfigReader : TomlFile {
         const std::optional<uint64_t> number = entry.as_table()->at_path("psid").value<uint64_t>();
         const dot2::content::SspTable* const standard = dot2::content::standard_ssp_table(number.value_or(0));
         if (standard == nullptr) throw Error("only PSIDs 36, 37 and 137 to 140 have a table of SSP bits");
-        config_.dot2.ssp_tables[number.value_or(0)] =
-            standard->with_bits(read_names(bits, [](const std::string&) {}));
+        std::vector<std::string> names;
+        for_each_item(bits, [&](Node item) { names.push_back(read_text(item)); });
+        config_.dot2.ssp_tables[number.value_or(0)] = standard->with_bits(std::move(names));
       };
       read_table(*entry.as_table(), "service.",
                  {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},

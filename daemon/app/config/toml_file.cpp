@@ -131,12 +131,12 @@ std::filesystem::path TomlFile::read_path(Node node) const {
   return path_.parent_path() / text;
 }
 
-TomlFile::Keys::value_type TomlFile::section(const std::string& name, const Keys& keys) {
+TomlFile::Keys::mapped_type TomlFile::section(const std::string& name, const Keys& keys) {
   for (const auto& [key, reader] : keys) sections_by_key_.emplace(key, name);
-  return {name, [this, name, keys](Node node) {
-            if (!node.is_table()) throw Error(fmt::format("must be a section, written [{}]", name));
-            read_table(*node.as_table(), name + ".", keys);
-          }};
+  return [this, name, keys](Node node) {
+    if (!node.is_table()) throw Error(fmt::format("must be a section, written [{}]", name));
+    read_table(*node.as_table(), name + ".", keys);
+  };
 }
 
 TomlFile::Keys::value_type TomlFile::version_key(int version) {

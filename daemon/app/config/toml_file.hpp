@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <span>
 
 #include "base/error.hpp"
 
@@ -22,8 +23,7 @@ std::vector<uint64_t> read_psids(const toml::node& node);
 std::vector<uint64_t> read_some_psids(const toml::node& node);
 const toml::array& entries_of(const toml::node& node, std::string_view name);
 
-template <size_t Count>
-std::string read_choice(const toml::node& node, const std::array<std::string_view, Count>& choices) {
+inline std::string read_choice(const toml::node& node, std::span<const std::string_view> choices) {
   std::string text = read_text(node);
   if (std::find(choices.begin(), choices.end(), text) != choices.end()) return text;
   throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(choices, ", ")));
@@ -55,7 +55,8 @@ class TomlFile {
   /// A relative one starts from the file's directory.
   std::filesystem::path read_path(Node node) const;
 
-  Keys::value_type section(const std::string& name, const Keys& keys);
+  /// Returns the reader of a section that has these keys.
+  Keys::mapped_type section(const std::string& name, const Keys& keys);
   static Keys::value_type version_key(int version);
 
   void require_keys(Node entry, std::string_view section, std::initializer_list<std::string_view> keys);

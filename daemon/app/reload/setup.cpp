@@ -74,18 +74,16 @@ class SetupReader {
     for (const std::string& name : keep_start_up_settings(config_, running))
       setup_.warnings.push_back(fmt::format("the change of {} takes a restart", name));
     const auto is_new = [&](const std::string& name) {
-      return std::ranges::count(running.interfaces, name) == 0;
+      return std::ranges::count(running.inputs.at("interfaces"), name) == 0;
     };
-    if (running.neighbours.are_installed && std::ranges::any_of(config_.interfaces, is_new))
+    if (running.neighbours.are_installed && std::ranges::any_of(config_.inputs.at("interfaces"), is_new))
       setup_.warnings.emplace_back("installing neighbours on a new interface takes a restart");
   }
 
   template <class Settings>
   void warn_of_unknown_sources(std::string_view what, const Settings& by_source) {
     for (const auto& [name, setting] : by_source) {
-      if (name.empty() || std::ranges::count(config_.interfaces, name) > 0 ||
-          (name.starts_with("udp:") && std::ranges::count(config_.udp, name.substr(4)) > 0))
-        continue;
+      if (name.empty() || std::ranges::count(io::names_of(config_.inputs), name) > 0) continue;
       setup_.warnings.push_back(fmt::format(
           "the {} for \"{}\" is not used: name an interface, or udp: and an address as it is given", what,
           name));
@@ -136,7 +134,7 @@ Setup read_setup(const ConfigFlags& flags, const Running* running) {
 }
 
 void require_input(const Config& config) {
-  if (!config.interfaces.empty() || !config.udp.empty()) return;
+  if (!io::names_of(config.inputs).empty()) return;
   throw Error("there is no input: give --interface NAME or --udp ADDRESS:PORT, or set one under [input]");
 }
 

@@ -1,11 +1,10 @@
-#include "io/input/interface_source.hpp"
-
 #include <fmt/ranges.h>
 #include <linux/if_packet.h>
 
 #include "base/limits.hpp"
 #include "io/file/capture_damage.hpp"
 #include "io/file/pcap_handle.hpp"
+#include "io/input/source.hpp"
 #include "io/log.hpp"
 #include "io/loop/background_task.hpp"
 #include "link/ethernet.hpp"
@@ -76,7 +75,7 @@ int swap_filter(pcap_t* handle, bpf_program* program) {
   return setsockopt(pcap_fileno(handle), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
 }
 
-PcapHandle open_capture(const std::string& name, unsigned mtu, const CaptureSettings& capture,
+PcapHandle open_capture(const std::string& name, unsigned mtu, const SourceContext& capture,
                         bool with_neighbor_discovery) {
   PcapHandle handle = open_interface(name, "capture on", [&](pcap_t* settings) {
     // Immediate mode adds no delay, but gives every frame a slot of the snapshot length.
@@ -85,7 +84,7 @@ PcapHandle open_capture(const std::string& name, unsigned mtu, const CaptureSett
     const size_t snapshot = std::max<size_t>(mtu, largest_802_11_payload) + room_for_headers;
     pcap_set_immediate_mode(settings, 1);
     pcap_set_snaplen(settings, static_cast<int>(std::min(snapshot, limits::frame_bytes)));
-    pcap_set_buffer_size(settings, static_cast<int>(capture.buffer_bytes));
+    pcap_set_buffer_size(settings, static_cast<int>(capture.capture_buffer_bytes));
     pcap_set_promisc(settings, capture.promiscuous ? 1 : 0);
   });
   const link::Framing framing = framing_of(handle.get());
@@ -110,20 +109,19 @@ PcapHandle open_capture(const std::string& name, unsigned mtu, const CaptureSett
 
 class InterfaceSource final : public Source {
  public:
-  InterfaceSource(const std::string& name, const CaptureSettings& capture, EventLoop& loop, LinkWatch& links,
-                  pipeline::Pipeline& pipeline, bool opens_at_once)
+  InterfaceSource(const std::string& name, const SourceContext& context)
       : name_(name),
-        capture_(capture),
-        loop_(loop),
-        links_(links),
-        pipeline_(pipeline),
-        id_(pipeline.add_source(name)),
-        change_(loop, [this](std::future<PcapHandle> opened) { finish_change(std::move(opened)); }) {
+        capture_(context),
+        loop_(context.loop),
+        links_(context.links()),
+        pipeline_(context.pipeline),
+        id_(pipeline_.add_source(name)),
+        change_(loop_, [this](std::future<PcapHandle> opened) { finish_change(std::move(opened)); }) {
     const std::optional<LinkState> link = links_.state_of(name_);
     if (!link || !link->up) {
       log::warning(fmt::format("interface {} {}; capture starts when it is up", name_,
                                link ? "is down" : "does not exist"));
-    } else if (opens_at_once) {
+    } else if (context.is_starting) {
       link_ = *link;
       takes_send_ = pipeline_.takes(id_, link::Envelope::neighbor_discovery);
       adopt(open_capture(name_, link->mtu, capture_, takes_send_));
@@ -226,7 +224,7 @@ class InterfaceSource final : public Source {
   }
 
   const std::string name_;
-  const CaptureSettings capture_;
+  const SourceContext capture_;
   EventLoop& loop_;
   LinkWatch& links_;
   pipeline::Pipeline& pipeline_;
@@ -247,17 +245,17 @@ class InterfaceSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_interface_source(const std::string& name, const CaptureSettings& capture,
-                                              EventLoop& loop, LinkWatch& links, pipeline::Pipeline& pipeline,
-                                              bool opens_at_once) {
-  return std::make_unique<InterfaceSource>(name, capture, loop, links, pipeline, opens_at_once);
-}
-
-void check_capture_privilege(const std::string& name) {
-  const FileDescriptor probe(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0));
-  if (probe) return;
-  if (errno == EPERM || errno == EACCES) throw Error(missing_privilege("capture on " + name));
-  throw_errno("cannot open a packet socket for " + name);
+void prepare_interfaces(const std::vector<std::string>& names, const InputPlan& /*in_force*/,
+                        InputPlan& plan) {
+  // A missing privilege is reported even if the interface is not there yet.
+  if (!names.empty() && !FileDescriptor(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0))) {
+    if (errno == EPERM || errno == EACCES) throw Error(missing_privilege("capture on " + names[0]));
+    throw_errno("cannot open a packet socket for " + names[0]);
+  }
+  for (const std::string& name : names)
+    plan.by_name[name].open = [name](const SourceContext& context) {
+      return std::make_unique<InterfaceSource>(name, context);
+    };
 }
 
 }  // namespace v2xauth::io

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <any>
 
+#include "io/netlink/link_watch.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace v2xauth::io {
@@ -35,6 +37,30 @@ class Source {
     frame.received = received;
     frame.arrival = steady_now() - waited;
   }
+};
+
+/// What a source is opened with.
+struct SourceContext {
+  EventLoop& loop;
+  pipeline::Pipeline& pipeline;
+  bool promiscuous;
+  size_t capture_buffer_bytes;
+  /// Starts watching the kernel's links, so that a change of one calls Source::refresh().
+  std::function<LinkWatch&()> links;
+  /// At start-up, opening a source may take tens of milliseconds, and an Error stops the daemon.
+  bool is_starting = true;
+};
+
+/// Inputs that are ready to be opened.
+struct InputPlan {
+  struct Input {
+    std::function<std::unique_ptr<Source>(const SourceContext&)> open;
+    /// What the next plan may take over, such as a bound socket.
+    std::any held;
+  };
+
+  std::map<std::string, Input> by_name;
+  std::vector<std::string> warnings;
 };
 
 }  // namespace v2xauth::io

@@ -1,5 +1,4 @@
-#include "io/input/udp_source.hpp"
-
+#include <fmt/format.h>
 #include <linux/sock_diag.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -9,9 +8,21 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "io/addresses.hpp"
+#include "io/input/source.hpp"
+#include "io/log.hpp"
 
 namespace v2xauth::io {
 namespace {
+
+struct AddressInUse : Error {
+  using Error::Error;
+};
+
+/// A socket passes from one source to the next with the datagrams that it holds.
+struct UdpSocket {
+  FileDescriptor descriptor;
+  uint32_t reported_drops = 0;
+};
 
 /// Several programs may listen to one group, and each hears only the groups that it has joined itself.
 void join_group(const FileDescriptor& udp, UdpInput& input, const std::string& text) {
@@ -132,16 +143,53 @@ class UdpSource final : public Source {
   std::string last_sender_name_;
 };
 
+struct BoundInput {
+  std::string address;
+  std::shared_ptr<UdpSocket> socket;
+};
+
 }  // namespace
 
-std::shared_ptr<UdpSocket> open_udp_socket(const std::string& address) {
-  return std::make_shared<UdpSocket>(UdpSocket{bind_udp(udp_input(address), address)});
-}
-
-std::unique_ptr<Source> make_udp_source(const std::string& name, std::shared_ptr<UdpSocket> socket,
-                                        link::Framing framing, EventLoop& loop,
-                                        pipeline::Pipeline& pipeline) {
-  return std::make_unique<UdpSource>(name, std::move(socket), framing, loop, pipeline);
+void prepare_udp(const std::vector<std::string>& addresses, const InputPlan& in_force, InputPlan& plan) {
+  const auto add = [&](const BoundInput& input) {
+    const std::string name = "udp:" + input.address;
+    const auto open = [=](const SourceContext& context) {
+      log::info("receiving on UDP " + input.address);
+      return std::make_unique<UdpSource>(name, input.socket, udp_input(input.address).framing, context.loop,
+                                         context.pipeline);
+    };
+    plan.by_name[name] = {open, input};
+  };
+  std::vector<BoundInput> leaving;
+  for (const auto& [name, input] : in_force.by_name) {
+    if (const auto* const old = std::any_cast<BoundInput>(&input.held))
+      std::ranges::count(addresses, old->address) > 0 ? add(*old) : leaving.push_back(*old);
+  }
+  for (const std::string& address : addresses) {
+    if (plan.by_name.contains("udp:" + address)) continue;
+    // An input whose format alone changes keeps its socket.
+    const auto without_format = [](const std::string& text) { return text.substr(0, text.find('/')); };
+    auto old = std::ranges::find_if(leaving, [&](const BoundInput& input) {
+      return without_format(input.address) == without_format(address);
+    });
+    if (old != leaving.end()) {
+      add({address, old->socket});
+      leaving.erase(old);
+      continue;
+    }
+    try {
+      add({address, std::make_shared<UdpSocket>(UdpSocket{bind_udp(udp_input(address), address)})});
+    } catch (const AddressInUse& error) {
+      // An old socket can hold the port against its replacement, and closing it first would lose frames.
+      old = std::ranges::find_if(leaving, [&](const BoundInput& input) {
+        return udp_input(input.address).address.overlaps(udp_input(address).address);
+      });
+      if (old == leaving.end()) throw;
+      add(*old);
+      plan.warnings.push_back(
+          fmt::format("the change from {} takes a restart: {}", old->address, error.what()));
+    }
+  }
 }
 
 }  // namespace v2xauth::io

@@ -79,26 +79,21 @@ void add_frames(Families& out, const v1::Statistics& statistics) {
     out.outcomes("psid_frames_total", "Frames by PSID and outcome.", {"psid", psid}, counters);
 }
 
-void add_timeliness(Families& out, const v1::Statistics& statistics) {
-  const v1::Counters& total = statistics.total();
-  const v1::Counters& minute = statistics.service().last_minute().counters();
-  if (total.has_verification_ratio()) {
-    out.gauge("verification_ratio", "Verified / offered, since the start.", {}, total.verification_ratio());
-    out.gauge("in_time_ratio", "The share of offered that was not dropped, shed or expired, since the start.",
-              {}, total.in_time_ratio());
-  }
-  if (minute.has_verification_ratio()) {
-    out.gauge("recent_verification_ratio", "Verified / offered, in the last minute.", {},
-              minute.verification_ratio());
-    out.gauge("recent_in_time_ratio",
-              "The share of offered that was not dropped, shed or expired, in the last minute.", {},
-              minute.in_time_ratio());
+void add_figures(Families& out, const v1::Statistics& statistics) {
+  for (const v1::Figure& figure : statistics.figures()) {
+    const MetricLabels labels =
+        figure.result().empty() ? MetricLabels() : MetricLabels{{"result", figure.result()}};
+    const double value = figure.has_count() ? static_cast<double>(figure.count())
+                         : figure.flag()    ? 1
+                                            : figure.number();
+    if (figure.metric().ends_with("_total")) {
+      out.counter(figure.metric().c_str(), figure.help().c_str(), labels, value);
+    } else {
+      out.gauge(figure.metric().c_str(), figure.help().c_str(), labels, value);
+    }
   }
   out.histogram("latency_seconds", "Of verified messages, from kernel reception to the write to clients.", {},
                 statistics.service().latencies());
-  out.gauge("queue_frames", "Frames in flight.", {}, total.in_flight());
-  out.gauge("queue_capacity_frames", "The most frames that can be in flight.", {},
-            statistics.service().queue_frames());
 }
 
 void add_backends(Families& out, const v1::Statistics& statistics) {
@@ -129,10 +124,6 @@ void add_inputs(Families& out, const v1::Service& service) {
 }
 
 void add_outputs(Families& out, const v1::Statistics& statistics) {
-  const v1::Clients& clients = statistics.clients();
-  out.gauge("connected_clients", "Clients of the socket.", {}, clients.connected());
-  out.gauge("subscribed_clients", "Clients that take records.", {}, clients.subscribed());
-  out.counter("client_drops_total", "Records that clients lost by reading too slowly.", {}, clients.missed());
   for (const auto& [address, counts] : by_name(statistics.service().forwards())) {
     for (const auto& [result, count] :
          {std::pair("sent", counts.sent()), std::pair("failed", counts.failed())})
@@ -141,12 +132,7 @@ void add_outputs(Families& out, const v1::Statistics& statistics) {
   }
 }
 
-void add_upkeep(Families& out, const v1::Statistics& statistics) {
-  const v1::Service& service = statistics.service();
-  out.timestamp("start_time_seconds", "When the daemon started.", {}, service.start_time());
-  out.gauge("recordings_pass", "1 if the daemon runs on a clock under which a recording passes for fresh.",
-            {}, !statistics.clock().empty());
-  out.gauge("trust_anchors", "Anchors in force.", {}, service.anchors());
+void add_expiries(Families& out, const v1::Service& service) {
   // Two can have one name, and a series may stand only once. The sooner comes first.
   std::set<std::pair<std::string, std::string>> named;
   for (const v1::Expiry& expiry : service.expiries()) {
@@ -154,23 +140,18 @@ void add_upkeep(Families& out, const v1::Statistics& statistics) {
     out.timestamp("trust_expiry_timestamp_seconds", "When an anchor ends, or the successor of a list is due.",
                   {{"kind", expiry.kind()}, {"name", expiry.name()}}, expiry.time());
   }
-  for (const auto& [result, count] :
-       {std::pair("applied", service.reloads_applied()), std::pair("refused", service.reloads_refused())})
-    out.counter("reloads_total", "Reloads of configuration, trust and keys.", {{"result", result}}, count);
-  out.gauge("last_reload_refused", "1 while the files differ from what is in force, since they were refused.",
-            {}, service.last_reload_refused());
 }
 
 }  // namespace
 
 std::string metrics_text(const v1::Statistics& statistics) {
   Families families;
-  add_timeliness(families, statistics);
+  add_figures(families, statistics);
   add_frames(families, statistics);
   add_backends(families, statistics);
   add_inputs(families, statistics.service());
   add_outputs(families, statistics);
-  add_upkeep(families, statistics);
+  add_expiries(families, statistics.service());
   return families.text();
 }
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/socket/protobuf_forms.hpp"
 #include "io/output/statistics_queries.hpp"
+#include "io/socket/protobuf_forms.hpp"
 
 namespace v2xauth::io {
 namespace {
@@ -75,10 +75,7 @@ void add_service(Json& json, const v1::Service& service) {
   for (const v1::Expiry& expiry : service.expiries())
     expiries.push_back(
         {{"kind", expiry.kind()}, {"name", expiry.name()}, {"time", time_or_null(true, expiry.time())}});
-  json["trust"] = {{"anchors", service.anchors()}, {"expiries", expiries}};
-  json["reloads"] = {{"applied", service.reloads_applied()},
-                     {"refused", service.reloads_refused()},
-                     {"last_refused", service.last_reload_refused()}};
+  json["trust"]["expiries"] = expiries;
 }
 
 }  // namespace
@@ -88,11 +85,11 @@ std::string statistics_json(const v1::Statistics& statistics) {
   json["backends"] = to_json(statistics.backends());
   json["schemes"] = to_json(statistics.schemes());
   json["sources"] = to_json(statistics.sources());
-  if (statistics.has_clients()) {
-    const v1::Clients& clients = statistics.clients();
-    json["clients"] = {{"connected", clients.connected()},
-                       {"subscribed", clients.subscribed()},
-                       {"missed", clients.missed()}};
+  for (const v1::Figure& figure : statistics.figures()) {
+    if (figure.json_pointer().empty()) continue;
+    json[Json::json_pointer(figure.json_pointer())] = figure.has_count()  ? Json(figure.count())
+                                                      : figure.has_flag() ? Json(figure.flag())
+                                                                          : Json(figure.number());
   }
   if (!statistics.clock().empty()) json["clock"] = statistics.clock();
   if (statistics.has_service()) add_service(json, statistics.service());

@@ -5,13 +5,13 @@
 /// The header of the Commsignia Capture Protocol, laid out as Commsignia's own Wireshark dissector reads it.
 namespace v2xauth::link {
 
-/// The first byte is a version and a type, and the second is the top of a Unix time. In GeoNetworking, which
-/// can share the first, the second is zero.
+/// The first byte holds a version and a type. GeoNetworking can start with the same byte, but its second byte
+/// is zero, whereas here the second byte is the top of a Unix time.
 inline bool starts_like_commsignia(ByteView bytes) {
   return bytes.size() >= 2 && ((bytes[0] >= 0x11 && bytes[0] <= 0x18) || bytes[0] == 0x25) && bytes[1] != 0;
 }
 
-/// Reads up to the 802.11 frame. What the unit sent itself, and its other records, are `ignored`.
+/// Reads up to the 802.11 frame. Records other than received packets are `ignored`.
 inline void read_commsignia(Reader& in) {
   enum Record { dsrc_received = 0x11, cellular_received = 0x17 };
   in.entering("Commsignia capture");

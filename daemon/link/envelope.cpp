@@ -31,12 +31,11 @@ Envelope read_wsmp_envelope(Reader& in) {
       .carrier = Carrier::wsmp, .wsmp_psid = message.psid, .is_secured = is_secured, .content = message.body};
 }
 
-/// `may_hold_udp` is false inside a datagram, which keeps the nesting at one.
+/// `may_hold_udp` is false inside a datagram, so that UDP is unwrapped only once.
 Envelope read_envelope(Reader& in, Framing framing, const PacketTest& is_whole_packet, bool may_hold_udp);
 
-/// Nothing marks a captured datagram as V2X, so it must open as signed data does: the version, the
-/// choice, a hash algorithm and a payload. Or it must be exactly one packet of another scheme. Other traffic
-/// is left alone.
+/// No header marks a UDP datagram as V2X, so a datagram is accepted only if it starts like IEEE 1609.2
+/// signedData (version, choice, hash algorithm, payload) or is exactly one packet of another scheme.
 std::optional<Envelope> signed_data_in_udp(uint16_t ethertype, ByteView packet,
                                            const PacketTest& is_whole_packet) {
   Reader in(udp_payload(ethertype, packet));

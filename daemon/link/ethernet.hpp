@@ -12,7 +12,7 @@ constexpr uint16_t ethertype_vlan = 0x8100;
 constexpr uint16_t ethertype_service_vlan = 0x88a8;
 constexpr size_t ethernet_header_bytes = 14;
 
-/// These return the EtherType of what follows. The second reads nothing unless `ethertype` is that of a tag.
+/// Both return the next EtherType. read_vlan_tags() reads nothing unless `ethertype` marks a VLAN tag.
 uint16_t read_ethernet(Reader& in);
 uint16_t read_vlan_tags(Reader& in, uint16_t ethertype);
 

@@ -2,7 +2,7 @@
 
 #include "base/reader.hpp"
 
-/// Wireshark's link type for a packet without its lower layers: tags, of which one names a dissector.
+/// Wireshark's link type for a packet without lower layers. Its header is tags, one naming the dissector.
 namespace v2xauth::link {
 
 constexpr uint16_t exported_pdu_link_type = 252;

@@ -9,19 +9,19 @@ namespace v2xauth::link {
 
 using SourceId = size_t;
 
-/// A frame as a source hands it over. The views need last only for the call.
+/// A frame as delivered by an input. The views only need to stay valid during the call.
 struct Frame {
   SourceId source = 0;
   Framing framing = Framing::bare;
   ByteView bytes;
-  /// The address that a datagram came from.
+  /// The source address, if the frame is a datagram.
   std::string_view sender;
-  /// What the source knows to be wrong with it, such as that it was cut short.
+  /// A defect that the input has already detected, such as truncation.
   std::string_view damage;
-  /// When the kernel received it, on each clock. Hex text has no time, and a file has no arrival.
+  /// The kernel's receive time on both clocks. Hex text has no `received`, and files have no `arrival`.
   std::optional<WallTime> received;
   SteadyTime arrival;
-  /// As a capture has them, for writing it out again.
+  /// Copied from the capture, so that the frame can be written out again.
   std::optional<uint16_t> link_type;
   size_t original_length = 0;
 };

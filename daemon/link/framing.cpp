@@ -8,12 +8,12 @@
 namespace v2xauth::link {
 namespace {
 
-/// Version 3, then either extensions or a transport identifier that no COER choice can be.
+/// Matches WSMP version 3 with extensions, or with a TPID that cannot be mistaken for a COER choice tag.
 bool starts_like_wsmp(ByteView bytes) {
   return bytes.size() >= 2 && (bytes[0] == 0x0b || (bytes[0] == 0x03 && bytes[1] < 0x80));
 }
 
-/// Version 0 or 1, a common or secured header next, and a reserved byte.
+/// Matches a basic header: version 0 or 1, next header "common" or "secured", and a zero reserved byte.
 bool starts_like_geonetworking(ByteView bytes) {
   const int next_header = bytes[0] & 0x0f;
   return bytes[0] >> 4 <= 1 && (next_header == 1 || next_header == 2) && bytes[1] == 0;
@@ -41,7 +41,7 @@ Framing framing_of_link_type(int link_type) {
 
 Framing framing_of_datagram(ByteView datagram, const PacketTest& is_whole_packet) {
   if (datagram.size() < 2) return Framing::bare;
-  // It is mostly unicast, so its first bytes can be anything. But a whole IPv6 header is no accident.
+  // Neighbor Discovery is tested first: a unicast MAC address can look like any of the other headers.
   if (is_ethernet_with_neighbor_discovery(datagram)) return Framing::ethernet;
   if (starts_like_wsmp(datagram.subspan(datagram[0] == wsmp_datagram_prefix ? 1 : 0))) return Framing::wsmp;
   if (starts_like_geonetworking(datagram)) return Framing::geonetworking;

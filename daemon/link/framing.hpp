@@ -5,7 +5,7 @@
 
 namespace v2xauth::link {
 
-/// What a source's frames start with.
+/// The outermost header of an input's frames.
 enum class Framing : uint8_t {
   ethernet,
   ieee802_11,
@@ -18,20 +18,19 @@ enum class Framing : uint8_t {
   exported_pdu,
   /// A scheme's packet, with nothing around it.
   bare,
-  /// One of bare, wsmp, geonetworking, ethernet and commsignia, told by the first bytes.
+  /// Bare, wsmp, geonetworking, ethernet or commsignia, detected from the first bytes.
   datagram,
   unknown,
 };
 
-/// From the link type of a capture or of libpcap.
+/// Maps the link type of a capture file or of libpcap to a framing.
 Framing framing_of_link_type(int link_type);
 
 /// Says whether the bytes are exactly one packet of a scheme other than IEEE 1609.2.
 using PacketTest = std::function<bool(ByteView)>;
 
-/// What a datagram's first bytes make it. This looks only at fixed places, and never searches.
-/// An Ethernet frame is taken for one only if its destination cannot start any of the others, as is true of
-/// the broadcast address, or if it holds Neighbor Discovery.
+/// Detects a datagram's framing from bytes at fixed offsets. An Ethernet frame is recognised only if it holds
+/// Neighbor Discovery, or if its destination (such as broadcast) looks like none of the other headers.
 Framing framing_of_datagram(ByteView datagram, const PacketTest& is_whole_packet);
 
 /// Some units put the byte 1 in front of WSMP in a datagram. No WSMP version has that number.

@@ -6,7 +6,7 @@ namespace {
 constexpr uint8_t beacon = 0x10;
 constexpr uint8_t single_hop = 0x50;
 
-/// By header type and subtype; 0 if there is no such header.
+/// Returns the extended header's size for a header type and subtype, or 0 if the type is unknown.
 size_t extended_header_bytes(uint8_t type) {
   switch (type) {
     case beacon: return 24;

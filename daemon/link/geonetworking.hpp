@@ -11,14 +11,14 @@ bool read_geonetworking_basic_header(Reader& in);
 struct GeoNetworkingPayload {
   std::optional<Position> source_position;
   std::optional<uint16_t> btp_port;
-  /// What follows the BTP header, or the GeoNetworking headers where there is none.
+  /// The bytes after the BTP header, or after the GeoNetworking headers if there is no BTP.
   ByteView application;
 };
 
 /// Reads what an ETSI station signs: the common header, the extended header, BTP and the message.
 GeoNetworkingPayload read_geonetworking_payload(Reader& in);
 
-/// Whether the bytes are those headers with BTP, and exactly the payload that they announce.
+/// Whether the bytes are exactly a common header, an extended header, BTP and the announced payload.
 bool is_geonetworking_payload(ByteView bytes);
 
 }  // namespace v2xauth::link

@@ -16,7 +16,7 @@ bool read_radiotap(Reader& in) {
   const uint64_t length = little_endian(in.take(2));
   const uint64_t fields = little_endian(in.take(4));
   for (uint64_t bitmap = fields; (bitmap & has_another_bitmap) != 0;) bitmap = little_endian(in.take(4));
-  // A field is aligned to its size, and the timer's is eight.
+  // Radiotap aligns each field to its size, and the TSFT timer has eight bytes.
   if ((fields & has_timer) != 0) in.skip(in.since(start).size() % 8 + 8);
   const uint8_t flags = (fields & has_flags) != 0 ? in.u8() : 0;
   if (length < in.since(start).size()) in.malformed("the header is shorter than its fields");
@@ -45,7 +45,7 @@ uint16_t read_data_frame(Reader& in, bool padded) {
     if ((little_endian(in.take(2)) & aggregated) != 0) in.unsupported("aggregated frames are not handled");
     if ((flags & has_ht_control) != 0) in.skip(4);
   }
-  if (padded) in.skip(in.since(start).size() % 4);  // Every length is even.
+  if (padded) in.skip(in.since(start).size() % 4);  // Header lengths are even, so this pads to 4.
   if (as_text(in.rest()).starts_with(snap)) in.skip(snap.size());
   return in.u16();
 }

@@ -2,12 +2,12 @@
 
 #include "base/reader.hpp"
 
-/// Frames as a radio in monitor mode hears them. A checksum may follow a frame whatever the flags say, so
-/// they are not asked: each packet ends by its own structure, and its signature covers it.
+/// Parses frames captured in monitor mode. The FCS flag is ignored, since an FCS may follow whatever it says.
+/// That is safe: a packet's own encoding gives its length, and its signature protects its content.
 namespace v2xauth::link {
 
-/// These read the headers of a data frame, with LLC/SNAP as in Europe or a bare EtherType as in the US,
-/// and return that EtherType. Any other frame is refused as ignored.
+/// Both read a data frame's headers and return the EtherType, which follows LLC/SNAP in Europe and stands
+/// alone in the US. Frames of other types are `ignored`.
 uint16_t read_802_11(Reader& in);
 uint16_t read_radiotap_and_802_11(Reader& in);
 

@@ -8,7 +8,7 @@ namespace v2xauth::link {
 constexpr size_t ipv6_header_bytes = 40;
 constexpr uint8_t icmpv6_protocol = 58;
 
-/// The extension headers that can be seen through.
+/// The extension headers that read_ipv6() skips.
 enum Ipv6Extension : uint8_t {
   hop_by_hop = 0,
   routing = 43,
@@ -20,7 +20,7 @@ inline constexpr std::array ipv6_extensions = {hop_by_hop, routing, fragment, au
                                                destination_options};
 
 struct Ipv6Packet {
-  /// Without extensions.
+  /// The fixed header, without extension headers.
   ByteView header;
   Ipv6Address source{};
   Ipv6Address destination{};
@@ -31,25 +31,24 @@ struct Ipv6Packet {
   bool has_fragment_header = false;
   bool has_more_fragments = false;
 
-  /// What follows the extension headers, as far as it is there.
+  /// The upper-layer protocol and its payload, which may be truncated.
   uint8_t protocol = 0;
   ByteView payload;
   bool is_cut_short = false;
 };
 
-/// Absent if its headers are not all there, and for any fragment but the first.
+/// Returns nothing if the headers are truncated, or if the packet is a fragment other than the first.
 std::optional<Ipv6Packet> read_ipv6(ByteView packet);
 
-/// Zero if the checksum in the message is right.
+/// Returns zero if the message's checksum is correct.
 uint16_t icmpv6_checksum(const Ipv6Address& source, const Ipv6Address& destination, ByteView message);
 void set_icmpv6_checksum(const Ipv6Address& source, const Ipv6Address& destination,
                          std::span<uint8_t> message);
-/// For a packet of a header, whose addresses are set, and one ICMPv6 message. Sets the header's length and
-/// next header, and the checksum.
+/// Sets the payload length, next header and checksum of an IPv6 header followed by one ICMPv6 message. The
+/// addresses must be set already.
 void finish_icmpv6_packet(std::span<uint8_t> packet);
 
-/// The payload of an IPv4 or IPv6 packet that holds a UDP datagram or its first fragment, as far as it is
-/// there. Empty for anything else.
+/// Returns the UDP payload, possibly truncated, of an IP packet or first fragment. Empty if it is not UDP.
 ByteView udp_payload(uint16_t ethertype, ByteView packet);
 
 }  // namespace v2xauth::link

@@ -16,7 +16,7 @@ constexpr WallTime its_epoch = sys_days(2004y / January / 1);
 constexpr std::array<WallTime, 5> leap_days = {sys_days(2006y / January / 1), sys_days(2009y / January / 1),
                                                sys_days(2012y / July / 1), sys_days(2015y / July / 1),
                                                sys_days(2017y / January / 1)};
-/// Some 7,000 years on. Clamping to it keeps all later sums far from overflow.
+/// About 7,000 years after the epoch. Times are clamped to this, so that later sums cannot overflow.
 constexpr ItsTime far_future = ItsTime{220'000'000'000} * its_second;
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace v2xauth::link {
 
-/// Time64: microseconds since 2004-01-01 00:00:00 UTC, leap seconds included.
+/// IEEE 1609.2's Time64: microseconds since 2004-01-01 00:00:00 UTC, leap seconds included.
 using ItsTime = uint64_t;
 
 constexpr ItsTime its_second = 1'000'000;

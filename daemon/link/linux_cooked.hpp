@@ -2,8 +2,7 @@
 
 #include "base/reader.hpp"
 
-/// The headers that libpcap puts in place of a link's own, as in a capture on "any". Each function returns
-/// the EtherType of what follows.
+/// Both read the pseudo-header that libpcap writes for the "any" device, and return the next EtherType.
 namespace v2xauth::link {
 
 inline uint16_t read_linux_cooked(Reader& in) {

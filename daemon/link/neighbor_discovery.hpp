@@ -15,7 +15,7 @@ enum class NdType : uint8_t {
   path_advertisement,
 };
 
-/// A router lowers the hop limit, so a packet that has this one comes from the link (RFC 4861, section 3.1).
+/// Routers decrement the hop limit, so 255 shows that the sender is on-link (RFC 4861, section 3.1).
 constexpr uint8_t nd_hop_limit = 255;
 
 /// Whether an IPv6 packet is, or is the first fragment of, a message of Neighbor Discovery.

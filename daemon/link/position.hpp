@@ -6,7 +6,7 @@
 
 namespace v2xauth::link {
 
-/// On WGS 84, in tenths of a microdegree.
+/// A WGS 84 position, in tenths of a microdegree.
 struct Position {
   static constexpr int32_t units_per_degree = 10'000'000;
 
@@ -23,7 +23,7 @@ struct Position {
 
 constexpr Position unknown_position{900'000'001, 1'800'000'001};
 
-/// Absent if it is not on the Earth.
+/// Returns nothing if a coordinate is out of range.
 inline std::optional<Position> position_in_degrees(double latitude, double longitude) {
   const auto units = [](double degrees) {
     return static_cast<int32_t>(std::lround(degrees * Position::units_per_degree));
@@ -33,7 +33,7 @@ inline std::optional<Position> position_in_degrees(double latitude, double longi
   return std::nullopt;
 }
 
-/// Absent if it is marked as unknown, or is not on the Earth.
+/// Returns nothing if a coordinate is marked as unknown or is out of range.
 inline std::optional<Position> read_position(Reader& in) {
   const Position position{static_cast<int32_t>(in.u32()), static_cast<int32_t>(in.u32())};
   return position.is_on_earth() ? std::optional(position) : std::nullopt;

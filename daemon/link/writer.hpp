@@ -8,7 +8,7 @@
 
 namespace v2xauth::link {
 
-/// Big-endian fields, and the length forms of COER.
+/// Writes big-endian fields and COER lengths.
 class Writer {
  public:
   Writer& number(uint64_t value, size_t size) {
@@ -26,7 +26,7 @@ class Writer {
   }
 
   Writer& choice(unsigned index) { return u8(0x80 | index); }
-  /// The bits that open a SEQUENCE.
+  /// Writes the preamble of a SEQUENCE: its extension and presence bits.
   Writer& presence(std::initializer_list<bool> bits) {
     unsigned byte = 0;
     for (const bool bit : bits) byte = byte << 1 | (bit ? 1U : 0U);

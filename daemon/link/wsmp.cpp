@@ -5,7 +5,7 @@
 namespace v2xauth::link {
 namespace {
 
-/// One byte below 128, else two that start with the bits 10.
+/// Reads a count or length: one byte if below 128, or else two bytes that start with the bits 10.
 size_t read_count(Reader& in) {
   const uint8_t first = in.u8();
   if (first < 0x80) return first;
@@ -20,7 +20,7 @@ void skip_extensions(Reader& in) {
   }
 }
 
-/// Leading ones count the bytes that follow, and each length starts where the one before it ended.
+/// Reads a p-encoded PSID. Leading one bits count the extra bytes, and each length has its own value range.
 uint64_t read_psid(Reader& in) {
   constexpr std::array<uint64_t, 4> first_of_length = {0, 0x80, 0x4080, 0x204080};
   const uint8_t first = in.u8();

@@ -11,20 +11,20 @@ constexpr size_t etsi_header_bytes = 6;
 /// Versions 1 and 2 are published.
 constexpr uint8_t latest_etsi_version = 3;
 
-/// 0 if there is none. A MessageFrame opens with a zero bit, 15 bits of id and a length.
+/// Returns 0 if the payload is too short. A J2735 MessageFrame starts with a 0 bit, a 15-bit id and a length.
 uint64_t message_id(Service::Family family, ByteView payload) {
   if (family == Service::Family::etsi) return payload.size() >= etsi_header_bytes ? payload[1] : 0;
   return payload.size() >= 3 ? big_endian(payload.first(2)) : 0;
 }
 
-/// Null if the payload opens as no message of the table.
+/// Returns the service whose message the payload starts like, or null if no service in the table matches.
 const Service* apparent_service(ByteView payload, Service::Family& family) {
   if (payload.empty() || payload[0] > latest_etsi_version) return nullptr;
   family = payload[0] == 0 ? Service::Family::ieee : Service::Family::etsi;
   return service_of_message(family, message_id(family, payload));
 }
 
-/// A second frame behind the first could be of any type, and some receivers go on to read it.
+/// Refuses data after the J2735 frame. Some receivers would read it as a second frame, of unchecked type.
 std::optional<Refusal> check_frame_end(ByteView payload) {
   UperReader in(payload.subspan(2));
   in.skip_octets();

@@ -3,20 +3,20 @@
 #include "link/position.hpp"
 #include "link/services/services.hpp"
 
-/// What a payload's first bytes say that it is. An application that is handed the payload alone goes by them.
+/// Checks the message type in a payload's first bytes, since applications dispatch on that type.
 namespace v2xauth::link {
 
-/// The service whose own message the payload is, if `service` may carry it; otherwise `service`. So a MAP is
-/// as fresh under SPaT's PSID as under its own.
+/// Returns the service that owns the payload's message type if `service` may carry that type, or else
+/// `service`. A MAP sent under SPaT's PSID is thus still treated as a MAP when freshness is checked.
 const Service& service_by_message(const Service& service, ByteView payload);
 
-/// For a service that has a type of payload: whether this is one.
+/// Refuses a payload that is not of a type that `service` carries. For services with a defined payload.
 std::optional<Refusal> check_type(const Service& service, ByteView payload);
 
-/// For a payload that may be any bytes: whether it opens as a message that `service` may not carry.
+/// Refuses a free-form payload that starts like a message which `service` may not carry.
 std::optional<Refusal> check_not_foreign(const Service& service, ByteView payload);
 
-/// From a BSM's core data. Absent if the payload is no BSM, or its position is unavailable.
+/// Returns the position in a BSM's core data, or nothing if it is unavailable or the payload is no BSM.
 std::optional<Position> bsm_position(ByteView payload);
 
 }  // namespace v2xauth::link

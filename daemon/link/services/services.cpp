@@ -6,13 +6,13 @@ namespace {
 constexpr uint16_t first_well_known_port = 2001;
 constexpr uint16_t last_well_known_port = 2026;
 
-// A namespace of its own keeps the short names of the enums in.
+// The namespace keeps the `using enum` names out of the rest of the file.
 namespace table {
 using enum Service::Family;
 using enum Service::Kind;
 using enum Service::Payload;
 using Profile = Service::Profile;
-// The busiest come first, since every packet looks for its row.
+// The table is searched linearly for every packet, so the busiest services come first.
 constexpr auto services = std::to_array<Service>({
     {psid::cam, "cam", etsi, momentary, message, {2}, {cam_btp_port}, Profile::cam, std::chrono::seconds(2)},
     {psid::bsm, "bsm", ieee, momentary, message, {20}},
@@ -29,7 +29,7 @@ constexpr auto services = std::to_array<Service>({
     {640, "imzm", etsi, momentary, message, {15}, {2019}},
     {540801, "saem", etsi, momentary, message, {12}, {2005}},
     {540802, "rtcmem", etsi, momentary, message, {13}, {2013}},
-    // No module was at hand to confirm that every message of these opens with an ItsPduHeader.
+    // The next six are `any`: no ASN.1 module was available to confirm that they start with an ItsPduHeader.
     {71, "avm", etsi, momentary, any, {}, {2026}},
     {1618, "mrs", etsi, momentary, any, {}, {2023}},
     {1619, "poim", etsi, standing, any, {3, 11}, {2010, 2025}},

@@ -6,7 +6,7 @@
 #include <optional>
 #include "base/time.hpp"
 
-/// The table of services: all that the program knows of each PSID (which ETSI calls an ITS-AID).
+/// The table of V2X services, with one row for each known PSID (which ETSI calls an ITS-AID).
 namespace v2xauth::link {
 
 namespace psid {
@@ -26,7 +26,7 @@ constexpr uint64_t etsi_trust_list = 624;
 
 constexpr uint16_t cam_btp_port = 2001;
 
-/// What a message belongs to, and what a client asks for: a PSID, or Neighbor Discovery, which has none.
+/// Identifies a message's service, and what a client subscribes to: a PSID, or Neighbor Discovery.
 struct ServiceId {
   std::optional<uint64_t> psid;
 
@@ -38,18 +38,18 @@ struct Service {
   enum class Family : uint8_t { ieee, etsi };
 
   enum class Kind : uint8_t {
-    /// A repeat is a replay.
+    /// Each message is signed anew, so a repeat is a replay.
     momentary,
-    /// It is signed once and repeated, so that latecomers learn of it.
+    /// A message is signed once and rebroadcast, so that vehicles which arrive later receive it.
     standing,
   };
 
   enum class Payload : uint8_t {
-    /// One of `message_ids`.
+    /// The payload is a message with one of `message_ids`.
     message,
-    /// The format is not checked, but it must not open as another service's message.
+    /// The format is not checked, but the payload must not start like another service's message.
     any,
-    /// A signed list, with or without GeoNetworking headers. Otherwise as `any`.
+    /// A signed CRL or trust list, with or without GeoNetworking headers. It is checked like `any`.
     list,
     empty,
   };
@@ -58,12 +58,12 @@ struct Service {
   enum class Profile : uint8_t { generic, cam, denm };
 
   uint64_t psid = 0;
-  /// The usual short name of its messages, such as "cam". Empty if it has none.
+  /// The usual short name of the service's messages, such as "cam", or empty.
   std::string_view name;
   Family family = Family::ieee;
   Kind kind = Kind::momentary;
   Payload payload = Payload::any;
-  /// Zeros fill both lists. The first of each is the service's own.
+  /// This list and `btp_ports` are padded with zeros. The first entry of each is the service's own.
   std::array<uint8_t, 3> message_ids{};
   /// The well-known ports of ETSI TS 103 248.
   std::array<uint16_t, 3> btp_ports{};
@@ -71,12 +71,12 @@ struct Service {
   /// The default freshness window: the C2C-CC profile for ETSI, and that of SAE J2945/1 for the rest.
   Microseconds max_age = std::chrono::seconds(family == Family::etsi ? 600 : 30);
   Microseconds max_ahead = std::chrono::milliseconds(family == Family::etsi ? 220 : 30'000);
-  /// False for the one row that stands for every PSID outside the table.
+  /// False only for the placeholder that service_of() returns for a PSID outside the table.
   bool is_known = true;
 
   bool is_etsi() const { return family == Family::etsi; }
   bool is_standing() const { return kind == Kind::standing; }
-  /// Whether its signers put GeoNetworking headers before the payload.
+  /// Whether the signed payload starts with GeoNetworking headers.
   bool signs_geonetworking_headers() const { return is_etsi() && payload != Payload::list; }
   bool carries(Family of_message, uint64_t id) const {
     return of_message == family && id != 0 && std::ranges::count(message_ids, id) > 0;
@@ -87,9 +87,9 @@ struct Service {
 
 const Service& service_of(uint64_t psid);
 
-// Each of these two is null if the table has no such service.
+// Both return null if no service in the table matches.
 
-/// The service that a message belongs to, though others may carry it too.
+/// Returns the service that owns a message type. Other services may carry that type too.
 const Service* service_of_message(Service::Family family, uint64_t id);
 const Service* service_of_btp_port(uint16_t port);
 

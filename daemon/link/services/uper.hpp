@@ -7,10 +7,8 @@
 
 namespace v2xauth::link {
 
-/// A cursor over the Unaligned Packed Encoding Rules (ITU-T X.691). It walks over fields without decoding
-/// them, so a field is given by its width in bits.
-///
-/// As with Reader, the first fault sticks, and every read after it gives zero.
+/// A cursor over the Unaligned Packed Encoding Rules (ITU-T X.691). Callers skip fields by their width in
+/// bits, without decoding them. As with Reader, the first error is kept and all later reads return zero.
 class UperReader {
  public:
   /// The bits that say which OPTIONAL fields a SEQUENCE has.
@@ -27,7 +25,7 @@ class UperReader {
   explicit UperReader(ByteView bytes) : bytes_(bytes), end_(8 * bytes.size()) {}
 
   bool ok() const { return problem_ == nullptr; }
-  /// Null while there is none.
+  /// Returns the first error, or null.
   const char* problem() const { return problem_; }
   void fail(const char* problem) {
     if (ok()) problem_ = problem;
@@ -39,12 +37,12 @@ class UperReader {
     position_ += count;
   }
 
-  /// Up to 32 of them.
+  /// Reads at most 32 bits.
   uint32_t bits(unsigned count) {
     const size_t first_byte = position_ / 8;
     skip(count);
     if (!ok()) return 0;
-    // Eight bytes are one load. Those past the field are shifted out.
+    // Load up to eight bytes at once, and shift out the bits that follow the field.
     const size_t window_bytes = std::min<size_t>(bytes_.size() - first_byte, 8);
     const uint64_t window = big_endian(bytes_.subspan(first_byte, window_bytes));
     const size_t bits_past = 8 * (first_byte + window_bytes) - position_;
@@ -68,8 +66,7 @@ class UperReader {
     if (value >= count) fail("a value is out of its range");
     return ok() ? value : 0;
   }
-  /// The same for a type with an extension marker, whose additions are numbered on from `count`. In a CHOICE,
-  /// an open type follows such an index.
+  /// Like index(), for an extensible type. Additions count from `count`; in a CHOICE an open type follows.
   unsigned extensible_index(unsigned count) { return flag() ? count + small_number() : index(count); }
 
   /// A length without an upper bound (clause 11.9). No V2X message is long enough to come in fragments.
@@ -84,7 +81,7 @@ class UperReader {
   /// An INTEGER whose range has an extension marker.
   void skip_extensible_integer(unsigned width) { flag() ? skip_octets() : skip(width); }
 
-  /// Runs `read` on the content of an open type, and goes on behind it.
+  /// Runs `read` on the content of an open type, and then moves to its end.
   template <class Read>
   void open_type(const Read& read) {
     const size_t count = 8 * length();
@@ -104,14 +101,13 @@ class UperReader {
   void list(unsigned least, unsigned most, const ReadItem& read_item) {
     repeat(least + index(most - least + 1), read_item);
   }
-  /// The same where the size has an extension marker.
+  /// Like list(), for a size constraint with an extension marker.
   template <class ReadItem>
   void extensible_list(unsigned least, unsigned most, const ReadItem& read_item) {
     flag() ? repeat(length(), read_item) : list(least, most, read_item);
   }
 
-  /// The extension additions that end a SEQUENCE (clause 19). `visit` gets the number of each that is
-  /// present, and may read its content.
+  /// Calls `visit` with the number of each extension addition (clause 19) present. It may read the content.
   template <class Visit>
   void extensions(const Visit& visit) {
     const unsigned count = small_number() + 1;
@@ -132,14 +128,14 @@ class UperReader {
     return bits(6);
   }
 
-  /// An item is at least one bit long, so a false count ends with the input.
+  /// Every item takes at least one bit, so a forged count cannot loop past the end of the input.
   template <class ReadItem>
   void repeat(size_t count, const ReadItem& read_item) {
     for (; count > 0 && ok(); --count) read_item();
   }
 
   ByteView bytes_;
-  /// In bits. `position_` never passes `end_`.
+  /// Bit offsets. `position_` never passes `end_`.
   size_t position_ = 0;
   size_t end_;
   const char* problem_ = nullptr;

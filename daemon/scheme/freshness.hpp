@@ -5,7 +5,7 @@
 
 namespace v2xauth::scheme {
 
-/// What a signed message says of its own time.
+/// The signed times of a message, and how they are to be interpreted.
 struct MessageTimes {
   link::ServiceId service;
   WallTime generated;
@@ -13,7 +13,7 @@ struct MessageTimes {
   std::optional<WallTime> expiry;
   /// A standing message, such as a DENM, is signed once and repeated.
   bool is_standing = false;
-  /// Otherwise an expiry time can only shorten the message's life.
+  /// Whether `expiry` may extend the service's age limit. If false, it can only shorten the limit.
   bool expiry_may_lengthen = false;
 };
 
@@ -22,8 +22,8 @@ inline WallTime present_for(const Packet& packet, const Policy& policy, WallTime
   return policy.clock.present(packet.record.received, generated, packet.clock_offset);
 }
 
-/// The relevance checks of IEEE 1609.2, clause 5.2.4.2, for every scheme: returns `stale`, `future` or
-/// nothing. Also sets the record's age, and the times of the packet's replay entry.
+/// Checks freshness for every scheme (IEEE 1609.2-2022, clauses 5.2.5.2.2 and 5.2.5.2.3), and returns
+/// `stale`, `future` or nothing. Also sets the record's age and the times in the packet's replay entry.
 std::optional<Refusal> check_freshness(Packet& packet, const Policy& policy, const MessageTimes& times);
 
 }  // namespace v2xauth::scheme

@@ -8,8 +8,7 @@
 
 namespace v2xauth::scheme {
 
-/// What the duplicate memory needs to detect a replay. All but `present` is the same for every copy of a
-/// message.
+/// What the replay cache stores about a message. All fields but `present` are equal for every copy.
 struct ReplayEntry {
   /// Equal for messages with the same signer and signed bytes, whatever form the signature takes.
   uint64_t fingerprint = 0;
@@ -20,14 +19,13 @@ struct ReplayEntry {
   /// The first and the last time at which a copy would be fresh, by Policy::replay_window().
   WallTime fresh_from;
   WallTime fresh_until;
-  /// From generation to fresh_until.
+  /// The time from `generated` to `fresh_until`.
   Microseconds lifetime{};
   /// The message's own expiry time keeps it fresh for longer than its service's age limit.
   bool outlives_its_service = false;
-  /// A repeat of a standing message is no replay, but how latecomers learn of it.
+  /// A standing message, such as a DENM, is rebroadcast on purpose, so a repeat is not an attack.
   bool is_standing = false;
-  /// The message is a revocation list that will be applied. Those whom it revokes must not be able to keep it
-  /// out.
+  /// The message is a CRL to be applied. CRLs get their own cache, which revoked signers cannot fill.
   bool is_revocation_list = false;
 };
 
@@ -36,35 +34,35 @@ enum class Standing : uint8_t {
   /// No message of this signer has been verified yet.
   unproven,
   proven,
-  /// Anyone can make up such a signer, so it takes no room or time from those with a certificate.
+  /// Anyone can create such a signer (a CGA), so it may not take memory or time from certified signers.
   self_certified,
 };
 
-/// A check that a packet rests on, such as that of a new certificate's signature.
+/// A signature check that a packet depends on, such as that of a new certificate in its chain.
 struct SupportingJob {
   crypto::Job job;
-  /// The job's key has made good signatures before.
+  /// The job's key has produced valid signatures before.
   bool key_is_known = false;
 };
 
 /// A frame on its way through a scheme. The pipeline sets the first three fields, and the record's origin and
 /// times; the scheme sets the rest.
 struct Packet {
-  /// A small number that no other packet in flight has, under which a scheme can keep its own notes.
+  /// A small index, unique among the packets in flight. Schemes use it to find their per-packet state.
   size_t slot = 0;
-  /// Added to the present, for a source whose senders' clocks are off.
+  /// Added to the current time, for an input whose senders' clocks are off.
   Microseconds clock_offset{};
   link::Envelope envelope;
   Record record;
 
-  /// The failed check that decides the outcome, of those that precede `duplicate`.
+  /// The failed check that decides the outcome. It takes precedence over `duplicate`.
   std::optional<Refusal> refusal;
-  /// A failed check that says less about a repeat than `duplicate` does.
+  /// A failed check that decides the outcome only if the packet is not a duplicate.
   std::optional<Refusal> refusal_unless_repeat;
-  /// The outcomes under which the operator has this service delivered all the same.
+  /// The outcomes for which the operator has opted in to deliver this service's unverified messages.
   Labels opt_ins;
-  /// A failed check that is among the opt-ins. It stays the outcome, and `refusal` then says why the message
-  /// is not delivered even under a label.
+  /// A failed check that the operator has opted in to, which stays the outcome. If `refusal` is also set, it
+  /// says why the message is not delivered even with a label.
   std::optional<Refusal> label;
 
   Standing standing = Standing::unproven;

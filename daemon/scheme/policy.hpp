@@ -12,7 +12,7 @@ namespace v2xauth::scheme {
 struct FreshnessWindow {
   Microseconds max_age;
   Microseconds max_ahead;
-  /// The operator has set `max_age`, so no expiry time reaches past it.
+  /// The operator has set `max_age`, so a message's expiry time cannot extend it.
   bool is_binding = false;
 
   bool operator==(const FreshnessWindow&) const = default;
@@ -34,10 +34,10 @@ struct FreshnessPolicy {
   }
 };
 
-/// The outcomes under which messages are delivered, with a label, though they are not verified.
+/// The outcomes under which unverified messages are still delivered, with a label.
 struct OptIns {
   std::map<uint64_t, Labels> by_psid;
-  /// For every PSID that is not named, and for messages without one.
+  /// Applies to PSIDs that are not in `by_psid`, and to messages without a PSID.
   Labels otherwise;
 
   bool operator==(const OptIns&) const = default;
@@ -53,9 +53,9 @@ struct Policy {
   FreshnessPolicy freshness;
   OptIns opt_ins;
   JudgingClock clock;
-  /// The most that is checked of a PSID's payloads, where that is less than all.
+  /// The PSIDs whose payload checks the operator has reduced, with the deepest check that remains.
   std::map<uint64_t, ContentCheck> content_checks;
-  /// The windows of start-up. Absent until the policy changes.
+  /// The freshness windows at start-up. Unset until the first reload.
   std::optional<FreshnessPolicy> first_freshness;
 
   bool operator==(const Policy&) const = default;
@@ -65,8 +65,8 @@ struct Policy {
     return found != content_checks.end() ? found->second : ContentCheck::ssp;
   }
 
-  /// The duplicate memory looks a message up by the time at which it goes stale. That time must be the same
-  /// for every copy, so it comes from the windows of start-up, whatever a reload has made of them.
+  /// The replay cache indexes a message by the time at which it goes stale. That time must be equal for every
+  /// copy, so it is computed from the windows at start-up, even after a reload has changed them.
   FreshnessWindow replay_window(link::ServiceId service) const {
     return (first_freshness ? *first_freshness : freshness).window(service);
   }

@@ -37,7 +37,7 @@ enum class Proof : uint8_t {
   identity,
   /// The owner of the cryptographically generated address sent it.
   address,
-  /// One of those who share the key sent it, and nothing says which.
+  /// The sender is one of the holders of the shared key, but the message does not show which.
   group,
 };
 
@@ -47,7 +47,7 @@ enum class Containment : uint8_t { inside, outside, unknown };
 /// How much of a payload is checked against its signer's permissions.
 enum class ContentCheck : uint8_t { none, type, ssp };
 
-// The public names of these three. An absent value has the empty name.
+// The names of the three enums above in records and settings. An absent value has the empty name.
 
 template <class Enum>
 using EnumNames = std::array<std::pair<Enum, std::string_view>, 3>;
@@ -81,44 +81,43 @@ constexpr std::optional<Enum> named(std::string_view wanted) {
   return std::nullopt;
 }
 
-/// What a Neighbor Discovery message says. None of it comes from after its signature.
+/// The fields of a Neighbor Discovery message. Options after the signature are unsigned, and are left out.
 struct NeighborFacts {
-  /// Its kind, such as "router_advertisement".
+  /// The message type, such as "router_advertisement".
   std::string_view message;
-  /// The arithmetic alone: "valid", "invalid" or "absent".
+  /// The result of the CGA hash check alone: "valid", "invalid" or "absent".
   std::string_view cga;
   /// For an advertisement with a nonce: "matched" or "unmatched".
   std::string_view nonce;
   /// The source, or the target in duplicate address detection.
   Ipv6Address address{};
   std::optional<Ipv6Address> target;
-  /// What a Redirect is about.
+  /// The Destination Address of a Redirect.
   std::optional<Ipv6Address> destination;
-  /// The sender's own.
+  /// The sender's link-layer address.
   ByteView link_layer_address;
   std::vector<Ipv6Prefix> prefixes;
   bool is_router_advertisement = false;
   bool has_vlan_tag = false;
 };
 
-/// What is known about one frame. An empty or absent field does not apply. The views last until the
-/// frame is freed, which is right after the sinks have seen it.
+/// The result for one frame. Empty fields do not apply. The views are valid until the sinks have returned.
 struct Record {
   uint64_t frame = 0;
   std::string_view origin;
-  /// The address that a datagram came from.
+  /// The source address, if the frame is a datagram.
   std::string_view sender;
   std::string_view scheme;
   Outcome outcome = Outcome::overload;
   std::string_view detail;
-  /// Not empty if it is to be delivered though it is not verified. It may then leave only by an output that
-  /// carries these, to a client that has asked for them all.
+  /// Set if the message is delivered although it is not verified. It then goes only to outputs that can carry
+  /// labels, and only to clients that have asked for all of them.
   Labels labels;
-  /// The arithmetic alone, whatever the outcome.
+  /// The result of the signature check alone, whatever the outcome.
   crypto::Verdict signature = crypto::Verdict::unchecked;
-  /// With `neighbor`, an IPv6 address.
+  /// Identifies the signer. If `neighbor` is set, this is an IPv6 address.
   ByteView signer;
-  /// What a group's member calls itself. Any member can use any.
+  /// The name that a group member gives itself. It proves nothing, since any member can use any name.
   ByteView pseudonym;
   ByteView issuer;
   /// With `unknown_issuer`, the HashedId8 at which the chain breaks off.
@@ -141,9 +140,9 @@ struct Record {
   std::optional<WallTime> generated;
   std::optional<WallTime> received;
   std::optional<WallTime> deadline;
-  /// When it was judged, if its age is what counts.
+  /// The message's age when it was checked. Unset if it has an expiry time.
   std::optional<Microseconds> age;
-  /// The clock that judged freshness, if it is one under which a recording passes.
+  /// The name of the clock that judged freshness, if that clock lets recorded traffic pass as fresh.
   std::string_view clock;
 
   std::string signer_text() const {

@@ -44,7 +44,7 @@ class JsonFields {
     if (value) write_iso8601(quoted_field(name, iso8601_length), *value);
   }
 
-  /// Of texts that need no escaping.
+  /// Writes an array of strings, which must not need escaping.
   template <class Items, class TextOf>
   void list(std::string_view name, const Items& items, const TextOf& text_of) {
     std::string list;
@@ -68,7 +68,7 @@ class JsonFields {
   }
 
  private:
-  /// Writes the name, and returns the place of a value of `length` characters.
+  /// Writes the name, and returns where the caller must write a value of `length` characters.
   [[gnu::always_inline]] char* field(std::string_view name, size_t length) {
     constexpr size_t room_for_most_records = 512;
     const size_t start = std::exchange(used_, used_ + name.size() + length + 4);

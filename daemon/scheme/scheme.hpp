@@ -15,12 +15,11 @@ using Demand = std::function<bool(link::ServiceId)>;
 /// Packets of one scheme that arrived one after another. A scheme can hash them side by side.
 struct Burst {
   std::span<Packet* const> packets;
-  /// Give a refused packet its job too, if its key is known, so that its record says whether the signature is
-  /// good.
+  /// Whether to check a refused packet's signature too, if its key is known, for the record.
   bool check_refused = false;
-  /// The packets come from a file, which can wait. Live traffic cannot, and a flood must not hold up others.
+  /// True for files. Live traffic never waits, since a flood could then hold up other packets.
   bool can_wait = false;
-  /// If it is set, a message that nobody wants is `skipped`, unless it changes what is trusted.
+  /// If set, a message that no client wants is `skipped`, unless it changes what is trusted.
   const Demand* demand = nullptr;
 
   bool is_unwanted(link::ServiceId service) const { return demand != nullptr && !(*demand)(service); }
@@ -52,12 +51,12 @@ class Scheme {
 
 /// A scheme, with what the pipeline needs to find its packets.
 struct Registration {
-  /// For people, and for the settings that switch a scheme off.
+  /// The name in messages, and in the settings that switch a scheme off.
   std::string_view name;
   /// The values of link::Envelope::selector() that its packets have. No two schemes may share one.
   std::vector<uint16_t> selectors;
   std::unique_ptr<Scheme> scheme;
-  /// Tells the scheme's packets from other traffic where no header says what a datagram holds. May be null.
+  /// Recognises the scheme's packets in datagrams that have no identifying header. May be null.
   link::PacketTest is_whole_packet;
 };
 
@@ -69,13 +68,13 @@ class Subscriber {
   Subscriber& operator=(const Subscriber&) = default;
   virtual ~Subscriber() = default;
 
-  /// Messages of such a PSID are verified even if no client wants them, and a file waits for each.
+  /// Whether messages of this PSID must be verified even if no client wants them. Files wait for each one.
   virtual bool needs(uint64_t psid) const = 0;
   /// Sees every verified message before the sinks do. Returns a remark for its record, or nothing.
   virtual std::string_view take(const Record& record) = 0;
 };
 
-/// Applications filter by the PSID of WSMP, which no signature covers.
+/// Checks that the unsigned PSID in the WSMP header equals the signed one, since applications filter by it.
 inline std::optional<Refusal> check_wsmp_psid(const link::Envelope& envelope, uint64_t signed_psid) {
   if (envelope.carrier != link::Carrier::wsmp || envelope.wsmp_psid == signed_psid) return std::nullopt;
   return Refusal{Outcome::not_permitted,

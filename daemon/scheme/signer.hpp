@@ -14,9 +14,9 @@ namespace v2xauth::scheme {
 
 struct Message {
   uint64_t psid = 0;
-  /// Under a key with a schema, the values joined by commas.
+  /// For a Rapid key with a schema, the payload is the component values joined by commas.
   ByteView payload;
-  /// Without one, it is the moment of signing.
+  /// The generation time. If unset, the time of signing is used.
   std::optional<WallTime> time;
 
   // For IEEE 1609.2 only.
@@ -26,7 +26,7 @@ struct Message {
   bool has_headers = false;
 };
 
-/// Makes packets under one key. It is for one thread at a time.
+/// Signs messages with one key. Not thread-safe.
 class Signer {
  public:
   Signer() = default;
@@ -35,21 +35,21 @@ class Signer {
   virtual ~Signer() = default;
 
   virtual std::string_view scheme() const = 0;
-  /// What receivers report as `signer`, in hex. For a group, without the generation.
+  /// Returns what receivers report as `signer`, in hex. A group's name leaves out the generation.
   virtual std::string name() const = 0;
   /// Whether a payload is a line of text, as it is under a key with a schema.
   virtual bool takes_text() const { return false; }
   /// Whether the signer has work for prepare_more(), so that it is worth keeping across a reload.
   virtual bool precomputes() const { return false; }
 
-  /// Does a piece of the slow work that would otherwise delay messages, and returns false if there was none.
+  /// Does one step of the precomputation that would otherwise delay signing. Returns false if none is left.
   virtual bool prepare_more() { return false; }
   /// Throws an Error that says why no message of this PSID can be signed.
   virtual void check_psid(uint64_t /*psid*/) const {}
-  /// Throws an Error that says why it cannot be signed, apart from that.
+  /// Throws an Error that says why the message cannot be signed, for reasons other than its PSID.
   virtual void check(const Message& message) const = 0;
 
-  /// Throws as those two do, and then signs none.
+  /// Runs check_psid() and check() on all messages first, and signs none if either throws.
   std::vector<Bytes> sign(std::span<const Message> messages);
   Bytes sign(const Message& message) { return std::move(sign(std::span(&message, 1))[0]); }
 
@@ -59,14 +59,14 @@ class Signer {
 
 struct SignerFiles {
   std::filesystem::path key;
-  /// For IEEE 1609.2.
+  /// Only IEEE 1609.2 keys have a certificate.
   std::filesystem::path certificate;
-  /// For a group. Empty for the default.
+  /// The file of a group's key updates, or empty for the default.
   std::filesystem::path updates;
 
   bool operator==(const SignerFiles&) const = default;
 };
 
-/// Throws Error unless it fits a packet beside a certificate of this size.
+/// Throws Error unless the payload fits in a packet together with a certificate of this size.
 void check_payload_size(const Message& message, size_t certificate_bytes);
 }  // namespace v2xauth::scheme

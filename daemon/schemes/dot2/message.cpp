@@ -26,8 +26,8 @@ Dot2Message::Dot2Message(const wire::SignedData& data, scheme::Packet& packet)
   if (data.header.generation_time) record.generated = link::to_wall_time(*data.header.generation_time);
 }
 
-/// The carrier decides, where there is one. No signature covers it, so the headers of an ETSI service are
-/// also looked for under WSMP: a stranger must not be able to make them a part of the payload.
+/// The carrier normally decides this. But the carrier is unsigned, so an ETSI service is tested for headers
+/// under WSMP too. An attacker could otherwise re-wrap a packet to make the headers part of its payload.
 bool Dot2Message::has_geonetworking_headers() const {
   const link::Carrier carrier = packet_.envelope.carrier;
   if (service_.payload != link::Service::Payload::list) {
@@ -54,7 +54,7 @@ std::optional<Refusal> Dot2Message::read_content() {
   if (auto refusal = check_form(data_)) return refusal;
   const ByteView payload = packet_.record.payload.value();
 
-  // A list need not have a generation time, since it says itself how long it holds.
+  // A CRL or trust list needs no generationTime, since its content says how long it is valid.
   if (wire::carries_revocation_lists(psid) && wire::read_revocation_list(psid, payload, list_.emplace()))
     list_.reset();
   if (list_ && !generated_) generated_ = list_->issued;
@@ -109,7 +109,7 @@ std::optional<Refusal> Dot2Message::check_permission(const Certificate& signer, 
 std::optional<Refusal> Dot2Message::check_place(const Chain& chain, const Site& site, Atlas& atlas) {
   if (std::ranges::none_of(chain, [](const Certificate* link) { return link->fields().region.has_value(); }))
     return std::nullopt;
-  // A BSM's position is that of its core data. A header that gives another cannot excuse it.
+  // A BSM's core position must be in the region, even if the security header gives another position.
   const std::optional<link::Position> core = link::bsm_position(packet_.record.payload.value());
   std::optional<Containment>& found = packet_.record.region;
   std::optional<Refusal> refusal = check_regions(chain, {core ? core : position_, site, atlas}, found);

@@ -8,20 +8,20 @@
 
 namespace v2xauth::dot2 {
 
-/// One packet of signed data, and the checks that need no arithmetic.
+/// One IEEE 1609.2 signed message, with the checks that need no cryptography.
 class Dot2Message {
  public:
   /// Fills in all of the record that does not depend on the signer.
   Dot2Message(const wire::SignedData& data, scheme::Packet& packet);
 
-  /// Why it is `malformed` or `unsupported`, if so.
+  /// Returns why the message is `malformed` or `unsupported`, if it is.
   const std::optional<Refusal>& fault() const { return fault_; }
 
-  /// Set if it is a revocation list.
+  /// Returns the content, if the message is a revocation list (CRL).
   const std::optional<wire::RevocationList>& list() const { return list_; }
 
-  /// For a message without a fault, the checks from validity to freshness in the order of their outcomes.
-  /// Fills in the rest of the record, and the replay_entry's times.
+  /// Checks a fault-free message under its signer's chain (IEEE 1609.2, clause 5.2), from validity to
+  /// freshness, in the order of the outcomes. Fills in the rest of the record and the replay entry's times.
   std::optional<Refusal> check_under(const Chain& chain, const scheme::Policy& policy,
                                      const Settings& settings, Atlas& atlas);
 

@@ -17,7 +17,7 @@ namespace {
 using crypto::Verdict;
 using SignatureState = Certificate::SignatureState;
 
-/// A certificate's HashedId8 would not do, since it changes with the form of the certificate's signature.
+/// Names a signer by its key, since anyone can change a HashedId8 (see Certificate::aliases()).
 uint64_t signer_name(const crypto::PublicKey& key) { return big_endian(ByteView(key.x).first(8)); }
 
 class Dot2Scheme final : public scheme::Scheme {
@@ -42,7 +42,7 @@ class Dot2Scheme final : public scheme::Scheme {
   void conclude(scheme::Packet& packet, std::span<const Verdict> verdicts) override {
     Notes& notes = notes_[packet.slot];
     store_uses_in_flight_ -= notes.store_uses;
-    // Slots are used in turn, so the next packets' notes are probably these.
+    // Slots are used in order, so these are probably the next packets' notes.
     if (packet.slot + 2 < notes_.size()) {
       prefetch(&notes_[packet.slot + 2], sizeof(Notes));
       if (const CertificatePtr& next = notes_[packet.slot + 1].signer) next->prefetch_findings();
@@ -61,7 +61,7 @@ class Dot2Scheme final : public scheme::Scheme {
     if (auto refusal = refusal_by_chain(notes, packet, has_bad_key)) {
       packet.refusal = std::move(refusal);
     } else if (notes.list && packet.record.signature == Verdict::valid) {
-      // Not in accept(): a list revokes even if it is overdue, repeated or late, and so is not delivered.
+      // Applied here rather than in accept(), since an overdue, repeated or late CRL still revokes.
       notes.list_found_no_room = !certificates_.revocations().add_heard(std::move(*notes.list));
       if (packet.refusal && !notes.list_found_no_room)
         packet.refusal->detail += "; its revocations apply all the same";
@@ -79,15 +79,15 @@ class Dot2Scheme final : public scheme::Scheme {
 
  private:
   struct Notes {
-    /// Also keeps alive its chain, and the bytes that the record points to.
+    /// Keeps alive the signer's chain and the bytes that the record points to.
     CertificatePtr signer;
-    /// Set if the signatures on it decide: it reaches an anchor, or the operator has waived that.
+    /// Set if the chain reaches a trust anchor, or if the operator has opted in to `unknown_issuer`.
     Chain chain;
-    /// By distance from the signer: the certificates whose checks are this packet's supporting jobs.
+    /// Marks, by distance from the signer, the certificates that this packet's supporting jobs check.
     std::bitset<limits::chain_length> links_in_jobs;
     uint64_t store_uses = 0;
     HashedId8 missing_issuer{};
-    /// To be applied if its signature and chain are good.
+    /// A CRL, which is applied if its signature and chain turn out to be valid.
     std::unique_ptr<HeardList> list;
     bool list_found_no_room = false;
     bool has_unread_list = false;
@@ -98,7 +98,7 @@ class Dot2Scheme final : public scheme::Scheme {
     bool has_trusted_key;
   };
 
-  /// Whether the links from this one up to an anchor are known to have good signatures.
+  /// Whether the certificates from `depth` up to a trust anchor are known to have valid signatures.
   static bool is_sound_from(const Chain& chain, size_t depth) {
     return !chain.empty() && chain.top().is_anchor &&
            std::all_of(chain.begin() + depth, chain.end(), [](const Certificate* link) {
@@ -111,14 +111,14 @@ class Dot2Scheme final : public scheme::Scheme {
     return verdict == Verdict::valid ? SignatureState::valid : SignatureState::invalid;
   }
 
-  /// ETSI TS 102 941, annex D, and TS 103 601 send a whole signed list as the payload on a BTP port.
+  /// ETSI TS 102 941, annex D.3, and TS 103 601 broadcast a whole signed list as the payload on a BTP port.
   static bool is_signed_list(std::optional<uint16_t> btp_port, ByteView payload) {
     const bool opens_as_signed = btp_port && as_text(payload).starts_with("\x03\x81");
     const link::Service* const service = opens_as_signed ? link::service_of_btp_port(*btp_port) : nullptr;
     return service != nullptr && service->payload == link::Service::Payload::list;
   }
 
-  /// False if the store could forget a certificate while the packet that will prove it is still in flight.
+  /// False if the store could evict a certificate while the packet that will verify under it is in flight.
   bool store_has_room() const {
     constexpr size_t most_uses_by_a_packet = 3 * limits::chain_length + 2;
     return store_uses_in_flight_ == 0 ||
@@ -194,7 +194,7 @@ class Dot2Scheme final : public scheme::Scheme {
 
     if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
       message_jobs_.add(data, *notes.signer, *key, packet.job.emplace<crypto::EcdsaJob>());
-      // In a file, tables for signers without a chain cost nobody else anything.
+      // A trusted key may get a precomputed table. In a file any key may, since no live traffic competes.
       being_hashed_.push_back({&packet, burst.check_refused || is_sound_from(notes.chain, 0)});
       if (notes.signer->is_proven) packet.standing = scheme::Standing::proven;
       packet.replay_entry.signer = signer_name(*key);
@@ -210,8 +210,7 @@ class Dot2Scheme final : public scheme::Scheme {
       certificates_.remember(offered);
   }
 
-  /// The checks in the order of their outcomes. What conclude() learns of the chain can overrule the later
-  /// ones.
+  /// Runs the checks in the order of their outcomes. conclude() can overrule the later ones.
   std::optional<Refusal> first_refusal(Dot2Message& message, Notes& notes, scheme::Packet& packet,
                                        const scheme::Burst& burst) {
     if (message.fault()) return message.fault();
@@ -225,7 +224,7 @@ class Dot2Scheme final : public scheme::Scheme {
     if (auto refusal = link(notes, packet)) return refusal;
     const Chain& chain = notes.chain = Chain(*notes.signer);
 
-    // A forged chain can have regions that take long to check, and a short frame can name it again and again.
+    // Stop early for a forged chain: its regions can be slow to check, and short frames can reuse it.
     std::optional<Refusal> forgery = check_known_signatures(chain);
     if (forgery && !burst.check_refused) return forgery;
     // This also fills in the record, which must not depend on whether the chain's verdicts are in yet.
@@ -237,7 +236,7 @@ class Dot2Scheme final : public scheme::Scheme {
     }
     if (auto refusal = certificates_.revocations().already_found(chain[0])) return refusal;
     request_chain_checks(notes, packet);
-    // Where and when a list is heard has no bearing on what it revokes.
+    // A CRL applies even if it was received outside its signer's region or freshness window.
     if (message.list() && !packet.label && (!later || !precedes(later->outcome, Outcome::outside_region))) {
       if (auto refusal = note_list(*message.list(), notes, packet)) return refusal;
     }
@@ -253,7 +252,7 @@ class Dot2Scheme final : public scheme::Scheme {
     return certificates_.link_to_configured(notes.signer);
   }
 
-  /// PSID 35 also carries lists that only the operator's word can make count. They pass as plain messages.
+  /// A CRL under PSID 35 counts only from the trust directory. Over the air it passes as an ordinary message.
   static std::optional<Refusal> note_list(const wire::RevocationList& content, Notes& notes,
                                           scheme::Packet& packet) {
     const uint64_t psid = packet.record.psid.value();
@@ -268,8 +267,7 @@ class Dot2Scheme final : public scheme::Scheme {
     return std::nullopt;
   }
 
-  /// Only the first packet of a new certificate carries its check. Those behind it settle later, by which
-  /// time the verdict is in.
+  /// Only a new certificate's first packet gets the job. Later packets conclude after the verdict is in.
   static void request_chain_checks(Notes& notes, scheme::Packet& packet) {
     for (size_t depth = 0; depth < notes.chain.signed_links().size(); ++depth) {
       Certificate& link = notes.chain[depth];
@@ -282,7 +280,7 @@ class Dot2Scheme final : public scheme::Scheme {
     }
   }
 
-  /// Revocation is looked up here, so that a list reaches every packet that is settled after it.
+  /// Revocation is checked here, so that a CRL affects every packet that is concluded after it.
   std::optional<Refusal> refusal_by_chain(const Notes& notes, const scheme::Packet& packet,
                                           bool has_bad_key) {
     const Chain& chain = notes.chain;
@@ -294,7 +292,7 @@ class Dot2Scheme final : public scheme::Scheme {
       return Refusal{Outcome::overload, "there was no time to check the certificate"};
     }
     if (has_bad_key) return bad_key(chain[0]);
-    // Anyone can make up an implicit certificate, and one that takes long to compare with its issuers.
+    // Anyone can forge an implicit certificate with permissions that are slow to check, so verify first.
     const bool is_signed = packet.record.signature == Verdict::valid;
     if (is_signed || !chain[0].fields().implicit) {
       if (auto refusal = check_signing_permissions(chain)) return refusal;
@@ -306,7 +304,7 @@ class Dot2Scheme final : public scheme::Scheme {
   const scheme::Policy& policy_;
   const Settings& settings_;
   CertificateStore& certificates_;
-  /// Records point into them, so growing must not move them.
+  /// A deque, because records point into the notes and growth must not move them.
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
   Atlas atlas_;

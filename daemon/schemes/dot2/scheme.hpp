@@ -7,10 +7,9 @@
 
 namespace v2xauth::dot2 {
 
-/// Signed data of IEEE 1609.2 and its European profile, ETSI TS 103 097. Records call it `etsi` or
-/// `ieee`, by the signed PSID. It also takes the unsigned messages of both.
-///
-/// The arguments must outlast the scheme. They may change while no packet is in flight.
+/// Creates the scheme for IEEE 1609.2 signed data and its European profile, ETSI TS 103 097, and for their
+/// unsigned messages. Records name it `etsi` or `ieee`, by the signed PSID. The arguments must outlive the
+/// scheme, and may change only while no packet is in flight.
 scheme::Registration make_scheme(CertificateStore& certificates, const scheme::Policy& policy,
                                  const Settings& settings);
 

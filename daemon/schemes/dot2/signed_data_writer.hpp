@@ -11,14 +11,14 @@ struct MessageSpec {
   Bytes payload;
   std::optional<link::ItsTime> generated;
   std::optional<link::ItsTime> expiry;
-  /// Otherwise the signer is named by digest.
+  /// If false, the SignerIdentifier is the certificate's digest.
   bool with_certificate = true;
   std::optional<link::Position> location;
 };
 
 Bytes sign_message(const MessageSpec& spec, const Credential& signer);
 
-// These are parts of certificates too. `signer_certificate` is empty for one that is self-signed.
+// Certificates are written with these too. `signer_certificate` is empty for a self-signed certificate.
 unsigned hash_id(Curve curve);
 crypto::CurveNumber digest_of(Curve curve, ByteView to_be_signed, ByteView signer_certificate);
 void write_on_curve(link::Writer& out, Curve curve, const link::Writer& value);

@@ -28,7 +28,7 @@ void admit_unsigned(scheme::Packet& packet, ByteView content, const scheme::Poli
   packet.record.btp_port = payload.btp_port;
   packet.record.payload = payload.application;
 
-  // It carries no time that could be believed, so it counts as generated when the present window ends.
+  // An unsigned message has no trustworthy time, so replays are detected within fixed windows of arrival.
   const Microseconds window = std::max(policy.replay_window({psid.value_or(0)}).max_age, Microseconds(1));
   const WallTime present =
       policy.clock.present(packet.record.received, packet.record.received.value_or(WallTime()));

@@ -5,8 +5,8 @@
 
 namespace v2xauth::dot2 {
 
-/// For a packet that is refused as `unsigned`. If the operator has opted in for its service, this fills in
-/// the record and waives the refusal. `content` is what a signature would have covered.
+/// Handles a packet refused as `unsigned`. If the operator has opted in for its service, this fills in the
+/// record and turns the refusal into a label. `content` is what a signature would have covered.
 void admit_unsigned(scheme::Packet& packet, ByteView content, const scheme::Policy& policy);
 
 }  // namespace v2xauth::dot2

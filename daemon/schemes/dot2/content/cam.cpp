@@ -36,7 +36,7 @@ void walk_vehicle_high_frequency(MessageWalk& in, bool more_follows) {
   for (int field = 0; field < 6; ++field) ahead.next();
   if (ahead.next()) in.claim("tollingZone");
   if (!more_follows) return;
-  // Direction, length, width, acceleration and curvature follow the first two.
+  // Heading and speed, then drive direction, length, width, acceleration and curvature.
   in.skip(width::heading + width::speed + 2 + 13 + 6 + 16 + 14);
   in.extensible_index(3);  // curvatureCalculationMode.
   in.skip(16 + 4);         // yawRate.
@@ -136,12 +136,12 @@ void walk_special_vehicle(MessageWalk& in) {
 
 void walk_extension_container(MessageWalk& in) {
   constexpr unsigned two_wheeler = 1;
-  // The ids are 1 to 16. One that is written as an extension of that range might be any of them.
+  // Container ids are 1 to 16. An id encoded as an extension could hide any of them, so it is refused.
   if (in.flag()) return in.unknown_addition();
   if (in.bits(4) + 1 != two_wheeler) return in.skip_octets();
   in.claim("twoWheeler");
   in.open_type([&] {
-    in.skip(1);  // Its own extensions follow all that is read here.
+    in.skip(1);  // The extension bit. Extensions come after the fields read here.
     const bool has_type = in.presence(4).next();
     if (has_type && in.extensible_index(1) == 0) in.claim("cyclist");
   });

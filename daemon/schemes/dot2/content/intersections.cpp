@@ -7,7 +7,7 @@ namespace {
 constexpr unsigned minute_of_the_year = 20;
 constexpr unsigned milliseconds = 16;
 
-/// BasicVehicleRole. The last is an extension.
+/// The values of BasicVehicleRole. The last one is an extension addition.
 constexpr auto requestor_roles = std::to_array<std::string_view>({"basicVehicle",     "publicTransport",
                                                                   "specialTransport", "dangerousGoods",
                                                                   "roadWork",         "roadRescue",
@@ -43,7 +43,7 @@ void skip_advisory_speed(MessageWalk& in) {
   link::UperReader::Presence present = in.presence(5);
   in.extensible_index(4);
   in.skip_optional(present, {9});  // The speed.
-  if (present.next()) {            // Its confidence.
+  if (present.next()) {            // The speed's confidence.
     in.changed_after_version_1();
     in.skip(3);
   }
@@ -89,7 +89,7 @@ void walk_intersection_extension(MessageWalk& in) {
   constexpr unsigned europe = 3;  // addGrpC.
   if (in.bits(8) != europe) return in.skip_octets();
   in.open_type([&] {
-    in.skip(1);  // Its own extensions follow all that is read here.
+    in.skip(1);  // The extension bit. Extensions come after the fields read here.
     if (in.flag()) in.claim("activePrioritizations");
   });
 }
@@ -177,7 +177,7 @@ void walk_requestor(MessageWalk& in) {
 }  // namespace
 
 void walk_spatem(MessageWalk& in) {
-  in.skip(1);  // Extensions follow all that is read here.
+  in.skip(1);  // The extension bit. Extensions come after the fields read here.
   link::UperReader::Presence present = in.presence(3);
   in.claim("states");
   in.skip_optional(present, {minute_of_the_year});
@@ -192,7 +192,7 @@ void walk_mapem(MessageWalk& in) {
 }
 
 void walk_srem(MessageWalk& in) {
-  in.skip(1);  // Extensions follow all that is read here.
+  in.skip(1);  // The extension bit. Extensions come after the fields read here.
   link::UperReader::Presence present = in.presence(4);
   in.skip_optional(present, {minute_of_the_year});
   in.skip(milliseconds);

@@ -81,7 +81,7 @@ void skip_characteristic_range(MessageWalk& in) {
   kind < limit_widths.size() ? in.skip(limit_widths.at(kind)) : in.skip_octets();
 }
 
-/// Of a tractor, a trailer or the whole train.
+/// Skips the characteristics of a tractor, a trailer or the whole train.
 void skip_unit_characteristics(MessageWalk& in) {
   link::UperReader::Presence present = in.presence(3);
   if (present.next()) in.extensible_list(1, 4, [&] { skip_fixed_characteristic(in); });
@@ -105,7 +105,7 @@ void skip_period(MessageWalk& in) {
   in.skip_optional(present, {2 * 9, 4, 2 * 11, 8, 11});  // Dates, kinds of day, hours, weekdays and duration.
 }
 
-/// The category of an ISO 14823 sign. Empty for one of a later edition.
+/// Returns the category of an ISO 14823 sign, or an empty string for a category of a later edition.
 std::string_view read_pictogram(MessageWalk& in, bool has_country) {
   enum Category { traffic_sign, public_facility, ambient_or_road, supplementary_panel };
   constexpr auto names =
@@ -218,7 +218,7 @@ void skip_texts(MessageWalk& in) {
   });
 }
 
-/// VarLengthNumber, a nest of choices between 7 more bits and a longer form.
+/// Skips a VarLengthNumber: nested choices, each between 7 more bits and a longer form.
 void skip_regulatory_region(MessageWalk& in) {
   for (unsigned digits = 1; digits <= 3; ++digits) {
     if (!in.flag()) return in.skip(7 * digits);
@@ -227,7 +227,7 @@ void skip_regulatory_region(MessageWalk& in) {
   in.skip_extensible_integer(28);
 }
 
-/// From the direction to the applicable lanes, a general part and a text part are alike.
+/// Skips the fields from the direction to the applicable lanes, which general and text parts share.
 void skip_audience(MessageWalk& in, link::UperReader::Presence& present) {
   in.skip_optional(present, {2});  // The direction.
   if (present.next()) skip_zone_ids(in);

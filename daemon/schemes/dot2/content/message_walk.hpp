@@ -5,7 +5,7 @@
 
 namespace v2xauth::dot2::content {
 
-/// The widths of types that several messages have (ETSI TS 102 894-2).
+/// The widths in bits of types that several messages share (ETSI TS 102 894-2).
 namespace width {
 constexpr unsigned timestamp = 42;
 constexpr unsigned latitude_and_longitude = 31 + 32;
@@ -16,8 +16,7 @@ constexpr unsigned heading = 12 + 7;
 constexpr unsigned speed = 14 + 7;
 }  // namespace width
 
-/// A walk through an ETSI message, which holds each thing that the message claims against the signer's SSP.
-/// It starts behind the ItsPduHeader.
+/// Reads an ETSI message from after its ItsPduHeader, and checks each claim in it against the signer's SSP.
 class MessageWalk : public link::UperReader {
  public:
   /// `ssp` is empty unless the signer has a bitmap.
@@ -32,7 +31,7 @@ class MessageWalk : public link::UperReader {
     denied_ += name;
     fail("a claim is denied");
   }
-  /// Empty if no claim was denied.
+  /// Returns the name of the denied claim, or an empty string.
   std::string_view denied() const { return denied_; }
 
   /// An IVIM must name the provider that is in octets 1 to 3 of its SSP.
@@ -40,13 +39,13 @@ class MessageWalk : public link::UperReader {
     if (ssp_.size() < 4 || big_endian(ssp_.subspan(1, 3)) != provider) claim("this serviceProviderId");
   }
 
-  /// Marks a field whose width changed after protocol version 1. Receivers differ on whether they go by that
-  /// number, so what follows such a field has two readings, and neither can be vouched for.
+  /// Marks a field whose width changed after protocol version 1, and fails for that version. Receivers
+  /// disagree on which width applies, so the fields that follow could be read in two ways.
   void changed_after_version_1() {
     if (version_ == 1) fail("protocol version 1 has another layout");
   }
 
-  /// For an addition, in a later edition of the standard, to a type that the SSP governs.
+  /// Fails on an unknown extension of a type that the SSP governs, since it might need a permission.
   void unknown_addition() { fail("it has an extension that may need a permission"); }
 
  private:
@@ -56,7 +55,7 @@ class MessageWalk : public link::UperReader {
   Detail denied_;
 };
 
-// Each reads only as far as its SSP governs anything.
+// Each function reads only as far as the last field that the SSP governs.
 void walk_cam(MessageWalk& in);
 void walk_denm(MessageWalk& in);
 void walk_spatem(MessageWalk& in);

@@ -7,26 +7,25 @@ namespace v2xauth::dot2::content {
 
 class MessageWalk;
 
-/// What the bits of one ETSI service's SSP allow. A claim is something that a message can say, under the name
-/// that the message's ASN.1 has for it.
+/// Maps the bits of an ETSI service's SSP to claims. A claim is message content that needs a permission,
+/// named as in the message's ASN.1.
 struct SspTable {
   void (*walk)(MessageWalk&) = nullptr;
-  /// The octets before the bits: the version, and in an IVIM's the provider.
+  /// The number of octets before the bits: the SSP version and, for IVIM, the service provider.
   size_t first_octet = 1;
-  /// The claim that each bit allows, from the mask 0x80 of that octet on. Empty for a spare bit.
+  /// The claim that each bit allows, starting at mask 0x80 of `first_octet`. A spare bit has an empty name.
   std::vector<std::string> bits;
-  /// The claims that need no permission unless they have a bit. Any other without a bit is denied.
+  /// The claims that are allowed without a bit, unless `bits` lists them. Unlisted claims are denied.
   std::vector<std::string> free;
 
   bool operator==(const SspTable&) const = default;
 
   bool allows(ByteView ssp, std::string_view claim) const;
-  /// A copy with the operator's bits. Throws an Error for a name that is no claim of this service, or comes
-  /// twice.
+  /// Returns a copy with the operator's bits. Throws Error if a name is repeated or unknown to the service.
   SspTable with_bits(std::vector<std::string> other_bits) const;
 };
 
-/// Null for a service whose SSP is not checked.
+/// Returns null for a service whose SSP is not checked.
 const SspTable* standard_ssp_table(uint64_t psid);
 
 }  // namespace v2xauth::dot2::content

@@ -66,7 +66,7 @@ const std::vector<HashedId10>& Certificate::aliases() const {
   for (const std::optional<CurveNumber>& other_r : {std::optional(r), crypto::plus_order(curve, r)}) {
     if (!other_r) continue;
     for (const CurveNumber& other_s : {s, crypto::negated_mod_order(curve, s)}) {
-      // A canonical certificate ends with the two numbers.
+      // A canonical certificate ends with the signature's r and s.
       Bytes twin(canonical_.begin(), canonical_.end() - static_cast<ptrdiff_t>(2 * number_bytes(curve)));
       append(twin, crypto::bytes_of(curve, *other_r));
       append(twin, crypto::bytes_of(curve, other_s));

@@ -11,15 +11,14 @@ namespace v2xauth::dot2 {
 using HashedId8 = std::array<uint8_t, wire::hashed_id8_bytes>;
 using HashedId10 = std::array<uint8_t, wire::hashed_id10_bytes>;
 
-/// A certificate that is remembered, with what has been learned about it.
-///
-/// All of it derives from the canonical bytes, which its id covers. A copy sent with a wrong y therefore
-/// gives the same key as the original, and cannot poison the id.
+/// A cached certificate, with the results of its checks. All fields derive from the canonical encoding (IEEE
+/// 1609.2, clause 6.1.2), which the id covers. A copy sent with a wrong y coordinate therefore gives the same
+/// key as the original, and cannot poison the cache.
 class Certificate {
  public:
   enum class SignatureState : uint8_t { unchecked, being_checked, valid, invalid };
 
-  /// `canonical` is wire::canonical_encoding() of a certificate that was read without a fault.
+  /// `canonical` must be the wire::canonical_encoding() of a certificate that parsed without error.
   explicit Certificate(Bytes canonical);
   Certificate(const Certificate&) = delete;
   Certificate& operator=(const Certificate&) = delete;
@@ -27,52 +26,52 @@ class Certificate {
   const wire::Certificate& fields() const { return fields_; }
   const HashedId8& id() const { return id_; }
   std::string name() const { return to_hex(id_); }
-  /// Of the canonical bytes, with the hash that goes with the certificate's own key.
+  /// Returns the hash of the canonical encoding, using the algorithm for the certificate's own key.
   const crypto::CurveNumber& hash() const { return hash_; }
 
-  /// Anyone can give a signature another form that is just as good: n - s for s, and r + n for r. Each form
-  /// has a hash of its own. These are the ends of all of them.
+  /// Returns the HashedId10 of each equivalent certificate. ECDSA is malleable: anyone can replace s by n -
+  /// s, or r by r + n, which keeps the signature valid but changes the certificate's hash.
   const std::vector<HashedId10>& aliases() const;
-  /// Takes a HashedId8 or a HashedId10.
+  /// Whether a HashedId8 or HashedId10 matches one of the aliases.
   bool is_known_as(ByteView id) const;
 
-  /// Absent if the key is an x alone, and for an implicit certificate until `issuer` is set.
+  /// Returns nothing for an x-only key, and for an implicit certificate until `issuer` is set.
   const std::optional<crypto::PublicKey>& key() const;
-  /// The key of an implicit certificate, were that its issuer.
+  /// Reconstructs an implicit certificate's key with `authority` as issuer (IEEE 1609.2, clause 5.3.2).
   std::optional<crypto::PublicKey> key_under(const Certificate& authority) const;
 
-  /// The check of the issuer's signature, for an explicit anchor or a certificate whose `issuer` is set.
+  /// Returns the job that checks the certificate's signature. Requires an explicit anchor, or `issuer` set.
   crypto::EcdsaJob signature_job() const;
 
-  /// Asks for what is read when a packet is settled.
+  /// Prefetches the fields that are read when a packet is concluded.
   void prefetch_findings() const {
     prefetch(this, reinterpret_cast<const char*>(&fields_.issuer) - reinterpret_cast<const char*>(this));
     prefetch(&id_, sizeof id_);
   }
 
-  /// It is from the trust directory, or from a list in it.
+  /// The certificate comes from the trust directory, directly or through a trust list there.
   bool is_configured = false;
   bool is_anchor = false;
-  /// For a root that only managers' lists make an anchor: when the last of those managers ends.
+  /// For a root trusted only through trust lists: when the last of their managers' certificates expires.
   WallTime anchor_until = WallTime::max();
-  /// A message was verified under it. Nothing else shows that an implicit certificate is real.
+  /// A message was verified under this certificate. Only that shows an implicit certificate to be genuine.
   bool is_proven = false;
-  /// A good signature of its key was found on a certificate.
+  /// This certificate's key has made a valid signature on another certificate.
   bool has_issued = false;
-  /// Which loading of the trust directory all that follows rests on.
+  /// The load of the trust directory for which the fields below were computed.
   uint64_t epoch = 0;
 
-  /// The next link, once a chain through here has passed check_links(). It never changes after that.
+  /// Set once a chain through this certificate has passed check_links(), and never changed afterwards.
   std::shared_ptr<Certificate> issuer;
   /// An implicit certificate has no signature, and counts as valid.
   SignatureState signature_state = SignatureState::unchecked;
 
-  /// A rule's result, kept so that it is worked out once. It holds while the rule's `basis` stays the same.
+  /// A cached result, valid while its `basis` (the chain length or the CRL generation) stays the same.
   class Finding {
    public:
     bool rests_on(uint64_t basis) const { return basis_ == basis; }
     std::optional<Refusal> refusal() const { return refusal_ ? std::optional(*refusal_) : std::nullopt; }
-    /// A basis is never zero.
+    /// `basis` must not be zero.
     void set(uint64_t basis, const std::optional<Refusal>& refusal) {
       basis_ = basis;
       refusal_ = refusal ? std::make_unique<Refusal>(*refusal) : nullptr;
@@ -80,7 +79,7 @@ class Certificate {
 
    private:
     uint64_t basis_ = 0;
-    /// Most certificates have none, and thousands are kept.
+    /// A pointer saves memory, since thousands of certificates are cached and few have a refusal.
     std::unique_ptr<Refusal> refusal_;
   };
   Finding links;
@@ -99,10 +98,10 @@ class Certificate {
 
 using CertificatePtr = std::shared_ptr<Certificate>;
 
-/// The last eight bytes of the hash that goes with the certificate's own key.
+/// Returns the HashedId8: the last eight bytes of the whole-certificate hash (IEEE 1609.2, clause 5.3.9).
 HashedId8 hashed_id8(ByteView canonical, Curve key_curve);
 
-/// Names an authority, but not a vehicle: its id is in the record already, and should stay out of logs.
+/// Names a CA by its id. An end entity's id is left out, to keep vehicles' pseudonyms out of logs.
 Detail describe(const Certificate& certificate);
 
 }  // namespace v2xauth::dot2

@@ -65,7 +65,7 @@ const char* invalid_region(const wire::Region& region) {
 }  // namespace
 
 const char* invalid_field(const wire::Certificate& certificate) {
-  // A request for a certificate is itself the end of its chain, so only there can the least length be 0.
+  // minChainLength may be 0 only in certRequestPermissions, where the requester is itself the end entity.
   for (const char* problem :
        {invalid_id(certificate), invalid_permissions(certificate.permissions),
         invalid_groups(certificate.issuing, 1), invalid_groups(certificate.requesting, 0),

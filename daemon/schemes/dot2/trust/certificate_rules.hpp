@@ -4,10 +4,9 @@
 
 namespace v2xauth::dot2 {
 
-/// What makes a certificate invalid by itself, going by the constraints and notes of IEEE 1609.2's ASN.1. The
-/// result ends the sentence "the certificate ...", and is null if there is nothing.
-///
-/// The parser leaves these alone, so that one invalid certificate does not void the list that it is on.
+/// Checks a certificate alone against the constraints and notes of IEEE 1609.2's ASN.1. Returns the end of
+/// the sentence "the certificate ...", or null if it is valid. The parser does not make these checks, so that
+/// one invalid certificate does not invalidate a whole trust list.
 const char* invalid_field(const wire::Certificate& certificate);
 
 }  // namespace v2xauth::dot2

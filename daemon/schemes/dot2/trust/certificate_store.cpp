@@ -35,7 +35,7 @@ CertificatePtr CertificateStore::remember(const wire::Certificate& certificate) 
   if (known && same_bytes(known->fields().encoding, canonical_)) return known;
 
   CertificatePtr heard = make_heard(canonical_);
-  // Two certificates can share 64 bits of hash. The first keeps the id; the second serves its own packet.
+  // If two certificates share a HashedId8, the first keeps the id and the second serves only its own packet.
   if (!known) recent_.find_or_insert(big_endian(id), heard);
   return heard;
 }
@@ -103,7 +103,7 @@ CertificatePtr CertificateStore::find(ByteView id) {
   const uint64_t key = big_endian(id);
   if (const auto found = configured_.find(key); found != configured_.end()) return found->second;
   ++uses_;
-  // Both are asked, so that what stays recent does not depend on how far verification lags behind.
+  // Touch both caches, so that the LRU order of `recent_` does not depend on how far verification lags.
   CertificatePtr* recent = recent_.find(key);
   CertificatePtr* proven = proven_.find(key);
   CertificatePtr* found = proven != nullptr ? proven : recent;
@@ -112,7 +112,7 @@ CertificatePtr CertificateStore::find(ByteView id) {
   if ((*found)->epoch != epoch_) {
     const ByteView canonical = (*found)->fields().encoding;
     CertificatePtr afresh = make_heard({canonical.begin(), canonical.end()});
-    // Its chain is judged again, but it is no stranger, whom a flood would crowd out.
+    // The chain is checked again, but the signer keeps its priority, so that a flood cannot crowd it out.
     afresh->is_proven = (*found)->is_proven;
     *found = std::move(afresh);
   }

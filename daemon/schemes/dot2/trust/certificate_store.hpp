@@ -6,10 +6,9 @@
 
 namespace v2xauth::dot2 {
 
-/// Every certificate that is known, by HashedId8, and what is revoked. For one thread at a time.
-///
-/// There are three spaces, and none can push anything out of another: the operator's certificates, those
-/// under which a message was verified, and those that were merely heard.
+/// Holds all known certificates by HashedId8, and the revocations. Not thread-safe. Three separate pools keep
+/// one kind from evicting another: configured (from the operator), proven (a message was verified under the
+/// certificate) and recent (only received).
 class CertificateStore {
  public:
   CertificateStore() : CertificateStore(limits::default_certificates) {}
@@ -17,55 +16,55 @@ class CertificateStore {
   CertificateStore(size_t recent_capacity, size_t proven_capacity)
       : recent_capacity_(recent_capacity), proven_(proven_capacity), recent_(recent_capacity) {}
 
-  /// Adds one of the operator's certificates. Only here does a self-signed one become an anchor: for good,
-  /// or until the manager who lists it ends.
+  /// Adds one of the operator's certificates. This is the only way for a self-signed certificate to become a
+  /// trust anchor: permanently, or until `listed_until`, when its trust list manager expires.
   CertificatePtr configure(const wire::Certificate& certificate, std::optional<WallTime> listed_until = {});
-  /// Takes the operator's certificates and the revocations of `loaded` in place of its own. What was heard
-  /// stays known, and is judged afresh when it is next used.
+  /// Replaces the configured certificates and revocations with those of `loaded`. Certificates received over
+  /// the air stay cached, and are checked again on their next use.
   void adopt(CertificateStore loaded);
 
-  /// The remembered form of a certificate from a packet.
+  /// Caches a certificate from a packet, and returns the cached object.
   CertificatePtr remember(const wire::Certificate& certificate);
-  /// Null if it is not known. Remembers every certificate in the packet, whatever becomes of the packet.
+  /// Returns null if the signer is unknown. Caches every certificate in the packet, whatever its outcome.
   CertificatePtr find_signer(const wire::SignedData& data);
-  /// Keeps a signer and its chain, because a message of theirs was verified.
+  /// Adds a signer and its chain to the proven pool, after one of its messages was verified.
   void prove(const CertificatePtr& signer);
-  /// The overheard authorities under which messages were verified lately, and a number that grows when they
-  /// change.
+  /// Returns the CAs learned over the air under which messages were recently verified. The counter below
+  /// grows whenever that set changes.
   std::vector<Bytes> heard_authorities() const;
   uint64_t heard_authority_changes() const { return heard_authority_changes_; }
-  /// Takes one of those back, after a restart. Its chain is judged afresh.
+  /// Restores one of heard_authorities() after a restart. Its chain is checked again.
   void restore_authority(ByteView canonical);
   /// The proven signers that are revoked now.
   std::vector<CertificatePtr> revoked_signers();
-  /// Null if the HashedId8 is not known.
+  /// Returns null if the HashedId8 is unknown.
   CertificatePtr find(ByteView id);
-  /// For an implicit certificate, this needs its issuer, but no path to an anchor.
+  /// Returns the public key. An implicit certificate needs its issuer for that, but no path to an anchor.
   std::optional<crypto::PublicKey> key_of(const Certificate& certificate);
 
-  /// Follows issuers from `certificate` to an anchor. If there is a path that passes check_links(), every
-  /// link's `issuer` is set. The answer is kept unless an issuer is missing, since that may yet be heard.
+  /// Builds the chain from `certificate` to a trust anchor, and sets each `issuer` if it passes
+  /// check_links(). The result is cached unless an issuer is missing, since it may arrive later.
   std::optional<Refusal> link_to_anchor(const CertificatePtr& certificate);
-  /// The same for as many of the operator's own certificates as lie above one that has no anchor.
+  /// Like link_to_anchor(), for a chain without an anchor. Follows issuers only while they are configured.
   std::optional<Refusal> link_to_configured(const CertificatePtr& certificate);
-  /// Where the last search of link_to_anchor() for an issuer ended.
+  /// Returns the HashedId8 of the issuer that link_to_anchor() last failed to find.
   const HashedId8& missing_issuer() const { return missing_issuer_; }
 
   Revocations& revocations() { return revocations_; }
   const Revocations& revocations() const { return revocations_; }
-  /// The latest linkage period under which a message was verified.
+  /// Returns the latest linkage period (iCert) under which a message was verified.
   unsigned period_in_use() const { return period_in_use_; }
 
-  /// A certificate that is not proven outlasts at least this many uses of the store.
+  /// An unproven certificate stays cached for at least this many uses() of the store.
   size_t recent_capacity() const { return recent_capacity_; }
   uint64_t uses() const { return uses_; }
-  /// Those that are anchors at that time.
+  /// Counts the certificates that are trust anchors at `time`.
   size_t anchor_count(WallTime time) const;
 
  private:
   using Path = std::vector<CertificatePtr>;
 
-  /// Fills path_ as far as it gets.
+  /// Fills `path_` with the issuers that can be found.
   std::optional<Refusal> find_path(const CertificatePtr& lowest);
   static std::optional<Refusal> link(const Path& path);
   CertificatePtr make_heard(Bytes canonical) const;
@@ -76,7 +75,7 @@ class CertificateStore {
   uint64_t epoch_ = 0;
   unsigned period_in_use_ = 0;
   HashedId8 missing_issuer_{};
-  /// These two are kept so that a certificate which is known already costs no allocation.
+  /// Scratch buffers, reused so that a known certificate costs no allocation.
   Bytes canonical_;
   Path path_;
   std::unordered_map<uint64_t, CertificatePtr> configured_;

@@ -5,12 +5,12 @@
 
 namespace v2xauth::dot2 {
 
-/// Certificates from a signer upwards. It owns none of them.
+/// A certificate chain, from the signer upwards. It does not own the certificates.
 class Chain {
  public:
   Chain() = default;
 
-  /// As far as each link's `issuer` is set.
+  /// Follows each certificate's `issuer` for as long as it is set.
   explicit Chain(Certificate& lowest) {
     for (Certificate* link = &lowest; link != nullptr && !is_full(); link = link->issuer.get()) add(*link);
   }
@@ -25,7 +25,7 @@ class Chain {
   auto begin() const { return links_.begin(); }
   auto end() const { return links_.begin() + size_; }
 
-  /// The links whose signatures can be checked: all but a top that is no anchor.
+  /// Returns the certificates whose signatures can be checked: all, except a top that is not an anchor.
   std::span<Certificate* const> signed_links() const {
     return {begin(), top().is_anchor ? end() : end() - 1};
   }

@@ -94,10 +94,10 @@ std::optional<Refusal> check_known_signatures(const Chain& chain) {
                                     hex_detail(forged->issuer->id()).text()));
 }
 
-// A chain that reaches no anchor can grow, so its length is the basis of these findings.
+// A chain without an anchor can grow later, so these results are cached by chain length.
 
 std::optional<Refusal> check_delegations(const Chain& chain) {
-  // From the top, so that a stranger's permissions are never compared with those of a greedy authority.
+  // Check from the top down, so that no certificate is compared with a CA that exceeds its own permissions.
   for (size_t depth = chain.size(); depth-- > 0;) {
     Certificate::Finding& finding = chain[depth].delegation;
     const size_t length = chain.size() - depth;

@@ -2,24 +2,23 @@
 
 #include "schemes/dot2/trust/chain.hpp"
 
-/// The rules that a chain must keep. None depends on the time or on a message.
+/// The rules for a valid chain (IEEE 1609.2, clause 5.1) that depend on neither the time nor a message.
 ///
-/// Anyone can send a chain that names a real anchor, and comparing permissions takes quadratic time. So
-/// of these, only check_links() runs on a stranger's word. The rest wait until every signature is known good,
-/// after which one side of each comparison is a real authority's.
+/// Anyone can send a chain that names a real anchor, and comparing permissions takes quadratic time. So only
+/// check_links() runs on unverified input. The permission checks wait until all signatures are valid.
 namespace v2xauth::dot2 {
 
-/// Each certificate is of a kind that is handled, and comes from one that may issue and is valid for all
-/// of its own time.
+/// Checks that each certificate is of a supported kind, and that its issuer may issue certificates and has a
+/// validity period that contains the subject's.
 std::optional<Refusal> check_links(const Chain& chain);
 
-/// Names the highest certificate whose signature has been found wrong.
+/// Refuses the chain if a signature in it is known to be invalid, and names the highest such certificate.
 std::optional<Refusal> check_known_signatures(const Chain& chain);
 
-/// No certificate is invalid by itself, or claims a region or issuing permissions that those above it lack.
+/// Checks that each certificate is valid alone, and within its issuers' regions and issuing permissions.
 std::optional<Refusal> check_delegations(const Chain& chain);
 
-/// check_delegations(), and every authority grants each of the signer's permissions at that depth.
+/// Runs check_delegations(), and checks that every CA grants each of the signer's appPermissions.
 std::optional<Refusal> check_signing_permissions(const Chain& chain);
 
 }  // namespace v2xauth::dot2

@@ -6,16 +6,16 @@
 
 namespace v2xauth::dot2 {
 
-/// Checks certificates and lists at once, with OpenSSL, where no packet is waiting.
+/// Verifies certificates and signed lists synchronously with OpenSSL, outside the packet pipeline.
 class Examiner {
  public:
   explicit Examiner(CertificateStore& store);
 
-  /// The rules of the chain, and every signature in it.
+  /// Checks the chain rules and every signature in the chain.
   std::optional<Refusal> check_chain(const CertificatePtr& certificate);
 
-  /// That the list is signed by a certificate which chains, and was then valid for its PSID. Sets `signer`
-  /// if it is known. What such a signer may list is left to the caller.
+  /// Checks the list's signature, its signer's chain, and that the signer was valid and held the PSID. Sets
+  /// `signer` if it is known. The caller must check what that signer may list.
   std::optional<Refusal> check_signature(const SignedList& list, CertificatePtr& signer);
 
  private:

@@ -15,7 +15,7 @@ void MessageJobs::add(const wire::SignedData& data, const Certificate& signer, c
   inputs_.push_back(data.to_be_signed);
 }
 
-/// The two hashes of signed_digest(), each for all the messages at once.
+/// Computes the two hashes of signed_digest(), each for all the messages at once.
 void MessageJobs::finish() {
   const size_t count = unfinished_.size();
   digests_.resize(count);

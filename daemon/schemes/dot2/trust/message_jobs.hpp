@@ -5,11 +5,11 @@
 
 namespace v2xauth::dot2 {
 
-/// Makes the jobs that check messages' signatures. It gathers several, since they hash faster together.
+/// Builds the ECDSA jobs for messages. It batches them, since several messages hash faster together.
 class MessageJobs {
  public:
-  /// `job` is set by the next finish(), and all that the arguments point to must last until then. `key` is
-  /// the signer's, which an implicit certificate does not hold.
+  /// The next finish() sets `job`, and all arguments must stay valid until then. `key` is the signer's public
+  /// key, passed separately because an implicit certificate does not contain it.
   void add(const wire::SignedData& data, const Certificate& signer, const crypto::PublicKey& key,
            crypto::EcdsaJob& job);
   void finish();
@@ -28,7 +28,7 @@ class MessageJobs {
   std::vector<std::array<uint8_t, 2 * sizeof(Bytes32)>> both_hashes_;
 };
 
-/// The same for one message.
+/// Builds the job for a single message.
 crypto::EcdsaJob message_job(const wire::SignedData& data, const Certificate& signer,
                              const crypto::PublicKey& key);
 

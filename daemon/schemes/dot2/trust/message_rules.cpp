@@ -50,7 +50,7 @@ std::optional<Refusal> check_profile(const link::Service& service, const wire::S
   };
   if (service.is_etsi() && header.has_ieee_request)
     return against_profile("has no p2pcdLearningRequest or missingCrlIdentifier");
-  // Header extensions pass. They only ask for certificates and lists, and real cars send them freely.
+  // Header extensions are allowed. They only request certificates and lists, and real cars often send them.
   if (service.profile == Profile::generic) return std::nullopt;
   if (header.expiry_time) return against_profile("has no expiry time");
   if (header.has_encryption_key) return against_profile("has no encryption key");
@@ -70,7 +70,7 @@ std::optional<Refusal> check_unsigned_parts(const wire::SignedData& data, const 
   size_t depth = 0;
   ByteView issuer_named;
   for (const wire::Certificate& attached : data.certificates) {
-    // Above a chain that reaches no anchor, there is only the id to go by.
+    // Above the top of a chain without an anchor, only the issuer's HashedId8 can be compared.
     const bool belongs =
         depth < chain.size()
             ? depth == 0 || is_the_same(attached, chain[depth])

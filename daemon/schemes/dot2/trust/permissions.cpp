@@ -12,7 +12,7 @@ bool lists(const PermissionRange& range, ByteView ssp) {
   return range.opaque.any([&](ByteView listed) { return same_bytes(listed, ssp); });
 }
 
-/// The SSP has each bit that the mask fixes, with the issuer's value. Their lengths need not be equal.
+/// Whether the SSP has the issuer's value in each bit that the mask fixes. Their lengths may differ.
 bool matches_bitmap(const PermissionRange& range, ByteView ssp) {
   for (size_t i = 0; i < range.bitmap_mask.size(); ++i) {
     const unsigned differing = i < ssp.size() ? ssp[i] ^ range.bitmap_value[i] : 0xffU;
@@ -42,13 +42,13 @@ bool covers(const PermissionRange& outer, const PermissionRange& inner) {
   }
   if (!matches_bitmap(outer, inner.bitmap_value)) return false;
   for (size_t i = 0; i < std::min(outer.bitmap_mask.size(), inner.bitmap_mask.size()); ++i) {
-    if ((outer.bitmap_mask[i] & ~inner.bitmap_mask[i]) != 0) return false;  // A fixed bit was set free.
+    if ((outer.bitmap_mask[i] & ~inner.bitmap_mask[i]) != 0) return false;  // `inner` frees a fixed bit.
   }
   return true;
 }
 
-/// Whether some group that passes `applies` covers `wanted`. A PSID can be listed many times, and "all"
-/// stands only for those that are listed nowhere.
+/// Whether some group that passes `applies` covers `wanted`. A PSID can be listed many times, and the choice
+/// `all` of SubjectPermissions covers only PSIDs that no group lists.
 template <class Wanted, class Applies>
 bool some_group_covers(const IssuingGroups& groups, const Wanted& wanted, const Applies& applies) {
   bool listed = false;

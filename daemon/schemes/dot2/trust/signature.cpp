@@ -20,7 +20,7 @@ crypto::EcdsaJob signature_job(const crypto::PublicKey& key, const CurveNumber& 
                                const wire::Signature& signature) {
   const Curve curve = key.curve;
   if (signature.curve() != curve) return {key, digest};
-  // The wire carries the x of the signer's point R, which is r only once it is reduced.
+  // The packet carries the x coordinate of the point R, which must be reduced modulo n to give r.
   return {key, digest, crypto::reduced_mod_order(curve, crypto::to_curve_number(curve, signature.r.x)),
           crypto::to_curve_number(curve, signature.s)};
 }

@@ -8,16 +8,16 @@
 
 namespace v2xauth::dot2 {
 
-/// A list as it was read, not yet checked. It has one of the two contents.
+/// A parsed list whose signature is not yet checked. Exactly one of `revocations` and `trust` is set.
 struct SignedList {
   std::string file;
-  /// What all views point into.
+  /// The buffer that all views point into.
   std::shared_ptr<const Bytes> bytes;
   wire::SignedData data;
   std::optional<wire::RevocationList> revocations;
   std::optional<wire::TrustList> trust;
 
-  /// When it was made. A trust list that does not say is taken to be older than all that do.
+  /// Returns the time of issue. A trust list without a generationTime gets 0, and so counts as the oldest.
   link::ItsTime issued() const {
     return revocations ? revocations->issued : data.header.generation_time.value_or(0);
   }

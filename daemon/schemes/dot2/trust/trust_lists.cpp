@@ -11,7 +11,7 @@ using Role = wire::TrustList::Role;
 
 const wire::TrustList& content_of(const SignedList* list) { return list->trust.value(); }
 
-/// In the second byte of the SSP (ETSI TS 102 941, annex B).
+/// Returns the bit in the SSP's second byte that allows entries of a role (ETSI TS 102 941, annex B.2).
 uint8_t permission_bit(Role role) {
   constexpr std::array<uint8_t, 5> by_role = {0x40, 0x20, 0x10, 0x08, 0x80};
   return by_role.at(static_cast<size_t>(role));
@@ -87,7 +87,7 @@ Listed merge_trust_lists(std::vector<const SignedList*> lists) {
   }
   const SignedList* const full = listed.latest;
   if (full != nullptr) {
-    // What was deleted before stays so, unless the full list has it again.
+    // Earlier deletions stay in force, unless the full list adds the certificate again.
     for (const SignedList* list : lists) {
       if (is_older(*list, *full) || content_of(list).sequence == content_of(full).sequence)
         apply(list, false, listed);

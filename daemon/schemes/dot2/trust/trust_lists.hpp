@@ -5,8 +5,8 @@
 
 namespace v2xauth::dot2 {
 
-/// Why the signer, which holds PSID 624 and chains, may not issue this trust list. Roots are listed only by a
-/// self-signed certificate of the operator's, and each kind of entry takes its bit in the SSP.
+/// Checks that a signer with a valid chain and PSID 624 may issue this trust list (ETSI TS 102 941, clauses
+/// 6.3.1 and 6.3.2). It must be a trust anchor, and its SSP must allow each kind of entry.
 std::optional<Refusal> check_may_list(const wire::TrustList& list, const Certificate& signer);
 
 /// Whether the first list was made before the second. Sequence numbers wrap, so times count first.
@@ -15,26 +15,26 @@ bool is_older(const SignedList& a, const SignedList& b);
 /// Whether the two are editions of the same list, given that they have one signer.
 bool are_alike(const SignedList& a, const SignedList& b);
 
-/// Whether it is a root's delta with a deletion.
+/// Whether the list is a root CA's delta list that contains a deletion.
 bool deletes_authorities(const SignedList& list);
 
-/// What one signer's trust lists add up to.
+/// The combined result of one signer's trust lists.
 struct Listed {
   struct Entry {
     const SignedList* list;
     wire::Certificate certificate;
   };
 
-  /// Roots and authorities.
+  /// The listed root and subordinate CAs.
   std::vector<Entry> entries;
   /// The HashedId8 of each certificate that was deleted, and not added again.
   std::vector<ByteView> deleted;
-  /// The last list that counts.
+  /// The most recent list that was applied in full.
   const SignedList* latest = nullptr;
   std::vector<std::string> warnings;
 };
 
-/// The newest full list, with the deltas that follow it. After a gap, a delta only deletes.
+/// Merges the newest full list and its deltas (TS 102 941, clause 6.3.4). After a gap, deltas only delete.
 Listed merge_trust_lists(std::vector<const SignedList*> lists);
 
 }  // namespace v2xauth::dot2

@@ -55,7 +55,7 @@ void read_key_indicator(Reader& in, Certificate& certificate) {
 }
 
 void read_to_be_signed(Reader& in, Certificate& certificate) {
-  constexpr uint32_t flags_extension = 1;  // It only tells how the key was made.
+  constexpr uint32_t flags_extension = 1;  // `flags` only says how the key was generated.
   const ByteView start = in.rest();
   coer::Presence present(in, 8);
   const bool extended = present.next();

@@ -20,7 +20,7 @@ struct Validity {
   bool contains(const Validity& inner) const { return start <= inner.start && inner.end <= end; }
 };
 
-/// What lets one entry of a revocation list reach all of a device's pseudonyms.
+/// LinkageData, which lets one CRL entry revoke all of a device's pseudonym certificates.
 struct Linkage {
   uint16_t period = 0;
   ByteView value;
@@ -29,7 +29,7 @@ struct Linkage {
   ByteView group_value;
 };
 
-/// An IEEE 1609.2 certificate. Every view points into the bytes that were read.
+/// A Certificate of IEEE 1609.2, clause 6.4.2. Every view points into the bytes that were read.
 struct Certificate {
   ByteView encoding;
   ByteView to_be_signed;
@@ -37,12 +37,12 @@ struct Certificate {
   /// The issuer's HashedId8; empty if the certificate is self-signed.
   ByteView issuer;
   HashAlgorithm issuer_hash = HashAlgorithm::sha256;
-  /// A certificate has one of these four at most.
+  /// The CertificateId. At most one of these four fields is set.
   std::string_view name;
   std::optional<Linkage> linkage;
   std::optional<ByteView> binary_id;
   bool has_unknown_id = false;
-  /// The revocation lists that it can be on: the HashedId3 of their authority, and their series.
+  /// cracaId and crlSeries, which identify the CRLs that can revoke this certificate.
   ByteView craca;
   uint16_t crl_series = 0;
   Validity validity;
@@ -53,7 +53,7 @@ struct Certificate {
   CurvePoint encryption_key;
   /// The verification key, or the reconstruction value of an implicit certificate.
   CurvePoint key;
-  /// An extension that may restrict the holder.
+  /// The certificate has an unsupported extension that may restrict its holder.
   bool has_critical_extension = false;
   /// Empty in an implicit certificate.
   Signature signature;
@@ -67,9 +67,9 @@ struct Certificate {
 Certificate read_certificate(Reader& in);
 using Certificates = coer::List<read_certificate>;
 
-/// The bytes that a certificate is hashed and identified by, however it was sent.
+/// Returns the canonical encoding (IEEE 1609.2, clause 6.1.2), by which a certificate is hashed and named.
 Bytes canonical_encoding(const Certificate& certificate);
-/// The same into a buffer that is used again.
+/// Like canonical_encoding(), but reuses the caller's buffer.
 void write_canonical_encoding(const Certificate& certificate, Bytes& canonical);
 
 }  // namespace v2xauth::dot2::wire

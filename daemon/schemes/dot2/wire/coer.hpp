@@ -49,14 +49,14 @@ inline unsigned read_choice(Reader& in) {
   return tag & 0x3fU;
 }
 
-/// Runs `read` on a value that has a length in front.
+/// Runs `read` on an open type: a value with a length prefix.
 template <class Read>
 void read_open_type(Reader& in, const Read& read) {
   in.within(read_length(in), read);
 }
 
-/// The bits that open a SEQUENCE: one for extensions if the type allows them, then one for each OPTIONAL
-/// or DEFAULT field. No type in 1609.2 has more than eight.
+/// The preamble of a SEQUENCE: an extension bit if the type is extensible, then one bit for each OPTIONAL or
+/// DEFAULT field. No type in IEEE 1609.2 has more than eight.
 class Presence {
  public:
   Presence(Reader& in, unsigned count) : bits_(in.u8()) {
@@ -73,9 +73,9 @@ class Presence {
   unsigned bits_;
 };
 
-/// Reads a SEQUENCE's extension additions. Bit i of the result says that addition i is present, and the
-/// last bit stands for all from there on. The bitmap is as long as the sender's edition of the schema.
-/// `visit` gets the number and the content of each.
+/// Reads a SEQUENCE's extension additions, and calls `visit` with the number and content of each. Bit i of
+/// the result says that addition i is present; bit 31 also stands for all later ones. The length of the
+/// bitmap on the wire depends on the sender's edition of the schema.
 template <class Visit>
 uint32_t read_extensions(Reader& in, const Visit& visit) {
   const ByteView field = read_octets(in);
@@ -97,8 +97,8 @@ inline uint32_t skip_extensions(Reader& in) {
   return read_extensions(in, [](size_t, ByteView) {});
 }
 
-/// Calls `read_item` for each item of a SEQUENCE OF, and returns their number. An item is at least one
-/// byte long, so a false count ends with the input.
+/// Calls `read_item` for each item of a SEQUENCE OF, and returns the count. Every item takes at least one
+/// byte, so a forged count cannot loop past the end of the input.
 template <class ReadItem>
 uint64_t read_sequence(Reader& in, const ReadItem& read_item) {
   const uint64_t count = read_unsigned(in);

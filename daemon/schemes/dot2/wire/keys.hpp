@@ -15,7 +15,7 @@ struct CurvePoint {
   enum class Form : uint8_t { x_only, fill, even_y, odd_y, uncompressed };
 
   Curve curve = Curve::nist_p256;
-  /// As sent, and as it must be hashed.
+  /// The form that was sent, and the form that is hashed.
   Form form = Form::x_only;
   Form canonical_form = Form::x_only;
   ByteView x;
@@ -25,7 +25,7 @@ struct CurvePoint {
   size_t bytes_after = 0;
 
   bool is_canonical() const { return form == canonical_form; }
-  /// Empty unless it was sent whole. Signatures cover its parity at most.
+  /// Returns y if the point was sent uncompressed. No signature covers more of y than its parity.
   ByteView y() const { return form == Form::uncompressed ? encoding.last(x.size()) : ByteView(); }
 };
 
@@ -39,12 +39,12 @@ struct Signature {
 HashAlgorithm read_hash_algorithm(Reader& in);
 Signature read_signature(Reader& in);
 CurvePoint read_verification_key(Reader& in);
-/// It lies on the issuer's curve, which the certificate does not name. The result says P-256.
+/// The point lies on the issuer's curve, which the certificate does not name. The result always says P-256.
 CurvePoint read_reconstruction_value(Reader& in);
 CurvePoint read_public_encryption_key(Reader& in);
 
-/// `encoding` with each of `points` in canonical form: keys compressed, and a signature's r as x alone.
-/// The points lie inside it, in order; one that is absent is passed over.
+/// Copies `encoding` with `points` in canonical form (IEEE 1609.2, clause 6.1.2): keys compressed, and a
+/// signature's r as x-only. The points must lie inside `encoding`, in order. Absent points are skipped.
 void write_with_canonical_points(ByteView encoding, std::initializer_list<CurvePoint> points,
                                  Bytes& canonical);
 

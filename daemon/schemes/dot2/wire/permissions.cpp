@@ -47,7 +47,7 @@ PermissionRange read_permission_range(Reader& in) {
   return range;
 }
 
-// A default value that is spelled out is accepted: the default of eeType changed between editions.
+// COER forbids encoding a default value, but it is accepted here: eeType's default changed between editions.
 IssuingGroup read_issuing_group(Reader& in) {
   constexpr uint8_t application_bit = 0x80;
   coer::Presence present(in, 3);

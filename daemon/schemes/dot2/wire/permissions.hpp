@@ -23,22 +23,22 @@ struct PermissionRange {
   uint64_t psid = 0;
   Kind kind = Kind::all;
   coer::List<coer::read_octets> opaque;
-  /// Of equal length.
+  /// The value and the mask have equal lengths.
   ByteView bitmap_value;
   ByteView bitmap_mask;
 };
 PermissionRange read_permission_range(Reader& in);
 
-/// PsidGroupPermissions: ranges, with the chains below the issuer that they hold for.
+/// PsidGroupPermissions: SSP ranges, and the lengths and kinds of chain for which a CA may grant them.
 struct IssuingGroup {
   static constexpr int64_t unlimited = -1;
 
-  /// Every PSID that none of the issuer's groups lists.
+  /// The group covers every PSID that none of the issuer's groups lists.
   bool all = false;
   coer::List<read_permission_range> ranges;
   int64_t min_chain_length = 1;
   int64_t chain_length_range = 0;
-  /// The chain may end in a certificate that signs messages, as opposed to one that only enrols.
+  /// eeType has `app`: the chain may end in a certificate that signs messages, not only in one that enrols.
   bool for_applications = true;
 };
 IssuingGroup read_issuing_group(Reader& in);

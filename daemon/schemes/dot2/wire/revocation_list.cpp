@@ -8,7 +8,7 @@ namespace {
 
 using ListKind = RevocationList::Kind;
 
-/// Opens a SEQUENCE whose one bit is for extensions.
+/// Reads the preamble of a SEQUENCE that has only an extension bit, and refuses extensions.
 void open_unextended(Reader& in) {
   if (coer::Presence(in, 1).next())
     in.unsupported("it has an extension, such as single-seed linkage, that is not handled");
@@ -137,7 +137,7 @@ std::optional<Refusal> read_revocation_list(uint64_t psid, ByteView payload, Rev
 
 std::optional<RevocationPermission> read_revocation_permission(ByteView ssp) {
   Reader in(ssp);
-  coer::Presence(in, 1).next();  // Extensions follow all that is read here.
+  coer::Presence(in, 1).next();  // The extension bit. Extensions come after the fields read here.
   const uint8_t version = in.u8();
   const uint8_t craca = in.u8();
   RevocationPermission permission{.issuer_is_craca = craca == 1};

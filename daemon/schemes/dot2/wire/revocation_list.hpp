@@ -2,7 +2,7 @@
 
 #include "schemes/dot2/wire/certificate.hpp"
 
-/// The revocation lists of IEEE 1609.2 and ETSI TS 102 941: what their signed data holds.
+/// The signed content of the CRLs of IEEE 1609.2 (clause 7.3) and ETSI TS 102 941 (clause 6.3.3).
 namespace v2xauth::dot2::wire {
 
 constexpr size_t hashed_id10_bytes = 10;
@@ -12,11 +12,11 @@ struct LinkageSeed {
   std::array<uint8_t, 16> value{};
 };
 
-/// A device or a group, by the seeds that its two linkage authorities had in the list's period.
+/// A revoked device or group, identified by its two linkage authorities' seeds for the list's period.
 struct LinkageEntry {
   std::array<LinkageSeed, 2> seeds;
   uint16_t last_period = 0;
-  /// jmax. A group has none.
+  /// The device's jmax. Unused for a group.
   uint8_t last_index = 0;
 };
 
@@ -27,7 +27,7 @@ struct RevocationList {
   bool is_full = true;
   link::ItsTime issued = 0;
   link::ItsTime next_update = 0;
-  /// These two say which certificates an IEEE list is about.
+  /// crlCraca and crlSeries, which say which certificates an IEEE list applies to.
   ByteView craca;
   uint16_t series = 0;
 

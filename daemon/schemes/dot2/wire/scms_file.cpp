@@ -6,7 +6,7 @@ std::optional<ScmsFile> scms_file_in(ByteView bytes) {
   constexpr uint8_t scms_version = 2;
   Reader in(unsecured_data_in(bytes).value_or(bytes));
   ScmsContent content = ScmsContent::composite_crl;
-  // Some providers leave out the ScmsPdu around a composite CRL. Only a first list shows that it is one.
+  // Some providers omit the ScmsPdu around a composite CRL, which is then recognised by its first list.
   const bool has_pdu = !in.rest().empty() && in.rest()[0] == scms_version;
   if (has_pdu) {
     in.skip(1);
@@ -22,7 +22,7 @@ std::optional<ScmsFile> scms_file_in(ByteView bytes) {
 
 Certificates read_chain_file(Reader& in) {
   in.entering("chain file");
-  coer::Presence(in, 1).next();  // Extensions follow all that is read here.
+  coer::Presence(in, 1).next();  // The extension bit. Extensions come after the fields read here.
   if (in.u8() != dot2_version || coer::read_choice(in) != 0)
     in.malformed("it does not start with the electors' list");
   coer::read_octets(in);

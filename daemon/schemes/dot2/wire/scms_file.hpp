@@ -9,11 +9,11 @@ enum class ScmsContent : uint8_t { composite_crl, chain_file, electors_list, lis
 
 struct ScmsFile {
   ScmsContent content;
-  /// For a composite CRL, it starts with the count of its lists.
+  /// The body of a composite CRL starts with the count of its lists.
   ByteView body;
 };
 
-/// Absent if the bytes open as something else.
+/// Returns nothing if the bytes do not start like an SCMS file.
 std::optional<ScmsFile> scms_file_in(ByteView bytes);
 
 /// The certificates in the body of a chain file, which follow the electors' list.

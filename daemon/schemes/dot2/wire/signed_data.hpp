@@ -12,21 +12,21 @@ struct HeaderInfo {
   uint64_t psid = 0;
   std::optional<link::ItsTime> generation_time;
   std::optional<link::ItsTime> expiry_time;
-  /// A location that is marked as unavailable is there, but gives no position.
+  /// True even if the location is marked as unavailable, which leaves `generation_location` unset.
   bool has_location = false;
   std::optional<link::Position> generation_location;
-  /// It has a p2pcdLearningRequest or a missingCrlIdentifier.
+  /// The header has a p2pcdLearningRequest or a missingCrlIdentifier.
   bool has_ieee_request = false;
   bool has_encryption_key = false;
   /// Empty for a symmetric key.
   CurvePoint encryption_key;
-  /// An authority's certificate that some station asked for. It has not been read yet.
+  /// The unparsed requestedCertificate: a CA certificate that some station asked for.
   ByteView requested_certificate;
-  /// It has a pduFunctionalType, so it belongs to a handshake and must not reach an application.
+  /// The header has a pduFunctionalType, so the PDU is part of a handshake and must not reach applications.
   bool is_handshake = false;
 };
 
-/// An Ieee1609Dot2Data that holds signedData. Every view points into the bytes that were read.
+/// An Ieee1609Dot2Data with signedData (IEEE 1609.2, clause 6.3.4). Views point into the bytes read.
 struct SignedData {
   ByteView encoding;
   HashAlgorithm hash = HashAlgorithm::sha256;
@@ -34,7 +34,7 @@ struct SignedData {
   /// The unsecuredData inside. Absent if something else is signed: more signed data, or external data.
   std::optional<ByteView> payload;
   HeaderInfo header;
-  /// The signer is named by HashedId8 or by certificates, its own first. With neither, it is "self".
+  /// The SignerIdentifier: a HashedId8, or a chain that starts with the signer. With neither, it is `self`.
   ByteView signer_digest;
   Certificates certificates;
   Signature signature;
@@ -46,8 +46,7 @@ SignedData read_signed_data(Reader& in);
 /// The content, if `packet` starts with an Ieee1609Dot2Data that holds unsecuredData.
 std::optional<ByteView> unsecured_data_in(ByteView packet);
 
-/// The certificates in an Ieee1609dot2Peer2PeerPDU, with which US stations answer requests for authorities.
-/// Anything else has none.
+/// Returns the CA certificates in a US peer-to-peer response (Ieee1609dot2Peer2PeerPDU), or else none.
 Certificates certificates_offered_in(ByteView payload);
 
 }  // namespace v2xauth::dot2::wire

@@ -14,8 +14,7 @@ void read_addition(Reader& in, TrustList& list) {
   }
   const bool has_option = role != Role::authorization_authority && coer::Presence(in, 1).next();
   list.commands.push_back({role, read_certificate(in)});
-  // The option is a second address for an enrolment authority, and otherwise a link to an earlier
-  // certificate.
+  // The OPTIONAL field is a second URL for an enrolment authority, and otherwise the previous certificate.
   if (has_option && role != Role::enrolment_authority) read_certificate(in);
   in.entering("trust list");
   if (role != Role::root) coer::read_octets(in);

@@ -2,7 +2,7 @@
 
 #include "schemes/dot2/wire/certificate.hpp"
 
-/// The certificate trust lists of ETSI TS 102 941: what their signed data holds.
+/// The signed content of the certificate trust lists (CTLs) of ETSI TS 102 941, clause 6.3.
 namespace v2xauth::dot2::wire {
 
 enum class EtsiContent : uint8_t { revocation_list = 4, manager_list = 5, root_list = 6 };
@@ -21,17 +21,17 @@ struct TrustList {
     manager
   };
 
-  /// Adds a certificate, or else deletes one. Commands about addresses are left out.
+  /// Adds or deletes one certificate. Commands about distribution centres are dropped.
   struct Command {
     Role role = Role::root;
     std::optional<Certificate> added;
     ByteView deleted;
   };
 
-  /// A manager lists roots, and a root lists its authorities.
+  /// A trust list manager (TLM) lists root CAs, and a root CA lists its subordinate CAs.
   bool is_from_manager = false;
   bool is_full = true;
-  /// It wraps around.
+  /// ctlSequence, which wraps around after 255.
   uint8_t sequence = 0;
   link::ItsTime next_update = 0;
   std::vector<Command> commands;

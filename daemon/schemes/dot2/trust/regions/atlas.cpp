@@ -31,7 +31,7 @@ void for_each_side(const Territory& territory, const Visit& visit) {
   }
 }
 
-/// A point is inside if the way due east from it crosses an odd number of sides.
+/// Ray casting: a point is inside if a ray due east from it crosses an odd number of sides.
 bool has_inside(const Territory& territory, double north, double east) {
   bool is_inside = false;
   for_each_side(territory, [&](Corner from, Corner to) {
@@ -77,7 +77,7 @@ void Atlas::search(Cell& cell) const {
         !has_inside(territory, north, east))
       continue;
     NamedRegion region{territory.country};
-    // A state comes right after its country in the table, and takes that one's place.
+    // A state comes right after its country in the table, and replaces it in the result.
     if (territory.state != 0 && cell.count > 0 && cell.regions.at(cell.count - 1) == region) --cell.count;
     if (territory.state != 0) region.province = territory.state;
     cell.regions.at(cell.count++) = region;

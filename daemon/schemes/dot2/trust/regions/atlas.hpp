@@ -5,17 +5,17 @@
 
 namespace v2xauth::dot2 {
 
-/// Finds the countries around a position. For one thread.
+/// Finds the countries around a position. Not thread-safe.
 class Atlas {
  public:
   Atlas();
 
-  /// Every country that the position is in or near, and in the US every such state instead. It is empty on
-  /// the open sea. The result lasts until the next call.
+  /// Returns every country that the position is in or near (in the US, every such state), and none on the
+  /// open sea. The result is valid until the next call.
   std::span<const NamedRegion> regions_at(link::Position position);
 
  private:
-  /// In the steps of the border table.
+  /// A bounding box, in the steps of the border table.
   struct Box {
     int south = INT32_MAX;
     int north = INT32_MIN;
@@ -23,20 +23,20 @@ class Atlas {
     int east = INT32_MIN;
   };
 
-  /// A position is rounded to a cell of about a kilometre, so that all that a receiver hears takes a few
-  /// searches. The answer depends on the cell alone, and not on what the cache holds.
+  /// Positions are rounded to cells of about a kilometre, so that a few cached searches cover a receiver's
+  /// radio range. The answer depends only on the cell, never on the state of the cache.
   struct Cell {
     int32_t row = INT32_MAX;
     int32_t column = 0;
     size_t count = 0;
-    /// More than meet anywhere.
+    /// No place on Earth is near this many regions.
     std::array<NamedRegion, 12> regions;
   };
   static constexpr size_t cached_cells_each_way = 8;
 
   void search(Cell& cell) const;
 
-  /// Of each territory.
+  /// The bounding box of each territory.
   std::vector<Box> boxes_;
   std::vector<Cell> cells_ = std::vector<Cell>(cached_cells_each_way * cached_cells_each_way);
 };

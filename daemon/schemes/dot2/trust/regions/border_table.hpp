@@ -11,20 +11,20 @@ namespace v2xauth::dot2 {
 struct Territory {
   static constexpr int steps_per_degree = 20;
 
-  /// UN M49.
+  /// The country's UN M49 code.
   uint16_t country;
   /// The FIPS code of a US state, and 0 for a whole country.
   uint8_t state;
   /// The smallest area of UN M49 that the country lies in.
   uint16_t area;
-  /// With | between them.
+  /// The territory's names, separated by |.
   std::string_view names;
-  /// Rings, of which those inside another are holes. Each is its number of corners, and then the steps north
-  /// and east to each corner from the one before. The first step starts at 0°, 0°.
+  /// A sequence of rings; a ring inside another is a hole. Each ring is its corner count, followed by the
+  /// steps north and east to each corner from the previous one. The first step starts at 0°, 0°.
   std::span<const int16_t> outline;
 };
 
-/// In order of country and state.
+/// Sorted by country and state.
 extern const std::span<const Territory> territories;
 
 }  // namespace v2xauth::dot2

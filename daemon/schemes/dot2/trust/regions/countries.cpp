@@ -14,7 +14,7 @@
 namespace v2xauth::dot2 {
 namespace {
 
-/// ETSI TS 103 097 gives this code to the 27 members that the European Union had in 2020.
+/// ETSI TS 103 097, clause 6, gives this code to the 27 members that the European Union had in 2020.
 constexpr uint16_t european_union = 65535;
 constexpr auto members =
     std::to_array<uint16_t>({40,  56,  100, 191, 196, 203, 208, 233, 246, 250, 276, 300, 348, 372,

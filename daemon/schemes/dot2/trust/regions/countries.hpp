@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-/// The regions that IEEE 1609.2 identifies by number.
+/// The numbered regions of IEEE 1609.2 (IdentifiedRegion).
 namespace v2xauth::dot2 {
 
 /// A country, a state or province of it, or a subregion of that. In place of a country there can be an area
@@ -16,15 +16,15 @@ struct NamedRegion {
 
   bool operator==(const NamedRegion&) const = default;
 
-  /// An area covers its countries. To compare two areas, ask for each of countries_in().
+  /// An area covers its countries. To compare two areas, call this for each of countries_in().
   bool covers(const NamedRegion& inner) const;
 };
 
-/// Empty unless the code is that of an area.
+/// Returns the countries in a UN M49 area or the EU, and none for any other code.
 std::vector<uint16_t> countries_in(uint16_t area);
 
-/// Reads an English name or ISO 3166 code of a country or a US state, in any letter case, or numbers as in
-/// "276", "840/56" and "840/56/21". Throws an Error that says what would do.
+/// Parses the English name or ISO 3166 code of a country or US state, in any letter case, or numbers such as
+/// "276", "840/56" and "840/56/21". For other text, throws an Error that lists the accepted forms.
 NamedRegion region_named(std::string_view text);
 
 }  // namespace v2xauth::dot2

@@ -24,7 +24,7 @@ void for_each_name(const Region& region, const Visit& visit) {
   }
 }
 
-/// The message was generated in one of the candidates. If only a part of that is listed, nothing is known.
+/// The sender is in one of `candidates`. A candidate that `region` covers only in part gives `unknown`.
 Containment locate_among(std::span<const NamedRegion> candidates, const Region& region) {
   Containment best = Containment::outside;
   for_each_name(region, [&](const NamedRegion& listed) {
@@ -40,7 +40,7 @@ Containment locate_among(std::span<const NamedRegion> candidates, const Region& 
   return best;
 }
 
-/// The first of these that has an answer gives it: the signed position, the site's countries, its position.
+/// Uses the first that gives an answer: the signed position, the site's countries, the site's position.
 Containment locate_by_name(const Place& place, const Region& region) {
   Containment found = Containment::unknown;
   if (place.signed_position) found = locate_among(place.atlas.regions_at(*place.signed_position), region);

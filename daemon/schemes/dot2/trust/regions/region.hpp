@@ -6,10 +6,10 @@
 
 namespace v2xauth::dot2 {
 
-/// Where the receiver is. It stands in for a message that does not say where it was generated.
+/// The receiver's location, which is used for messages that do not say where they were generated.
 struct Site {
   std::optional<link::Position> position;
-  /// A site near a border has several.
+  /// A site near a border can list several countries.
   std::vector<NamedRegion> countries;
 
   bool operator==(const Site&) const = default;

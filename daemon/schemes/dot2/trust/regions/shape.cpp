@@ -12,7 +12,7 @@ using Vector = std::array<double, 3>;
 constexpr double radians_per_degree = std::numbers::pi / 180;
 constexpr double equatorial_radius = 6'378'137;
 constexpr double eccentricity_squared = 6.69437999014e-3;
-/// Near enough for margins and probes.
+/// An approximation, which is close enough for margins and probes.
 constexpr double metres_per_degree = equatorial_radius * radians_per_degree;
 constexpr double tolerance_metres = 1;
 constexpr double rounding_metres = 0.001;
@@ -31,10 +31,10 @@ double distance(const Vector& a, const Vector& b) {
   return std::sqrt(dot(difference, difference));
 }
 
-/// From 0 up to 360.
+/// Returns an angle from 0 up to 360.
 double degrees_eastward(double from, double to) { return to - from - 360 * std::floor((to - from) / 360); }
 
-/// From the origin of a plane to the line between two of its points.
+/// Returns the distance from the origin of a plane to the segment between two points.
 double distance_to_side(double x0, double y0, double x1, double y1) {
   const double length_squared = (x1 - x0) * (x1 - x0) + (y1 - y0) * (y1 - y0);
   const double along =
@@ -92,7 +92,7 @@ Shape::Shape(const wire::Region& region) : region_(region) {
 
 bool Shape::contains(const Point& point, double margin_metres) const {
   if (region_.kind == RegionKind::polygon) return polygon_contains(point, margin_metres);
-  // Over the 65 km that a radius can have, the straight line is within 0.3 m of the way along the ground.
+  // A radius is at most 65 km, over which the chord is within 0.3 m of the distance along the ground.
   if (region_.kind == RegionKind::circle) {
     return distance(point.place(), Point(region_.centre).place()) <= region_.radius_metres + margin_metres;
   }
@@ -106,8 +106,8 @@ bool Shape::contains(const Point& point, double margin_metres) const {
   });
 }
 
-/// Seen from straight above the point, a side crosses the way due east exactly if the straight line between
-/// its corners does. An odd number of crossings parts the point from its antipode.
+/// Ray casting in the plane tangent at the point: a side crosses the ray due east exactly if its projected
+/// chord does. An odd count means that the point or its antipode is inside, and `nearness` says which.
 bool Shape::polygon_contains(const Point& point, double margin_metres) const {
   const Vector up = point.vertical();
   const Vector north = Point(point.latitude + 90, point.longitude).vertical();
@@ -163,7 +163,7 @@ std::vector<Shape::Point> Shape::boundary() const {
     const auto at = [&](double metres) {
       return centre.moved(metres * std::cos(bearing), metres * std::sin(bearing));
     };
-    // The first try is on a sphere, and shows by how much the ellipsoid differs.
+    // The first estimate assumes a sphere. Its error gives the correction for the ellipsoid.
     const double tried = region_.radius_metres + 1.0;
     points.push_back(at(region_.radius_metres * tried / distance(at(tried).place(), centre.place())));
   }

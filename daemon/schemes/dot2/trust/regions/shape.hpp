@@ -16,8 +16,8 @@ class Shape {
 
   bool contains(link::Position position) const { return contains(Point(position), 0); }
 
-  /// Looks for a point of this shape that is over a metre outside `outer`: along its own boundary, and
-  /// around the corners of the other's.
+  /// Whether some point of this shape is over a metre outside `outer`. It samples this shape's boundary, and
+  /// the points around the corners of `outer`.
   bool reaches_outside(const Shape& outer) const;
 
   /// Whether two sides of a polygon cross or touch, other than at the corner that joins them.
@@ -37,7 +37,7 @@ class Shape {
 
     /// The unit vector that points up.
     Vector vertical() const;
-    /// From the Earth's centre, in metres.
+    /// The Earth-centred Cartesian position, in metres.
     Vector place() const;
     Point moved(double north_metres, double east_metres) const;
   };
@@ -48,7 +48,7 @@ class Shape {
   std::vector<Point> corners() const;
 
   const wire::Region& region_;
-  /// Of a polygon's corners.
+  /// The vertical() of each corner of a polygon.
   std::array<Vector, limits::region_parts> verticals_{};
   size_t corner_count_ = 0;
 };

@@ -35,7 +35,7 @@ LinkageGenerator::LinkageGenerator() : aes_(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX
 
 std::span<const LinkageValue> LinkageGenerator::values(const LinkageSeeds& seeds, uint32_t first,
                                                        size_t count) {
-  // The blocks of both authorities, and then the same encrypted.
+  // `blocks_` holds the plaintext blocks of both linkage authorities, followed by their ciphertexts.
   const size_t part_bytes = count * block_bytes;
   blocks_.assign(4 * part_bytes, 0);
   for (size_t side = 0; side < seeds.size(); ++side) {

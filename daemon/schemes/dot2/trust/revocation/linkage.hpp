@@ -11,15 +11,15 @@ namespace v2xauth::dot2 {
 using LinkageSeeds = std::array<wire::LinkageSeed, 2>;
 using LinkageValue = std::array<uint8_t, wire::linkage_value_bytes>;
 
-/// The seeds that many periods later. There is no way back, so a list reveals nothing of earlier periods.
+/// Advances seeds by `periods` (IEEE 1609.2, clause 5.1.3.4). This is one-way, so earlier ones stay private.
 LinkageSeeds evolved(LinkageSeeds seeds, unsigned periods);
 
-/// Turns a period's seeds into the values that its certificates carry. For one thread.
+/// Derives linkage values from one period's seeds (IEEE 1609.2, clause 5.1.3.4). Not thread-safe.
 class LinkageGenerator {
  public:
   LinkageGenerator();
 
-  /// For the indices from `first` on. The view lasts until the next call.
+  /// Returns `count` values, for the indices j from `first` on. The view is valid until the next call.
   std::span<const LinkageValue> values(const LinkageSeeds& seeds, uint32_t first, size_t count);
 
  private:

@@ -8,12 +8,12 @@
 namespace v2xauth::dot2 {
 namespace {
 
-/// Two overlap at the turn of a week, and the next is made ahead.
+/// Two periods overlap at the turn of a week, and the next one is expanded in advance.
 constexpr size_t periods_kept = 4;
-/// In hashes or key schedules. It is about the time that a signature by a new key takes to check.
+/// Counted in hashes or AES key schedules. This much takes about as long as verifying under a new key.
 constexpr size_t quick_work = 512;
 
-/// The first 8 of its 9 bytes. Two million entries then revoke one innocent certificate in 10^13.
+/// Keeps 8 of a linkage value's 9 bytes. With two million entries, one look-up in 10^13 is a false match.
 uint64_t short_form(ByteView value) {
   uint64_t start = 0;
   std::memcpy(&start, value.data(), sizeof start);
@@ -26,7 +26,7 @@ unsigned likely_period(const wire::RevocationList& list, WallTime time) {
   constexpr link::ItsTime week = 7 * 24 * 3600 * link::its_second;
   // US providers count from 2015-01-06, and `v2xauth pki` from the start of ITS time.
   constexpr std::array<link::ItsTime, 2> first_weeks = {347'619'603 * link::its_second, 0};
-  // No list revokes devices from further back than their certificates can be loaded ahead.
+  // Devices hold certificates for at most three years ahead, so no list reaches back further.
   constexpr unsigned most_weeks_back = 3 * 53;
   const link::ItsTime now = link::to_its_time(time);
   const auto weeks_since = [&](link::ItsTime start) {
@@ -50,7 +50,7 @@ class LinkageIndex::Period {
 
   void add(std::span<const LinkageValue> values) {
     for (const LinkageValue& value : values) __builtin_prefetch(&table_[home_of(short_form(value))], 1);
-    // The values of the call before have reached the cache by now.
+    // Insert the previous call's values, whose prefetched slots are in the CPU cache by now.
     for (const uint64_t key : waiting_) table_[position_of(key)] = key;
     waiting_.clear();
     for (const LinkageValue& value : values) waiting_.push_back(short_form(value));
@@ -110,7 +110,7 @@ LinkageIndex::PeriodPtr LinkageIndex::keep(const PeriodPtr& period) {
   return period ? periods_.find_or_insert(period->number, period) : nullptr;
 }
 
-/// Editions differ on whether indices start at 0 or at 1, so both ends are taken.
+/// Editions of the standard differ on whether j starts at 0 or 1, so 0 to jmax inclusive are expanded.
 LinkageIndex::PeriodPtr LinkageIndex::expand_or_throw(unsigned period) const {
   size_t values = 0;
   for (const wire::LinkageEntry& device : devices_)
@@ -134,7 +134,7 @@ void LinkageIndex::expand_in_background(unsigned period) {
   try {
     upcoming_ = std::async(std::launch::async, [this, period] { return expand(period); });
   } catch (const std::system_error&) {
-    return;  // There is no thread to be had now. The next look-up tries again.
+    return;  // No thread could be started. The next look-up tries again.
   }
 }
 
@@ -160,7 +160,7 @@ Listing LinkageIndex::look_up(const wire::Linkage& linkage, bool is_real) {
   if (period->contains(linkage.value)) return Listing::revoked;
   if (linkage.group_value.empty()) return Listing::clear;
 
-  // A group's index has 32 bits, so its values cannot be made ahead.
+  // A group's index has 32 bits, so its values cannot be precomputed.
   if (!is_real && 2 * period->groups.size() > (has_deadlines_ ? 0 : quick_work)) return Listing::unknown;
   for (const LinkageSeeds& seeds : period->groups) {
     if (same_bytes(generator_.values(seeds, linkage.group_index, 1)[0], linkage.group_value))

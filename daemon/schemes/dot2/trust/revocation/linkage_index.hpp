@@ -8,23 +8,21 @@
 
 namespace v2xauth::dot2 {
 
-/// `unknown` says that the work was not done. It never lets a message be verified.
+/// `unknown` means that the period has not been expanded. Such a message is never verified.
 enum class Listing : uint8_t { clear, unknown, revoked };
 
-/// The period that certificates probably name at that time. Periods are weeks, but a list does not say when
-/// its PKI began to count them.
+/// Guesses the i-period (week) in use at `time`. A list does not say when its PKI began to count periods.
 unsigned likely_period(const wire::RevocationList& list, WallTime time);
 
-/// Finds certificates among the linkage entries of one list.
+/// Looks up certificates among the linkage entries of one CRL (IEEE 1609.2, clause 5.1.3.4).
 ///
-/// That takes the values of all entries in the certificate's period, which for a long list is work and
-/// memory. A stranger can name any period, and short lists add up. So under deadlines, work is done only for
-/// a certificate that is known to be real. In a file, anyone also gets the first two periods, and what is
-/// quick.
+/// A look-up must expand all entries for the certificate's period, which costs time and memory. An attacker
+/// can name any period, and even short lists add up, so live traffic triggers expansion only for certificates
+/// known to be genuine. In a file, any certificate can trigger the first two periods and quick expansions.
 class LinkageIndex {
  public:
-  /// With `has_deadlines`, a long list is expanded ahead of need and on a thread of its own. It starts
-  /// with its first two periods or, if they are later, the one in use and the one before.
+  /// With `has_deadlines`, a long list is expanded in advance, and later on a background thread. Expansion
+  /// starts with the list's first two periods or, if they are later, `period_in_use` and the one before.
   LinkageIndex(const wire::RevocationList& list, bool has_deadlines, unsigned period_in_use);
   LinkageIndex(const LinkageIndex&) = delete;
   LinkageIndex& operator=(const LinkageIndex&) = delete;
@@ -37,11 +35,11 @@ class LinkageIndex {
   using PeriodPtr = std::shared_ptr<const Period>;
 
   bool is_quick_to_expand(unsigned period) const;
-  /// Null if there is no memory for it. A later look-up tries again.
+  /// Returns null if memory runs out. A later look-up tries again.
   PeriodPtr expand(unsigned period) const;
   PeriodPtr expand_or_throw(unsigned period) const;
   PeriodPtr keep(const PeriodPtr& period);
-  /// Null if it is not at hand.
+  /// Returns null if the period is not expanded and may not be expanded now.
   PeriodPtr find_period(unsigned period, bool is_real);
   void expand_in_background(unsigned period);
 
@@ -53,7 +51,7 @@ class LinkageIndex {
   LinkageGenerator generator_;
   LruMap<unsigned, PeriodPtr> periods_;
   std::atomic<bool> abandoned_ = false;
-  /// Last, so that it is waited for while all that it reads still stands.
+  /// Declared last, so that its destructor waits for the thread while the other members still exist.
   std::future<PeriodPtr> upcoming_;
 };
 

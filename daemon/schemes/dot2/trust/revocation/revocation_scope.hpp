@@ -4,25 +4,24 @@
 
 namespace v2xauth::dot2 {
 
-/// The certificates that a list has a say over.
+/// The certificates that a CRL may revoke (for IEEE lists, see IEEE 1609.2, clause 5.1.3.2).
 struct RevocationScope {
-  /// It is this authority, or lies below it.
+  /// The certificate must be this CA, or be issued below it.
   HashedId8 authority{};
-  /// For an IEEE list, the certificate must also name this series, and by HashedId3 the authority or the
-  /// list's own CRACA.
+  /// For an IEEE list, the certificate must also have this crlSeries, and `authority` or `craca` as cracaId.
   std::optional<uint16_t> series;
   HashedId8 craca{};
 
   bool operator==(const RevocationScope&) const = default;
 };
 
-/// What the signer of a list is entitled to revoke, or why it is not. The signer's chain must reach an
-/// anchor. Some IEEE lists in the field have PSID 35, and a signer that calls itself their CRACA without
-/// being an authority. Those are taken only `from_operator`.
+/// Sets `scope` to what the list's signer may revoke, or returns why it may not sign the list. The signer's
+/// chain must reach an anchor. Some deployed IEEE lists have PSID 35, and a signer that names itself as CRACA
+/// (Certificate Revocation Authorization CA) without being a CA. They are accepted only `from_operator`.
 std::optional<Refusal> find_scope(const wire::RevocationList& list, uint64_t psid, const Certificate& signer,
                                   bool from_operator, RevocationScope& scope);
 
-/// Whether the scope has the certificate at that distance from the signer.
+/// Whether `scope` includes the certificate at `depth` in the chain.
 bool is_in_scope(const RevocationScope& scope, const Chain& chain, size_t depth);
 
 }  // namespace v2xauth::dot2

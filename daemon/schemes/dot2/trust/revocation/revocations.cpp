@@ -95,7 +95,7 @@ Listing Revocations::look_up(List& list, const Chain& chain, size_t depth, bool 
 }
 
 std::optional<Refusal> Revocations::check(const Chain& chain, bool is_real) {
-  // A link's finding covers all above it, so the work starts below the lowest that has one.
+  // A cached result covers its certificate and all above it, so start below the lowest one that is cached.
   size_t depth = 0;
   while (depth < chain.size() && !chain[depth].revocation.rests_on(generation_)) ++depth;
   std::optional<Refusal> refusal = depth < chain.size() ? chain[depth].revocation.refusal() : std::nullopt;

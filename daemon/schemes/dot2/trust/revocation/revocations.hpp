@@ -6,8 +6,7 @@
 
 namespace v2xauth::dot2 {
 
-/// Every revocation that applies. They add up: a later list does not undo an earlier one. For one thread at
-/// a time.
+/// All revocations in force. They accumulate: a later list never undoes an earlier one. Not thread-safe.
 class Revocations {
  public:
   explicit Revocations(bool has_deadlines = false, unsigned period_in_use = 0)
@@ -15,20 +14,20 @@ class Revocations {
 
   /// `source` ends the sentence "the certificate is ...".
   void add(const wire::RevocationList& list, const RevocationScope& scope, std::string source);
-  /// A list from the air. A repeat changes nothing. When there is no room, a list that a full one has made
-  /// obsolete gives way, or else the oldest of the signer who has the most. Returns false if that is this
-  /// one. `can_wait` allows the work of making a long list ready for the present period.
+  /// Adds a list received over the air, unless it is a repeat. When there are too many, it evicts a list that
+  /// a full one has made obsolete, or else the oldest list of the signer with the most. Returns false if that
+  /// is the new list. `can_wait` allows the time to expand a long list for the current period.
   bool add_heard(HeardList heard, bool can_wait = false);
   std::vector<const HeardList*> heard() const;
-  /// It grows with every change of the lists.
+  /// Returns a counter that grows with every change to the lists.
   uint64_t generation() const { return generation_; }
-  /// Takes the lists of `loaded` in place of those that did not come from the air.
+  /// Replaces the lists from the trust directory with those of `loaded`, and keeps those from the air.
   void adopt(Revocations loaded);
 
-  /// `revoked` if any link of an anchored chain is. An implicit signer `is_real` only with a good signature.
-  /// If it is, and a list cannot answer yet, the result is `overload`.
+  /// Returns `revoked` if any certificate of an anchored chain is listed. `is_real` says that an implicit
+  /// signer has made a valid signature. A genuine certificate gets `overload` if a list cannot answer yet.
   std::optional<Refusal> check(const Chain& chain, bool is_real);
-  /// What check() has found of the signer under the present lists, without any work.
+  /// Returns the cached result of check() for the signer under the current lists, without a look-up.
   std::optional<Refusal> already_found(const Certificate& signer) const {
     return signer.revocation.rests_on(generation_) ? signer.revocation.refusal() : std::nullopt;
   }
@@ -40,9 +39,9 @@ class Revocations {
     wire::RevocationList::Kind kind;
     link::ItsTime issued;
     bool is_full;
-    /// Null for a list from the trust directory.
+    /// Set only for a list that was received over the air.
     std::unique_ptr<HeardList> heard;
-    /// Sorted. A HashedId8 has two zeros in front.
+    /// Sorted. A HashedId8 is padded with two leading zero bytes.
     std::vector<HashedId10> ids;
     std::unique_ptr<LinkageIndex> linkage;
   };
@@ -53,7 +52,7 @@ class Revocations {
 
   bool has_deadlines_;
   unsigned period_in_use_;
-  /// The basis of every certificate's finding. It changes with the lists.
+  /// The basis on which each certificate caches its revocation result.
   uint64_t generation_ = 1;
   std::vector<List> lists_;
 };

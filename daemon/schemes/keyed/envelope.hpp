@@ -20,7 +20,7 @@ enum class CompactType : uint8_t {
   key_update
 };
 
-/// The first two bytes.
+/// Returns the first two bytes of a packet of this type.
 constexpr uint16_t compact_start(CompactType type) {
   return static_cast<uint16_t>(compact_marker << 8 | compact_version << 4 | static_cast<unsigned>(type));
 }
@@ -42,26 +42,26 @@ struct CompactPacket {
   CompactType type = CompactType::none;
   ByteView name;
   uint32_t psid = 0;
-  /// In a hash chain's packet, only its low 32 bits.
+  /// A hash chain packet carries only the low 32 bits of the time.
   CompactTime time = 0;
   ByteView payload;
   /// The signature or tag.
   ByteView proof;
   ByteView encoding;
 
-  // Rapid Authentication and DKEMA.
-  /// Envelope, time and payload.
+  // Fields of Rapid Authentication and DKEMA packets.
+  /// The signed bytes: envelope, time and payload.
   ByteView message;
-  /// Rapid Authentication calls it a token.
+  /// Rapid Authentication calls the nonce a token.
   ByteView nonce;
 
-  // The hash chain.
+  // Fields of hash chain packets.
   ByteView pseudonym;
   uint32_t index = 0;
 };
 
 CompactPacket read_compact_packet(Reader& in);
-/// With nothing after it, which other traffic is most unlikely to match.
+/// Whether the bytes are exactly one packet, which other traffic is very unlikely to be by chance.
 bool is_whole_compact_packet(ByteView bytes);
 
 link::Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes);

@@ -10,7 +10,7 @@
 namespace v2xauth::keyed {
 namespace {
 
-/// Tries the types of KeyFile from this one on.
+/// Tries the alternatives of KeyFile from `Index` on.
 template <size_t Index = 0>
 KeyFile read_fields(KeyTextReader& in, std::string_view kind, const KeyName& name) {
   if constexpr (Index < std::variant_size_v<KeyFile>) {

@@ -7,7 +7,7 @@
 
 namespace v2xauth::keyed {
 
-/// The configured keys under which packets are verified. One thread makes every call.
+/// The configured keys under which packets are verified. Not thread-safe.
 class KeyRing final : public scheme::Subscriber {
  public:
   KeyRing() = default;
@@ -17,13 +17,12 @@ class KeyRing final : public scheme::Subscriber {
 
   // Call these two only while no packet is in flight.
 
-  /// Takes the other ring's keys in place of its own. Retired keys stay retired, and a group keeps its
-  /// updates.
+  /// Replaces the keys with those of `loaded`. Retired keys stay retired, and groups keep their updates.
   void adopt(KeyRing loaded);
   /// Drops the keys and PSIDs that these settings no longer have, and adds none.
   void narrow_to(std::span<const KeySetting> settings);
 
-  /// Null if the scheme has no key with this Key::id.
+  /// Returns null if the scheme has no key with this Key::id.
   Key* find(std::string_view scheme, uint64_t id) const;
   bool empty() const { return keys_.empty(); }
   /// Lines for the log.

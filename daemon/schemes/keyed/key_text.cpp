@@ -26,9 +26,9 @@ uint64_t to_number(std::string_view field, std::string_view text, uint64_t most)
   return number;
 }
 
-// Hex without a branch or a look-up on a digit's value.
+// Constant-time hex: no branch or table look-up depends on a digit's value.
 
-/// All ones if least <= value <= most.
+/// Returns all ones if least <= value <= most, and zero otherwise.
 int mask_if_between(int value, int least, int most) {
   return ((least - 1 - value) & (value - most - 1)) >> 8;
 }
@@ -37,7 +37,7 @@ uint8_t to_digit(int value) {
   return static_cast<uint8_t>(value + '0' + (mask_if_between(value, 10, 15) & 39));
 }
 
-/// Negative for anything else.
+/// Returns a negative number if the character is not a hex digit.
 int from_digit(uint8_t digit) {
   const int letter = digit | 0x20;
   return (mask_if_between(digit, '0', '9') & (digit - '0' + 1)) +

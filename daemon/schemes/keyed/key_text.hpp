@@ -4,16 +4,16 @@
 
 #include "base/memory/secret.hpp"
 
-/// The lines of a key file. No error quotes one, since it could hold a secret.
+/// Reads and writes the lines of a key file. Errors never quote a line, since it could hold a secret.
 namespace v2xauth::keyed {
 
 constexpr std::string_view key_file_marker = "v2xauth-key";
 constexpr uint64_t key_file_version = 1;
 
-/// Gives the fields in order. All throw Error for what is missing or damaged.
+/// Reads the fields in order. Every read throws Error if its field is missing or damaged.
 class KeyTextReader {
  public:
-  /// The text must outlast it.
+  /// The text must outlive the reader.
   explicit KeyTextReader(std::string_view whole);
 
   bool is_at(std::string_view field) const;
@@ -21,7 +21,7 @@ class KeyTextReader {
   uint64_t number(std::string_view field, uint64_t most);
   std::vector<uint64_t> numbers(std::string_view field, uint64_t most);
   SecretBytes bytes(std::string_view field);
-  /// For exactly as many bytes as there is room for.
+  /// Reads a field that must have exactly as many bytes as `out`.
   void fill(std::string_view field, std::span<uint8_t> out);
   void expect_end() const;
 

@@ -17,19 +17,18 @@ struct Key {
   virtual ~Key() = default;
 
   bool permits(uint64_t psid) const { return std::ranges::count(setting.psids, psid) > 0; }
-  /// The room that a device needs for the key's precomputed numbers.
+  /// Returns the device memory that the key's precomputed table needs.
   virtual size_t table_bytes() const { return 0; }
 
   std::string_view scheme;
-  /// The part of its name by which packets find it.
+  /// The part of the key's name by which packets look it up.
   uint64_t id;
   KeySetting setting;
-  /// A message has been verified under it.
+  /// A message has been verified under this key.
   bool is_proven = false;
 };
 
-/// The checks that differ between the keyed schemes. The `key` of each call is one of the method's own
-/// scheme.
+/// The checks that differ between keyed schemes. Each call gets a `key` of the method's own scheme.
 class Method {
  public:
   Method() = default;

@@ -10,8 +10,8 @@ namespace v2xauth::keyed {
 
 /// The kinds of key file. Each type has:
 /// - `kind`, `key_name()`, `read()` and `write()` for the file, and `is_public` if it holds no secret;
-/// - `verifying_key()`, or else the advice `for_verifying`;
-/// - `signer()`, or else the advice `for_signing`.
+/// - `verifying_key()`, or else `for_verifying`, the hint in the error message;
+/// - `signer()`, or else the hint `for_signing`.
 using KeyFile = std::variant<RapidPublic, RapidPrivate, GroupMember, GroupAuthority, DkemaSecret>;
 
 constexpr std::string_view not_a_key_file = "is not a key file of `v2xauth pki rapid`, `member` or `dkema`";
@@ -19,13 +19,13 @@ constexpr std::string_view not_a_key_file = "is not a key file of `v2xauth pki r
 /// A type of packet in the envelope.
 struct Format {
   CompactType type;
-  /// As in records, and in Key::scheme.
+  /// The scheme's name in records and in Key::scheme.
   std::string_view scheme;
   scheme::Proof proves;
   size_t proof_bytes;
   /// How many bytes of the key's name identify it.
   size_t id_bytes;
-  /// The ring outlasts the method. The types of one scheme share one.
+  /// The key ring must outlive the method. All formats of one scheme share one method.
   std::unique_ptr<Method> (*make_method)(KeyRing& keys);
   /// The sender's pseudonym and a key index take the place of the nonce.
   bool has_pseudonym = false;
@@ -40,7 +40,7 @@ inline constexpr auto formats = std::to_array<Format>({
     {CompactType::dkema, DkemaSecret::scheme, scheme::Proof::group, 32, 8, make_dkema_method},
 });
 
-/// Null for a type that is no packet of its own.
+/// Returns null for a type that is not a standalone packet, such as a key update.
 constexpr const Format* format_of(CompactType type) {
   const auto* const found = std::ranges::find(formats, type, &Format::type);
   return found != formats.end() ? found : nullptr;

@@ -21,7 +21,7 @@ class CompactScheme final : public scheme::Scheme {
     return burst.packets.size();
   }
 
-  /// Revocation is looked up again, since a packet ahead of this one may have brought it about.
+  /// Revocation is checked again, since an earlier packet may have revoked the key in the meantime.
   void conclude(scheme::Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
     const auto [method, key] = prepared_by_[packet.slot];
     if (method == nullptr) return;
@@ -83,7 +83,7 @@ class CompactScheme final : public scheme::Scheme {
       return Refusal{Outcome::not_permitted,
                      format_detail("the key may not speak for PSID {}", content.psid)};
     if (auto refusal = scheme::check_wsmp_psid(packet.envelope, content.psid)) return refusal;
-    // A key has no SSP and may sign any bytes, except those that open as another service's message.
+    // A key has no SSP and may sign any payload that does not start like another service's message.
     record.content = scheme::ContentCheck::none;
     if (policy_.content_check(content.psid) == scheme::ContentCheck::none) return untimely;
     if (auto refusal = link::check_not_foreign(service, record.payload.value())) return refusal;
@@ -93,7 +93,7 @@ class CompactScheme final : public scheme::Scheme {
   const scheme::Policy& policy_;
   KeyRing& keys_;
   std::map<std::string_view, std::unique_ptr<Method>> methods_;
-  /// By slot. Empty for a packet that was refused before it had a job.
+  /// Indexed by slot. Empty for a packet that was refused before it had a job.
   std::vector<PreparedBy> prepared_by_;
 };
 

@@ -6,8 +6,7 @@
 
 namespace v2xauth::keyed {
 
-/// The packets of docs/envelope.md, which are verified under configured keys. The arguments must outlast the
-/// scheme.
+/// Creates the scheme for docs/envelope.md, which uses configured keys. The arguments must outlive it.
 scheme::Registration make_scheme(KeyRing& keys, const scheme::Policy& policy);
 
 }  // namespace v2xauth::keyed

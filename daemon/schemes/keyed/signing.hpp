@@ -8,11 +8,11 @@ namespace v2xauth::keyed {
 
 class KeyRing;
 
-/// May be called from any thread.
+/// Logs a warning. It may be called from any thread.
 using Warn = std::function<void(const std::string&)>;
 
 struct SignerOptions {
-  /// Null for the CPU alone.
+  /// Null to sign on the CPU only.
   std::shared_ptr<crypto::SigningDevice> device;
   Warn warn = [](const std::string&) {};
   /// A signer in one of this ring's groups follows the key updates that the ring takes.

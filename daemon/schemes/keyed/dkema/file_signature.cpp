@@ -13,7 +13,7 @@ namespace {
 
 namespace dkema = crypto::dkema;
 
-/// One whole block, so that the file's blocks follow it as they lie.
+/// The header is padded to one whole block, so that the file's blocks stay aligned.
 Bytes header_of(const FileSignature& signature) {
   Bytes header =
       compact_message(CompactType::file_signature, signature.name, signature.psid, signature.time, {})

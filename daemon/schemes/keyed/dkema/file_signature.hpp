@@ -9,7 +9,7 @@
 
 namespace v2xauth::keyed {
 
-/// A DKEMA tag over a file of any size, kept apart from it.
+/// A detached DKEMA tag over a file of any size.
 struct FileSignature {
   KeyName name{};
   uint32_t psid = 0;
@@ -18,10 +18,10 @@ struct FileSignature {
   Bytes32 tag{};
 
   std::string to_text() const;
-  /// Throws an Error that names the file if it holds anything else.
+  /// Throws an Error that names the file if it does not hold a valid signature encoding.
   static FileSignature read(const std::filesystem::path& file);
 
-  /// The tag that it should have for a file, or for standard input if that is "-". The file is streamed.
+  /// Computes the expected tag by streaming a file, or standard input if `file` is "-".
   Secret32 tag_for(const std::filesystem::path& file, const crypto::dkema::Key& key,
                    crypto::dkema::Absorber& absorber) const;
 };

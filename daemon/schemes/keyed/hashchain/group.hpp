@@ -9,18 +9,18 @@
 
 namespace v2xauth::keyed {
 
-/// A member's hash chains: that of its key file, and those of the updates that it has taken. All calls come
-/// from one thread, except those of chain_for_sending().
+/// A group member's hash chains: the one in its key file, and those from key updates. Only
+/// chain_for_sending() may be called from other threads.
 class Group {
  public:
   static constexpr size_t most_generations = 4;
 
   struct Held {
-    /// Null while no update has had an entry for this member.
+    /// Null until an update has had an entry for this member.
     std::shared_ptr<const HashChain> chain;
-    /// A later generation has replaced it from this time on.
+    /// The time from which a later generation replaces this chain.
     CompactTime replaced_at = compact_time_limit;
-    /// The part that brought the chain, or else the first. The key file's generation has none.
+    /// The update part that delivered the chain, or else the first one seen. Unset for the key file's chain.
     std::optional<KeyUpdate> update;
   };
 
@@ -31,28 +31,28 @@ class Group {
   uint32_t number() const { return member_.terms.group; }
   uint32_t member_number() const { return member_.number; }
   uint32_t latest_generation() const { return generations_.rbegin()->first; }
-  /// Null unless its chain is held. It lasts until the next update.
+  /// Returns null if the member lacks this generation's chain. The pointer is valid until the next update.
   const Held* find(uint32_t generation) const;
-  /// Throws an Error that says why there is none.
+  /// Returns the chain to sign with at `time`, or throws an Error that says why there is none.
   std::shared_ptr<const HashChain> chain_for_sending(CompactTime time) const;
 
-  /// For an update of this group, from someone who may send one. The order of updates makes no difference.
+  /// Applies an update of this group, whose sender the caller has authorised. Order does not matter.
   Taking take(const KeyUpdate& update);
 
-  /// Those that made it what it is.
+  /// Returns the updates that produced the current state.
   std::vector<KeyUpdate> updates() const;
-  /// The same as text.
+  /// Returns updates() in hex, one to a line.
   std::string saved_updates() const;
-  /// Takes those of a file, if it exists. Throws an Error that names it if it holds anything else.
+  /// Applies the updates in a file, if it exists. Throws an Error that names the file if it is invalid.
   void load_updates(const std::filesystem::path& file);
-  /// The same for the text of such a file.
+  /// Like load_updates(), for text that was already read from `file`.
   void take_saved_updates(std::string_view text, const std::filesystem::path& file);
 
  private:
   GroupMember member_;
-  /// Held to change the generations, and by other threads to read them.
+  /// Locked to change `generations_`, and by other threads to read it.
   mutable std::mutex mutex_;
-  /// The latest that are known. It is never empty.
+  /// The most recent generations. Never empty.
   std::map<uint32_t, Held> generations_;
 };
 

@@ -5,8 +5,7 @@
 
 namespace v2xauth::keyed {
 
-/// The MAC key of every index. They are all made at once, so that no packet can make a receiver walk the
-/// chain.
+/// Holds every index's MAC key, derived up front so that no packet can make a receiver walk the chain.
 class HashChain {
  public:
   HashChain(const ChainTerms& terms, const Bytes32& secret);
@@ -14,9 +13,9 @@ class HashChain {
   const ChainTerms& terms() const { return terms_; }
   const crypto::HmacKey& key_at(uint32_t index) const { return keys_.at(index); }
 
-  /// The time in the index's period that has these low bits, if there is one.
+  /// Returns the time in the index's period that has these low 32 bits, if there is one.
   std::optional<CompactTime> time_of(uint32_t index, uint32_t low_bits) const;
-  /// The first of the period's indices, for a time within the chain.
+  /// Returns the first index of the period that contains `time`, which must lie within the chain.
   uint32_t first_index_at(CompactTime time) const;
 
  private:
@@ -24,7 +23,7 @@ class HashChain {
   std::vector<crypto::HmacKey> keys_;
 };
 
-/// What a hash chain's tag covers before the payload.
+/// Returns the bytes that a hash chain's tag covers before the payload.
 std::array<uint8_t, 48> chain_tag_head(ByteView envelope, ByteView pseudonym, uint32_t index,
                                        CompactTime time);
 

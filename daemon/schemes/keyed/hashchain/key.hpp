@@ -9,7 +9,7 @@ namespace v2xauth::keyed {
 
 constexpr size_t chain_tag_bytes = 12;
 
-/// What both kinds of a group's files hold.
+/// The fields that a member's and an authority's key files share.
 struct GroupSecret {
   static constexpr uint32_t greatest_depth = 24;
 
@@ -50,7 +50,7 @@ struct GroupAuthority : GroupSecret {
   void write(KeyTextWriter& out) const;
 };
 
-/// The terms get a random group number.
+/// Creates a group, and gives `terms` a random group number.
 GroupAuthority new_group(ChainTerms terms, uint32_t depth);
 std::unique_ptr<Method> make_hash_chain_method(KeyRing& keys);
 

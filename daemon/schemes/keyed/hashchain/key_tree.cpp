@@ -24,7 +24,7 @@ uint32_t leaf_of(const GroupSecret& group, uint64_t member) {
                           group.member_count() - 1, member));
 }
 
-/// The largest subtrees without a revoked leaf: the siblings along the paths to those.
+/// Returns the largest subtrees without a revoked leaf: the siblings along the paths to revoked leaves.
 std::vector<uint32_t> nodes_of_the_rest(const GroupAuthority& authority) {
   if (authority.revoked.empty()) return {root};
   std::set<uint32_t> exposed;
@@ -40,7 +40,7 @@ std::vector<uint32_t> nodes_of_the_rest(const GroupAuthority& authority) {
 
 enum class Way : uint8_t { unwrap, wrap };
 
-/// Unwrapping fails unless the key and the header are those that it was wrapped with.
+/// AES key wrap. Unwrapping fails unless the node key and the update's header match those used to wrap.
 bool run_key_wrap(Way way, ByteView node_key, const KeyUpdate& update, ByteView in, std::span<uint8_t> out) {
   const Secret32 key = crypto::HmacKey(node_key).tag(update.header());
   const Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> cipher(EVP_CIPHER_CTX_new());

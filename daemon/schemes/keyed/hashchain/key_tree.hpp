@@ -14,12 +14,11 @@ struct Rekeying {
   std::vector<KeyUpdate> updates;
 };
 
-/// The next generation. Those who were revoked before stay so. Throws Error for a number beyond the group's
-/// size.
+/// Creates the next generation. Earlier revocations stay. Throws Error for a number beyond the group's size.
 Rekeying rekey(const GroupAuthority& authority, std::span<const uint64_t> revoked, CompactTime start,
                CompactTime earlier_end);
 
-/// Absent unless an entry is for this member.
+/// Returns the new secret, or nothing if no entry of the update is for this member.
 std::optional<Secret32> unwrap_secret(const GroupMember& member, const KeyUpdate& update);
 
 }  // namespace v2xauth::keyed

@@ -5,7 +5,7 @@
 /// The payload with which a roadside unit replaces a group's hash chain.
 namespace v2xauth::keyed {
 
-/// All of a chain but its secret.
+/// The public parameters of a hash chain.
 struct ChainTerms {
   static constexpr uint64_t most_indices = 65536;
   static constexpr uint64_t longest_period = uint64_t{1} << 31;
@@ -15,12 +15,12 @@ struct ChainTerms {
   CompactTime start = 0;
   uint32_t period_ms = 0;
   uint32_t periods = 0;
-  /// Of each period.
+  /// The number of key indices in each period.
   uint16_t indices = 0;
 
   KeyName name() const;
   CompactTime end() const { return start + uint64_t{period_ms} * periods; }
-  /// Null if they make a chain.
+  /// Returns why the parameters are invalid, or null if they are valid.
   const char* problem() const;
 };
 
@@ -30,7 +30,7 @@ struct WrappedSecret {
 };
 
 struct KeyUpdate {
-  /// With a certificate around them, they fit one Ethernet frame.
+  /// This many entries fit one Ethernet frame, together with a certificate.
   static constexpr size_t most_entries = 24;
 
   ChainTerms terms;

@@ -36,13 +36,13 @@ class HashChainMethod final : public Method {
                         .data = content.payload};
     std::ranges::copy(content.proof, job.tag.begin());
     packet.replay_entry.fingerprint = fingerprint_of(job.head, job.data);
-    // Quotas and ranks are for each sender, and not for the whole group.
+    // Replay quotas and scheduling priority apply to each sender, not to the whole group.
     packet.replay_entry.signer ^= big_endian(content.pseudonym.first(8));
     packet.job = std::move(job);
     return std::nullopt;
   }
 
-  /// The receiver's clock counts too, or a revoked member could go on with messages that it dates back.
+  /// The receiver's clock is checked too, since a revoked member could otherwise backdate its messages.
   std::optional<Refusal> revocation(const Key& key, const scheme::Packet& packet) override {
     const Group::Held* const held = find_chain(key, packet.record.signer);
     const WallTime latest = std::max(packet.record.generated.value(), packet.replay_entry.present);

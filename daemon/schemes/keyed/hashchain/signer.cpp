@@ -15,7 +15,7 @@ class HashChainSigner final : public scheme::Signer {
   explicit HashChainSigner(std::shared_ptr<const Group> group) : group_(std::move(group)) {}
 
   std::string_view scheme() const override { return GroupMember::scheme; }
-  /// The generation that follows it changes with each update.
+  /// The name leaves out the generation, which changes with each update.
   std::string name() const override { return to_hex(link::Writer().u32(group_->number()).bytes()); }
 
   void check(const scheme::Message& message) const override {

@@ -5,9 +5,8 @@
 
 namespace v2xauth::keyed {
 
-/// Takes roots, and checks each against the public key: one that is wrong modulo a single prime would give
-/// the private key away. A device that fails is set aside, and its work redone. It is for one thread at a
-/// time.
+/// Computes RSA roots and checks each against the public key, since a root that is wrong modulo one prime
+/// reveals the private key. If the device fails, the CPU redoes its work and takes over. Not thread-safe.
 class CheckedRoots final : public crypto::RootTaker {
  public:
   CheckedRoots(const RapidPrivate& key, const SignerOptions& options);

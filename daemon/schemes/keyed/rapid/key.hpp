@@ -17,7 +17,7 @@ struct RapidPublic {
   KeyName name{};
   crypto::RapidSalt salt{};
   Bytes modulus;
-  /// Without one, the key is free-form.
+  /// A key without a schema signs free-form payloads.
   std::optional<Schema> schema;
 
   KeyName key_name() const { return name; }

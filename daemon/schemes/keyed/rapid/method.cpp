@@ -11,7 +11,7 @@
 namespace v2xauth::keyed {
 namespace {
 
-/// The latest tokens of all keys together, by which a token that is used twice is noticed.
+/// How many recent tokens are remembered, over all keys, to detect the reuse of a token.
 constexpr size_t remembered_tokens = 131072;
 
 struct RapidVerifyingKey final : Key {
@@ -77,7 +77,7 @@ class RapidMethod final : public Method {
   };
 
   KeyRing& keys_;
-  /// By slot. Records point into them, so growing must not move them.
+  /// Indexed by slot. A deque, because records point into the strings and growth must not move them.
   std::deque<std::string> texts_;
   /// The fingerprint of the message that each token signed.
   LruMap<Use, uint64_t, UseHash> first_uses_{remembered_tokens};

@@ -4,7 +4,7 @@
 
 namespace v2xauth::keyed {
 
-/// Says which components a message has under a key.
+/// A Rapid public key, which maps each message to the table entries that its signature multiplies.
 class RapidPublicKey {
  public:
   explicit RapidPublicKey(RapidPublic file);
@@ -14,7 +14,7 @@ class RapidPublicKey {
   CompactType type() const;
   const std::shared_ptr<const crypto::RapidKey>& hashes() const { return hashes_; }
 
-  /// For envelope, time and payload. Absent if the key has a schema that they do not fit.
+  /// `message` is the envelope, time and payload. Returns nothing if it does not fit the key's schema.
   std::optional<crypto::RapidEntries> entries_of(const crypto::RapidToken& token, ByteView message) const;
 
  private:

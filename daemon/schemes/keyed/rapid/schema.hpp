@@ -4,8 +4,8 @@
 
 namespace v2xauth::keyed {
 
-/// The messages that a structured Rapid key can sign. As text, one is its components' values joined by
-/// commas. As a payload, it is their places in the lists of values.
+/// The messages that a structured Rapid key can sign. A message's text is its components' values joined by
+/// commas. Its payload is the index of each value in its component's list.
 class Schema {
  public:
   static constexpr size_t most_psids = 256;
@@ -29,7 +29,7 @@ class Schema {
 
   /// Throws an Error that names the component and the values that it can have.
   Bytes payload_of(std::string_view text) const;
-  /// Absent if the payload does not fit.
+  /// Returns the index of each component's value, or nothing if the payload does not fit the schema.
   std::optional<Places> places_in(ByteView payload) const;
   void write_text(const Places& places, std::string& text) const;
 

@@ -77,7 +77,7 @@ void RapidSigner::sign_checked(std::span<const scheme::Message> messages, std::v
   SecretVector<Number> numbers(messages.size());
   std::vector<RapidToken> tokens(messages.size());
   std::vector<RapidEntries> entries(messages.size());
-  // All waiting comes before any message gets its time.
+  // Take all tokens first, so that waiting for one does not age any message's timestamp.
   for (size_t i = 0; i < messages.size(); ++i) {
     const Secret<Token> token = tokens_.take();
     tokens[i] = token.name;
@@ -139,7 +139,7 @@ void RapidSigner::multiply(std::span<Number> numbers, std::span<const RapidEntri
   cpu_->multiply(numbers, entries);
 }
 
-/// A wrong product is refused by receivers, and its token hides the table, so a sample is check enough.
+/// Checks only a sample: receivers refuse a wrong product, and its token keeps it from revealing the table.
 void RapidSigner::multiply_on_device(std::span<Number> numbers, std::span<const RapidEntries> entries,
                                      std::span<const RapidToken> tokens) {
   constexpr size_t checked_one_in = 16;

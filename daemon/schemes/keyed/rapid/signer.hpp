@@ -7,7 +7,7 @@
 
 namespace v2xauth::keyed {
 
-/// Makes tokens with `roots`, as many at a time as suits it.
+/// Returns a function that makes tokens with `roots`, in batches that grow to its best size.
 TokenPool::Maker token_maker(std::shared_ptr<const crypto::RapidKey> key,
                              std::shared_ptr<crypto::RootTaker> roots);
 

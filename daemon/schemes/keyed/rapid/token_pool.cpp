@@ -48,7 +48,7 @@ TokenPool::~TokenPool() {
   explicit_bzero(tokens_.data(), tokens_.size_bytes());
 }
 
-/// The page reads as zero in a child, even one that has the same number in another PID namespace.
+/// The page reads as zero in a forked child, even one that has the same PID in another PID namespace.
 bool TokenPool::is_in_forked_child() const { return owner_.as<pid_t>()[0] != getpid(); }
 
 Secret<Token> TokenPool::take() {

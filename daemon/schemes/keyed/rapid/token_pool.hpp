@@ -17,11 +17,11 @@ struct Token {
 /// Hands out each token of Rapid Authentication once, to any number of threads. Two signatures under one
 /// token let anyone alter the key's messages, so tokens are never stored, and a forked child gets none.
 ///
-/// A thread of its own fills it, and starts again whenever half is used.
+/// A background thread fills the pool, and refills it whenever half of it is used.
 class TokenPool {
  public:
   static constexpr size_t usual_capacity = 4096;
-  /// Makes at most as many as fit, and returns how many. It runs on the pool's thread.
+  /// Fills the span with up to as many tokens as fit, and returns the count. Runs on the pool's thread.
   using Maker = std::function<size_t(std::span<Token>)>;
 
   explicit TokenPool(Maker make, size_t capacity = usual_capacity);
@@ -42,7 +42,7 @@ class TokenPool {
   Maker make_;
   PageBuffer owner_;
   PageBuffer memory_;
-  /// A ring. Only the pool's thread touches those that are not counted as ready.
+  /// A ring buffer. Only the pool's thread touches the slots that are not counted as ready.
   std::span<Token> tokens_;
   std::unique_ptr<Shared> shared_;
 };

@@ -7,9 +7,9 @@ namespace {
 
 constexpr size_t prefix_place = sizeof(crypto::search::Modifier);
 constexpr size_t prefix_bytes = 8;
-/// Hash2 has zeros for the prefix and the collision count, so that a modifier outlasts both.
+/// Hash2 zeroes the prefix and collision count (RFC 3972, section 3), so a modifier works for any of them.
 constexpr size_t zeroed_bytes = prefix_bytes + 1;
-/// Of the interface identifier's first byte, all but Sec and the u and g bits.
+/// The hashed bits of the interface identifier's first byte: all but Sec, u and g (RFC 3972, section 2).
 constexpr uint8_t hashed_bits = 0x1c;
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include "schemes/send/key_info.hpp"
 
-/// The CGA Parameters of RFC 3972.
+/// The CGA Parameters of RFC 3972, section 3.
 namespace v2xauth::send {
 
 /// The most that a CGA option can hold.
@@ -18,7 +18,7 @@ struct CgaParameters {
   ByteView key_and_extensions;
 };
 
-/// Takes all of the input.
+/// Consumes all of the input.
 CgaParameters read_cga_parameters(Reader& in);
 Bytes write_cga_parameters(ByteView modifier, ByteView prefix, uint8_t collisions,
                            ByteView key_and_extensions);

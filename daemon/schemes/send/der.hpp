@@ -2,7 +2,7 @@
 
 #include "base/reader.hpp"
 
-/// As much of DER as keys and signatures need. Only the shortest form of each length and number is taken.
+/// The subset of DER that keys and signatures need. Lengths and integers must be in their shortest form.
 namespace v2xauth::send::der {
 
 enum Tag : uint8_t {
@@ -25,7 +25,7 @@ inline size_t read_header(Reader& in, Tag tag) {
   return length;
 }
 
-/// Without the zero byte that keeps it positive, so that zero is empty.
+/// Reads a non-negative INTEGER and strips its leading zero byte, so the value 0 gives an empty view.
 inline ByteView read_unsigned(Reader& in) {
   const ByteView bytes = in.take(read_header(in, integer));
   if (bytes.empty() || bytes[0] >= 0x80 || (bytes.size() > 1 && bytes[0] == 0 && bytes[1] < 0x80))
@@ -33,7 +33,7 @@ inline ByteView read_unsigned(Reader& in) {
   return in.ok() ? bytes.subspan(bytes[0] == 0 ? 1 : 0) : ByteView();
 }
 
-/// A SEQUENCE of two such, as an RSA key and an ECDSA signature are.
+/// Reads a SEQUENCE of two non-negative INTEGERs, the form of an RSA key and of an ECDSA signature.
 inline std::array<ByteView, 2> read_two_numbers(Reader& in) {
   std::array<ByteView, 2> numbers;
   in.within(read_header(in, sequence), [&] {

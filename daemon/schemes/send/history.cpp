@@ -22,7 +22,7 @@ SendHistory::SendHistory(const scheme::Policy& policy, const Settings& settings)
       peers_(limits::send_peers),
       solicitations_(2 * limits::send_peers) {}
 
-/// After twice the window, nothing older than its last message is fresh.
+/// A peer is forgotten after twice the freshness window, since by then all its older messages are stale.
 SendHistory::Peer* SendHistory::known_peer(const SendPeer& sender, WallTime present) {
   Peer* const peer = peers_.find(sender);
   return peer != nullptr &&

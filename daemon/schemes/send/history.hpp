@@ -9,10 +9,10 @@
 
 namespace v2xauth::send {
 
-/// Whose clock a timestamp is from.
+/// Identifies the sender whose clock a timestamp comes from.
 struct SendPeer {
   Ipv6Address address{};
-  /// Zero if the address is a CGA. Otherwise nothing proves it, so the key counts too.
+  /// Zero if the address is a CGA. Any other address is unproven, so the key is part of the identity.
   uint64_t key_name = 0;
 
   bool operator==(const SendPeer&) const = default;
@@ -27,19 +27,18 @@ struct SendPeer {
   };
 };
 
-/// What verified SEND messages leave behind: each peer's last timestamp, and the nonces of solicitations. A
-/// peer that is forgotten is a new peer again, which the freshness window and the duplicate memory still
-/// bind.
+/// Remembers each peer's last timestamp and the nonces of solicitations, from verified SEND messages. An
+/// evicted peer counts as new again, but the freshness window and the replay cache still apply to it.
 class SendHistory {
  public:
   SendHistory(const scheme::Policy& policy, const Settings& settings);
 
-  // These are for signed messages.
+  // These three functions take signed messages only.
 
-  /// RFC 3971's rule for a known peer: its clock may not fall behind where it was last seen to be.
+  /// Checks that a known peer's clock has not fallen behind its last timestamp (RFC 3971, section 5.3.4.2).
   std::optional<Refusal> check_timestamp(const SendPeer& sender, const NdMessage& message, WallTime present);
-  /// Whether an advertisement echoes a recent solicitation of its destination, or of anyone if that is a
-  /// group.
+  /// Whether an advertisement echoes the nonce of a recent solicitation (RFC 3971, section 5.3.4.1) from its
+  /// destination, or from any node if the destination is multicast.
   bool is_solicited(const NdMessage& message, WallTime present);
   void remember(const SendPeer& sender, const NdMessage& message, WallTime present);
 

@@ -10,16 +10,16 @@ struct KeyInfo {
 
   ByteView encoding;
   Kind kind = Kind::other;
-  /// Without leading zeros.
+  /// The RSA modulus and exponent, without leading zeros.
   ByteView modulus;
   ByteView exponent;
-  /// The content of its identifier, and the point as SEC 1 writes it.
+  /// For an EC key: the content of the curve's OID, and the point in SEC 1 encoding.
   ByteView curve;
   ByteView point;
 };
 
 KeyInfo read_key_info(Reader& in);
-/// Takes an X.509 certificate, and looks at nothing else in it.
+/// Reads the public key of an X.509 certificate, and skips everything else in it.
 KeyInfo read_certified_key(Reader& in);
 
 }  // namespace v2xauth::send

@@ -57,7 +57,7 @@ void read_covered_option(Reader& in, ByteView option, NdMessage& message) {
   }
 }
 
-/// Of those after the signatures, only the lengths are looked at.
+/// Options after the signatures are unsigned, so only their lengths are checked (RFC 3971, section 5.2.2).
 void read_options(Reader& in, NdMessage& message) {
   const ByteView all = in.rest();
   size_t covered = 0;
@@ -81,7 +81,7 @@ void read_options(Reader& in, NdMessage& message) {
   message.signatures = all.subspan(covered, signatures);
 }
 
-/// Why RFC 4861 has a receiver discard it, if it does.
+/// Returns why a receiver must discard the message (RFC 4861, sections 6.1, 7.1 and 8.1), or null.
 const char* broken_rule(const NdMessage& message, const link::Ipv6Packet& ip) {
   constexpr uint8_t solicited_flag = 0x40;
   constexpr std::string_view solicited_node("\xff\x02\0\0\0\0\0\0\0\0\0\x01\xff", 13);
@@ -137,7 +137,7 @@ NdMessage read_neighbor_discovery(Reader& in) {
   message.is_complete = true;
   message.covered = ip.payload.first(fixed_part.size() + message.options.size());
   if (const char* const problem = broken_rule(message, ip)) in.malformed(problem);
-  // SEND defines no signature for these two, so one that they carry is an unknown option.
+  // SEND defines no signature for Certification Path messages, so one is ignored like an unknown option.
   if (message.type >= NdType::path_solicitation) message.signatures = {};
   if (message.signatures.empty()) return message;
   if (!message.timestamp) in.malformed("it is signed, but has no Timestamp option");
@@ -158,7 +158,7 @@ SignatureOption::SignatureOption(ByteView option)
       key_hash(option.subspan(4, key_hash_bytes)),
       padded_signature(option.subspan(signature_header_bytes)) {}
 
-/// RFC 3971 does not say which checksum is signed. All implementations use that of the shortened message.
+/// RFC 3971, section 5.2, leaves open which checksum is signed. Implementations use the shortened message's.
 void write_signed_bytes(Bytes& out, const Ipv6Address& source, const Ipv6Address& destination,
                         ByteView covered) {
   constexpr auto send_tag = std::to_array<uint8_t>(

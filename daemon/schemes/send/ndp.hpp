@@ -23,22 +23,22 @@ enum class NdOption : uint8_t {
 
 constexpr size_t key_hash_bytes = 16;
 
-/// All but `signatures` comes from before the first signature.
+/// A parsed message. Every field but `signatures` comes from before the first Signature option.
 struct NdMessage {
   NdType type{};
   ByteView ip_header;
   Ipv6Address source{};
   Ipv6Address destination{};
   std::optional<Ipv6Address> target;
-  /// What a Redirect is about.
+  /// The Destination Address of a Redirect.
   std::optional<Ipv6Address> redirected;
-  /// Otherwise only the fields above may be set. One that is complete may still be refused.
+  /// If false, parsing failed and only the fields above are usable. A complete message may still be refused.
   bool is_complete = false;
 
-  /// The ICMPv6 message, with the checksum as it was received.
+  /// The ICMPv6 message up to the first Signature option, with the checksum as it was received.
   ByteView covered;
   ByteView options;
-  /// The sender's own.
+  /// The sender's link-layer address.
   ByteView link_layer_address;
   std::optional<ByteView> cga_parameters;
   std::optional<WallTime> timestamp;
@@ -51,15 +51,14 @@ struct NdMessage {
   }
   bool is_from_router() const { return type == NdType::router_advertisement || type == NdType::redirect; }
   bool detects_duplicates() const { return type == NdType::neighbor_solicitation && is_unspecified(source); }
-  /// The one that a CGA has to prove.
+  /// Returns the address that the CGA option must prove (RFC 3971, section 5.1.1).
   Ipv6Address claimed_address() const { return detects_duplicates() ? target.value_or(source) : source; }
 };
 
-/// For a packet that is_neighbor_discovery().
+/// Requires a packet for which link::is_neighbor_discovery() is true.
 NdMessage read_neighbor_discovery(Reader& in);
 
-/// Calls `visit` with the type and the whole of each option, in a complete message's `options` or
-/// `signatures`.
+/// Calls `visit` with each option's type and bytes. Takes a complete message's `options` or `signatures`.
 template <class Visit>
 void for_each_option(ByteView options, const Visit& visit) {
   while (!options.empty()) {
@@ -72,7 +71,7 @@ void for_each_option(ByteView options, const Visit& visit) {
 // Each of these takes a whole option of its type, from a complete message.
 
 Ipv6Prefix prefix_in(ByteView option);
-/// With its padding. Empty unless it is X.509.
+/// Returns the certificate with its padding, or an empty view if it is not X.509.
 ByteView certificate_in(ByteView option);
 
 struct SignatureOption {
@@ -82,14 +81,14 @@ struct SignatureOption {
   /// The Sig ID of the agility drafts. RFC 3971 and the plain form of ECDSA leave it zero.
   uint8_t algorithm;
   ByteView key_hash;
-  /// Only the key tells where the padding starts.
+  /// The signature and its padding. The option does not say where the padding starts; the key does.
   ByteView padded_signature;
 };
 
-/// Replaces `out` by what a signature covers, given the ICMPv6 message up to that option.
+/// Sets `out` to the bytes that a signature covers. `covered` is the ICMPv6 message up to that option.
 void write_signed_bytes(Bytes& out, const Ipv6Address& source, const Ipv6Address& destination,
                         ByteView covered);
-/// Where that message starts in them.
+/// The offset of the ICMPv6 message in the signed bytes.
 constexpr size_t signed_message_offset = 3 * sizeof(Ipv6Address);
 
 }  // namespace v2xauth::send

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int time_share_divisor = 20;
-/// A burst may take a twentieth of this at once, which is enough for some dozens of certificates.
+/// A burst may use a twentieth of this time at once, which is enough for some dozens of certificates.
 constexpr std::chrono::milliseconds most_time_owed = 400ms;
 
 std::array<uint8_t, 16> first_16(ByteView bytes) { return to_ipv6(bytes.first(16)); }
@@ -45,8 +45,7 @@ void RouterPaths::remember(const x509::Certificate& certificate) {
 
 std::optional<Refusal> RouterPaths::overhear(ByteView der) {
   Reader in(der, "certificate");
-  // OpenSSL decodes the key as it reads a certificate, and a made-up curve can keep it for a quarter of a
-  // second.
+  // Check the key type first: OpenSSL can take 250 ms to parse a certificate with crafted curve parameters.
   if (read_certified_key(in).kind == KeyInfo::Kind::other)
     in.unsupported("only RSA and named curves are taken from the link");
   if (!in.ok()) return in.refusal();
@@ -68,7 +67,7 @@ std::optional<Refusal> RouterPaths::overhear(ByteView der) {
 
 void RouterPaths::adopt(RouterPaths loaded) {
   for (const Node& node : nodes_) {
-    // Anyone can send forged ones, and checking each again would hold up packets.
+    // Drop certificates that have failed. Anyone can send them, and checking them again would delay packets.
     if (node.is_overheard && (node.problem.empty() || !node.paths.empty()))
       loaded.add(node.certificate, true);
   }
@@ -106,7 +105,7 @@ void RouterPaths::add(const x509::Certificate& certificate, bool is_overheard) {
   }
   for (const Node& issuer : nodes_) {
     if (&issuer == &node || !x509::is_named_as_issuer(issuer.certificate, certificate)) continue;
-    // A copy, since cross-certificates can give the issuer new paths meanwhile.
+    // Iterate over a copy, since cross-certificates can give the issuer new paths meanwhile.
     for (const Path& path : std::vector(issuer.paths)) try_path(node, path.chain);
     if (issuer.paths.empty() && !issuer.problem.empty()) note_problem(node, issuer.problem);
   }
@@ -160,7 +159,7 @@ bool RouterPaths::is_revoked(const x509::Chain& chain) const {
   return false;
 }
 
-/// Those that anyone can make cannot push out those with a path, nor expired ones the rest.
+/// Certificates with and without a path have separate limits. Of those with one, expired ones go first.
 void RouterPaths::forget_beyond(size_t most, bool proven) {
   const auto is_meant = [&](const Node& node) { return node.is_overheard && node.is_proven() == proven; };
   for (auto count = static_cast<size_t>(std::ranges::count_if(nodes_, is_meant)); count > most; --count) {
@@ -208,7 +207,7 @@ std::optional<Refusal> RouterPaths::check_claim(const Node& node, const Path& pa
 }
 
 std::optional<Refusal> RouterPaths::authorise(ByteView key, const RouterClaim& claim) const {
-  // The path that gets furthest gives the reason.
+  // Report the refusal of the path that passed the most checks.
   Refusal furthest{Outcome::unknown_issuer, "no certificate is known for the router's key"};
   const auto note = [&](const Refusal& refusal) {
     if (!precedes(refusal.outcome, furthest.outcome)) furthest = refusal;

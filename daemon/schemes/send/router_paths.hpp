@@ -8,41 +8,40 @@
 
 namespace v2xauth::send {
 
-/// What a message asks of its router's certificate.
+/// What a router's certificate must authorise for one message (RFC 3971, sections 6.3.1 and 7.3).
 struct RouterClaim {
   WallTime time;
   std::span<const Ipv6Prefix> prefixes;
   bool needs_router_usage = true;
 };
 
-/// Routers' X.509 certificates, with their paths to anchors.
+/// Routers' X.509 certificates, with their certification paths to trust anchors (RFC 3971, section 6).
 ///
-/// Paths grow from the anchors down as certificates come, so a message costs only a look-up, and no signature
-/// is ever checked under a key that a stranger chose. Each certificate is tried under every issuer of that
-/// name, so a forged one cannot hide the real one.
+/// Paths grow down from the anchors as certificates arrive, so a message costs only a look-up, and no
+/// certificate is checked under a key that an attacker chose. Each certificate is tried under every issuer
+/// with a matching name, so a forged issuer cannot hide the real one.
 class RouterPaths {
  public:
   RouterPaths() = default;
-  /// With deadlines, overheard certificates get a twentieth of the thread's time at most.
+  /// With deadlines, certificates received on the link get at most a twentieth of the thread's time.
   explicit RouterPaths(bool has_deadlines) : has_deadlines_(has_deadlines) {}
   RouterPaths(RouterPaths&&) = default;
   RouterPaths& operator=(RouterPaths&&) = default;
 
-  /// One that is self-signed is an anchor.
+  /// Adds one of the operator's certificates. A self-signed certificate becomes a trust anchor.
   void configure(const x509::Certificate& certificate) { add(certificate, false); }
-  /// Among the configured certificates; null if there is none.
+  /// Returns the configured certificate that signed the CRL, or null.
   x509::Certificate signer_of(const x509::RevocationList& list) const;
-  /// It counts against the certificates whose issuer has signed it, even one that is only overheard.
+  /// Adds a CRL. It applies to certificates whose issuer signed it, even an issuer learned from the link.
   void add_revocations(const x509::RevocationList& list);
 
   void remember(const x509::Certificate& certificate);
-  /// Padding may follow it. Returns why it was not looked at.
+  /// Adds a DER certificate received on the link, which padding may follow. Returns why it was not processed.
   std::optional<Refusal> overhear(ByteView der);
-  /// Takes the other's certificates and lists in place of its own. What was overheard stays, and is judged
-  /// afresh.
+  /// Replaces the configured certificates and CRLs. Those received on the link stay, and are checked again.
   void adopt(RouterPaths loaded);
 
-  /// The overheard certificates that have a path, and a number that grows when they may have changed.
+  /// Returns the received certificates that have a path. The counter grows when they may have changed.
   std::vector<x509::Certificate> overheard() const;
   uint64_t overheard_changes() const { return overheard_changes_ + edition_; }
 
@@ -50,12 +49,12 @@ class RouterPaths {
   /// Grows with each adopt().
   uint64_t edition() const { return edition_; }
 
-  /// The key that a Signature option names, by any hash. Empty if no certificate has it.
+  /// Returns the key with a Signature option's Key Hash, under any hash. Empty if no certificate has it.
   ByteView key_named(ByteView key_hash) const;
-  /// Passes if any path for this key does.
+  /// Succeeds if any certification path for `key` authorises the claim.
   std::optional<Refusal> authorise(ByteView key, const RouterClaim& claim) const;
 
-  /// For one that is configured or remembered: its best path, or why it has none.
+  /// Sets `chain` to a known certificate's best path, and returns why it has no usable path, if so.
   std::optional<Refusal> find_path(const x509::Certificate& certificate, x509::Chain& chain) const;
 
  private:
@@ -71,9 +70,9 @@ class RouterPaths {
     Bytes key;
     bool is_overheard = false;
     bool is_for_a_router = false;
-    /// The best first.
+    /// Sorted with the best path first.
     std::vector<Path> paths;
-    /// What is wrong with it, or with one above it.
+    /// Why this certificate, or one above it, is invalid.
     std::string problem;
 
     bool is_proven() const { return !paths.empty() && !paths[0].is_revoked; }
@@ -91,7 +90,7 @@ class RouterPaths {
   static Refusal lack_of_path(const Node& node);
   static std::optional<Refusal> check_claim(const Node& node, const Path& path, const RouterClaim& claim);
 
-  /// The one that was heard last comes last.
+  /// In LRU order, with the most recently received certificate last.
   std::list<Node> nodes_;
   std::multimap<KeyHash, const Node*> by_key_hash_;
   std::vector<x509::RevocationList> lists_;
@@ -99,7 +98,7 @@ class RouterPaths {
   size_t anchors_ = 0;
   uint64_t edition_ = 0;
   bool has_deadlines_ = false;
-  /// When the time spent so far will have been earned.
+  /// The rate limiter's state: when the time spent on received certificates will have been paid back.
   SteadyTime earned_at_;
 };
 

@@ -19,7 +19,7 @@ class SendScheme final : public scheme::Scheme {
     return burst.packets.size();
   }
 
-  /// What depends on the messages before this one is looked at only now that they are settled.
+  /// Checks that depend on earlier messages are made here, because those messages are concluded by now.
   void conclude(scheme::Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
     Notes& notes = *by_slot_[packet.slot];
     const NdMessage& message = notes.message;
@@ -46,7 +46,7 @@ class SendScheme final : public scheme::Scheme {
   }
 
  private:
-  /// What the record's views and the job's data point into.
+  /// Per-packet storage, which the record's views and the job's data point into.
   struct Notes {
     NdMessage message;
     scheme::NeighborFacts facts;
@@ -115,7 +115,7 @@ class SendScheme final : public scheme::Scheme {
     });
   }
 
-  /// Returns the key in the CGA option, whether or not the address is its own.
+  /// Verifies the CGA. Returns the key in the CGA option, even if the address does not match it.
   std::optional<KeyInfo> check_address(scheme::Packet& packet, Notes& notes) const {
     if (!notes.message.cga_parameters) return std::nullopt;
     Reader in(*notes.message.cga_parameters);
@@ -135,7 +135,7 @@ class SendScheme final : public scheme::Scheme {
     return parameters.key;
   }
 
-  /// For a router that sends no CGA option.
+  /// Finds the key by its hash among the certificates, for a router that sends no CGA option.
   std::optional<KeyInfo> certified_key(scheme::Packet& packet, Notes& notes) const {
     ByteView found;
     for_each_option(notes.message.signatures, [&](NdOption, ByteView option) {
@@ -189,7 +189,7 @@ class SendScheme final : public scheme::Scheme {
     packet.refusal_unless_repeat = {Outcome::bad_signature, flaw};
   }
 
-  /// Extension headers, padding and later options are not signed, so anyone may have put them there.
+  /// Rebuilds the packet without extension headers, padding bytes and later options, since none is signed.
   static void write_clean_packet(scheme::Packet& packet, Notes& notes, const SignatureOption& option,
                                  size_t signature_bytes) {
     Bytes& clean = notes.clean_packet;
@@ -201,12 +201,12 @@ class SendScheme final : public scheme::Scheme {
     packet.record.signed_bytes = clean;
   }
 
-  /// Returns whether it passes.
+  /// Returns whether the router's certificate authorises the message.
   bool check_router(scheme::Packet& packet, Notes& notes) const {
     notes.trust_edition = routers_.edition();
     const NdMessage& message = notes.message;
     std::span<const Ipv6Prefix> on_link = notes.facts.prefixes;
-    // A Redirect to the destination itself says that this is on the link, as a prefix does.
+    // A Redirect whose target is its destination declares that address on-link (RFC 3971, section 7.2).
     const Ipv6Prefix destination{message.redirected.value_or(Ipv6Address()), 128};
     if (message.redirected && message.redirected == message.target) on_link = {&destination, 1};
     const std::optional<Refusal> refusal = routers_.authorise(
@@ -218,8 +218,8 @@ class SendScheme final : public scheme::Scheme {
 
   void check_time(scheme::Packet& packet, Notes& notes, WallTime generated) const {
     const auto name_of = [](ByteView bytes) { return big_endian(ByteView(crypto::sha256(bytes)).first(8)); };
-    // A host's address stands for its key. Anyone can put a router's key with any number of addresses, and
-    // routers on different links often share one.
+    // A host is identified by its CGA. A router is identified by its key, since anyone can pair that key with
+    // any number of addresses, and routers on different links often share an address.
     const uint64_t key_name = notes.message.is_from_router() ? name_of(notes.key) : 0;
     notes.peer = {notes.facts.address, notes.message.cga_parameters ? 0 : key_name};
     packet.replay_entry = {.fingerprint = name_of(notes.signed_bytes) ^ key_name,

@@ -8,7 +8,7 @@
 
 namespace v2xauth::send {
 
-/// In bits, limits included.
+/// An inclusive range of key sizes, in bits.
 struct KeySizes {
   size_t least;
   size_t most;
@@ -25,7 +25,7 @@ struct Settings {
   double drift = 0.01;
   bool match_nonces = false;
   bool require_router_usage = true;
-  /// Stands in for a message's timestamp where certificates are checked.
+  /// If set, certificates are validated at this time instead of at the message's timestamp.
   std::optional<WallTime> path_time;
 
   bool operator==(const Settings&) const = default;

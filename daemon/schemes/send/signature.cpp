@@ -16,9 +16,9 @@ struct NamedCurve {
   std::string_view identifier;
   size_t bits;
   HashAlgorithm hash;
-  /// In the agility drafts. Zero is the plain form, which every curve has.
+  /// The Sig ID in the signature agility drafts. Zero is the plain form, which every curve has.
   uint8_t algorithm;
-  /// Without one, OpenSSL checks it.
+  /// Unset for a curve that only OpenSSL verifies.
   std::optional<Curve> curve;
 
   size_t bytes() const { return (bits + 7) / 8; }
@@ -38,7 +38,7 @@ const NamedCurve* curve_of(const KeyInfo& key) {
   return found != named_curves.end() ? found : nullptr;
 }
 
-/// That of the signature. Absent if the option's algorithm is not for this key.
+/// Returns the signature's hash algorithm, or nothing if the option's algorithm does not fit the key.
 std::optional<HashAlgorithm> hash_for(const SignatureOption& option, const KeyInfo& key) {
   if (key.kind == KeyInfo::Kind::rsa && option.algorithm <= 1)
     return option.algorithm == 0 ? HashAlgorithm::sha1 : HashAlgorithm::sha256;

@@ -7,19 +7,19 @@
 
 namespace v2xauth::send {
 
-/// Of the first few Signature options, the first whose algorithm and key hash fit the key, or else the first.
+/// Picks the first Signature option whose algorithm and key hash fit, among the first few, or else the first.
 SignatureOption choose_signature(ByteView signatures, const KeyInfo& key);
 
 struct SignatureCheck {
-  /// Even so there may be a job, for the record.
+  /// A refused packet may still get a job, so that its record shows the signature's verdict.
   std::optional<Refusal> refusal;
-  /// Why the signature is invalid, where that takes no job to tell.
+  /// Why the signature is invalid, if that is evident without a job.
   const char* flaw = nullptr;
-  /// Without its padding.
+  /// The signature without its padding.
   ByteView signature;
 };
 
-/// Gives the packet its job, whose data is then in `job_data`.
+/// Sets the packet's job, whose data is stored in `job_data`.
 SignatureCheck prepare_signature(const SignatureOption& option, const KeyInfo& key, ByteView signed_bytes,
                                  const Settings& settings, scheme::Packet& packet, Bytes& job_data);
 

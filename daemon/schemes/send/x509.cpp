@@ -10,7 +10,7 @@ namespace {
 
 using crypto::openssl::require;
 
-/// SHA-1 has this many by OpenSSL's count, and MD5 fewer.
+/// OpenSSL rates SHA-1 at this many bits of security, and MD5 at fewer.
 constexpr int least_signature_security_bits = 63;
 
 void free_blocks(IPAddrBlocks* blocks) { sk_IPAddressFamily_pop_free(blocks, IPAddressFamily_free); }
@@ -45,7 +45,7 @@ std::optional<WallTime> time_of(const ASN1_TIME* time) {
   return from_unix(timegm(&parts), 0);
 }
 
-/// Appends those of one address family. Returns whether it inherits them.
+/// Appends the certificate's addresses of one family. Returns whether it inherits them from its issuer.
 bool add_addresses(const Certificate& certificate, std::string_view family, std::vector<Ipv6Range>& ranges) {
   const Handle<IPAddrBlocks, free_blocks> blocks(static_cast<IPAddrBlocks*>(
       X509_get_ext_d2i(certificate.get(), NID_sbgp_ipAddrBlock, nullptr, nullptr)));
@@ -85,8 +85,8 @@ bool starts_like_der(ByteView bytes) {
   return bytes.size() > 1 && bytes[0] == 0x30 && bytes[1] >= 0x81 && bytes[1] <= 0x84;
 }
 
-/// Two SEQUENCEs, and then version 2 or the signature's algorithm, where a certificate has its version 3 or
-/// its serial number. What ends before that could be either.
+/// After two SEQUENCE headers, a CRL has version 2 or its signature algorithm, whereas a certificate has
+/// version 3 or its serial number. Input that ends earlier could be either, and counts as a CRL.
 bool starts_like_revocation_list(ByteView bytes) {
   for (int depth = 0; depth < 2; ++depth) {
     if (bytes.size() < 2) return true;
@@ -163,7 +163,7 @@ Check check_chain(Chain& chain) {
     const int error = X509_STORE_CTX_get_error(context.get());
     return {.problem = is_about_the_order(error) ? "" : X509_verify_cert_error_string(error)};
   }
-  // An anchor is trusted for where it lies, whatever it signed itself with.
+  // An anchor is trusted because it is configured, so the hash of its self-signature does not matter.
   int bits = 0;
   if (chain.size() > 1 &&
       !succeeded(X509_get_signature_info(chain[0].get(), nullptr, nullptr, &bits, nullptr) == 1 &&

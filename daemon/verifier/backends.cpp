@@ -24,7 +24,7 @@ pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing&
   // Secrets go to a device only if the operator has named it.
   if (!keys.empty() ||
       std::ranges::any_of(settings.send_switches, [](const auto& entry) { return entry.second; })) {
-    // A reload can bring the daemon a larger key, and the default has room for any one.
+    // A reload can bring the daemon a larger key, and the default size has room for any single key.
     const size_t least_room = settings.is_live && !keys.empty() ? gpu::KeyedOptions().key_table_bytes : 0;
     keyed = {.key_table_bytes = std::max(keys.table_bytes(), least_room),
              .takes_secrets = !keys.empty() && settings.backend != "auto",

@@ -8,12 +8,12 @@
 
 namespace v2xauth::verifier {
 
-/// One for each device of `settings.backend`. Throws Error as use_devices() does.
+/// Opens one back end for each device of `settings.backend`. Throws Error as use_devices() does.
 pipeline::Backends open_device_backends(const Settings& settings,
                                         const std::optional<gpu::KeyedOptions>& keyed, const Log& log);
 
-/// Those, and the CPU's. The CPU's are there beside a named device too, for what it has no kernels for and in
-/// case it fails.
+/// Opens the device and CPU back ends. The CPU is used even with a named device, for the jobs that the device
+/// has no kernels for and in case it fails.
 pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing& keys, const Log& log);
 
 }  // namespace v2xauth::verifier

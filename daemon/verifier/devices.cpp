@@ -13,7 +13,7 @@
 namespace v2xauth::verifier {
 namespace {
 
-/// Merely asking OpenCL for a GPU loads every driver, and one that runs on the CPU costs 100 MiB.
+/// Checked before OpenCL is asked for a GPU, since that loads every driver, and a CPU driver costs 100 MiB.
 bool has_gpu_device_node() {
   glob_t found{};
   const bool any =
@@ -27,7 +27,7 @@ struct DeviceKind {
   std::unique_ptr<gpu::Device> (*open)(size_t index, bool gpus_only);
 };
 
-/// In the order in which `auto` tries them. One GPU usually answers to both, so it stops at the first.
+/// `auto` tries these in order and stops at the first that works, since one GPU usually supports both.
 constexpr std::array device_kinds = {
     DeviceKind{"cuda", [](size_t index, bool) { return gpu::open_cuda_device(index); }},
     DeviceKind{"opencl",
@@ -37,7 +37,7 @@ constexpr std::array device_kinds = {
                }},
 };
 
-/// Returns whether any is in use.
+/// Opens every device of one kind. Returns whether at least one is in use.
 bool use_all(const DeviceKind& kind, bool automatic, const Log& log, const DeviceUse& use) {
   bool is_any_in_use = false;
   for (size_t index = 0; index < limits::devices; ++index) {
@@ -54,7 +54,7 @@ bool use_all(const DeviceKind& kind, bool automatic, const Log& log, const Devic
                                               gpu::backend_name(std::string(kind.name), index), error.what());
       if (!automatic) throw Error(problem);
       log(LogLevel::warning, problem);
-      // Otherwise the driver itself is at fault.
+      // Stop if the driver itself has failed, rather than this one device.
       if (!is_open && dynamic_cast<const gpu::UnusableDevice*>(&error) == nullptr) break;
     }
   }

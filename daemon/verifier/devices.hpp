@@ -11,17 +11,17 @@
 /// Finds this machine's cores and GPUs.
 namespace v2xauth::verifier {
 
-/// Those that this process may run on.
+/// Returns the number of cores that this process may run on.
 size_t core_count();
 
-/// Puts a device to its use, and throws Error for one that fails its self-test.
+/// Takes over an opened device. Throws Error if the device fails its self-test.
 using DeviceUse = std::function<void(std::unique_ptr<gpu::Device>)>;
 
-/// The devices of the kind that `backend` names, or for `auto` any real GPUs. Throws Error if a named kind is
-/// absent or fails its self-test.
+/// Calls `use` for each device of the kind that `backend` names, or for `auto` each real GPU. Throws Error if
+/// a named kind is absent or fails its self-test.
 void use_devices(const std::string& backend, const Log& log, const DeviceUse& use);
 
-/// Null for "none". Only what is made with it finds out whether there is such a device.
+/// Returns null for "none". The device is opened on first use, so a missing one is reported only then.
 std::shared_ptr<crypto::SigningDevice> signing_device(const std::string& driver);
 
 }  // namespace v2xauth::verifier

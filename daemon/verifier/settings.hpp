@@ -14,26 +14,26 @@ namespace v2xauth::verifier {
 inline constexpr auto backend_names =
     std::to_array<std::string_view>({"auto", "cpu", "cuda", "opencl", "openssl"});
 
-/// All that decides how a Verifier judges. config/v2xauth.toml describes what the daemon makes of each.
+/// All settings of a Verifier. config/v2xauth.toml describes the daemon's configuration keys for them.
 struct Settings {
-  /// Live frames expire, and a refused one costs no check of its signature. Otherwise there is no deadline,
-  /// and every signature is checked whose key is known.
+  /// If true, frames have a deadline and refused frames get no signature check. If false, there is no
+  /// deadline, and every signature whose key is known is checked.
   bool is_live = false;
   Microseconds expiry = std::chrono::milliseconds(100);
 
-  /// Empty for none.
+  /// Empty if there is no trust directory.
   std::filesystem::path trust_directory;
   std::vector<keyed::KeySetting> keys;
   scheme::Policy policy;
   dot2::Settings dot2;
   send::Settings send;
-  /// By the origin in records. The entry under the empty name is for all other sources.
+  /// Both maps are keyed by the input's name (`origin` in records). The empty name is the default.
   pipeline::ByName<Microseconds> clock_offsets;
   pipeline::ByName<bool> send_switches = {{"", true}};
 
   /// One of backend_names.
   std::string backend = "auto";
-  /// CPU workers. With none, signatures are checked on the caller's thread.
+  /// The number of CPU workers. With 0, signatures are checked on the caller's thread.
   size_t threads = 0;
   double cpu_share = 1;
   double gpu_share = 1;

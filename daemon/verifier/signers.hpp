@@ -7,11 +7,11 @@ namespace v2xauth::verifier {
 
 // Each of these throws an Error that names the file which cannot be used.
 
-/// The signer for any kind of key.
+/// Opens a signer for a key of any scheme.
 std::unique_ptr<scheme::Signer> open_signer(const scheme::SignerFiles& files,
                                             const keyed::SignerOptions& options = {});
 
-/// An IEEE 1609.2 certificate, from binary, hex or base64, in canonical form.
+/// Reads an IEEE 1609.2 certificate in binary, hex or base64, and returns its canonical encoding.
 Bytes load_certificate(const std::filesystem::path& file);
 dot2::Credential load_credential(const std::filesystem::path& certificate_file,
                                  const std::filesystem::path& key_file);

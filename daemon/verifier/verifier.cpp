@@ -19,7 +19,7 @@ std::vector<scheme::Registration> make_schemes(const Settings& settings, Trust& 
   return schemes;
 }
 
-/// A file can wait, so only enough of it is read to keep the workers busy. More would leave the cache.
+/// Reads only enough of a file ahead to keep the workers busy, since more would spill out of the CPU cache.
 size_t read_ahead(const pipeline::Backends& backends) {
   size_t frames = 64;
   for (const auto& backend : backends) frames += 2 * backend->best_batch();
@@ -39,7 +39,7 @@ pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
     result.disabled_schemes[source].assign(is_on ? 0 : 1, send::scheme_name);
   if (settings.policy.clock.admits_recordings()) result.clock_label = settings.policy.clock.name();
   if (settings.is_live) result.workers.expiry = settings.expiry;
-  // A device that is named does all that it can.
+  // A device that the operator has named gets every job that it can run.
   result.workers.cpu_share = settings.backend == "auto" ? settings.cpu_share : 0;
   result.workers.gpu_share = settings.backend == "auto" ? settings.gpu_share : 1;
   result.workers.cpu_is_inline = settings.threads == 0;

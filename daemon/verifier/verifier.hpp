@@ -11,20 +11,20 @@ namespace v2xauth::verifier {
 /// through this class. It opens no socket and reads no configuration. One thread makes every call.
 class Verifier {
  public:
-  /// Without `backends`, it opens those that the settings name, and throws Error if it cannot.
+  /// If `backends` is empty, this opens those that the settings name, and throws Error if it cannot.
   Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& log, pipeline::Backends backends = {});
 
   /// Frames go in here, and records come out at its sinks.
   pipeline::Pipeline& pipeline() { return *pipeline_; }
-  /// It may be changed only while no frame is in flight.
+  /// The trust may be changed only while no frame is in flight.
   Trust& trust() { return *trust_; }
   const Trust& trust() const { return *trust_; }
 
-  /// Settles the frames in flight, and then takes the new rules. Back ends and sizes stay as they are.
+  /// Finishes the frames in flight, and then applies the new settings. Back ends and sizes do not change.
   void reconfigure(Settings settings);
 
  private:
-  /// The schemes refer to these two.
+  /// The schemes keep references to the settings and the trust, so both must outlive `pipeline_`.
   Settings settings_;
   std::shared_ptr<Trust> trust_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;

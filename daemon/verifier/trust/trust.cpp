@@ -11,7 +11,7 @@ LoadedTrust load_trust(const Settings& settings, const TrustSettings& loading) {
   if (directory.empty()) {
     LoadedTrust nothing{.routers = send::RouterPaths(loading.has_deadlines)};
     nothing.store.revocations() = dot2::Revocations(loading.has_deadlines);
-    // Keys stand in for a trust directory, unless certificates are to update them.
+    // Keys need no trust directory, unless they take key updates, which are signed under certificates.
     const auto takes_updates = [](const keyed::KeySetting& key) { return key.update_psid.has_value(); };
     if (settings.keys.empty() || std::ranges::any_of(settings.keys, takes_updates))
       nothing.warnings.push_back(fmt::format("there is no trust directory, so {}; give --trust DIR", loss));

@@ -7,7 +7,7 @@
 
 namespace v2xauth::verifier {
 
-/// There may be no directory. Throws Error as trust::load_trust_directory() does.
+/// Loads the trust directory, if the settings name one. Throws Error as load_trust_directory() does.
 LoadedTrust load_trust(const Settings& settings, const TrustSettings& loading);
 
 /// Owns the certificates, lists and keys that are in force.
@@ -19,9 +19,9 @@ class Trust {
   send::RouterPaths& routers() { return routers_; }
   keyed::KeyRing& keys() { return keys_; }
 
-  /// While no frame is in flight.
+  /// Installs a newly loaded trust directory. Call this only while no frame is in flight.
   void adopt(LoadedTrust loaded);
-  /// For a reload, which can then run on another thread.
+  /// Returns a copy of the state that a reload needs, so that the reload can run on another thread.
   TrustSettings settings_for_reload() const;
   const GoodCopies& copies() const { return copies_; }
   /// Grows with each adopt().
@@ -41,8 +41,7 @@ class Trust {
   uint64_t loadings_ = 0;
 };
 
-/// Reads the trust directory and keys that the settings name, and logs what is of no use there. Throws Error
-/// as load_trust() and KeyRing do.
+/// Reads the trust directory and keys, and logs unusable files. Throws Error as load_trust() and KeyRing do.
 std::shared_ptr<Trust> read_trust(const Settings& settings, const Log& log);
 
 }  // namespace v2xauth::verifier

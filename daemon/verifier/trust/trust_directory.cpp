@@ -13,13 +13,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Whether a list under this refusal only lacks an anchor, as another PKI's does.
+/// Whether a list was refused only because it has no trust anchor here, as with another PKI's list.
 bool has_no_anchor(const Refusal& refusal) {
   return refusal.outcome == Outcome::unknown_issuer || refusal.outcome == Outcome::unknown_signer;
 }
 
-/// A certificate whose bits have changed can still be read. So one that has replaced a good copy must pass
-/// its own checks before that copy is given up.
+/// A corrupted certificate can still parse. So a changed certificate file must pass its own checks before it
+/// replaces the last good copy.
 void find_spoiled_certificates(std::vector<FoundFile>& files) {
   dot2::CertificateStore store;
   dot2::Examiner examiner(store);
@@ -48,7 +48,7 @@ void find_spoiled_certificates(std::vector<FoundFile>& files) {
 /// then revocation lists. A fault in one file never keeps another from being applied.
 class Loader {
  public:
-  /// With `only_anchors`, no other certificate becomes an anchor.
+  /// If `only_anchors` is not null, only certificates with those hashes become trust anchors.
   Loader(std::vector<FoundFile>& files, const TrustSettings& settings, const std::set<Bytes32>* only_anchors)
       : files_(files), settings_(settings), only_anchors_(only_anchors) {
     loaded_.store.revocations() = dot2::Revocations(settings.has_deadlines, settings.period_in_use);
@@ -111,8 +111,8 @@ class Loader {
     loaded_.has_regions = loaded_.has_regions || certificate.region;
   }
 
-  /// The lists of one kind that are in force: the good ones in the files, and those of the copies that these
-  /// do not replace. `check` gives a list's signer, or why the list cannot be used.
+  /// Returns the lists of one kind that are in force: the valid ones in the files, and those in the last good
+  /// copies that nothing replaces. `check` finds a list's signer, or returns why the list cannot be used.
   template <class IsOfKind, class Check>
   BySigner lists_in_force(const IsOfKind& is_of_kind, const Check& check) {
     BySigner present;
@@ -148,14 +148,14 @@ class Loader {
     return in_force;
   }
 
-  /// Whether a list of a file's copy stays, beside the lists that its signer has in the directory now. Only
-  /// removing its file, with all others of its kind, gives up a revocation list that nothing has replaced.
+  /// Whether a list from a file's last good copy stays in force beside `rivals`, its signer's current lists.
+  /// A CRL that nothing replaces is dropped only when its file and all other editions of it are removed.
   static bool outlasts(const dot2::SignedList& earlier, const FoundFile& file, const Editions& rivals) {
     const auto is_the_same = [&](const dot2::SignedList* list) {
       return same_bytes(list->data.encoding, earlier.data.encoding);
     };
     if (std::ranges::any_of(rivals, is_the_same)) return false;
-    // Otherwise an authority that it deleted would come back as soon as it was overheard.
+    // Keep deletions, or a deleted CA would be trusted again as soon as it was received over the air.
     if (is_replaced(earlier, rivals)) return dot2::deletes_authorities(earlier);
     return file.is_damaged() || (file.exists && earlier.revocations) ||
            std::ranges::any_of(rivals,
@@ -169,7 +169,7 @@ class Loader {
   }
 
   void note_unusable(FoundFile& file, const dot2::SignedList& list, const Refusal& refusal) {
-    // A trust list that its signer may not issue is whole, and would only have added trust.
+    // A trust list that its signer may not issue is not damaged, and ignoring it only withholds trust.
     if (has_no_anchor(refusal) || (list.trust && refusal.outcome != Outcome::bad_signature))
       return warn(file.path, fmt::format("this list is not used: {}", refusal.detail.text()));
     note_damaged_list(file, refusal.detail);
@@ -230,7 +230,7 @@ class Loader {
     }
   }
 
-  /// By the rules of the other revocation lists, though each of these is full.
+  /// X.509 CRLs follow the same rules as the other revocation lists, except that each one is a full list.
   void add_x509_lists() {
     std::vector<send::x509::RevocationList> present;
     for (FoundFile& file : files_) {
@@ -276,7 +276,7 @@ class Loader {
 
   void conclude(const FoundFile& file) {
     Bytes& kept = kept_[file.absolute_path];
-    // Even if newer lists have replaced all of it, the copy shows that the damaged file hides nothing.
+    // Keep the copy even if newer lists replace all of it, as proof that the damaged file hides nothing.
     if (kept.empty() && file.is_damaged() && file.copy.bytes) kept = *file.copy.bytes;
     if (!kept.empty()) loaded_.copies[file.absolute_path] = std::make_shared<Bytes>(std::move(kept));
 
@@ -293,7 +293,7 @@ class Loader {
     }
   }
 
-  /// Now, so that the operator hears of a fault before any packet does.
+  /// Checks the configured certificates at load time, so that the operator is warned before packets fail.
   void examine_certificates() {
     for (const auto& [file, certificate] : configured_) {
       std::optional<Refusal> refusal = examiner_.check_chain(certificate);
@@ -335,7 +335,7 @@ class Loader {
   dot2::Examiner examiner_{loaded_.store};
   std::vector<std::pair<std::string, dot2::CertificatePtr>> configured_;
   std::vector<std::pair<std::string, send::x509::Certificate>> x509_certificates_;
-  /// What becomes each file's good copy.
+  /// The content of each file's next good copy.
   std::map<std::string, Bytes> kept_;
 };
 

@@ -8,7 +8,7 @@
 
 namespace v2xauth::verifier {
 
-/// When an anchor ends, or the successor of a list is due.
+/// When a trust anchor expires, or a list's next update is due.
 struct Expiry {
   WallTime time;
   /// "anchor", "trust_list" or "revocation_list".
@@ -24,41 +24,40 @@ struct Expiry {
 struct LoadedTrust {
   dot2::CertificateStore store;
   send::RouterPaths routers;
-  /// For each file that is of no use or overdue, with the reason.
+  /// One message for each file that is unusable or overdue, with the reason.
   std::vector<std::string> warnings;
-  /// For each file that should hold a list and has no good copy. Only a reload goes on past these.
+  /// One message for each file that should hold a list and has no good copy. Fatal, except in a reload.
   std::vector<std::string> problems;
   size_t list_count = 0;
-  /// Of each list's latest edition.
+  /// The expiry of each anchor, and of each list's latest edition.
   std::set<Expiry> expiries;
   /// Some certificate is limited to a region.
   bool has_regions = false;
-  /// These two are for the settings of the next loading.
+  /// These two fields are passed to the next load, in TrustSettings.
   GoodCopies copies;
   std::set<Bytes32> anchors;
 };
 
 struct TrustSettings {
-  /// What lists are overdue by.
+  /// The time against which lists are reported as overdue.
   WallTime now = wall_now();
   bool has_deadlines = false;
   GoodCopies copies;
-  /// Authorities that were overheard, which may have signed lists.
+  /// CAs that were learned over the air, and may have signed lists in the directory.
   std::vector<Bytes> heard_authorities;
-  /// Set for a reload: the hashes of the anchors in force. While there are problems, no other becomes one,
-  /// since the missing list may be its.
+  /// Set for a reload: the hashes of the anchors in force. While a list is unreadable, no new anchor is
+  /// accepted, since the missing list may belong to that anchor.
   std::optional<std::set<Bytes32>> anchors;
-  /// Linkage lists are made ready for it.
+  /// The linkage period for which linkage CRLs are expanded in advance.
   unsigned period_in_use = 0;
 };
 
-/// Reads the certificates and lists in `directory` and below it, by content and whatever their names.
-///
-/// Throws Error if the directory cannot be read. Except in a reload, it also does if a list cannot be had:
-/// carrying on would verify what the operator means to refuse.
+/// Reads the certificates and lists in and below `directory`, recognising them by content rather than name.
+/// Throws Error if the directory cannot be read. Except in a reload, it also throws if a list is unreadable,
+/// since carrying on would verify what the operator means to refuse.
 LoadedTrust load_trust_directory(const std::filesystem::path& directory, const TrustSettings& settings = {});
 
-/// The same for files that are given by name and content.
+/// Like load_trust_directory(), for files that are given by name and content.
 LoadedTrust load_trust_files(std::map<std::string, Bytes> contents, const TrustSettings& settings = {});
 
 }  // namespace v2xauth::verifier

@@ -16,11 +16,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Adds the files below `directory`. What cannot be looked into, such as a link to nothing, is listed as a
-/// file, so that reading it fails by name. Returns false if that is so of `directory` itself.
+/// Adds the files below `directory`. An unreadable entry, such as a dangling link, is listed as a file, so
+/// that reading it fails with its name. Returns false if `directory` itself is unreadable.
 bool list_files(const fs::path& directory, std::set<fs::path>& visited, std::set<fs::path>& files,
                 std::error_code& error) {
-  // A link can lead back up.
+  // Symbolic links can form a cycle.
   if (!visited.insert(fs::canonical(directory, error)).second && !error) return true;
   for (fs::directory_iterator entry(directory, error); !error && entry != fs::end(entry);
        entry.increment(error)) {
@@ -45,7 +45,7 @@ bool name_matches(const fs::path& path, const char* pattern) {
   return std::regex_search(path.filename().string(), std::regex(pattern, std::regex::icase));
 }
 
-/// What editors and downloads leave behind.
+/// Whether the name is that of an editor's backup or an unfinished download.
 bool is_named_as_a_leftover(const fs::path& path) {
   return name_matches(path,
                       R"(^[.#]|~$|\.(bak|crdownload|download|new|old|orig|part|partial|swp|temp|tmp)$)");
@@ -76,9 +76,9 @@ TrustFile read_or_explain(const fs::path& path) {
   }
 }
 
-/// Whether the bytes are the first part of a list that is there whole, and so hide nothing.
+/// Whether the bytes are a truncated copy of a list that another file holds in full, so nothing is lost.
 bool is_part_of_a_whole_list(ByteView bytes, const std::vector<FoundFile>& files) {
-  // This many reach past the times of any list.
+  // This many bytes include the times of any list, and so identify its edition.
   constexpr size_t telling_bytes = 32;
   const auto has_it = [&](const TrustFile& file) {
     return std::ranges::any_of(file.lists, [&](const dot2::SignedList& list) {
@@ -116,7 +116,7 @@ std::vector<FoundFile> scan_trust_directory(const fs::path& directory, const Goo
     by_path[whole_path] = {.path = path, .absolute_path = whole_path, .content = read_or_explain(path)};
   }
   for (const auto& [path, items] : copies) {
-    // Only a file that is known to be gone is given up. One in a folder that cannot be read is not.
+    // Drop a copy only if its file is known to be gone, and not if its folder is merely unreadable.
     const bool is_out_of_reach = std::ranges::any_of(by_path, [&wanted = path](const auto& entry) {
       return entry.second.exists && wanted.starts_with(entry.first + '/');
     });

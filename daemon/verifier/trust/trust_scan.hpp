@@ -7,32 +7,32 @@
 /// Reads the files of a trust directory, each beside the last good copy of what it held.
 namespace v2xauth::verifier {
 
-/// By a file's absolute path, the certificates and lists that were last found good in it, one after another.
+/// Maps a file's absolute path to the certificates and lists that were last valid in it, concatenated.
 using GoodCopies = std::map<std::string, std::shared_ptr<const Bytes>>;
 
 struct FoundFile {
-  /// As the operator knows it, and as GoodCopies does.
+  /// `path` is shown to the operator, and `absolute_path` is the key in GoodCopies.
   std::string path;
   std::string absolute_path;
-  /// False if only its copy is left.
+  /// False if the file is gone and only its last good copy is left.
   bool exists = true;
   /// `content.problem` also says why a file could not be read at all.
   TrustFile content;
   TrustFile copy;
 
-  /// If so, its copy stands in, beside whatever is whole in it.
+  /// For a damaged file, the last good copy is used, together with any intact items in the file.
   bool is_damaged() const { return !content.problem.empty(); }
-  /// Its name or content says that it is a list, and no good copy can stand in.
+  /// Whether the file's name or content suggests a list, but it is unreadable and has no good copy.
   bool lacks_a_list() const;
 };
 
 /// Throws Error only if the directory itself cannot be read.
 std::vector<FoundFile> scan_trust_directory(const std::filesystem::path& directory, const GoodCopies& copies);
 
-/// The same for files that are given by name and content, and have no copies.
+/// Like scan_trust_directory(), for files that are given by name and content, and have no copies.
 std::vector<FoundFile> parse_trust_files(std::map<std::string, Bytes> contents);
 
-/// It differs whenever a file there has come, gone or changed, or the directory cannot be read any more.
+/// Returns a hash that changes when a file is added, removed or modified, or the directory turns unreadable.
 Bytes32 directory_stamp(const std::filesystem::path& directory);
 
 }  // namespace v2xauth::verifier

@@ -68,13 +68,13 @@ bool LastChecks::is_repeat(const scheme::Packet& packet) const {
   const Memory memory = memory_for(packet);
   if (memories_[memory].contains(packet.replay_entry)) return true;
   if (memory != not_signed) return false;
-  // Its times come from the window that it arrived in, and a copy may have come in the one before.
+  // An unsigned message is timed by its window of arrival, and a copy may have come in the previous window.
   scheme::ReplayEntry earlier = packet.replay_entry;
   earlier.fresh_until -= earlier.lifetime;
   return memories_[memory].contains(earlier);
 }
 
-/// Null unless an earlier run may have delivered the message without leaving a trace that can be found.
+/// Returns a reason if an earlier run may have delivered the message without a usable trace, or else null.
 const char* LastChecks::doubt_from_past_runs(const scheme::Packet& packet, SteadyTime arrival) const {
   const scheme::ReplayEntry& replay_entry = packet.replay_entry;
   for (const auto& [first, last] : past_.dropped) {
@@ -120,7 +120,7 @@ void LastChecks::keep(Memory memory, std::span<const DuplicateMemory::Trace> tra
 }
 
 std::optional<Refusal> LastChecks::refuse_early(const scheme::Packet& packet) const {
-  // A list that was delivered before may not have been applied, for lack of room.
+  // A repeated revocation list is checked again, because there may have been no room to apply the first.
   if (packet.replay_entry.is_revocation_list || packet.opt_ins.has(Outcome::duplicate) || !is_repeat(packet))
     return std::nullopt;
   return duplicate(packet);

@@ -7,30 +7,29 @@ namespace v2xauth::pipeline {
 /// The checks that every scheme's packets end with: duplicate, signature and deadline.
 class LastChecks {
  public:
-  /// Gives the `ReplayEntry::signer` of the revoked signers. It may give none if no list has changed.
+  /// Returns the `ReplayEntry::signer` of each revoked signer. It may return none if no list has changed.
   using RevokedSigners = std::function<std::vector<uint64_t>()>;
 
   LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers,
              RevokedSigners revoked_signers);
 
-  /// Before the first packet, and after allow_for(). The keeper must outlast the last check.
+  /// Call this after allow_for() and before the first packet. `keeper` must outlive the last check.
   void resume(PastRuns past, TraceKeeper& keeper);
 
-  /// Takes note that a source's present is off by this much.
+  /// Registers a source's clock offset, so that entries are kept until they are stale for every source.
   void allow_for(Microseconds clock_offset);
 
-  /// For a packet without a refusal: `duplicate` if it is a repeat that nobody gets, so that its signature
-  /// need not be checked.
+  /// Returns `duplicate` for a replay that no client gets, which saves verifying it. `packet` has no refusal.
   std::optional<Refusal> refuse_early(const scheme::Packet& packet) const;
 
-  /// For a packet without a refusal. If it passes, it is remembered and gets the labels that it is delivered
-  /// under. A repeat that is delivered is still refused as `duplicate`.
+  /// Checks a packet that has no refusal yet. A packet that passes is remembered and gets its delivery
+  /// labels. A replay is refused as `duplicate` even if it is delivered under that label.
   std::optional<Refusal> check(scheme::Packet& packet, SteadyTime arrival, bool late);
 
  private:
-  /// None can crowd out another. Messages that stay fresh for long are kept apart from CAMs and BSMs, those
-  /// whose senders chose how long from the rest, and those whose signers can be made up from those whose
-  /// signers an anchor or the operator vouches for. The state directory has these numbers.
+  /// Each class of message has its own memory, so that none can crowd out another. The classes separate
+  /// long-lived messages from CAMs and BSMs, sender-chosen lifetimes from the rest, and signers that anyone
+  /// can create from trusted ones. The state directory stores these numbers, so they must not change.
   enum Memory : uint8_t {
     brief,
     lasting,
@@ -55,7 +54,7 @@ class LastChecks {
   std::function<DuplicateMemory(uint64_t seed)> make_memory_;
   RevokedSigners revoked_signers_;
   std::vector<DuplicateMemory> memories_;
-  /// Without its traces, which are in the memories.
+  /// `past_.traces` is empty, because resume() has moved the traces into `memories_`.
   PastRuns past_;
   TraceKeeper* keeper_ = nullptr;
   Microseconds least_offset_{};

@@ -13,9 +13,9 @@ namespace {
 using crypto::Verdict;
 using Verdicts = std::array<Verdict, limits::jobs_per_packet>;
 
-/// A long burst is handed over in parts, so that the workers start while it is still being read.
+/// Jobs are published in groups of this size, so that workers start while a long burst is still being read.
 constexpr size_t jobs_per_handover = 256;
-/// Enough to hash side by side, and few enough to be still in the cache.
+/// Enough frames to hash in parallel, and few enough to stay in the cache.
 constexpr size_t frames_per_burst = 16;
 
 void count_in(Counters& counters) {
@@ -122,7 +122,7 @@ void Pipeline::receive(const Frame& frame) {
   if (!has_room()) admit_waiting();
   const bool room = has_room();
   Flight& flight = room ? flight_number(next_++) : flights_.back();
-  // A flight has left the cache by the time that its turn comes again.
+  // A ring slot has left the cache by the time that it is reused.
   prefetch(&flight_number(next_ + 1), sizeof(Flight));
   prefetch(flight_number(next_).content.data(), flight_number(next_).content.size());
   start(flight, frame);
@@ -155,7 +155,7 @@ void Pipeline::start(Flight& flight, const Frame& frame) {
   if (expiry && frame.received) flight.packet.record.deadline = *frame.received + *expiry;
 }
 
-/// Takes off the link layers. Sets the flight's scheme, unless the refusal is one that no scheme need see.
+/// Strips the link layers and picks the flight's scheme, which stays null for any refusal but `unsigned`.
 std::optional<Refusal> Pipeline::decode(Flight& flight, const Frame& frame) {
   link::Envelope& envelope = flight.packet.envelope;
   std::optional<Refusal> refusal = link::unwrap(frame.framing, frame.bytes, is_whole_packet_, envelope);
@@ -175,14 +175,14 @@ std::optional<Refusal> Pipeline::decode(Flight& flight, const Frame& frame) {
                    format_detail("the packet starts with {:#04x}, which is no known security header",
                                  envelope.selector())};
   }
-  // The one copy: the source is about to reuse its buffer.
+  // Copy the content, because the source is about to reuse its buffer.
   flight.content.assign(envelope.content.begin(), envelope.content.end());
   envelope.content = flight.content;
   flight.scheme = schemes_[*place].scheme.get();
   return refusal;
 }
 
-/// Offers each scheme its run of waiting packets, in order of arrival. Some are left only if they can wait.
+/// Offers the waiting packets to their schemes, in order of arrival. Only file input can be left waiting.
 void Pipeline::admit_waiting() {
   const bool can_wait = !settings_.workers.expiry;
   while (admitted_ < next_ && !(can_wait && subscribed_in_flight_ > 0)) {
@@ -223,7 +223,7 @@ void Pipeline::enqueue(Flight& flight) {
   flight.first_job = queue_.next_number();
   if (flight.job_count() == 0) return;
 
-  // Without deadlines all is done anyway, and best in the order in which it is settled.
+  // Without deadlines no job is shed, so all jobs share one flow and run in order of arrival.
   WaitingJob about{.deadline = flight.deadline};
   if (settings_.workers.expiry) {
     about.source = static_cast<uint16_t>(flight.source);
@@ -251,7 +251,7 @@ void Pipeline::settle() {
   } while (finish_answered() && admitted_ < next_);
 }
 
-/// Returns whether it has finished any frame.
+/// Finishes frames, oldest first, while they are answered or past their deadline. False if there was none.
 bool Pipeline::finish_answered() {
   const uint64_t first = oldest_;
   JobNumber settled_jobs = 0;
@@ -321,7 +321,7 @@ void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
   }
 }
 
-/// A device that is overdue, or a worker that is stuck, signals nothing.
+/// An overdue device or a stuck worker sends no signal, so the caller needs a timer as well.
 std::optional<SteadyTime> Pipeline::next_review() const {
   if (oldest_ == next_ || !settings_.workers.expiry) return std::nullopt;
   return std::min(flights_[oldest_ % settings_.capacity].deadline,

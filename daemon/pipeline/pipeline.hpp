@@ -19,61 +19,60 @@ class Sink {
   Sink& operator=(const Sink&) = delete;
   virtual ~Sink() = default;
 
-  /// Sees every frame once, whatever its outcome. Nothing may be sent on after `deadline`.
+  /// Called once for every frame, whatever its outcome. Nothing may be forwarded after `deadline`.
   virtual void consume(const scheme::Record& record, SteadyTime deadline) = 0;
-  /// Whether it would pass on a verified message of this service.
+  /// Whether this sink would forward a verified message of the service.
   virtual bool wants(link::ServiceId /*service*/) const { return false; }
 };
 
 struct PipelineSettings {
-  /// Frames in flight.
+  /// The most frames that can be in flight: received, but without an outcome yet.
   size_t capacity = 8192;
   size_t duplicate_entries = limits::default_duplicate_entries;
   size_t duplicate_entries_per_signer = limits::default_duplicate_entries_per_signer;
-  /// How many signers' shares of the duplicate memory are counted.
+  /// The number of signers whose quota in a duplicate memory is tracked.
   size_t signers = limits::default_certificates;
-  /// By the name of a source. That under the empty name is for all the rest.
+  /// Keyed by source name. The empty name holds the default.
   ByName<Microseconds> clock_offsets;
-  /// Likewise, the names of the schemes whose packets are `ignored`.
+  /// The schemes whose packets are `ignored`, keyed like `clock_offsets`.
   ByName<std::vector<std::string_view>> disabled_schemes;
-  /// Check the signatures of refused frames too, for the record.
+  /// Verify the signatures of refused frames too, so that their records show the result.
   bool check_refused = false;
   /// Put on every record, if not empty.
   std::string clock_label;
-  /// These go first when there is not time for all.
+  /// Messages with these PSIDs get priority under overload.
   std::vector<uint64_t> urgent_psids;
   /// Skip the messages that no sink wants.
   bool on_demand = false;
   WorkerSettings workers;
   FailureHandler on_backend_failure;
-  /// Asked when a duplicate memory is full, so that the entries of revoked signers give way first.
+  /// Called when a duplicate memory is full, so that the entries of revoked signers are evicted first.
   LastChecks::RevokedSigners revoked_signers = [] { return std::vector<uint64_t>(); };
 };
 
-/// decode -> admit -> deadline queue -> workers -> settle -> sinks.
+/// decode -> admit (cheap checks) -> deadline queue -> workers -> settle (give the outcome) -> sinks.
 ///
-/// One thread makes every call, and owns all state but the queue. It admits frames in order of arrival
-/// and settles them in the same order, so outcomes equal those of judging the frames one by one.
+/// One thread makes every call, and owns all state but the queue. Frames are admitted and settled in order of
+/// arrival, so the outcomes are the same as if the frames were verified one by one.
 class Pipeline {
  public:
   Pipeline(const PipelineSettings& settings, std::vector<scheme::Registration> schemes, Backends backends);
 
-  /// Settles what is in flight, and then takes the clock offsets, disabled schemes, urgent PSIDs and
-  /// `on_demand`.
+  /// Drains the pipeline, then applies the new clock offsets, disabled schemes, urgent PSIDs and `on_demand`.
   void reconfigure(const PipelineSettings& settings);
 
-  /// The name becomes the origin of the source's records. One that comes back gets its old id and counters.
+  /// `name` becomes the origin of the source's records. A name seen before gets its old id and counters.
   SourceId add_source(const std::string& name);
   Microseconds clock_offset_of(const std::string& source_name) const;
-  /// Whether the source has the scheme enabled that takes packets with this link::Envelope::selector().
+  /// Whether the scheme for this link::Envelope::selector() is enabled on the source.
   bool takes(SourceId source, uint16_t selector) const;
-  /// Takes over what earlier runs have delivered, before the first frame.
+  /// Loads the replay state of earlier runs. Call this before the first frame.
   void resume(PastRuns past, TraceKeeper& keeper) { last_checks_.resume(std::move(past), keeper); }
   /// The sink must outlast the last call of receive() and settle().
   void add_sink(Sink& sink) { sinks_.push_back(&sink); }
   void add_subscriber(scheme::Subscriber& subscriber) { subscribers_.push_back(&subscriber); }
 
-  /// Without room, a frame is settled at once and ahead of its turn: as `overload` if it needs a job.
+  /// If there is no room, the frame is settled at once, out of order, and is `overload` if it needs a job.
   void receive(const Frame& frame);
   bool has_room() const;
   void count_kernel_drops(SourceId source, uint64_t drops);
@@ -84,13 +83,13 @@ class Pipeline {
   int answer_descriptor() const { return queue_.answer_descriptor(); }
   std::optional<SteadyTime> next_review() const;
 
-  /// Sleeps and settles until there is room, or until nothing is in flight.
+  /// Both block and settle frames: the first until there is room, the second until nothing is in flight.
   void wait_for_room();
   void drain();
 
   Statistics statistics() const;
   const Counters& total() const { return statistics_.total; }
-  /// Whether every CPU worker has shown life since the last call. Being idle counts.
+  /// Whether every CPU worker has made progress, or been idle, since the last call.
   bool workers_respond() { return queue_.workers_respond(); }
 
  private:
@@ -99,7 +98,7 @@ class Pipeline {
     std::string_view name;
     Counters* counters;
     Microseconds clock_offset{};
-    /// By place in schemes_.
+    /// Indexed like `schemes_`.
     std::vector<bool> enabled_schemes;
   };
 
@@ -108,14 +107,14 @@ class Pipeline {
     Bytes content;
     std::string sender;
     scheme::Scheme* scheme = nullptr;
-    /// A subscriber needs it.
+    /// A subscriber needs this packet. File input admits no further burst until the packet is finished.
     bool is_subscribed = false;
-    /// The total, the source's and, if it is known, the scheme's.
+    /// The counters of the total, of the source and, once it is known, of the scheme.
     std::array<Counters*, 3> counters{};
     SourceId source = 0;
     SteadyTime arrival;
     SteadyTime deadline;
-    /// The supporting jobs, then the signature job.
+    /// The packet's jobs are numbered from here: first the supporting jobs, then its own signature's.
     JobNumber first_job = 0;
 
     size_t job_count() const { return packet.supporting_jobs.size() + (packet.has_job() ? 1 : 0); }
@@ -138,7 +137,7 @@ class Pipeline {
 
   PipelineSettings settings_;
   std::vector<scheme::Registration> schemes_;
-  /// By selector, the place in schemes_.
+  /// Maps a selector to an index into `schemes_`.
   std::array<std::optional<uint8_t>, link::Envelope::selectors> scheme_by_selector_;
   link::PacketTest is_whole_packet_;
   std::vector<Sink*> sinks_;
@@ -149,8 +148,8 @@ class Pipeline {
   Ranker ranker_;
   scheme::Demand demand_;
 
-  /// A ring, and one spare for frames that find it full. Those from oldest_ up to admitted_ have their jobs
-  /// in the queue, and those from there up to next_ wait to be admitted in a burst.
+  /// A ring of the frames in flight, plus a spare slot for when it is full. Frames in [oldest_, admitted_)
+  /// have their jobs in the queue, and those in [admitted_, next_) wait to be admitted as a burst.
   std::vector<Flight> flights_;
   uint64_t oldest_ = 0;
   uint64_t admitted_ = 0;

@@ -5,11 +5,11 @@
 namespace v2xauth::pipeline {
 namespace {
 
-/// Some thousand can be fresh at once. The rest let a recording's times come in any order.
+/// A few thousand slices can be fresh at once. The rest let a recording's times come in any order.
 constexpr size_t most_slices = 16384;
 constexpr size_t most_forgotten_stretches = 64;
 constexpr Microseconds tick(1);
-/// The heaviest signers that a census notes.
+/// take_census() keeps at most this many signers, those with the most entries.
 constexpr ptrdiff_t most_counted = 16384;
 
 }  // namespace
@@ -43,12 +43,12 @@ DuplicateMemory::Admission DuplicateMemory::remember(const scheme::ReplayEntry& 
   }
   auto slice = slices_.find(span);
   const bool needs_slice = slice == slices_.end();
-  // A slice that was forgotten is never made again, so one that exists is complete.
+  // A forgotten slice is never created again, so a slice that exists has lost no entry.
   if (needs_slice && was_forgotten(span)) return Admission::forgotten_time;
   if (!needs_slice) slice->second.fresh_from = std::min(slice->second.fresh_from, entry.fresh_from);
   while (!has_room(needs_slice)) {
     if (!forget_a_slice(entry.present, clock_spread)) return Admission::full;
-    // Its own slice can go only if the freshness window has become wider than the one that it is filed by.
+    // The entry's own slice can be dropped only if the freshness window has grown past the replay window.
     if (!needs_slice && !slices_.contains(span)) return Admission::forgotten_time;
   }
   if (!quota_.take(tag_of(key), span.last, entry.present, share))
@@ -64,7 +64,7 @@ DuplicateMemory::Admission DuplicateMemory::remember(const scheme::ReplayEntry& 
 void DuplicateMemory::restore(const Trace& trace, WallTime present) {
   const uint32_t tag = tag_of(trace.key);
   const Span span = trace.span;
-  // The slice is made even for what is barred, since a bar stands for as long as its slices do.
+  // The slice is created even for a barred entry, because a bar lasts only as long as its slices.
   Slice& slice = slices_[span];
   slice.fresh_from = span.first - 32 * (span.last - span.first) - std::chrono::hours(1);
   if (trace.is_bar) {
@@ -89,7 +89,7 @@ std::vector<DuplicateMemory::Trace> DuplicateMemory::evict(std::span<const uint6
 std::vector<DuplicateMemory::Trace> DuplicateMemory::evict_heaviest(const scheme::ReplayEntry& entry) {
   if (entries_until_census_ == 0) take_census();
   const size_t own = quota_.held_by(tag_of(key_of(entry)), entry.present);
-  // An eviction reads every entry too, so it makes room for many messages.
+  // An eviction scans every entry, so each one frees room for many messages.
   std::vector<uint32_t> tags;
   for (size_t freed = 0; freed <= capacity_ / 16 && !census_.empty() && census_.back().entries > 2 * own;
        census_.pop_back()) {
@@ -119,7 +119,7 @@ void DuplicateMemory::take_census() {
 
 std::vector<DuplicateMemory::Trace> DuplicateMemory::evict_tags(const std::vector<uint32_t>& tags) {
   if (tags.empty() || slices_.empty()) return {};
-  // Once the slices up to a bar are forgotten, their times refuse all that it did.
+  // A bar older than every slice is redundant: its messages are now refused as `forgotten_time`.
   std::erase_if(bars_, [&](const auto& bar) { return bar.second.span.last < slices_.begin()->first.last; });
   std::vector<bool> is_evicted(tag_count);
   for (const uint32_t tag : tags) is_evicted[tag] = true;
@@ -145,7 +145,7 @@ bool DuplicateMemory::has_room(bool needs_slice) const {
   return size_ < capacity_ && (!needs_slice || slices_.size() < most_slices);
 }
 
-/// The stalest, or else one that lies in the future because the clock has stepped back.
+/// Drops the stalest slice, or else a slice that lies in the future because the clock has stepped back.
 bool DuplicateMemory::forget_a_slice(WallTime present, Microseconds clock_spread) {
   auto slice = slices_.begin();
   if (slice->first.last >= present - clock_spread) {
@@ -175,7 +175,7 @@ void DuplicateMemory::note_forgotten(Span span, WallTime present) {
   forgotten_.emplace(span.first, span.last);
   if (forgotten_.size() <= most_forgotten_stretches) return;
 
-  // The narrowest gap is given up, but never the one that the present lies in.
+  // Merge the two closest ranges, but never across the gap that holds the present.
   const auto gap_after = [&](auto stretch) {
     const WallTime end = std::next(stretch)->first;
     return stretch->second <= present && present <= end ? Microseconds::max() : end - stretch->second;
@@ -188,7 +188,7 @@ void DuplicateMemory::note_forgotten(Span span, WallTime present) {
   forgotten_.erase(std::next(narrowest));
 }
 
-/// A forgotten slice lies wholly within one stretch.
+/// Adjacent ranges are merged, so a forgotten slice lies wholly within one of them.
 bool DuplicateMemory::was_forgotten(Span span) const {
   const auto after = forgotten_.upper_bound(span.first);
   return after != forgotten_.begin() && std::prev(after)->second >= span.last;

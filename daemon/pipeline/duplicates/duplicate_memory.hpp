@@ -10,24 +10,24 @@
 
 namespace v2xauth::pipeline {
 
-/// The fingerprints of delivered messages.
+/// The replay cache: the fingerprints of delivered messages.
 ///
-/// They lie in slices by the time at which they go stale, which every copy shares. So a look-up touches one
-/// small table, and a whole slice is forgotten at once. That happens only when its room is needed and
-/// none of it is fresh. A step of the clock can make it fresh again, so the times that were forgotten are
-/// kept, and a message from one of them is never called new.
+/// Entries are grouped into slices by the time at which they go stale, which is the same for every copy. So a
+/// look-up touches one small table, and a whole slice is dropped at once, but only when room is needed and
+/// none of it is fresh. A clock step can make it fresh again, so the dropped time ranges are kept, and their
+/// messages are refused.
 ///
-/// When all is fresh, a signer can be evicted instead. Its entries go, and a bar takes their place: no
-/// message of that signer which goes stale as early as they do is called new.
+/// If every slice is fresh, a signer is evicted instead. A cut-off time (a "bar") replaces its entries, and
+/// its messages that go stale by that time are refused.
 ///
-/// An entry is 20 bits of a salted hash of the signer, its tag, and 44 of the fingerprint. Two messages with
-/// one entry, or two signers with one tag, make a false refusal, never a false "verified".
+/// An entry is 20 bits of a salted hash of the signer (the tag) and 44 bits of one of the fingerprint. A
+/// collision in either can cause a false refusal, but never a false "verified".
 class DuplicateMemory {
  public:
   enum class Admission : uint8_t { remembered, full, over_quota, barred, forgotten_time };
 
-  /// A slice is a 16th to a 32nd as wide as its messages live, and a quarter of a second at least. Its width
-  /// is a power of two, and it starts at a multiple of that.
+  /// A slice's time range. The width is a power of two, 1/32 to 1/16 of the messages' lifetime and at least a
+  /// quarter of a second. The range starts at a multiple of its width.
   struct Span {
     static constexpr unsigned least_width_bits = 18;
 
@@ -40,8 +40,7 @@ class DuplicateMemory {
     }
   };
 
-  /// An entry or a bar, as it is kept across a restart. A bar's key is a tag in the place that an entry has
-  /// it.
+  /// The saved form of an entry or a bar, which survives a restart. A bar's key holds only the tag bits.
   struct Trace {
     uint64_t key;
     Span span;
@@ -55,16 +54,16 @@ class DuplicateMemory {
 
   bool contains(const scheme::ReplayEntry& entry) const;
 
-  /// For a message that is not contained. Sources' clocks may differ by up to `clock_spread`.
+  /// Adds an entry that must not be present yet. Sources' clocks may differ by up to `clock_spread`.
   Admission remember(const scheme::ReplayEntry& entry, Microseconds clock_spread = {});
   Trace trace_of(const scheme::ReplayEntry& entry) const { return {key_of(entry), Span::of(entry)}; }
-  /// Takes back a trace of a memory that had the same seed. Bars must come first.
+  /// Loads a trace that was saved under the same seed. Bars must be loaded before entries.
   void restore(const Trace& trace, WallTime present);
 
-  // These two return the bars that they have made.
+  // Both evictions return the bars that they have created.
 
   std::vector<Trace> evict(std::span<const uint64_t> signers);
-  /// Makes room for the message at the cost of those who hold over twice as much as its signer, if any do.
+  /// Evicts signers that hold over twice as many entries as the signer of `entry`, if there are any.
   std::vector<Trace> evict_heaviest(const scheme::ReplayEntry& entry);
 
  private:
@@ -76,9 +75,9 @@ class DuplicateMemory {
     WallTime fresh_from = WallTime::max();
   };
   struct Bar {
-    /// That of its latest entry.
+    /// The slice of the signer's latest evicted entry.
     Span span{};
-    /// The signer's share while the bar stands, so that it cannot fill the memory again at once.
+    /// The signer's quota while the bar lasts, so that it cannot fill the memory again at once.
     size_t most_entries = 0;
   };
   struct Holding {
@@ -99,13 +98,12 @@ class DuplicateMemory {
   size_t size_ = 0;
   SaltedHash hash_;
   std::map<Span, Slice> slices_;
-  /// From the first to the last microsecond of each stretch. They neither overlap nor touch.
+  /// The dropped time ranges, from first to last microsecond. Ranges neither overlap nor touch.
   std::map<WallTime, WallTime> forgotten_;
   SignerQuota quota_;
-  /// By tag.
+  /// Keyed by the signer's tag.
   std::map<uint32_t, Bar> bars_;
-  /// The tags with the most entries, the heaviest last. Counting reads every entry, so it is done again only
-  /// after many new ones.
+  /// The tags with the most entries, in ascending order. Counting scans every entry, so it is seldom redone.
   std::vector<Holding> census_;
   size_t entries_until_census_ = 0;
 };

@@ -6,14 +6,14 @@
 
 namespace v2xauth::pipeline {
 
-/// A growing set of 64-bit values that are spread evenly, at 11 to 22 bytes each. 0 and 1 count as the same.
+/// An open-addressing set of uniform 64-bit values, at 11 to 22 bytes each. 0 and 1 count as the same value.
 class FingerprintSet {
  public:
   size_t size() const { return size_; }
 
   bool contains(uint64_t value) const { return table_[position_of(nonzero(value))] != 0; }
 
-  /// For a value that is not contained.
+  /// `value` must not be in the set yet.
   void insert(uint64_t value) {
     if (4 * ++size_ > 3 * table_.size()) {
       std::vector<uint64_t> old(2 * table_.size());
@@ -32,7 +32,7 @@ class FingerprintSet {
     }
   }
 
-  /// Returns how many it has erased.
+  /// Returns the number of values erased.
   template <class Test>
   size_t erase_if(const Test& test) {
     if (std::ranges::none_of(table_, [&](uint64_t value) { return value != 0 && test(value); })) return 0;

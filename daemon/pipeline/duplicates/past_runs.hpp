@@ -2,31 +2,29 @@
 
 #include "pipeline/duplicates/duplicate_memory.hpp"
 
-/// How the duplicate memories outlast the process.
+/// A saved entry or bar, by which the duplicate memories survive a restart.
 namespace v2xauth::pipeline {
 
 struct KeptTrace {
-  /// Which of the memories it is from.
+  /// The LastChecks::Memory that the trace belongs to.
   uint8_t memory;
   DuplicateMemory::Trace trace;
 };
 
-/// What earlier runs have delivered, and where that is not known.
+/// The messages that earlier runs delivered, and the periods for which that record is incomplete.
 struct PastRuns {
   uint64_t seed = 0;
   std::vector<KeptTrace> traces;
-  /// The traces of messages that went stale within these times are gone. That matters if the clock steps
-  /// back.
+  /// Ranges of `fresh_until` whose traces were deleted. They matter if the clock steps back.
   std::vector<std::pair<WallTime, WallTime>> dropped;
-  /// Traces from before this moment may be lost. It is on the monotonic clock, because the wall clock is
-  /// often wrong for a while after a power cut.
+  /// Traces from before this moment may be lost. The clock is monotonic, because the wall clock is often
+  /// wrong for a while after a power cut.
   std::optional<SteadyTime> lost_before;
-  /// Messages that were generated up to this time were filed by other freshness windows, and may not be
-  /// found.
+  /// Messages generated up to this time were stored under other freshness windows, so look-ups may miss them.
   std::optional<WallTime> refiled_until;
 };
 
-/// Is told of each trace before its message is delivered.
+/// Saves each trace before its message is delivered.
 class TraceKeeper {
  public:
   TraceKeeper() = default;

@@ -8,8 +8,8 @@
 
 namespace v2xauth::pipeline {
 
-/// Counts the fresh entries that each signer has in a duplicate memory. It is about fairness alone, so it
-/// may forget: a signer that has been silent for long, or all that came before the clock stepped back.
+/// Counts each signer's fresh entries in a duplicate memory. The counts serve only fairness, so they may be
+/// dropped: for a signer that has long been silent, or when the clock steps back.
 class SignerQuota {
  public:
   explicit SignerQuota(size_t signers_counted) : signers_(signers_counted) {}
@@ -37,7 +37,7 @@ class SignerQuota {
   struct Held {
     WallTime last_present;
     size_t total = 0;
-    /// One for each slice of the memory at most.
+    /// Sorted by `until`, with at most one element for each slice of the memory.
     std::vector<Share> by_end;
   };
 

@@ -8,7 +8,7 @@ namespace v2xauth::pipeline {
 
 void CostCurve::learn(size_t jobs, double seconds) {
   const auto size = static_cast<double>(jobs);
-  // A thread that lost its core for a while says little about the next batch.
+  // Outliers are capped, because a batch whose thread was preempted says little about the next.
   constexpr double most_growth = 4;
   const auto is_seen = [](const Point& point) { return point.jobs > 0; };
   if (std::ranges::any_of(points_, is_seen)) {
@@ -21,7 +21,7 @@ void CostCurve::learn(size_t jobs, double seconds) {
   Point& point = points_.at(std::min<size_t>(std::bit_width(jobs), points_.size() - 1));
   if (!is_seen(point)) point = {size, seconds};
   point = {std::lerp(point.jobs, size, weight), std::lerp(point.seconds, seconds, weight)};
-  // An estimate that is too high keeps batches from the size that would correct it.
+  // Old points expire, because too high an estimate would prevent the batch size that could correct it.
   constexpr unsigned batches_remembered = 128;
   for (Point& other : points_) {
     if (++other.age > batches_remembered) other = {};

@@ -5,7 +5,7 @@
 
 namespace v2xauth::pipeline {
 
-/// How long one back end takes for a batch of one kind of job, by its size, learned from the batches it does.
+/// Estimates a back end's time for a batch of one job kind from the batch size. It learns from past batches.
 class CostCurve {
  public:
   struct Point {
@@ -16,19 +16,19 @@ class CostCurve {
   };
 
   CostCurve() = default;
-  /// `guess` stands until the first batch.
+  /// `guess` is the estimate until the first batch has been measured.
   explicit CostCurve(Point guess) : guess_(guess) {}
 
   void learn(size_t jobs, double seconds);
   void forget() { points_ = {}; }
 
-  /// Beyond the largest batch so far, one of twice the size is taken to cost no more. Otherwise a device,
-  /// whose small batches are nearly all overhead, would never be tried with large ones.
+  /// The estimate is optimistic: a batch up to twice the largest so far is assumed to cost no more. A
+  /// device's small batches are nearly all overhead, so without this it would never be given large ones.
   double seconds_for(size_t jobs) const;
 
  private:
   Point guess_;
-  /// A running mean for each doubling of the size. Those with no jobs have not been seen.
+  /// A running mean for each power of two of the size. `jobs` is zero where no batch has been seen.
   std::array<Point, 18> points_{};
 };
 

@@ -51,7 +51,7 @@ bool DeadlineQueue::review(SteadyTime now) {
   return !shed_.empty();
 }
 
-/// One CPU worker, which wakes the next if it leaves work. But every device, since one may decline.
+/// Wakes one CPU worker, which wakes the next if work is left, and every device, since a device may decline.
 void DeadlineQueue::wake_workers(std::unique_lock<std::mutex>& lock) {
   Sleeper* on_cpu = nullptr;
   for (size_t worker = 0; worker < sleepers_.size(); ++worker) {
@@ -173,7 +173,7 @@ void DeadlineQueue::end_maintaining(size_t worker, crypto::Maintenance done) {
   scheduler_.end_maintaining(worker, clock_(), done);
 }
 
-/// The owner's next publish() sheds what nobody is left to do, and wakes those who are.
+/// The owner's next publish() wakes the remaining workers, or sheds the jobs if no CPU worker is left.
 void DeadlineQueue::fail(size_t worker, const std::string& reason) {
   {
     const std::scoped_lock lock(mutex_);

@@ -5,9 +5,9 @@
 namespace v2xauth::pipeline {
 namespace {
 
-/// In the order of Rank. Strangers keep a share, or no new vehicle could prove itself under overload.
+/// Indexed by Rank. Unproven signers keep a share, or no new vehicle could be verified under overload.
 constexpr std::array<double, rank_count> rank_weights = {64, 8, 8, 1, 1};
-/// Even so, urgent forgeries weigh a sixteenth of honest ordinary messages.
+/// At this floor, an urgent flow of forgeries has a sixteenth of the weight of an honest ordinary flow.
 constexpr double least_good_share = 1.0 / 128;
 constexpr double good_share_of_the_honest = 0.75;
 constexpr double weight_of_a_verdict = 1.0 / 32;

@@ -9,14 +9,14 @@
 
 namespace v2xauth::pipeline {
 
-/// The waiting jobs, and which is next: start-time fair queueing (Goyal, Vin and Cheng) among the sources,
-/// and again among the ranks within a source. A flow is one rank of one source.
+/// Orders the waiting jobs by start-time fair queueing (Goyal, Vin and Cheng): first among the sources, then
+/// among the ranks within a source. A flow is one rank of one source.
 ///
-/// A rank is only a claim, so each weight is scaled by the share of recent signatures that were good. A flow
-/// of forgeries is left with what no other wants.
+/// A rank rests on unverified fields, so each weight is scaled by the share of recent signatures that were
+/// valid. A flow of forgeries thus gets little more than the capacity that other flows leave.
 class FairQueue {
  public:
-  /// Jobs that a device may do, those that it may not, or both. A job is in one of the first two.
+  /// Selects the jobs that a device may do, those only for the CPU, or both. No job is pushed as `all`.
   enum Reach : uint8_t { shared, cpu_only, all };
 
   struct Shedding {
@@ -25,28 +25,28 @@ class FairQueue {
     Duration margin;
     /// A flow that has lost a job for lack of time counts as overloaded for this long.
     Duration memory;
-    /// How long a job waits in such a flow, where a longer queue would add delay and save nothing.
+    /// The longest wait in an overloaded flow, where a longer queue would only add delay.
     Duration patience;
-    /// All flows count as overloaded.
+    /// If set, every flow counts as overloaded.
     bool is_crowded = false;
   };
 
-  /// Job numbers must grow.
+  /// Jobs must be pushed in order of their sequence numbers.
   void push(const WaitingJob& job, Reach line);
-  /// For jobs that were taken and not done. Only the CPU gets them again.
+  /// Requeues jobs that a worker took and did not finish. Only the CPU gets them again.
   void put_back(std::span<const WaitingJob> jobs);
 
-  /// Frames are settled in order, so strangers that are put last hold up all behind them. While this is on,
-  /// they wait for no later job of a proven signer, unless their flow holds forgeries.
+  /// Frames are settled in order, so a delayed job of an unproven signer blocks all later frames. While this
+  /// is on, such a job does not wait for later jobs of proven signers, unless its flow holds forgeries.
   void let_strangers_keep_their_turn(bool may) { strangers_keep_their_turn_ = may; }
 
-  /// Null if there is none. It stays the same until the queue is changed.
+  /// The job to run next, or null. The result stays the same until the queue is changed.
   const WaitingJob* next_in(Reach reach);
-  /// Takes what next_in() has just returned, and charges its flow and source that much.
+  /// Removes the job that next_in() has just returned, and charges `cost` to its flow and source.
   void pop(double cost);
   void note_verdict(const WaitingJob& job, bool is_good);
 
-  /// Appends the numbers of the jobs that it removes.
+  /// Removes the jobs that `rule` gives up, and appends their sequence numbers to `shed`.
   void shed(const Shedding& rule, std::vector<JobNumber>& shed);
   void shed_all(std::vector<JobNumber>& shed);
   void drop_before(JobNumber end);
@@ -60,10 +60,10 @@ class FairQueue {
   using Line = std::pmr::deque<WaitingJob>;
   using ByReach = std::array<size_t, 3>;
 
-  /// A source among sources, or a flow among those of its source.
+  /// The fair-queueing state of a source or a flow.
   struct Contender {
     ByReach sizes{};
-    /// Virtual time: the cost of what it has had, over its weight.
+    /// Virtual time: the cost of the jobs served so far, divided by the weight.
     double served = 0;
     double good_share = 1;
   };
@@ -71,18 +71,18 @@ class FairQueue {
   struct Flow : Contender {
     explicit Flow(std::pmr::memory_resource* memory) : lines{Line(memory), Line(memory)} {}
 
-    /// By reach. Each is in the order of its numbers.
+    /// Indexed by Reach. Each queue is sorted by sequence number.
     std::array<Line, 2> lines;
     SteadyTime overloaded_until;
 
-    /// For a reach in which it has a job.
+    /// The queue with the oldest job within `reach`. The flow must have such a job.
     Reach first_line(Reach reach) const;
     JobNumber first_job(Reach reach) const { return lines[first_line(reach)].front().number; }
   };
 
   struct Source : Contender {
     std::vector<Flow> flows;
-    /// The virtual time of the flow that was served last. One that has been idle starts from here.
+    /// The virtual time of the flow that was served last. A flow that has been idle restarts from here.
     double flow_clock = 0;
   };
 

@@ -9,10 +9,10 @@
 
 namespace v2xauth::pipeline {
 
-/// Gives each packet its rank.
+/// Gives each packet its priority class for the FairQueue.
 class Ranker {
  public:
-  /// A vehicle sends ten a second, and a busy roadside unit some dozens.
+  /// A signer above this rate is demoted. A vehicle sends ten messages a second, a roadside unit some dozens.
   static constexpr uint16_t talkative_per_second = 100;
 
   explicit Ranker(std::vector<uint64_t> urgent_psids) : urgent_psids_(std::move(urgent_psids)) {}
@@ -29,7 +29,7 @@ class Ranker {
   }
 
  private:
-  /// It is counted apart for each source and urgency, so that forgeries in one flow do not lower its rank in
+  /// Counts separately by source and urgency, so that forgeries in one flow cannot demote a signer in
   /// another.
   bool is_talkative(uint64_t signer_on_source, bool is_urgent, SteadyTime arrival) {
     if (arrival >= counting_until_) {
@@ -42,7 +42,7 @@ class Ranker {
     return false;
   }
 
-  /// By chance, two signers can share one.
+  /// Signers are hashed to counters, so two signers can share one by chance.
   static constexpr size_t counters = 65536;
 
   std::vector<uint64_t> urgent_psids_;

@@ -8,22 +8,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// As parts of the time that a job has.
-/// A job is shed unless this much is left. It covers a CPU batch, delivery, and a lost time slice.
+// Fractions of a job's time limit, SchedulerSettings::expiry.
 constexpr int margin_divisor = 5;
-/// The most work that strangers may have waiting and still be served in turn. All of it can finish.
+/// Unproven signers are served in order of arrival while their backlog is below this, and so can finish.
 constexpr double strangers_in_turn = 0.75;
 /// How long a job waits in a flow that is overloaded.
 constexpr int patience_divisor = 10;
-/// The longest batches. An urgent job may have to wait for one of the CPU's, and a device's may have to be
-/// redone.
+/// The longest batches. An urgent job may wait for a CPU batch, and a device's batch may have to be redone.
 constexpr int cpu_batch_divisor = 20;
 constexpr int device_batch_divisor = 4;
 
-/// A device that is overdue for this long is set aside, even if its driver never returns.
+/// A device that is overdue for this long is disabled, even if its driver never returns.
 constexpr Duration hang_limit = 2s;
 constexpr Duration grace_without_deadlines = 30s;
-/// Under overload, a device that has had no turn for this long is tried afresh.
+/// Under overload, a device that has been idle for this long has its cost estimates reset.
 constexpr Duration retry_after = 1s;
 
 constexpr CostCurve::Point cpu_guess{.jobs = 1, .seconds = 50e-6};
@@ -31,17 +29,17 @@ constexpr CostCurve::Point device_guess{.jobs = 32, .seconds = 500e-6};
 /// A backlog of signers without tables is gone soonest if most of the time goes to building them.
 constexpr int chore_time_per_batch_time = 3;
 constexpr int pause_per_chore_time = 7;
-/// A chore that seems to call for more has only lost its core for a while.
+/// Caps the pause after maintenance. A step that took longer was only preempted.
 constexpr Duration longest_pause = 20ms;
 constexpr size_t full_cpu_batch = 64;
-/// More than a device takes at once.
+/// Bounds `allowance_`. The value exceeds any device's batch size.
 constexpr double most_allowance = 65536;
 
 Duration from_seconds(double seconds) {
   return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
 }
 
-/// Never zero, even on a coarse clock, or a flow could take any amount for free.
+/// The cost of one job in a full batch. Never zero, even on a coarse clock, or a flow would not be charged.
 double seconds_each(const CostCurve& costs) {
   return std::max(costs.seconds_for(full_cpu_batch) / full_cpu_batch, 1e-7);
 }
@@ -100,7 +98,7 @@ bool Scheduler::may_take(bool device) const {
   return (share > 0 && allowance_.at(device ? 1 : 0) >= -rounding) || (!device && !has_in_use(true));
 }
 
-/// How long the CPU workers together would take for what waits.
+/// How long the CPU workers together would take for the waiting jobs.
 double Scheduler::cpu_seconds_waiting(Keys keys) const {
   double seconds = 0;
   for (JobKind kind = 0; kind < job_kinds; ++kind) {
@@ -184,7 +182,7 @@ double Scheduler::fill_for_device(Worker& worker, SteadyTime now) {
     if (settings_.expiry)
       limit = std::min(limit, in_seconds(job->deadline - now - *settings_.expiry / patience_divisor));
     cpu_seconds_left -= cpu_seconds_each_[job->kind] / static_cast<double>(cpu_count_);
-    // Where nothing else may do the work, a device that is too slow still takes batches worth their launch.
+    // If only the device may do the work, it takes a batch worth its launch cost even beyond the limit.
     if (longer > (is_alone ? std::max(limit, 2 * costs.seconds_for(1)) : limit)) break;
     if (!is_needed && longer > cpu_seconds_left) break;
     seconds = longer;

@@ -19,8 +19,8 @@ struct WorkerTraits {
 struct SchedulerSettings {
   /// The most time that a job can have; absent if jobs have no deadline.
   std::optional<Microseconds> expiry;
-  /// The most that each side may take of the jobs that both can do. They add up to 1 or more. The CPU's cap
-  /// holds only while a device works.
+  /// The largest share that the CPU and the devices may each take of the jobs that both can do. The shares
+  /// add up to 1 or more. The CPU's cap applies only while a device is in use.
   double cpu_share = 1;
   double gpu_share = 1;
 };
@@ -29,21 +29,21 @@ struct WorkerAccount {
   uint64_t jobs = 0;
   uint64_t batches = 0;
   BatchSizes batch_sizes;
-  /// Why it was set aside; empty while it is in use.
+  /// Why the worker was disabled; empty while it is in use.
   std::string failure;
 };
 
-/// Splits the waiting jobs among CPU workers and devices, after Lee, Seo, Kwon and Yoon. It learns what each
-/// worker takes for each kind of job and size of batch. A CPU worker takes what is waiting. A device takes
-/// as much as it will finish no later than the CPU finishes the rest, which under light load is nothing.
+/// Splits the waiting jobs among CPU workers and devices, after Lee, Seo, Kwon and Yoon. It learns each
+/// worker's time by job kind and batch size. A CPU worker takes whatever is waiting. A device takes as much
+/// as it will finish no later than the CPU finishes the rest, which under light load is nothing.
 ///
-/// It has no thread and no clock of its own.
+/// The scheduler has no thread and no clock of its own.
 class Scheduler {
  public:
   enum class Turn : uint8_t { rest, verify, maintain };
   using Batch = ByKind<std::vector<WaitingJob>>;
 
-  /// What a worker found for one kind of its batch, in the same order.
+  /// A worker's verdicts for the jobs of one kind in its batch, in the batch's order.
   struct Result {
     std::vector<crypto::Verdict> verdicts;
     Duration taken{};
@@ -51,29 +51,28 @@ class Scheduler {
 
   Scheduler(const std::vector<WorkerTraits>& workers, const SchedulerSettings& settings);
 
-  /// Called when a worker is set aside.
+  /// Called when a worker is disabled.
   std::function<void(size_t worker, std::string_view reason)> on_failure;
 
-  /// Job numbers must grow.
+  /// Jobs must be added in order of their sequence numbers.
   void add(const WaitingJob& job);
-  /// Nobody wants the jobs below this number any more.
+  /// Drops the jobs numbered below `end`, whose verdicts are no longer needed.
   void release_before(JobNumber end);
-  /// Takes work back from devices that are overdue, and appends the numbers of jobs that are given up.
+  /// Takes work back from overdue devices, and appends the sequence numbers of dropped jobs to `shed`.
   /// `is_crowded` says that there will soon be no room for new jobs.
   void review(SteadyTime now, bool is_crowded, std::vector<JobNumber>& shed);
 
-  /// False only if start_turn() would let a worker rest that has just rested.
+  /// Whether an idle worker is worth waking. If false, start_turn() would give it no jobs.
   bool may_have_work_for(size_t index) const;
-  /// For a worker whose last turn has ended. Call review() first.
+  /// Picks the worker's next task. Its previous turn must have ended. Call review() first.
   Turn start_turn(size_t index, SteadyTime now);
-  /// It stands until the worker's next turn.
+  /// The result is valid until the worker's next turn.
   const Batch& batch_of(size_t worker) const { return workers_[worker].batch; }
 
-  /// Each of these three ends a turn. This one returns false if the verdicts must not count, because the
-  /// work was taken back.
+  /// Ends a turn, as the next two do. Returns false if the batch was taken back, so its verdicts are void.
   bool end_verifying(size_t index, const ByKind<Result>& results);
   void end_maintaining(size_t index, SteadyTime now, crypto::Maintenance done);
-  /// Sets the worker aside, and gives its batch to the CPU.
+  /// Disables the worker, and gives its batch to the CPU.
   void fail(size_t index, SteadyTime now, const std::string& reason);
 
   const WorkerAccount& account_of(size_t worker) const { return workers_[worker].account; }
@@ -87,10 +86,10 @@ class Scheduler {
     Turn turn = Turn::rest;
     Batch batch;
     SteadyTime started;
-    /// When a device's turn should long have ended.
+    /// After this time a device is overdue, and its batch is taken back.
     SteadyTime due = SteadyTime::max();
     bool is_overdue = false;
-    /// When that was noticed, which is long after `due` if the process was frozen.
+    /// When the device was found overdue, which is long after `due` if the process was suspended.
     SteadyTime overdue_since;
 
     bool may_have_maintenance = false;
@@ -102,13 +101,13 @@ class Scheduler {
   };
 
   bool has_in_use(bool device) const;
-  /// Whether a side is within its cap.
+  /// Whether the devices (or, for false, the CPU) are within their share.
   bool may_take(bool device) const;
   FairQueue::Reach cpu_reach() const { return may_take(false) ? FairQueue::all : FairQueue::cpu_only; }
   enum class Keys : uint8_t { all, first_seen };
   double cpu_seconds_waiting(Keys keys = Keys::all) const;
 
-  /// These fill the worker's batch, and return how long it should take.
+  /// Both fill the worker's batch, and return its estimated time in seconds.
   double fill_for_cpu(Worker& worker);
   double fill_for_device(Worker& worker, SteadyTime now);
   void take(Worker& worker, const WaitingJob& job);
@@ -121,10 +120,10 @@ class Scheduler {
 
   std::bitset<job_kinds> for_devices_;
   size_t cpu_count_ = 0;
-  /// For one job in a full batch, on the CPU worker that reported last.
+  /// The time for one job in a full batch, on the CPU worker that reported last.
   ByKind<double> cpu_seconds_each_{};
-  /// The jobs that the CPU and the devices could yet take within their shares. The sum is never negative,
-  /// so one side can always go on.
+  /// How many more jobs the CPU [0] and the devices [1] may take within their shares. The sum is never
+  /// negative, so one side can always go on.
   std::array<double, 2> allowance_{};
 };
 

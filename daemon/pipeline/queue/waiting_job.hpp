@@ -15,11 +15,11 @@ using crypto::JobKind;
 template <class Value>
 using ByKind = std::array<Value, job_kinds>;
 
-/// What a packet claims to be. Nothing of it is verified yet.
+/// A packet's priority class. It rests on what the packet claims, none of which is verified yet.
 enum class Rank : uint8_t { urgent, urgent_from_stranger, proven, stranger, talkative };
 constexpr size_t rank_count = 5;
 
-/// All that is needed to decide when and where a job is done.
+/// What the scheduler needs to decide when and where a job runs.
 struct WaitingJob {
   JobNumber number = 0;
   SteadyTime deadline = SteadyTime::max();
@@ -27,7 +27,7 @@ struct WaitingJob {
   uint16_t source = 0;
   Rank rank = Rank::proven;
   JobKind kind = 0;
-  /// Otherwise a good signature says nothing for its sender.
+  /// If false, anyone could have created the key, so a valid signature earns the flow no credit.
   bool has_trusted_key = true;
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 using Turn = Scheduler::Turn;
 
-/// Beyond the time after which a device's own back end gives up.
+/// Longer than the time-out of a device's own back end.
 constexpr Duration longest_wait_for_a_device = std::chrono::seconds(3);
 
 }  // namespace

@@ -8,14 +8,14 @@
 
 namespace v2xauth::pipeline {
 
-/// One for each worker thread. At least one must not be a device.
+/// One back end for each worker. At least one must run on the CPU.
 using Backends = std::vector<std::unique_ptr<crypto::Backend>>;
-/// Takes a back end's name and the reason, on any thread.
+/// Receives the name of a failed back end and the reason. It may be called on any thread.
 using FailureHandler = std::function<void(std::string_view, std::string_view)>;
 
 WorkerTraits traits_of(crypto::Backend& backend);
 
-/// A queue, and the threads that take turns from it. They stop with this object.
+/// Owns the deadline queue and the worker threads that serve it. The destructor stops the threads.
 class Workers {
  public:
   Workers(size_t queue_capacity, Backends backends, const WorkerSettings& settings,
@@ -27,7 +27,7 @@ class Workers {
   DeadlineQueue& queue() const { return *queue_; }
   ByName<BackendCounters> counters() const;
 
-  /// Does the published jobs that are for workers without a thread.
+  /// Runs the CPU back ends on the calling thread until they are idle. Does nothing without `cpu_is_inline`.
   void work_inline() {
     for (Runner& runner : inline_runners_) runner.work(*queue_, false);
   }
@@ -37,12 +37,12 @@ class Workers {
     std::string name;
     std::string description;
     bool is_device = false;
-    /// It has no share of the work, and so is not listed until it has done some.
+    /// The worker has no share of the work, so counters() omits it until it has done a job.
     bool stands_by = false;
     std::thread thread;
   };
 
-  /// Takes a back end through its turns.
+  /// The loop of one worker: take a batch or a maintenance step, run it on the back end, and report.
   struct Runner {
     size_t worker;
     std::unique_ptr<crypto::Backend> backend;
@@ -57,7 +57,7 @@ class Workers {
 
   std::vector<Worker> workers_;
   std::vector<Runner> inline_runners_;
-  /// A thread that hangs in a driver is left behind, and keeps it.
+  /// Shared, because a thread that hangs in a driver is detached and still refers to the queue.
   std::shared_ptr<DeadlineQueue> queue_;
 };
 

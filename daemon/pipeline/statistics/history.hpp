@@ -23,13 +23,13 @@ class History {
       marks_.pop_front();
   }
 
-  /// The whole ones, oldest first.
+  /// The completed seconds, oldest first.
   std::vector<Period> seconds() const {
     std::vector<Period> periods;
     for (size_t i = 1; i < marks_.size(); ++i) periods.push_back(between(marks_[i - 1], marks_[i]));
     return periods;
   }
-  /// Those, and the one that has begun.
+  /// The sum of the completed seconds and the current one.
   Period last_minute(SteadyTime now, const Counters& total) const {
     return between(marks_.front(), {now, total});
   }

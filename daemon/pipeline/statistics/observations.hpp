@@ -11,13 +11,13 @@ class Observations final : public Sink {
 
   class OfSource {
    public:
-    /// Of any frame that is not `ignored`.
+    /// When the last frame that was not `ignored` arrived.
     std::optional<WallTime> last_heard;
     std::optional<WallTime> last_verified;
 
     void add_age(Microseconds age) { ages_[count_++ % ages_.size()] = age; }
-    /// How far the senders' clocks are ahead, as the median of the latest messages. Stale ones count, though
-    /// their signatures are not checked.
+    /// How far the senders' clocks are ahead, as a median of the latest messages. Stale and future messages
+    /// count too, though their signatures are not checked.
     std::optional<Microseconds> clock_skew() const;
 
    private:
@@ -27,8 +27,8 @@ class Observations final : public Sink {
 
   void consume(const scheme::Record& record, SteadyTime deadline) override;
 
-  /// Anyone can claim any PSID. So one is counted apart only if it is well known, or from its first verified
-  /// message on while there is room. The rest are under no PSID.
+  /// Anyone can claim any PSID. So a PSID gets its own counters only if it is well known, or from its first
+  /// verified message on while there is room. All others are counted under nullopt.
   const std::map<std::optional<uint64_t>, Outcomes>& by_psid() const { return by_psid_; }
   const ByName<OfSource>& by_source() const { return by_source_; }
 

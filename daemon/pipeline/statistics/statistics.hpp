@@ -58,11 +58,11 @@ struct Counters {
 
   uint64_t operator[](Outcome outcome) const { return outcomes.at(index_of(outcome)); }
 
-  /// Frames that asked to be verified, those that the kernel dropped included.
+  /// Frames that needed verification, including those that the kernel dropped.
   uint64_t offered() const;
-  /// Those of them that were dropped, shed or expired.
+  /// Offered frames that were dropped, shed or expired.
   uint64_t lost() const { return kernel_drops + (*this)[Outcome::overload] + (*this)[Outcome::expired]; }
-  /// Both are absent while nothing has been offered.
+  /// Both ratios are absent while nothing has been offered.
   std::optional<double> verification_ratio() const;
   std::optional<double> in_time_ratio() const;
 
@@ -75,7 +75,7 @@ struct BackendCounters {
   uint64_t jobs = 0;
   uint64_t batches = 0;
   BatchSizes batch_sizes;
-  /// Why the back end was set aside; empty while it is in use.
+  /// Why the back end was disabled; empty while it is in use.
   std::string failure;
 };
 
@@ -89,7 +89,7 @@ struct Statistics {
   ByName<Counters> sources;
   ByName<BackendCounters> backends;
   Buckets<latency_bounds_us> latencies;
-  /// As on the records.
+  /// The same label as on the records.
   std::string clock_label;
 };
 

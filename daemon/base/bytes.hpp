@@ -26,7 +26,7 @@ inline bool same_bytes(ByteView a, ByteView b) { return as_text(a) == as_text(b)
 
 inline void append(Bytes& to, ByteView bytes) { to.insert(to.end(), bytes.begin(), bytes.end()); }
 
-/// These two give the value of up to eight bytes.
+/// big_endian() and little_endian() read an integer of up to eight bytes.
 constexpr uint64_t big_endian(ByteView bytes) {
   uint64_t value = 0;
   if (bytes.size() == sizeof value) {  // Ids and times. Unrolled, this becomes one load.
@@ -54,7 +54,7 @@ std::string to_hex(ByteView bytes);
 /// Reads hex as people paste it: either case, with 0x prefixes, and with spaces, colons, commas or
 /// dashes between bytes. Anything else, or half a byte, gives nothing.
 std::optional<Bytes> from_hex(std::string_view text);
-/// The same as far as it goes, leaving the rest in `text`.
+/// Like from_hex(), but stops at the first text that is not hex, and leaves the rest in `text`.
 Bytes read_hex(std::string_view& text);
 
 }  // namespace v2xauth

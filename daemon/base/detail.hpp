@@ -7,8 +7,8 @@
 
 namespace v2xauth {
 
-/// The words that explain a refusal. Anyone can have frames refused at will, so a text of usual length is
-/// held in place, without an allocation.
+/// The text that explains a refusal. An attacker can cause refusals at will, so a text of usual length is
+/// stored inline, without an allocation.
 class Detail {
  public:
   Detail() = default;
@@ -38,7 +38,7 @@ class Detail {
   operator std::string_view() const { return text(); }
 
  private:
-  /// It says which of the two holds the text.
+  /// The text is in `short_` if this size fits there, and otherwise in `long_`.
   size_t size_ = 0;
   std::string long_;
   std::array<char, 144> short_;

@@ -5,11 +5,10 @@
 
 namespace v2xauth {
 
-/// A job that cannot be done, in words for the person who asked. A bad packet is never an Error: it
-/// gets an Outcome.
+/// A failed operation, with a message for the user. A bad packet is never an Error: it gets an Outcome.
 class Error : public std::runtime_error {
  public:
-  /// A zero byte is written out, since what() would end at it.
+  /// Zero bytes in `message` are escaped, because what() would end at the first.
   explicit Error(const std::string& message);
 };
 

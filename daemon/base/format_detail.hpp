@@ -6,7 +6,7 @@
 #include "base/detail.hpp"
 #include "base/time.hpp"
 
-/// As fmt::format, to_hex and to_iso8601, for the words of a refusal.
+/// Versions of fmt::format, to_hex and to_iso8601 that return a Detail, and so seldom allocate.
 namespace v2xauth {
 
 template <class... Arguments>

@@ -6,7 +6,7 @@ namespace v2xauth {
 
 using Ipv6Address = std::array<uint8_t, 16>;
 
-/// Zeros for a view of another length.
+/// Returns all zeros unless `bytes` has 16 bytes.
 Ipv6Address to_ipv6(ByteView bytes);
 constexpr bool is_unspecified(const Ipv6Address& address) { return address == Ipv6Address{}; }
 constexpr bool is_multicast(const Ipv6Address& address) { return address[0] == 0xff; }
@@ -32,12 +32,12 @@ struct Ipv6Prefix {
 
 std::string to_text(const Ipv6Address& address);
 std::string to_text(const Ipv6Prefix& prefix);
-/// As aa:bb:cc:dd:ee:ff.
+/// Formats the address as aa:bb:cc:dd:ee:ff.
 std::string link_layer_text(ByteView address);
 
-/// These take what people paste: either case, white space around it, square brackets, and a zone after %.
+/// Both parsers accept pasted text: either case, outer white space, square brackets, and a zone after %.
 std::optional<Ipv6Address> parse_ipv6_address(std::string_view text);
-/// Without a length, it has 64 bits.
+/// The prefix length defaults to 64.
 std::optional<Ipv6Prefix> parse_ipv6_prefix(std::string_view text);
 
 }  // namespace v2xauth

@@ -30,7 +30,7 @@ struct JudgingClock {
   /// Whether a recording can pass for fresh traffic, so that records must say which clock judged them.
   bool admits_recordings() const { return kind == Kind::message || kind == Kind::fixed; }
 
-  /// `offset` is the source's, and does not apply to a message's own time.
+  /// `offset` is the source's clock offset. The `message` clock ignores it.
   WallTime present(std::optional<WallTime> received, WallTime generated, Microseconds offset = {}) const {
     if (kind == Kind::message) return generated;
     if (kind == Kind::fixed) return fixed_time + offset;

@@ -39,8 +39,8 @@ struct OutcomeFacts {
   /// The name in records and metrics, and the number in the socket protocol. Both are public.
   std::string_view name;
   uint8_t number;
-  /// When several checks fail, a frame gets the outcome for which this is lowest. Those after `verified` mean
-  /// that no verdict was reached.
+  /// When several checks fail, the outcome with the lowest precedence wins. The outcomes after `verified`
+  /// mean that no verdict was reached.
   unsigned precedence;
 };
 
@@ -69,7 +69,7 @@ inline constexpr auto outcome_table = std::to_array<OutcomeFacts>({
 
 constexpr size_t outcome_count = outcome_table.size();
 
-/// For arrays with an element for each outcome. The number has no other meaning.
+/// An index for arrays with an element for each outcome. It is not the protocol's number.
 constexpr size_t index_of(Outcome outcome) { return static_cast<size_t>(outcome); }
 
 inline constexpr auto outcome_names = [] {

@@ -9,9 +9,9 @@ namespace v2xauth {
 
 /// The one bounds-checked cursor over received bytes.
 ///
-/// The first fault sticks and empties the input, after which every read gives zero or an empty view. A
-/// parser can therefore read straight through, and its caller asks once whether the result stands. Only
-/// a loop over a count from the wire needs to test ok() itself.
+/// The first error is kept and empties the input, after which every read gives zero or an empty view. A
+/// parser can therefore read straight through, and its caller checks ok() once. Only a loop over a count from
+/// the wire needs to test ok() itself.
 class Reader {
  public:
   explicit Reader(ByteView bytes, const char* part = "packet") : rest_(bytes), part_(part) {}
@@ -46,7 +46,7 @@ class Reader {
     if (ok()) rest_ = after;
   }
 
-  /// Names the structure that a fault from here on belongs to.
+  /// Names the structure being parsed, for the message of any later error.
   void entering(const char* part) {
     if (ok()) part_ = part;
   }

@@ -7,7 +7,7 @@
 namespace v2xauth {
 namespace {
 
-/// Letters added, dropped or changed, and neighbours swapped.
+/// The edit distance: insertions, deletions, substitutions and swaps of neighbouring letters.
 size_t slips_between(std::string_view a, std::string_view b) {
   std::vector table(a.size() + 1, std::vector<size_t>(b.size() + 1));
   for (size_t i = 0; i <= a.size(); ++i) {

@@ -6,8 +6,7 @@
 
 namespace v2xauth {
 
-/// The name that was probably meant: one that differs by a few slips or in case, or that is the start or end
-/// of the other.
+/// The name closest to `typed`, if it differs only by case or a few edits, or one starts or ends the other.
 std::optional<std::string_view> nearest_name(std::string_view typed, std::span<const std::string_view> names);
 
 }  // namespace v2xauth

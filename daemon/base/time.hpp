@@ -25,7 +25,7 @@ inline double in_seconds(std::chrono::nanoseconds duration) {
 }
 inline double in_seconds(Microseconds duration) { return std::chrono::duration<double>(duration).count(); }
 
-/// As 2024-07-30T10:46:17.620628Z.
+/// The length of a time such as 2024-07-30T10:46:17.620628Z.
 constexpr size_t iso8601_length = 27;
 void write_iso8601(char* out, WallTime time);
 std::string to_iso8601(WallTime time);

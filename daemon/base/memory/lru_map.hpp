@@ -6,9 +6,9 @@
 
 namespace v2xauth {
 
-/// A map of at most `capacity` entries that drops the one least recently used. The entries lie side by side,
-/// since a packet looks into several such maps while they are out of the cache. A pointer or reference to a
-/// value lasts until the next insertion.
+/// A map of at most `capacity` entries that evicts the least recently used. Entries are contiguous, because
+/// each packet looks into several such maps while they are out of the CPU cache. A pointer or reference to a
+/// value is valid until the next insertion.
 template <class Key, class Value, class Hash = std::hash<Key>>
 class LruMap {
  public:
@@ -23,7 +23,7 @@ class LruMap {
     return &entries_[place].value;
   }
 
-  /// The entry for `key`, which is `value` only if there was none.
+  /// Returns the value for `key`, after inserting `value` if there was none.
   Value& find_or_insert(const Key& key, Value value) {
     if (Value* found = find(key)) return *found;
     if (size_ >= capacity_ && size_ > 0) erase(Key(entries_[entries_[none].newer].key));
@@ -52,7 +52,7 @@ class LruMap {
     --size_;
   }
 
-  /// From the least recently used on.
+  /// Visits the values, least recently used first.
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (Place place = entries_[none].newer; place != none; place = entries_[place].newer)
@@ -63,11 +63,11 @@ class LruMap {
 
  private:
   using Place = uint32_t;
-  /// This entry holds nothing. It ends each chain, and closes the ring of ages between newest and oldest.
+  /// The index of a sentinel entry. It ends each bucket's chain, and joins the ends of the circular LRU list.
   static constexpr Place none = 0;
 
   struct Entry {
-    /// In its bucket, or among the unused.
+    /// The next entry in the same bucket, or in the free list.
     Place next = none;
     Place older = none;
     Place newer = none;
@@ -75,7 +75,7 @@ class LruMap {
     Value value{};
   };
 
-  /// The link that leads to the key's entry, or else the last in its bucket.
+  /// The link that points to the key's entry, or else the last link of its bucket.
   Place* link_to(const Key& key) {
     Place* link = &buckets_[hash_(key) & (buckets_.size() - 1)];
     while (*link != none && !(entries_[*link].key == key)) link = &entries_[*link].next;
@@ -107,7 +107,7 @@ class LruMap {
   size_t size_ = 0;
   Hash hash_;
   std::vector<Entry> entries_ = std::vector<Entry>(1);
-  /// A power of two.
+  /// The size is a power of two.
   std::vector<Place> buckets_ = std::vector<Place>(2);
   Place unused_ = none;
 };

@@ -21,7 +21,7 @@ PageBuffer::PageBuffer(size_t bytes, bool huge_pages)
   if (mapped_ == MAP_FAILED) throw_errno("cannot reserve " + std::to_string(bytes >> 20) + " MiB for tables");
   size_t space = mapped_bytes_;
   std::align(huge_page_bytes, bytes, aligned_, space);
-  // Only advice: a kernel without huge pages refuses it, and small pages then serve.
+  // A kernel without huge pages refuses this advice, and normal pages are used.
   madvise(aligned_, bytes, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 

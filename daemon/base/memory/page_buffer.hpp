@@ -5,8 +5,8 @@
 
 namespace v2xauth {
 
-/// Zeroed memory for tables, which costs nothing until it is written. Table look-ups land all over it, so
-/// huge pages save a walk of the page table on nearly every one.
+/// Zeroed memory for precomputed tables, which costs nothing until it is written. Look-ups are scattered, so
+/// huge pages save a TLB miss on nearly every one.
 class PageBuffer {
  public:
   PageBuffer(size_t bytes, bool huge_pages);
@@ -14,7 +14,7 @@ class PageBuffer {
   PageBuffer& operator=(const PageBuffer&) = delete;
   ~PageBuffer();
 
-  /// As far as the system allows, keeps it out of swap space and core dumps, and gives a forked child zeros.
+  /// Keeps the memory out of swap, core dumps and forked children, as far as the system allows.
   void keep_private();
 
   template <class T>

@@ -11,14 +11,14 @@ inline void prefetch(const void* start, size_t bytes) {
   const char* const first = static_cast<const char*>(start);
   for (size_t offset = 0; offset < bytes; offset += cache_line_bytes) __builtin_prefetch(first + offset);
   if (bytes > 0) __builtin_prefetch(first + bytes - 1);
-  asm volatile("");  // Otherwise GCC drops a caller that does nothing else.
+  asm volatile("");  // Without this, GCC drops a caller that does nothing else.
 }
 
-/// The same for memory that another core has read, and that this one is about to write.
+/// Prefetches memory that another core has read, and that this core is about to write.
 inline void prefetch_to_write(void* start, size_t bytes) {
   for (size_t offset = 0; offset < bytes; offset += cache_line_bytes) {
 #if defined(__x86_64__)
-    // Compilers use it only where told that the processor has it. One that has not ignores it.
+    // Compilers emit prefetchw only if the target has it, but a processor without it ignores it.
     asm volatile("prefetchw %0" : : "m"(static_cast<char*>(start)[offset]));
 #else
     __builtin_prefetch(static_cast<char*>(start) + offset, 1);

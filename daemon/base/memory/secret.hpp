@@ -5,7 +5,7 @@
 
 #include "base/bytes.hpp"
 
-/// Holders of keys, which wipe their memory before it is reused.
+/// The types in this file hold keys, and wipe their memory before it is reused.
 namespace v2xauth {
 
 template <class T>
@@ -28,7 +28,7 @@ template <class T>
 using SecretVector = std::vector<T, WipingAllocator<T>>;
 using SecretBytes = SecretVector<uint8_t>;
 
-/// For plain data such as an array.
+/// Wipes plain data, such as an array, on destruction.
 template <class Plain>
 struct Secret : Plain {
   Secret() : Plain{} {}
@@ -40,7 +40,7 @@ struct Secret : Plain {
 
 using Secret32 = Secret<Bytes32>;
 
-/// Its time depends only on the size, which both must have.
+/// Compares `size` bytes of each buffer, in a time that depends only on `size`.
 inline bool same_in_constant_time(const uint8_t* a, const uint8_t* b, size_t size) {
   uint64_t difference = 0;
   size_t i = 0;
@@ -49,7 +49,7 @@ inline bool same_in_constant_time(const uint8_t* a, const uint8_t* b, size_t siz
     std::memcpy(&words[0], a + i, sizeof(uint32_t));
     std::memcpy(&words[1], b + i, sizeof(uint32_t));
     difference |= words[0] ^ words[1];
-    asm("" : "+r"(difference));  // Or the compiler could leave the loop at the first difference.
+    asm("" : "+r"(difference));  // Keeps the compiler from leaving the loop at the first difference.
   }
   for (; i < size; ++i) {
     difference |= static_cast<uint8_t>(a[i] ^ b[i]);

@@ -9,11 +9,10 @@ namespace v2xauth::crypto {
 
 class KeyedVerifier;
 
-/// What a piece of maintenance found to do. One that pays back only slowly, as a larger table does, could
-/// wait.
+/// What Backend::maintain() did. `could_wait` is work that pays back slowly, such as enlarging a table.
 enum class Maintenance : uint8_t { none, pressing, could_wait };
 
-/// Something that does jobs. It knows nothing of packets, and is used by one thread at a time.
+/// Verifies batches of jobs. A back end knows nothing of packets, and is used by one thread at a time.
 class Backend {
  public:
   Backend() = default;
@@ -23,12 +22,12 @@ class Backend {
 
   /// The name in --backend and in the statistics.
   virtual std::string_view name() const = 0;
-  /// The hardware or code path, for people.
+  /// Describes the hardware or code path to the user.
   virtual std::string description() const = 0;
   /// The batch size beyond which there is nothing to gain.
   virtual size_t best_batch() const = 0;
 
-  /// It leaves the CPU free while it works, takes long to start, and may hang.
+  /// A device, such as a GPU, leaves the CPU free while it works, takes long to start, and may hang.
   virtual bool is_device() const { return false; }
 
   /// verify() must get no job on a curve that is not handled.
@@ -38,7 +37,7 @@ class Backend {
   /// failed; no verdict of that call then counts, and the back end must not be used again.
   virtual void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) = 0;
 
-  /// The part that does the jobs of crypto/keyed/jobs.hpp. Only a device may have none.
+  /// The verifier for the jobs of crypto/keyed_jobs.hpp. Only a device may return null.
   virtual KeyedVerifier* keyed() { return nullptr; }
 
   /// Does one short piece of work that makes later batches faster, so that no batch has to wait for its

@@ -14,7 +14,7 @@ using Size = TableDirectory::Size;
 constexpr size_t block_bytes = size_t{256} << 10;
 constexpr size_t cell_bytes = block_bytes / TableDirectory::cells_per_block;
 
-/// The widest window that fits. Blocks for wider ones would lose more to the cache than they save.
+/// The widest window whose table fits its slot. Wider ones would lose more to cache misses than they save.
 constexpr ec::TableShape signer_shape(Curve curve, Size size) {
   if (has_384_bits(curve)) return {6, 384};
   return {size == Size::large ? 8U : 4U, 256};
@@ -25,8 +25,8 @@ static_assert(signer_shape(Curve::nist_p256, Size::small).bytes() <= cell_bytes 
               signer_shape(Curve::nist_p256, Size::large).bytes() <= block_bytes &&
               signer_shape(Curve::nist_p384, Size::large).bytes() <= block_bytes);
 
-/// Each step, from 3 MiB to 10 and to 32, is worth a twentieth more speed. The daemon needs the last 22 MiB
-/// for its queues. Each window is even, since the table is built from one with half of it.
+/// Each larger table (3, 10, 32 MiB) is about 5% faster. The daemon does without the largest, as it needs
+/// that memory for its queues. Windows are even, since a table is built from one with half the window.
 ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
   if (has_384_bits(curve)) return {10, 384};
   if (options.table_bytes < size_t{64} << 20) return {12, 256};
@@ -46,7 +46,7 @@ class CpuTables {
     std::ranges::fill(signers_.as<uint8_t>(), 0);
   }
 
-  /// It is built on first use, unless messages have deadlines.
+  /// The generator's table is built on first use, or at start-up if messages have deadlines.
   const ec::Table& generator(Curve curve) {
     Generator& generator = generators_.at(index_of(curve));
     std::call_once(generator.built, [&] {
@@ -119,7 +119,7 @@ class CpuBackend final : public Backend {
     tables_->directory().release(jobs, slots_, verdicts);
   }
 
-  /// Where messages have deadlines, a table is built in steps of about 0.1 ms, and they get in between.
+  /// If messages have deadlines, a table is built in steps of about 0.1 ms, so that batches can run between.
   Maintenance maintain() override {
     if (!building_) building_ = tables_->directory().next_to_build();
     if (!building_) return Maintenance::none;

@@ -8,21 +8,21 @@
 namespace v2xauth::crypto {
 
 struct CpuOptions {
-  /// For all signers' tables together. 0 turns them off.
+  /// Memory for the precomputed tables of all signers together. 0 turns the tables off.
   size_t table_bytes = size_t{112} << 20;
   bool huge_pages = true;
-  /// All memory is then brought in at the start, since in a virtual machine one page fault can take 30 ms,
-  /// and tables are built in short steps.
+  /// If set, tables are built in short steps, and all memory is touched at start-up, since one page fault can
+  /// take 30 ms in a virtual machine.
   bool has_deadlines = false;
-  /// The processor must have them.
+  /// The instruction set to use, which the processor must support.
   Instructions instructions = this_processor().instructions.back();
 };
 
-/// The tables of the tuned back end, which all its threads share. Making them takes up to 0.3 s.
+/// The precomputed tables that all threads of the CPU back end share. Making them takes up to 0.3 s.
 class CpuTables;
 std::shared_ptr<CpuTables> make_cpu_tables(const CpuOptions& options);
 
-/// One for each thread.
+/// Each thread needs its own back end.
 std::unique_ptr<Backend> make_cpu_backend(std::shared_ptr<CpuTables> tables);
 
 }  // namespace v2xauth::crypto

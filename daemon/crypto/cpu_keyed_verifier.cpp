@@ -74,7 +74,7 @@ size_t CpuKeyedVerifier::pad(const HmacJob& job, size_t stream) {
   return size / sha::block_bytes;
 }
 
-/// Two at a time. An odd one is paired with itself.
+/// Hashes two jobs at a time. The last of an odd number is paired with itself.
 void CpuKeyedVerifier::verify(std::span<const HmacJob> jobs, std::span<Verdict> verdicts) {
   Secret<std::array<sha::Midstate, 2>> states;
   Secret<std::array<sha::Block, 2>> digests;

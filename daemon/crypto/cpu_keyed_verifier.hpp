@@ -15,12 +15,12 @@ class CpuKeyedVerifier final : public KeyedVerifier {
   void verify(std::span<const RsaJob> jobs, std::span<Verdict> verdicts) override;
 
  private:
-  /// Calls `visit` with the places of up to rsa::lane_count jobs at a time that have the same shape.
+  /// Calls `visit` with the indices of up to rsa::lane_count jobs at a time that have the same shape.
   template <class ShapeOf, class Visit>
   void for_each_alike(size_t jobs, const ShapeOf& shape_of, const Visit& visit);
   void verify_alike(std::span<const RapidJob> jobs, std::span<const size_t> places,
                     std::span<Verdict> verdicts);
-  /// Returns the number of blocks.
+  /// Writes the job's padded message to `padded_[stream]`, and returns the number of blocks.
   size_t pad(const HmacJob& job, size_t stream);
 
   Instructions instructions_;

@@ -16,7 +16,7 @@ struct CurveFacts {
   size_t bytes;
   /// The one hash that signatures on the curve are made with (IEEE 1609.2, clause 5.3.1).
   crypto::HashAlgorithm hash;
-  /// Its alternative in IEEE 1609.2's Signature and PublicVerificationKey. Those that were added after the
+  /// The curve's CHOICE index in IEEE 1609.2's Signature and PublicVerificationKey. Alternatives after the
   /// ASN.1 extension marker have a length in front of their value.
   uint8_t dot2_tag;
   bool is_dot2_extension;
@@ -35,7 +35,7 @@ inline constexpr auto curve_table = std::to_array<CurveFacts>({
      "aa87ca22be8b05378eb1c71ef320ad746e1d3b628ba79b9859f741e082542a385502f25dbf55296c3a545e3872760ab7"},
 });
 
-/// For arrays with an element for each curve. The number has no other meaning.
+/// An index for arrays with an element for each curve. It is not a number of any protocol.
 constexpr size_t index_of(Curve curve) { return static_cast<size_t>(curve); }
 
 inline constexpr auto all_curves = [] {

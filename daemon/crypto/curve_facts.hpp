@@ -11,7 +11,7 @@ PublicKey generator_key(Curve curve);
 
 bool is_on_curve(Curve curve, const CurveNumber& x, const CurveNumber& y);
 
-// With n for the order of the curve:
+// Below, n is the order of the curve.
 
 CurveNumber reduced_mod_order(Curve curve, const CurveNumber& number);
 /// n - number, for a number below n.

@@ -12,7 +12,7 @@ namespace v2xauth::crypto {
 /// A big-endian number in the first number_bytes() bytes of its curve. The rest are zero.
 using CurveNumber = std::array<uint8_t, 48>;
 
-/// Pads a short number with leading zeros. Of a long one it keeps the start, as ECDSA does with a digest.
+/// Pads a short number with leading zeros. Cuts a long one to its leftmost bytes, as ECDSA does a digest.
 inline CurveNumber to_curve_number(Curve curve, ByteView bytes) {
   CurveNumber number{};
   if (bytes.size() == sizeof(Bytes32) && !has_384_bits(curve)) {  // A copy of fixed length needs no call.
@@ -28,7 +28,7 @@ inline ByteView bytes_of(Curve curve, const CurveNumber& number) {
   return {number.data(), number_bytes(curve)};
 }
 
-/// A key as a certificate gives it. Back ends work out the point and check it, so that the thread which
+/// A key as a certificate gives it. Back ends decompress and validate the point, so that the thread which
 /// reads packets does no curve arithmetic.
 struct PublicKey {
   enum class Form : uint8_t { whole, even_y, odd_y };
@@ -80,7 +80,7 @@ struct EcdsaJob {
   CurveNumber digest{};
   CurveNumber r{};
   CurveNumber s{};
-  /// False if anyone could have made up the key. The job then neither uses nor earns a table.
+  /// False if anyone could have created the key. Such a key neither uses nor gets a precomputed table.
   bool has_trusted_key = true;
 };
 

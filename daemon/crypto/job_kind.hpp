@@ -10,10 +10,10 @@ namespace v2xauth::crypto {
 /// Any job, or none.
 using Job = std::variant<std::monostate, EcdsaJob, RapidJob, HmacJob, DkemaJob, RsaJob, RareKeyJob>;
 
-/// Jobs of one kind cost about the same, and a batch is a run of jobs of one kind.
+/// Jobs of one kind cost about the same, and a back end gets one kind in each call.
 using JobKind = uint8_t;
 
-/// Each curve has two kinds, since a key that has made good signatures before probably has a table.
+/// Each curve has two kinds, since a key with earlier valid signatures probably has a precomputed table.
 constexpr JobKind ecdsa_kinds = 2 * all_curves.size();
 constexpr JobKind rapid_2048_kind = ecdsa_kinds;
 constexpr JobKind rapid_3072_kind = ecdsa_kinds + 1;
@@ -35,7 +35,7 @@ constexpr Curve curve_of(JobKind kind) { return all_curves.at(kind / 2); }
 /// `job` must not be empty.
 JobKind kind_of(const Job& job, bool has_known_key);
 
-/// False if the job says that anyone could have made up its key.
+/// False for an ECDSA job whose key anyone could have created.
 inline bool has_trusted_key(const Job& job) {
   const auto* const ecdsa = std::get_if<EcdsaJob>(&job);
   return ecdsa == nullptr || ecdsa->has_trusted_key;

@@ -7,7 +7,7 @@
 
 namespace v2xauth::crypto {
 
-/// A worker's own copies of jobs of one kind, side by side as a back end takes them.
+/// A worker's own copies of jobs of one kind, stored contiguously as a back end takes them.
 class JobRun {
  public:
   size_t size() const { return size_; }

@@ -5,20 +5,20 @@
 #include "crypto/rsa/rapid_key.hpp"
 #include "crypto/rsa/signature_job.hpp"
 
-/// Checks that are too large for an EcdsaJob. A job keeps a configured key alive. Its `data` is a view into
-/// the packet, so whoever may outlast the packet copies that.
+/// The jobs other than ECDSA. A job shares ownership of its configured key, if it has one. Its `data` is a
+/// view into the packet, so a holder that may outlive the packet must copy the bytes.
 namespace v2xauth::crypto {
 
 struct RapidJob {
   std::shared_ptr<const RapidKey> key;
   RapidToken token{};
-  /// Those of the key's positions must be in its table.
+  /// The first key->positions() entries must be within the key's table.
   RapidEntries entries{};
   /// The signature, as long as the modulus. It may be out of range.
   ByteView data;
 };
 
-/// The message is the head and then the data.
+/// The authenticated message is head || data.
 struct HmacJob {
   std::shared_ptr<const HmacKey> key;
   std::array<uint8_t, 48> head{};
@@ -46,7 +46,7 @@ struct RareKeyJob {
   ByteView data;
 };
 
-/// The part of a back end that does these jobs, on the terms of Backend::verify().
+/// The part of a back end that verifies the jobs above, under the same contract as Backend::verify().
 class KeyedVerifier {
  public:
   KeyedVerifier() = default;
@@ -54,7 +54,7 @@ class KeyedVerifier {
   KeyedVerifier& operator=(const KeyedVerifier&) = delete;
   virtual ~KeyedVerifier() = default;
 
-  /// If not, it must get only Rapid and RSA jobs, whose keys are public.
+  /// If false, the verifier must get no HMAC or DKEMA job, because their keys are secret.
   virtual bool takes_secrets() const { return true; }
   virtual bool takes_rapid() const { return true; }
 

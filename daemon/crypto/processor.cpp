@@ -17,7 +17,7 @@ Processor examine() {
   processor.has_sha256 = (ebx & bit_SHA) != 0 && __builtin_cpu_supports("sse4.1");
   if ((ebx & bit_BMI2) == 0 || (ebx & bit_ADX) == 0) return processor;
   processor.instructions.push_back(Instructions::mulx);
-  // Unlike cpuid, these also ask whether the system saves the registers.
+  // Unlike cpuid, __builtin_cpu_supports also checks that the operating system saves the registers.
   if (!__builtin_cpu_supports("avx2")) return processor;
   processor.instructions.push_back(Instructions::avx2);
   processor.has_avx512 = __builtin_cpu_supports("avx512f");

@@ -8,7 +8,7 @@
 
 namespace v2xauth::crypto {
 
-/// The arithmetic of the tuned back end. Each of x86-64's also needs those before it.
+/// The instruction sets that the CPU back end can use. Each x86-64 set also needs those before it.
 enum class Instructions : uint8_t { portable, mulx, avx2, ifma, aarch64 };
 
 constexpr std::string_view name_of(Instructions instructions) {
@@ -21,7 +21,7 @@ struct Processor {
   /// From the slowest to the fastest.
   std::vector<Instructions> instructions = {Instructions::portable};
   bool has_sha256 = false;
-  /// Its foundation alone, which some have without IFMA.
+  /// AVX-512F, which some processors have without IFMA.
   bool has_avx512 = false;
 
   bool has(Instructions wanted) const {

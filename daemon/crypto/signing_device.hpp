@@ -7,8 +7,8 @@
 
 namespace v2xauth::crypto {
 
-/// A GPU that the operator has allowed to see secrets. What it makes is independent of it, and may go to
-/// another thread. Each call throws Error if the device cannot be used.
+/// A GPU that the operator has allowed to see secrets. The objects that it makes may outlive it, and may move
+/// to another thread. Each call throws Error if the device cannot be used.
 class SigningDevice {
  public:
   SigningDevice() = default;
@@ -18,7 +18,7 @@ class SigningDevice {
 
   virtual std::unique_ptr<RootTaker> make_root_taker(const rsa::Modulus& modulus,
                                                      const PrimeParts& primes) = 0;
-  /// The key must outlast it.
+  /// `key` must outlive the result.
   virtual std::unique_ptr<RootMultiplier> make_multiplier(const RapidKey& key) = 0;
   virtual std::unique_ptr<dkema::Absorber> make_absorber() = 0;
 };

@@ -5,12 +5,12 @@
 namespace v2xauth::crypto {
 namespace {
 
-/// Keys without a table whose good signatures are counted.
+/// How many keys without a table have their valid signatures counted.
 size_t candidates_for(size_t blocks) {
   return std::clamp<size_t>(2 * blocks * TableDirectory::cells_per_block, 512, 16384);
 }
 
-/// Looking for a place takes a pass over all cells, so a key that finds none asks less and less often.
+/// Finding a slot scans all cells, so a key that gets none asks less and less often.
 bool is_time_to_ask(uint64_t signatures) {
   constexpr uint64_t step = TableDirectory::signatures_to_grow;
   if (signatures == TableDirectory::signatures_to_earn) return true;
@@ -115,8 +115,7 @@ bool TableDirectory::is_idle(const Cell& cell, Tick since) const {
          (!cell.standing.is_established() || cell.last_used + established_silence < now_);
 }
 
-/// Empties and returns the first empty place, else one in a new block, else the one that was used longest
-/// ago.
+/// Frees and returns a slot: the first empty one, else one in a new block, else the least recently used.
 std::optional<TableDirectory::Slot> TableDirectory::find_idle(Size size, Tick since) {
   constexpr Tick in_use = UINT64_MAX;
   const uint32_t width = size == Size::large ? cells_per_block : 1;
@@ -147,7 +146,7 @@ std::optional<TableDirectory::Slot> TableDirectory::find_idle(Size size, Tick si
   return Slot{best, size};
 }
 
-/// Empties the block of the large table that was used longest ago. Its key is next in line for a small one.
+/// Frees the block of the least recently used large table, and queues its key first for a small table.
 std::optional<uint32_t> TableDirectory::shrink_a_table() {
   std::optional<uint32_t> best;
   for (uint32_t first = 0; first < cells_.size(); first += cells_per_block) {

@@ -9,21 +9,21 @@
 
 namespace v2xauth::crypto {
 
-/// Decides which keys get tables, and where in a fixed number of blocks. A block holds one large table, or
-/// a small one in each of its cells. The directory holds no table itself, so the CPU and GPU back ends share
-/// it. Thread-safe, with two locks for each batch.
+/// Decides which keys get precomputed tables, and where in a fixed number of blocks. A block holds one large
+/// table, or a small one in each of its cells. The directory holds no table itself, so the CPU and GPU back
+/// ends both use this class. It is thread-safe, and takes its lock twice for each batch.
 ///
-/// Only good signatures earn or keep a table. A key takes another's place only if that one was silent for
-/// all the time that the newcomer spent earning it, so more signers than places cause no thrashing.
+/// Only valid signatures earn or keep a table. A key evicts another only if the other was unused for all the
+/// time that the new key spent earning its table, so more signers than slots cause no thrashing.
 class TableDirectory {
  public:
   static constexpr uint32_t cells_per_block = 8;
-  /// A small table costs as much as four to eight checks without one.
+  /// Valid signatures before a key gets a table. Building a small one costs four to eight checks without.
   static constexpr unsigned signatures_to_earn = 3;
-  /// From here on a key is established: it asks for a large table, and is hard to push out.
+  /// After this many valid signatures a key is established: it asks for a large table, and is hard to evict.
   static constexpr unsigned signatures_to_grow = 24;
-  /// An established key keeps its place while others make this many good signatures. That is more than a
-  /// flood of new keys gets checked between two messages of a vehicle.
+  /// An unused established key keeps its slot while other keys make this many valid signatures. That is more
+  /// than a flood of new keys can get verified between two messages of a vehicle.
   static constexpr uint64_t established_silence = 16384;
 
   enum class Size : uint8_t { none, small, large };
@@ -42,7 +42,7 @@ class TableDirectory {
     Slot replaced;
   };
 
-  /// Keys of 384 bits have only large tables in any case.
+  /// Keys of 384 bits get only large tables, whatever `has_small_tables` says.
   TableDirectory(size_t block_count, bool has_small_tables);
 
   /// Finds each job's table, and keeps it from being reassigned until release().
@@ -56,7 +56,7 @@ class TableDirectory {
   void publish(const Assignment& built);
 
  private:
-  /// Time is counted in good signatures.
+  /// Logical time, counted in valid signatures.
   using Tick = uint64_t;
 
   struct Standing {
@@ -67,10 +67,10 @@ class TableDirectory {
     bool is_established() const { return signatures >= signatures_to_grow; }
   };
 
-  /// A large table is noted in the first cell of its block, and the others are then empty.
+  /// A large table is recorded in the first cell of its block, and the other cells are then empty.
   struct Cell {
     Size size = Size::none;
-    /// Batches, and the builder. An empty cell has some if its key has just moved to a large table.
+    /// The batches and builders using the cell. An empty cell has some if its key has just got a large table.
     unsigned holders = 0;
     Tick last_used = 0;
     Standing standing;
@@ -95,13 +95,13 @@ class TableDirectory {
   size_t block_count_;
   bool has_small_tables_;
   Tick now_ = 0;
-  /// These two grow by whole blocks, so that memory is not touched before it is needed.
+  /// `cells_` and `keys_` grow by whole blocks, so that memory is not touched before it is needed.
   std::vector<Cell> cells_;
   std::vector<PublicKey> keys_;
-  /// Tables that are built.
+  /// The tables that are completely built.
   std::unordered_map<PublicKey, Slot, PublicKeyHash> slot_of_;
   LruMap<PublicKey, Standing, PublicKeyHash> candidates_;
-  /// For first tables, which go first, and for larger ones. Each has about one for each cell at most.
+  /// Requests for a key's first table, served first, and for a larger one. Each holds about one per cell.
   std::deque<Request> first_requests_;
   std::deque<Request> growth_requests_;
 };

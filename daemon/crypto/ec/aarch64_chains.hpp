@@ -32,7 +32,7 @@ namespace v2xauth::crypto::ec {
     return top;                                                                                        \
   }
 
-/// Defines condition != 0 ? a : b, of which a compiler would make a branch.
+/// Defines condition != 0 ? a : b with csel, because a compiler would emit a branch.
 #define V2XAUTH_CHOICE(limbs)                                                                          \
   [[gnu::always_inline]] static Number<limbs> choose(uint64_t condition, const Number<limbs>& a,       \
                                                      const Number<limbs>& b) {                         \

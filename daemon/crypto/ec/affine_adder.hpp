@@ -26,9 +26,9 @@ class AffineAdder {
     Affine* difference;
   };
 
-  /// Does *sum = *a + *b for `pair_at(0)` to `pair_at(count - 1)`. A sum may replace its own `a`.
-  /// Equal or opposite points have no chord. Such a pair gets a meaningless sum and a call of
-  /// `on_degenerate(i)`, and leaves the others untouched.
+  /// Does *sum = *a + *b for `pair_at(0)` to `pair_at(count - 1)`. A sum may overwrite its own `a`. The
+  /// formula fails for equal or opposite points. Such a pair gets a meaningless sum and a call of
+  /// `on_degenerate(i)`, and does not affect the other pairs.
   template <class PairAt, class OnDegenerate>
   void add(size_t count, const PairAt& pair_at, const OnDegenerate& on_degenerate) {
     if (runs_.size() < count) {
@@ -45,7 +45,7 @@ class AffineAdder {
     }
     invert_all<F>(std::span(runs_).first(count), slopes_);
 
-    // One product to a loop: neighbouring turns are independent, so the processor overlaps them.
+    // Each loop does one product: its iterations are independent, so the processor overlaps them.
     for (size_t i = 0; i < count; ++i) {
       const Pair pair = pair_at(i);
       slopes_[i] = F::multiply(slopes_[i], F::subtract(pair.b->y, pair.a->y));
@@ -62,7 +62,7 @@ class AffineAdder {
     }
   }
 
-  /// For multiples of one point on the curve, which never meet.
+  /// Adds pairs that cannot be equal or opposite, such as an odd and an even multiple of one point.
   void add(std::span<const Pair> pairs) {
     add(
         pairs.size(), [&](size_t i) { return pairs[i]; },
@@ -71,7 +71,7 @@ class AffineAdder {
         });
   }
 
-  /// The same, and *difference = *a - *b. No result may replace an operand.
+  /// Like add(), and also sets *difference = *a - *b. No result may overwrite an operand.
   void add_and_subtract(std::span<const Fork> forks) {
     pairs_.clear();
     negatives_.resize(forks.size());

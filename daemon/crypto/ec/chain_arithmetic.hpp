@@ -53,14 +53,14 @@ struct ChainArithmetic {
   }
 
  private:
-  /// A compiler that knows the limbs builds each anew for every row, which takes AArch64 four instructions.
+  /// Hides the modulus from the compiler, which on AArch64 would rebuild each limb per row in 4 instructions.
   [[gnu::always_inline]] static const Element& hidden_modulus() {
     const Element* place = &M.value;
     asm("" : "+r"(place));
     return *place;
   }
 
-  /// Moves `top` in above the limbs, and returns the lowest.
+  /// Shifts `a` down by one limb, with `top` as the new top limb. Returns the limb shifted out.
   [[gnu::always_inline]] static uint64_t shift_down(Element& a, uint64_t top) {
     const uint64_t lowest = a[0];
 #pragma GCC unroll 6

@@ -9,7 +9,7 @@
 
 namespace v2xauth::crypto::ec {
 
-/// A job with its key's table, if there is one.
+/// A job with its key's precomputed table, if there is one.
 struct Task {
   const EcdsaJob* job;
   Table key_table;
@@ -26,9 +26,9 @@ class Engine {
 
   /// Either no task has a table, or all have tables of one shape.
   virtual void verify(std::span<const Task> tasks, const Table& generator) = 0;
-  /// Writes some rows of a table whose earlier rows are written. Throws unless the key is good.
+  /// Writes some rows of a table whose earlier rows are written. Throws if the key is invalid.
   virtual void build_rows(const PublicKey& key, const Table& table, size_t first_row, size_t rows) = 0;
-  /// The same in half the time, from a table with half the window and twice the rows.
+  /// Like build_rows(), in half the time, from a table with half the window and twice the rows.
   virtual void widen_rows(const Table& narrow, const Table& table, size_t first_row, size_t rows) = 0;
 };
 

@@ -6,8 +6,8 @@
 
 namespace v2xauth::crypto::ec {
 
-/// A prime field, over one of the arithmetics. An element x is held as x * R, always fully reduced, so equal
-/// elements have equal limbs.
+/// A prime field in Montgomery form: an element x is stored as x * R, always fully reduced, so equal elements
+/// have equal limbs. A "plain" number is one that is not in Montgomery form.
 template <class A>
 struct Field : A {
   using Element = typename A::Element;
@@ -19,7 +19,7 @@ struct Field : A {
   static constexpr Element from_plain(const Element& a) { return A::multiply(a, A::modulus.r_squared); }
   static Element to_plain(const Element& a) { return A::multiply(a, {1}); }
   static Element invert(const Element& a) { return A::multiply(inverse(a, A::modulus), A::modulus.r_cubed); }
-  /// The element whose value is 1 / a, for a plain number.
+  /// Takes a plain number, and returns 1 / a in Montgomery form.
   static Element invert_plain(const Element& a) { return from_plain(inverse(a, A::modulus)); }
 };
 
@@ -42,8 +42,8 @@ typename F::Element root_candidate(const typename F::Element& a, const Modulus<N
   return result;
 }
 
-/// Writes the inverse of each element to `inverses`, with one inversion and three products apiece.
-/// No element may be zero: one would spoil them all. With F::invert_plain, what goes in is plain numbers.
+/// Batch inversion (Montgomery's trick): one inversion in all, and three products for each element. No
+/// element may be zero, which would spoil every result. With F::invert_plain, the inputs are plain numbers.
 template <class F, auto Invert = F::invert>
 void invert_all(std::span<const typename F::Element> elements, std::span<typename F::Element> inverses) {
   using Element = typename F::Element;

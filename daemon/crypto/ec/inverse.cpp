@@ -41,7 +41,7 @@ Number<N> to_unsigned(const Signed<N + 1>& a) {
   return number;
 }
 
-/// `f` is odd, and stays so.
+/// Computes the matrix of the next 62 division steps from the low words. `f` is odd, and stays odd.
 [[gnu::always_inline]] inline Steps next_steps(int64_t& delta, uint64_t f, uint64_t g) {
   Steps steps;
   for (int left = digit_bits;;) {

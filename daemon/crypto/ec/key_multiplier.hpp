@@ -4,8 +4,8 @@
 
 namespace v2xauth::crypto::ec {
 
-/// scalar * (factor * point + issuer) is (scalar * factor) * point + scalar * issuer, so an implicit key
-/// need never be worked out. This gives the first of those scalars.
+/// scalar * (factor * point + issuer) is (scalar * factor) * point + scalar * issuer, so an implicit key need
+/// never be reconstructed. Returns scalar * factor mod n.
 template <class G>
 typename G::Element times_factor(const typename G::Element& scalar, const PublicKey& key) {
   using S = typename G::Scalars;
@@ -16,13 +16,13 @@ typename G::Element times_factor(const typename G::Element& scalar, const Public
   return S::multiply(S::from_plain(scalar), factor);
 }
 
-/// Multiplies keys that have no table. Each point gets a single row, and doublings between its digits.
+/// Fixed-window scalar multiplication, for keys that have no precomputed table.
 template <class G>
 class KeyMultiplier {
  public:
   using Element = typename G::Element;
 
-  /// scalar * key, for a scalar from 1 to n - 1. It is infinity if, and only if, the key is bad.
+  /// scalar * key, for a scalar from 1 to n - 1. The result is infinity if, and only if, the key is invalid.
   typename G::Jacobian multiply(const PublicKey& key, const Element& scalar) {
     typename G::Jacobian sum;
     if (!read_points(key)) return sum;
@@ -50,7 +50,7 @@ class KeyMultiplier {
  private:
   static constexpr TableShape shape{5, Element::bits};
 
-  /// The key's point and, if it is implicit, its issuer's.
+  /// Sets `points_` to the key's point and, for an implicit key, the issuer's. False if either is invalid.
   bool read_points(const PublicKey& key) {
     using Form = PublicKey::Form;
     points_.clear();

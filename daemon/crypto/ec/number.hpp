@@ -32,7 +32,7 @@ struct Number {
   [[gnu::always_inline]] constexpr bool is_zero() const { return *this == Number{}; }
   constexpr bool is_odd() const { return (limb[0] & 1) != 0; }
 
-  /// From lower-case digits.
+  /// The hex digits must be in lower case.
   static constexpr Number from_hex(std::string_view digits) {
     Number number{};
     for (size_t i = 0; i < digits.size(); ++i) {
@@ -97,8 +97,8 @@ constexpr bool less(const Number<N>& a, const Number<N>& b) {
   return false;
 }
 
-/// `if_set` where `mask` is all ones and `if_clear` where it is zero. The choices made this way are coin
-/// flips, on which a branch would be mispredicted half the time.
+/// `if_set` where `mask` is all ones and `if_clear` where it is zero. The masks are unpredictable, so a
+/// branch would be mispredicted half the time.
 template <size_t N>
 [[gnu::always_inline]] constexpr Number<N> select(uint64_t mask, const Number<N>& if_set,
                                                   Number<N> if_clear) {

@@ -8,7 +8,7 @@
 
 namespace v2xauth::crypto::ec {
 
-/// Never the point at infinity. On a 256-bit curve it is one cache line.
+/// A finite point. On a 256-bit curve it fills exactly one cache line.
 template <class Element>
 struct alignas(Element::limbs == 4 ? 64 : 32) AffinePoint {
   Element x;
@@ -38,7 +38,7 @@ void double_point(JacobianPoint<typename F::Element>& p) {
   p.y = F::subtract(F::multiply(slope, F::subtract(scaled_x, p.x)), scaled_y);
 }
 
-/// The group law of curve C on single points, right for every input.
+/// The group law of curve C on single points, correct for every input.
 template <class C, template <const auto&> class Arithmetic>
 struct Group {
   using Parameters = C;
@@ -48,10 +48,10 @@ struct Group {
   using F = Field<Arithmetic<C::prime>>;
   using Scalars = Field<Arithmetic<C::order>>;
 
-  /// These two take plain coordinates below p to the twisted curve.
+  /// import_x() and import_y() map plain coordinates below p to Montgomery form on the twisted curve.
   static Element import_x(const Element& x) { return F::multiply(x, x_importer); }
   static Element import_y(const Element& y) { return F::multiply(y, y_importer); }
-  /// The way back.
+  /// The inverses of import_x() and import_y().
   static Element plain_x(const Element& x) { return F::to_plain(F::multiply(x, F::invert(import_x({1})))); }
   static Element plain_y(const Element& y) {
     static const Element exporter = F::to_plain(F::invert(import_y({1})));
@@ -63,7 +63,7 @@ struct Group {
     return F::add(F::subtract(F::multiply(F::square(x), x), F::add(F::twice(x), x)), b);
   }
 
-  /// These two give nothing if there is no such point. The order is prime, so no other check is needed.
+  /// This and decompress() give nothing for a point off the curve. No other check is needed, as n is prime.
   static std::optional<Affine> point_at(const Element& x, const Element& y) {
     if (!less(x, C::prime.value) || !less(y, C::prime.value)) return std::nullopt;
     const Affine point{import_x(x), import_y(y)};
@@ -75,7 +75,7 @@ struct Group {
     return point_with_root(x, root_candidate<F>(y_squared_over(x), C::prime), y_is_odd);
   }
 
-  /// These two are decompress() before and after the square root is taken.
+  /// The two halves of decompress(), before and after the square root, for callers that batch the roots.
   static Element y_squared_over(const Element& x) {
     return y_squared_at(import_x(reduce_once(x, 0, C::prime.value)));
   }
@@ -91,7 +91,7 @@ struct Group {
     return {point.x, select(0 - static_cast<uint64_t>(negative), F::negate(point.y), point.y)};
   }
 
-  /// For a finite point.
+  /// `p` must not be infinity.
   static Affine to_affine(const Jacobian& p) { return scaled(p.x, p.y, F::invert(p.z)); }
 
   /// (x * z^2, y * z^3)
@@ -116,7 +116,7 @@ struct Group {
       return;
     }
     const Element run_squared = F::square(run);
-    p.z = F::multiply(p.z, run);  // Opposite points have no run, and so give infinity.
+    p.z = F::multiply(p.z, run);  // For opposite points `run` is zero, which gives infinity.
     const Element run_cubed = F::multiply(run_squared, run);
     const Element scaled_x = F::multiply(p.x, run_squared);
     const Element scaled_y = F::multiply(p.y, run_cubed);

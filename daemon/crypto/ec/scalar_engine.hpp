@@ -5,7 +5,7 @@
 
 namespace v2xauth::crypto::ec {
 
-/// Works on one number at a time, on any curve.
+/// The engine without SIMD: it works on one number at a time, on any curve.
 template <class G>
 class ScalarEngine : public Engine {
  public:

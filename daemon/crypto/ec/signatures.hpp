@@ -7,13 +7,13 @@
 
 namespace v2xauth::crypto::ec {
 
-/// A signature is good if x(u1 * G + u2 * key) mod n = r, where u1 = digest / s and u2 = r / s.
+/// ECDSA (SEC 1, section 4.1.4): valid if x(u1 * G + u2 * key) mod n = r, for u1 = digest / s, u2 = r / s.
 template <class G>
 struct Signature {
   using Element = typename G::Element;
 
   const Task* task;
-  /// If r or s is not from 1 to n - 1, both are taken as 1: the key must still be judged.
+  /// False if r or s is outside 1 to n - 1. Both are then set to 1, because the key must still be checked.
   bool in_range;
   Element r;
   Element u1{};
@@ -22,7 +22,7 @@ struct Signature {
   void conclude(bool x_matches) const { *task->verdict = verdict_of(in_range && x_matches); }
 };
 
-/// Works out the scalars of a batch, with one inversion for all.
+/// Computes u1 and u2 for a batch of signatures, with one inversion for all.
 template <class G>
 class SignatureReader {
  public:
@@ -40,7 +40,7 @@ class SignatureReader {
     invert_all<S, S::invert_plain>(s_, s_inverses_);
     for (size_t i = 0; i < tasks.size(); ++i) {
       const Element digest = reduce_once(Element::from_bytes(tasks[i].job->digest), 0, S::modulus.value);
-      // A plain number times a field element is a plain number.
+      // The Montgomery product of a plain number and one in Montgomery form is plain.
       signatures_[i].u1 = S::multiply(digest, s_inverses_[i]);
       signatures_[i].u2 = S::multiply(signatures_[i].r, s_inverses_[i]);
     }

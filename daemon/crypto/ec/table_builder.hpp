@@ -19,7 +19,7 @@ class TableBuilder {
     build(points, shape, rows, out, adder_);
   }
 
-  /// The same with another adder.
+  /// Like the above, with the caller's adder.
   template <class Adder>
   void build(std::span<const Affine> points, TableShape shape, size_t rows, std::span<Affine> out,
              Adder& adder) {
@@ -66,7 +66,7 @@ class TableBuilder {
  private:
   using F = typename G::F;
 
-  /// Enough to hide the inversion, and few enough to stay in the cache.
+  /// Enough additions to amortise the inversion, and few enough to stay in the cache.
   static constexpr size_t additions_per_inversion = 1024;
 
   /// P, 2P, 4P, ... for each point P, `count` of each.

@@ -9,7 +9,7 @@ namespace v2xauth::crypto::ec {
 /// row, with no doubling.
 struct TableShape {
   unsigned window = 0;
-  /// Of the curve's numbers.
+  /// The width of the curve's coordinates and scalars.
   unsigned bits = 256;
 
   constexpr size_t rows() const { return (bits + window - 1) / window; }
@@ -19,7 +19,7 @@ struct TableShape {
   constexpr size_t bytes() const { return rows() * row_bytes(); }
 };
 
-/// A table in memory, aligned to 64 bytes. Null entries mean that there is none.
+/// A table in memory, aligned to 64 bytes. If `entries` is null, there is no table.
 struct Table {
   void* entries = nullptr;
   TableShape shape;

@@ -8,9 +8,9 @@
 
 namespace v2xauth::crypto::ec {
 
-/// The most whose scalars are worked out together.
+/// The most signatures whose scalars share one inversion.
 constexpr size_t signatures_per_run = 256;
-/// Where all their points are held at once, more than this no longer fit the second-level cache.
+/// The most signatures whose points fit the second-level cache together.
 constexpr size_t signatures_per_part = 64;
 
 template <class Item, class Use>
@@ -19,7 +19,7 @@ void in_pieces(std::span<Item> items, size_t most, const Use& use) {
     use(items.subspan(done, std::min(most, items.size() - done)));
 }
 
-/// One signature whose key has a table, with formulas that cover every case.
+/// Verifies one signature whose key has a table, with formulas that cover every special case.
 template <class G>
 void verify_alone(const Signature<G>& signature, const Table& generator) {
   typename G::Jacobian sum;
@@ -28,12 +28,12 @@ void verify_alone(const Signature<G>& signature, const Table& generator) {
   signature.conclude(G::x_matches(sum, signature.r));
 }
 
-/// Verifies signatures whose keys have tables. It sums each one's entries as a tree, with one inversion for
-/// each level of the whole batch. They share nothing else, so each gets its own exact verdict.
+/// Verifies signatures whose keys have tables. Each signature's entries are summed as a tree, and the batch
+/// shares one inversion for each level. Nothing else is shared, so each signature gets its own exact verdict.
 template <class G>
 class TableSums {
  public:
-  /// From 1 to signatures_per_part, whose tables have one shape.
+  /// Takes 1 to signatures_per_part signatures, whose tables must all have the same shape.
   void verify(std::span<const Signature<G>> signatures, const Table& generator) {
     const size_t count = signatures.size();
     size_t terms = generator.shape.rows() + signatures[0].task->key_table.shape.rows();

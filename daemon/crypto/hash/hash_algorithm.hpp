@@ -17,7 +17,7 @@ constexpr std::string_view name_of(HashAlgorithm algorithm) {
 
 struct Digest {
   HashAlgorithm algorithm = HashAlgorithm::sha1;
-  /// Those beyond its length are zero.
+  /// The bytes beyond the algorithm's digest length are zero.
   std::array<uint8_t, 64> bytes{};
 
   ByteView view() const {

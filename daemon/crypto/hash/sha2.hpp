@@ -9,7 +9,7 @@
 /// What SHA-256 and SHA-512 share in FIPS 180-4, in plain C++.
 namespace v2xauth::crypto::sha2 {
 
-/// The constants of both are such tables.
+/// Applies `function` to each of the first primes, which is how the constants of both hashes are defined.
 template <size_t Count, class Function>
 constexpr auto of_first_primes(const Function& function) {
   std::array<decltype(function(2U)), Count> values{};
@@ -21,7 +21,7 @@ constexpr auto of_first_primes(const Function& function) {
   return values;
 }
 
-/// The distances of the four sigma functions. The last of a small one is a shift, and all others rotate.
+/// The rotation counts of the four sigma functions. The last count of each small sigma is a shift instead.
 struct Sigmas {
   std::array<int, 3> big_0, big_1, small_0, small_1;
 };

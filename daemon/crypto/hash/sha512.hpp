@@ -9,13 +9,13 @@ using Block = std::array<uint8_t, 128>;
 using Midstate = std::array<uint64_t, 8>;
 using Digest = std::array<uint8_t, 64>;
 
-/// The high halves of these are SHA-256's.
+/// The high halves of these constants are those of SHA-256.
 const Midstate& initial_hash();
 const std::array<uint64_t, 80>& round_constants();
 
 void compress(Midstate& state, const Block& block);
 
-/// The block that ends a message of one block and then `rest`, which is below 112 bytes.
+/// The padded last block of a message that has one whole block and then `rest`, of at most 111 bytes.
 Secret<Block> second_block(ByteView rest);
 Secret<Digest> digest_after(const Midstate& first_block, ByteView rest);
 

@@ -7,7 +7,7 @@ namespace {
 
 using Permutation = std::array<uint8_t, 256>;
 
-/// RC4's key schedule, for two keys in step, since each is one long chain of loads.
+/// RC4's key schedule for two keys, interleaved because each is one long chain of dependent loads.
 void schedule_two(Permutation& first, const uint8_t* key_of_16, Permutation& second,
                   const uint8_t* key_of_32) {
   std::iota(first.begin(), first.end(), 0);

@@ -10,7 +10,7 @@
 namespace v2xauth::crypto::dkema {
 
 using Nonce = std::array<uint8_t, 16>;
-/// The inner hash. Those of the parts of a message combine by XOR.
+/// The inner hash. The sums of the parts of a message combine by XOR.
 using Sum = std::array<uint64_t, 4>;
 constexpr size_t block_bytes = sizeof(Sum);
 
@@ -22,7 +22,7 @@ struct Key {
   Secret<sha512::Midstate> sha512_outer;
 };
 
-/// What a key and a nonce give.
+/// The secret tables that are derived from a key and a nonce.
 struct Tables {
   std::array<uint8_t, 256> substitution;
   std::array<uint64_t, 64> key_words;
@@ -32,7 +32,7 @@ struct Tables {
 std::array<uint8_t, 17> setup_message(const Nonce& nonce);
 Secret<std::array<uint8_t, 57>> final_message(const Nonce& nonce, uint64_t length, const Sum& sum);
 
-/// From the first HMAC, with only the key words that a message of `length` bytes needs.
+/// Derives the tables from the first HMAC, with only the key words that a message of `length` bytes needs.
 Secret<Tables> tables_from(const sha512::Digest& derived_key, uint64_t length);
 Secret<Tables> tables_for(const Key& key, const Nonce& nonce, uint64_t length = UINT64_MAX);
 
@@ -51,8 +51,8 @@ inline uint64_t substitute_and_mix(const Tables& tables, uint64_t word) {
   return mix(substituted);
 }
 
-/// The authors' inner function, over words that are counted from `index`. They mask word i with
-/// key_word ^ i, and `mask` gives what is used in its place.
+/// The paper's inner function, on one block whose first word has number `index`. The paper masks word i with
+/// key_word ^ i; here the mask is `mask(key_word ^ i)`.
 template <class Mask>
 void absorb_block(const Tables& tables, const uint8_t* block, uint64_t index, const Mask& mask, Sum& sum) {
   Sum y;
@@ -73,7 +73,7 @@ void absorb(const Tables& tables, uint64_t offset, ByteView part, Sum& sum);
 
 Secret32 tag_of(const Key& key, const Nonce& nonce, ByteView message);
 
-/// Does absorb() for one large message. Throws Error if it has failed.
+/// Runs absorb() on a large message, perhaps on a device. add() throws Error on failure.
 class Absorber {
  public:
   Absorber() = default;

@@ -8,10 +8,10 @@ namespace v2xauth::crypto {
 struct HmacKey {
   explicit HmacKey(ByteView key);
 
-  /// Of head || body.
+  /// The HMAC of head || body.
   Secret32 tag(ByteView head, ByteView body = {}) const;
 
-  /// The key as a whole block.
+  /// The key, padded with zeros to a whole block.
   Secret<sha::Block> padded;
   Secret<sha::Midstate> inner;
   Secret<sha::Midstate> outer;
@@ -20,7 +20,7 @@ struct HmacKey {
 constexpr uint8_t hmac_inner_pad = 0x36;
 constexpr uint8_t hmac_outer_pad = 0x5c;
 
-/// The key, zeros up to the size of a block, and each byte changed by the pad.
+/// The key, padded with zeros to a whole block, with every byte XORed with `pad`.
 template <class Block>
 Secret<Block> hmac_pad(ByteView key, uint8_t pad) {
   Secret<Block> block;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t cached_keys = 4096;
 
-/// Null if the key is bad.
+/// Returns null if the key is invalid.
 std::shared_ptr<EVP_PKEY_CTX> make_verifying_context(const PublicKey& key) {
   const Bytes point = openssl::encoded_point(key);
   if (point.empty()) return nullptr;

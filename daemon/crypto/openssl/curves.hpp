@@ -8,13 +8,13 @@
 #include "crypto/hash/hash_algorithm.hpp"
 #include "crypto/job.hpp"
 
-/// Between our numbers and keys and OpenSSL's.
+/// Conversions between this project's numbers and keys and those of OpenSSL.
 namespace v2xauth::crypto::openssl {
 
 using Integer = Handle<BIGNUM, BN_clear_free>;
 using Key = Handle<EVP_PKEY, EVP_PKEY_free>;
 
-/// Two 49-byte integers with their headers.
+/// The longest DER signature: two 49-byte integers with their headers.
 constexpr size_t der_signature_bytes = 104;
 
 /// Throws Error unless OpenSSL says that it has succeeded.
@@ -22,7 +22,7 @@ void require(bool succeeded, const char* action);
 
 const EC_GROUP* group_of(Curve curve);
 
-/// It is marked constant-time.
+/// Reads a number from the key, and flags it for constant-time arithmetic.
 Integer parameter(const EVP_PKEY* key, const char* name);
 Integer to_integer(ByteView big_endian);
 CurveNumber from_integer(Curve curve, const BIGNUM* integer);
@@ -30,7 +30,7 @@ CurveNumber from_integer(Curve curve, const BIGNUM* integer);
 /// The point that `key` stands for, in the uncompressed form of SEC 1; empty if the key is bad.
 Bytes encoded_point(const PublicKey& key);
 
-/// Without `secret`, it can only verify.
+/// A key made without `secret` can only verify.
 Key make_key(Curve curve, ByteView point, const BIGNUM* secret = nullptr);
 Key key_from(const char* type, OSSL_PARAM_BLD* parts);
 
@@ -38,9 +38,9 @@ inline const EVP_MD* hash_named(HashAlgorithm algorithm) {
   return EVP_get_digestbyname(name_of(algorithm).data());
 }
 
-/// Without it, OpenSSL would ask at the terminal.
+/// A password callback that refuses, so that OpenSSL does not prompt at the terminal.
 inline int no_password(char* /*buffer*/, int /*size*/, int /*is_writing*/, void* /*user*/) { return -1; }
-/// PKCS #8.
+/// Encodes the key as PKCS #8.
 SecretBytes private_pem(const EVP_PKEY* key);
 
 /// `encode` is one of the i2d functions.

@@ -24,7 +24,7 @@ KeyPair KeyPair::generate(std::string_view type) {
 }
 
 KeyPair KeyPair::read_file(const std::filesystem::path& path) {
-  // DER starts with no byte-order mark, so it stays as it is.
+  // Reading as text leaves DER unchanged, because DER never starts with a byte-order mark.
   const SecretBytes content = read_secret_text(path, limits::key_file_bytes);
   using Read = EVP_PKEY* (*)(BIO*);
   constexpr std::array<Read, 4> forms = {

@@ -22,9 +22,9 @@ class KeyPair {
   /// From PEM or DER. Throws an Error that names the file unless it holds such a key, unencrypted.
   static KeyPair read_file(const std::filesystem::path& path);
 
-  /// PKCS #8.
+  /// Encodes the private key as PKCS #8.
   SecretBytes to_pem() const;
-  /// Its SubjectPublicKeyInfo.
+  /// Encodes the public key as a SubjectPublicKeyInfo.
   Bytes public_der() const;
   /// RSASSA-PKCS1-v1_5, or ECDSA in DER.
   Bytes sign(const Digest& digest) const;

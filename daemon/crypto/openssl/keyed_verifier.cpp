@@ -43,7 +43,7 @@ Integer token_hash(const RapidJob& job) {
 
 using VerifyingContext = std::shared_ptr<EVP_PKEY_CTX>;
 
-/// Null where the system forbids signatures with this hash, as some do with SHA-1.
+/// Returns null if the system forbids signatures with this hash, as some do with SHA-1.
 VerifyingContext start_verifying(EVP_PKEY* key, HashAlgorithm algorithm) {
   VerifyingContext context(EVP_PKEY_CTX_new_from_pkey(nullptr, key, nullptr), EVP_PKEY_CTX_free);
   require(context && EVP_PKEY_verify_init(context.get()) == 1, "start verifying");
@@ -94,7 +94,7 @@ class OpenSslKeyedVerifier final : public KeyedVerifier {
     std::ranges::transform(jobs, verdicts.begin(), [&](const HmacJob& job) {
       EVP_MAC_CTX* const context = context_for(job.key);
       Secret32 tag;
-      // Before 3.0.3, OpenSSL starts afresh only if it is given the key.
+      // Before 3.0.3, OpenSSL resets the context only if it is given the key again.
       const bool needs_key = OPENSSL_version_minor() == 0 && OPENSSL_version_patch() < 3;
       require(EVP_MAC_init(context, needs_key ? job.key->padded.data() : nullptr,
                            needs_key ? sha::block_bytes : 0, nullptr) == 1 &&
@@ -134,7 +134,7 @@ class OpenSslKeyedVerifier final : public KeyedVerifier {
   }
 
  private:
-  /// Each context keeps its key's pads, as the tuned back end does.
+  /// Each context keeps its key's hashed pads, as the CPU back end does.
   EVP_MAC_CTX* context_for(const std::shared_ptr<const HmacKey>& key) {
     std::shared_ptr<EVP_MAC_CTX>& context = contexts_.find_or_insert(key, nullptr);
     if (context) return context.get();

@@ -4,7 +4,7 @@
 
 namespace v2xauth::crypto {
 
-/// OpenSSL's big numbers and HMAC. It has no DKEMA, so that inner function is the CPU back end's.
+/// Uses OpenSSL's big numbers and HMAC. OpenSSL has no DKEMA, so the inner hash is the CPU back end's.
 std::unique_ptr<KeyedVerifier> make_openssl_keyed_verifier();
 
 Verdict verify_with_openssl(const RareKeyJob& job);

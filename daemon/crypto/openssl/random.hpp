@@ -6,7 +6,7 @@
 
 namespace v2xauth::crypto {
 
-/// From OpenSSL's generator, which starts afresh after a fork.
+/// Fills `bytes` from OpenSSL's generator, which reseeds after a fork.
 inline void randomise(std::span<uint8_t> bytes) {
   openssl::require(RAND_priv_bytes(bytes.data(), static_cast<int>(bytes.size())) == 1, "give random bytes");
 }

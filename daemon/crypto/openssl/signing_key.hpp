@@ -9,18 +9,17 @@
 
 namespace v2xauth::crypto {
 
-/// An ECDSA private key. Only OpenSSL touches the secret. Copies share the key, and are for one
-/// thread.
+/// An ECDSA private key. Only OpenSSL touches the secret. Copies share the key, and are for one thread.
 class SigningKey {
  public:
   static SigningKey generate(Curve curve = Curve::nist_p256);
   /// Throws Error unless `pem` holds an unencrypted private key on one of the curves.
   static SigningKey from_pem(ByteView pem);
-  /// PKCS #8.
+  /// Encodes the key as PKCS #8.
   SecretBytes to_pem() const;
 
   Curve curve() const { return public_key_.curve; }
-  /// In whole form.
+  /// The key in uncompressed form.
   const PublicKey& public_key() const { return public_key_; }
   PublicKey compressed_key() const;
 

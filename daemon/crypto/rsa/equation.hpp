@@ -8,13 +8,13 @@ constexpr size_t most_factors = 33;
 constexpr size_t lane_count = 8;
 constexpr size_t lane_limb_bits = 52;
 
-/// They leave two bits to spare, so that products need no last subtraction.
+/// The number of 52-bit limbs, with two spare bits so that Montgomery products need no final subtraction.
 constexpr size_t lane_limbs(size_t bits) { return (bits + 2 + lane_limb_bits - 1) / lane_limb_bits; }
 
-/// What equations with one modulus and one number of factors share.
+/// The constants that equations with one modulus and one number of factors share.
 ///
-/// No number is converted to Montgomery form, so one table of factors serves every arithmetic. Each product
-/// then gains a factor 1 / R, and one product with the correction gives both sides equally many.
+/// No number is converted to Montgomery form, so one table of factors serves every implementation. Each
+/// product then gains a factor 1 / R, and one product with the correction gives both sides equally many.
 struct EquationForm {
   EquationForm(const Modulus& of_key, size_t factor_count)
       : modulus(of_key),
@@ -33,17 +33,17 @@ struct EquationForm {
   }
 };
 
-/// Says that base^65537 is the product of the factors. All are below the modulus.
+/// The claim that base^65537 is the product of the factors. All numbers are below the modulus.
 struct Equation {
   const EquationForm* form;
   const uint64_t* base;
   std::array<const uint64_t*, most_factors> factors;
 };
 
-/// Its time does not depend on the numbers.
+/// Checks the equation in constant time.
 bool holds(const Equation& equation, Instructions instructions);
 
-/// For up to lane_count equations with as many bits and factors, and no secret. Bit i answers for equation i.
+/// Checks up to lane_count equations of one size and factor count, with no secret. Bit i is for equation i.
 unsigned which_hold(std::span<const Equation> equations, Instructions instructions);
 
 #if defined(__x86_64__)

@@ -1,7 +1,6 @@
 #pragma once
 
-// For files that have switched on AVX-512 IFMA, after including <immintrin.h>, lanes/target.hpp, equation.hpp
-// and rows.hpp.
+// Include this after <immintrin.h>, ec/lanes/target.hpp, equation.hpp and rows.hpp, with AVX-512 IFMA on.
 
 namespace v2xauth::crypto::rsa {
 
@@ -45,7 +44,7 @@ class ModulusLanes {
       negative_inverse_[lane] = negative_inverse_of(modulus_[0][lane]);
   }
 
-  /// `number_of` gives an item's 64-bit limbs. Spare lanes repeat the first.
+  /// `number_of` gives an item's 64-bit limbs. Spare lanes repeat the first item.
   template <class NumberOf>
   void load(Lanes& out, const NumberOf& number_of) const {
     std::array<const uint64_t*, lane_count> sources;
@@ -68,7 +67,7 @@ class ModulusLanes {
         sum[i - 1] = add_low(add_high(column, n[i - 1], quotient), n[i], quotient);
       }
       sum.back() = add_high(add_high(Vector{}, a.back(), factor), n.back(), quotient);
-      // Everything stays in memory. Left to itself, the compiler moves limbs between registers and the stack.
+      // Keeps `sum` in memory. Without this, the compiler shuffles limbs between registers and the stack.
       asm volatile("" : : "r"(&sum) : "memory");
     }
     Vector carry{};
@@ -78,7 +77,7 @@ class ModulusLanes {
     }
   }
 
-  /// Bit i answers for item i.
+  /// Bit i of the result is set if a and b are congruent in lane i.
   unsigned which_are_congruent(Lanes& a, Lanes& b) const {
     reduce_once(a);
     reduce_once(b);

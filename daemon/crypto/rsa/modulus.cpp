@@ -11,7 +11,7 @@
 namespace v2xauth::crypto::rsa {
 namespace {
 
-/// out = (excess * R + a) mod modulus, for a value below twice the modulus. `out` is not `a`.
+/// out = (excess * R + a) mod modulus, for a value below twice the modulus. `out` must not alias `a`.
 void reduce_once(uint64_t* out, const uint64_t* a, uint64_t excess, const Modulus& modulus) {
   const size_t limbs = modulus.limbs();
   uint64_t borrow = 0;
@@ -21,7 +21,7 @@ void reduce_once(uint64_t* out, const uint64_t* a, uint64_t excess, const Modulu
     borrow = static_cast<uint64_t>(difference >> 64) & 1;
   }
   uint64_t was_below = 0 - (borrow & ~excess);
-  asm("" : "+r"(was_below));  // Or the compiler could branch on it.
+  asm("" : "+r"(was_below));  // Keeps the compiler from branching on the mask.
   for (size_t i = 0; i < limbs; ++i) out[i] ^= (out[i] ^ a[i]) & was_below;
 }
 

@@ -6,20 +6,20 @@
 
 namespace v2xauth::crypto::rsa {
 
-/// OpenSSL holds the secret. Copies share it.
+/// An RSA private key. OpenSSL holds the secret, and copies share it.
 class PrivateKey {
  public:
   static PrivateKey generate(size_t bits);
-  /// From the RSAPrivateKey of PKCS #1. Throws Error if it is none.
+  /// Reads the RSAPrivateKey of PKCS #1. Throws Error if `der` is not one.
   static PrivateKey from_der(ByteView der);
   SecretBytes to_der() const;
 
   Bytes modulus() const;
   EVP_PKEY* get() const { return key_.get(); }
 
-  /// OpenSSL's blinded arithmetic.
+  /// Does the private-key operation with OpenSSL's blinded arithmetic.
   std::unique_ptr<RootTaker> make_root_taker() const;
-  /// Throws Error unless it has two primes of half its length.
+  /// Throws Error unless the key has two primes, each half as long as the modulus.
   PrimeParts prime_parts() const;
 
  private:

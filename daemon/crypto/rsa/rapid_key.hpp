@@ -31,16 +31,16 @@ class RapidKey {
     return static_cast<uint16_t>(first_entries_[position] + value);
   }
   size_t entry_count() const { return table_.size() / modulus().limbs(); }
-  /// The hashes, one after another.
+  /// The hashes of all values, one after another.
   std::span<const uint64_t> table() const { return table_; }
   const uint64_t* hash_of(size_t entry) const { return &table_[entry * modulus().limbs()]; }
 
   rsa::Number hash_of(const RapidToken& token) const;
-  /// The one padded block that each part of that hash comes from, once its number is put at `counter_place`.
+  /// The padded SHA-256 block from which each part of a token's hash comes. `counter_place` numbers the part.
   sha::Block block_of(const RapidToken& token) const;
   static constexpr size_t counter_place = 45;
 
-  /// For a free-form key.
+  /// The table entries for a message under a free-form key: one for each byte of the message's digest.
   RapidEntries entries_of(const RapidToken& token, ByteView message) const;
 
  private:

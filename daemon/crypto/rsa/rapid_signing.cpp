@@ -10,7 +10,7 @@ class CpuMultiplier final : public RootMultiplier {
 
   void use_table(std::span<const uint64_t> roots) override { roots_ = roots; }
 
-  /// Which entries a message has is public.
+  /// A message's entries are public, so indexing the table by them leaks nothing.
   void multiply(std::span<rsa::Number> numbers, std::span<const RapidEntries> entries) override {
     for (size_t i = 0; i < numbers.size(); ++i) {
       uint64_t* const product = numbers[i].data();

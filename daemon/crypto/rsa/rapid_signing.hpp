@@ -6,7 +6,7 @@
 /// on a secret. Each object is for one thread at a time, and throws Error if it has failed.
 namespace v2xauth::crypto {
 
-/// The offline stage.
+/// The offline stage: RSA private-key operations, which take 65537th roots.
 class RootTaker {
  public:
   RootTaker() = default;
@@ -15,7 +15,7 @@ class RootTaker {
   virtual ~RootTaker() = default;
 
   virtual size_t best_batch() const = 0;
-  /// Raises each to the private exponent.
+  /// Raises each number to the private exponent, in place.
   virtual void take_roots(std::span<rsa::Number> numbers) = 0;
 };
 
@@ -27,22 +27,20 @@ class RootMultiplier {
   RootMultiplier& operator=(const RootMultiplier&) = delete;
   virtual ~RootMultiplier() = default;
 
-  /// The roots of the key's table, laid out like it. They must stay, and this is called again when they
-  /// change.
+  /// Sets the roots of the key's table, in the same layout. They must stay valid. Call again if they change.
   virtual void use_table(std::span<const uint64_t> roots) = 0;
-  /// Multiplies each token's root by those of its message's entries, which makes it the signature.
+  /// Turns each token's root into a signature, by multiplying it by the roots of its message's entries.
   virtual void multiply(std::span<rsa::Number> numbers, std::span<const RapidEntries> entries) = 0;
 };
 
-/// One last Montgomery product with this makes up for all of a signature's.
+/// One last Montgomery product with this number cancels the factors 1 / R of all products in a signature.
 inline rsa::Number signing_correction(const RapidKey& key) {
   return key.modulus().power_of_two(key.modulus().bits() * key.form().factors);
 }
 
 std::unique_ptr<RootMultiplier> make_cpu_multiplier(const RapidKey& key);
 
-/// What a device needs to take roots modulo one of the two primes. R is 2 to the power of half the key's
-/// bits.
+/// The CRT parameters that a device needs for one of the two primes. R is 2^(half the key's bits).
 struct PrimePart {
   rsa::Number prime;
   rsa::Number r_squared;

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-/// The inner loop of all arithmetic on RSA numbers of 64-bit limbs. Its time does not depend on them.
+/// The constant-time inner loop of all arithmetic on RSA numbers with 64-bit limbs.
 namespace v2xauth::crypto::rsa {
 
 /// -1 / odd, modulo 2^64.

@@ -7,7 +7,7 @@
 namespace v2xauth::crypto::rsa {
 namespace {
 
-/// The DER in front of each digest: its algorithm with NULL parameters, and the header of an OCTET STRING.
+/// The DER in front of each digest in a DigestInfo: the algorithm, NULL, and the header of an OCTET STRING.
 constexpr auto sha1_header = std::to_array<uint8_t>(
     {0x30, 0x21, 0x30, 0x09, 0x06, 0x05, 0x2b, 0x0e, 0x03, 0x02, 0x1a, 0x05, 0x00, 0x04, 0x14});
 constexpr auto sha256_header =
@@ -16,7 +16,7 @@ constexpr auto sha256_header =
 
 }  // namespace
 
-/// The padding is built and compared whole. Parsing it has let forgeries through elsewhere.
+/// Builds the expected padding, to be compared whole. Parsing it has let forgeries through in other software.
 Operands::Operands(const RsaJob& job) {
   std::array<uint8_t, sizeof(Limbs)> buffer;
   const std::span<uint8_t> encoded = std::span(buffer).first(job.modulus().size());

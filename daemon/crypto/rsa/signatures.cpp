@@ -22,8 +22,8 @@ class Ring {
                                         modulus_.rend());
   }
 
-  /// number * 2^bits, for at most 64 * (N + 1) bits, by long division. It costs about half a product, and
-  /// needs nothing that is worked out for the key.
+  /// number * 2^bits mod the modulus, for bits <= 64 * (N + 1), by long division. This costs about half a
+  /// product, and needs no constant that is precomputed for the key.
   Limbs times_power_of_two(const Limbs& number, size_t bits) const {
     size_t top = N - 1;
     while (modulus_[top] == 0) --top;
@@ -50,14 +50,14 @@ class Ring {
     return remainder;
   }
 
-  /// The last product is with the plain signature, which takes the R out again.
+  /// Whether signature^exponent = expected. The last product, with the plain signature, removes the R.
   bool matches(const Power& power, uint32_t exponent) const {
     Limbs result = power.base;
     for (auto bit = static_cast<int>(std::bit_width(exponent)) - 1; bit-- > 0;) {
       square(result);
       if ((exponent >> bit & 1) != 0) multiply(result, bit == 0 ? power.operands.signature : power.base);
     }
-    // It is below twice the modulus, since its last factor was below the modulus.
+    // The result is below twice the modulus, since its last factor was below the modulus.
     if (!holds(result)) Rows::template add<N>(result.data(), negated_.data(), 1);
     return std::equal(result.begin(), result.begin() + N, power.operands.expected.begin());
   }
@@ -83,7 +83,7 @@ class Ring {
     return result;
   }
 
-  // These three keep numbers below R, but not below the modulus.
+  // multiply(), square() and reduce() keep numbers below R, but not below the modulus.
 
   void multiply(Limbs& a, const Limbs& b) const {
     Product product{};
@@ -127,7 +127,7 @@ unsigned check(std::span<const RsaJob* const> jobs, bool on_lanes) {
   for (size_t i = 0; i < jobs.size(); ++i) {
     Operands& operands = powers[i].operands = Operands(*jobs[i]);
     const Ring<Rows, Width / 64> ring(operands.modulus);
-    // No power of zero has the padding.
+    // An out-of-range signature is replaced by zero, whose power can never match the padding.
     if (!ring.holds(operands.signature)) operands.signature = {};
     powers[i].base =
         ring.times_power_of_two(operands.signature, on_lanes ? lane_limb_bits * lane_limbs(Width) : Width);
@@ -150,7 +150,7 @@ unsigned check_with(std::span<const RsaJob* const> jobs, bool on_lanes) {
 
 unsigned which_are_valid(std::span<const RsaJob* const> jobs, [[maybe_unused]] Instructions instructions) {
 #if defined(__x86_64__)
-  // All lanes together take as long as two jobs do without them.
+  // A pass over all lanes takes as long as two scalar jobs.
   if (instructions != Instructions::portable)
     return check_with<MulxRows>(jobs, instructions == Instructions::ifma && jobs.size() > 2);
 #endif

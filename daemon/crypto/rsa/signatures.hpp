@@ -5,16 +5,16 @@
 #include "crypto/rsa/equation.hpp"
 #include "crypto/rsa/signature_job.hpp"
 
-/// The tuned check of RSA signatures. It takes variable time, and sees no secret.
+/// The CPU back end's RSA verification. It takes variable time, and sees no secret.
 namespace v2xauth::crypto::rsa {
 
-/// For up to lane_count jobs of one width and exponent. Bit i answers for job i.
+/// Verifies up to lane_count jobs of one width and exponent. Bit i of the result is set if job i is valid.
 unsigned which_are_valid(std::span<const RsaJob* const> jobs, Instructions instructions);
 
 /// The signature must be below the modulus.
 struct Power {
   Operands operands;
-  /// The signature times the R of the arithmetic at hand.
+  /// The signature in Montgomery form, for the R of the implementation that will use it.
   Limbs base;
 };
 

@@ -22,7 +22,7 @@ class FirstSchedule {
     for (size_t lane = 0; lane < lanes; ++lane) lane_numbers_[lane] = static_cast<Word>(lane);
   }
 
-  /// It is asked for each round in turn.
+  /// The schedule's word for round `t`. Rounds must be asked for in order.
   [[gnu::always_inline]] Vector word(size_t stream, size_t t) {
     Vector* const w = words_[stream];
     w[t % 16] = t < 16 ? Vector{} + block_[t] : Rounds::next_word(w, t);
@@ -38,8 +38,8 @@ class FirstSchedule {
   Vector words_[Streams][16];
 };
 
-/// SHA-1's is linear: a modifier's schedule is that of its group XOR that of its lane, and the next group's
-/// differs by that of the counter's bits which flip. So it costs one operation a round, in place of six.
+/// SHA-1's schedule is linear: a modifier's schedule is its group's XOR its lane's, and the next group's
+/// differs by the schedule of the counter bits that flip. So a round costs one operation instead of six.
 template <size_t VectorBytes, size_t Streams>
 class FirstSchedule<Sha1Rounds, VectorBytes, Streams> {
   using Vector [[gnu::vector_size(VectorBytes)]] = uint32_t;
@@ -79,7 +79,7 @@ class FirstSchedule<Sha1Rounds, VectorBytes, Streams> {
 
   struct alignas(VectorBytes) Tables {
     Vector of_lanes[Sha1Rounds::rounds][Streams];
-    /// By the bit at which the carry stops.
+    /// The change to the schedule, indexed by the counter bit at which the carry stops.
     Schedule of_carries[33];
   };
 

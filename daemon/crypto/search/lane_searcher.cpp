@@ -4,7 +4,7 @@
 #include "crypto/processor.hpp"
 #include "crypto/search/plan.hpp"
 #include "crypto/hash/sha2.hpp"
-// It comes last, as it asks.
+// This header must come last: see its first comment.
 #include "crypto/search/lanes.hpp"
 
 namespace v2xauth::crypto::search {

@@ -6,7 +6,7 @@
 
 namespace v2xauth::crypto::search {
 
-/// One for each size of vector that this processor has, from the slowest to the fastest.
+/// A searcher for each vector size that this processor has, from the slowest to the fastest.
 std::vector<std::unique_ptr<Searcher>> make_lane_searchers();
 
 #if defined(__x86_64__)

@@ -1,13 +1,12 @@
 #pragma once
 
-// For files that have included lanes/target.hpp, plan.hpp and sha2.hpp, and then switched on their
-// instructions.
+// Include this after ec/lanes/target.hpp, plan.hpp and sha2.hpp, and after switching the instruction set.
 
 #include "crypto/search/first_schedule.hpp"
 
 namespace v2xauth::crypto::search {
 
-/// A round waits for the one before it, and a second vector fills that time.
+/// Tries one modifier in each lane. Each round depends on the last, so a second stream hides the latency.
 template <class Rounds, size_t VectorBytes, size_t Streams>
 class SearchLanes {
   using Word = typename Rounds::Word;
@@ -20,7 +19,7 @@ class SearchLanes {
   };
 
  public:
-  /// As Searcher::find().
+  /// Has the contract of Searcher::find().
   static std::optional<uint32_t> find(Plan<Word> plan, uint32_t count) {
     // The first group can start before the first modifier, and the last end after the last.
     Word& counter = plan.first_block[Schedule::counter_place];

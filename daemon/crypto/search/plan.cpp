@@ -4,7 +4,7 @@
 #include "crypto/ec/lanes/target.hpp"
 #include "crypto/hash/sha2.hpp"
 #include "crypto/hash/sha256/constants.hpp"
-// It comes last, as it asks.
+// This header must come last: see its first comment.
 #include "crypto/search/rounds.hpp"
 
 namespace v2xauth::crypto::search {

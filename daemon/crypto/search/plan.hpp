@@ -20,7 +20,7 @@ struct Plan {
   std::array<Word, 80> constants{};
 };
 
-/// For SHA-1 and SHA-256, and for SHA-512.
+/// narrow_plan() is for SHA-1 and SHA-256, and wide_plan() for SHA-512.
 Plan<uint32_t> narrow_plan(const Puzzle& puzzle, const Modifier& modifier);
 Plan<uint64_t> wide_plan(const Puzzle& puzzle, const Modifier& modifier);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The rounds of FIPS 180-4, on single words or on vectors of them. It follows lanes/target.hpp and sha2.hpp,
-// and has only inlined functions, so that a file can switch on its instructions in between.
+// The rounds of FIPS 180-4, on words or vectors. Include this after ec/lanes/target.hpp and sha2.hpp. All its
+// functions are inlined, so a file can switch the instruction set between those headers and this one.
 
 namespace v2xauth::crypto::search {
 
@@ -15,7 +15,7 @@ struct Sha1Rounds {
   static constexpr size_t state_words = 5;
   static constexpr size_t rounds = 80;
 
-  /// `w` holds the last sixteen.
+  /// `w` holds the last sixteen words of the schedule.
   template <class Value>
   V2XAUTH_INLINE Value next_word(const Value* w, size_t t) {
     return turned_right<Word>(w[(t + 13) % 16] ^ w[(t + 8) % 16] ^ w[(t + 2) % 16] ^ w[t % 16], 31);

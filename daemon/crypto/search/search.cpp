@@ -22,8 +22,8 @@ std::unique_ptr<Searcher> make_fastest_cpu_searcher(const Puzzle& puzzle) {
   Searchers all = make_lane_searchers();
   all.push_back(make_openssl_searcher());
   std::vector best_times(all.size(), SteadyTime::duration::max());
-  // The best of several, since any may lose its core for a while. Each has its turns in a row, and long
-  // ones, since Intel's wide units are slow until they have been in use for a while.
+  // Take the best of several runs, since any may be preempted. Each searcher's runs are long and consecutive,
+  // since Intel's wide vector units are slow until they have warmed up.
   constexpr size_t turns = 4;
   for (size_t turn = 0; turn < turns * all.size(); ++turn) {
     const SteadyTime start = steady_now();
@@ -82,7 +82,7 @@ uint64_t Search::failed_tries() const {
   return least;
 }
 
-/// Waits while there is none, since a searcher that fails hands one back.
+/// Waits while no range is left, since a searcher that fails hands its range back.
 std::optional<Search::Stretch> Search::take_stretch(uint32_t wanted) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return is_stopping_ || !handed_back_.empty() || next_ < solution_; });

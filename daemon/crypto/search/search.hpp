@@ -13,23 +13,22 @@ namespace v2xauth::crypto::search {
 
 using Searchers = std::vector<std::unique_ptr<Searcher>>;
 
-/// Whichever is fastest for this puzzle on this processor, by a short trial. That depends on its vectors, on
-/// its SHA instructions, and on the hash.
+/// Picks the fastest searcher by a short trial. The winner depends on the processor and on the hash.
 std::unique_ptr<Searcher> make_fastest_cpu_searcher(const Puzzle& puzzle);
 
-/// Throws Error unless it gives OpenSSL's answers to easy forms of the puzzle.
+/// Throws Error unless the searcher gives OpenSSL's answers to easy forms of the puzzle.
 void check_searcher(Searcher& searcher, Puzzle puzzle);
 
-/// Gives each searcher a thread, and stretches of modifiers that take it a few hundredths of a second. It
-/// finds the first solution from the start on, so the result does not depend on who searches.
+/// Runs each searcher on its own thread, over ranges of modifiers that take a few hundredths of a second. The
+/// result is always the first solution after `start`, so it does not depend on which searchers are used.
 class Search {
  public:
   struct Status {
-    /// None of so many modifiers from the start on is a solution.
+    /// This many modifiers, counted from the start, are known not to be solutions.
     uint64_t failed_tries = 0;
-    /// The next one is.
+    /// If set, the modifier right after the failed tries is the solution.
     bool is_solved = false;
-    /// Why searchers have been set aside since the last status. Others take over their stretches.
+    /// Why searchers have failed since the last status. The other searchers take over their ranges.
     std::vector<std::string> failures;
     bool has_searchers = true;
   };
@@ -39,11 +38,11 @@ class Search {
   Search& operator=(const Search&) = delete;
   ~Search();
 
-  /// Returns early if it is solved, or if no searcher is left.
+  /// Returns early if the puzzle is solved, or if no searcher is left.
   Status wait_for(std::chrono::milliseconds time);
 
  private:
-  /// Steps from the start, and a count.
+  /// A range of modifiers: its offset from the start, and its length.
   using Stretch = std::pair<uint64_t, uint32_t>;
 
   void work(Searcher& searcher);
@@ -58,11 +57,11 @@ class Search {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  /// All steps below next_ are done, or lie in one of these two.
+  /// Invariant: every offset below `next_` is done, or is in one of these two sets.
   std::set<Stretch> in_progress_;
   std::set<Stretch> handed_back_;
   uint64_t next_ = 0;
-  /// The least that is known so far.
+  /// The offset of the earliest solution found so far.
   uint64_t solution_ = UINT64_MAX;
   std::vector<std::string> failures_;
   size_t working_;

@@ -2,24 +2,24 @@
 
 #include "crypto/hash/hash_algorithm.hpp"
 
-/// The search for the modifier of a CGA, which is all that makes one costly to generate.
+/// The search for the modifier of a CGA (RFC 3972), which is the only costly step in generating one.
 namespace v2xauth::crypto::search {
 
 using Modifier = std::array<uint8_t, 16>;
 
-/// Find a modifier such that the hash of it and `rest` starts with so many zero bits.
+/// Asks for a modifier such that hash(modifier || rest) starts with `zero_bits` zero bits.
 struct Puzzle {
-  /// Any but SHA-384.
+  /// SHA-384 is not supported.
   HashAlgorithm algorithm = HashAlgorithm::sha1;
   Bytes rest;
   /// At most 32.
   unsigned zero_bits = 0;
 
-  /// Those bits of the digest's first four bytes.
+  /// The bits of the digest's first four bytes that must be zero.
   uint32_t mask() const { return static_cast<uint32_t>(~(uint64_t{UINT32_MAX} >> zero_bits)); }
 };
 
-/// It wraps around.
+/// modifier + steps, as a big-endian number that wraps around.
 inline Modifier advanced(Modifier modifier, uint64_t steps) {
   __uint128_t carry = steps;
   for (size_t i = modifier.size(); i-- > 0; carry >>= 8)
@@ -31,7 +31,7 @@ inline uint32_t last_word(const Modifier& modifier) {
   return static_cast<uint32_t>(big_endian(ByteView(modifier).last(4)));
 }
 
-/// Something that tries modifiers, for one thread at a time.
+/// Tries modifiers on a CPU core or a device. A searcher is used by one thread at a time.
 class Searcher {
  public:
   Searcher() = default;
@@ -39,11 +39,11 @@ class Searcher {
   Searcher& operator=(const Searcher&) = delete;
   virtual ~Searcher() = default;
 
-  /// The hardware or code path, for people.
+  /// Describes the hardware or code path to the user.
   virtual std::string description() const = 0;
 
-  /// How many steps from `first` the first solution lies, if it is among `count` modifiers, which differ only
-  /// in their last word. Throws Error if a device has failed.
+  /// Tries `count` modifiers from `first`, which must differ only in their last word. Returns the offset of
+  /// the first solution, if any. Throws Error if a device has failed.
   virtual std::optional<uint32_t> find(const Puzzle& puzzle, const Modifier& first, uint32_t count) = 0;
 };
 

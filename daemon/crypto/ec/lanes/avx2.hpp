@@ -52,8 +52,7 @@ struct Avx2 {
   }
 
  private:
-  /// sum += a * b, or sum = a * b. In C, the compiler gathers each column's products first, and runs out of
-  /// registers.
+  /// sum += a * b, or sum = a * b. In plain C, compilers group the products by column and spill registers.
   V2XAUTH_INLINE void accumulate(Vector& sum, Vector a, const Vector& b, bool is_first = false) {
     Vector term;
     if (is_first) {

@@ -4,7 +4,7 @@
 
 namespace v2xauth::crypto::lanes {
 
-/// Eight lanes of five 52-bit limbs, with the multiply-add of AVX-512 IFMA. It reads only 52 bits of a limb.
+/// Eight lanes of five 52-bit limbs, with the multiply-add of AVX-512 IFMA, which reads 52 bits of a limb.
 struct Ifma {
   static constexpr size_t width = 8;
   static constexpr unsigned limb_bits = 52;

@@ -4,8 +4,8 @@
 
 namespace v2xauth::crypto::lanes {
 
-/// ec::AffineAdder on lanes: five products and a square for each sum, and one inversion for all. The scalar
-/// group G does that.
+/// The SIMD version of ec::AffineAdder: five products and a square for each sum, and one inversion for all,
+/// which is done in the scalar group G. A "run" is the denominator of a slope, b.x - a.x.
 template <class L, class G>
 class LaneAdder {
  public:
@@ -13,8 +13,8 @@ class LaneAdder {
   using Pair = typename ec::AffineAdder<G>::Pair;
   using Fork = typename ec::AffineAdder<G>::Fork;
 
-  /// a[i] += b[i]. Where the two may be equal or opposite, the sum is meaningless, and `on_degenerate` gets
-  /// its place among all lanes. `after(i)` is called from the last i down, once b[i] is no longer needed.
+  /// a[i] += b[i]. If two points may be equal or opposite, their sum is meaningless, and `on_degenerate` gets
+  /// i * width + lane. `after(i)` is called from the last i down, once b[i] is no longer needed.
   template <class OnDegenerate, class After>
   void add(Point* a, const Point* b, size_t count, const OnDegenerate& on_degenerate, const After& after) {
     for_each_run(a, b, count, on_degenerate, [&](size_t i, const Element& run_inverse) {
@@ -23,7 +23,7 @@ class LaneAdder {
     });
   }
 
-  /// These two are for points in memory, as ec::TableBuilder asks for them.
+  /// add() and add_and_subtract() on points in memory are the interface that ec::TableBuilder needs.
   void add(std::span<const Pair> pairs) {
     const auto pair_at = [&](size_t i) { return pairs[std::min(i, pairs.size() - 1)]; };
     const size_t count = load(pairs.size(), pair_at);
@@ -34,7 +34,7 @@ class LaneAdder {
     scalar_adder_.add(doubtful_pairs_);
   }
 
-  /// The two share the inverse of their run.
+  /// The sum and the difference share the inverse of their run.
   void add_and_subtract(std::span<const Fork> forks) {
     const auto fork_at = [&](size_t i) { return forks[std::min(i, forks.size() - 1)]; };
     const size_t count = load(forks.size(), [&](size_t i) { return fork_at(i).pair; });
@@ -100,7 +100,7 @@ class LaneAdder {
     L::assign(a.x, x);
   }
 
-  /// Fills points_ with each pair's a, and then with each one's b. Returns how many groups either takes.
+  /// Fills `points_` with every pair's a, then every pair's b. Returns the number of vectors in each half.
   template <class PairAt>
   size_t load(size_t pairs, const PairAt& pair_at) {
     const size_t count = (pairs + L::width - 1) / L::width;

@@ -5,8 +5,7 @@
 
 namespace v2xauth::crypto::lanes {
 
-/// P-256 on the lanes of instruction set I. The scalar arithmetic takes what is too little or too odd for
-/// them.
+/// P-256 on the SIMD lanes of instruction set I. Very small batches and special cases go to the scalar code.
 template <class I, template <const auto&> class Arithmetic>
 class LaneEngine final : public ec::ScalarEngine<ec::Group<ec::NistP256, Arithmetic>> {
  public:

@@ -31,14 +31,13 @@ struct LaneField {
   /// Shifting an element of the scalar field up by this much gives the same element here.
   static constexpr unsigned spare_bits = I::limb_bits * I::limbs - 256;
 
-  /// The weights add up.
+  /// The weight of the sum is the sum of the weights.
   V2XAUTH_INLINE Element add(Element a, const Element& b) {
     V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) a[i] += b[i];
     return as_factor(a);
   }
 
-  /// For b below R / 4, of at most this weight. Adds Weight + 1 to the weight of a, and R / 4 + p to its
-  /// bound.
+  /// a - b, for b < R / 4 with weight <= Weight. Adds Weight + 1 to a's weight, and R / 4 + p to its bound.
   template <uint64_t Weight>
   V2XAUTH_INLINE Element subtract(Element a, const Element& b) {
     constexpr Limbs bias = multiple_of_p((1 << (spare_bits - 2)) + 1, Weight);
@@ -46,8 +45,7 @@ struct LaneField {
     return as_factor(a);
   }
 
-  /// The result may replace an operand. It is written in place because GCC copies an element with a slow
-  /// string instruction.
+  /// `result` may alias an operand. It is not returned, as GCC would copy it with a slow string instruction.
   [[gnu::noinline]] static void multiply(Element& result, const Element& a, const Element& b) {
     assign(result, carried(I::product(a, b)));
   }
@@ -55,7 +53,7 @@ struct LaneField {
     assign(result, carried(I::square(a)));
   }
 
-  /// These two subtract c, of weight 3 and value R / 2 at most. That adds 1.001p to the product's bound.
+  /// a * b - c and a^2 - c, for c with weight <= 3 and value <= R / 2. The product's bound grows by 1.001p.
   [[gnu::noinline]] static void multiply_subtract(Element& result, const Element& a, const Element& b,
                                                   const Element& c) {
     assign(result, less(I::product(a, b), c));
@@ -89,13 +87,13 @@ struct LaneField {
     V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) to[i] = from[i];
   }
 
-  /// Weight 1, and below 1.001p.
+  /// Returns the same field element with weight 1 and a value below 1.001p.
   V2XAUTH_INLINE Element reduced(Element a) {
     V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) a[i] += roomy_bias[i];
     return carried(folded(a));
   }
 
-  /// A bit for each lane that is a multiple of p below 64p, and for one in 2^(limb_bits - 6) of the others.
+  /// Sets a bit for each lane that is a multiple of p below 64p. False positives are 1 in 2^(limb_bits - 6).
   V2XAUTH_INLINE unsigned maybe_zero(const Element& a) {
     return I::zero_lanes((a[0] + 63) & (limb_mask - 63));
   }
@@ -104,7 +102,7 @@ struct LaneField {
     for (size_t i = 0; i < limbs; ++i) a[i][lane] = i == 0 ? 1 : 0;
   }
 
-  /// The numbers times 2^Shift, with weight 1.
+  /// Loads one number into each lane, multiplied by 2^Shift. The result has weight 1.
   template <unsigned Shift>
   V2XAUTH_INLINE Element load(const EachLane<const U256*>& numbers) {
     const std::array<Vector, 4> words = I::gather(numbers);
@@ -120,11 +118,11 @@ struct LaneField {
     return a;
   }
 
-  /// The values divided by 2^Shift, mod p and fully reduced. For weight 1.
+  /// Stores each lane divided by 2^Shift, mod p and fully reduced. `a` must have weight 1.
   template <unsigned Shift>
   V2XAUTH_INLINE void store(Element a, const EachLane<U256*>& numbers) {
-    // Adding q * p, with q as the low bits, clears them: p is -1 mod 2^96. The top limb says how many times
-    // 2^Shift * p can go again, which leaves a quotient that is very seldom as much as p.
+    // Adding q * p, where q is the low bits, clears those bits, since p is -1 mod 2^96. The top limb says how
+    // many times 2^Shift * p can then be subtracted, which leaves a quotient that is nearly always below p.
     const Vector q = a[0] & ((1U << Shift) - 1);
     const Vector excess = (a.back() + (q << top_bits)) >> (top_bits + Shift) << Shift;
     const Vector multiple = q - excess;
@@ -153,7 +151,7 @@ struct LaneField {
     }
   }
 
-  /// -a in the lanes where the mask is all ones. For a below R / 8 and of weight 1. The result has weight 2,
+  /// -a in the lanes where the mask is all ones. Requires a < R / 8 with weight 1. The result has weight 2,
   /// and is below R / 8 + p.
   V2XAUTH_INLINE Element negated_where(Vector mask, Element a) {
     constexpr Limbs bias = multiple_of_p((1 << (spare_bits - 3)) + 1, 1);
@@ -161,7 +159,7 @@ struct LaneField {
     return as_factor(a);
   }
 
-  /// The number in every lane, as it is.
+  /// Copies the number into every lane, without conversion.
   [[gnu::noinline]] static Element broadcast(const U256& number) {
     EachLane<const U256*> places;
     places.fill(&number);
@@ -191,7 +189,7 @@ struct LaneField {
     return multiple;
   }
 
-  /// Room to subtract an element of weight 3, and then to fold.
+  /// A multiple of p whose limbs stay non-negative after subtracting an element of weight 3 and folding.
   static constexpr Limbs roomy_bias = multiple_of_p((1 << (spare_bits - 1)) + 1, 4);
 
   V2XAUTH_INLINE Element carried(Element a) {
@@ -204,8 +202,7 @@ struct LaneField {
 
   V2XAUTH_INLINE Element as_factor(const Element& a) { return I::needs_carried ? carried(a) : a; }
 
-  /// The value's bits from 256 up come back in as 2^224 - 2^192 - 2^96 + 1. Every limb must have weight to
-  /// give.
+  /// Reduces the bits from 256 up by 2^256 = 2^224 - 2^192 - 2^96 + 1 mod p. Limbs need a bias to stay >= 0.
   V2XAUTH_INLINE Element folded(Element a) {
     const Vector excess = a.back() >> top_bits;
     a.back() &= (uint64_t{1} << top_bits) - 1;

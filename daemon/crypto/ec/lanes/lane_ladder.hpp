@@ -4,8 +4,8 @@
 
 namespace v2xauth::crypto::lanes {
 
-/// The point (x / z^2, twice_y / 2z^3) of P-256 itself. An addition of equal or opposite points makes z zero,
-/// and it then stays so.
+/// The point (x / z^2, twice_y / 2z^3) on P-256 itself, not on the curve of LanePoint. Adding equal or
+/// opposite points makes z zero, and z then stays zero.
 ///
 /// x and z have weight 1, and twice_y has weight 2. They stay below R / 4, 1.7p and 6.2p.
 template <class L>
@@ -51,13 +51,13 @@ struct LaneJacobian {
   V2XAUTH_INLINE Element twice(const Element& a) { return L::add(a, a); }
 };
 
-/// Verifies signatures whose keys have no tables, one in each lane, as ec::KeyMultiplier does singly.
+/// Verifies signatures whose keys have no tables, one in each lane. The scalar version is ec::KeyMultiplier.
 template <class L, class G>
 class LaneLadder {
  public:
   using Signature = ec::Signature<G>;
 
-  /// Returns those that it leaves to the scalar code: a bad key, or points that meet on the way.
+  /// Returns the signatures left to the scalar code: invalid keys, and sums of equal or opposite points.
   std::span<const Signature> verify(std::span<const Signature> signatures, const ec::Table& generator,
                                     LaneAdder<L, G>& adder) {
     left_over_.clear();
@@ -76,7 +76,7 @@ class LaneLadder {
   using Digits = ec::OddDigits<typename G::Parameters>;
   static constexpr ec::TableShape shape{5};
 
-  /// Fills chosen_ with the signatures of one kind whose keys are good, and points_ with their points.
+  /// Fills `chosen_` with the signatures that have valid keys of this kind, and `points_` with their points.
   void find_points(std::span<const Signature> signatures, bool implicit) {
     const auto is_of_kind = [&](const Signature& signature) {
       return signature.task->job->key.is_implicit == implicit;
@@ -113,7 +113,7 @@ class LaneLadder {
     }
   }
 
-  /// Raises each to (p + 1) / 4, which is ((2^32 - 1) * 2^128 + 2^96 + 1) * 2^94.
+  /// Takes the square roots of `roots_`, as the power (p + 1) / 4 = ((2^32 - 1) * 2^128 + 2^96 + 1) * 2^94.
   void take_roots() {
     using Element = typename L::Element;
     const auto squared = [](Element a, unsigned times) {

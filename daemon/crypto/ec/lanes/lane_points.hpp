@@ -4,7 +4,7 @@
 
 namespace v2xauth::crypto::lanes {
 
-/// An entry of a table, and whether it is to be negated.
+/// A pointer to a table entry. The lowest bit of the pointer says whether the entry is to be negated.
 class Term {
  public:
   Term() = default;
@@ -16,16 +16,16 @@ class Term {
   /// An entry is read once, and should not push others out of the cache.
   void prefetch() const {
     __builtin_prefetch(marked_, 0, 0);
-    asm volatile("");  // Otherwise GCC drops a caller that does nothing else.
+    asm volatile("");  // Without this, GCC drops a caller that does nothing else.
   }
 
  private:
   const char* marked_;
 };
 
-/// A point (x, y) of a table is held here as (x / 4, y / 8). That is a point of a curve isomorphic to
-/// P-256, on which chords add by the same formulas. The lanes' R is 16 or 32 times the scalar one, so this
-/// takes no more than a shift on the way in and out, and both read one table.
+/// A table's point (x, y) is held here as (x / 4, y / 8), which lies on a curve isomorphic to P-256 with the
+/// same addition formulas. The lanes' Montgomery factor R is 16 or 32 times the scalar code's, so converting
+/// takes only a shift, and both can read the same table.
 template <class L>
 struct LanePoint {
   static constexpr unsigned x_shift = L::spare_bits - 2;
@@ -49,7 +49,7 @@ struct LanePoint {
     y = L::negated_where(0 - (signs & 1), L::template load<y_shift>(ys));
   }
 
-  /// For a sum, whose y has weight 1.
+  /// Requires y to have weight 1, as the result of an addition has.
   void store(const typename L::template EachLane<Affine*>& entries) const {
     typename L::template EachLane<U256*> xs, ys;
     for (size_t lane = 0; lane < L::width; ++lane) {
@@ -61,7 +61,7 @@ struct LanePoint {
   }
 };
 
-/// From elements of the scalar field to those of the lanes. The values are below R.
+/// Converts elements from the scalar code's Montgomery form to that of the lanes. The values are below R.
 template <class L>
 typename L::Element to_lanes(const U256* elements) {
   typename L::template EachLane<const U256*> places;

@@ -4,17 +4,17 @@
 
 namespace v2xauth::crypto::lanes {
 
-/// Verifies signatures whose keys have tables, one in each lane.
+/// Verifies signatures whose keys have tables, one in each lane. A "group" is one vector's worth of lanes.
 ///
-/// Each signature's terms are added into a few partial sums, a round at a time, while the entries of the
-/// next round come in from memory. A tree then brings those down to two, whose sum is compared with r without
-/// being worked out.
+/// Each signature's table entries are added into a few partial sums, a round at a time, while the next
+/// round's entries are prefetched. A tree of additions leaves two points, whose sum is compared with r
+/// without being computed.
 template <class L, class G>
 class LaneSums {
  public:
   using Signatures = std::span<const ec::Signature<G>>;
 
-  /// From 1 to ec::signatures_per_run, whose tables have one shape.
+  /// Takes 1 to ec::signatures_per_run signatures, whose tables must all have the same shape.
   void verify(Signatures signatures, const ec::Table& generator, LaneAdder<L, G>& adder) {
     groups_ = (signatures.size() + L::width - 1) / L::width;
     row_ = groups_ * L::width;
@@ -33,7 +33,7 @@ class LaneSums {
       if (i >= prefetch_lead) load(points_[i - prefetch_lead], i - prefetch_lead);
     }
     for (size_t first = round; first < total; first += round) {
-      // Each addend makes way for that of the next round, from the last down.
+      // Each addend is replaced by the next round's as soon as it is used, from the last down.
       const size_t next = std::min(first + round, total);
       const size_t coming = std::min(round, total - next);
       size_t asked_from = coming;
@@ -60,13 +60,13 @@ class LaneSums {
   using Element = typename L::Element;
   using Doubts = std::bitset<ec::signatures_per_run>;
 
-  /// Enough to hide the inversion, and few enough to stay in the cache.
+  /// Enough additions to amortise the inversion, and few enough to stay in the cache.
   static constexpr size_t additions_per_round = 512;
-  /// In the largest runs, fewer inversions are worth more than the cache.
+  /// The fewest partial sums. In the largest batches, saving inversions matters more than cache misses.
   static constexpr size_t least_sums = 4;
-  /// In groups. That many additions take longer than a read from memory.
+  /// How many groups ahead to prefetch. That many additions take longer than a read from memory.
   static constexpr size_t prefetch_lead = L::width > 1 ? 4 : 8;
-  /// In groups. The processor waits while it looks up a prefetch's page, but looks up several at once.
+  /// Groups prefetched together. A prefetch stalls on a TLB miss, but several misses are served at once.
   static constexpr size_t prefetch_burst = 8 / L::width;
 
   /// Term t of signature i goes to terms_[t * row_ + i]. The last signature also fills the spare lanes.
@@ -84,7 +84,7 @@ class LaneSums {
     }
   }
 
-  /// These two count terms_ in groups, of one for each lane.
+  /// prefetch() and load() index `terms_` by group.
   void prefetch(size_t group) const {
     V2XAUTH_UNROLL for (size_t lane = 0; lane < L::width; ++lane) terms_[group * L::width + lane].prefetch();
   }
@@ -108,8 +108,8 @@ class LaneSums {
 
     for (size_t lane = 0; lane < L::width && first + lane < signatures.size(); ++lane) {
       const ec::Signature<G>& signature = signatures[first + lane];
-      // Only a crafted signature is likely to come here, and it slows only itself. With an r this small, x
-      // might be r + n.
+      // Special cases take the scalar path, including an r so small that x might be r + n. In practice only a
+      // crafted signature comes here, and it slows only itself.
       if (doubtful[first + lane] || (has_no_run >> lane & 1) != 0 ||
           (signature.r[3] == 0 && signature.in_range)) {
         ec::verify_alone(signature, generator);
@@ -122,7 +122,7 @@ class LaneSums {
   /// R^2 / 4, which takes a plain x to that of a LanePoint.
   Element r_importer_ = L::broadcast(G::F::modulus.doubled(G::F::modulus.r_squared, 2 * L::spare_bits - 2));
   size_t groups_ = 0;
-  /// The signatures, rounded up to whole groups.
+  /// The number of signatures, rounded up to whole groups.
   size_t row_ = 0;
   std::vector<Term> terms_;
   std::vector<Point> points_;

@@ -7,7 +7,7 @@
 #include "base/memory/secret.hpp"
 #include "crypto/hash/sha256/constants.hpp"
 
-/// SHA-256 from the middle of a message, which HMAC's precomputed pads need and libraries do not offer.
+/// SHA-256 that can resume from a saved state, which HMAC's precomputed pads need and libraries do not offer.
 namespace v2xauth::crypto::sha {
 
 constexpr size_t block_bytes = 64;
@@ -16,9 +16,9 @@ using Block = std::array<uint8_t, block_bytes>;
 using Midstate = std::array<uint32_t, 8>;
 
 void compress(Midstate& state, const uint8_t* blocks, size_t count);
-/// Faster than one after the other, where there are SHA instructions.
+/// Compresses two messages together, which is faster on processors with SHA instructions.
 void compress_two(std::array<Midstate, 2>& states, std::array<const uint8_t*, 2> blocks, size_t count);
-/// What both do where there are none.
+/// The fallback for processors without SHA instructions.
 void compress_portably(Midstate& state, const uint8_t* blocks, size_t count);
 
 inline void write_digest(const Midstate& state, uint8_t* out) {

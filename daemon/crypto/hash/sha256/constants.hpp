@@ -28,7 +28,7 @@ alignas(16) inline constexpr auto round_constants = sha2::of_first_primes<64>([]
   return fraction_of_root(prime, 3);
 });
 
-/// The schedule of the block that pads a message of 512 bits, plus the round constants.
+/// The message schedule of the block that pads a 512-bit message, plus the round constants.
 alignas(16) inline constexpr auto inputs_after_one_block = [] {
   std::array<uint32_t, 64> w = {0x80000000};
   w[15] = 512;

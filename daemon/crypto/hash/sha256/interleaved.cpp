@@ -15,10 +15,10 @@ namespace v2xauth::crypto::sha {
 
 namespace {
 
-/// More run out of registers on x86-64.
+/// With more streams, x86-64 runs out of registers.
 constexpr size_t streams_at_once = 2;
 
-/// A message on its way through the hash.
+/// The state of one message that is being hashed.
 class Stream {
  public:
   State state;

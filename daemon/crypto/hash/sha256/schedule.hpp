@@ -30,7 +30,7 @@ class Schedule {
   std::array<Words, 4> words_;
 };
 
-/// The rounds of one block for each state. While one waits for its last round, another runs.
+/// Runs the rounds of one block for each state, interleaved to hide the latency of the instructions.
 template <class BlockSchedule, size_t Count>
 [[gnu::always_inline]] inline void run_rounds(std::array<State, Count>& states,
                                               const std::array<const uint8_t*, Count>& blocks) {

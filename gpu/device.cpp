@@ -6,7 +6,7 @@ namespace v2xauth::gpu {
 
 void wait_until_idle(Device& device, size_t stream, std::chrono::milliseconds limit) {
   constexpr std::chrono::microseconds shortest_sleep(20);
-  // Only the sleeps count: if this process is frozen or starved, the device is not to blame.
+  // Only the sleeps count, so that a suspended or starved process does not blame the device.
   for (std::chrono::microseconds slept{}; !device.is_idle(stream);) {
     if (slept > limit)
       throw Error("the device gave no answer within " + std::to_string(limit.count()) + " ms");

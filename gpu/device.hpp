@@ -11,7 +11,7 @@ namespace v2xauth::gpu {
 
 enum class Step : uint8_t { prepare_scalars, prepare_keys, verify_known, verify_first_seen, build_tables };
 
-/// Those of kernels/ecdsa.h by step and then by curve, and then the keyed ones.
+/// The kernels of kernels/ecdsa.h, by step and then by curve, followed by those of the other schemes.
 inline constexpr std::array kernel_names = {"p256_prepare_scalars",
                                             "brainpool_prepare_scalars",
                                             "p256_prepare_keys",
@@ -37,7 +37,7 @@ inline constexpr std::array kernel_names = {"p256_prepare_scalars",
 
 constexpr size_t ecdsa_kernel_count = 10;
 
-/// A place in kernel_names.
+/// An index into kernel_names.
 enum class Kernel : uint8_t {
   rapid_verify = ecdsa_kernel_count,
   rapid_multiply,
@@ -55,7 +55,7 @@ enum class Kernel : uint8_t {
 
 constexpr bool is_keyed(Kernel kernel) { return static_cast<size_t>(kernel) >= ecdsa_kernel_count; }
 
-// For those that are not.
+// Selects an ECDSA kernel.
 constexpr Kernel kernel_for(Step step, size_t curve) {
   return static_cast<Kernel>(2 * static_cast<size_t>(step) + curve);
 }
@@ -63,7 +63,7 @@ constexpr Kernel kernel_for(Step step, size_t curve) {
 /// While one stream copies, the other computes.
 constexpr size_t stream_count = 2;
 
-/// Device memory, by the order of its allocation.
+/// A handle to device memory. Buffers are numbered in order of allocation.
 using Buffer = size_t;
 
 /// KERNEL_PARAMETERS of kernels/layout.h, or KEYED_PARAMETERS, which has `size` for `first`.
@@ -84,7 +84,7 @@ class NoDevice : public Error {
   using Error::Error;
 };
 
-/// This one is full, reserved or too old, which says nothing of its driver's others.
+/// This device is full, reserved or too old. The driver's other devices may still work.
 class UnusableDevice : public Error {
  public:
   using Error::Error;
@@ -93,7 +93,7 @@ class UnusableDevice : public Error {
 struct DeviceInfo {
   std::string backend;
   std::string name;
-  /// False for a device that the CPU plays, which is good only for tests.
+  /// False for a device that the CPU emulates, which is good only for tests.
   bool is_gpu = true;
 
   std::string description() const { return is_gpu ? name : name + " (not a GPU)"; }
@@ -102,8 +102,8 @@ struct DeviceInfo {
 /// Some drivers compile each kernel at its first launch.
 constexpr std::chrono::seconds start_up_time_limit{180};
 
-/// Freeing memory waits for the commands that use it, which a hung device never ends. One that is still busy
-/// after this frees nothing.
+/// Freeing memory waits for the commands that use it, which a hung device never finishes. So a device that is
+/// still busy after this time is closed without freeing anything.
 constexpr std::chrono::milliseconds closing_time_limit{200};
 
 inline std::chrono::seconds usual_time_limit(const DeviceInfo& info) {
@@ -122,23 +122,23 @@ class Device {
   virtual DeviceInfo info() const = 0;
 
   virtual Buffer allocate(size_t bytes) = 0;
-  /// Host memory that the device can copy while kernels run. Copies use no other.
+  /// Page-locked host memory, which the device can copy while kernels run. Every copy must use such memory.
   virtual void* allocate_pinned(size_t bytes) = 0;
 
   virtual void upload(size_t stream, Buffer to, size_t offset, const void* pinned, size_t bytes) = 0;
   virtual void download(size_t stream, void* pinned, Buffer from, size_t bytes) = 0;
   virtual void launch(size_t stream, Kernel kernel, const KernelArguments& arguments, size_t work_groups) = 0;
-  /// Whether all its commands have finished. Never blocks.
+  /// Whether all commands of the stream have finished. Never blocks.
   virtual bool is_idle(size_t stream) = 0;
 };
 
-/// Sleeps until the stream is idle. Drivers' own waits spin, and have no limit; this throws Error at it.
+/// Sleeps until the stream is idle, and throws Error after `limit`. Drivers' own waits spin without a limit.
 void wait_until_idle(Device& device, size_t stream, std::chrono::milliseconds limit);
 
 /// Runs the kernels as plain C++ on the calling thread, where debuggers and sanitizers reach them.
 std::unique_ptr<Device> open_host_device();
-/// These open one of the devices that their driver offers, counted from 0, or throw an Error that says why
-/// they cannot. OpenCL offers other devices only where it has no GPU.
+/// Both open device `index` of their driver, counted from 0, or throw an Error that says why they cannot.
+/// OpenCL falls back to other kinds of device only if it has no GPU.
 std::unique_ptr<Device> open_cuda_device(size_t index, const std::string& driver = "libcuda.so.1");
 std::unique_ptr<Device> open_opencl_device(size_t index, bool gpus_only);
 

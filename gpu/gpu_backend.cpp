@@ -84,7 +84,7 @@ class GpuBackend final : public crypto::Backend {
     if (keyed_ && std::ranges::any_of(lanes_, &Lane::busy)) keyed_->workbench().give_up();
   }
 
-  /// Builds the tables of G, and has the device prove itself.
+  /// Builds the generator's table for each curve, and runs the self-tests.
   void start(std::optional<std::chrono::milliseconds> time_limit) {
     for (u32 curve = 0; curve < CURVE_COUNT; ++curve)
       build({{crypto::generator_key(all_curves.at(curve)), curve}});
@@ -134,7 +134,7 @@ class GpuBackend final : public crypto::Backend {
   }
 
  private:
-  /// A stream with its buffers. While it is busy, the device owns the pinned ones.
+  /// A stream with its buffers. While the stream is busy, the device owns the pinned buffers.
   struct Lane {
     size_t stream = 0;
     JobBlock* host_jobs = nullptr;
@@ -146,7 +146,7 @@ class GpuBackend final : public crypto::Backend {
 
     bool busy = false;
     u32 tag = 0;
-    /// For each job on the device, its place in the batch.
+    /// For each job on the device, its index in the batch.
     std::vector<size_t> origins;
   };
 
@@ -234,7 +234,7 @@ class GpuBackend final : public crypto::Backend {
     }
   }
 
-  /// On the jobs from `first` up to `end`.
+  /// Runs one step on the jobs in [first, end).
   void launch(const Lane& lane, Step step, size_t curve, size_t first, size_t end) {
     const size_t count = end - first;
     if (count == 0) return;
@@ -271,7 +271,7 @@ class GpuBackend final : public crypto::Backend {
   std::array<Lane, stream_count> lanes_;
   std::optional<DeviceKeyedVerifier> keyed_;
   std::vector<TableDirectory::Slot> slots_;
-  /// Starts where device memory that an earlier process left behind is unlikely to match.
+  /// The first tag is random, so that answers which an earlier process left in device memory do not match.
   u32 last_tag_ = std::random_device()() * TAG_STEP;
 };
 

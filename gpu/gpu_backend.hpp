@@ -8,22 +8,22 @@
 namespace v2xauth::gpu {
 
 struct KeyedOptions {
-  /// For the hashes of all Rapid keys. With less, they are uploaded again and again.
+  /// Device memory for the tables of all Rapid keys. If they do not fit, they are uploaded repeatedly.
   size_t key_table_bytes = size_t{8} << 20;
   /// Whether the keys of MACs may go to the device.
   bool takes_secrets = true;
-  /// A kernel that will get no work need not be compiled and tested.
+  /// Whether the device gets Rapid jobs. If not, their kernel need not be compiled and tested.
   bool takes_public_keys = true;
 };
 
 struct GpuOptions {
-  /// Device memory for tables, of which the G of each curve always has one. The default is the largest
+  /// Device memory for tables, including one for each curve's generator. The default is the largest
   /// allocation that OpenCL guarantees.
   size_t table_bytes = size_t{128} << 20;
-  /// These two are chosen by the kind of device unless they are given.
+  /// The defaults of `jobs_per_launch` and `time_limit` depend on the kind of device.
   std::optional<size_t> jobs_per_launch;
   std::optional<std::chrono::milliseconds> time_limit;
-  /// Without them, the device does only ECDSA.
+  /// If absent, the device does only ECDSA.
   std::optional<KeyedOptions> keyed;
 };
 

@@ -29,7 +29,7 @@ struct Examples {
   Signature equal_points, opposite_points;
 };
 
-// The tests have OpenSSL confirm every answer that is made of these.
+// The tests check every known answer that is built from these examples against OpenSSL.
 constexpr std::array<Examples, 2> examples_by_curve = {{
     {.curve = Curve::nist_p256,
      .x = "cdecb36592aa028e44bb6ebec3b5ceed7ebff0278f55bda344b3eed3699d4e25",

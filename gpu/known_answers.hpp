@@ -13,8 +13,7 @@ struct KnownAnswer {
 /// Ordinary signatures and the rare cases of the group law, good and bad.
 std::vector<KnownAnswer> known_answers();
 
-/// Runs them with keys that are new, and again once the keys have tables. Throws an Error that names the
-/// first wrong answer.
+/// Verifies the known answers without tables and then with them. Throws an Error for the first wrong one.
 void check_known_answers(crypto::Backend& backend);
 
 }  // namespace v2xauth::gpu

@@ -17,7 +17,7 @@ using crypto::RapidJob;
 using crypto::RsaJob;
 using crypto::Verdict;
 
-/// A batch with further jobs among its own.
+/// A batch with spot-check jobs mixed in.
 template <class Job>
 struct Mixture {
   void start(std::span<const Job> batch) {
@@ -25,7 +25,7 @@ struct Mixture {
     answers.assign(batch.size(), Verdict::unchecked);
   }
 
-  /// Returns its place. The job that had that moves to the end.
+  /// Inserts the job at a random index, which it returns. The job that was there moves to the end.
   size_t mix_in(const Job& job, uint64_t random) {
     jobs.push_back(job);
     answers.push_back(Verdict::unchecked);
@@ -34,7 +34,7 @@ struct Mixture {
     return place;
   }
 
-  /// Undoes the last mix_in() among the answers.
+  /// Undoes the last mix_in() among the answers, and returns the answer to that job.
   Verdict take_out(size_t place) {
     const Verdict answer = std::exchange(answers[place], answers.back());
     answers.pop_back();
@@ -96,7 +96,7 @@ class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
     if (jobs.empty()) return;
     RapidJob spoiled = any_of(jobs);
     spoil(spoiled.token.data());
-    // Another size would cost another launch.
+    // The good job has the same key size, because another size would cost another launch.
     const std::vector<RapidJob>& good = good_keyed_jobs().rapid;
     verify_keyed(jobs, verdicts, spoiled, good.at(good[0].data.size() == spoiled.data.size() ? 0 : 1));
   }
@@ -127,8 +127,8 @@ class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
   static constexpr size_t checks = 3;
   static constexpr uint64_t batches_per_first_seen = 8;
 
-  /// Changes eight bytes. A signer who could foresee how could sign the result, and so have a sound device
-  /// set aside.
+  /// Changes eight bytes at random. A signer who could predict the change could sign the result, and so get a
+  /// healthy device disabled.
   void spoil(uint8_t* bytes) {
     const uint64_t change = random_() | 1;
     for (size_t i = 0; i < sizeof change; ++i) bytes[i] ^= static_cast<uint8_t>(change >> 8 * i);

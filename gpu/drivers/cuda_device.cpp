@@ -45,7 +45,7 @@ class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const std::string& driver) : cuda_{SharedLibrary(driver)} {}
 
-  /// Apart from the constructor, so that the destructor frees whatever was made before a failure.
+  /// Separate from the constructor, so that the destructor frees whatever was made before a failure.
   void open(size_t index) {
     index_ = index;
     const CUresult started = cuda_.cuInit(0);
@@ -109,7 +109,7 @@ class CudaDevice final : public Device {
 
   void launch(size_t stream, Kernel kernel, const KernelArguments& arguments, size_t work_groups) override {
     bind();
-    KernelArguments values = arguments;  // The driver copies each through a pointer that is not const.
+    KernelArguments values = arguments;  // The driver takes each argument by a non-const pointer.
     std::array<void*, 7> parameters{};
     for (size_t i = 0; i < values.buffers.size(); ++i) parameters.at(i) = &buffers_.at(values.buffers.at(i));
     parameters[5] = &values.first;
@@ -140,8 +140,8 @@ class CudaDevice final : public Device {
     }
   }
 
-  /// A free waits for every stream of the context, which all devices on one GPU share. So those that were
-  /// given up count too.
+  /// Waits briefly for the context to become idle, and returns whether it did. A free waits for every stream
+  /// of the context, which all Devices on one GPU share, so the streams of abandoned Devices count too.
   bool comes_to_rest() {
     static std::mutex mutex;
     static std::map<CUcontext, std::vector<CUstream>> unfinished;
@@ -157,7 +157,7 @@ class CudaDevice final : public Device {
     }
   }
 
-  /// A context is current for one thread, and the device is opened on another than its worker's.
+  /// A CUDA context is current per thread, and the device is opened on a different thread from its worker.
   void bind() { check(cuda_.cuCtxSetCurrent(context_), "entering the context"); }
 
   void check(CUresult result, const char* action) const {

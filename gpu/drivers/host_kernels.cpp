@@ -26,7 +26,7 @@ static_assert(ecdsa_kernels.size() == ecdsa_kernel_count &&
 void run_kernel_on_host(Kernel kernel, const std::array<void*, 5>& buffers, uint32_t first, uint32_t count,
                         size_t work_items) {
   const auto place = static_cast<size_t>(kernel);
-  // Backwards, so that a kernel which counts on the order of its work items fails here too.
+  // Run backwards, so that a kernel which depends on the order of its work items fails here too.
   for (size_t item = work_items; item-- > 0;) {
     host_work_item = static_cast<uint32_t>(item);
     if (is_keyed(kernel)) {

@@ -52,7 +52,7 @@ void check(cl_int status, const char* action) {
 
 class OpenClDevice final : public Device {
  public:
-  /// Apart from the constructor, so that the destructor frees whatever was made before a failure.
+  /// Separate from the constructor, so that the destructor frees whatever was made before a failure.
   void open(size_t index, bool gpus_only) {
     std::vector<cl_device_id> devices = find_devices(CL_DEVICE_TYPE_GPU);
     is_gpu_ = !devices.empty();
@@ -100,7 +100,7 @@ class OpenClDevice final : public Device {
 
   Buffer allocate(size_t bytes) override { return create_buffer(CL_MEM_READ_WRITE, bytes); }
 
-  /// OpenCL has no call for it, but drivers pin a mapped buffer that they allocated in host memory.
+  /// OpenCL has no call to pin memory, but drivers pin a mapped buffer that they allocated on the host.
   void* allocate_pinned(size_t bytes) override {
     const Buffer buffer = create_buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes);
     cl_int status = CL_SUCCESS;
@@ -150,7 +150,7 @@ class OpenClDevice final : public Device {
             "asking after a command");
       if (state > CL_COMPLETE) return false;
       check(state, "running a command");
-      // It returns at once, but only a wait promises that the command's writes can be seen elsewhere.
+      // This wait returns at once, but only a wait guarantees that the command's writes are visible.
       check(cl_.clWaitForEvents(1, &pending.front()), "finishing a command");
       cl_.clReleaseEvent(pending.front());
     }
@@ -170,7 +170,7 @@ class OpenClDevice final : public Device {
     return std::string_view(version.data()) < "OpenCL C 1.2";
   }
 
-  /// Those of the first driver that has any, since one GPU can answer to two drivers.
+  /// Returns the devices of the first driver that has any, since two drivers can list the same GPU.
   std::vector<cl_device_id> find_devices(cl_device_type type) const {
     std::array<cl_platform_id, 16> platforms{};
     // A loader that finds no driver reports an error of its own, and leaves the list empty.
@@ -221,7 +221,7 @@ class OpenClDevice final : public Device {
     cl_event event = nullptr;
     check(enqueue(stream.queue, &event), action);
     stream.pending.push_back(event);
-    check(cl_.clFlush(stream.queue), action);  // Otherwise a driver may hold the command back for ever.
+    check(cl_.clFlush(stream.queue), action);  // Without a flush, a driver may never start the command.
   }
 
   Driver cl_{SharedLibrary("libOpenCL.so.1")};

@@ -22,7 +22,7 @@ typedef struct {
   u32 digits;
   // -1 / value modulo 2^256.
   Number inverse;
-  // Where results are gathered. It is no operand.
+  // Scratch space in which results are built. It must not be used as an operand.
   Big spare;
 } BigModulus;
 
@@ -52,7 +52,7 @@ FUNCTION Extended add_with_carry(Number a, Number b, u32 carry_in) {
   return sum;
 }
 
-// `borrow` is 0 or all ones, as the excess is.
+// `borrow` is 0 or all ones, like the `excess` of the result.
 FUNCTION Extended subtract_with_borrow(Number a, Number b, u32 borrow) {
   USES_CARRY;
   sub_cc(carry, 0, borrow);
@@ -73,7 +73,7 @@ FUNCTION Product multiply_add(Number a, Number b, Number c, Number d) {
 
 FUNCTION BigModulus big_modulus(Big value, u32 digits, Big spare) {
   const Number lowest = DIGIT(value, 0);
-  // This is right in three bits, and each of Newton's steps doubles that.
+  // This first guess is correct in three bits, and each of Newton's steps doubles that.
   Number inverse = number_subtract(small_number(0), lowest).value;
   NO_UNROLL for (int step = 0; step < 7; ++step) {
     const Number factor = number_add(number_multiply(lowest, inverse).low, small_number(2)).value;
@@ -83,7 +83,7 @@ FUNCTION BigModulus big_modulus(Big value, u32 digits, Big spare) {
   return modulus;
 }
 
-// All ones if it is, and otherwise zero.
+// Returns all ones if a < modulus, and otherwise zero.
 FUNCTION u32 is_below_modulus(BigModulus modulus, Big a) {
   u32 borrow = 0;
   NO_UNROLL for (u32 j = 0; j < modulus.digits; ++j) {
@@ -92,7 +92,7 @@ FUNCTION u32 is_below_modulus(BigModulus modulus, Big a) {
   return borrow;
 }
 
-// Reduces spare + top * R, which is below twice the modulus.
+// out = (spare + top * R) mod the modulus, for a value below twice the modulus.
 FUNCTION void take_from_spare(BigModulus modulus, Big out, u32 top) {
   const u32 is_reduced = is_below_modulus(modulus, modulus.spare) & (top - 1);
   u32 borrow = 0;
@@ -104,7 +104,7 @@ FUNCTION void take_from_spare(BigModulus modulus, Big out, u32 top) {
   }
 }
 
-// Both are below the modulus, and either may be `out`.
+// out = a + b mod the modulus. Both must be below the modulus, and either may alias `out`.
 FUNCTION void big_add(BigModulus modulus, Big out, Big a, Big b) {
   u32 top = 0;
   NO_UNROLL for (u32 j = 0; j < modulus.digits; ++j) {

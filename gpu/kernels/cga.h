@@ -1,6 +1,6 @@
-// The search for the modifier of a CGA. `data` holds the words of SEARCH_MASK and those after it, which all
-// work items read alike, and `size` is the number of blocks. An item that finds a solution answers
-// ANSWER_VALID, and leaves its steps from the launch's first modifier at the start of its digit of `scratch`.
+// The search for the modifier of a CGA. `data` holds the SEARCH_* words of keyed_layout.h, which all work
+// items share, and `size` is the number of blocks. An item that finds a solution answers ANSWER_VALID, and
+// writes the solution's offset from the launch's first modifier to scratch[item].word[0].
 #ifndef V2XAUTH_KERNELS_CGA_H
 #define V2XAUTH_KERNELS_CGA_H
 
@@ -24,8 +24,8 @@ FUNCTION Sha1State sha1_sum(Sha1State a, Sha1State b) {
   return a;
 }
 
-// Each of these three gives the first four bytes of the digest, for the modifier that lies `steps` on. For
-// SHA-1, each block after the first comes as the 80 inputs of its rounds.
+// Each *_start function returns the first four bytes of the digest, for the modifier at offset `steps`. For
+// SHA-1, each block after the first comes as the 80 precomputed inputs of its rounds.
 
 FUNCTION u32 sha1_start(GLOBAL const HashConstants* constants, GLOBAL const u32* message, u32 blocks,
                         u32 steps) {

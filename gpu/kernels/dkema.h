@@ -1,4 +1,4 @@
-// DKEMA in the form of docs/envelope.md. A block of it is one Number, and so is a sum.
+// DKEMA in the form of docs/envelope.md. A message block is one Number, and so is a sum.
 #ifndef V2XAUTH_KERNELS_DKEMA_H
 #define V2XAUTH_KERNELS_DKEMA_H
 
@@ -58,7 +58,7 @@ FUNCTION void derive_key(GLOBAL const HashConstants* constants, Words job, Words
   UNROLL for (u32 i = 0; i < 8; ++i) set_long_word(derived_key, 2 * i, block.word[i]);
 }
 
-// Returns the sum of the two.
+// Swaps two entries, and returns their sum.
 FUNCTION u32 exchange_entries(Words permutation, u32 i, u32 j) {
   const u32 at_i = WORD(permutation, i);
   const u32 at_j = WORD(permutation, j);
@@ -76,7 +76,7 @@ FUNCTION void rc4_schedule(Words permutation, Words key, u32 key_words) {
   }
 }
 
-// With only the key words that a message of `blocks` needs.
+// Derives the tables, with only the key words that a message of `blocks` blocks needs.
 FUNCTION void make_tables(Words tables, Words state, Words derived_key, u32 blocks) {
   rc4_schedule(tables, derived_key, 4);
   rc4_schedule(state, words_from(derived_key, 8), 8);
@@ -129,7 +129,7 @@ ROOMY_KERNEL dkema_verify(KEYED_PARAMETERS) {
 }
 
 // `count` work items share the blocks of one part of a large message, and each leaves its sum in `scratch`.
-// It sets answer 0.
+// answers[0] is set to the job's tag.
 KERNEL dkema_absorb(KEYED_PARAMETERS) {
   const u32 i = WORK_ITEM;
   if (i >= count) return;

@@ -23,7 +23,7 @@ typedef struct {
   bool negative;
 } Digit;
 
-// Of job i. The digits stay in global memory, because registers cannot be indexed. The width divides 32.
+// Reads a digit of job i. Digits stay in global memory, as registers cannot be indexed. `width` divides 32.
 FUNCTION Digit digit_at(GLOBAL const Numbers* digits, u32 i, u32 index, u32 width) {
   const u32 plain = digits->word[index * width / 32][i % BLOCK_JOBS] >> (index * width % 32);
   const u32 positive = plain >> (width - 1) & 1;
@@ -45,7 +45,7 @@ FUNCTION void write_odd_multiples(u32 curve, Jacobian point, GLOBAL Jacobian* ou
 
 FUNCTION bool is_valid_scalar(u32 curve, Number a) { return !is_zero(a) && is_less(a, curve_order(curve)); }
 
-// A refused s is replaced by 1, so that it cannot spoil the shared inversion.
+// An out-of-range s is replaced by 1, so that it cannot spoil the shared inversion.
 FUNCTION Number invertible_s(u32 curve, Number s) {
   return scalar_multiply(curve, choose(is_valid_scalar(curve, s), s, small_number(1)),
                          scalar_r_squared(curve));
@@ -65,7 +65,7 @@ FUNCTION u32 finish_verifying(u32 curve, Jacobian sum, u32 first_term, GLOBAL co
     entry.y = choose(digit.negative, field_negate(curve, entry.y), entry.y);
     sum = point_add_affine(curve, sum, entry);
   }
-  // The tag comes by way of the scalars, so an answer shows that they are this launch's too.
+  // The tag is read from the prepared scalars, so an answer also proves that they belong to this launch.
   const u32 tag = OF_JOB(prepared, i, scalars_tag);
   const bool is_valid = (tag & 1) != 0 && x_matches(curve, sum, LOAD(jobs, i, r));
   return (tag & ~1U) + (is_valid ? ANSWER_VALID : ANSWER_INVALID);
@@ -83,7 +83,7 @@ FUNCTION void prepare_scalars(u32 curve, KERNEL_PARAMETERS) {
   u32 offset = WORK_ITEM;
   NO_UNROLL for (; offset < count; offset += stride) {
     const u32 i = first + offset;
-    STORE(prepared, i, key_digits, product);  // Of the s before this one, kept here until the way back.
+    STORE(prepared, i, key_digits, product);  // The product of the earlier s, parked for the second loop.
     product = scalar_multiply(curve, product, invertible_s(curve, LOAD(jobs, i, s)));
   }
   Number inverse = scalar_inverse(curve, product);
@@ -94,7 +94,7 @@ FUNCTION void prepare_scalars(u32 curve, KERNEL_PARAMETERS) {
     const Number s = LOAD(jobs, i, s);
     const Number s_inverse = scalar_multiply(curve, inverse, LOAD(prepared, i, key_digits));
     inverse = scalar_multiply(curve, inverse, invertible_s(curve, s));
-    // A plain number times an element is a plain number.
+    // The Montgomery product of a plain number and one in Montgomery form is plain.
     STORE(prepared, i, generator_digits,
           odd_digits(curve, scalar_multiply(curve, LOAD(jobs, i, digest), s_inverse)));
     STORE(prepared, i, key_digits, odd_digits(curve, scalar_multiply(curve, r, s_inverse)));
@@ -109,7 +109,7 @@ FUNCTION void prepare_keys(u32 curve, KERNEL_PARAMETERS) {
   const u32 i = first + WORK_ITEM;
   const u32 issuer_form = OF_JOB(jobs, i, issuer_form);
   Jacobian key = infinity();
-  // The turns are the key's own point and then the issuer's, with the bits of the factor between them.
+  // Turn 0 multiplies the key's own point by the factor, and turn 1 adds the issuer's point.
   NO_UNROLL for (u32 turn = 0; turn < 2; ++turn) {
     const Jacobian point =
         point_from_key(curve, choose(turn == 0, LOAD(jobs, i, key_x), LOAD(jobs, i, issuer_x)),
@@ -164,8 +164,8 @@ FUNCTION void verify_first_seen(u32 curve, KERNEL_PARAMETERS) {
   answers[i] = finish_verifying(curve, sum, TABLE_ROWS, jobs, prepared, tables, i);
 }
 
-// After prepare_keys, TABLE_ROWS work items for each job, of which only the key and the table count. Needs
-// TABLE_ENTRIES points of scratch for each job, and gives an answer for each row.
+// Runs after prepare_keys, with TABLE_ROWS work items for each job. Only a job's key, table and tag are used.
+// Needs TABLE_ENTRIES points of scratch for each job, and gives an answer for each row.
 FUNCTION void build_tables(u32 curve, KERNEL_PARAMETERS) {
   if (WORK_ITEM >= count * TABLE_ROWS) return;
   const u32 i = first + WORK_ITEM / TABLE_ROWS;
@@ -185,7 +185,7 @@ FUNCTION void build_tables(u32 curve, KERNEL_PARAMETERS) {
 
   Number product = field_one(curve);
   NO_UNROLL for (u32 column = 0; column < TABLE_COLUMNS; ++column) {
-    entries[column].x = product;  // Of the z before this one, kept here until the way back.
+    entries[column].x = product;  // The product of the earlier z, parked here for the second loop.
     product = field_multiply(curve, product, multiples[column * stride].z);
   }
   Number inverse = field_inverse(curve, product);

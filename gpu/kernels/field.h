@@ -50,7 +50,7 @@ FUNCTION Number montgomery_reduction(Number t, Number modulus, u32 factor) {
   u32 sums[2][16];
   UNROLL for (int i = 0; i < 16; ++i) sums[0][i] = sums[1][i] = 0;
   UNROLL for (int i = 0; i < 8; ++i) sums[0][i] = t.word[i];
-  u32 carried = 0;  // Out of the words that have been cleared.
+  u32 carried = 0;  // The carry out of the words that have been cleared.
   UNROLL for (int i = 0; i < 8; ++i) {
     const u32 q = (sums[0][i] + sums[1][i] + carried) * factor;
     add_alternate_products(sums[i & 1], i, modulus, 0, q);
@@ -103,7 +103,7 @@ FUNCTION Number scalar_multiply(u32 curve, Number a, Number b) {
 DEFINE_POWER(field_power, field_multiply)
 DEFINE_POWER(scalar_power, scalar_multiply)
 
-// The top bit of every modulus is set.
+// Inversion by Fermat's little theorem. The exponents have 256 bits, as the top bit of each modulus is set.
 FUNCTION Number field_inverse(u32 curve, Number a) {
   return field_power(curve, a, number_subtract(field_prime(curve), small_number(2)).value, 256);
 }

@@ -6,7 +6,7 @@
 #include "gpu/kernels/sha2.h"
 #endif
 
-// Takes the outer hash, and compares it in constant time.
+// Computes the outer hash, and compares it with the expected tag in constant time.
 FUNCTION u32 answer_for_inner_hash(GLOBAL const HashConstants* constants, Words job, Sha256State inner) {
   Sha256Block block = {{0}};
   UNROLL for (int i = 0; i < 8; ++i) block.word[i] = inner.word[i];

@@ -6,9 +6,8 @@
 #include "gpu/kernels/layout.h"
 #endif
 
-// `size` means what each kernel says. A launch has `count` jobs, and word w of job i is jobs[w * count + i],
-// so that a warp reads it in one piece. So is digit d of its number at data[d * count + i]. A digit is a
-// Number.
+// Each kernel defines `size`. A launch has `count` jobs. Word w of job i is jobs[w * count + i], and digit d
+// (a Number) of its operand is data[d * count + i], so that a warp's reads are coalesced.
 #define KEYED_PARAMETERS                                                                                   \
   GLOBAL u32 *jobs, GLOBAL Number *keys, GLOBAL u32 *answers, GLOBAL Number *data, GLOBAL Number *scratch, \
       u32 size, u32 count
@@ -19,16 +18,15 @@ typedef struct {
   u64 initial[8];
 } HashConstants;
 
-// The words of each kind of job. Those that hashes take are big-endian, and of 64 bits the high half is
-// first.
+// The word offsets within each kind of job. Hash inputs are big-endian, with a 64-bit word's high half first.
 enum {
   JOB_TAG = 0,
 
-  // Where in `keys` lie the modulus, the correction and the table, one after another.
+  // The offset in `keys` of the modulus, which the correction and the table follow.
   RAPID_KEY = 1,
   RAPID_POSITIONS = 2,
   RAPID_ENTRIES = 3,
-  // What each digit of the token's hash is made from, once its counter is added.
+  // The SHA-256 block that gives each digit of the token's hash, once the digit's counter is added.
   RAPID_TOKEN_BLOCK = RAPID_ENTRIES + 32,
   RAPID_WORDS = RAPID_TOKEN_BLOCK + 16,
 
@@ -44,7 +42,7 @@ enum {
 
   DKEMA_INNER_STATE = HMAC_WORDS,
   DKEMA_OUTER_STATE = DKEMA_INNER_STATE + 16,
-  // As much of the padded setup message as is not always the same.
+  // The first words of the padded setup message. The rest is constant.
   DKEMA_SETUP = DKEMA_OUTER_STATE + 16,
   // The first block of the padded final message, with zeros for the sum.
   DKEMA_FINAL_BLOCK = DKEMA_SETUP + 6,
@@ -66,7 +64,7 @@ enum {
   PART_BLOCKS = 1,
   PART_FIRST_BLOCK = 2,
   PART_TABLES = 4,
-  // S with a word for each entry, and then W.
+  // The substitution table S, with a word for each entry, and then the key words W.
   DKEMA_TABLE_WORDS = 256 + 128,
   PART_WORDS = PART_TABLES + DKEMA_TABLE_WORDS
 };
@@ -84,11 +82,11 @@ enum {
   ROOT_WINDOW_BITS = 4,
   ROOT_POWERS = 1 << ROOT_WINDOW_BITS,
   ROOT_SCRATCH = ROOT_POWERS + 3,
-  // The same in words: the tables, RC4's state and the derived key.
+  // Scratch for each DKEMA job, in words: the tables, RC4's state and the derived key.
   DKEMA_SCRATCH_WORDS = DKEMA_TABLE_WORDS + 256 + 16
 };
 
-// A job's words, or others that are spread out in the same way.
+// A strided array of words, such as those of one job.
 typedef struct {
   GLOBAL u32* first;
   u32 stride;

@@ -8,10 +8,10 @@
 
 enum {
   WORK_GROUP_SIZE = 64,
-  // Jobs lie in blocks of as many as a warp has threads.
+  // Jobs are stored in blocks, with one job for each thread of a warp.
   BLOCK_JOBS = 32,
 
-  // The number of a curve is also that of the table of its G.
+  // A curve's number is also the index of its generator's table.
   P256 = 0,
   BRAINPOOL = 1,
   CURVE_COUNT = 2,
@@ -19,7 +19,7 @@ enum {
   KEY_WHOLE = 0,
   KEY_EVEN_Y = 1,
   KEY_ODD_Y = 2,
-  // As the form of an issuer's key, it says that the job's own key is explicit.
+  // An `issuer_form` with this value means that the job's own key is explicit.
   NO_ISSUER = KEY_WHOLE,
   // Row j of the table of P holds the odd multiples 1, 3, ..., 255 of 256^j * P.
   TABLE_ROWS = 32,
@@ -50,8 +50,7 @@ typedef struct {
   Number x, y, z;
 } Jacobian;
 
-// One number of each job in a block. The same word of all of them lies together, so that a warp reads it
-// in one piece.
+// One number from each job of a block, stored word by word so that a warp's reads are coalesced.
 typedef struct {
   u32 word[8][BLOCK_JOBS];
 } Numbers;
@@ -64,7 +63,7 @@ typedef struct {
   u32 tag[BLOCK_JOBS];
 } JobBlock;
 
-// What the preparing kernels leave for the others.
+// The results of prepare_scalars and prepare_keys, which the other kernels read.
 typedef struct {
   // u1 = digest / s and u2 = r / s, each recoded as odd digits.
   Numbers generator_digits, key_digits;

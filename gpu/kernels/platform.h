@@ -13,7 +13,7 @@ typedef ulong u64;
 #define KERNEL __kernel void
 #define ROOMY_KERNEL KERNEL
 #if defined(SAMPLED_WORK_ITEMS)
-// A simulator has time for only a few. The rest take themselves for padding.
+// A simulator has time for only a few work items. The rest get an index out of range, and return.
 #define WORK_ITEM (get_global_id(0) < SAMPLED_WORK_ITEMS ? (u32)get_global_id(0) : 0xffffffU)
 #else
 #define WORK_ITEM ((u32)get_global_id(0))
@@ -33,7 +33,7 @@ typedef uint64_t u64;
 #define FUNCTION static __device__ __forceinline__
 #define INLINED_FUNCTION FUNCTION
 #define KERNEL extern "C" __global__ void __launch_bounds__(WORK_GROUP_SIZE)
-// For a kernel in which the assembler would spill a few registers to fit one more work group.
+// For a kernel in which the assembler would otherwise spill registers to fit one more work group.
 #define ROOMY_KERNEL extern "C" __global__ void __launch_bounds__(WORK_GROUP_SIZE, 1)
 #define WORK_ITEM (blockIdx.x * blockDim.x + threadIdx.x)
 #define UNROLL _Pragma("unroll")

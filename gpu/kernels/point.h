@@ -1,4 +1,4 @@
-// The group law of y^2 = x^3 - 3x + b, right for every input.
+// The group law of y^2 = x^3 - 3x + b, correct for every input.
 #ifndef V2XAUTH_KERNELS_POINT_H
 #define V2XAUTH_KERNELS_POINT_H
 
@@ -16,7 +16,7 @@ FUNCTION Jacobian make_point(Number x, Number y, Number z) {
 
 FUNCTION Jacobian infinity() { return make_point(small_number(0), small_number(0), small_number(0)); }
 
-// Infinity if the curve has no such point. The coordinates are plain, and y counts only in a whole key.
+// Returns infinity if the curve has no such point. The coordinates are plain. Only KEY_WHOLE has a y.
 FUNCTION Jacobian point_from_key(u32 curve, Number plain_x, Number plain_y, u32 form) {
   if (!is_less(plain_x, field_prime(curve)) || !is_less(plain_y, field_prime(curve))) return infinity();
   const Number x = field_multiply(curve, plain_x, x_importer(curve));
@@ -48,7 +48,7 @@ FUNCTION Jacobian point_double(u32 curve, Jacobian p) {
       field_twice(curve, field_multiply(curve, p.y, p.z)));
 }
 
-// p + (other_x, other_y, p.z), for a finite p. Opposite points have no run, and so give infinity.
+// p + (other_x, other_y, p.z), for a finite p. For opposite points `run` is zero, which gives infinity.
 FUNCTION Jacobian add_with_same_z(u32 curve, Jacobian p, Number other_x, Number other_y) {
   const Number run = field_subtract(curve, other_x, p.x);
   const Number rise = field_subtract(curve, other_y, p.y);
@@ -79,7 +79,7 @@ FUNCTION Jacobian point_add_affine(u32 curve, Jacobian p, Affine q) {
   return add_with_same_z(curve, p, other.x, other.y);
 }
 
-// For a finite q.
+// q must not be infinity.
 FUNCTION Jacobian point_add(u32 curve, Jacobian p, Jacobian q) {
   if (is_zero(p.z)) return q;
   const Affine own = scaled(curve, p.x, p.y, q.z);
@@ -91,7 +91,7 @@ FUNCTION Jacobian point_add(u32 curve, Jacobian p, Jacobian q) {
 FUNCTION bool x_matches(u32 curve, Jacobian p, Number r) {
   if (is_zero(p.z)) return false;
   const Number z_squared =
-      field_multiply(curve, field_square(curve, p.z), x_importer(curve));  // As r is plain.
+      field_multiply(curve, field_square(curve, p.z), x_importer(curve));  // x_importer converts the plain r.
   if (are_equal(field_multiply(curve, r, z_squared), p.x)) return true;
   const Extended wrapped = number_add(r, curve_order(curve));
   return wrapped.excess == 0 && is_less(wrapped.value, field_prime(curve)) &&

@@ -67,8 +67,8 @@ ROOMY_KERNEL rapid_verify(KEYED_PARAMETERS) {
   answers[i] = WORD(job, JOB_TAG) + (holds ? ANSWER_VALID : ANSWER_INVALID);
 }
 
-// The online stage. The key's table holds roots, and each token's root in `data` becomes the signature. Needs
-// RAPID_SCRATCH.
+// The online stage. The key's table holds roots, and each token's root in `data` becomes a signature. Needs
+// RAPID_SCRATCH numbers of scratch for each job.
 ROOMY_KERNEL rapid_multiply(KEYED_PARAMETERS) {
   const u32 i = WORK_ITEM;
   if (i >= count) return;
@@ -83,13 +83,13 @@ ROOMY_KERNEL rapid_multiply(KEYED_PARAMETERS) {
   answers[i] = WORD(job, JOB_TAG) + ANSWER_VALID;
 }
 
-// For the offline stage, the modulus is followed by each prime's weight, and then in half the length by the
-// prime, R^2, R^3 and the exponent.
+// In the offline stage, `keys` holds the modulus and then, for each prime: its CRT weight at full length, and
+// the prime, R^2, R^3 and the exponent at half length.
 FUNCTION Big prime_part(GLOBAL Number* keys, Words job, u32 digits, u32 prime) {
   return number_of_key(keys, job, digits, 1 + 3 * prime);
 }
 
-// Reads every power, so that no address tells which was wanted.
+// Reads every power, so that the memory accesses do not reveal which one was wanted.
 FUNCTION void select_power(Big out, Big powers, u32 digits, u32 wanted) {
   NO_UNROLL for (u32 j = 0; j < digits; ++j) {
     Number digit = small_number(0);

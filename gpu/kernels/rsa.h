@@ -6,8 +6,8 @@
 #include "gpu/kernels/big.h"
 #endif
 
-// R^2, which is R in Montgomery form. Doubling reaches the form of 2^digits, and eight squarings raise that
-// to the 256th power.
+// Sets `out` to R^2, which is R in Montgomery form. Doubling reaches the Montgomery form of 2^digits, and
+// eight squarings raise that to the 256th power.
 FUNCTION void set_to_r_squared(BigModulus modulus, u32 modulus_bits, Big out) {
   const u32 top = modulus_bits - 1;
   big_set(out, modulus.digits, 0);

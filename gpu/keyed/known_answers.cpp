@@ -52,15 +52,15 @@ struct Samples {
   GoodKeyedJobs jobs;
 };
 
-/// These need no private key: the signature is a power of two, and the modulus is its fifth power less the
-/// padded digest. In Montgomery form, such numbers look like any others.
+/// RSA samples that need no private key: the signature is a power of two, and the modulus is its fifth power
+/// minus the padded digest. In Montgomery form, such numbers look like any others.
 struct RsaSamples {
   RsaSamples() {
     for (const size_t width : crypto::rsa::widths) {
       const size_t bytes = width / 8;
       Bytes& numbers = data.emplace_back(2 * bytes);
       RsaJob job{.digest = {crypto::HashAlgorithm::sha256}, .exponent = 5, .data = numbers};
-      std::iota(job.digest.bytes.begin(), job.digest.bytes.begin() + 32, 0);  // It ends in an odd byte.
+      std::iota(job.digest.bytes.begin(), job.digest.bytes.begin() + 32, 0);  // The last byte is odd.
       const crypto::rsa::Limbs padded = crypto::rsa::Operands(job).expected;
       const size_t signature_bit = width / job.exponent;
       for (size_t i = 0; i < bytes; ++i)
@@ -76,7 +76,7 @@ struct RsaSamples {
   std::vector<RsaJob> jobs;
 };
 
-/// The data that a spoiler gets is its job's.
+/// Corrupts a job. The second argument is a writable copy of the job's data.
 template <class Job>
 using Spoiler = std::function<void(Job&, Bytes&)>;
 

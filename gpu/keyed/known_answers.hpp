@@ -4,7 +4,7 @@
 
 namespace v2xauth::gpu {
 
-/// Jobs that are all valid, under keys that guard nothing.
+/// Valid sample jobs, under throw-away keys.
 struct GoodKeyedJobs {
   /// One for each of rsa::key_bits.
   std::vector<crypto::RapidJob> rapid;
@@ -16,7 +16,7 @@ const GoodKeyedJobs& good_keyed_jobs();
 /// One for each of rsa::widths.
 const std::vector<crypto::RsaJob>& good_rsa_jobs();
 
-/// Runs them, and copies that are spoiled in each way. Throws an Error that names the first wrong answer.
+/// Verifies the sample jobs and corrupted copies of them. Throws an Error that names the first wrong answer.
 void check_keyed_answers(crypto::KeyedVerifier& verifier);
 
 }  // namespace v2xauth::gpu

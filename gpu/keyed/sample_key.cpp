@@ -35,7 +35,7 @@ crypto::PrimeParts only_primes(size_t bits) {
   return parts;
 }
 
-/// sum += a * factor * 2^(64 * shift). Returns whether that overflowed, if there is no shift.
+/// sum += a * factor * 2^(64 * shift). If `shift` is zero, the result says whether the sum overflowed.
 bool add_multiple(Integer& sum, const Integer& a, uint64_t factor, size_t shift = 0) {
   Wide carry = 0;
   for (size_t i = shift; i < sum.size(); ++i) {

@@ -4,11 +4,11 @@
 
 namespace v2xauth::gpu {
 
-/// An RSA key for testing devices, whose primes stand in the source. Its arithmetic is neither fast nor
+/// An RSA key for testing devices, whose primes are in the source. Its arithmetic is neither fast nor
 /// constant-time, and needs no library.
 class SampleKey {
  public:
-  /// There is one for each of rsa::key_bits.
+  /// `bits` must be one of rsa::key_bits.
   explicit SampleKey(size_t bits);
 
   const Bytes& modulus_bytes() const { return modulus_bytes_; }
@@ -21,7 +21,7 @@ class SampleKey {
  private:
   /// a * b / R.
   crypto::rsa::Number montgomery(crypto::rsa::Number a, const uint64_t* b) const;
-  /// Times R.
+  /// base^exponent, in Montgomery form.
   crypto::rsa::Number power_of(const crypto::rsa::Number& base, const crypto::rsa::Number& exponent) const;
 
   crypto::PrimeParts primes_;

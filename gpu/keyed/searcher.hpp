@@ -5,7 +5,7 @@
 
 namespace v2xauth::gpu {
 
-/// It gets only the public key. Throws Error if the device fails.
+/// The device sees only public data. Throws Error if the device fails.
 std::unique_ptr<crypto::search::Searcher> make_device_searcher(std::shared_ptr<Device> device);
 
 }  // namespace v2xauth::gpu

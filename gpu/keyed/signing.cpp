@@ -15,7 +15,7 @@ namespace rsa = crypto::rsa;
 
 constexpr size_t key_place = HASH_CONSTANT_DIGITS;
 
-/// Work on whole RSA numbers, whose every step must be answered.
+/// Runs the signing kernels on a device, and throws Error unless every job is answered as valid.
 class Station : public DeviceBench {
  public:
   using DeviceBench::DeviceBench;
@@ -144,8 +144,8 @@ class DeviceAbsorber final : public dkema::Absorber {
  private:
   static constexpr size_t most_blocks = size_t{1} << 17;
 
-  /// A square of sums is folded into a row, and that into one. Each fold adds one to the answer, so only all
-  /// three launches make it valid.
+  /// The side_ * side_ partial sums are reduced to one row, and the row to one sum. Each reduction adds one
+  /// to the answer, which is therefore ANSWER_VALID only if all three launches ran.
   void add_piece(const dkema::Tables& tables, uint64_t offset, ByteView piece, dkema::Sum& sum) {
     static_assert(ANSWER_VALID == 2 && sizeof(Number) == dkema::block_bytes);
     const size_t blocks = (piece.size() + dkema::block_bytes - 1) / dkema::block_bytes;
@@ -168,7 +168,7 @@ class DeviceAbsorber final : public dkema::Absorber {
     for (size_t j = 0; j < sum.size(); ++j) sum[j] ^= little_endian(padded.subspan(8 * j, 8));
   }
 
-  /// A device that overlooked part of its input would let a changed file pass, if it had signed the file too.
+  /// A device that skipped part of its input would accept a changed file, if it had also signed the file.
   void check_against_the_cpu() {
     constexpr uint64_t offset = uint64_t{1} << 40;
     const dkema::Tables tables = tables_for(dkema::Key({}), {});

@@ -7,7 +7,7 @@
 
 namespace v2xauth::gpu {
 
-/// Each thing that it makes opens the device for itself.
+/// Each object that the result makes calls `open` to get its own device.
 std::shared_ptr<crypto::SigningDevice> make_signing_device(std::function<std::shared_ptr<Device>()> open);
 
 }  // namespace v2xauth::gpu

@@ -8,7 +8,7 @@
 
 namespace v2xauth::gpu {
 
-/// Does keyed jobs on a device, which must outlast it. A Rapid key's hashes stay there from its first use on.
+/// Verifies keyed jobs on a device, which must outlive it. Rapid keys' tables are cached on the device.
 class DeviceKeyedVerifier final : public crypto::KeyedVerifier {
  public:
   DeviceKeyedVerifier(Device& device, const KeyedOptions& options, size_t jobs_per_launch,
@@ -26,12 +26,12 @@ class DeviceKeyedVerifier final : public crypto::KeyedVerifier {
  private:
   using Key = std::shared_ptr<const crypto::RapidKey>;
 
-  /// Returns false if there is no room for it.
+  /// Uploads the key unless it is on the device already. Returns false if there is no room.
   bool make_resident(const Key& key);
-  /// These two are for the jobs in `chosen_`.
+  /// Both launch the jobs in `chosen_`.
   void launch_rapid(std::span<const crypto::RapidJob> jobs, std::span<crypto::Verdict> verdicts);
   void launch_rsa(std::span<const crypto::RsaJob> jobs, std::span<crypto::Verdict> verdicts, size_t digits);
-  /// Waits for the launch, and forgets `chosen_`.
+  /// Waits for the launch, writes its verdicts, and clears `chosen_`.
   void collect(std::span<crypto::Verdict> verdicts);
   template <class Job>
   void verify_macs(std::span<const Job> jobs, std::span<crypto::Verdict> verdicts, Kernel kernel,
@@ -41,7 +41,7 @@ class DeviceKeyedVerifier final : public crypto::KeyedVerifier {
   KeyedOptions options_;
   std::map<Key, u32> places_;
   size_t next_place_ = HASH_CONSTANT_DIGITS;
-  /// Places in the batch, of jobs whose keys have one size, and are resident if they need to be.
+  /// The batch indices of the next launch. The jobs have keys of one size, and any Rapid key is uploaded.
   std::vector<size_t> chosen_;
 };
 

@@ -21,7 +21,7 @@ class Workbench {
   struct Sizes {
     size_t jobs;
     size_t words_per_job;
-    // In digits.
+    // The remaining sizes are in 256-bit digits.
     size_t keys;
     size_t data;
     size_t scratch;
@@ -34,14 +34,14 @@ class Workbench {
 
   const Sizes& sizes() const { return sizes_; }
   void set_time_limit(std::chrono::milliseconds limit) { time_limit_ = limit; }
-  /// For a failure that was found elsewhere. The device is then not wiped.
+  /// Reports a device failure that was found elsewhere. The destructor then does not try to wipe the device.
   void give_up() { is_busy_ = true; }
 
-  /// Puts whole digits in `keys`, between batches, and returns the place after them. The hash constants lie
-  /// below HASH_CONSTANT_DIGITS.
+  /// Uploads whole digits to `keys` at `place`, between batches, and returns the offset after them. The first
+  /// HASH_CONSTANT_DIGITS digits hold the hash constants.
   size_t store_key(size_t place, std::span<const uint64_t> limbs);
 
-  // A batch, in this order.
+  // The steps of a batch, in the order in which they are called.
 
   void begin(size_t count);
   Words job(size_t i) const { return words_at(host_jobs_ + i, count_); }
@@ -51,7 +51,7 @@ class Workbench {
   void put_number(size_t i, std::span<const uint64_t> limbs, size_t digits, size_t first_digit = 0) const;
   void send(size_t words_per_job, size_t data_digits);
   void launch(Kernel kernel, size_t size, size_t count, size_t items_per_job = 1);
-  /// These two bring the start of a buffer back into data().
+  /// Both download the start of their buffer into data().
   void fetch_data(size_t digits);
   void fetch_scratch(size_t digits);
   void finish();
@@ -78,7 +78,7 @@ class Workbench {
   bool is_busy_ = false;
 };
 
-/// A device with one workbench, which starts with the time limit for compiling.
+/// A device with one Workbench, whose time limit at first allows for compiling kernels.
 class DeviceBench {
  public:
   DeviceBench(std::shared_ptr<Device> device, const Workbench::Sizes& sizes)

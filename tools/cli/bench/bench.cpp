@@ -25,11 +25,11 @@ constexpr size_t for_large_tables = crypto::TableDirectory::signatures_to_grow;
 constexpr size_t usual_batch = 64;
 constexpr size_t first_seen_batch = 512;
 
-/// Where a device starts to pay, for one kind of work.
+/// The batch size at which a device overtakes a CPU core, for one kind of work.
 struct Crossover {
   std::string name;
   std::string work;
-  /// The smallest batch from which on it is done sooner than one CPU core, and how long that takes.
+  /// The smallest batch from which on the device is faster than one CPU core, and the time for that batch.
   std::optional<size_t> batch;
   double seconds = 0;
 };
@@ -37,13 +37,13 @@ struct Crossover {
 struct Report {
   std::vector<BenchRow> rows;
   std::vector<Crossover> crossovers;
-  /// What held the tables for the first rows.
+  /// The huge pages that held the tables during the first measurements.
   size_t huge_pages_mib = 0;
   double small_table_seconds = 0;
   double large_table_seconds = 0;
 };
 
-/// What the kernel has granted, which can be less than was asked for.
+/// The huge pages that the kernel has granted, which can be fewer than were asked for.
 size_t huge_page_mib() {
   std::ifstream memory("/proc/self/smaps_rollup");
   size_t kib = 0;
@@ -53,7 +53,7 @@ size_t huge_page_mib() {
   return kib >> 10;
 }
 
-/// No key gets a table until it is warmed.
+/// A new CPU back end, in which no key has a table until BenchTimer::warm() is called.
 std::unique_ptr<Backend> cpu(const crypto::CpuOptions& options = {}) {
   return crypto::make_cpu_backend(crypto::make_cpu_tables(options));
 }
@@ -119,7 +119,7 @@ void measure_other_keys(BenchTimer& timer, Report& report) {
   timer.use(Curve::nist_p256, BenchTimer::Keys::implicit);
   report.rows.push_back(
       timer.measure("first_seen_implicit_key", "first-seen implicit key", *cpu(), first_seen_batch));
-  // The lanes serve only P-256, and the row should name what really runs.
+  // The SIMD code serves only P-256, so select the scalar instructions that the other curves really use.
   crypto::CpuOptions options;
   if (crypto::this_processor().has(Instructions::mulx)) options.instructions = Instructions::mulx;
   for (const Curve curve : std::span(all_curves).subspan(1)) {

@@ -32,13 +32,13 @@ struct Comparison {
   double speedup;
 };
 
-/// Each of the two does some items, and returns how many.
+/// `own` and `peer` each process some items, and return how many.
 template <class Own, class Peer>
 Comparison compare(size_t rounds, const Own& own, const Peer& peer, bool is_device = false) {
   constexpr double turn_seconds = 0.02;
   std::vector<double> own_times;
   std::vector<double> peer_times;
-  peer();  // It sets up its keys.
+  peer();  // A warm-up run, which sets up the keys.
   own();
   for (size_t round = 0; round < rounds; ++round) {
     peer_times.push_back(seconds_per_item(peer, turn_seconds));
@@ -73,7 +73,7 @@ class RsaSignatures {
     }
   }
 
-  /// What verifies one batch.
+  /// Returns a function that verifies one batch.
   auto work(crypto::KeyedVerifier& verifier, size_t batch) const {
     std::vector<RsaJob> jobs;
     while (jobs.size() < batch) jobs.push_back(jobs_[jobs.size() % jobs_.size()]);

@@ -28,7 +28,7 @@ size_t verify_all(crypto::KeyedVerifier& verifier, std::span<const RapidJob> job
   return jobs.size();
 }
 
-/// From a digest, with the key and both contexts reused, as in `openssl speed`.
+/// Signs and verifies a digest, with the key and both contexts reused, as in `openssl speed`.
 class OpenSsl final : public Contender {
  public:
   explicit OpenSsl(EVP_PKEY* key)
@@ -66,8 +66,8 @@ class OpenSsl final : public Contender {
   size_t size_ = 0;
 };
 
-/// Four positions of 16 values, without an envelope. Unless tokens are part of the work, the same ones serve
-/// again and again, under a key that is thrown away.
+/// Rapid's arithmetic alone, on four positions of 16 values. Unless making tokens is being timed, tokens are
+/// reused, which is safe only because the key is thrown away.
 class RapidArithmetic final : public Contender {
  public:
   struct Form {
@@ -133,7 +133,7 @@ class RapidArithmetic final : public Contender {
   std::array<RapidJob, batch> jobs_;
 };
 
-/// From payload to packet, with tokens from a full pool, and from packet to verdict.
+/// Times Rapid from payload to packet, with tokens from a full pool, and from packet to verdict.
 class RapidEnvelope final : public Contender {
  public:
   RapidEnvelope(const keyed::RapidPrivate& key, std::string payload)

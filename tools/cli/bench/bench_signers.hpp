@@ -15,9 +15,9 @@ class Contender {
   virtual ~Contender() = default;
 
   virtual size_t sign() = 0;
-  /// Those that were signed last. Throws Error if it refuses one.
+  /// Verifies the batch that was signed last. Throws Error if a signature is refused.
   virtual size_t verify() = 0;
-  /// False if a timing has to make do with one batch, since that uses up tokens which are slow to make.
+  /// False if a timing must be limited to one batch, because signing uses up tokens that are slow to make.
   virtual bool can_sign_at_length() const { return true; }
 };
 
@@ -27,7 +27,7 @@ struct NamedContender {
   std::unique_ptr<Contender> contender;
 };
 
-/// OpenSSL's RSA-2048, OpenSSL's ECDSA, and then the forms of Rapid Authentication. It takes some seconds.
+/// OpenSSL's RSA-2048, OpenSSL's ECDSA, and the forms of Rapid Authentication. This takes some seconds.
 std::vector<NamedContender> make_contenders();
 
 }  // namespace v2xauth::cli

@@ -14,7 +14,7 @@ namespace {
 
 using crypto::SigningKey;
 
-/// Their table entries fill 100 MiB, so the processor's cache cannot hold them from one pass to the next.
+/// These signatures touch 100 MiB of table entries, which the cache cannot hold from one pass to the next.
 constexpr size_t signature_count = 32768;
 /// Each timing takes about this long, which keeps it close in time to OpenSSL's.
 constexpr double seconds_per_timing = 0.05;

@@ -25,14 +25,12 @@ class BenchTimer {
 
   explicit BenchTimer(size_t rounds);
 
-  /// For all that follows.
+  /// Selects the curve and key form for the calls that follow.
   void use(Curve curve, Keys keys = Keys::compressed);
-  /// Gives every key that many good signatures, and has the tables built. Returns the CPU seconds of
-  /// building for each key.
+  /// Verifies that many signatures for each key, and builds the tables. Returns CPU seconds for each build.
   double warm(crypto::Backend& backend, size_t signatures_each);
   BenchRow measure(const std::string& name, const std::string& work, crypto::Backend& backend, size_t batch);
-  /// One timing, without OpenSSL. A device is timed on the wall clock, since the thread sleeps while it
-  /// works.
+  /// One timing, without OpenSSL. A device is timed on the wall clock, since the thread sleeps meanwhile.
   double seconds_each(crypto::Backend& backend, size_t batch);
 
   std::string peer() const { return openssl_->description(); }

@@ -39,7 +39,7 @@ Bytes public_key_for(const CgaGenerateOptions& options) {
   return key.public_der();
 }
 
-/// Null if it is valid.
+/// Returns why the CGA is invalid, or null if it is valid.
 const char* flaw_of(const Cga& cga) {
   if (send::cga::sec_of(cga.address) > send::cga::highest_sec)
     return "the address has a Sec above 2, for which no hash is registered";
@@ -53,7 +53,7 @@ Cga read_valid_cga(const CgaInput& input) {
   return cga;
 }
 
-/// Before any work that would be lost.
+/// Checks the output path before the search, whose result would otherwise be lost.
 void check_output(const CgaOutput& output) {
   if (output.file.empty()) return;
   refuse_to_replace_key("--out", output.file);
@@ -73,7 +73,7 @@ int generate_cga(const CgaGenerateOptions& options) {
   if (hash != crypto::HashAlgorithm::sha1)
     io::log::warning("only SHA-1 is standard, so other SEND nodes will refuse this address");
   Cga cga{.parameters = send::write_cga_parameters(crypto::search::Modifier(), prefix, 0, key), .hash = hash};
-  cga.fields();  // It refuses a key that no CGA option can hold.
+  cga.fields();  // Throws for a key that no CGA option can hold.
 
   const FoundModifier found = find_modifier(send::cga::puzzle_for(key, options.sec, hash), options);
   std::ranges::copy(found.modifier, cga.parameters.begin());

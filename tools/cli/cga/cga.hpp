@@ -6,7 +6,7 @@
 /// The subcommands of `v2xauth cga`. Each returns an exit status, or throws Error.
 namespace v2xauth::cli {
 
-/// A CGA comes from a file that generate wrote, or from the other three.
+/// A CGA is read from a file that `cga generate` wrote, or is given by the other fields.
 struct CgaInput {
   std::string file;
   std::string address;

@@ -8,7 +8,7 @@
 /// How `v2xauth cga` reads, prints and saves an address with its parameters.
 namespace v2xauth::cli {
 
-/// Of a CGA's file, and of a search's state.
+/// The format version of a CGA's file, and of a search's saved state.
 constexpr int file_version = 1;
 
 struct Cga {
@@ -18,17 +18,17 @@ struct Cga {
 
   /// The views point into `parameters`. Throws Error if those cannot be read.
   send::CgaParameters fields() const;
-  /// With the same key, modifier and Sec.
+  /// The CGA for another prefix and collision count, with the same key, modifier and Sec.
   Cga moved_to(ByteView prefix, uint8_t collisions) const;
 };
 
-/// Throws Error for what cannot be read, but does not check that the two belong together.
+/// Throws Error for unreadable input, but does not check that the address matches the parameters.
 Cga read_cga(const CgaInput& input);
 
-/// Prints it, with the fields of `more`, and then writes any file.
+/// Prints the CGA with the fields of `more`, and then writes the output file if one is named.
 void report_cga(const Cga& cga, const CgaOutput& output, const nlohmann::ordered_json& more);
 
-/// A JSON object of ours, in that version. Throws an Error that names the file.
+/// Reads a JSON object that has `file_version`. Throws an Error that names the file.
 nlohmann::json read_json_file(const std::string& path, std::string_view what);
 
 }  // namespace v2xauth::cli

@@ -33,7 +33,7 @@ Modifier modifier_in(std::string_view where, std::string_view hex) {
   return modifier;
 }
 
-/// How far a search has come.
+/// The saved progress of a search.
 class Bookmark {
  public:
   Bookmark(const Puzzle& puzzle, const CgaGenerateOptions& options)
@@ -50,7 +50,7 @@ class Bookmark {
 
   const std::string& path() const { return path_; }
 
-  /// Returns false, having said why, if it cannot.
+  /// On failure, prints the reason and returns false.
   bool save() {
     const nlohmann::ordered_json json = {{"version", file_version},
                                          {"puzzle", puzzle_name_},

@@ -47,18 +47,18 @@ BrokerLink::~BrokerLink() {
 }
 
 void BrokerLink::connect() {
-  // Every broker takes up to 23 letters and digits.
+  // Every broker accepts a client id of up to 23 letters and digits.
   const std::string id = "v2xauth" + to_hex(crypto::random_array<std::array<uint8_t, 8>>());
   client_.reset(mosquitto_new(id.c_str(), true, this));
   if (!client_) throw_errno("cannot make an MQTT client");
   mosquitto_int_option(client_.get(), MOSQ_OPT_TCP_NODELAY, 1);
-  // With QoS 2, Mosquitto confirms and drops what is beyond its own window, which is the library's default.
+  // With QoS 2, Mosquitto acknowledges and drops messages beyond its window, so the default must stay.
   if (settings_.qos == 1)
     mosquitto_int_option(client_.get(), MOSQ_OPT_SEND_MAXIMUM, static_cast<int>(settings_.queue));
   set_callbacks();
   complaint_.clear();
   int error = secure();
-  // Only the call that blocks goes on past a name's first address.
+  // Only the blocking call tries more than the first address of a host name.
   const auto start = tries_every_address_ && has_several_addresses(settings_.host) ? mosquitto_connect
                                                                                    : mosquitto_connect_async;
   if (error == MOSQ_ERR_SUCCESS)
@@ -162,7 +162,7 @@ pollfd BrokerLink::interest() const {
 void BrokerLink::work() {
   if (!client_ && steady_now() >= next_step_) connect();
   if (!client_) return;
-  // With TLS, the library does not notice a refused connection. It gets one turn to read why first.
+  // With TLS, the library does not notice a refused connection. It gets one loop to read the reason first.
   const bool is_dead = !is_connected_ && has_hung_up(interest());
   const int error = mosquitto_loop(client_.get(), 0, 1);
   if (!refusal_.empty()) throw Error(fmt::format("the broker at {} refused {}", settings_.name(), refusal_));
@@ -186,7 +186,7 @@ void BrokerLink::drop(const std::string& reason) {
       fmt::format("{} the broker at {}, and will try again: {}", is_connected_ ? "lost" : "cannot connect to",
                   settings_.name(), reason);
   if (std::exchange(logged_problem_, problem) != problem) io::log::warning(problem);
-  // A broker that hangs up at once, as for a topic that it forbids, is not called again at once.
+  // Back off if the broker hangs up at once, as it does for a forbidden topic.
   const bool has_lasted = is_connected_ && steady_now() > next_step_;
   pause_ = has_lasted ? first_pause : std::clamp(2 * pause_, first_pause, longest_pause);
   next_step_ = steady_now() + pause_;

@@ -8,11 +8,11 @@
 
 namespace v2xauth::cli {
 
-/// A connection to an MQTT broker, which is made again whenever it is lost. Nothing is kept for the next one,
-/// since a message would be of no use by then. It is for one thread.
+/// A connection to an MQTT broker, which reconnects whenever it is lost. Messages are not kept for the next
+/// connection, since they would be stale by then. A BrokerLink is used by one thread.
 class BrokerLink {
  public:
-  /// Each message that is offered is in one of these, or is waiting.
+  /// Each message passed to publish() is in one of these counts, or is still waiting.
   struct Counts {
     /// Written to the connection, or with QoS 1 and 2, confirmed.
     uint64_t published = 0;
@@ -28,14 +28,14 @@ class BrokerLink {
   ~BrokerLink();
 
   void publish(const std::string& topic, std::string_view payload);
-  /// The same for what is not counted, and is dropped if the one before is still waiting.
+  /// Like publish(), but the message is not counted, and is dropped if the previous one is still waiting.
   void announce(const std::string& topic, std::string_view payload);
 
   /// What to wait for before the next call of work().
   pollfd interest() const;
   /// Throws Error if the broker refuses the very first login, or a subscription.
   void work();
-  /// Gives the waiting messages a moment, and disconnects.
+  /// Gives the waiting messages a moment to be sent, and disconnects.
   void close();
 
   const Counts& counts() const { return counts_; }
@@ -43,7 +43,7 @@ class BrokerLink {
  private:
   void connect();
   void set_callbacks();
-  /// Returns the library's error.
+  /// Sets up TLS if it is configured, and returns the library's error code.
   int secure();
   void on_login(int refusal);
   void drop(const std::string& reason);
@@ -53,7 +53,7 @@ class BrokerLink {
   std::function<void(ByteView)> on_message_;
   Counts counts_;
   size_t waiting_ = 0;
-  /// The library's number for an announcement that is on its way.
+  /// The library's message id for an announcement that is still being sent.
   int announcement_ = 0;
 
   bool is_connected_ = false;
@@ -62,7 +62,7 @@ class BrokerLink {
   /// While there is no connection, when to try. While one is being made, when to give up.
   SteadyTime next_step_;
   Microseconds pause_{};
-  /// The library's callbacks cannot throw, so they leave these.
+  /// The library's callbacks cannot throw, so they store their errors here.
   std::string refusal_;
   std::string complaint_;
   std::string logged_problem_;

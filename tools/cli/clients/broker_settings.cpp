@@ -25,7 +25,7 @@ bool drop_prefix(std::string_view& text, std::string_view prefix) {
 }
 
 void read_address(std::string_view text, BrokerSettings& settings) {
-  // It is not quoted, since it may have a password.
+  // The error does not quote the text, which may contain a password.
   if (text.find('@') != std::string_view::npos)
     throw Error("--broker takes no login; give --user and --password-file");
   const std::string problem = fmt::format(
@@ -58,7 +58,7 @@ SecretBytes read_password(const std::string& file) {
   return password;
 }
 
-/// The library would find out only as it connects, and try again for ever.
+/// The library would notice a bad file only when it connects, and would then retry for ever.
 void check_tls_files(const BrokerSettings& settings) {
   for (const std::string& file : {settings.ca_file, settings.certificate, settings.key}) {
     if (!file.empty() && access(file.c_str(), R_OK) != 0) throw_errno("cannot read " + file);

@@ -10,7 +10,7 @@ struct BrokerSettings {
   std::string host;
   uint16_t port = 0;
   bool uses_tls = false;
-  /// Each is empty if it is not used. Without the first, the system's authorities are trusted.
+  /// Each path is empty if it is not used. Without `ca_file`, the system's authorities are trusted.
   std::string ca_file;
   std::string certificate;
   std::string key;
@@ -24,7 +24,7 @@ struct BrokerSettings {
   std::string name() const;
 };
 
-// Each of these throws an Error that names the flag or file.
+// The functions below throw an Error that names the flag or file at fault.
 
 BrokerSettings broker_settings(const MqttOptions& options);
 /// PREFIX/SITE/

@@ -15,8 +15,8 @@
 namespace v2xauth::cli {
 namespace {
 
-/// Prints only the records whose deadline has not passed. One can grow old in the socket while this process
-/// is stopped, or here while its reader is.
+/// Prints only the records whose deadline has not passed. A record can expire in the socket while this
+/// process is stopped, or in this buffer while the reader of the output is.
 class TimelyPrinter {
  public:
   explicit TimelyPrinter(scheme::RecordFormat format) : format_(format) {}
@@ -27,7 +27,7 @@ class TimelyPrinter {
   void add(const scheme::Record& record) {
     line_.clear();
     scheme::append_record(line_, record, format_);
-    // A pipe that has any room takes this much without a wait.
+    // A pipe that has any room accepts PIPE_BUF bytes without blocking.
     if (lines_.size() + line_.size() > PIPE_BUF) flush();
     waiting_.push_back({line_.size(), record.deadline.value_or(WallTime::max())});
     lines_ += line_;

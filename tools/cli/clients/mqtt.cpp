@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// No text from a packet gets into a topic.
+/// The topic's last level. No text from a packet may get into a topic.
 std::string type_of(const v1::Record& record) {
   if (record.has_neighbor_discovery()) return "send";
   const std::string_view name = link::service_of(record.psid()).name;
@@ -109,7 +109,7 @@ class Bridge {
       scheme::NeighborFacts neighbor;
       scheme::append_record(payload_, io::from_protobuf(record, neighbor),
                             {true, options_.with_signed_bytes});
-      payload_.pop_back();  // The end of the line.
+      payload_.pop_back();  // Removes the newline.
     } else {
       reply.SerializeToString(&payload_);
     }
@@ -140,7 +140,7 @@ class Bridge {
   std::string payload_;
 
   uint64_t late_ = 0;
-  /// Because this read too slowly: in the present connection to the daemon, and in those before.
+  /// Records lost because this client read too slowly: on the current daemon connection, and on earlier ones.
   uint64_t missed_ = 0;
   uint64_t missed_earlier_ = 0;
   uint64_t fed_ = 0;

@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// By the locale's name, since small boxes seldom have the locale itself.
+/// Decided by the locale's name, since small devices seldom have the locale installed.
 bool shows_utf8() {
   for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
     const char* const value = secure_getenv(variable);

@@ -3,7 +3,7 @@
 #include "app/config/command_line.hpp"
 #include "crypto/curve.hpp"
 
-/// What the subcommands' flags are declared with.
+/// Helpers for declaring the subcommands' flags.
 namespace v2xauth::cli {
 
 using app::number_between;

@@ -4,9 +4,8 @@
 #include "scheme/record_text.hpp"
 #include "tools/traffic/road.hpp"
 
-/// The subcommands of v2xauth. Each returns an exit status, or throws Error. Only main.cpp and the headers
-/// that it alone includes know the flags, so that the slow header of the command-line parser is compiled
-/// once.
+/// The subcommands of v2xauth. Each returns an exit status, or throws Error. Flags are declared only in
+/// main.cpp and its own headers, so that the command-line parser's slow header is compiled once.
 namespace v2xauth::cli {
 
 struct VerifyOptions {

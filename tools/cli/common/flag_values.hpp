@@ -8,7 +8,7 @@
 /// Each of these reads the value of a flag, or throws an Error that names the flag and says what is wanted.
 namespace v2xauth::cli {
 
-/// In the years that IEEE 1609.2 and the test PKI can hold. Without a value, it is `otherwise`.
+/// A time within the years that IEEE 1609.2 and the test PKI can hold. Without `text`, returns `otherwise`.
 WallTime time_flag(std::string_view flag, const std::optional<std::string>& text,
                    WallTime otherwise = wall_now());
 
@@ -16,7 +16,7 @@ Bytes hex_flag(std::string_view flag, std::string_view text);
 
 using app::psid_flag;
 
-/// Numbers parted by commas or spaces. `form` is an example of them.
+/// Numbers separated by commas or spaces. `form` is an example for the error message.
 std::vector<double> numbers_flag(std::string_view flag, std::string text, std::string_view form, size_t least,
                                  size_t most);
 

@@ -17,7 +17,7 @@ bool holds_key(const std::string& path) {
   try {
     if (io::is_capture(path)) return false;
     const SecretBytes text = read_secret_text(path, limits::key_file_bytes);
-    // That also finds an encrypted one.
+    // The search for the PEM label also finds an encrypted key.
     if (keyed::is_key_text(text) || as_text(text).find("PRIVATE KEY-----") != std::string_view::npos)
       return true;
     crypto::KeyPair::read_file(path);

@@ -6,8 +6,7 @@
 
 namespace v2xauth::cli {
 
-/// Reads the TOML file in which a user lists the components of structured messages. Throws an Error that
-/// names it.
+/// Reads the TOML file that lists the components of structured messages. An Error names the file.
 keyed::Schema read_schema_file(const std::filesystem::path& path);
 
 }  // namespace v2xauth::cli

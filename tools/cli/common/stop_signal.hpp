@@ -8,8 +8,8 @@ namespace v2xauth::cli {
 /// Notes SIGINT and SIGTERM, so that a command can finish its output. A second one ends the process.
 class StopSignal {
  public:
-  /// Ctrl-C also ends the rest of a pipeline. With `outlives_reader`, writing to that is then an error, and
-  /// not the end.
+  /// Ctrl-C also ends the other commands of a shell pipeline. With `outlives_reader`, a write to the closed
+  /// pipe then fails with an error instead of killing this process.
   explicit StopSignal(bool outlives_reader = false) {
     outlives_reader_ = outlives_reader ? 1 : 0;
     struct sigaction action {};

@@ -13,7 +13,7 @@
 namespace v2xauth::cli {
 namespace {
 
-/// The other screen, no cursor, and no wrapping of long lines.
+/// Switches to the alternate screen, hides the cursor, and turns off line wrapping.
 constexpr std::string_view enter_codes = "\x1b[?1049h\x1b[?25l\x1b[?7l";
 constexpr std::string_view leave_codes = "\x1b[?7h\x1b[?25h\x1b[?1049l";
 
@@ -49,7 +49,7 @@ void Terminal::take() {
   if (tcgetattr(STDIN_FILENO, &keys) == 0) {
     saved_ = keys;
     keys.c_lflag &= ~(ICANON | ECHO);
-    // These come as keys, so that the terminal is given back first.
+    // The suspend and quit keys are read as input, so that the terminal can be restored first.
     keys.c_cc[VSUSP] = keys.c_cc[VQUIT] = _POSIX_VDISABLE;
     keys.c_cc[VMIN] = 1;
     tcsetattr(STDIN_FILENO, TCSANOW, &keys);

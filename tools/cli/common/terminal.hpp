@@ -17,7 +17,7 @@ class Terminal {
   ~Terminal();
 
   static size_t columns();
-  /// As much as fits, from where the user has scrolled to.
+  /// Shows as much of `text` as fits, from the line that the user has scrolled to.
   void show(std::string_view text);
   /// Returns early for a key or a signal, and false if the user quits.
   bool wait(std::chrono::milliseconds time);
@@ -26,7 +26,7 @@ class Terminal {
   void take();
   void give_back();
 
-  /// Absent if the keys are not a terminal's.
+  /// The original terminal settings. Absent if standard input is not a terminal.
   std::optional<termios> saved_;
   size_t first_line_ = 0;
 };

@@ -8,14 +8,14 @@
 /// Certificates, lists, keys and frames in words. Each part is whole lines, and safe for a terminal.
 namespace v2xauth::cli {
 
-/// The certificate, and each above it as far as the store knows them.
+/// Describes the certificate, and its issuers as far as the store knows them.
 std::string explain_chain(const dot2::Certificate& lowest, dot2::CertificateStore& store);
 
 std::string explain_chain(const send::x509::Chain& chain);
 
 std::string explain_list(const dot2::SignedList& list);
 
-/// Without its secret.
+/// The secret part of the key is left out.
 std::string explain_key(const keyed::KeyFile& key);
 std::string explain_frame(const scheme::Record& record);
 

@@ -4,14 +4,14 @@
 #include "io/file/frame_file.hpp"
 #include "pipeline/pipeline.hpp"
 
-/// What the commands that judge a file's frames share.
+/// Helpers for the commands that verify a file's frames.
 namespace v2xauth::cli {
 
-/// With the configured clock, or else the one that suits the file.
+/// The verifier's settings, with the configured clock or else the clock that suits the file.
 verifier::Settings settings_for(const app::Config& config, const io::FrameFile& file);
 
 /// Returns why the file ended early, if it did. The frames before that point still count. `on_frame` sees
-/// each before the pipeline does, and returns false to stop after it.
+/// each frame before the pipeline does, and returns false to stop after it.
 std::optional<std::string> feed(io::FrameFile& file, pipeline::Pipeline& pipeline,
                                 const std::function<bool(const link::Frame&)>& on_frame);
 

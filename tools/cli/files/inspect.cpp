@@ -25,7 +25,7 @@ class MemoryFile {
   explicit MemoryFile(ByteView content) : file_(memfd_create("v2xauth", MFD_CLOEXEC)) {
     if (!file_ || write(file_.get(), content.data(), content.size()) != static_cast<ssize_t>(content.size()))
       throw_errno("cannot hold the input");
-    fchmod(file_.get(), 0600);  // It may be a key.
+    fchmod(file_.get(), 0600);  // The content may be a key.
   }
   std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
@@ -188,7 +188,7 @@ class Inspector {
 
 int inspect(const InspectOptions& options) {
   const std::string path = options.file == "-" ? "/dev/stdin" : options.file;
-  // It is read more than once, which a pipe does not allow.
+  // The input is read more than once, so a pipe is first copied to memory.
   std::optional<MemoryFile> copy;
   std::error_code missing;
   if (!std::filesystem::is_regular_file(path, missing))

@@ -12,7 +12,7 @@ enum class MessageForm : uint8_t {
   whole,
   /// One on each line that is not blank, as UTF-8 without its line end.
   lines,
-  /// The same in hex. What follows # or // does not count.
+  /// One message in hex on each line. Text after # or // is ignored.
   hex,
 };
 

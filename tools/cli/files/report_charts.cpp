@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 using Outcomes = ReportCharts::Outcomes;
 
 constexpr int64_t most_bars = 120;
-/// They include the edges of the default freshness windows.
+/// The bin edges of the clock-offset chart, which include the edges of the default freshness windows.
 constexpr auto lead_edges =
     std::to_array<Microseconds>({-24h, -10min, -30s, -6s, -4s, -2s, -500ms, -100ms, -10ms, 10ms, 100ms, 220ms,
                                  2s, 4s, 6s, 30s, 10min, 24h});
@@ -23,7 +23,7 @@ constexpr auto lead_edges =
 struct Bar {
   Outcomes outcomes{};
   std::string title;
-  /// Under its left edge, if it is not empty.
+  /// The axis label under the bar's left edge, if it is not empty.
   std::string tick;
 };
 
@@ -40,7 +40,7 @@ uint64_t grid_step(uint64_t highest) {
   }
 }
 
-/// All its text is the program's own, so none needs escaping.
+/// Draws an SVG chart. All text in it comes from this program, so none needs escaping.
 std::string stacked_bars(const std::vector<Bar>& bars, std::string_view label) {
   constexpr double left = 64, top = 10, width = 860, height = 200, widest_letter = 7;
   uint64_t highest = 1;
@@ -62,7 +62,7 @@ std::string stacked_bars(const std::vector<Bar>& bars, std::string_view label) {
   double upper_tick_x = -width;
   for (const Bar& bar : bars) {
     uint64_t below = 0;
-    // From `verified` on, so that it is at the bottom.
+    // Start with `verified`, so that it is at the bottom of the stack.
     for (size_t place = 0; place < outcome_count; ++place) {
       const size_t i = (index_of(Outcome::verified) + outcome_count - place) % outcome_count;
       if (bar.outcomes[i] == 0) continue;

@@ -13,7 +13,7 @@ class ReportCharts {
 
   void add(const scheme::Record& record);
 
-  /// With a sentence on what a bar is.
+  /// The chart, with a sentence that says what one bar covers.
   std::string outcomes_over_time() const;
   /// Empty if no frame has both a generation and a capture time.
   std::string clock_offsets() const;
@@ -21,7 +21,7 @@ class ReportCharts {
  private:
   void widen_bars();
 
-  /// Otherwise it is by frame number. The first frame decides.
+  /// Whether the bars are by time or by frame number. The first frame decides.
   bool is_by_time_ = false;
   int64_t last_position_ = 0;
   /// In microseconds or frames. Each width is a multiple of those before, so bars can be merged exactly.

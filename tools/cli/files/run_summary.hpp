@@ -9,7 +9,7 @@
 
 namespace v2xauth::cli {
 
-/// How far its generation time is ahead of its capture time, if it has both.
+/// How far the record's generation time is ahead of its capture time, if it has both.
 inline std::optional<Microseconds> lead_of(const scheme::Record& record) {
   if (!record.generated || !record.received) return std::nullopt;
   return *record.generated - *record.received;
@@ -37,10 +37,10 @@ class RunSummary {
   /// Adds `signers`, `missing_issuers` and `advice`.
   void add_to(nlohmann::ordered_json& json) const;
 
-  /// Those with the most refused frames first.
+  /// The signers, sorted by their number of refused frames, most first.
   std::vector<std::pair<std::string_view, const Tally*>> signers_by_trouble() const;
   bool has_unlisted_signers() const { return frames_of_others_ > 0; }
-  /// With how many frames need each, most first.
+  /// Each missing issuer with the number of frames that need it, most first.
   std::vector<std::pair<std::string, uint64_t>> missing_issuers() const;
   std::vector<std::string> advice() const;
 
@@ -57,12 +57,12 @@ class RunSummary {
   std::array<Example, outcome_count> first_of_;
   std::vector<std::pair<std::string, Tally>> signers_;
   SaltedHash hash_;
-  /// It never fills.
+  /// The capacity is unlimited, so nothing is ever evicted.
   LruMap<uint64_t, size_t, SaltedHash> place_of_signer_{SIZE_MAX};
   /// Frames whose signers found the table full.
   uint64_t frames_of_others_ = 0;
   std::map<std::string, uint64_t> missing_issuers_;
-  /// Of the first frames that were stale or ahead.
+  /// The ages of the first frames that were `stale` or `future`.
   std::vector<Microseconds> ages_;
   uint64_t unchecked_regions_ = 0;
   /// The unknown signers that are keys, and not certificates.

@@ -14,7 +14,7 @@
 namespace v2xauth::cli {
 namespace {
 
-/// All of a message but its payload.
+/// A message with every field set but its payload.
 scheme::Message pattern_for(const SignOptions& options) {
   scheme::Message message{.psid = psid_flag("--psid", options.psid), .has_headers = options.has_headers};
   if (options.time) message.time = time_flag("--time", options.time);
@@ -46,7 +46,7 @@ void sign_here(const SignOptions& options) {
   std::vector<Bytes> payloads;
   const auto sign_waiting = [&] {
     const std::vector<Bytes> waiting = std::exchange(payloads, {});
-    // Those of a batch get their time together, so it must not take long.
+    // The messages of a batch are timestamped together, so a batch must not take long.
     const size_t batch = options.gpu == "none" ? 1 : 4096;
     for (size_t first = 0; first < waiting.size(); first += batch) {
       std::vector<scheme::Message> messages(std::min(batch, waiting.size() - first), pattern);

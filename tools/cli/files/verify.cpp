@@ -23,7 +23,7 @@
 namespace v2xauth::cli {
 namespace {
 
-/// Records on the same terminal would break up the line.
+/// By default no progress is shown if records go to the same terminal, as they would break up its line.
 bool shows_progress(const VerifyOptions& options) {
   return options.progress || (isatty(STDERR_FILENO) != 0 && (options.summary || isatty(STDOUT_FILENO) == 0));
 }
@@ -46,7 +46,7 @@ FileDescriptor check_report_path(const VerifyOptions& options) {
   return page;
 }
 
-/// After a stop, the files are finished even if nobody reads the output any more.
+/// After a stop signal, output errors are ignored so that the files are still finished.
 template <class Print>
 void show(const Print& print_it) {
   try {
@@ -94,7 +94,7 @@ int verify(const VerifyOptions& options) {
     capture.emplace(options.commented_capture);
   }
   std::optional<ReportCharts> charts;
-  FileDescriptor page;  // It stays open, or the reader of a named pipe would see its end.
+  FileDescriptor page;  // Kept open, or the reader of a named pipe would see end of file.
   if (!options.report.empty()) {
     page = check_report_path(options);
     charts.emplace();
@@ -108,7 +108,7 @@ int verify(const VerifyOptions& options) {
   });
   pipeline.add_sink(sink);
 
-  // What came through a pipe cannot be read again, and Ctrl-C is the usual way to end one.
+  // Input from a pipe cannot be read again and is usually ended by Ctrl-C, so that signal is caught.
   std::optional<StopSignal> stop;
   if (!file->input().fraction_read()) stop.emplace(true);
   std::optional<Progress> progress;

@@ -43,7 +43,7 @@ std::string describe(const keyed::ChainTerms& terms) {
                      to_iso8601(keyed::from_compact_time(terms.end())));
 }
 
-/// Receivers obey an update, so one with a mistyped date would stop the whole group.
+/// Receivers obey a key update, so an update with a mistyped date would stop the whole group.
 void check_start(const keyed::ChainTerms& old, keyed::CompactTime start) {
   const keyed::CompactTime now = keyed::to_compact_time(wall_now());
   if (start + (old.end() - old.start) <= now) throw Error("--start: the new chain would have ended already");

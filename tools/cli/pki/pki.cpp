@@ -29,7 +29,7 @@ using namespace std::chrono_literals;
 using Role = CertificateOptions::Role;
 using traffic::Credential;
 
-/// Either file of a credential may be named in its place.
+/// Strips .oer or .key, so that either file of a credential can be given as its name.
 std::string stem_of(const std::string& name) {
   return name.ends_with(".oer") || name.ends_with(".key") ? name.substr(0, name.size() - 4) : name;
 }
@@ -89,7 +89,7 @@ Bytes read_region(const CertificateOptions& options) {
   return options.countries.empty() ? Bytes() : traffic::countries(options.countries);
 }
 
-/// By default it starts an hour ago, and is cut to fit its issuer's.
+/// By default the validity starts an hour ago, and is cut to fit the issuer's.
 void set_validity(const CertificateOptions& options, const dot2::wire::Validity& limit,
                   traffic::CertificateSpec& spec) {
   const uint32_t usual = options.role == Role::ticket

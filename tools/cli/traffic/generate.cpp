@@ -62,7 +62,7 @@ class CaptureWriter {
                   existing.string()));
 }
 
-/// A real site would lose its files of the same names, and would come to trust the test PKI.
+/// Refuses a real site's directory, whose files would be overwritten, and which would trust the test PKI.
 void claim_directory(const std::filesystem::path& directory) {
   const std::filesystem::path settings = directory / "v2xauth.toml";
   const std::string_view first_line = configuration.substr(0, configuration.find('\n'));
@@ -80,7 +80,7 @@ void claim_directory(const std::filesystem::path& directory) {
   write_file(settings, as_bytes(configuration));
 }
 
-/// A list from an earlier run would be signed by a root that is gone.
+/// Removes any list from an earlier run first, because the root that signed it is gone.
 void write_revocations(const GenerateOptions& options, const traffic::TestPki& pki, WallTime start) {
   using namespace std::chrono_literals;
   const std::filesystem::path file = std::filesystem::path(options.directory) / "trust/revoked.crl";

@@ -18,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 using Seconds = std::chrono::duration<double>;
 
-/// For hex text, which has no times of its own.
+/// Frames a second for hex text, which has no timestamps.
 constexpr double default_rate = 1000;
 constexpr Seconds longest_silent_wait = 10s;
 /// By default, a frame that spends longer on its way through the kernel has expired.
@@ -68,7 +68,7 @@ class Sender {
     return Seconds(rate > 0 ? static_cast<double>(transmitted_) / rate : 0);
   }
 
-  /// Returns false if the user has had enough.
+  /// Returns false if the user has stopped the replay.
   bool wait_until(Seconds offset) const {
     while (!stop_ && elapsed() < offset) {
       std::this_thread::sleep_for(std::min<Seconds>(offset - elapsed(), 100ms));
@@ -91,8 +91,8 @@ class VerifiedCounter {
   explicit VerifiedCounter(const std::string& socket)
       : daemon_(socket, io::DaemonClient::start_up_patience), before_(daemon_.statistics().total()) {}
 
-  /// Waits until the daemon has settled `transmitted` frames and all else that it has heard by now, or has
-  /// settled none for a second. Others' frames would otherwise make up the number while ours are in flight.
+  /// Waits until the daemon has settled `transmitted` frames and all else that it has received by now, or has
+  /// settled none for a second. Counting alone would let other senders' frames stand in for ours.
   uint64_t verified_of(uint64_t transmitted) {
     const auto heard = [](const v1::Counters& c) { return c.received() + c.kernel_drops(); };
     const auto settled = [&](const v1::Counters& c) { return heard(c) - c.in_flight(); };
@@ -162,7 +162,7 @@ int replay(const ReplayOptions& options) {
       sender.send_file(*file, options.rate);
     }
   } catch (const io::Interrupted&) {
-    // It ends as it does when the signal comes between two frames.
+    // End the same way as when the signal arrives between two frames.
     report(sender, counter, options.json);
     return 0;
   } catch (const Error&) {

@@ -38,7 +38,7 @@ Transmitter udp_transmitter(const std::string& address) {
   return [address, udp = std::make_shared<io::UdpSender>(address, true)](const link::Frame& frame) {
     link::Envelope envelope;
     if (link::unwrap(frame.framing, frame.bytes, keyed::is_whole_compact_packet, envelope)) return false;
-    // An IPv6 packet alone is not among the forms of a datagram.
+    // The UDP input takes no bare IPv6 packet, so Neighbor Discovery needs its Ethernet header.
     const bool needs_ethernet = envelope.carrier == link::Carrier::neighbor_discovery;
     if (needs_ethernet && frame.framing != link::Framing::ethernet) return false;
     const ByteView datagram = needs_ethernet ? frame.bytes : envelope.content;

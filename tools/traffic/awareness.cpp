@@ -29,7 +29,7 @@ void write_high_frequency_container(BitWriter& out, const VehicleState& vehicle)
   out.ranged(width_cm / 10, 1, 62);
   out.ranged(0, -160, 161).ranged(2, 0, 102);    // Acceleration.
   out.ranged(0, -1023, 1023).ranged(3, 0, 7);    // Curvature.
-  out.not_extended().ranged(0, 0, 2);            // It comes from the yaw rate.
+  out.not_extended().ranged(0, 0, 2);            // Curvature is from the yaw rate.
   out.ranged(0, -32766, 32767).ranged(2, 0, 8);  // Yaw rate.
 }
 

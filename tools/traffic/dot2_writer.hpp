@@ -23,7 +23,7 @@ struct PermissionSpec {
 
 struct RangeSpec {
   uint64_t psid;
-  /// Both are empty if any SSP may be granted.
+  /// The value and the mask are both empty if any SSP may be granted.
   Bytes bitmap_value;
   Bytes bitmap_mask;
 };
@@ -43,7 +43,7 @@ struct LinkageSpec {
 };
 
 struct CertificateSpec {
-  /// A pseudonym has none.
+  /// Empty for a pseudonym certificate.
   std::string name;
   /// Rounded down to a second.
   link::ItsTime start = 0;
@@ -51,12 +51,12 @@ struct CertificateSpec {
   uint32_t hours = 0;
   std::vector<PermissionSpec> permissions;
   std::vector<IssuingSpec> issuing;
-  /// An implicit certificate must have its issuer's.
+  /// An implicit certificate must use its issuer's curve.
   Curve curve = Curve::nist_p256;
   bool implicit = false;
-  /// Encoded, or empty.
+  /// An encoded GeographicRegion, or empty for none.
   Bytes region;
-  /// In place of a name.
+  /// Linkage data, which identifies the certificate in place of a name.
   std::optional<LinkageSpec> linkage;
   /// Unless it is 0, the root of the issuer's chain is named as the CRACA.
   uint16_t crl_series = 0;

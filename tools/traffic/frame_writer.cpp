@@ -12,7 +12,7 @@ Writer ethernet_header(uint32_t station_id, uint16_t ethertype) {
   return Writer().number(UINT64_MAX, 6).number(dot2::mac_address(station_id), 6).u16(ethertype);
 }
 
-/// Leading ones count the bytes that follow, and each length starts where the one before it ended.
+/// Writes a p-encoded PSID. Leading ones count the extra bytes, and each length's range follows the last's.
 void write_psid(Writer& out, uint64_t psid) {
   for (size_t size = 1; size <= 4; ++size) {
     const uint64_t count = uint64_t{1} << 7 * size;

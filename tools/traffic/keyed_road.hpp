@@ -6,8 +6,7 @@
 #include "schemes/keyed/hashchain/group.hpp"
 #include "schemes/keyed/rapid/schema.hpp"
 
-/// The test keys of Rapid Authentication, the hash chain and DKEMA, which lie in test-keys/ under a
-/// directory.
+/// The test keys of Rapid Authentication, the hash chain and DKEMA are kept in a directory's test-keys/.
 namespace v2xauth::traffic {
 
 inline bool is_keyed_scheme(std::string_view scheme) {
@@ -17,7 +16,7 @@ inline bool is_keyed_scheme(std::string_view scheme) {
 /// Throws Error if a carrier is named for a scheme that has its own.
 void check_carrier(std::string_view scheme, std::string_view carrier);
 
-/// Replaces those of the scheme, and returns the configuration that verifies its traffic.
+/// Replaces the scheme's test keys, and returns the configuration that verifies its traffic.
 std::string create_test_keys(const std::filesystem::path& directory, std::string_view scheme, WallTime start,
                              const std::optional<keyed::Schema>& schema);
 

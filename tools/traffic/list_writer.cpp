@@ -15,7 +15,7 @@ Writer start_etsi_content(dot2::wire::EtsiContent content) {
   return Writer().u8(1).choice(static_cast<unsigned>(content)).presence({false}).small_signed(1);
 }
 
-/// Each kind of entry gets a group of its own at every level, which is longer than it need be, but as good.
+/// Each kind of entry gets its own group at every level. That is longer than necessary, but equivalent.
 void write_devices(Writer& out, const std::vector<dot2::wire::LinkageEntry>& devices) {
   std::map<std::array<uint16_t, 4>, std::vector<const dot2::wire::LinkageEntry*>> kinds;
   for (const dot2::wire::LinkageEntry& device : devices) {

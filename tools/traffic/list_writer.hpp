@@ -6,7 +6,7 @@
 /// Writes revocation lists and trust lists as they are published.
 namespace v2xauth::traffic {
 
-/// What is signed. An IEEE list takes the 2022 form.
+/// The payload that is signed. An IEEE list takes the 2022 form.
 Bytes encode_revocation_list(const dot2::wire::RevocationList& list);
 
 /// An IEEE list without a `craca` gets the one that the signer's SSP calls for.
@@ -20,12 +20,12 @@ struct TrustListSpec {
   uint8_t sequence = 0;
   link::ItsTime issued = 0;
   link::ItsTime next_update = 0;
-  /// A self-signed one is listed as a root, and any other as an authority.
+  /// A self-signed certificate is listed as a root, and any other as an authority.
   std::vector<Bytes> added;
   std::vector<dot2::HashedId8> deleted;
 };
 
-/// It is a manager's list if the signer cannot issue certificates, and otherwise a root's.
+/// Makes a trust list manager's list if the signer cannot issue certificates, and otherwise a root's.
 Bytes sign_trust_list(const TrustListSpec& spec, const Credential& signer);
 
 }  // namespace v2xauth::traffic

@@ -3,7 +3,7 @@
 #include "schemes/dot2/wire/region.hpp"
 #include "tools/traffic/writer.hpp"
 
-/// Each of these gives an encoded GeographicRegion.
+/// The functions in this file write an encoded GeographicRegion.
 namespace v2xauth::traffic {
 
 inline Writer start_region(dot2::wire::Region::Kind kind) {

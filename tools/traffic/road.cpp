@@ -66,7 +66,7 @@ Road::Road(const RoadSettings& settings, WallTime start)
         (is_etsi() ? road_in_europe : road_in_america).longitude + direction * lane * lane_width;
     vehicle.state.northward_speed = direction * static_cast<int32_t>(1500 + random_below(2000));
     vehicle.start_position = static_cast<int64_t>(random_below(road_length));
-    // Each is part of the way through its first pseudonym.
+    // Each vehicle starts part of the way through its first pseudonym's life.
     vehicle.pseudonym_until =
         start + Microseconds(1 + random_below(static_cast<uint64_t>(pseudonym_life_.count())));
   }
@@ -116,7 +116,7 @@ Bytes Road::forge(const MessageSpec& message, const Credential& victim) {
     packet.back() ^= 1;
     return packet;
   }
-  // A bit of the station id, so that the message still decodes.
+  // Forge by flipping one bit of the station id, so that the message still decodes.
   const size_t station_id_offset = is_etsi() ? 8 + 28 + 4 + 2 : 5;
   const auto payload =
       std::search(packet.begin(), packet.end(), message.payload.begin(), message.payload.end());
@@ -146,7 +146,7 @@ RoadFrame Road::next_keyed(size_t vehicle) {
   }
   Bytes packet = senders.sign(vehicle, {.psid = psid, .payload = payload, .time = state.time});
   const bool forged = draw_forgery();
-  // These bytes are signature, tag or payload, whatever the scheme.
+  // In every scheme, the last 16 bytes are signature, tag or payload.
   if (forged) packet.at(packet.size() - 1 - random_below(16)) ^= 1;
   return {
       is_etsi() ? geonetworking_frame(state.station_id, packet) : wsmp_frame(state.station_id, psid, packet),

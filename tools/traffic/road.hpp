@@ -12,10 +12,9 @@ namespace v2xauth::traffic {
 constexpr double messages_per_vehicle_second = 10;
 
 struct RoadSettings {
-  /// "etsi" for CAMs in GeoNetworking, or "ieee" for BSMs in WSMP, "send" for Neighbor Discovery, or one of
-  /// the keyed schemes.
+  /// "etsi" (CAMs in GeoNetworking), "ieee" (BSMs in WSMP), "send" (Neighbor Discovery), or a keyed scheme.
   std::string scheme = "etsi";
-  /// For the last: "wsmp" for BSMs, which is the default, or "geonetworking" for CAMs.
+  /// For keyed schemes: "wsmp" for BSMs, which is the default, or "geonetworking" for CAMs.
   std::string carrier;
   size_t vehicles = 20;
   uint64_t count = 1000;
@@ -28,7 +27,7 @@ struct RoadSettings {
 
 constexpr uint16_t united_states = 840;
 
-/// The name that a vehicle's linkage values follow from. They count from 0.
+/// The name from which a vehicle's linkage values are derived. Vehicles are numbered from 0.
 std::string device_name(size_t vehicle);
 
 struct RoadFrame {
@@ -41,7 +40,7 @@ class Road {
  public:
   Road(const RoadSettings& settings, Credential authority, WallTime start);
   Road(const RoadSettings& settings, KeyedSenders senders, WallTime start);
-  /// With the keys that generate has left in the directory. `is_live` does slow work ahead.
+  /// Uses the keys that `generate` has left in the directory. With `is_live`, slow work is done in advance.
   static Road from_directory(const RoadSettings& settings, const std::filesystem::path& directory,
                              WallTime start, bool is_live);
 
@@ -60,7 +59,7 @@ class Road {
     WallTime certificate_due;
   };
 
-  /// From 0 up to `limit`. The standard's distributions differ between libraries; this does not.
+  /// A number in [0, limit). The C++ distributions differ between libraries, so they are not used.
   uint64_t random_below(uint64_t limit) { return random_() % limit; }
   bool is_etsi() const { return settings_.scheme == "etsi" || settings_.carrier == "geonetworking"; }
   Road(const RoadSettings& settings, WallTime start);
@@ -68,11 +67,11 @@ class Road {
   Credential next_pseudonym(Vehicle& vehicle, WallTime time);
   Bytes forge(const MessageSpec& message, const Credential& victim);
   RoadFrame next_keyed(size_t vehicle);
-  /// Counts the frame as sent.
+  /// Decides whether the next frame is forged, and counts it as sent.
   bool draw_forgery();
 
   RoadSettings settings_;
-  /// It has one of these three.
+  /// Exactly one of the next three members is set, depending on the scheme.
   std::unique_ptr<SendLink> link_;
   std::optional<Credential> authority_;
   std::optional<KeyedSenders> senders_;

@@ -6,13 +6,13 @@
 
 namespace v2xauth::traffic {
 
-/// As in the US.
+/// The CRL series numbers that the US PKI uses.
 constexpr uint16_t pseudonym_series = 1;
 constexpr uint16_t authority_series = 2;
 
-/// What lets a root sign its trust list and both kinds of revocation list.
+/// The permissions that let a root sign its trust list and both kinds of revocation list.
 std::vector<PermissionSpec> root_permissions();
-/// For CAMs, DENMs and BSMs.
+/// The permissions to sign CAMs, DENMs and BSMs.
 std::vector<PermissionSpec> vehicle_permissions();
 
 /// A throw-away root, and the authority below it that issues pseudonyms for CAMs, DENMs and BSMs.

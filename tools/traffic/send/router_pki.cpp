@@ -18,10 +18,10 @@ struct Holder {
   Handle<X509, X509_free> certificate;
 };
 
-/// In the words of OpenSSL's configuration files.
+/// X.509 extensions, in the syntax of OpenSSL's configuration files.
 using Extensions = std::vector<std::pair<int, std::string>>;
 
-/// Without an issuer, it is self-signed.
+/// Without an issuer, the certificate is self-signed.
 Holder certify(const char* key_type, std::string_view name, const Extensions& extensions, WallTime now,
                const Holder* issuer) {
   Holder holder{crypto::KeyPair::generate(key_type), Handle<X509, X509_free>(X509_new())};

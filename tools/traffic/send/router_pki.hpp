@@ -8,7 +8,7 @@
 /// The X.509 test PKI of a SEND router.
 namespace v2xauth::traffic {
 
-/// Of the documentation range. The router holds it, and hosts have addresses in it.
+/// The link's prefix, from the documentation range. The router holds it, and hosts have addresses in it.
 constexpr std::string_view link_prefix = "2001:db8:5e4d:1::/64";
 
 /// Writes an anchor, an authority and the router's certificate to trust/, and its key to test-keys/.

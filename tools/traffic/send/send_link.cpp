@@ -16,7 +16,7 @@ constexpr Ipv6Address link_local_prefix = {0xfe, 0x80};
 
 Ipv6Address address(std::string_view text) { return parse_ipv6_address(text).value(); }
 
-/// Locally administered.
+/// A locally administered MAC address.
 MacAddress mac_of(size_t number) {
   return {0x06,
           0x5e,
@@ -75,7 +75,7 @@ const SendNode& SendLink::host(size_t number) {
 
 void SendLink::plan_exchange() {
   enum Kind : uint8_t { detection, router_discovery, resolution, redirection };
-  // Most of a link's traffic resolves addresses. The length is prime, so that each host does all in time.
+  // Most of a link's traffic resolves addresses. The length is prime, so that each host gets every kind.
   constexpr std::array kinds = {detection,  router_discovery, resolution, redirection,
                                 resolution, resolution,       resolution};
   const Kind kind = kinds[exchanges_ % kinds.size()];

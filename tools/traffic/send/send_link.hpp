@@ -6,12 +6,12 @@
 
 namespace v2xauth::traffic {
 
-/// Hosts that solicit each other and a certified router, which answer. The hosts have RSA-2048 with SHA-1 or
-/// SHA-256, or P-256 in the agility or the plain form, in turn. Those with RSA share a few keys, which are
-/// slow to make.
+/// A link on which hosts solicit each other and a certified router, and get answers. The hosts take turns at
+/// RSA-2048 with SHA-1 or SHA-256, and P-256 in the agility or the plain form. The RSA hosts share a few
+/// keys, because those are slow to make.
 class SendLink {
  public:
-  /// With the router's key that generate has left in the directory.
+  /// Uses the router's key that `generate` has left in the directory.
   SendLink(const std::filesystem::path& directory, size_t hosts);
 
   /// Does the work that would otherwise hold up the first messages.
@@ -25,9 +25,9 @@ class SendLink {
     const SendNode* sender;
   };
 
-  /// It is made on first use.
+  /// Each host is created on first use.
   const SendNode& host(size_t number);
-  /// Adds a host's turn to `waiting_`: a solicitation, and mostly an answer.
+  /// Adds one host's exchange to `waiting_`: a solicitation, and usually an answer.
   void plan_exchange();
 
   SendNode router_;

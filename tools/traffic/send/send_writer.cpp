@@ -41,7 +41,7 @@ void SendNode::generate_address(const Ipv6Address& prefix) {
   const auto searcher = std::move(crypto::search::make_lane_searchers().back());
   for (parameters.clear(); parameters.empty();) {
     auto first = crypto::random_array<crypto::search::Modifier>();
-    first[12] = 0;  // So that the last word cannot carry.
+    first[12] = 0;  // Keeps the last word from overflowing.
     if (const auto steps = searcher->find(send::cga::puzzle_for(public_key, sec, sha1), first, 1 << 24))
       parameters = send::write_cga_parameters(crypto::search::advanced(first, *steps),
                                               ByteView(prefix).first(8), 0, public_key);
@@ -71,7 +71,7 @@ Bytes send_frame(const NdSpec& spec, const SendNode& sender, Forgery forgery) {
   out.raw(nd_option(NdOption::timestamp, link::Writer().number(0, 6).number(ticks, 8).bytes()));
   Bytes message = out.bytes();
   const Bytes signature = signature_option(spec, sender, message, forgery);
-  // A reserved byte of the timestamp, so that nothing else is wrong with it.
+  // Forge by changing a reserved byte of the timestamp option, so that only the signature is wrong.
   if (forgery == Forgery::changed_message) message[message.size() - 9] ^= 1;
 
   link::Writer headers;

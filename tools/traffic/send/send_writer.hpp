@@ -17,13 +17,13 @@ struct SendNode {
   Bytes parameters;
   MacAddress mac{};
 
-  /// Gives it an address with Sec 1.
+  /// Generates a CGA with Sec 1 for this node.
   void generate_address(const Ipv6Address& prefix);
 };
 
 struct NdSpec {
   link::NdType type{};
-  /// It is unspecified in duplicate address detection.
+  /// The unspecified address in duplicate address detection.
   Ipv6Address source{};
   Ipv6Address destination{};
   /// For a unicast destination.

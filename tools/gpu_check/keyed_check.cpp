@@ -19,7 +19,7 @@ namespace {
 using crypto::Verdict;
 using crypto::rsa::Number;
 
-/// It is run twice, since the first time may include compiling.
+/// Times the second of two runs, since the first may include compiling.
 template <class Work>
 void time(const std::string& what, size_t count, const Work& work) {
   work();

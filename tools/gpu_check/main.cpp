@@ -31,8 +31,8 @@ struct Workload {
   std::vector<Verdict> expected;
 };
 
-/// Every eleventh signature has one bit flipped, in each field by turns. The keys stay whole, so that all
-/// of them earn tables; the known answers include one that is off the curve.
+/// Every eleventh signature has one bit flipped, in each field by turns. The keys stay valid, so that all of
+/// them earn tables. The known answers cover a key that is off the curve.
 Workload make_workload(size_t count, size_t keys) {
   Workload workload{synthetic_signatures(count, keys, 1), std::vector<Verdict>(count, Verdict::valid)};
   for (size_t i = 0; i < count; i += 11) {
@@ -80,7 +80,7 @@ void time_batches(const char* keys, crypto::Backend& backend, const Workload& wo
   }
 }
 
-/// Leaves the keys with tables.
+/// Afterwards, the workload's keys have tables.
 void time_kernels(crypto::Backend& backend, TimedDevice& device, const Workload& workload) {
   device.timing = true;
   run_checked(backend, workload, workload.jobs.size(), 1);
@@ -102,7 +102,7 @@ void print_kernel_times(TimedDevice& device) {
   }
 }
 
-/// For a device that the back end owns.
+/// A non-owning pointer to a device that the back end owns.
 std::shared_ptr<gpu::Device> borrowed(gpu::Device& device) { return {std::shared_ptr<void>(), &device}; }
 
 void check_samples(std::unique_ptr<gpu::Device> opened) {

@@ -8,9 +8,8 @@
 
 namespace v2xauth::gpu_check {
 
-/// For a simulator, which is too slow for the whole work. The host does that, and the first work group of
-/// each kernel's first launch is also run on the simulator. That launch throws Error if they write other
-/// bytes.
+/// Wraps a simulator, which is too slow for the whole workload. The host runs everything, and the simulator
+/// repeats the first work group of each kernel's first launch, which throws Error if the two results differ.
 class SamplingDevice final : public gpu::Device {
  public:
   explicit SamplingDevice(std::unique_ptr<gpu::Device> simulator) : simulator_(std::move(simulator)) {}
@@ -36,7 +35,7 @@ class SamplingDevice final : public gpu::Device {
     std::span<uint8_t> pinned;
   };
 
-  // Each gives what the kernel's buffers hold, one after another.
+  // Both return the contents of the kernel's buffers, concatenated.
   Bytes host_memory(const gpu::KernelArguments& arguments);
   Bytes memory_after_simulating(gpu::Kernel kernel, const gpu::KernelArguments& arguments);
 

@@ -8,7 +8,7 @@ namespace v2xauth {
 namespace {
 
 /// The edit distance: insertions, deletions, substitutions and swaps of neighbouring letters.
-size_t slips_between(std::string_view a, std::string_view b) {
+size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector table(a.size() + 1, std::vector<size_t>(b.size() + 1));
   for (size_t i = 0; i <= a.size(); ++i) {
     for (size_t j = 0; j <= b.size(); ++j) {
@@ -39,7 +39,7 @@ std::optional<std::string_view> nearest_name(std::string_view typed,
   std::optional<std::string_view> nearest;
   size_t fewest = SIZE_MAX;
   for (const std::string_view name : names) {
-    const size_t slips = slips_between(plain, name);
+    const size_t slips = edit_distance(plain, name);
     const bool is_near = 3 * slips <= name.size() || is_an_end_of(name, plain) || is_an_end_of(plain, name);
     if (!is_near || slips >= fewest) continue;
     nearest = name;

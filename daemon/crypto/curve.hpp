@@ -14,7 +14,7 @@ struct CurveFacts {
   std::string_view name;
   /// The width of a coordinate, and of r and s.
   size_t bytes;
-  /// The one hash that signatures on the curve are made with (IEEE 1609.2, clause 5.3.1).
+  /// The one hash that signatures on the curve are made with.
   crypto::HashAlgorithm hash;
   /// The curve's CHOICE index in IEEE 1609.2's Signature and PublicVerificationKey. Alternatives after the
   /// ASN.1 extension marker have a length in front of their value.

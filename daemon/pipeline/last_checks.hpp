@@ -46,7 +46,7 @@ class LastChecks {
   static Memory memory_for(const scheme::Packet& packet);
   bool is_repeat(const scheme::Packet& packet) const;
 
-  const char* doubt_from_past_runs(const scheme::Packet& packet, SteadyTime arrival) const;
+  const char* possible_replay_from_past_runs(const scheme::Packet& packet, SteadyTime arrival) const;
   DuplicateMemory::Admission remember(Memory memory, const scheme::ReplayEntry& replay_entry);
   void keep(Memory memory, std::span<const DuplicateMemory::Trace> traces,
             const scheme::ReplayEntry& replay_entry);

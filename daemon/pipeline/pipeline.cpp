@@ -121,10 +121,10 @@ void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
 void Pipeline::receive(const Frame& frame) {
   if (!has_room()) admit_waiting();
   const bool room = has_room();
-  Flight& flight = room ? flight_number(next_++) : flights_.back();
+  Flight& flight = room ? flight_at(next_++) : flights_.back();
   // A ring slot has left the cache by the time that it is reused.
-  prefetch(&flight_number(next_ + 1), sizeof(Flight));
-  prefetch(flight_number(next_).content.data(), flight_number(next_).content.size());
+  prefetch(&flight_at(next_ + 1), sizeof(Flight));
+  prefetch(flight_at(next_).content.data(), flight_at(next_).content.size());
   start(flight, frame);
   if (auto refusal = decode(flight, frame)) flight.packet.refusal = std::move(refusal);
   if (!room) {
@@ -186,13 +186,13 @@ std::optional<Refusal> Pipeline::decode(Flight& flight, const Frame& frame) {
 void Pipeline::admit_waiting() {
   const bool can_wait = !settings_.workers.expiry;
   while (admitted_ < next_ && !(can_wait && subscribed_in_flight_ > 0)) {
-    scheme::Scheme* const scheme = flight_number(admitted_).scheme;
+    scheme::Scheme* const scheme = flight_at(admitted_).scheme;
     std::array<scheme::Packet*, frames_per_burst> run;
     size_t count = 0;
-    for (; admitted_ + count < next_ && flight_number(admitted_ + count).scheme == scheme; ++count)
-      run[count] = &flight_number(admitted_ + count).packet;
+    for (; admitted_ + count < next_ && flight_at(admitted_ + count).scheme == scheme; ++count)
+      run[count] = &flight_at(admitted_ + count).packet;
     const size_t admitted = admit(scheme, std::span(run).first(count), can_wait);
-    for (size_t i = 0; i < admitted; ++i) enqueue(flight_number(admitted_++));
+    for (size_t i = 0; i < admitted; ++i) enqueue(flight_at(admitted_++));
     if (admitted < count) break;
   }
   if (queue_.unpublished() >= jobs_per_handover) publish();
@@ -256,8 +256,8 @@ bool Pipeline::finish_answered() {
   const uint64_t first = oldest_;
   JobNumber settled_jobs = 0;
   for (; oldest_ < admitted_; ++oldest_) {
-    Flight& flight = flight_number(oldest_);
-    prefetch(&flight_number(oldest_ + 2), sizeof(Flight));
+    Flight& flight = flight_at(oldest_);
+    prefetch(&flight_at(oldest_ + 2), sizeof(Flight));
     Verdicts verdicts{};
     bool answered = true;
     for (size_t job = 0; job < flight.job_count(); ++job) {

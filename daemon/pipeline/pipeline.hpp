@@ -133,7 +133,7 @@ class Pipeline {
 
   void sleep_and_settle();
 
-  Flight& flight_number(uint64_t number) { return flights_[number % settings_.capacity]; }
+  Flight& flight_at(uint64_t number) { return flights_[number % settings_.capacity]; }
 
   PipelineSettings settings_;
   std::vector<scheme::Registration> schemes_;

@@ -56,7 +56,7 @@ struct Policy {
   /// The PSIDs whose payload checks the operator has reduced, with the deepest check that remains.
   std::map<uint64_t, ContentCheck> content_checks;
   /// The freshness windows at start-up. Unset until the first reload.
-  std::optional<FreshnessPolicy> first_freshness;
+  std::optional<FreshnessPolicy> startup_freshness;
 
   bool operator==(const Policy&) const = default;
 
@@ -68,7 +68,7 @@ struct Policy {
   /// The replay cache indexes a message by the time at which it goes stale. That time must be equal for every
   /// copy, so it is computed from the windows at start-up, even after a reload has changed them.
   FreshnessWindow replay_window(link::ServiceId service) const {
-    return (first_freshness ? *first_freshness : freshness).window(service);
+    return (startup_freshness ? *startup_freshness : freshness).window(service);
   }
 };
 

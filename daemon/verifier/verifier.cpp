@@ -73,7 +73,7 @@ Verifier::Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& l
 
 void Verifier::reconfigure(Settings settings) {
   pipeline_->reconfigure(pipeline_settings(settings));
-  settings.policy.first_freshness = settings_.policy.first_freshness.value_or(settings_.policy.freshness);
+  settings.policy.startup_freshness = settings_.policy.startup_freshness.value_or(settings_.policy.freshness);
   settings_ = std::move(settings);
 }
 

@@ -67,7 +67,7 @@ class CudaDevice final : public Device {
   ~CudaDevice() override {
     if (context_ == nullptr) return;
     cuda_.cuCtxSetCurrent(context_);
-    if (!comes_to_rest()) return;
+    if (!wait_until_context_idle()) return;
     for (CUstream stream : streams_) {
       if (stream != nullptr) cuda_.cuStreamDestroy(stream);
     }
@@ -142,7 +142,7 @@ class CudaDevice final : public Device {
 
   /// Waits briefly for the context to become idle, and returns whether it did. A free waits for every stream
   /// of the context, which all Devices on one GPU share, so the streams of abandoned Devices count too.
-  bool comes_to_rest() {
+  bool wait_until_context_idle() {
     static std::mutex mutex;
     static std::map<CUcontext, std::vector<CUstream>> unfinished;
     const std::scoped_lock lock(mutex);

@@ -23,9 +23,9 @@ typedef struct {
   u64 word[16];
 } Sha512Block;
 
-FUNCTION u32 turn32(u32 x, int bits) { return x >> bits | x << (32 - bits); }
-FUNCTION u64 turn64(u64 x, int bits) { return x >> bits | x << (64 - bits); }
-FUNCTION u32 swap_bytes(u32 x) { return (turn32(x, 8) & 0xff00ff00U) | (turn32(x, 24) & 0x00ff00ffU); }
+FUNCTION u32 rotate_right32(u32 x, int bits) { return x >> bits | x << (32 - bits); }
+FUNCTION u64 rotate_right64(u64 x, int bits) { return x >> bits | x << (64 - bits); }
+FUNCTION u32 swap_bytes(u32 x) { return (rotate_right32(x, 8) & 0xff00ff00U) | (rotate_right32(x, 24) & 0x00ff00ffU); }
 
 FUNCTION Sha256State sha256_compress(GLOBAL const HashConstants* constants, Sha256State before,
                                      Sha256Block w) {
@@ -34,18 +34,18 @@ FUNCTION Sha256State sha256_compress(GLOBAL const HashConstants* constants, Sha2
     UNROLL for (int t = 0; t < 16; ++t) {
       const u32 a = s.word[0];
       const u32 e = s.word[4];
-      const u32 first = s.word[7] + (turn32(e, 6) ^ turn32(e, 11) ^ turn32(e, 25)) +
+      const u32 first = s.word[7] + (rotate_right32(e, 6) ^ rotate_right32(e, 11) ^ rotate_right32(e, 25)) +
                         ((e & s.word[5]) | (~e & s.word[6])) + (u32)(constants->of_round[done + t] >> 32) +
                         w.word[t];
       const u32 second =
-          (turn32(a, 2) ^ turn32(a, 13) ^ turn32(a, 22)) + ((a & s.word[1]) | (s.word[2] & (a | s.word[1])));
+          (rotate_right32(a, 2) ^ rotate_right32(a, 13) ^ rotate_right32(a, 22)) + ((a & s.word[1]) | (s.word[2] & (a | s.word[1])));
       UNROLL for (int i = 7; i > 0; --i) s.word[i] = s.word[i - 1];
       s.word[4] += first;
       s.word[0] = first + second;
       const u32 x = w.word[(t + 1) % 16];
       const u32 y = w.word[(t + 14) % 16];
-      w.word[t] += (turn32(x, 7) ^ turn32(x, 18) ^ x >> 3) + w.word[(t + 9) % 16] +
-                   (turn32(y, 17) ^ turn32(y, 19) ^ y >> 10);
+      w.word[t] += (rotate_right32(x, 7) ^ rotate_right32(x, 18) ^ x >> 3) + w.word[(t + 9) % 16] +
+                   (rotate_right32(y, 17) ^ rotate_right32(y, 19) ^ y >> 10);
     }
   }
   UNROLL for (int i = 0; i < 8; ++i) s.word[i] += before.word[i];
@@ -59,17 +59,17 @@ FUNCTION Sha512State sha512_compress(GLOBAL const HashConstants* constants, Sha5
     UNROLL for (int t = 0; t < 16; ++t) {
       const u64 a = s.word[0];
       const u64 e = s.word[4];
-      const u64 first = s.word[7] + (turn64(e, 14) ^ turn64(e, 18) ^ turn64(e, 41)) +
+      const u64 first = s.word[7] + (rotate_right64(e, 14) ^ rotate_right64(e, 18) ^ rotate_right64(e, 41)) +
                         ((e & s.word[5]) | (~e & s.word[6])) + constants->of_round[done + t] + w.word[t];
       const u64 second =
-          (turn64(a, 28) ^ turn64(a, 34) ^ turn64(a, 39)) + ((a & s.word[1]) | (s.word[2] & (a | s.word[1])));
+          (rotate_right64(a, 28) ^ rotate_right64(a, 34) ^ rotate_right64(a, 39)) + ((a & s.word[1]) | (s.word[2] & (a | s.word[1])));
       UNROLL for (int i = 7; i > 0; --i) s.word[i] = s.word[i - 1];
       s.word[4] += first;
       s.word[0] = first + second;
       const u64 x = w.word[(t + 1) % 16];
       const u64 y = w.word[(t + 14) % 16];
-      w.word[t] += (turn64(x, 1) ^ turn64(x, 8) ^ x >> 7) + w.word[(t + 9) % 16] +
-                   (turn64(y, 19) ^ turn64(y, 61) ^ y >> 6);
+      w.word[t] += (rotate_right64(x, 1) ^ rotate_right64(x, 8) ^ x >> 7) + w.word[(t + 9) % 16] +
+                   (rotate_right64(y, 19) ^ rotate_right64(y, 61) ^ y >> 6);
     }
   }
   UNROLL for (int i = 0; i < 8; ++i) s.word[i] += before.word[i];

@@ -16,7 +16,7 @@ namespace rsa = crypto::rsa;
 constexpr size_t key_place = HASH_CONSTANT_DIGITS;
 
 /// Runs the signing kernels on a device, and throws Error unless every job is answered as valid.
-class Station : public DeviceBench {
+class SigningBench : public DeviceBench {
  public:
   using DeviceBench::DeviceBench;
 
@@ -86,7 +86,7 @@ class DeviceRootTaker final : public crypto::RootTaker {
   }
 
   size_t digits_;
-  Station station_;
+  SigningBench station_;
 };
 
 class DeviceMultiplier final : public crypto::RootMultiplier {
@@ -120,7 +120,7 @@ class DeviceMultiplier final : public crypto::RootMultiplier {
 
   size_t digits_;
   size_t positions_;
-  Station station_;
+  SigningBench station_;
 };
 
 class DeviceAbsorber final : public dkema::Absorber {
@@ -181,7 +181,7 @@ class DeviceAbsorber final : public dkema::Absorber {
   }
 
   size_t side_;
-  Station station_;
+  SigningBench station_;
 };
 
 class OpeningDevice final : public crypto::SigningDevice {

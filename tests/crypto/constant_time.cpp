@@ -33,7 +33,7 @@ bool is_secret(const Plain& value) {
 
 bool use_hash_chain(Instructions instructions) {
   const auto chain =
-      std::make_shared<keyed::HashChain>(keyed::ChainTerms{1, 1, 0, 1000, 2, 2}, secret(Bytes32{1}));
+      std::make_shared<keyed::HashChain>(keyed::ChainParameters{1, 1, 0, 1000, 2, 2}, secret(Bytes32{1}));
   const Bytes message(100);
   const std::vector jobs(3,
                          crypto::HmacJob{.key = {chain, &chain->key_at(3)}, .tag_size = 12, .data = message});

@@ -136,7 +136,7 @@ TEST_CASE("a burst that can finish in time is not shed") {
 
 TEST_CASE("a crowd of newcomers is not put behind the traffic that follows it") {
   const std::vector<Tally> tallies = ModelledSite({cpu}).run(
-      {{0.95 * cpu_rate}, {.per_second = 100'000, .rank = Rank::stranger, .kind = first_seen, .until = 1ms}},
+      {{0.95 * cpu_rate}, {.per_second = 100'000, .rank = Rank::unproven, .kind = first_seen, .until = 1ms}},
       0ms, 300ms);
   for (const Tally& tally : tallies) CHECK(tally.share_in_time() == 1);
 }
@@ -151,13 +151,13 @@ TEST_CASE("lasting overload wastes no work and keeps the queue short") {
 TEST_CASE("a flood takes only what honest traffic leaves") {
   const double flood = 4 * cpu_rate;
   const Stream attack = GENERATE_COPY(values<Stream>({
-      {.per_second = flood, .rank = Rank::stranger, .kind = first_seen, .forged_every = 1},
-      {.per_second = flood, .rank = Rank::urgent_from_stranger, .kind = first_seen, .forged_every = 1},
-      {.per_second = flood, .rank = Rank::urgent_from_stranger, .forged_every = 2, .has_trusted_key = false},
+      {.per_second = flood, .rank = Rank::unproven, .kind = first_seen, .forged_every = 1},
+      {.per_second = flood, .rank = Rank::urgent_unproven, .kind = first_seen, .forged_every = 1},
+      {.per_second = flood, .rank = Rank::urgent_unproven, .forged_every = 2, .has_trusted_key = false},
       {.per_second = flood, .rank = Rank::urgent, .forged_every = 1},
       {.per_second = flood, .source = 1, .rank = Rank::proven, .forged_every = 1},
-      {.per_second = flood, .rank = Rank::stranger, .kind = first_seen, .forged_every = 1000},
-      {.per_second = flood, .rank = Rank::talkative, .forged_every = 1000},
+      {.per_second = flood, .rank = Rank::unproven, .kind = first_seen, .forged_every = 1000},
+      {.per_second = flood, .rank = Rank::demoted, .forged_every = 1000},
   }));
   CAPTURE(attack.source, attack.rank, attack.forged_every);
   const std::vector<Tally> tallies = ModelledSite({cpu}).run({{0.8 * cpu_rate}, attack}, 0ms, 500ms);
@@ -169,7 +169,7 @@ TEST_CASE("under honest overload urgent messages go first and strangers still ge
   const std::vector<Tally> tallies =
       ModelledSite({cpu}).run({{3 * cpu_rate},
                                {.per_second = 0.7 * cpu_rate, .rank = Rank::urgent},
-                               {.per_second = 50, .rank = Rank::stranger, .kind = first_seen}},
+                               {.per_second = 50, .rank = Rank::unproven, .kind = first_seen}},
                               200ms, 500ms);
   CHECK(tallies[0].share_in_time() < 0.12);
   CHECK(tallies[1].share_in_time() == 1);
@@ -189,17 +189,17 @@ TEST_CASE("a signer that sends too much falls behind on that source for a second
         .record = {.psid = psid}, .standing = is_proven ? scheme::Standing::proven : scheme::Standing::unproven, .replay_entry = {.signer = 7}};
     return ranker.rank(packet, source, SteadyTime(time));
   };
-  CHECK(rank(36, false, 0, 0s) == Rank::stranger);
-  CHECK(rank(37, false, 0, 0s) == Rank::urgent_from_stranger);
-  for (int i = 0; i < pipeline::Ranker::talkative_per_second; ++i)
+  CHECK(rank(36, false, 0, 0s) == Rank::unproven);
+  CHECK(rank(37, false, 0, 0s) == Rank::urgent_unproven);
+  for (int i = 0; i < pipeline::Ranker::rate_limit_per_second; ++i)
     REQUIRE(rank(36, true, 0, i * 1ms) == Rank::proven);
-  CHECK(rank(36, true, 0, 999ms) == Rank::talkative);
-  CHECK(rank(37, false, 0, 999ms) == Rank::urgent_from_stranger);
+  CHECK(rank(36, true, 0, 999ms) == Rank::demoted);
+  CHECK(rank(37, false, 0, 999ms) == Rank::urgent_unproven);
   // Two flows may share a counter by chance, but hardly three.
   CHECK((rank(36, true, 1, 999ms) == Rank::proven || rank(36, true, 2, 999ms) == Rank::proven));
   CHECK(rank(36, true, 0, 1s) == Rank::proven);
   for (int i = 0; i < 200; ++i) rank(37, true, 0, 1s);
-  CHECK(rank(37, true, 0, 1s) == Rank::talkative);
+  CHECK(rank(37, true, 0, 1s) == Rank::demoted);
   CHECK(rank(36, true, 0, 1s) == Rank::proven);
 }
 

@@ -11,7 +11,7 @@ SEARCHED = """
     daemon/scheme/scheme.hpp daemon/schemes/send/scheme.cpp daemon/schemes/send/history.cpp
     daemon/schemes/send/signature.cpp daemon/schemes/keyed/scheme.cpp daemon/schemes/keyed/*/method.cpp
     daemon/pipeline/last_checks.cpp daemon/schemes/send/ndp.cpp daemon/schemes/dot2/trust/certificate_store.cpp
-    daemon/schemes/dot2/trust/chain_rules.cpp daemon/schemes/dot2/trust/examiner.cpp daemon/schemes/dot2/trust/message_rules.cpp
+    daemon/schemes/dot2/trust/chain_rules.cpp daemon/schemes/dot2/trust/offline_checker.cpp daemon/schemes/dot2/trust/message_rules.cpp
     daemon/schemes/dot2/trust/permissions.cpp daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/schemes/send/router_paths.cpp
     daemon/verifier/trust/trust_directory.cpp daemon/schemes/dot2/trust/trust_lists.cpp daemon/schemes/send/cga.cpp
     daemon/schemes/dot2/trust/revocation/revocation_scope.cpp daemon/schemes/dot2/trust/certificate_rules.cpp daemon/schemes/dot2/content/*pp

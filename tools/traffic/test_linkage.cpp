@@ -25,7 +25,7 @@ dot2::wire::LinkageEntry linkage_entry(const std::string& name, uint16_t period)
   return entry;
 }
 
-std::vector<dot2::wire::LinkageEntry> made_up_entries(size_t count) {
+std::vector<dot2::wire::LinkageEntry> filler_entries(size_t count) {
   std::vector<dot2::wire::LinkageEntry> entries;
   while (entries.size() < count)
     entries.push_back(first_entry("\nmade up " + std::to_string(entries.size())));

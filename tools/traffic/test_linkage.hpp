@@ -14,7 +14,7 @@ uint16_t period_at(link::ItsTime time);
 dot2::wire::LinkageEntry linkage_entry(const std::string& name, uint16_t period);
 
 /// Entries that match no certificate, to make a list long.
-std::vector<dot2::wire::LinkageEntry> made_up_entries(size_t count);
+std::vector<dot2::wire::LinkageEntry> filler_entries(size_t count);
 
 LinkageSpec pseudonym_linkage(const std::string& device, uint16_t period, uint32_t index,
                               const std::string& group = {});

@@ -124,12 +124,12 @@ void StateKeeper::restore() {
 }
 
 void StateKeeper::note_update(const keyed::Membership& member, uint32_t generation,
-                              keyed::Group::Taking taking) {
-  if (taking == keyed::Group::Taking::changed) {
+                              keyed::Group::UpdateResult taking) {
+  if (taking == keyed::Group::UpdateResult::changed) {
     log_update(member, generation);
     save_update(member);
   }
-  if (taking != keyed::Group::Taking::conflicting) return;
+  if (taking != keyed::Group::UpdateResult::conflicting) return;
   conflict_log_.write(io::log::Level::warning, [&] {
     return fmt::format(
         "group {:08x} has two chains of generation {}, and keeps the first; rekey from that one's authority",

@@ -30,7 +30,7 @@ class StateKeeper {
 
  private:
   void restore();
-  void note_update(const keyed::Membership& member, uint32_t generation, keyed::Group::Taking taking);
+  void note_update(const keyed::Membership& member, uint32_t generation, keyed::Group::UpdateResult taking);
   void save_update(const keyed::Membership& member);
 
   verifier::Trust& trust_;

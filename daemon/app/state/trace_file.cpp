@@ -70,8 +70,8 @@ TraceFile::TraceFile(Settings settings, pipeline::PastRuns& past)
 
   // Neither time can be far ahead, unless the clock has been wrong.
   if (words[format::windows_hash] != settings_.windows_hash)
-    words[format::refiled_until] = words[format::latest_generation];
-  words[format::refiled_until] = std::min(words[format::refiled_until], word_of(now + 5min));
+    words[format::other_windows_until] = words[format::latest_generation];
+  words[format::other_windows_until] = std::min(words[format::other_windows_until], word_of(now + 5min));
   words[format::lost_before] =
       loss != nullptr ? word_of(now) : std::min(words[format::lost_before], word_of(now));
   if (words[format::lost_before] != 0)
@@ -86,7 +86,7 @@ TraceFile::TraceFile(Settings settings, pipeline::PastRuns& past)
 
   past.seed = seed_;
   past.lost_before = lost_before_;
-  if (words[format::refiled_until] != 0) past.refiled_until = time_of(words[format::refiled_until]);
+  if (words[format::other_windows_until] != 0) past.other_windows_until = time_of(words[format::other_windows_until]);
   for (size_t place = format::first_dropped; place < format::first_slot; place += 2) {
     if (words[place + 1] != 0) past.dropped.emplace_back(time_of(words[place]), time_of(words[place + 1]));
   }

@@ -25,7 +25,7 @@ enum Word : size_t {
   /// A hash of the kernel's boot id while a daemon runs, and 0 once all is on the disk.
   boot,
   lost_before,
-  refiled_until,
+  other_windows_until,
   latest_generation,
   stale_before,
   /// Pairs of first and last times, as PastRuns::dropped.

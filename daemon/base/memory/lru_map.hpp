@@ -18,7 +18,7 @@ class LruMap {
   Value* find(const Key& key) {
     const Place place = *link_to(key);
     if (place == none) return nullptr;
-    take_out_of_order(place);
+    unlink_from_lru(place);
     make_newest(place);
     return &entries_[place].value;
   }
@@ -46,7 +46,7 @@ class LruMap {
     const Place place = *link;
     if (place == none) return;
     *link = entries_[place].next;
-    take_out_of_order(place);
+    unlink_from_lru(place);
     entries_[place] = {.next = unused_};
     unused_ = place;
     --size_;
@@ -82,7 +82,7 @@ class LruMap {
     return link;
   }
 
-  void take_out_of_order(Place place) {
+  void unlink_from_lru(Place place) {
     const Entry& entry = entries_[place];
     entries_[entry.older].newer = entry.newer;
     entries_[entry.newer].older = entry.older;

@@ -6,7 +6,7 @@
 namespace v2xauth::crypto::search {
 
 template <class Word, class Value>
-V2XAUTH_INLINE Value turned_right(Value x, int bits) {
+V2XAUTH_INLINE Value rotate_right(Value x, int bits) {
   return x >> bits | x << (8 * static_cast<int>(sizeof(Word)) - bits);
 }
 
@@ -18,15 +18,15 @@ struct Sha1Rounds {
   /// `w` holds the last sixteen words of the schedule.
   template <class Value>
   V2XAUTH_INLINE Value next_word(const Value* w, size_t t) {
-    return turned_right<Word>(w[(t + 13) % 16] ^ w[(t + 8) % 16] ^ w[(t + 2) % 16] ^ w[t % 16], 31);
+    return rotate_right<Word>(w[(t + 13) % 16] ^ w[(t + 8) % 16] ^ w[(t + 2) % 16] ^ w[t % 16], 31);
   }
 
   template <class Value, class Input>
   V2XAUTH_INLINE void round(Value* s, size_t t, Input input) {
     const Value b = s[1], c = s[2], d = s[3];
     const Value mixed = t < 20 ? d ^ (b & (c ^ d)) : t >= 40 && t < 60 ? (b & c) | (d & (b | c)) : b ^ c ^ d;
-    const Value sum = s[4] + input + mixed + turned_right<Word>(s[0], 27);
-    s[4] = d, s[3] = c, s[2] = turned_right<Word>(b, 2), s[1] = s[0], s[0] = sum;
+    const Value sum = s[4] + input + mixed + rotate_right<Word>(s[0], 27);
+    s[4] = d, s[3] = c, s[2] = rotate_right<Word>(b, 2), s[1] = s[0], s[0] = sum;
   }
 };
 
@@ -56,11 +56,11 @@ struct Sha2Rounds {
  private:
   template <class Value>
   V2XAUTH_INLINE Value big_sigma(Value x, const std::array<int, 3>& by) {
-    return turned_right<Word>(x, by[0]) ^ turned_right<Word>(x, by[1]) ^ turned_right<Word>(x, by[2]);
+    return rotate_right<Word>(x, by[0]) ^ rotate_right<Word>(x, by[1]) ^ rotate_right<Word>(x, by[2]);
   }
   template <class Value>
   V2XAUTH_INLINE Value small_sigma(Value x, const std::array<int, 3>& by) {
-    return turned_right<Word>(x, by[0]) ^ turned_right<Word>(x, by[1]) ^ x >> by[2];
+    return rotate_right<Word>(x, by[0]) ^ rotate_right<Word>(x, by[1]) ^ x >> by[2];
   }
 };
 

@@ -21,7 +21,7 @@ struct PastRuns {
   /// wrong for a while after a power cut.
   std::optional<SteadyTime> lost_before;
   /// Messages generated up to this time were stored under other freshness windows, so look-ups may miss them.
-  std::optional<WallTime> refiled_until;
+  std::optional<WallTime> other_windows_until;
 };
 
 /// Saves each trace before its message is delivered.

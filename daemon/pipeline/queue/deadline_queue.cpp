@@ -122,7 +122,7 @@ void DeadlineQueue::close() {
   for (Sleeper& sleeper : sleepers_) sleeper.wake.notify_one();
 }
 
-bool DeadlineQueue::wait_for_rest(size_t worker, Duration limit) {
+bool DeadlineQueue::wait_for_exit(size_t worker, Duration limit) {
   std::unique_lock lock(mutex_);
   return worker_left_.wait_for(lock, limit, [&] { return sleepers_[worker].has_left; });
 }

@@ -53,7 +53,7 @@ class DeadlineQueue {
   /// Ends every worker's wait, now and later.
   void close();
   /// Waits, after close(), for the worker to leave its loop. Returns false if `limit` passes first.
-  bool wait_for_rest(size_t worker, Duration limit);
+  bool wait_for_exit(size_t worker, Duration limit);
 
   // Waits for work. Returns `rest` if the worker should exit, or if it has no work and `may_sleep` is false.
   Scheduler::Turn wait_for_turn(size_t worker, Jobs& jobs, bool may_sleep);

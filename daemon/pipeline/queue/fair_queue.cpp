@@ -9,7 +9,7 @@ namespace {
 constexpr std::array<double, rank_count> rank_weights = {64, 8, 8, 1, 1};
 /// At this floor, an urgent flow of forgeries has a sixteenth of the weight of an honest ordinary flow.
 constexpr double least_good_share = 1.0 / 128;
-constexpr double good_share_of_the_honest = 0.75;
+constexpr double honest_good_share = 0.75;
 constexpr double weight_of_a_verdict = 1.0 / 32;
 
 template <class Contenders>
@@ -69,12 +69,12 @@ const WaitingJob* FairQueue::next_in(Reach reach) {
   next_.source = least_served(sources_, reach);
   if (next_.source == nullptr) return nullptr;
   next_.flow = least_served(next_.source->flows, reach);
-  Flow& strangers = next_.source->flows[static_cast<size_t>(Rank::stranger)];
-  next_.is_out_of_turn = strangers_keep_their_turn_ &&
+  Flow& unproven_flow = next_.source->flows[static_cast<size_t>(Rank::unproven)];
+  next_.is_out_of_turn = unproven_keep_order_ &&
                          next_.flow == &next_.source->flows[static_cast<size_t>(Rank::proven)] &&
-                         strangers.sizes[reach] > 0 && strangers.good_share >= good_share_of_the_honest &&
-                         strangers.first_job(reach) < next_.flow->first_job(reach);
-  if (next_.is_out_of_turn) next_.flow = &strangers;
+                         unproven_flow.sizes[reach] > 0 && unproven_flow.good_share >= honest_good_share &&
+                         unproven_flow.first_job(reach) < next_.flow->first_job(reach);
+  if (next_.is_out_of_turn) next_.flow = &unproven_flow;
   next_.line = next_.flow->first_line(reach);
   return &next_.flow->lines[next_.line].front();
 }

@@ -38,7 +38,7 @@ class FairQueue {
 
   /// Frames are settled in order, so a delayed job of an unproven signer blocks all later frames. While this
   /// is on, such a job does not wait for later jobs of proven signers, unless its flow holds forgeries.
-  void let_strangers_keep_their_turn(bool may) { strangers_keep_their_turn_ = may; }
+  void keep_unproven_in_order(bool may) { unproven_keep_order_ = may; }
 
   /// The job to run next, or null. The result stays the same until the queue is changed.
   const WaitingJob* next_in(Reach reach);
@@ -94,7 +94,7 @@ class FairQueue {
   ByReach sizes_{};
   ByKind<size_t> sizes_by_kind_{};
   bool is_overloaded_ = false;
-  bool strangers_keep_their_turn_ = false;
+  bool unproven_keep_order_ = false;
 
   struct {
     Source* source = nullptr;

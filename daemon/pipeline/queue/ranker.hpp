@@ -13,31 +13,31 @@ namespace v2xauth::pipeline {
 class Ranker {
  public:
   /// A signer above this rate is demoted. A vehicle sends ten messages a second, a roadside unit some dozens.
-  static constexpr uint16_t talkative_per_second = 100;
+  static constexpr uint16_t rate_limit_per_second = 100;
 
   explicit Ranker(std::vector<uint64_t> urgent_psids) : urgent_psids_(std::move(urgent_psids)) {}
 
   void set_urgent(const std::vector<uint64_t>& psids) { urgent_psids_ = psids; }
 
   Rank rank(const scheme::Packet& packet, size_t source, SteadyTime arrival) {
-    if (packet.standing == scheme::Standing::self_certified) return Rank::talkative;
+    if (packet.standing == scheme::Standing::self_certified) return Rank::demoted;
     const bool is_urgent = std::ranges::find(urgent_psids_, packet.record.psid) != urgent_psids_.end();
     if (packet.standing == scheme::Standing::unproven)
-      return is_urgent ? Rank::urgent_from_stranger : Rank::stranger;
-    if (is_talkative(packet.replay_entry.signer + source, is_urgent, arrival)) return Rank::talkative;
+      return is_urgent ? Rank::urgent_unproven : Rank::unproven;
+    if (exceeds_rate(packet.replay_entry.signer + source, is_urgent, arrival)) return Rank::demoted;
     return is_urgent ? Rank::urgent : Rank::proven;
   }
 
  private:
   /// Counts separately by source and urgency, so that forgeries in one flow cannot demote a signer in
   /// another.
-  bool is_talkative(uint64_t signer_on_source, bool is_urgent, SteadyTime arrival) {
+  bool exceeds_rate(uint64_t signer_on_source, bool is_urgent, SteadyTime arrival) {
     if (arrival >= counting_until_) {
       std::ranges::fill(heard_, 0);
       counting_until_ = arrival + std::chrono::seconds(1);
     }
     uint16_t& heard = heard_[2 * (hash_(signer_on_source) % counters) + (is_urgent ? 1 : 0)];
-    if (heard == talkative_per_second) return true;
+    if (heard == rate_limit_per_second) return true;
     ++heard;
     return false;
   }

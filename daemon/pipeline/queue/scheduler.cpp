@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 // Fractions of a job's time limit, SchedulerSettings::expiry.
 constexpr int margin_divisor = 5;
 /// Unproven signers are served in order of arrival while their backlog is below this, and so can finish.
-constexpr double strangers_in_turn = 0.75;
+constexpr double unproven_backlog_share = 0.75;
 /// How long a job waits in a flow that is overloaded.
 constexpr int patience_divisor = 10;
 /// The longest batches. An urgent job may wait for a CPU batch, and a device's batch may have to be redone.
@@ -27,8 +27,8 @@ constexpr Duration retry_after = 1s;
 constexpr CostCurve::Point cpu_guess{.jobs = 1, .seconds = 50e-6};
 constexpr CostCurve::Point device_guess{.jobs = 32, .seconds = 500e-6};
 /// A backlog of signers without tables is gone soonest if most of the time goes to building them.
-constexpr int chore_time_per_batch_time = 3;
-constexpr int pause_per_chore_time = 7;
+constexpr int maintenance_per_batch_time = 3;
+constexpr int pause_per_maintenance_time = 7;
 /// Caps the pause after maintenance. A step that took longer was only preempted.
 constexpr Duration longest_pause = 20ms;
 constexpr size_t full_cpu_batch = 64;
@@ -80,9 +80,9 @@ void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<JobNumber>& 
                    .patience = *expiry / patience_divisor,
                    .is_crowded = is_crowded},
                   shed);
-    waiting_.let_strangers_keep_their_turn(!is_crowded && !waiting_.is_overloaded() &&
+    waiting_.keep_unproven_in_order(!is_crowded && !waiting_.is_overloaded() &&
                                            cpu_seconds_waiting(Keys::first_seen) <
-                                               in_seconds(*expiry) * strangers_in_turn);
+                                               in_seconds(*expiry) * unproven_backlog_share);
   }
 }
 
@@ -213,7 +213,7 @@ bool Scheduler::end_verifying(size_t index, const ByKind<Result>& results) {
     const std::vector<WaitingJob>& run = worker.batch[kind];
     if (run.empty()) continue;
     worker.costs[kind].learn(run.size(), in_seconds(results[kind].taken));
-    worker.maintenance_credit += chore_time_per_batch_time * results[kind].taken;
+    worker.maintenance_credit += maintenance_per_batch_time * results[kind].taken;
     if (!worker.traits.is_device) cpu_seconds_each_[kind] = seconds_each(worker.costs[kind]);
     if (!counts) continue;
     for (size_t i = 0; i < run.size(); ++i)
@@ -236,7 +236,7 @@ void Scheduler::end_maintaining(size_t index, SteadyTime now, crypto::Maintenanc
   // Even with no job waiting, a worker that never sleeps takes a core from the reader and the clients.
   if (done == crypto::Maintenance::could_wait && settings_.expiry)
     worker.maintenance_paused_until =
-        now + std::min(pause_per_chore_time * (now - worker.started), longest_pause);
+        now + std::min(pause_per_maintenance_time * (now - worker.started), longest_pause);
 }
 
 void Scheduler::fail(size_t index, SteadyTime now, const std::string& reason) {

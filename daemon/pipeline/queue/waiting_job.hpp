@@ -16,7 +16,7 @@ template <class Value>
 using ByKind = std::array<Value, job_kinds>;
 
 /// A packet's priority class. It rests on what the packet claims, none of which is verified yet.
-enum class Rank : uint8_t { urgent, urgent_from_stranger, proven, stranger, talkative };
+enum class Rank : uint8_t { urgent, urgent_unproven, proven, unproven, demoted };
 constexpr size_t rank_count = 5;
 
 /// What the scheduler needs to decide when and where a job runs.

@@ -82,7 +82,7 @@ void Workers::stop() {
   for (size_t index = 0; index < workers_.size(); ++index) {
     Worker& worker = workers_[index];
     if (!worker.thread.joinable()) continue;
-    if (worker.is_device && !queue_->wait_for_rest(index, longest_wait_for_a_device)) {
+    if (worker.is_device && !queue_->wait_for_exit(index, longest_wait_for_a_device)) {
       worker.thread.detach();
     } else {
       worker.thread.join();

@@ -67,7 +67,7 @@ std::optional<Refusal> Dot2Message::read_content() {
   return std::nullopt;
 }
 
-std::optional<Refusal> Dot2Message::check_under(const Chain& chain, const scheme::Policy& policy,
+std::optional<Refusal> Dot2Message::check_with_chain(const Chain& chain, const scheme::Policy& policy,
                                                 const Settings& settings, Atlas& atlas) {
   const Certificate& signer = chain[0];
   if (!generated_) generated_ = signer.fields().validity.start;

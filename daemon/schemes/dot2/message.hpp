@@ -22,7 +22,7 @@ class Dot2Message {
 
   /// Checks a fault-free message under its signer's chain (IEEE 1609.2, clause 5.2), from validity to
   /// freshness, in the order of the outcomes. Fills in the rest of the record and the replay entry's times.
-  std::optional<Refusal> check_under(const Chain& chain, const scheme::Policy& policy,
+  std::optional<Refusal> check_with_chain(const Chain& chain, const scheme::Policy& policy,
                                      const Settings& settings, Atlas& atlas);
 
  private:

@@ -45,7 +45,7 @@ class Dot2Scheme final : public scheme::Scheme {
     // Slots are used in order, so these are probably the next packets' notes.
     if (packet.slot + 2 < notes_.size()) {
       prefetch(&notes_[packet.slot + 2], sizeof(Notes));
-      if (const CertificatePtr& next = notes_[packet.slot + 1].signer) next->prefetch_findings();
+      if (const CertificatePtr& next = notes_[packet.slot + 1].signer) next->prefetch_cached_checks();
     }
     const bool has_bad_key = packet.record.signature == Verdict::bad_key;
     if (has_bad_key) packet.record.signature = Verdict::unchecked;
@@ -99,7 +99,7 @@ class Dot2Scheme final : public scheme::Scheme {
   };
 
   /// Whether the certificates from `depth` up to a trust anchor are known to have valid signatures.
-  static bool is_sound_from(const Chain& chain, size_t depth) {
+  static bool is_verified_from(const Chain& chain, size_t depth) {
     return !chain.empty() && chain.top().is_anchor &&
            std::all_of(chain.begin() + depth, chain.end(), [](const Certificate* link) {
              return link->signature_state == SignatureState::valid;
@@ -195,7 +195,7 @@ class Dot2Scheme final : public scheme::Scheme {
     if (const std::optional<crypto::PublicKey> key = certificates_.key_of(*notes.signer)) {
       message_jobs_.add(data, *notes.signer, *key, packet.job.emplace<crypto::EcdsaJob>());
       // A trusted key may get a precomputed table. In a file any key may, since no live traffic competes.
-      being_hashed_.push_back({&packet, burst.check_refused || is_sound_from(notes.chain, 0)});
+      being_hashed_.push_back({&packet, burst.check_refused || is_verified_from(notes.chain, 0)});
       if (notes.signer->is_proven) packet.standing = scheme::Standing::proven;
       packet.replay_entry.signer = signer_name(*key);
     } else if (!packet.refusal) {
@@ -228,13 +228,13 @@ class Dot2Scheme final : public scheme::Scheme {
     std::optional<Refusal> forgery = check_known_signatures(chain);
     if (forgery && !burst.check_refused) return forgery;
     // This also fills in the record, which must not depend on whether the chain's verdicts are in yet.
-    std::optional<Refusal> later = message.check_under(chain, policy_, settings_, atlas_);
+    std::optional<Refusal> later = message.check_with_chain(chain, policy_, settings_, atlas_);
     if (forgery) return forgery;
-    const Certificate::Finding& found = chain[0].signing_permissions;
-    if (found.rests_on(chain.size()) && !chain[0].fields().implicit) {
+    const Certificate::CachedCheck& found = chain[0].signing_permissions;
+    if (found.is_valid_for(chain.size()) && !chain[0].fields().implicit) {
       if (auto refusal = found.refusal()) return refusal;
     }
-    if (auto refusal = certificates_.revocations().already_found(chain[0])) return refusal;
+    if (auto refusal = certificates_.revocations().cached_result(chain[0])) return refusal;
     request_chain_checks(notes, packet);
     // A CRL applies even if it was received outside its signer's region or freshness window.
     if (message.list() && !packet.label && (!later || !precedes(later->outcome, Outcome::outside_region))) {
@@ -275,7 +275,7 @@ class Dot2Scheme final : public scheme::Scheme {
       link.signature_state = SignatureState::being_checked;
       notes.links_in_jobs.set(depth);
       crypto::EcdsaJob job = link.signature_job();
-      job.has_trusted_key = is_sound_from(notes.chain, depth + 1);
+      job.has_trusted_key = is_verified_from(notes.chain, depth + 1);
       packet.supporting_jobs.push_back({job, link.issuer && link.issuer->has_issued});
     }
   }

@@ -44,7 +44,7 @@ class Method {
     return std::nullopt;
   }
   /// Called for each packet with a good signature and no refusal, in order of arrival.
-  virtual void note_signed(const scheme::Packet& /*packet*/) {}
+  virtual void on_valid_signature(const scheme::Packet& /*packet*/) {}
 };
 
 /// The replay fingerprint of the bytes that a signature covers.

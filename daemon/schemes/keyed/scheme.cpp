@@ -8,9 +8,9 @@
 namespace v2xauth::keyed {
 namespace {
 
-class CompactScheme final : public scheme::Scheme {
+class KeyedScheme final : public scheme::Scheme {
  public:
-  CompactScheme(KeyRing& keys, const scheme::Policy& policy) : policy_(policy), keys_(keys) {
+  KeyedScheme(KeyRing& keys, const scheme::Policy& policy) : policy_(policy), keys_(keys) {
     for (const Format& format : formats) {
       if (!methods_.contains(format.scheme)) methods_[format.scheme] = format.make_method(keys);
     }
@@ -25,7 +25,7 @@ class CompactScheme final : public scheme::Scheme {
   void conclude(scheme::Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
     const auto [method, key] = prepared_by_[packet.slot];
     if (method == nullptr) return;
-    if (!packet.refusal && packet.record.signature == crypto::Verdict::valid) method->note_signed(packet);
+    if (!packet.refusal && packet.record.signature == crypto::Verdict::valid) method->on_valid_signature(packet);
     if (auto refusal = method->revocation(*key, packet)) packet.refusal = std::move(refusal);
   }
 
@@ -102,7 +102,7 @@ class CompactScheme final : public scheme::Scheme {
 scheme::Registration make_scheme(KeyRing& keys, const scheme::Policy& policy) {
   return {"the keyed envelope",
           {compact_marker},
-          std::make_unique<CompactScheme>(keys, policy),
+          std::make_unique<KeyedScheme>(keys, policy),
           is_whole_compact_packet};
 }
 

@@ -24,7 +24,7 @@ bool are_one_object(const x509::Certificate& a, const x509::Certificate& b) { re
 
 x509::Certificate RouterPaths::signer_of(const x509::RevocationList& list) const {
   const auto signer = std::ranges::find_if(nodes_, [&](const Node& node) {
-    return !node.is_overheard && x509::has_signed(node.certificate, list);
+    return !node.is_from_link && x509::has_signed(node.certificate, list);
   });
   return signer != nodes_.end() ? signer->certificate : nullptr;
 }
@@ -39,11 +39,11 @@ void RouterPaths::add_revocations(const x509::RevocationList& list) {
 
 void RouterPaths::remember(const x509::Certificate& certificate) {
   add(certificate, true);
-  forget_beyond(limits::heard_router_certificates, false);
-  forget_beyond(limits::heard_router_certificates, true);
+  evict_beyond(limits::heard_router_certificates, false);
+  evict_beyond(limits::heard_router_certificates, true);
 }
 
-std::optional<Refusal> RouterPaths::overhear(ByteView der) {
+std::optional<Refusal> RouterPaths::learn_certificates(ByteView der) {
   Reader in(der, "certificate");
   // Check the key type first: OpenSSL can take 250 ms to parse a certificate with crafted curve parameters.
   if (read_certified_key(in).kind == KeyInfo::Kind::other)
@@ -51,7 +51,7 @@ std::optional<Refusal> RouterPaths::overhear(ByteView der) {
   if (!in.ok()) return in.refusal();
   der = in.since(der);
   if (const auto known = std::ranges::find(nodes_, crypto::sha256(der), &Node::id); known != nodes_.end()) {
-    if (known->is_overheard) nodes_.splice(nodes_.end(), nodes_, known);
+    if (known->is_from_link) nodes_.splice(nodes_.end(), nodes_, known);
     return std::nullopt;
   }
 
@@ -68,7 +68,7 @@ std::optional<Refusal> RouterPaths::overhear(ByteView der) {
 void RouterPaths::adopt(RouterPaths loaded) {
   for (const Node& node : nodes_) {
     // Drop certificates that have failed. Anyone can send them, and checking them again would delay packets.
-    if (node.is_overheard && (node.problem.empty() || !node.paths.empty()))
+    if (node.is_from_link && (node.problem.empty() || !node.paths.empty()))
       loaded.add(node.certificate, true);
   }
   loaded.edition_ = edition_ + 1;
@@ -79,7 +79,7 @@ void RouterPaths::adopt(RouterPaths loaded) {
 std::vector<x509::Certificate> RouterPaths::overheard() const {
   std::vector<x509::Certificate> certificates;
   for (const Node& node : nodes_) {
-    if (node.is_overheard && node.is_proven()) certificates.push_back(node.certificate);
+    if (node.is_from_link && node.is_proven()) certificates.push_back(node.certificate);
   }
   return certificates;
 }
@@ -89,16 +89,16 @@ const RouterPaths::Node* RouterPaths::find(const Bytes32& id) const {
   return found != nodes_.end() ? &*found : nullptr;
 }
 
-void RouterPaths::add(const x509::Certificate& certificate, bool is_overheard) {
+void RouterPaths::add(const x509::Certificate& certificate, bool is_from_link) {
   const Bytes32 id = id_of(certificate);
   if (find(id) != nullptr) return;
   Node& node = nodes_.emplace_back(
-      Node{certificate, id, x509::key_of(certificate), is_overheard, x509::is_for_a_router(certificate)});
+      Node{certificate, id, x509::key_of(certificate), is_from_link, x509::is_for_a_router(certificate)});
   for (const crypto::HashAlgorithm algorithm : crypto::all_hash_algorithms)
     by_key_hash_.emplace(first_16(digest_of(algorithm, node.key).view()), &node);
 
   if (x509::is_self_signed(certificate)) {
-    if (is_overheard) return;
+    if (is_from_link) return;
     try_path(node, {});
     anchors_ += node.paths.size();
     return;
@@ -125,7 +125,7 @@ void RouterPaths::try_path(Node& node, x509::Chain chain) {
 
   node.paths.push_back({chain, x509::validity_of(chain), x509::addresses_of(chain), is_revoked(chain)});
   rank_paths(node);
-  overheard_changes_ += node.is_overheard ? 1 : 0;
+  overheard_changes_ += node.is_from_link ? 1 : 0;
   if (std::ranges::none_of(node.paths, is_this_path)) return;
   for (Node& below : nodes_) {
     if (x509::is_named_as_issuer(node.certificate, below.certificate) &&
@@ -160,8 +160,8 @@ bool RouterPaths::is_revoked(const x509::Chain& chain) const {
 }
 
 /// Certificates with and without a path have separate limits. Of those with one, expired ones go first.
-void RouterPaths::forget_beyond(size_t most, bool proven) {
-  const auto is_meant = [&](const Node& node) { return node.is_overheard && node.is_proven() == proven; };
+void RouterPaths::evict_beyond(size_t most, bool proven) {
+  const auto is_meant = [&](const Node& node) { return node.is_from_link && node.is_proven() == proven; };
   for (auto count = static_cast<size_t>(std::ranges::count_if(nodes_, is_meant)); count > most; --count) {
     const auto has_expired = [&, now = wall_now()](const Node& node) {
       return proven && is_meant(node) && node.paths[0].validity.until < now;

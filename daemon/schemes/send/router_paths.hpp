@@ -37,7 +37,7 @@ class RouterPaths {
 
   void remember(const x509::Certificate& certificate);
   /// Adds a DER certificate received on the link, which padding may follow. Returns why it was not processed.
-  std::optional<Refusal> overhear(ByteView der);
+  std::optional<Refusal> learn_certificates(ByteView der);
   /// Replaces the configured certificates and CRLs. Those received on the link stay, and are checked again.
   void adopt(RouterPaths loaded);
 
@@ -68,7 +68,7 @@ class RouterPaths {
     x509::Certificate certificate;
     Bytes32 id{};
     Bytes key;
-    bool is_overheard = false;
+    bool is_from_link = false;
     bool is_for_a_router = false;
     /// Sorted with the best path first.
     std::vector<Path> paths;
@@ -80,13 +80,13 @@ class RouterPaths {
   using KeyHash = std::array<uint8_t, 16>;
 
   const Node* find(const Bytes32& id) const;
-  void add(const x509::Certificate& certificate, bool is_overheard);
+  void add(const x509::Certificate& certificate, bool is_from_link);
   /// `chain` is a path of an issuer, or empty for an anchor.
   void try_path(Node& node, x509::Chain chain);
   void note_problem(Node& node, const std::string& problem);
   bool is_revoked(const x509::Chain& chain) const;
   static void rank_paths(Node& node);
-  void forget_beyond(size_t most, bool proven);
+  void evict_beyond(size_t most, bool proven);
   static Refusal lack_of_path(const Node& node);
   static std::optional<Refusal> check_claim(const Node& node, const Path& path, const RouterClaim& claim);
 

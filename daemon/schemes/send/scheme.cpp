@@ -68,7 +68,7 @@ class SendScheme final : public scheme::Scheme {
     describe(packet, notes);
     if (!message.is_complete) return;
 
-    if (message.type == NdType::path_advertisement) overhear(packet, message);
+    if (message.type == NdType::path_advertisement) learn_certificates(packet, message);
     const std::optional<KeyInfo> key = check_address(packet, notes);
     if (message.signatures.empty()) {
       if (!packet.refusal || packet.refusal->outcome == Outcome::bad_address)
@@ -108,10 +108,10 @@ class SendScheme final : public scheme::Scheme {
     });
   }
 
-  void overhear(scheme::Packet& packet, const NdMessage& message) {
+  void learn_certificates(scheme::Packet& packet, const NdMessage& message) {
     for_each_option(message.options, [&](NdOption type, ByteView option) {
       if (!packet.refusal && type == NdOption::certificate && !certificate_in(option).empty())
-        packet.refusal = routers_.overhear(certificate_in(option));
+        packet.refusal = routers_.learn_certificates(certificate_in(option));
     });
   }
 

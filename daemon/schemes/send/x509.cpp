@@ -73,7 +73,7 @@ Stack stack_of(std::span<const Certificate> certificates) {
   return stack;
 }
 
-bool is_about_the_order(int error) {
+bool is_chain_building_error(int error) {
   return error == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT ||
          error == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY ||
          error == X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT || error == X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN;
@@ -161,7 +161,7 @@ Check check_chain(Chain& chain) {
   X509_STORE_CTX_set_flags(context.get(), X509_V_FLAG_NO_CHECK_TIME | X509_V_FLAG_CHECK_SS_SIGNATURE);
   if (!succeeded(X509_verify_cert(context.get()) == 1)) {
     const int error = X509_STORE_CTX_get_error(context.get());
-    return {.problem = is_about_the_order(error) ? "" : X509_verify_cert_error_string(error)};
+    return {.problem = is_chain_building_error(error) ? "" : X509_verify_cert_error_string(error)};
   }
   // An anchor is trusted because it is configured, so the hash of its self-signature does not matter.
   int bits = 0;

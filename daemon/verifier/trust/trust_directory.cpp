@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "crypto/hash/hash.hpp"
-#include "schemes/dot2/trust/examiner.hpp"
+#include "schemes/dot2/trust/offline_checker.hpp"
 #include "schemes/dot2/trust/trust_lists.hpp"
 
 namespace v2xauth::verifier {
@@ -20,9 +20,9 @@ bool has_no_anchor(const Refusal& refusal) {
 
 /// A corrupted certificate can still parse. So a changed certificate file must pass its own checks before it
 /// replaces the last good copy.
-void find_spoiled_certificates(std::vector<FoundFile>& files) {
+void find_corrupted_certificates(std::vector<FoundFile>& files) {
   dot2::CertificateStore store;
-  dot2::Examiner examiner(store);
+  dot2::OfflineChecker checker(store);
   for (const FoundFile& file : files) {
     for (const TrustFile* source : {&file.content, &file.copy}) {
       for (const dot2::wire::Certificate& certificate : source->certificates) store.configure(certificate);
@@ -33,7 +33,7 @@ void find_spoiled_certificates(std::vector<FoundFile>& files) {
         *file.copy.bytes == *file.content.bytes)
       continue;
     for (const dot2::wire::Certificate& certificate : file.content.certificates) {
-      const std::optional<Refusal> refusal = examiner.check_chain(store.configure(certificate));
+      const std::optional<Refusal> refusal = checker.check_chain(store.configure(certificate));
       if (refusal && !has_no_anchor(*refusal)) file.content.problem = refusal->detail;
     }
     for (const send::x509::Certificate& certificate : file.content.x509_certificates) {
@@ -159,12 +159,12 @@ class Loader {
     if (is_replaced(earlier, rivals)) return dot2::deletes_authorities(earlier);
     return file.is_damaged() || (file.exists && earlier.revocations) ||
            std::ranges::any_of(rivals,
-                               [&](const dot2::SignedList* list) { return dot2::are_alike(*list, earlier); });
+                               [&](const dot2::SignedList* list) { return dot2::are_same_series(*list, earlier); });
   }
 
   static bool is_replaced(const dot2::SignedList& earlier, const Editions& rivals) {
     return std::ranges::any_of(rivals, [&](const dot2::SignedList* list) {
-      return dot2::are_alike(*list, earlier) && list->is_full() && !dot2::is_older(*list, earlier);
+      return dot2::are_same_series(*list, earlier) && list->is_full() && !dot2::is_older(*list, earlier);
     });
   }
 
@@ -185,12 +185,12 @@ class Loader {
       return list.trust && list.trust->is_from_manager == from_managers;
     };
     const auto check = [&](const dot2::SignedList& list, dot2::CertificatePtr& signer) {
-      const std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
+      const std::optional<Refusal> refusal = checker_.check_signature(list, signer);
       return refusal ? refusal : dot2::check_may_list(list.trust.value(), *signer);
     };
     // All signers are checked before anything is added, so a listed root cannot list roots in turn.
     for (const auto& [signer, editions] : lists_in_force(is_of_kind, check)) {
-      const dot2::Listed listed = dot2::merge_trust_lists(editions);
+      const dot2::MergedTrustList listed = dot2::merge_trust_lists(editions);
       loaded_.warnings.insert(loaded_.warnings.end(), listed.warnings.begin(), listed.warnings.end());
       if (listed.latest != nullptr) note_due(*listed.latest);
       const WallTime signer_end = link::to_wall_time(signer->fields().validity.end);
@@ -199,7 +199,7 @@ class Loader {
              fmt::format("its manager ended at {}, and its roots are no anchors from then on",
                          to_iso8601(signer_end)));
       }
-      for (const dot2::Listed::Entry& entry : listed.entries)
+      for (const dot2::MergedTrustList::Entry& entry : listed.entries)
         configure(entry.list->file, entry.certificate,
                   from_managers ? std::optional(signer_end) : std::nullopt);
       if (!from_managers && !listed.deleted.empty()) {
@@ -213,7 +213,7 @@ class Loader {
     std::map<const dot2::SignedList*, dot2::RevocationScope> scopes;
     const auto is_of_kind = [](const dot2::SignedList& list) { return list.revocations.has_value(); };
     const auto check = [&](const dot2::SignedList& list, dot2::CertificatePtr& signer) {
-      const std::optional<Refusal> refusal = examiner_.check_signature(list, signer);
+      const std::optional<Refusal> refusal = checker_.check_signature(list, signer);
       return refusal ? refusal
                      : dot2::find_scope(list.revocations.value(), list.data.header.psid, *signer, true,
                                         scopes[&list]);
@@ -223,7 +223,7 @@ class Loader {
         loaded_.store.revocations().add(list->revocations.value(), scopes.at(list),
                                         "revoked by the list in " + fs::path(list->file).filename().string());
         const auto is_newer = [&](const dot2::SignedList* other) {
-          return dot2::are_alike(*list, *other) && dot2::is_older(*list, *other);
+          return dot2::are_same_series(*list, *other) && dot2::is_older(*list, *other);
         };
         if (std::ranges::none_of(editions, is_newer)) note_due(*list);
       }
@@ -296,7 +296,7 @@ class Loader {
   /// Checks the configured certificates at load time, so that the operator is warned before packets fail.
   void examine_certificates() {
     for (const auto& [file, certificate] : configured_) {
-      std::optional<Refusal> refusal = examiner_.check_chain(certificate);
+      std::optional<Refusal> refusal = checker_.check_chain(certificate);
       if (!refusal) refusal = loaded_.store.revocations().check(dot2::Chain(*certificate), true);
       if (refusal) warn(file, refusal->detail);
       if (certificate->is_anchor)
@@ -332,7 +332,7 @@ class Loader {
   const TrustSettings& settings_;
   const std::set<Bytes32>* only_anchors_;
   LoadedTrust loaded_;
-  dot2::Examiner examiner_{loaded_.store};
+  dot2::OfflineChecker checker_{loaded_.store};
   std::vector<std::pair<std::string, dot2::CertificatePtr>> configured_;
   std::vector<std::pair<std::string, send::x509::Certificate>> x509_certificates_;
   /// The content of each file's next good copy.
@@ -340,7 +340,7 @@ class Loader {
 };
 
 LoadedTrust load(std::vector<FoundFile> files, const TrustSettings& settings) {
-  if (!settings.copies.empty()) find_spoiled_certificates(files);
+  if (!settings.copies.empty()) find_corrupted_certificates(files);
   LoadedTrust loaded = Loader(files, settings, nullptr).load();
   if (loaded.problems.empty()) return loaded;
   if (!settings.anchors) throw Error(fmt::format("{}", fmt::join(loaded.problems, "; ")));

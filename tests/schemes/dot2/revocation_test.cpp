@@ -215,7 +215,7 @@ TEST_CASE_METHOD(
     Revoking,
     "a long list is expanded for a far period only by a good signature and never lets one by meanwhile") {
   const bool has_deadlines = GENERATE(false, true);
-  std::vector<dot2::wire::LinkageEntry> devices = traffic::made_up_entries(1000);
+  std::vector<dot2::wire::LinkageEntry> devices = traffic::filler_entries(1000);
   devices.push_back(traffic::linkage_entry("car", 10));
   Verifier verifier(load({pki.root.certificate, pki.authority.certificate,
                           traffic::sign_revocation_list(linkage_list(10, devices), pki.root)},

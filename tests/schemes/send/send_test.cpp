@@ -126,7 +126,7 @@ TEST_CASE_METHOD(
   const bool has_deadlines = GENERATE(false, true);
   send::RouterPaths routers(has_deadlines);
   routers.configure(verifier::read_trust_file(directory.path() / "trust/anchor.der").x509_certificates.at(0));
-  REQUIRE(!routers.overhear(certificate("router.der")));
+  REQUIRE(!routers.learn_certificates(certificate("router.der")));
   routers.remember(verifier::read_trust_file(directory.path() / "trust/site.der").x509_certificates.at(0));
 
   size_t shed = 0;
@@ -134,7 +134,7 @@ TEST_CASE_METHOD(
   for (uint32_t i = 1; i <= 2 * limits::heard_router_certificates; ++i) {
     forgery[forgery.size() - 1 - i % 2] ^= static_cast<uint8_t>(i ^ (i - 2));
     forgery[forgery.size() - 3] = static_cast<uint8_t>(i >> 8);
-    if (const auto refusal = routers.overhear(forgery)) shed += refusal->outcome == Outcome::overload ? 1 : 0;
+    if (const auto refusal = routers.learn_certificates(forgery)) shed += refusal->outcome == Outcome::overload ? 1 : 0;
   }
   CHECK((shed > 0) == has_deadlines);
   const Bytes key = traffic::load_router_key(directory.path()).public_der();

@@ -40,7 +40,7 @@ std::string rapid_rows(const keyed::RapidPublic& key) {
 }
 
 std::string group_rows(const keyed::GroupSecret& group) {
-  const keyed::ChainTerms& terms = group.terms;
+  const keyed::ChainParameters& terms = group.terms;
   return row("generation", std::to_string(terms.generation)) +
          row("valid", fmt::format("from {} to {}", to_iso8601(keyed::from_compact_time(terms.start)),
                                   to_iso8601(keyed::from_compact_time(terms.end())))) +

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/log.hpp"
-#include "schemes/dot2/trust/examiner.hpp"
+#include "schemes/dot2/trust/offline_checker.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "schemes/dot2/trust/trust_lists.hpp"
 #include "schemes/keyed/key_files.hpp"
@@ -123,7 +123,7 @@ class Inspector {
   }
 
   std::optional<Refusal> check_certificate(const dot2::CertificatePtr& certificate) {
-    if (auto refusal = examiner_.check_chain(certificate)) return refusal;
+    if (auto refusal = checker_.check_chain(certificate)) return refusal;
     const dot2::Chain chain(*certificate);
     if (auto refusal = dot2::check_still_anchored(chain, present())) return refusal;
     if (auto refusal =
@@ -136,7 +136,7 @@ class Inspector {
   }
 
   std::optional<Refusal> check_list(const dot2::SignedList& list, dot2::CertificatePtr& signer) {
-    if (auto refusal = examiner_.check_signature(list, signer)) return refusal;
+    if (auto refusal = checker_.check_signature(list, signer)) return refusal;
     if (list.trust) return dot2::check_may_list(*list.trust, *signer);
     dot2::RevocationScope scope;
     return dot2::find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
@@ -179,7 +179,7 @@ class Inspector {
   const InspectOptions& options_;
   app::Config config_;
   std::shared_ptr<verifier::Trust> trust_;
-  dot2::Examiner examiner_{trust_->store()};
+  dot2::OfflineChecker checker_{trust_->store()};
   bool all_pass_ = true;
   const char* separator_ = "";
 };

@@ -37,14 +37,14 @@ keyed::GroupAuthority read_authority(const std::string& name) {
   refuse_kind(file, key, "--authority takes one from `v2xauth pki hashchain` or `rekey`");
 }
 
-std::string describe(const keyed::ChainTerms& terms) {
+std::string describe(const keyed::ChainParameters& terms) {
   return fmt::format("hash chain {}, from {} to {}", to_hex(terms.name()),
                      to_iso8601(keyed::from_compact_time(terms.start)),
                      to_iso8601(keyed::from_compact_time(terms.end())));
 }
 
 /// Receivers obey a key update, so an update with a mistyped date would stop the whole group.
-void check_start(const keyed::ChainTerms& old, keyed::CompactTime start) {
+void check_start(const keyed::ChainParameters& old, keyed::CompactTime start) {
   const keyed::CompactTime now = keyed::to_compact_time(wall_now());
   if (start + (old.end() - old.start) <= now) throw Error("--start: the new chain would have ended already");
   if (old.end() > now + 60'000 && start > old.end())
@@ -69,12 +69,12 @@ int make_rapid_key(const RapidKeyOptions& options) {
 int make_group(const GroupOptions& options) {
   const double period_ms = std::round(options.period_minutes * 60'000);
   const double periods = std::ceil(options.days * 86'400'000 / period_ms);
-  if (periods * options.indices > keyed::ChainTerms::most_indices) {
+  if (periods * options.indices > keyed::ChainParameters::most_indices) {
     throw Error(fmt::format(
         "{} periods of {} indices are more than a chain's {}; lower --days or raise --period-minutes",
-        periods, options.indices, keyed::ChainTerms::most_indices));
+        periods, options.indices, keyed::ChainParameters::most_indices));
   }
-  const keyed::ChainTerms terms{
+  const keyed::ChainParameters terms{
       .start = keyed::to_compact_time(time_flag("--start", options.start, wall_now() - 1min)),
       .period_ms = static_cast<uint32_t>(period_ms),
       .periods = static_cast<uint32_t>(periods),

@@ -195,7 +195,7 @@ int make_revocation_list(const RevocationListOptions& options) {
       .next_update = next_update,
       .series = options.series.value_or(traffic::pseudonym_series),
       .period = options.period.value_or(traffic::period_at(issued - 3600 * link::its_second)),
-      .devices = traffic::made_up_entries(options.made_up_devices)};
+      .devices = traffic::filler_entries(options.made_up_devices)};
   for (const std::string& device : options.devices)
     list.devices.push_back(traffic::linkage_entry(device, list.period));
   for (const std::string& group : options.groups)

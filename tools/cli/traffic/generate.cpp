@@ -91,7 +91,7 @@ void write_revocations(const GenerateOptions& options, const traffic::TestPki& p
                                   .next_update = link::to_its_time(start + 30 * 24h),
                                   .series = traffic::pseudonym_series,
                                   .period = traffic::period_at(link::to_its_time(start - 1h)),
-                                  .devices = traffic::made_up_entries(options.made_up_revocations)};
+                                  .devices = traffic::filler_entries(options.made_up_revocations)};
   for (size_t vehicle = 0; vehicle < std::min(options.revoked, options.road.vehicles); ++vehicle) {
     list.devices.push_back(traffic::linkage_entry(traffic::device_name(vehicle), list.period));
   }

@@ -44,7 +44,7 @@ class Certificate {
   crypto::EcdsaJob signature_job() const;
 
   /// Prefetches the fields that are read when a packet is concluded.
-  void prefetch_findings() const {
+  void prefetch_cached_checks() const {
     prefetch(this, reinterpret_cast<const char*>(&fields_.issuer) - reinterpret_cast<const char*>(this));
     prefetch(&id_, sizeof id_);
   }
@@ -67,9 +67,9 @@ class Certificate {
   SignatureState signature_state = SignatureState::unchecked;
 
   /// A cached result, valid while its `basis` (the chain length or the CRL generation) stays the same.
-  class Finding {
+  class CachedCheck {
    public:
-    bool rests_on(uint64_t basis) const { return basis_ == basis; }
+    bool is_valid_for(uint64_t basis) const { return basis_ == basis; }
     std::optional<Refusal> refusal() const { return refusal_ ? std::optional(*refusal_) : std::nullopt; }
     /// `basis` must not be zero.
     void set(uint64_t basis, const std::optional<Refusal>& refusal) {
@@ -82,10 +82,10 @@ class Certificate {
     /// A pointer saves memory, since thousands of certificates are cached and few have a refusal.
     std::unique_ptr<Refusal> refusal_;
   };
-  Finding links;
-  Finding delegation;
-  Finding signing_permissions;
-  Finding revocation;
+  CachedCheck links;
+  CachedCheck delegation;
+  CachedCheck signing_permissions;
+  CachedCheck revocation;
 
  private:
   Bytes canonical_;

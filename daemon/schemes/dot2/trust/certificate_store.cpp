@@ -156,8 +156,8 @@ std::optional<Refusal> CertificateStore::link(const Path& path) {
 }
 
 std::optional<Refusal> CertificateStore::link_to_anchor(const CertificatePtr& certificate) {
-  Certificate::Finding& finding = certificate->links;
-  if (finding.rests_on(1)) return finding.refusal();
+  Certificate::CachedCheck& finding = certificate->links;
+  if (finding.is_valid_for(1)) return finding.refusal();
   std::optional<Refusal> refusal = find_path(certificate);
   if (refusal && refusal->outcome == Outcome::unknown_issuer) return refusal;
   finding.set(1, refusal ? refusal : link(path_));

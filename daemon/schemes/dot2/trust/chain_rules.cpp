@@ -99,17 +99,17 @@ std::optional<Refusal> check_known_signatures(const Chain& chain) {
 std::optional<Refusal> check_delegations(const Chain& chain) {
   // Check from the top down, so that no certificate is compared with a CA that exceeds its own permissions.
   for (size_t depth = chain.size(); depth-- > 0;) {
-    Certificate::Finding& finding = chain[depth].delegation;
+    Certificate::CachedCheck& finding = chain[depth].delegation;
     const size_t length = chain.size() - depth;
-    if (!finding.rests_on(length)) finding.set(length, check_delegation(chain, depth));
+    if (!finding.is_valid_for(length)) finding.set(length, check_delegation(chain, depth));
     if (auto refusal = finding.refusal()) return refusal;
   }
   return std::nullopt;
 }
 
 std::optional<Refusal> check_signing_permissions(const Chain& chain) {
-  Certificate::Finding& finding = chain[0].signing_permissions;
-  if (!finding.rests_on(chain.size())) {
+  Certificate::CachedCheck& finding = chain[0].signing_permissions;
+  if (!finding.is_valid_for(chain.size())) {
     const std::optional<Refusal> refusal = check_delegations(chain);
     finding.set(chain.size(), refusal ? refusal : check_grants(chain));
   }

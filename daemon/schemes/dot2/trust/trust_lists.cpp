@@ -17,7 +17,7 @@ uint8_t permission_bit(Role role) {
   return by_role.at(static_cast<size_t>(role));
 }
 
-void apply(const SignedList* list, bool may_add, Listed& listed) {
+void apply(const SignedList* list, bool may_add, MergedTrustList& listed) {
   for (const wire::TrustList::Command& command : content_of(list).commands) {
     if (command.added && (!may_add || command.role == Role::manager)) continue;
     const auto id_of = [](const wire::Certificate& certificate) {
@@ -28,7 +28,7 @@ void apply(const SignedList* list, bool may_add, Listed& listed) {
       std::erase_if(listed.deleted, [&](ByteView deleted) { return same_bytes(deleted, id); });
       listed.entries.push_back({list, *command.added});
     } else {
-      std::erase_if(listed.entries, [&](const Listed::Entry& entry) {
+      std::erase_if(listed.entries, [&](const MergedTrustList::Entry& entry) {
         return same_bytes(id_of(entry.certificate), command.deleted);
       });
       listed.deleted.push_back(command.deleted);
@@ -67,7 +67,7 @@ bool is_older(const SignedList& a, const SignedList& b) {
   return a.next_update() < b.next_update();
 }
 
-bool are_alike(const SignedList& a, const SignedList& b) {
+bool are_same_series(const SignedList& a, const SignedList& b) {
   if (a.trust && b.trust) return a.trust->is_from_manager == b.trust->is_from_manager;
   return a.revocations && b.revocations && a.revocations->kind == b.revocations->kind &&
          a.revocations->series == b.revocations->series;
@@ -79,8 +79,8 @@ bool deletes_authorities(const SignedList& list) {
                              [](const wire::TrustList::Command& command) { return !command.added; });
 }
 
-Listed merge_trust_lists(std::vector<const SignedList*> lists) {
-  Listed listed;
+MergedTrustList merge_trust_lists(std::vector<const SignedList*> lists) {
+  MergedTrustList listed;
   for (const SignedList* list : lists) {
     if (content_of(list).is_full && (listed.latest == nullptr || is_older(*listed.latest, *list)))
       listed.latest = list;

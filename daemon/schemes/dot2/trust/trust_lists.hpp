@@ -13,13 +13,13 @@ std::optional<Refusal> check_may_list(const wire::TrustList& list, const Certifi
 bool is_older(const SignedList& a, const SignedList& b);
 
 /// Whether the two are editions of the same list, given that they have one signer.
-bool are_alike(const SignedList& a, const SignedList& b);
+bool are_same_series(const SignedList& a, const SignedList& b);
 
 /// Whether the list is a root CA's delta list that contains a deletion.
 bool deletes_authorities(const SignedList& list);
 
 /// The combined result of one signer's trust lists.
-struct Listed {
+struct MergedTrustList {
   struct Entry {
     const SignedList* list;
     wire::Certificate certificate;
@@ -35,6 +35,6 @@ struct Listed {
 };
 
 /// Merges the newest full list and its deltas (TS 102 941, clause 6.3.4). After a gap, deltas only delete.
-Listed merge_trust_lists(std::vector<const SignedList*> lists);
+MergedTrustList merge_trust_lists(std::vector<const SignedList*> lists);
 
 }  // namespace v2xauth::dot2

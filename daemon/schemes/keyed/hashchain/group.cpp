@@ -40,18 +40,18 @@ std::shared_ptr<const HashChain> Group::chain_for_sending(CompactTime time) cons
   return started->chain;
 }
 
-Group::Taking Group::take(const KeyUpdate& update) {
+Group::UpdateResult Group::take(const KeyUpdate& update) {
   const uint32_t generation = update.terms.generation;
-  if (generation < generations_.begin()->first) return Taking::out_of_date;
+  if (generation < generations_.begin()->first) return UpdateResult::out_of_date;
   const auto known = generations_.find(generation);
   if (known != generations_.end()) {
     const Held& held = known->second;
     if (held.update ? held.update->header() != update.header() : member_.terms.start != update.terms.start)
-      return Taking::conflicting;
-    if (held.chain) return Taking::unchanged;
+      return UpdateResult::conflicting;
+    if (held.chain) return UpdateResult::unchanged;
   }
   const std::optional<Secret32> secret = unwrap_secret(member_, update);
-  if (!secret && known != generations_.end()) return Taking::unchanged;
+  if (!secret && known != generations_.end()) return UpdateResult::unchanged;
   const auto chain = secret ? std::make_shared<HashChain>(update.terms, *secret) : nullptr;
 
   const std::scoped_lock lock(mutex_);
@@ -63,7 +63,7 @@ Group::Taking Group::take(const KeyUpdate& update) {
     if (held.update) end = std::min(end, held.update->earlier_end);
   }
   if (generations_.size() > most_generations) generations_.erase(generations_.begin());
-  return Taking::changed;
+  return UpdateResult::changed;
 }
 
 std::vector<KeyUpdate> Group::updates() const {
@@ -99,7 +99,7 @@ void Group::take_saved_updates(std::string_view text, const std::filesystem::pat
       throw Error(fmt::format("{}, line {}: this is not a key update of group {:08x}, in hex", file.string(),
                               line_number, number()));
     }
-    if (take(update) == Taking::conflicting) {
+    if (take(update) == UpdateResult::conflicting) {
       throw Error(fmt::format("{}, line {}: another chain has generation {} already", file.string(),
                               line_number, update.terms.generation));
     }

@@ -24,7 +24,7 @@ class Group {
     std::optional<KeyUpdate> update;
   };
 
-  enum class Taking : uint8_t { changed, unchanged, out_of_date, conflicting };
+  enum class UpdateResult : uint8_t { changed, unchanged, out_of_date, conflicting };
 
   explicit Group(GroupMember member);
 
@@ -37,7 +37,7 @@ class Group {
   std::shared_ptr<const HashChain> chain_for_sending(CompactTime time) const;
 
   /// Applies an update of this group, whose sender the caller has authorised. Order does not matter.
-  Taking take(const KeyUpdate& update);
+  UpdateResult take(const KeyUpdate& update);
 
   /// Returns the updates that produced the current state.
   std::vector<KeyUpdate> updates() const;

@@ -2,7 +2,7 @@
 
 namespace v2xauth::keyed {
 
-HashChain::HashChain(const ChainTerms& terms, const Bytes32& secret) : terms_(terms) {
+HashChain::HashChain(const ChainParameters& terms, const Bytes32& secret) : terms_(terms) {
   const size_t count = size_t{terms.periods} * terms.indices;
   keys_.reserve(count);
   for (Secret32 link = secret; keys_.size() < count;) {

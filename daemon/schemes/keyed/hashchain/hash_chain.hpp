@@ -8,9 +8,9 @@ namespace v2xauth::keyed {
 /// Holds every index's MAC key, derived up front so that no packet can make a receiver walk the chain.
 class HashChain {
  public:
-  HashChain(const ChainTerms& terms, const Bytes32& secret);
+  HashChain(const ChainParameters& terms, const Bytes32& secret);
 
-  const ChainTerms& terms() const { return terms_; }
+  const ChainParameters& terms() const { return terms_; }
   const crypto::HmacKey& key_at(uint32_t index) const { return keys_.at(index); }
 
   /// Returns the time in the index's period that has these low 32 bits, if there is one.
@@ -19,7 +19,7 @@ class HashChain {
   uint32_t first_index_at(CompactTime time) const;
 
  private:
-  ChainTerms terms_;
+  ChainParameters terms_;
   std::vector<crypto::HmacKey> keys_;
 };
 

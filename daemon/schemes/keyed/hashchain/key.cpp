@@ -33,7 +33,7 @@ KeyTextWriter& write_group_secret(KeyTextWriter& out, const GroupSecret& key) {
 
 }  // namespace
 
-GroupAuthority new_group(ChainTerms terms, uint32_t depth) {
+GroupAuthority new_group(ChainParameters terms, uint32_t depth) {
   if (const char* problem = terms.problem()) throw Error(problem);
   terms.group = static_cast<uint32_t>(big_endian(crypto::random_array<KeyName>()));
   return {{terms, crypto::random_array<Secret32>(), depth}, crypto::random_array<Secret32>(), {}};

@@ -13,7 +13,7 @@ constexpr size_t chain_tag_bytes = 12;
 struct GroupSecret {
   static constexpr uint32_t greatest_depth = 24;
 
-  ChainTerms terms;
+  ChainParameters terms;
   Secret32 secret;
   /// The depth of the tree whose leaves are the members.
   uint32_t depth = 0;
@@ -51,7 +51,7 @@ struct GroupAuthority : GroupSecret {
 };
 
 /// Creates a group, and gives `terms` a random group number.
-GroupAuthority new_group(ChainTerms terms, uint32_t depth);
+GroupAuthority new_group(ChainParameters terms, uint32_t depth);
 std::unique_ptr<Method> make_hash_chain_method(KeyRing& keys);
 
 }  // namespace v2xauth::keyed

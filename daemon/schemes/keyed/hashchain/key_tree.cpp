@@ -25,7 +25,7 @@ uint32_t leaf_of(const GroupSecret& group, uint64_t member) {
 }
 
 /// Returns the largest subtrees without a revoked leaf: the siblings along the paths to revoked leaves.
-std::vector<uint32_t> nodes_of_the_rest(const GroupAuthority& authority) {
+std::vector<uint32_t> subtree_cover(const GroupAuthority& authority) {
   if (authority.revoked.empty()) return {root};
   std::set<uint32_t> exposed;
   for (const uint64_t member : authority.revoked) {
@@ -85,7 +85,7 @@ Rekeying rekey(const GroupAuthority& authority, std::span<const uint64_t> revoke
 
   const KeyUpdate empty{next.terms, earlier_end};
   std::vector updates = {empty};
-  for (const uint32_t node : nodes_of_the_rest(next)) {
+  for (const uint32_t node : subtree_cover(next)) {
     if (updates.back().entries.size() == KeyUpdate::most_entries) updates.push_back(empty);
     WrappedSecret entry{.node = node};
     crypto::openssl::require(

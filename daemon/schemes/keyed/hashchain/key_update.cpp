@@ -4,13 +4,13 @@
 
 namespace v2xauth::keyed {
 
-KeyName ChainTerms::name() const {
+KeyName ChainParameters::name() const {
   KeyName name;
   std::ranges::copy(link::Writer().u32(group).u32(generation).bytes(), name.begin());
   return name;
 }
 
-const char* ChainTerms::problem() const {
+const char* ChainParameters::problem() const {
   if (period_ms == 0 || period_ms > longest_period) return "a period must last from 1 ms to 24 days";
   if (periods == 0 || indices == 0 || uint64_t{periods} * indices > most_indices)
     return "a chain must have from 1 to 65536 indices in all its periods together";

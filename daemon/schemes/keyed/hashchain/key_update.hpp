@@ -6,7 +6,7 @@
 namespace v2xauth::keyed {
 
 /// The public parameters of a hash chain.
-struct ChainTerms {
+struct ChainParameters {
   static constexpr uint64_t most_indices = 65536;
   static constexpr uint64_t longest_period = uint64_t{1} << 31;
 
@@ -33,7 +33,7 @@ struct KeyUpdate {
   /// This many entries fit one Ethernet frame, together with a certificate.
   static constexpr size_t most_entries = 24;
 
-  ChainTerms terms;
+  ChainParameters terms;
   CompactTime earlier_end = 0;
   std::vector<WrappedSecret> entries;
 

@@ -34,8 +34,8 @@ void Memberships::inherit(Memberships& earlier) {
   for (const auto& [number, member] : by_number_) {
     if (!earlier.by_number_.contains(number)) continue;
     for (const KeyUpdate& update : earlier.by_number_.at(number)->group->updates()) {
-      if (member->group->take(update) == Group::Taking::changed && on_update)
-        on_update(*member, update.terms.generation, Group::Taking::changed);
+      if (member->group->take(update) == Group::UpdateResult::changed && on_update)
+        on_update(*member, update.terms.generation, Group::UpdateResult::changed);
     }
   }
 }
@@ -56,10 +56,10 @@ std::string_view Memberships::take_update(uint64_t psid, ByteView payload) {
   const Membership* const entry = found->second;
   if (entry->setting.update_psid != psid)
     return "this key update is not applied, because it lacks the group's update_psid";
-  const Group::Taking taking = entry->group->take(update);
+  const Group::UpdateResult taking = entry->group->take(update);
   if (on_update) on_update(*entry, update.terms.generation, taking);
-  if (taking == Group::Taking::out_of_date) return "this key update is out of date";
-  if (taking == Group::Taking::conflicting)
+  if (taking == Group::UpdateResult::out_of_date) return "this key update is out of date";
+  if (taking == Group::UpdateResult::conflicting)
     return "this key update is not applied, because another chain has its generation";
   return entry->group->find(update.terms.generation) != nullptr
              ? "this key update is applied"

@@ -31,7 +31,7 @@ class Memberships {
   std::string_view take_update(uint64_t psid, ByteView payload);
 
   /// Called when a group has been given an update.
-  std::function<void(const Membership&, uint32_t generation, Group::Taking)> on_update;
+  std::function<void(const Membership&, uint32_t generation, Group::UpdateResult)> on_update;
 
  private:
   std::map<uint64_t, Membership*> by_number_;

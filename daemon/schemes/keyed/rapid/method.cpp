@@ -60,7 +60,7 @@ class RapidMethod final : public Method {
         "the key has signed two messages with one token, so anyone can alter its messages; replace it"};
   }
 
-  void note_signed(const scheme::Packet& packet) override {
+  void on_valid_signature(const scheme::Packet& packet) override {
     const crypto::RapidToken& token = std::get<crypto::RapidJob>(packet.job).token;
     const Use use = {packet.replay_entry.signer, big_endian(ByteView(token).first(8)),
                      big_endian(ByteView(token).last(8))};

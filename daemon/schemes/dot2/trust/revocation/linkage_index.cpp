@@ -138,35 +138,35 @@ void LinkageIndex::expand_in_background(unsigned period) {
   }
 }
 
-LinkageIndex::PeriodPtr LinkageIndex::find_period(unsigned period, bool is_real) {
+LinkageIndex::PeriodPtr LinkageIndex::find_period(unsigned period, bool is_genuine) {
   if (upcoming_.valid() && upcoming_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
     keep(upcoming_.get());
   const PeriodPtr* kept = periods_.find(period);
-  if (kept == nullptr && is_quick_to_expand(period) && (is_real || !has_deadlines_))
-    return is_real ? keep(expand(period)) : expand(period);
+  if (kept == nullptr && is_quick_to_expand(period) && (is_genuine || !has_deadlines_))
+    return is_genuine ? keep(expand(period)) : expand(period);
   if (has_deadlines_) {
-    if (is_real && !is_quick_to_expand(period + 1))
+    if (is_genuine && !is_quick_to_expand(period + 1))
       expand_in_background(kept == nullptr ? period : period + 1);
-  } else if (kept == nullptr && (is_real || period <= first_period_ + 1)) {
+  } else if (kept == nullptr && (is_genuine || period <= first_period_ + 1)) {
     return keep(expand(period));
   }
   return kept != nullptr ? *kept : nullptr;
 }
 
-Listing LinkageIndex::look_up(const wire::Linkage& linkage, bool is_real) {
-  if (linkage.period < first_period_ || linkage.period > last_period_) return Listing::clear;
-  const PeriodPtr period = find_period(linkage.period, is_real);
-  if (!period) return Listing::unknown;
-  if (period->contains(linkage.value)) return Listing::revoked;
-  if (linkage.group_value.empty()) return Listing::clear;
+RevocationStatus LinkageIndex::look_up(const wire::Linkage& linkage, bool is_genuine) {
+  if (linkage.period < first_period_ || linkage.period > last_period_) return RevocationStatus::clear;
+  const PeriodPtr period = find_period(linkage.period, is_genuine);
+  if (!period) return RevocationStatus::unknown;
+  if (period->contains(linkage.value)) return RevocationStatus::revoked;
+  if (linkage.group_value.empty()) return RevocationStatus::clear;
 
   // A group's index has 32 bits, so its values cannot be precomputed.
-  if (!is_real && 2 * period->groups.size() > (has_deadlines_ ? 0 : quick_work)) return Listing::unknown;
+  if (!is_genuine && 2 * period->groups.size() > (has_deadlines_ ? 0 : quick_work)) return RevocationStatus::unknown;
   for (const LinkageSeeds& seeds : period->groups) {
     if (same_bytes(generator_.values(seeds, linkage.group_index, 1)[0], linkage.group_value))
-      return Listing::revoked;
+      return RevocationStatus::revoked;
   }
-  return Listing::clear;
+  return RevocationStatus::clear;
 }
 
 }  // namespace v2xauth::dot2

@@ -9,7 +9,7 @@
 namespace v2xauth::dot2 {
 
 /// `unknown` means that the period has not been expanded. Such a message is never verified.
-enum class Listing : uint8_t { clear, unknown, revoked };
+enum class RevocationStatus : uint8_t { clear, unknown, revoked };
 
 /// Guesses the i-period (week) in use at `time`. A list does not say when its PKI began to count periods.
 unsigned likely_period(const wire::RevocationList& list, WallTime time);
@@ -28,7 +28,7 @@ class LinkageIndex {
   LinkageIndex& operator=(const LinkageIndex&) = delete;
   ~LinkageIndex() { abandoned_ = true; }
 
-  Listing look_up(const wire::Linkage& linkage, bool is_real);
+  RevocationStatus look_up(const wire::Linkage& linkage, bool is_genuine);
 
  private:
   class Period;
@@ -40,7 +40,7 @@ class LinkageIndex {
   PeriodPtr expand_or_throw(unsigned period) const;
   PeriodPtr keep(const PeriodPtr& period);
   /// Returns null if the period is not expanded and may not be expanded now.
-  PeriodPtr find_period(unsigned period, bool is_real);
+  PeriodPtr find_period(unsigned period, bool is_genuine);
   void expand_in_background(unsigned period);
 
   unsigned first_period_;

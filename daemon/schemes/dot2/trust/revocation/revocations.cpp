@@ -37,7 +37,7 @@ bool Revocations::add_heard(HeardList heard, bool can_wait) {
   lists_.push_back({added->scope, "revoked by a list that was heard from " + to_hex(added->chain.back()),
                     list.kind, list.issued, list.is_full, std::move(owned)});
   if (this->heard().size() > limits::heard_revocation_lists) {
-    const auto leaving = least_needed_heard();
+    const auto leaving = list_to_evict();
     const bool is_this_one = leaving->heard.get() == added;
     lists_.erase(leaving);
     if (is_this_one) return false;
@@ -47,7 +47,7 @@ bool Revocations::add_heard(HeardList heard, bool can_wait) {
   return true;
 }
 
-std::vector<Revocations::List>::iterator Revocations::least_needed_heard() {
+std::vector<Revocations::List>::iterator Revocations::list_to_evict() {
   // A full list repeats every earlier entry whose certificate is still valid.
   const auto obsolete = std::ranges::find_if(lists_, [&](const List& list) {
     return list.heard && std::ranges::any_of(lists_, [&](const List& later) {
@@ -79,38 +79,38 @@ void Revocations::adopt(Revocations loaded) {
   generation_ = std::max(generation_, loaded.generation_) + 1;
 }
 
-Listing Revocations::look_up(List& list, const Chain& chain, size_t depth, bool is_real) {
+RevocationStatus Revocations::look_up(List& list, const Chain& chain, size_t depth, bool is_genuine) {
   const Certificate& certificate = chain[depth];
-  if (!is_in_scope(list.scope, chain, depth)) return Listing::clear;
+  if (!is_in_scope(list.scope, chain, depth)) return RevocationStatus::clear;
   if (list.linkage) {
     const std::optional<wire::Linkage>& linkage = certificate.fields().linkage;
-    return linkage ? list.linkage->look_up(*linkage, is_real) : Listing::clear;
+    return linkage ? list.linkage->look_up(*linkage, is_genuine) : RevocationStatus::clear;
   }
   const size_t id_bytes = list.kind == Kind::etsi ? wire::hashed_id8_bytes : wire::hashed_id10_bytes;
   for (const ByteView alias : certificate.aliases()) {
     if (std::binary_search(list.ids.begin(), list.ids.end(), padded(alias.last(id_bytes))))
-      return Listing::revoked;
+      return RevocationStatus::revoked;
   }
-  return Listing::clear;
+  return RevocationStatus::clear;
 }
 
-std::optional<Refusal> Revocations::check(const Chain& chain, bool is_real) {
+std::optional<Refusal> Revocations::check(const Chain& chain, bool is_genuine) {
   // A cached result covers its certificate and all above it, so start below the lowest one that is cached.
   size_t depth = 0;
-  while (depth < chain.size() && !chain[depth].revocation.rests_on(generation_)) ++depth;
+  while (depth < chain.size() && !chain[depth].revocation.is_valid_for(generation_)) ++depth;
   std::optional<Refusal> refusal = depth < chain.size() ? chain[depth].revocation.refusal() : std::nullopt;
 
   while (depth-- > 0) {
-    const bool link_is_real = is_real || !chain[depth].fields().implicit;
+    const bool link_is_genuine = is_genuine || !chain[depth].fields().implicit;
     bool all_answered = true;
     for (auto list = lists_.begin(); list != lists_.end() && !refusal; ++list) {
-      const Listing listing = look_up(*list, chain, depth, link_is_real);
-      if (listing == Listing::revoked)
+      const RevocationStatus listing = look_up(*list, chain, depth, link_is_genuine);
+      if (listing == RevocationStatus::revoked)
         refusal = {Outcome::revoked, (describe(chain[depth]) += " is ") += list->source};
-      all_answered = all_answered && listing != Listing::unknown;
+      all_answered = all_answered && listing != RevocationStatus::unknown;
     }
     if (!refusal && !all_answered) {
-      if (!link_is_real) return std::nullopt;
+      if (!link_is_genuine) return std::nullopt;
       return Refusal{Outcome::overload,
                      "a revocation list is still being expanded for the certificate's period"};
     }

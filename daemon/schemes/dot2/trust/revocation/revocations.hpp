@@ -24,12 +24,12 @@ class Revocations {
   /// Replaces the lists from the trust directory with those of `loaded`, and keeps those from the air.
   void adopt(Revocations loaded);
 
-  /// Returns `revoked` if any certificate of an anchored chain is listed. `is_real` says that an implicit
+  /// Returns `revoked` if any certificate of an anchored chain is listed. `is_genuine` says that an implicit
   /// signer has made a valid signature. A genuine certificate gets `overload` if a list cannot answer yet.
-  std::optional<Refusal> check(const Chain& chain, bool is_real);
+  std::optional<Refusal> check(const Chain& chain, bool is_genuine);
   /// Returns the cached result of check() for the signer under the current lists, without a look-up.
-  std::optional<Refusal> already_found(const Certificate& signer) const {
-    return signer.revocation.rests_on(generation_) ? signer.revocation.refusal() : std::nullopt;
+  std::optional<Refusal> cached_result(const Certificate& signer) const {
+    return signer.revocation.is_valid_for(generation_) ? signer.revocation.refusal() : std::nullopt;
   }
 
  private:
@@ -47,8 +47,8 @@ class Revocations {
   };
 
   void index(List& entry, const wire::RevocationList& list, unsigned period) const;
-  std::vector<List>::iterator least_needed_heard();
-  static Listing look_up(List& list, const Chain& chain, size_t depth, bool is_real);
+  std::vector<List>::iterator list_to_evict();
+  static RevocationStatus look_up(List& list, const Chain& chain, size_t depth, bool is_genuine);
 
   bool has_deadlines_;
   unsigned period_in_use_;

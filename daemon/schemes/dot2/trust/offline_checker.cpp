@@ -1,4 +1,4 @@
-#include "schemes/dot2/trust/examiner.hpp"
+#include "schemes/dot2/trust/offline_checker.hpp"
 
 #include "base/format_detail.hpp"
 #include "crypto/openssl/backend.hpp"
@@ -7,15 +7,15 @@
 
 namespace v2xauth::dot2 {
 
-Examiner::Examiner(CertificateStore& store) : store_(store), backend_(crypto::make_openssl_backend()) {}
+OfflineChecker::OfflineChecker(CertificateStore& store) : store_(store), backend_(crypto::make_openssl_backend()) {}
 
-crypto::Verdict Examiner::verify(const crypto::EcdsaJob& job) {
+crypto::Verdict OfflineChecker::verify(const crypto::EcdsaJob& job) {
   std::array verdict{crypto::Verdict::unchecked};
   backend_->verify(std::array{job}, verdict);
   return verdict[0];
 }
 
-std::optional<Refusal> Examiner::check_chain(const CertificatePtr& certificate) {
+std::optional<Refusal> OfflineChecker::check_chain(const CertificatePtr& certificate) {
   using State = Certificate::SignatureState;
   if (auto refusal = store_.link_to_anchor(certificate)) return refusal;
   const Chain chain(*certificate);
@@ -29,7 +29,7 @@ std::optional<Refusal> Examiner::check_chain(const CertificatePtr& certificate) 
   return check_delegations(chain);
 }
 
-std::optional<Refusal> Examiner::check_signature(const SignedList& list, CertificatePtr& signer) {
+std::optional<Refusal> OfflineChecker::check_signature(const SignedList& list, CertificatePtr& signer) {
   const wire::SignedData& data = list.data;
   signer = store_.find_signer(data);
   if (auto refusal = check_form(data)) return refusal;

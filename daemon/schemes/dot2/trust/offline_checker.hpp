@@ -7,9 +7,9 @@
 namespace v2xauth::dot2 {
 
 /// Verifies certificates and signed lists synchronously with OpenSSL, outside the packet pipeline.
-class Examiner {
+class OfflineChecker {
  public:
-  explicit Examiner(CertificateStore& store);
+  explicit OfflineChecker(CertificateStore& store);
 
   /// Checks the chain rules and every signature in the chain.
   std::optional<Refusal> check_chain(const CertificatePtr& certificate);

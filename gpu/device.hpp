@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "base/handle.hpp"
 
 namespace v2xauth::gpu {
 
@@ -112,13 +113,8 @@ inline std::chrono::seconds usual_time_limit(const DeviceInfo& info) {
 
 /// The little that the back end needs of CUDA or OpenCL. Every call throws Error if the driver fails.
 /// Commands return at once, and those of a stream run in order. All memory lasts as long as the device.
-class Device {
+class Device : public Interface {
  public:
-  Device() = default;
-  Device(const Device&) = delete;
-  Device& operator=(const Device&) = delete;
-  virtual ~Device() = default;
-
   virtual DeviceInfo info() const = 0;
 
   virtual Buffer allocate(size_t bytes) = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "crypto/backend.hpp"
@@ -30,5 +31,11 @@ struct GpuOptions {
 /// The back end for any device. Throws Error unless the device accepts the good known answers and
 /// refuses the bad ones, with and without tables.
 std::unique_ptr<crypto::Backend> make_gpu_backend(std::unique_ptr<Device> device, const GpuOptions& options);
+
+/// Mixes jobs with known answers into every batch, at random places: one or two valid jobs, and a corrupted
+/// copy of a job from the batch. verify() throws Error if the device answers any of them wrongly.
+///
+/// This catches a kernel that has begun to accept or refuse everything, but not a single wrong answer.
+std::unique_ptr<crypto::Backend> with_spot_checks(std::unique_ptr<crypto::Backend> device);
 
 }  // namespace v2xauth::gpu

@@ -1,4 +1,4 @@
-#include "gpu/spot_checks.hpp"
+#include "gpu/gpu_backend.hpp"
 
 #include <random>
 #include <utility>

@@ -11,7 +11,7 @@
 #include "io/output/metrics_server.hpp"
 #include "io/output/refusal_log.hpp"
 #include "io/output/service_manager.hpp"
-#include "io/output/statistics_text.hpp"
+#include "io/output/statistics_forms.hpp"
 #include "io/socket/socket_server.hpp"
 
 namespace v2xauth::app {

@@ -23,11 +23,9 @@ void add_signer(Signers& signers, const SignerSetting& setting, const SigningSet
                 keyed::KeyRing& ring, const Signers& earlier);
 
 /// Signs for the clients of a socket. It has a thread of its own, so that verifying never waits for a token.
-class SigningService {
+class SigningService : Pinned {
  public:
   SigningService(const Config& config, Signers signers);
-  SigningService(const SigningService&) = delete;
-  SigningService& operator=(const SigningService&) = delete;
   ~SigningService();
 
   /// No later request is signed with the old ones.

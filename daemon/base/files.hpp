@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/handle.hpp"
 #include "base/memory/secret.hpp"
 
 namespace v2xauth {

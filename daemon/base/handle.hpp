@@ -16,4 +16,16 @@ struct Releaser {
 template <class T, auto Release>
 using Handle = std::unique_ptr<T, Releaser<Release>>;
 
+/// The base of an object that others point to, so that it can be neither copied nor moved.
+struct Pinned {
+  Pinned() = default;
+  Pinned(const Pinned&) = delete;
+  Pinned& operator=(const Pinned&) = delete;
+};
+
+/// The base of an abstract class.
+struct Interface : Pinned {
+  virtual ~Interface() = default;
+};
+
 }  // namespace v2xauth

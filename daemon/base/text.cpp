@@ -62,7 +62,8 @@ void TextDecoder::decode(ByteView piece, std::string& text) {
   char* in = reinterpret_cast<char*>(pending_.data());
   char* out = &text[text.size() - room];
   // With //IGNORE, iconv also returns after it has passed over a stray surrogate.
-  for (size_t before = 0; unread > 0 && std::exchange(before, unread) != unread;) iconv(converter_.get(), &in, &unread, &out, &room);
+  for (size_t before = 0; unread > 0 && std::exchange(before, unread) != unread;)
+    iconv(converter_.get(), &in, &unread, &out, &room);
   text.resize(text.size() - room);
   pending_.erase(pending_.begin(), pending_.end() - static_cast<ptrdiff_t>(unread));
 }

@@ -13,13 +13,8 @@ class KeyedVerifier;
 enum class Maintenance : uint8_t { none, pressing, could_wait };
 
 /// Verifies batches of jobs. A back end knows nothing of packets, and is used by one thread at a time.
-class Backend {
+class Backend : public Interface {
  public:
-  Backend() = default;
-  Backend(const Backend&) = delete;
-  Backend& operator=(const Backend&) = delete;
-  virtual ~Backend() = default;
-
   /// The name in --backend and in the statistics.
   virtual std::string_view name() const = 0;
   /// Describes the hardware or code path to the user.

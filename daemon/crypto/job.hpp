@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/bytes.hpp"
+#include "base/handle.hpp"
 #include "base/memory/salted_hash.hpp"
 #include "crypto/curve.hpp"
 

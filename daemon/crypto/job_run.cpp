@@ -1,7 +1,7 @@
 #include "crypto/job_run.hpp"
 
 #include "base/error.hpp"
-#include "crypto/openssl/keyed_verifier.hpp"
+#include "crypto/openssl/backend.hpp"
 
 namespace v2xauth::crypto {
 

@@ -47,13 +47,8 @@ struct RareKeyJob {
 };
 
 /// The part of a back end that verifies the jobs above, under the same contract as Backend::verify().
-class KeyedVerifier {
+class KeyedVerifier : public Interface {
  public:
-  KeyedVerifier() = default;
-  KeyedVerifier(const KeyedVerifier&) = delete;
-  KeyedVerifier& operator=(const KeyedVerifier&) = delete;
-  virtual ~KeyedVerifier() = default;
-
   /// If false, the verifier must get no HMAC or DKEMA job, because their keys are secret.
   virtual bool takes_secrets() const { return true; }
   virtual bool takes_rapid() const { return true; }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/handle.hpp"
 #include "crypto/mac/dkema.hpp"
 #include "crypto/rsa/rapid_signing.hpp"
 
@@ -9,13 +10,8 @@ namespace v2xauth::crypto {
 
 /// A GPU that the operator has allowed to see secrets. The objects that it makes may outlive it, and may move
 /// to another thread. Each call throws Error if the device cannot be used.
-class SigningDevice {
+class SigningDevice : public Interface {
  public:
-  SigningDevice() = default;
-  SigningDevice(const SigningDevice&) = delete;
-  SigningDevice& operator=(const SigningDevice&) = delete;
-  virtual ~SigningDevice() = default;
-
   virtual std::unique_ptr<RootTaker> make_root_taker(const rsa::Modulus& modulus,
                                                      const PrimeParts& primes) = 0;
   /// `key` must outlive the result.

@@ -75,7 +75,8 @@ bool LastChecks::is_repeat(const scheme::Packet& packet) const {
 }
 
 /// Returns a reason if an earlier run may have delivered the message without a usable trace, or else null.
-const char* LastChecks::possible_replay_from_past_runs(const scheme::Packet& packet, SteadyTime arrival) const {
+const char* LastChecks::possible_replay_from_past_runs(const scheme::Packet& packet,
+                                                       SteadyTime arrival) const {
   const scheme::ReplayEntry& replay_entry = packet.replay_entry;
   for (const auto& [first, last] : past_.dropped) {
     if (first <= replay_entry.fresh_until && replay_entry.fresh_until <= last)
@@ -143,7 +144,8 @@ std::optional<Refusal> LastChecks::check(scheme::Packet& packet, SteadyTime arri
     return Refusal{Outcome::bad_signature, "the signature does not match the message and its signer"};
   }
   if (!is_deliverable) return Refusal{Outcome::overload, "there was no time or room to check the signature"};
-  if (const char* doubt = possible_replay_from_past_runs(packet, arrival)) return Refusal{Outcome::overload, doubt};
+  if (const char* doubt = possible_replay_from_past_runs(packet, arrival))
+    return Refusal{Outcome::overload, doubt};
   const Admission admission = remember(memory, packet.replay_entry);
   if (admission != Admission::remembered) return Refusal{Outcome::overload, reason_for(admission)};
   packet.record.labels = labels;

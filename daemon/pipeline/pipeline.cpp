@@ -3,7 +3,6 @@
 #include <poll.h>
 
 #include "base/format_detail.hpp"
-#include "base/limits.hpp"
 #include "base/memory/prefetch.hpp"
 #include "base/text.hpp"
 

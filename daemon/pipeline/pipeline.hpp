@@ -12,13 +12,8 @@ namespace v2xauth::pipeline {
 using link::Frame;
 using link::SourceId;
 
-class Sink {
+class Sink : public Interface {
  public:
-  Sink() = default;
-  Sink(const Sink&) = delete;
-  Sink& operator=(const Sink&) = delete;
-  virtual ~Sink() = default;
-
   /// Called once for every frame, whatever its outcome. Nothing may be forwarded after `deadline`.
   virtual void consume(const scheme::Record& record, SteadyTime deadline) = 0;
   /// Whether this sink would forward a verified message of the service.

@@ -18,7 +18,8 @@ std::optional<Refusal> check_freshness(Packet& packet, const Policy& policy, con
   const WallTime generated = times.generated;
   const WallTime present = present_for(packet, policy, generated);
   const FreshnessWindow window = policy.freshness.window(times.service);
-  const FreshnessWindow replay_window = policy.startup_freshness ? policy.replay_window(times.service) : window;
+  const FreshnessWindow replay_window =
+      policy.startup_freshness ? policy.replay_window(times.service) : window;
 
   ReplayEntry& entry = packet.replay_entry;
   entry.generated = generated;

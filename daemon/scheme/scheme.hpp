@@ -27,13 +27,8 @@ struct Burst {
 
 /// Turns packets into jobs, and the jobs' verdicts into a refusal or none. A scheme never sees a device. All
 /// calls come from one thread, and each sees the packets in their order of arrival.
-class Scheme {
+class Scheme : public Interface {
  public:
-  Scheme() = default;
-  Scheme(const Scheme&) = delete;
-  Scheme& operator=(const Scheme&) = delete;
-  virtual ~Scheme() = default;
-
   /// Makes the cheap checks on each packet, fills in its record, and sets its refusal, its jobs or both. A
   /// packet without a security header comes with the refusal `unsigned`.
   ///
@@ -63,9 +58,6 @@ struct Registration {
 /// Learns from the verified messages of any scheme, as a key ring learns from key updates.
 class Subscriber {
  public:
-  Subscriber() = default;
-  Subscriber(const Subscriber&) = default;
-  Subscriber& operator=(const Subscriber&) = default;
   virtual ~Subscriber() = default;
 
   /// Whether messages of this PSID must be verified even if no client wants them. Files wait for each one.

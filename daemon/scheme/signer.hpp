@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/handle.hpp"
 #include "base/time.hpp"
 #include "link/position.hpp"
 
@@ -27,13 +28,8 @@ struct Message {
 };
 
 /// Signs messages with one key. Not thread-safe.
-class Signer {
+class Signer : public Interface {
  public:
-  Signer() = default;
-  Signer(const Signer&) = delete;
-  Signer& operator=(const Signer&) = delete;
-  virtual ~Signer() = default;
-
   virtual std::string_view scheme() const = 0;
   /// Returns what receivers report as `signer`, in hex. A group's name leaves out the generation.
   virtual std::string name() const = 0;

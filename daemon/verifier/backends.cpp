@@ -4,8 +4,6 @@
 
 #include "crypto/cpu_backend.hpp"
 #include "crypto/openssl/backend.hpp"
-#include "gpu/spot_checks.hpp"
-#include "verifier/devices.hpp"
 
 namespace v2xauth::verifier {
 

@@ -1,4 +1,4 @@
-#include "verifier/devices.hpp"
+#include "verifier/backends.hpp"
 
 #include <fmt/format.h>
 #include <glob.h>
@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "gpu/keyed/signing.hpp"
+#include "gpu/keyed/devices.hpp"
 
 namespace v2xauth::verifier {
 namespace {

@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
-#include "schemes/dot2/signer.hpp"
 #include "schemes/keyed/key_files.hpp"
 #include "verifier/trust/trust_file.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schemes/dot2/credential.hpp"
+#include "schemes/dot2/signer.hpp"
 #include "schemes/keyed/signing.hpp"
 
 namespace v2xauth::verifier {

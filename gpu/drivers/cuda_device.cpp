@@ -8,8 +8,8 @@
 #include "base/time.hpp"
 #include "gpu/device.hpp"
 #include "gpu/drivers/embedded_file.hpp"
-#include "gpu/kernels/layout.h"
 #include "gpu/drivers/shared_library.hpp"
+#include "gpu/kernels/layout.h"
 
 V2XAUTH_EMBED_FILE(v2xauth_cuda_image, V2XAUTH_CUDA_IMAGE);
 

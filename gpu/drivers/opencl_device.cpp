@@ -6,8 +6,8 @@
 
 #include "gpu/device.hpp"
 #include "gpu/drivers/embedded_file.hpp"
-#include "gpu/kernels/layout.h"
 #include "gpu/drivers/shared_library.hpp"
+#include "gpu/kernels/layout.h"
 
 V2XAUTH_EMBED_FILE(v2xauth_opencl_source, V2XAUTH_OPENCL_SOURCE);
 

@@ -15,7 +15,8 @@ typedef struct {
 INLINED_FUNCTION Sha1State sha1_round(Sha1State s, int stage, u32 input) {
   const u32 b = s.word[1], c = s.word[2], d = s.word[3];
   const u32 mixed = stage == 0 ? d ^ (b & (c ^ d)) : stage == 2 ? (b & c) | (d & (b | c)) : b ^ c ^ d;
-  const Sha1State next = {{s.word[4] + input + mixed + rotate_right32(s.word[0], 27), s.word[0], rotate_right32(b, 2), c, d}};
+  const Sha1State next = {
+      {s.word[4] + input + mixed + rotate_right32(s.word[0], 27), s.word[0], rotate_right32(b, 2), c, d}};
   return next;
 }
 
@@ -35,7 +36,8 @@ FUNCTION u32 sha1_start(GLOBAL const HashConstants* constants, GLOBAL const u32*
   Sha1State before = {{0x67452301U, 0xefcdab89U, 0x98badcfeU, 0x10325476U, 0xc3d2e1f0U}};
   Sha1State s = before;
   UNROLL for (int t = 0; t < 80; ++t) {
-    if (t >= 16) w[t % 16] = rotate_right32(w[(t + 13) % 16] ^ w[(t + 8) % 16] ^ w[(t + 2) % 16] ^ w[t % 16], 31);
+    if (t >= 16)
+      w[t % 16] = rotate_right32(w[(t + 13) % 16] ^ w[(t + 8) % 16] ^ w[(t + 2) % 16] ^ w[t % 16], 31);
     const u32 of_stage = t < 20 ? 0x5a827999U : t < 40 ? 0x6ed9eba1U : t < 60 ? 0x8f1bbcdcU : 0xca62c1d6U;
     s = sha1_round(s, t / 20, w[t % 16] + of_stage);
   }

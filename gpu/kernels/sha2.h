@@ -25,7 +25,9 @@ typedef struct {
 
 FUNCTION u32 rotate_right32(u32 x, int bits) { return x >> bits | x << (32 - bits); }
 FUNCTION u64 rotate_right64(u64 x, int bits) { return x >> bits | x << (64 - bits); }
-FUNCTION u32 swap_bytes(u32 x) { return (rotate_right32(x, 8) & 0xff00ff00U) | (rotate_right32(x, 24) & 0x00ff00ffU); }
+FUNCTION u32 swap_bytes(u32 x) {
+  return (rotate_right32(x, 8) & 0xff00ff00U) | (rotate_right32(x, 24) & 0x00ff00ffU);
+}
 
 FUNCTION Sha256State sha256_compress(GLOBAL const HashConstants* constants, Sha256State before,
                                      Sha256Block w) {
@@ -37,8 +39,8 @@ FUNCTION Sha256State sha256_compress(GLOBAL const HashConstants* constants, Sha2
       const u32 first = s.word[7] + (rotate_right32(e, 6) ^ rotate_right32(e, 11) ^ rotate_right32(e, 25)) +
                         ((e & s.word[5]) | (~e & s.word[6])) + (u32)(constants->of_round[done + t] >> 32) +
                         w.word[t];
-      const u32 second =
-          (rotate_right32(a, 2) ^ rotate_right32(a, 13) ^ rotate_right32(a, 22)) + ((a & s.word[1]) | (s.word[2] & (a | s.word[1])));
+      const u32 second = (rotate_right32(a, 2) ^ rotate_right32(a, 13) ^ rotate_right32(a, 22)) +
+                         ((a & s.word[1]) | (s.word[2] & (a | s.word[1])));
       UNROLL for (int i = 7; i > 0; --i) s.word[i] = s.word[i - 1];
       s.word[4] += first;
       s.word[0] = first + second;
@@ -61,8 +63,8 @@ FUNCTION Sha512State sha512_compress(GLOBAL const HashConstants* constants, Sha5
       const u64 e = s.word[4];
       const u64 first = s.word[7] + (rotate_right64(e, 14) ^ rotate_right64(e, 18) ^ rotate_right64(e, 41)) +
                         ((e & s.word[5]) | (~e & s.word[6])) + constants->of_round[done + t] + w.word[t];
-      const u64 second =
-          (rotate_right64(a, 28) ^ rotate_right64(a, 34) ^ rotate_right64(a, 39)) + ((a & s.word[1]) | (s.word[2] & (a | s.word[1])));
+      const u64 second = (rotate_right64(a, 28) ^ rotate_right64(a, 34) ^ rotate_right64(a, 39)) +
+                         ((a & s.word[1]) | (s.word[2] & (a | s.word[1])));
       UNROLL for (int i = 7; i > 0; --i) s.word[i] = s.word[i - 1];
       s.word[4] += first;
       s.word[0] = first + second;

@@ -1,4 +1,4 @@
-#include "gpu/keyed/searcher.hpp"
+#include "gpu/keyed/devices.hpp"
 
 #include <cstring>
 

@@ -1,4 +1,4 @@
-#include "gpu/keyed/signing.hpp"
+#include "gpu/keyed/devices.hpp"
 
 #include <algorithm>
 #include <cstring>

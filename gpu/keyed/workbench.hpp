@@ -16,7 +16,7 @@ inline u32 digits_of(const crypto::rsa::Modulus& modulus) {
 
 /// The buffers of KEYED_PARAMETERS, for one batch at a time on a device's first stream. Secrets pass through
 /// them, so they are wiped at the end. Every call throws Error if the device fails.
-class Workbench {
+class Workbench : Pinned {
  public:
   struct Sizes {
     size_t jobs;
@@ -28,8 +28,6 @@ class Workbench {
   };
 
   Workbench(Device& device, const Sizes& sizes, std::chrono::milliseconds time_limit);
-  Workbench(const Workbench&) = delete;
-  Workbench& operator=(const Workbench&) = delete;
   ~Workbench();
 
   const Sizes& sizes() const { return sizes_; }

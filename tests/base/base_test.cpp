@@ -52,11 +52,13 @@ TEST_CASE("a stray surrogate loses no text after it") {
 TEST_CASE("lines have any ending, and a long one is cut without shifting the numbers of the rest") {
   std::vector<std::string> pieces = {"", "d", "\n\n0123456789\rc\n", "ab\r"};
   std::string piece;
-  LineReader lines([&] {
-    piece = pieces.back();
-    if (!piece.empty()) pieces.pop_back();
-    return as_bytes(piece);
-  }, 4);
+  LineReader lines(
+      [&] {
+        piece = pieces.back();
+        if (!piece.empty()) pieces.pop_back();
+        return as_bytes(piece);
+      },
+      4);
   for (const char* expected : {"ab", "", "01234", "c", "d"}) CHECK(lines.next() == expected);
   CHECK(lines.line_number() == 5);
   CHECK_FALSE(lines.next());

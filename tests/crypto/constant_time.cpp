@@ -5,8 +5,8 @@
 #include <cstdio>
 
 #include "crypto/cpu_keyed_verifier.hpp"
+#include "gpu/keyed/devices.hpp"
 #include "gpu/keyed/sample_key.hpp"
-#include "gpu/keyed/signing.hpp"
 #include "schemes/keyed/hashchain/hash_chain.hpp"
 #include "schemes/keyed/hashchain/key_tree.hpp"
 #include "schemes/keyed/key_text.hpp"

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "crypto/processor.hpp"
 #include "crypto/hash/sha256/interleaved.hpp"
+#include "crypto/processor.hpp"
 #include "tests/support/catch.hpp"
 
 namespace v2xauth::test {

@@ -2,8 +2,8 @@
 #include <random>
 
 #include "crypto/openssl/curves.hpp"
+#include "gpu/keyed/devices.hpp"
 #include "gpu/keyed/sample_key.hpp"
-#include "gpu/keyed/signing.hpp"
 #include "tests/support/keyed_backends.hpp"
 
 namespace v2xauth::test {

@@ -4,8 +4,7 @@
 
 #include "base/error.hpp"
 #include "crypto/search/lane_searcher.hpp"
-#include "crypto/search/openssl_searcher.hpp"
-#include "gpu/keyed/searcher.hpp"
+#include "gpu/keyed/devices.hpp"
 #include "schemes/send/cga.hpp"
 #include "tests/support/harness.hpp"
 

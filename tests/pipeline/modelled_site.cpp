@@ -1,8 +1,8 @@
 #include "tests/pipeline/modelled_site.hpp"
 
 #include "base/error.hpp"
+#include "gpu/gpu_backend.hpp"
 #include "gpu/known_answers.hpp"
-#include "gpu/spot_checks.hpp"
 #include "pipeline/queue/workers.hpp"
 #include "tests/support/catch.hpp"
 

@@ -6,7 +6,6 @@
 #include "crypto/mac/hmac.hpp"
 #include "crypto/openssl/backend.hpp"
 #include "gpu/gpu_backend.hpp"
-#include "gpu/spot_checks.hpp"
 #include "tests/support/harness.hpp"
 
 namespace v2xauth::test {

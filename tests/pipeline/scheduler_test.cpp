@@ -185,8 +185,9 @@ TEST_CASE("a source keeps its half against one that is all urgent and good") {
 TEST_CASE("a signer that sends too much falls behind on that source for a second") {
   pipeline::Ranker ranker({37});
   const auto rank = [&](uint64_t psid, bool is_proven, size_t source, Duration time) {
-    const scheme::Packet packet{
-        .record = {.psid = psid}, .standing = is_proven ? scheme::Standing::proven : scheme::Standing::unproven, .replay_entry = {.signer = 7}};
+    const scheme::Packet packet{.record = {.psid = psid},
+                                .standing = is_proven ? scheme::Standing::proven : scheme::Standing::unproven,
+                                .replay_entry = {.signer = 7}};
     return ranker.rank(packet, source, SteadyTime(time));
   };
   CHECK(rank(36, false, 0, 0s) == Rank::unproven);

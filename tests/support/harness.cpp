@@ -9,8 +9,8 @@
 #include "link/services/services.hpp"
 #include "schemes/dot2/trust/signature.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
+#include "tools/traffic/awareness.hpp"
 #include "tools/traffic/frame_writer.hpp"
-#include "tools/traffic/sample_messages.hpp"
 
 namespace v2xauth::test {
 namespace {

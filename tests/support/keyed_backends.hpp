@@ -1,7 +1,7 @@
 #pragma once
 
 #include "crypto/cpu_keyed_verifier.hpp"
-#include "crypto/openssl/keyed_verifier.hpp"
+#include "crypto/openssl/backend.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/keyed/verifier.hpp"
 #include "tests/support/catch.hpp"

@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "schemes/dot2/trust/permissions.hpp"
+#include "schemes/dot2/trust/chain_rules.hpp"
 #include "tests/support/harness.hpp"
 #include "verifier/trust/trust_directory.hpp"
 

@@ -1,6 +1,6 @@
 #include "tools/cli/cga/cga_flags.hpp"
-#include "tools/cli/common/commands.hpp"
 #include "tools/cli/clients/daemon_flags.hpp"
+#include "tools/cli/common/commands.hpp"
 #include "tools/cli/files/file_flags.hpp"
 #include "tools/cli/pki/pki_flags.hpp"
 #include "tools/cli/traffic/traffic_flags.hpp"

@@ -1,4 +1,4 @@
-#include "tools/gpu_check/keyed_check.hpp"
+#include "tools/gpu_check/checks.hpp"
 
 #include <algorithm>
 #include <cstdio>

@@ -7,11 +7,9 @@
 #include "base/time.hpp"
 #include "crypto/cpu_backend.hpp"
 #include "gpu/gpu_backend.hpp"
-#include "gpu/keyed/searcher.hpp"
-#include "gpu/keyed/signing.hpp"
-#include "tools/gpu_check/keyed_check.hpp"
+#include "gpu/keyed/devices.hpp"
+#include "tools/gpu_check/checks.hpp"
 #include "tools/gpu_check/sampling_device.hpp"
-#include "tools/gpu_check/synthetic_signatures.hpp"
 #include "tools/gpu_check/timed_device.hpp"
 
 namespace v2xauth::gpu_check {

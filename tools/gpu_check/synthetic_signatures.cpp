@@ -1,4 +1,4 @@
-#include "tools/gpu_check/synthetic_signatures.hpp"
+#include "tools/gpu_check/checks.hpp"
 
 #include "crypto/curve_facts.hpp"
 #include "crypto/ec/key_multiplier.hpp"

@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/time.hpp"
+#include "link/position.hpp"
 
 namespace v2xauth::traffic {
 
@@ -27,5 +28,9 @@ int64_t latitude_travelled(int32_t northward_speed, Microseconds time);
 Bytes encode_cam(const VehicleState& vehicle);
 /// A MessageFrame that holds a Basic Safety Message with its core data (SAE J2735).
 Bytes encode_bsm(const VehicleState& vehicle);
+
+/// A payload of the type that the PSID carries, which a test vehicle's SSP allows. A CAM, DENM or BSM is
+/// complete, and the other types have only their header. The result is empty for a PSID without a type.
+Bytes sample_message(uint64_t psid, WallTime time, link::Position position = link::unknown_position);
 
 }  // namespace v2xauth::traffic

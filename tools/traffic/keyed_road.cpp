@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 #include "link/services/services.hpp"
 #include "schemes/keyed/hashchain/key_tree.hpp"
-#include "schemes/keyed/hashchain/signer.hpp"
 #include "schemes/keyed/key_files.hpp"
 #include "verifier/signers.hpp"
 

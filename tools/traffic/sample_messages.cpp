@@ -1,7 +1,6 @@
-#include "tools/traffic/sample_messages.hpp"
+#include "tools/traffic/awareness.hpp"
 
 #include "link/services/services.hpp"
-#include "tools/traffic/awareness.hpp"
 #include "tools/traffic/writer.hpp"
 
 namespace v2xauth::traffic {

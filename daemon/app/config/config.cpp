@@ -7,10 +7,9 @@
 #include <utility>
 
 #include "app/config/config_file.hpp"
-#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/addresses.hpp"
-#include "verifier/devices.hpp"
+#include "verifier/backends.hpp"
 
 namespace v2xauth::app {
 namespace {

@@ -9,18 +9,17 @@
 #include <thread>
 
 #include "base/bytes.hpp"
+#include "base/handle.hpp"
 
 namespace v2xauth::app {
 
 /// Replaces and removes files on a thread of its own, so that no packet waits for a disk. What fails is
 /// logged, and tried again every second.
-class FileWriter {
+class FileWriter : Pinned {
  public:
   using Content = std::shared_ptr<const Bytes>;
 
   FileWriter() = default;
-  FileWriter(const FileWriter&) = delete;
-  FileWriter& operator=(const FileWriter&) = delete;
   /// Tries once more whatever is left.
   ~FileWriter();
 

@@ -11,12 +11,10 @@ namespace v2xauth::app {
 ///
 /// If the file is cut short or its disk fails, a store would end the process with SIGBUS. Instead, memory
 /// takes the file's place, and is_detached() says so.
-class MappedWords {
+class MappedWords : Pinned {
  public:
   /// Replaces the file with these words, which are on the disk when it returns. Throws Error.
   MappedWords(const std::filesystem::path& path, std::span<const uint64_t> words);
-  MappedWords(const MappedWords&) = delete;
-  MappedWords& operator=(const MappedWords&) = delete;
   ~MappedWords();
 
   /// Volatile, so that stores reach the file in the order in which they are written.

@@ -5,7 +5,6 @@
 #include "app/state/trace_format.hpp"
 #include "base/error.hpp"
 #include "crypto/hash/hash.hpp"
-#include "io/log.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -86,7 +85,8 @@ TraceFile::TraceFile(Settings settings, pipeline::PastRuns& past)
 
   past.seed = seed_;
   past.lost_before = lost_before_;
-  if (words[format::other_windows_until] != 0) past.other_windows_until = time_of(words[format::other_windows_until]);
+  if (words[format::other_windows_until] != 0)
+    past.other_windows_until = time_of(words[format::other_windows_until]);
   for (size_t place = format::first_dropped; place < format::first_slot; place += 2) {
     if (words[place + 1] != 0) past.dropped.emplace_back(time_of(words[place]), time_of(words[place + 1]));
   }

@@ -2,16 +2,15 @@
 
 #include <cstddef>
 #include <span>
+#include "base/handle.hpp"
 
 namespace v2xauth {
 
 /// Zeroed memory for precomputed tables, which costs nothing until it is written. Look-ups are scattered, so
 /// huge pages save a TLB miss on nearly every one.
-class PageBuffer {
+class PageBuffer : Pinned {
  public:
   PageBuffer(size_t bytes, bool huge_pages);
-  PageBuffer(const PageBuffer&) = delete;
-  PageBuffer& operator=(const PageBuffer&) = delete;
   ~PageBuffer();
 
   /// Keeps the memory out of swap, core dumps and forked children, as far as the system allows.

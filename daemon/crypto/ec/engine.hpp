@@ -17,13 +17,8 @@ struct Task {
 };
 
 /// The arithmetic of one curve with one set of instructions, for one thread.
-class Engine {
+class Engine : public Interface {
  public:
-  Engine() = default;
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  virtual ~Engine() = default;
-
   /// Either no task has a table, or all have tables of one shape.
   virtual void verify(std::span<const Task> tasks, const Table& generator) = 0;
   /// Writes some rows of a table whose earlier rows are written. Throws if the key is invalid.

@@ -2,8 +2,9 @@
 
 #include <bit>
 
-#include "crypto/mac/hmac.hpp"
+#include "base/handle.hpp"
 #include "crypto/hash/sha512.hpp"
+#include "crypto/mac/hmac.hpp"
 
 /// The MAC of Noura, Couturier, Salman and Mazouzi, in the fixed form of docs/envelope.md. It looks up secret
 /// tables by secret index, so unlike the other schemes it is not constant-time.
@@ -74,13 +75,8 @@ void absorb(const Tables& tables, uint64_t offset, ByteView part, Sum& sum);
 Secret32 tag_of(const Key& key, const Nonce& nonce, ByteView message);
 
 /// Runs absorb() on a large message, perhaps on a device. add() throws Error on failure.
-class Absorber {
+class Absorber : public Interface {
  public:
-  Absorber() = default;
-  Absorber(const Absorber&) = delete;
-  Absorber& operator=(const Absorber&) = delete;
-  virtual ~Absorber() = default;
-
   virtual void add(const Tables& tables, uint64_t offset, ByteView part, Sum& sum) {
     absorb(tables, offset, part, sum);
   }

@@ -3,7 +3,6 @@
 #include <openssl/err.h>
 
 #include "base/memory/lru_map.hpp"
-#include "crypto/openssl/keyed_verifier.hpp"
 #include "crypto/openssl/curves.hpp"
 
 namespace v2xauth::crypto {

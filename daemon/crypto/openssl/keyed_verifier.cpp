@@ -1,4 +1,4 @@
-#include "crypto/openssl/keyed_verifier.hpp"
+#include "crypto/openssl/backend.hpp"
 
 #include <openssl/core_names.h>
 #include <openssl/err.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crypto/rsa/equation.hpp"
 #include "crypto/hash/sha256/blocks.hpp"
+#include "crypto/rsa/equation.hpp"
 
 namespace v2xauth::crypto {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/handle.hpp"
 #include "crypto/rsa/rapid_key.hpp"
 
 /// The two stages of signing in Rapid Authentication, which a CPU or a GPU can do. Their time does not depend
@@ -7,26 +8,16 @@
 namespace v2xauth::crypto {
 
 /// The offline stage: RSA private-key operations, which take 65537th roots.
-class RootTaker {
+class RootTaker : public Interface {
  public:
-  RootTaker() = default;
-  RootTaker(const RootTaker&) = delete;
-  RootTaker& operator=(const RootTaker&) = delete;
-  virtual ~RootTaker() = default;
-
   virtual size_t best_batch() const = 0;
   /// Raises each number to the private exponent, in place.
   virtual void take_roots(std::span<rsa::Number> numbers) = 0;
 };
 
 /// The online stage.
-class RootMultiplier {
+class RootMultiplier : public Interface {
  public:
-  RootMultiplier() = default;
-  RootMultiplier(const RootMultiplier&) = delete;
-  RootMultiplier& operator=(const RootMultiplier&) = delete;
-  virtual ~RootMultiplier() = default;
-
   /// Sets the roots of the key's table, in the same layout. They must stay valid. Call again if they change.
   virtual void use_table(std::span<const uint64_t> roots) = 0;
   /// Turns each token's root into a signature, by multiplying it by the roots of its message's entries.

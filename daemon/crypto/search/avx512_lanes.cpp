@@ -1,9 +1,9 @@
 #if defined(__x86_64__)
 
 #include "crypto/ec/lanes/target.hpp"
+#include "crypto/hash/sha2.hpp"
 #include "crypto/search/lane_searcher.hpp"
 #include "crypto/search/plan.hpp"
-#include "crypto/hash/sha2.hpp"
 
 V2XAUTH_BEGIN_TARGET("avx512f")
 

@@ -1,9 +1,9 @@
 #include "crypto/search/lane_searcher.hpp"
 
 #include "crypto/ec/lanes/target.hpp"
+#include "crypto/hash/sha2.hpp"
 #include "crypto/processor.hpp"
 #include "crypto/search/plan.hpp"
-#include "crypto/hash/sha2.hpp"
 // This header must come last: see its first comment.
 #include "crypto/search/lanes.hpp"
 

@@ -1,4 +1,4 @@
-#include "crypto/search/openssl_searcher.hpp"
+#include "crypto/search/search.hpp"
 
 #include <endian.h>
 

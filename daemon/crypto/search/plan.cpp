@@ -1,9 +1,9 @@
 #include "crypto/search/plan.hpp"
 
-#include "crypto/hash/sha512.hpp"
 #include "crypto/ec/lanes/target.hpp"
 #include "crypto/hash/sha2.hpp"
 #include "crypto/hash/sha256/constants.hpp"
+#include "crypto/hash/sha512.hpp"
 // This header must come last: see its first comment.
 #include "crypto/search/rounds.hpp"
 

@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 #include "base/time.hpp"
 #include "crypto/search/lane_searcher.hpp"
-#include "crypto/search/openssl_searcher.hpp"
 
 namespace v2xauth::crypto::search {
 namespace {

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "base/handle.hpp"
 #include "crypto/search/searcher.hpp"
 
 namespace v2xauth::crypto::search {
@@ -21,7 +22,7 @@ void check_searcher(Searcher& searcher, Puzzle puzzle);
 
 /// Runs each searcher on its own thread, over ranges of modifiers that take a few hundredths of a second. The
 /// result is always the first solution after `start`, so it does not depend on which searchers are used.
-class Search {
+class Search : Pinned {
  public:
   struct Status {
     /// This many modifiers, counted from the start, are known not to be solutions.
@@ -34,8 +35,6 @@ class Search {
   };
 
   Search(Puzzle puzzle, const Modifier& start, Searchers searchers);
-  Search(const Search&) = delete;
-  Search& operator=(const Search&) = delete;
   ~Search();
 
   /// Returns early if the puzzle is solved, or if no searcher is left.
@@ -68,5 +67,9 @@ class Search {
   bool is_stopping_ = false;
   std::vector<std::thread> threads_;
 };
+
+/// A plain loop over OpenSSL's hash, which uses any SHA instructions. It is the reference, and the baseline
+/// for speed.
+std::unique_ptr<Searcher> make_openssl_searcher();
 
 }  // namespace v2xauth::crypto::search

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/handle.hpp"
 #include "crypto/hash/hash_algorithm.hpp"
 
 /// The search for the modifier of a CGA (RFC 3972), which is the only costly step in generating one.
@@ -32,13 +33,8 @@ inline uint32_t last_word(const Modifier& modifier) {
 }
 
 /// Tries modifiers on a CPU core or a device. A searcher is used by one thread at a time.
-class Searcher {
+class Searcher : public Interface {
  public:
-  Searcher() = default;
-  Searcher(const Searcher&) = delete;
-  Searcher& operator=(const Searcher&) = delete;
-  virtual ~Searcher() = default;
-
   /// Describes the hardware or code path to the user.
   virtual std::string description() const = 0;
 

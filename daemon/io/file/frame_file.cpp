@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "io/file/file_formats.hpp"
 
 namespace v2xauth::io {
 namespace {

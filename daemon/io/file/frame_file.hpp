@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <memory>
 #include "io/file/input_stream.hpp"
 #include "link/frame.hpp"
@@ -7,13 +8,8 @@
 namespace v2xauth::io {
 
 /// The frames of a pcap, pcapng or hex file, gzipped or not, read in constant memory.
-class FrameFile {
+class FrameFile : public Interface {
  public:
-  FrameFile() = default;
-  FrameFile(const FrameFile&) = delete;
-  FrameFile& operator=(const FrameFile&) = delete;
-  virtual ~FrameFile() = default;
-
   virtual const InputStream& input() const = 0;
   const std::string& name() const { return input().name(); }
   /// Whether its frames have times of reception. Hex text has none.
@@ -27,5 +23,16 @@ std::unique_ptr<FrameFile> open_frame_file(const std::string& path, InputSetting
 
 /// Whether a file starts as pcap or pcapng does.
 bool is_capture(const std::string& path);
+
+/// The formats among which open_frame_file() chooses.
+std::unique_ptr<FrameFile> open_pcap_file(InputStream input);
+std::unique_ptr<FrameFile> open_pcapng_file(InputStream input);
+std::unique_ptr<FrameFile> open_hex_file(InputStream input);
+
+/// Empty unless the capture kept only the start of the frame.
+inline std::string capture_damage(uint64_t captured, uint64_t length) {
+  if (captured >= length) return {};
+  return fmt::format("the capture kept only {} of the frame's {} bytes", captured, length);
+}
 
 }  // namespace v2xauth::io

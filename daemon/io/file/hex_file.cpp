@@ -2,7 +2,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "io/file/file_formats.hpp"
+#include "io/file/frame_file.hpp"
 
 namespace v2xauth::io {
 namespace {

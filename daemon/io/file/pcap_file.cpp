@@ -1,7 +1,6 @@
 #include <stdio_ext.h>
 
-#include "io/file/capture_damage.hpp"
-#include "io/file/file_formats.hpp"
+#include "io/file/frame_file.hpp"
 #include "io/file/pcap_handle.hpp"
 
 namespace v2xauth::io {

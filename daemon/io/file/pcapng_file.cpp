@@ -3,8 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/reader.hpp"
-#include "io/file/capture_damage.hpp"
-#include "io/file/file_formats.hpp"
+#include "io/file/frame_file.hpp"
 
 namespace v2xauth::io {
 namespace {

@@ -2,7 +2,7 @@
 #include <linux/if_packet.h>
 
 #include "base/limits.hpp"
-#include "io/file/capture_damage.hpp"
+#include "io/file/frame_file.hpp"
 #include "io/file/pcap_handle.hpp"
 #include "io/input/source.hpp"
 #include "io/log.hpp"

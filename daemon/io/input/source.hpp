@@ -9,13 +9,8 @@
 namespace v2xauth::io {
 
 /// A live input. It watches its own descriptor, and hands what arrives to the pipeline.
-class Source {
+class Source : public Interface {
  public:
-  Source() = default;
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-  virtual ~Source() = default;
-
   /// Passes on the kernel's count of drops, and retries whatever failed. Called each second, before
   /// statistics are read, when any link changes, and after a reload.
   virtual void refresh() = 0;

@@ -19,11 +19,9 @@ class EventLoop {
 
   /// Watches a descriptor for as long as it lives, and must end before the descriptor is closed.
   /// A handler may end any watch, its own included.
-  class Watch {
+  class Watch : Pinned {
    public:
     Watch(EventLoop& loop, int descriptor, Handler handler);
-    Watch(const Watch&) = delete;
-    Watch& operator=(const Watch&) = delete;
     ~Watch();
 
     /// EPOLLIN at first.

@@ -1,4 +1,4 @@
-#include "io/output/metric_families.hpp"
+#include "io/output/statistics_forms.hpp"
 
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/outcome.hpp"
-#include "io/output/statistics_queries.hpp"
 
 namespace v2xauth::io {
 namespace {

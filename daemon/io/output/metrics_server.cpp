@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/handle.hpp"
 #include "io/addresses.hpp"
-#include "io/output/metric_families.hpp"
+#include "io/output/statistics_forms.hpp"
 
 namespace v2xauth::io {
 namespace {

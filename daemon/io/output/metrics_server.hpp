@@ -12,12 +12,10 @@ namespace v2xauth::io {
 
 /// Serves /metrics by HTTP, on a thread of its own. The loop only takes a snapshot for it, so a slow scraper
 /// cannot hold up a packet.
-class MetricsServer {
+class MetricsServer : Pinned {
  public:
   /// Throws an Error that names the address.
   MetricsServer(const std::string& address, EventLoop& loop, std::function<v1::Statistics()> read_statistics);
-  MetricsServer(const MetricsServer&) = delete;
-  MetricsServer& operator=(const MetricsServer&) = delete;
   ~MetricsServer();
 
  private:

@@ -1,8 +1,7 @@
-#include "io/output/statistics_json.hpp"
+#include "io/output/statistics_forms.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "io/output/statistics_queries.hpp"
 #include "io/socket/protobuf_forms.hpp"
 
 namespace v2xauth::io {

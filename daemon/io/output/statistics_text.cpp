@@ -1,9 +1,8 @@
-#include "io/output/statistics_text.hpp"
+#include "io/output/statistics_forms.hpp"
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "io/output/statistics_queries.hpp"
 #include "io/socket/protobuf_forms.hpp"
 #include "link/services/services.hpp"
 

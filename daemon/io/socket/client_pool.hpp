@@ -2,9 +2,9 @@
 
 #include <list>
 
+#include "io/log.hpp"
 #include "io/socket/client_connection.hpp"
 #include "io/socket/listening_socket.hpp"
-#include "io/log.hpp"
 
 namespace v2xauth::io {
 

@@ -19,12 +19,10 @@ struct SocketAccess {
 SocketAccess access_for_group(const std::string& group);
 
 /// A SOCK_SEQPACKET socket at a path. The path goes with the object.
-class ListeningSocket {
+class ListeningSocket : Pinned {
  public:
   /// Replaces a socket that a crash left behind. Throws Error for a live one, or any other file.
   explicit ListeningSocket(std::string path, SocketAccess access = {});
-  ListeningSocket(const ListeningSocket&) = delete;
-  ListeningSocket& operator=(const ListeningSocket&) = delete;
   ~ListeningSocket();
 
   /// What the constructor does first, for a caller that wants to fail early.

@@ -25,13 +25,8 @@ struct PastRuns {
 };
 
 /// Saves each trace before its message is delivered.
-class TraceKeeper {
+class TraceKeeper : public Interface {
  public:
-  TraceKeeper() = default;
-  TraceKeeper(const TraceKeeper&) = delete;
-  TraceKeeper& operator=(const TraceKeeper&) = delete;
-  virtual ~TraceKeeper() = default;
-
   /// A trace whose span ends before `stale_before` is no longer needed.
   virtual void keep(const KeptTrace& kept, WallTime generated, WallTime stale_before) = 0;
 };

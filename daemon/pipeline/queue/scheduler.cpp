@@ -81,8 +81,8 @@ void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<JobNumber>& 
                    .is_crowded = is_crowded},
                   shed);
     waiting_.keep_unproven_in_order(!is_crowded && !waiting_.is_overloaded() &&
-                                           cpu_seconds_waiting(Keys::first_seen) <
-                                               in_seconds(*expiry) * unproven_backlog_share);
+                                    cpu_seconds_waiting(Keys::first_seen) <
+                                        in_seconds(*expiry) * unproven_backlog_share);
   }
 }
 

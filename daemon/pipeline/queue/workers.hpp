@@ -16,12 +16,10 @@ using FailureHandler = std::function<void(std::string_view, std::string_view)>;
 WorkerTraits traits_of(crypto::Backend& backend);
 
 /// Owns the deadline queue and the worker threads that serve it. The destructor stops the threads.
-class Workers {
+class Workers : Pinned {
  public:
   Workers(size_t queue_capacity, Backends backends, const WorkerSettings& settings,
           FailureHandler on_failure);
-  Workers(const Workers&) = delete;
-  Workers& operator=(const Workers&) = delete;
   ~Workers();
 
   DeadlineQueue& queue() const { return *queue_; }

@@ -1,6 +1,5 @@
 #include "pipeline/statistics/statistics.hpp"
 
-#include <algorithm>
 #include <bit>
 
 namespace v2xauth::pipeline {

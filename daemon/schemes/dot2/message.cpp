@@ -68,7 +68,7 @@ std::optional<Refusal> Dot2Message::read_content() {
 }
 
 std::optional<Refusal> Dot2Message::check_with_chain(const Chain& chain, const scheme::Policy& policy,
-                                                const Settings& settings, Atlas& atlas) {
+                                                     const Settings& settings, Atlas& atlas) {
   const Certificate& signer = chain[0];
   if (!generated_) generated_ = signer.fields().validity.start;
   const WallTime generated =

@@ -23,7 +23,7 @@ class Dot2Message {
   /// Checks a fault-free message under its signer's chain (IEEE 1609.2, clause 5.2), from validity to
   /// freshness, in the order of the outcomes. Fills in the rest of the record and the replay entry's times.
   std::optional<Refusal> check_with_chain(const Chain& chain, const scheme::Policy& policy,
-                                     const Settings& settings, Atlas& atlas);
+                                          const Settings& settings, Atlas& atlas);
 
  private:
   bool has_geonetworking_headers() const;
@@ -43,5 +43,9 @@ class Dot2Message {
   std::optional<link::Position> position_;
   std::optional<Refusal> fault_;
 };
+
+/// Handles a packet refused as `unsigned`. If the operator has opted in for its service, this fills in the
+/// record and turns the refusal into a label. `content` is what a signature would have covered.
+void admit_unsigned(scheme::Packet& packet, ByteView content, const scheme::Policy& policy);
 
 }  // namespace v2xauth::dot2

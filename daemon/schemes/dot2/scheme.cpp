@@ -9,7 +9,6 @@
 #include "schemes/dot2/message.hpp"
 #include "schemes/dot2/trust/message_jobs.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
-#include "schemes/dot2/unsigned_message.hpp"
 
 namespace v2xauth::dot2 {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "link/writer.hpp"
-#include "schemes/dot2/credential.hpp"
+#include "schemes/dot2/signer.hpp"
 
 /// Writes the signed data of IEEE 1609.2.
 namespace v2xauth::dot2 {

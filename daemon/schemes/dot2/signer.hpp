@@ -1,9 +1,18 @@
 #pragma once
 
+#include "crypto/openssl/signing_key.hpp"
 #include "scheme/signer.hpp"
-#include "schemes/dot2/credential.hpp"
+#include "schemes/dot2/trust/certificate.hpp"
 
 namespace v2xauth::dot2 {
+
+/// A certificate in canonical form, with its private key.
+struct Credential {
+  crypto::SigningKey key;
+  Bytes certificate;
+
+  HashedId8 id() const { return hashed_id8(certificate, key.curve()); }
+};
 
 /// CAMs (ETSI TS 103 097, clause 7.1.1) and BSMs carry the certificate once a second, and its digest in
 /// between. Other messages always carry the certificate.

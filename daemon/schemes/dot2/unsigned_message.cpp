@@ -1,4 +1,4 @@
-#include "schemes/dot2/unsigned_message.hpp"
+#include "schemes/dot2/message.hpp"
 
 #include <utility>
 

@@ -9,12 +9,9 @@ namespace v2xauth::keyed {
 class KeyRing;
 
 /// A configured key under which packets are verified. Each scheme derives its own.
-struct Key {
+struct Key : public Interface {
   Key(std::string_view of_scheme, uint64_t key_id, KeySetting key_setting)
       : scheme(of_scheme), id(key_id), setting(std::move(key_setting)) {}
-  Key(const Key&) = delete;
-  Key& operator=(const Key&) = delete;
-  virtual ~Key() = default;
 
   bool permits(uint64_t psid) const { return std::ranges::count(setting.psids, psid) > 0; }
   /// Returns the device memory that the key's precomputed table needs.
@@ -29,13 +26,8 @@ struct Key {
 };
 
 /// The checks that differ between keyed schemes. Each call gets a `key` of the method's own scheme.
-class Method {
+class Method : public Interface {
  public:
-  Method() = default;
-  Method(const Method&) = delete;
-  Method& operator=(const Method&) = delete;
-  virtual ~Method() = default;
-
   /// Sets the packet's job and fingerprint, and corrects its record. A packet that is refused gets no job.
   virtual std::optional<Refusal> prepare(const Key& key, const CompactPacket& content,
                                          scheme::Packet& packet) = 0;

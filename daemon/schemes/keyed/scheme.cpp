@@ -25,7 +25,8 @@ class KeyedScheme final : public scheme::Scheme {
   void conclude(scheme::Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
     const auto [method, key] = prepared_by_[packet.slot];
     if (method == nullptr) return;
-    if (!packet.refusal && packet.record.signature == crypto::Verdict::valid) method->on_valid_signature(packet);
+    if (!packet.refusal && packet.record.signature == crypto::Verdict::valid)
+      method->on_valid_signature(packet);
     if (auto refusal = method->revocation(*key, packet)) packet.refusal = std::move(refusal);
   }
 

@@ -2,7 +2,6 @@
 
 #include <openssl/pem.h>
 
-
 #include "base/text.hpp"
 #include "schemes/send/x509.hpp"
 
@@ -18,7 +17,8 @@ Decoded from_base64(std::string digits) {
   Decoded decoded;
   for (std::string_view rest = digits; !rest.empty(); rest.remove_prefix(4)) {
     std::array<uint8_t, 3> bytes{};
-    if (rest.size() < 4 || EVP_DecodeBlock(bytes.data(), as_bytes(rest).data(), 4) != 3) return {decoded.bytes, breaks_off};
+    if (rest.size() < 4 || EVP_DecodeBlock(bytes.data(), as_bytes(rest).data(), 4) != 3)
+      return {decoded.bytes, breaks_off};
     append(decoded.bytes, ByteView(bytes).first(rest[2] == '=' ? 1 : rest[3] == '=' ? 2 : 3));
   }
   return decoded;
@@ -33,7 +33,8 @@ bool starts_like_an_item(ByteView bytes) {
 bool is_encoded_item(std::string_view line) {
   constexpr size_t least_bytes = 12;
   const Bytes bytes = from_hex(line).value_or(from_base64(std::string(line)).bytes);
-  return line.find(':') == std::string_view::npos && bytes.size() >= least_bytes && starts_like_an_item(bytes);
+  return line.find(':') == std::string_view::npos && bytes.size() >= least_bytes &&
+         starts_like_an_item(bytes);
 }
 
 Decoded from_pem(std::string_view text) {
@@ -43,20 +44,25 @@ Decoded from_pem(std::string_view text) {
     const size_t begin = rest.find("-----BEGIN");
     // OpenSSL passes over what lies between blocks, and a revocation list must not be lost that way.
     if (std::ranges::any_of(split_lines(rest.substr(0, begin)), is_encoded_item))
-      decoded = {decoded.bytes, "it has hex or base64 outside its PEM blocks, which needs a file of its own", true};
+      decoded = {decoded.bytes, "it has hex or base64 outside its PEM blocks, which needs a file of its own",
+                 true};
     if (begin == std::string_view::npos) return decoded;
     char* name = nullptr;
     char* header = nullptr;
     uint8_t* data = nullptr;
     long size = 0;
     if (PEM_read_bio(input.get(), &name, &header, &data, &size) != 1) {
-      const bool is_last_certificate = rest.rfind("-----BEGIN") == begin && rest.substr(begin).starts_with("-----BEGIN CERTIFICATE-");
-      return {decoded.bytes, "its PEM is damaged or cut short", decoded.may_hide_list || !is_last_certificate};
+      const bool is_last_certificate =
+          rest.rfind("-----BEGIN") == begin && rest.substr(begin).starts_with("-----BEGIN CERTIFICATE-");
+      return {decoded.bytes, "its PEM is damaged or cut short",
+              decoded.may_hide_list || !is_last_certificate};
     }
     // OpenSSL also passes over a block whose first line is damaged.
-    if (!rest.substr(begin).starts_with(std::string("-----BEGIN ") + name + "-----\n")) decoded = {decoded.bytes, "its PEM is damaged", true};
+    if (!rest.substr(begin).starts_with(std::string("-----BEGIN ") + name + "-----\n"))
+      decoded = {decoded.bytes, "its PEM is damaged", true};
     const auto is_named = [&](const char* word) { return std::strstr(name, word) != nullptr; };
-    if (!is_named("KEY") && !is_named("PARAMETERS") && !is_named("REQUEST")) append(decoded.bytes, {data, static_cast<size_t>(size)});
+    if (!is_named("KEY") && !is_named("PARAMETERS") && !is_named("REQUEST"))
+      append(decoded.bytes, {data, static_cast<size_t>(size)});
     OPENSSL_free(name);
     OPENSSL_free(header);
     OPENSSL_clear_free(data, size);
@@ -70,12 +76,14 @@ Decoded without_text_encoding(Bytes content) {
   const std::string whole = decode_text(content);
   std::string text;
   for (const std::string_view line : split_lines(whole)) {
-    if (const std::string_view kept = trimmed(line.substr(0, line.find('#'))); !kept.empty()) text.append(kept) += '\n';
+    if (const std::string_view kept = trimmed(line.substr(0, line.find('#'))); !kept.empty())
+      text.append(kept) += '\n';
   }
   if (text.find("-----BEGIN") != std::string::npos) return from_pem(text);
   std::string_view rest = text;
   Bytes from_digits = read_hex(rest);
-  if (rest.empty() || starts_like_an_item(from_digits)) return {std::move(from_digits), rest.empty() ? nullptr : breaks_off};
+  if (rest.empty() || starts_like_an_item(from_digits))
+    return {std::move(from_digits), rest.empty() ? nullptr : breaks_off};
   Decoded decoded = from_base64(text);
   return starts_like_an_item(decoded.bytes) ? decoded : Decoded{std::move(content)};
 }

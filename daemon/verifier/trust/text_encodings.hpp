@@ -12,8 +12,9 @@ struct Decoded {
   bool may_hide_list = false;
 };
 
-/// The bytes that a file of hex, base64 or PEM stands for, or else the file itself. Certificates and lists start with
-/// bytes that no text does, so one form cannot be mistaken for another. Text may have comments after #.
+/// The bytes that a file of hex, base64 or PEM stands for, or else the file itself. Certificates and lists
+/// start with bytes that no text does, so one form cannot be mistaken for another. Text may have comments
+/// after #.
 Decoded without_text_encoding(Bytes content);
 
 }  // namespace v2xauth::verifier

@@ -158,8 +158,8 @@ class Loader {
     // Keep deletions, or a deleted CA would be trusted again as soon as it was received over the air.
     if (is_replaced(earlier, rivals)) return dot2::deletes_authorities(earlier);
     return file.is_damaged() || (file.exists && earlier.revocations) ||
-           std::ranges::any_of(rivals,
-                               [&](const dot2::SignedList* list) { return dot2::are_same_series(*list, earlier); });
+           std::ranges::any_of(
+               rivals, [&](const dot2::SignedList* list) { return dot2::are_same_series(*list, earlier); });
   }
 
   static bool is_replaced(const dot2::SignedList& earlier, const Editions& rivals) {

@@ -136,7 +136,8 @@ TrustFile parse_trust_file(const std::string& name, Bytes content) {
   }
   if (has_private_key && file.problem.empty())
     file.problem = "it also holds a private key, which belongs in no trust directory";
-  if (has_private_key && !file.has_certificates() && !file.has_lists() && !file.may_hide_list) file.problem = holds_private_key;
+  if (has_private_key && !file.has_certificates() && !file.has_lists() && !file.may_hide_list)
+    file.problem = holds_private_key;
   if (has_key && !file.has_certificates() && !file.has_lists() && !file.may_hide_list)
     file.problem = "it is a key, which counts only under [[key]] or --key";
   return file;

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "schemes/send/x509.hpp"
 #include "schemes/dot2/trust/signed_list.hpp"
+#include "schemes/send/x509.hpp"
 
 namespace v2xauth::verifier {
 

@@ -2,8 +2,8 @@
 #include "crypto/hash/hash.hpp"
 #include "link/services/services.hpp"
 #include "tests/support/harness.hpp"
+#include "tools/traffic/awareness.hpp"
 #include "tools/traffic/frame_writer.hpp"
-#include "tools/traffic/sample_messages.hpp"
 
 namespace v2xauth::test {
 namespace {

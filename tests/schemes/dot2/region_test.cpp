@@ -4,9 +4,9 @@
 
 #include "link/services/services.hpp"
 #include "tests/support/harness.hpp"
+#include "tools/traffic/awareness.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
-#include "tools/traffic/sample_messages.hpp"
 
 namespace v2xauth::test {
 namespace {

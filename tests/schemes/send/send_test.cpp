@@ -6,7 +6,6 @@
 #include "crypto/cpu_backend.hpp"
 #include "link/ethernet.hpp"
 #include "tests/support/harness.hpp"
-#include "tools/traffic/send/router_pki.hpp"
 #include "tools/traffic/send/send_link.hpp"
 
 namespace v2xauth::test {
@@ -134,7 +133,8 @@ TEST_CASE_METHOD(
   for (uint32_t i = 1; i <= 2 * limits::heard_router_certificates; ++i) {
     forgery[forgery.size() - 1 - i % 2] ^= static_cast<uint8_t>(i ^ (i - 2));
     forgery[forgery.size() - 3] = static_cast<uint8_t>(i >> 8);
-    if (const auto refusal = routers.learn_certificates(forgery)) shed += refusal->outcome == Outcome::overload ? 1 : 0;
+    if (const auto refusal = routers.learn_certificates(forgery))
+      shed += refusal->outcome == Outcome::overload ? 1 : 0;
   }
   CHECK((shed > 0) == has_deadlines);
   const Bytes key = traffic::load_router_key(directory.path()).public_der();

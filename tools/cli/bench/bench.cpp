@@ -7,8 +7,6 @@
 #include "crypto/cpu_backend.hpp"
 #include "crypto/table_directory.hpp"
 #include "io/log.hpp"
-#include "tools/cli/bench/bench_schemes.hpp"
-#include "tools/cli/bench/bench_send.hpp"
 #include "tools/cli/bench/bench_timer.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"

@@ -1,4 +1,4 @@
-#include "tools/cli/bench/bench_schemes.hpp"
+#include "tools/cli/bench/bench_timer.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "crypto/cpu_keyed_verifier.hpp"
-#include "crypto/openssl/keyed_verifier.hpp"
+#include "crypto/openssl/backend.hpp"
 #include "crypto/openssl/random.hpp"
 #include "tools/cli/bench/bench_signers.hpp"
 #include "tools/cli/common/stopwatch.hpp"

@@ -1,4 +1,4 @@
-#include "tools/cli/bench/bench_send.hpp"
+#include "tools/cli/bench/bench_timer.hpp"
 
 #include <fmt/format.h>
 
@@ -8,13 +8,13 @@
 #include "base/error.hpp"
 #include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/hash/hash.hpp"
+#include "crypto/openssl/backend.hpp"
 #include "crypto/openssl/key_pair.hpp"
-#include "crypto/openssl/keyed_verifier.hpp"
 #include "crypto/search/lane_searcher.hpp"
-#include "crypto/search/openssl_searcher.hpp"
+#include "crypto/search/search.hpp"
 #include "io/log.hpp"
 #include "schemes/send/cga.hpp"
-#include "tools/cli/cga/cga_searchers.hpp"
+#include "tools/cli/cga/cga_search.hpp"
 #include "tools/cli/common/stopwatch.hpp"
 #include "verifier/backends.hpp"
 

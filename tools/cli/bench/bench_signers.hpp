@@ -3,17 +3,13 @@
 #include <memory>
 #include <string>
 #include <vector>
+#include "base/handle.hpp"
 
 namespace v2xauth::cli {
 
 /// One way of signing and verifying. Each call does a batch, and returns its size.
-class Contender {
+class Contender : public Interface {
  public:
-  Contender() = default;
-  Contender(const Contender&) = delete;
-  Contender& operator=(const Contender&) = delete;
-  virtual ~Contender() = default;
-
   virtual size_t sign() = 0;
   /// Verifies the batch that was signed last. Throws Error if a signature is refused.
   virtual size_t verify() = 0;

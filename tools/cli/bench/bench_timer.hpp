@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
 #include <vector>
 
 #include "crypto/backend.hpp"
@@ -44,5 +46,13 @@ class BenchTimer {
   std::vector<crypto::Verdict> verdicts_;
   std::unique_ptr<crypto::Backend> openssl_;
 };
+
+/// Measures Rapid Authentication, HMAC and DKEMA on one core, each round beside OpenSSL. Adds the figures to
+/// `json`, and returns them as tables.
+std::string bench_schemes(size_t rounds, nlohmann::ordered_json& json);
+
+/// Measures RSA verification and the search for CGA modifiers on one core, and on the first device of
+/// `backend`, each round beside OpenSSL. Adds the figures to `json`, and returns them as tables.
+std::string bench_send(size_t rounds, const std::string& backend, nlohmann::ordered_json& json);
 
 }  // namespace v2xauth::cli

@@ -11,7 +11,6 @@
 #include "crypto/openssl/random.hpp"
 #include "io/log.hpp"
 #include "tools/cli/cga/cga_file.hpp"
-#include "tools/cli/cga/cga_searchers.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/progress.hpp"
 #include "tools/cli/common/stop_signal.hpp"

@@ -1,10 +1,10 @@
-#include "tools/cli/cga/cga_searchers.hpp"
+#include "tools/cli/cga/cga_search.hpp"
 
 #include "app/config/config.hpp"
-#include "crypto/search/openssl_searcher.hpp"
-#include "gpu/keyed/searcher.hpp"
+#include "crypto/search/search.hpp"
+#include "gpu/keyed/devices.hpp"
 #include "io/log.hpp"
-#include "verifier/devices.hpp"
+#include "verifier/backends.hpp"
 
 namespace v2xauth::cli {
 

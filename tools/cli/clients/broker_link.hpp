@@ -10,7 +10,7 @@ namespace v2xauth::cli {
 
 /// A connection to an MQTT broker, which reconnects whenever it is lost. Messages are not kept for the next
 /// connection, since they would be stale by then. A BrokerLink is used by one thread.
-class BrokerLink {
+class BrokerLink : Pinned {
  public:
   /// Each message passed to publish() is in one of these counts, or is still waiting.
   struct Counts {
@@ -23,8 +23,6 @@ class BrokerLink {
   };
 
   BrokerLink(BrokerSettings settings, std::function<void(ByteView)> on_message);
-  BrokerLink(const BrokerLink&) = delete;
-  BrokerLink& operator=(const BrokerLink&) = delete;
   ~BrokerLink();
 
   void publish(const std::string& topic, std::string_view payload);

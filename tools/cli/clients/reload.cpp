@@ -1,6 +1,6 @@
 #include "base/text.hpp"
-#include "io/socket/daemon_client.hpp"
 #include "io/log.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
 

@@ -1,6 +1,5 @@
+#include "io/output/statistics_forms.hpp"
 #include "io/socket/daemon_client.hpp"
-#include "io/output/statistics_json.hpp"
-#include "io/output/statistics_text.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
 

@@ -5,9 +5,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "io/output/statistics_forms.hpp"
 #include "io/socket/daemon_client.hpp"
 #include "io/socket/protobuf_forms.hpp"
-#include "io/output/statistics_text.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/common/stop_signal.hpp"

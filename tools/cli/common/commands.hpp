@@ -131,4 +131,8 @@ struct BenchOptions {
 };
 int bench(const BenchOptions& options);
 
+/// `sign --detached` and `verify --signature`: DKEMA over whole files.
+void sign_detached(const SignOptions& options);
+int verify_detached(const VerifyOptions& options);
+
 }  // namespace v2xauth::cli

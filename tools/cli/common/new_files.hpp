@@ -9,12 +9,10 @@ namespace v2xauth::cli {
 void refuse_to_replace_key(std::string_view flag, const std::string& path);
 
 /// The files that share the stem NAME. Either all of them are created, or none.
-class NewFiles {
+class NewFiles : Pinned {
  public:
   /// `name` may end in the extension of a key or a certificate. Throws Error if any of the files exists.
   NewFiles(const std::string& name, std::initializer_list<const char*> endings);
-  NewFiles(const NewFiles&) = delete;
-  NewFiles& operator=(const NewFiles&) = delete;
   ~NewFiles();
 
   const std::string& stem() const { return stem_; }

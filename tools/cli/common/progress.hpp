@@ -9,11 +9,9 @@
 namespace v2xauth::cli {
 
 /// One line on standard error that is written over, and wiped at the end.
-class StatusLine {
+class StatusLine : Pinned {
  public:
   StatusLine() = default;
-  StatusLine(const StatusLine&) = delete;
-  StatusLine& operator=(const StatusLine&) = delete;
   ~StatusLine() { show(""); }
 
   void show(const std::string& line) noexcept {

@@ -5,15 +5,14 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include "base/handle.hpp"
 
 namespace v2xauth::cli {
 
 /// Takes over the terminal's screen and keys, and gives them back when it ends or the process is suspended.
-class Terminal {
+class Terminal : Pinned {
  public:
   Terminal();
-  Terminal(const Terminal&) = delete;
-  Terminal& operator=(const Terminal&) = delete;
   ~Terminal();
 
   static size_t columns();

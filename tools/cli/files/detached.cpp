@@ -1,4 +1,4 @@
-#include "tools/cli/files/detached.hpp"
+#include "tools/cli/common/commands.hpp"
 
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@
 #include "schemes/keyed/key_ring.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/output.hpp"
-#include "verifier/devices.hpp"
+#include "verifier/backends.hpp"
 
 namespace v2xauth::cli {
 namespace {

@@ -6,9 +6,8 @@
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/output.hpp"
-#include "tools/cli/files/detached.hpp"
 #include "tools/cli/files/message_reader.hpp"
-#include "verifier/devices.hpp"
+#include "verifier/backends.hpp"
 #include "verifier/signers.hpp"
 
 namespace v2xauth::cli {

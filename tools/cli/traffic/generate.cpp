@@ -9,7 +9,7 @@
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/common/schema_file.hpp"
 #include "tools/traffic/list_writer.hpp"
-#include "tools/traffic/send/router_pki.hpp"
+#include "tools/traffic/send/send_link.hpp"
 #include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "io/file/frame_file.hpp"
 #include "io/log.hpp"
-#include "io/output/statistics_queries.hpp"
+#include "io/output/statistics_forms.hpp"
 #include "io/socket/daemon_client.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"

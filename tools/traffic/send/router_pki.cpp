@@ -1,4 +1,4 @@
-#include "tools/traffic/send/router_pki.hpp"
+#include "tools/traffic/send/send_link.hpp"
 
 #include <openssl/x509v3.h>
 

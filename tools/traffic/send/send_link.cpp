@@ -2,7 +2,6 @@
 
 #include "crypto/openssl/random.hpp"
 #include "link/writer.hpp"
-#include "tools/traffic/send/router_pki.hpp"
 
 namespace v2xauth::traffic {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "base/time.hpp"
+#include "crypto/openssl/key_pair.hpp"
 #include "tools/traffic/send/send_writer.hpp"
 
 namespace v2xauth::traffic {
@@ -37,5 +39,13 @@ class SendLink {
   uint64_t exchanges_ = 0;
   WallTime last_redirect_;
 };
+
+/// The X.509 test PKI of a SEND router.
+/// The link's prefix, from the documentation range. The router holds it, and hosts have addresses in it.
+constexpr std::string_view link_prefix = "2001:db8:5e4d:1::/64";
+
+/// Writes an anchor, an authority and the router's certificate to trust/, and its key to test-keys/.
+void create_router_pki(const std::filesystem::path& directory, WallTime now);
+crypto::KeyPair load_router_key(const std::filesystem::path& directory);
 
 }  // namespace v2xauth::traffic

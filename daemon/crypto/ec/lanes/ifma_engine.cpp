@@ -2,8 +2,8 @@
 
 #include <immintrin.h>
 
-#include "crypto/ec/mulx_arithmetic.hpp"
 #include "crypto/ec/lanes/target.hpp"
+#include "crypto/ec/mulx_arithmetic.hpp"
 
 V2XAUTH_BEGIN_TARGET("avx512f,avx512ifma,bmi2")
 

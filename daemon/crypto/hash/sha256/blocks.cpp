@@ -1,8 +1,8 @@
 #include "crypto/hash/sha256/blocks.hpp"
 
-#include "crypto/processor.hpp"
 #include "crypto/hash/sha2.hpp"
 #include "crypto/hash/sha256/schedule.hpp"
+#include "crypto/processor.hpp"
 
 namespace v2xauth::crypto::sha {
 namespace {

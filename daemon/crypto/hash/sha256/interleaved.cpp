@@ -5,9 +5,9 @@
 #include <bit>
 #include <cstring>
 
-#include "crypto/processor.hpp"
 #include "crypto/hash/sha256/blocks.hpp"
 #include "crypto/hash/sha256/schedule.hpp"
+#include "crypto/processor.hpp"
 
 namespace v2xauth::crypto::sha {
 

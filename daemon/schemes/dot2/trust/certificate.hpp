@@ -14,14 +14,12 @@ using HashedId10 = std::array<uint8_t, wire::hashed_id10_bytes>;
 /// A cached certificate, with the results of its checks. All fields derive from the canonical encoding (IEEE
 /// 1609.2, clause 6.1.2), which the id covers. A copy sent with a wrong y coordinate therefore gives the same
 /// key as the original, and cannot poison the cache.
-class Certificate {
+class Certificate : Pinned {
  public:
   enum class SignatureState : uint8_t { unchecked, being_checked, valid, invalid };
 
   /// `canonical` must be the wire::canonical_encoding() of a certificate that parsed without error.
   explicit Certificate(Bytes canonical);
-  Certificate(const Certificate&) = delete;
-  Certificate& operator=(const Certificate&) = delete;
 
   const wire::Certificate& fields() const { return fields_; }
   const HashedId8& id() const { return id_; }

@@ -1,4 +1,4 @@
-#include "schemes/dot2/trust/certificate_rules.hpp"
+#include "schemes/dot2/trust/chain_rules.hpp"
 
 #include <set>
 

@@ -1,8 +1,6 @@
 #include "schemes/dot2/trust/chain_rules.hpp"
 
 #include "base/format_detail.hpp"
-#include "schemes/dot2/trust/certificate_rules.hpp"
-#include "schemes/dot2/trust/permissions.hpp"
 #include "schemes/dot2/trust/regions/region.hpp"
 
 namespace v2xauth::dot2 {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "schemes/dot2/trust/chain.hpp"
+#include "schemes/dot2/wire/certificate.hpp"
+#include "schemes/dot2/wire/permissions.hpp"
 
 /// The rules for a valid chain (IEEE 1609.2, clause 5.1) that depend on neither the time nor a message.
 ///
@@ -20,5 +22,17 @@ std::optional<Refusal> check_delegations(const Chain& chain);
 
 /// Runs check_delegations(), and checks that every CA grants each of the signer's appPermissions.
 std::optional<Refusal> check_signing_permissions(const Chain& chain);
+
+/// Checks a certificate alone against the constraints and notes of IEEE 1609.2's ASN.1. Returns the end of
+/// the sentence "the certificate ...", or null if it is valid. The parser does not make these checks, so that
+/// one invalid certificate does not invalidate a whole trust list.
+const char* invalid_field(const wire::Certificate& certificate);
+
+/// Whether `issuer` lets a certificate `depth` links below it sign messages with `permission`.
+bool grants(const wire::IssuingGroups& issuer, const wire::Permission& permission, size_t depth);
+
+/// Whether `issuer` could itself grant every PSID and SSP in `delegated`, a group of a subordinate CA. Chain
+/// lengths are left to grants(), which is checked for each signer against every CA above it.
+bool may_delegate(const wire::IssuingGroups& issuer, const wire::IssuingGroup& delegated);
 
 }  // namespace v2xauth::dot2

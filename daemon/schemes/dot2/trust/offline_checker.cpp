@@ -7,7 +7,8 @@
 
 namespace v2xauth::dot2 {
 
-OfflineChecker::OfflineChecker(CertificateStore& store) : store_(store), backend_(crypto::make_openssl_backend()) {}
+OfflineChecker::OfflineChecker(CertificateStore& store)
+    : store_(store), backend_(crypto::make_openssl_backend()) {}
 
 crypto::Verdict OfflineChecker::verify(const crypto::EcdsaJob& job) {
   std::array verdict{crypto::Verdict::unchecked};

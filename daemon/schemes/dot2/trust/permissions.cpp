@@ -1,4 +1,4 @@
-#include "schemes/dot2/trust/permissions.hpp"
+#include "schemes/dot2/trust/chain_rules.hpp"
 
 namespace v2xauth::dot2 {
 namespace {

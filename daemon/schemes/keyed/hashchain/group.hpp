@@ -61,4 +61,7 @@ inline std::filesystem::path default_update_file(std::filesystem::path key_file)
   return key_file.replace_extension(".updates");
 }
 
+/// Each signer of a group has a pseudonym of its own.
+std::unique_ptr<scheme::Signer> make_hash_chain_signer(std::shared_ptr<const Group> group);
+
 }  // namespace v2xauth::keyed

@@ -1,4 +1,4 @@
-#include "schemes/keyed/hashchain/signer.hpp"
+#include "schemes/keyed/hashchain/group.hpp"
 
 #include <fmt/format.h>
 

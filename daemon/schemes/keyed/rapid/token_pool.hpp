@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "base/handle.hpp"
 #include "base/memory/page_buffer.hpp"
 #include "base/memory/secret.hpp"
 #include "crypto/rsa/rapid_key.hpp"
@@ -18,15 +19,13 @@ struct Token {
 /// token let anyone alter the key's messages, so tokens are never stored, and a forked child gets none.
 ///
 /// A background thread fills the pool, and refills it whenever half of it is used.
-class TokenPool {
+class TokenPool : Pinned {
  public:
   static constexpr size_t usual_capacity = 4096;
   /// Fills the span with up to as many tokens as fit, and returns the count. Runs on the pool's thread.
   using Maker = std::function<size_t(std::span<Token>)>;
 
   explicit TokenPool(Maker make, size_t capacity = usual_capacity);
-  TokenPool(const TokenPool&) = delete;
-  TokenPool& operator=(const TokenPool&) = delete;
   ~TokenPool();
 
   /// Waits while the pool is empty. Throws Error in a forked child, or if no more tokens can be made.

@@ -161,7 +161,8 @@ RevocationStatus LinkageIndex::look_up(const wire::Linkage& linkage, bool is_gen
   if (linkage.group_value.empty()) return RevocationStatus::clear;
 
   // A group's index has 32 bits, so its values cannot be precomputed.
-  if (!is_genuine && 2 * period->groups.size() > (has_deadlines_ ? 0 : quick_work)) return RevocationStatus::unknown;
+  if (!is_genuine && 2 * period->groups.size() > (has_deadlines_ ? 0 : quick_work))
+    return RevocationStatus::unknown;
   for (const LinkageSeeds& seeds : period->groups) {
     if (same_bytes(generator_.values(seeds, linkage.group_index, 1)[0], linkage.group_value))
       return RevocationStatus::revoked;

@@ -19,13 +19,11 @@ unsigned likely_period(const wire::RevocationList& list, WallTime time);
 /// A look-up must expand all entries for the certificate's period, which costs time and memory. An attacker
 /// can name any period, and even short lists add up, so live traffic triggers expansion only for certificates
 /// known to be genuine. In a file, any certificate can trigger the first two periods and quick expansions.
-class LinkageIndex {
+class LinkageIndex : Pinned {
  public:
   /// With `has_deadlines`, a long list is expanded in advance, and later on a background thread. Expansion
   /// starts with the list's first two periods or, if they are later, `period_in_use` and the one before.
   LinkageIndex(const wire::RevocationList& list, bool has_deadlines, unsigned period_in_use);
-  LinkageIndex(const LinkageIndex&) = delete;
-  LinkageIndex& operator=(const LinkageIndex&) = delete;
   ~LinkageIndex() { abandoned_ = true; }
 
   RevocationStatus look_up(const wire::Linkage& linkage, bool is_genuine);

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "base/time.hpp"
 #include "v2xauth.pb.h"
 
 /// Reads figures out of the statistics, for all the forms that they are shown in.
@@ -24,5 +25,23 @@ template <class Value>
 std::map<std::string, Value> by_name(const google::protobuf::Map<std::string, Value>& map) {
   return {map.begin(), map.end()};
 }
+
+/// One line.
+std::string statistics_json(const v1::Statistics& statistics);
+
+/// A daemon's statistics in the text format of Prometheus. The names and labels are public.
+std::string metrics_text(const v1::Statistics& statistics);
+
+/// The last second, the last minute and the total, side by side.
+std::string periods_table(const v1::Statistics& statistics);
+/// A line for each input, scheme, PSID, back end and output, and for trust.
+std::string parts_table(const v1::Statistics& statistics, WallTime now);
+/// As "1000 frames: 990 verified, 10 bad_signature".
+std::string outcome_tally(const v1::Counters& counters);
+/// One line on the last minute.
+std::string status_line(const v1::Counters& minute);
+
+/// In one unit, as "3 min" or "12 days".
+std::string rough_duration(Microseconds duration);
 
 }  // namespace v2xauth::io

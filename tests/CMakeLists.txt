@@ -1,6 +1,16 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+# Both kinds of test print SKIPPED when they leave something out. Only instructions that the processor lacks are always
+# an excuse, and the tests that say so are listed as not run.
+option(V2XAUTH_NO_SKIPS "Fail a test that skips anything" OFF)
+if(V2XAUTH_NO_SKIPS)
+  set(on_skip FAIL_REGULAR_EXPRESSION SKIPPED SKIP_REGULAR_EXPRESSION NOT_ON_THIS_PROCESSOR)
+  set(required REQUIRED)
+else()
+  set(on_skip SKIP_REGULAR_EXPRESSION "SKIPPED:|NOT_ON_THIS_PROCESSOR|\n[0-9]+ skipped(, [0-9]+ deselected)? in")
+endif()
+
 add_library(v2xauth_test_support OBJECT support/harness.cpp support/main.cpp)
 target_link_libraries(v2xauth_test_support PUBLIC v2xauth_app v2xauth_traffic Catch2::Catch2
                                                   nlohmann_json::nlohmann_json)
@@ -12,7 +22,7 @@ target_compile_options(v2xauth_test_support PUBLIC -O0)
 
 add_executable(v2xauth-allocation-test pipeline/allocation_test.cpp)
 target_link_libraries(v2xauth-allocation-test PRIVATE v2xauth_test_support)
-catch_discover_tests(v2xauth-allocation-test)
+catch_discover_tests(v2xauth-allocation-test PROPERTIES LABELS unit ${on_skip})
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS *_test.cpp *_probe.cpp)
 list(FILTER unit_tests EXCLUDE REGEX allocation_test)
@@ -37,7 +47,7 @@ if(TARGET v2xauth_ptx)
   add_dependencies(v2xauth-tests stand_in_cuda v2xauth_ptx)
 endif()
 
-catch_discover_tests(v2xauth-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)
+catch_discover_tests(v2xauth-tests PROPERTIES LABELS unit TIMEOUT 600 ${on_skip})
 
 # The distribution's Python is the one that sees the distribution's packages.
 find_program(V2XAUTH_PYTHON python3 HINTS /usr/bin REQUIRED)
@@ -46,8 +56,7 @@ foreach(file IN LISTS end_to_end_tests)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${file})
   add_test(NAME end_to_end/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider ${file})
   set_tests_properties(
-    end_to_end/${name} PROPERTIES ENVIRONMENT "${end_to_end_environment}" TIMEOUT 900
-                                  SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+    end_to_end/${name} PROPERTIES ENVIRONMENT "${end_to_end_environment}" TIMEOUT 900 ${on_skip})
 endforeach()
 # A daemon that is starved of the processor loses frames in the kernel.
 set_tests_properties(end_to_end/daemon end_to_end/faults end_to_end/network end_to_end/reload end_to_end/scheme_daemon
@@ -62,7 +71,7 @@ add_library(stepped_clock SHARED support/stepped_clock.cpp)
 set_target_properties(stepped_clock PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(stepped_clock PRIVATE ${CMAKE_DL_LIBS})
 
-find_program(V2XAUTH_VALGRIND valgrind)
+find_program(V2XAUTH_VALGRIND valgrind ${required})
 if(V2XAUTH_VALGRIND AND NOT V2XAUTH_SANITIZE)
   add_executable(v2xauth-constant-time crypto/constant_time.cpp)
   target_link_libraries(v2xauth-constant-time PRIVATE v2xauth_core)
@@ -75,8 +84,7 @@ add_subdirectory(processors)
 
 add_test(NAME gpu/machine_code COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rsP -p no:cacheprovider
                                        ${CMAKE_CURRENT_SOURCE_DIR}/gpu/test_machine_code.py)
-set_tests_properties(gpu/machine_code PROPERTIES ENVIRONMENT "${end_to_end_environment}" TIMEOUT 600
-                                                 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+set_tests_properties(gpu/machine_code PROPERTIES ENVIRONMENT "${end_to_end_environment}" TIMEOUT 600 ${on_skip})
 if(TARGET v2xauth_ptx)
   list(JOIN V2XAUTH_CUDA_ARCHITECTURES " " architectures)
   set_property(TEST gpu/machine_code APPEND PROPERTY ENVIRONMENT V2XAUTH_NVCC=${V2XAUTH_NVCC}

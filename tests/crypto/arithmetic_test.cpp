@@ -49,8 +49,7 @@ TEST_CASE("portable arithmetic equals that of OpenSSL") { expect_every_field<ec:
 
 #if defined(__x86_64__)
 TEST_CASE("mulx arithmetic equals that of OpenSSL") {
-  if (!crypto::this_processor().has(crypto::Instructions::mulx))
-    SKIP_TEST("this processor has no mulx or adx");
+  SKIP_WITHOUT(crypto::Instructions::mulx);
   expect_every_field<ec::MulxArithmetic>();
 }
 #elif defined(__aarch64__)

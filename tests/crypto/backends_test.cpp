@@ -1,3 +1,5 @@
+#include <fstream>
+#include <iterator>
 #include <algorithm>
 
 #include "base/memory/page_buffer.hpp"
@@ -163,6 +165,25 @@ TEST_CASE("the CPU back end builds tables within its budget and none when that i
   }
   CHECK(built == expected);
 }
+
+#if defined(__x86_64__)
+bool kernel_lists(const std::string& flag) {
+  std::ifstream processors("/proc/cpuinfo");
+  return std::count(std::istream_iterator<std::string>(processors), {}, flag) > 0;
+}
+
+// The other tests try each set of instructions that is found. These two say if the processor lacks one.
+
+TEST_CASE("AVX2 is found and so is tested") {
+  REQUIRE(crypto::this_processor().has(crypto::Instructions::avx2) == kernel_lists("avx2"));
+  SKIP_WITHOUT(crypto::Instructions::avx2);
+}
+
+TEST_CASE("AVX-512 IFMA is found and so is tested") {
+  REQUIRE(crypto::this_processor().has(crypto::Instructions::ifma) == kernel_lists("avx512ifma"));
+  SKIP_WITHOUT(crypto::Instructions::ifma);
+}
+#endif
 
 }  // namespace
 }  // namespace v2xauth::test

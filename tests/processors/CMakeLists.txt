@@ -16,6 +16,5 @@ set(environment ${end_to_end_environment} V2XAUTH_WERROR=${V2XAUTH_WERROR} V2XAU
 foreach(name IN ITEMS aarch64 x86)
   add_test(NAME processors/${name} COMMAND ${V2XAUTH_PYTHON} -m pytest -q -rs -p no:cacheprovider -k ${name}
                                            ${CMAKE_CURRENT_SOURCE_DIR}/test_processors.py)
-  set_tests_properties(processors/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 LABELS emulated COST 100
-                                                     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped, [0-9]+ deselected in")
+  set_tests_properties(processors/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 LABELS emulated COST 100 ${on_skip})
 endforeach()

@@ -12,6 +12,9 @@ build_packages=(g++ cmake ninja-build pkg-config libssl-dev libpcap-dev libnl-ro
   zlib1g-dev libsystemd-dev libmosquitto-dev prometheus-cpp-dev libmicrohttpd-dev)
 # shellcheck disable=SC2034 # Used by the scripts that source this file.
 traffic_packages=(python3 tcpreplay iproute2 util-linux openssl)
+# What packages hold. Other builds have the first and PTX, from which the driver compiles the rest.
+# shellcheck disable=SC2034
+all_cuda_architectures='75;80;86;87;89;90'
 # From PyPI: other people's decoders of ETSI's messages. FlexStack is there for its copy of the ASN.1 modules.
 # shellcheck disable=SC2034
 decoder_packages=(pycrate==0.8.1 asn1tools==0.169.0 bitstruct==8.21.0 pyparsing==3.2.3 v2xflexstack==0.11.2)
@@ -21,6 +24,20 @@ is_installed() {
   # shellcheck disable=SC2016 # The fields are dpkg's.
   dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides},\n' | grep '^installed ' |
     grep -cE " ${1//+/\\+}( \(|,)" >/dev/null
+}
+
+# Runs an apt command, and waits up to half an hour while another holds a lock. apt's own time-out covers only
+# one of its three locks.
+run_apt() {
+  local output waited=0
+  until output=$("$@" 2>&1); do
+    if [[ $output != *'Could not get lock'* ]] || ((waited++ == 900)); then
+      echo "$output" >&2
+      return 1
+    fi
+    ((waited > 1)) || echo "Waiting for another apt to finish"
+    sleep 2
+  done
 }
 
 install_packages() {
@@ -40,8 +57,8 @@ install_packages() {
     as_root=(sudo)
   fi
   # One unreachable repository fails the update, though the others may have all that is needed.
-  "${as_root[@]}" apt-get update -qq || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  run_apt "${as_root[@]}" env LC_ALL=C apt-get update -qq || true
+  run_apt "${as_root[@]}" env LC_ALL=C DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
 # Puts the programs of these packages under the build directory. Installing them would start their servers.
@@ -69,20 +86,21 @@ install_python_packages() {
   echo "$*" >"$into/list"
 }
 
-# Usage: build_target TARGET [CMAKE FLAG]...
+# Usage: build_target "TARGET..." [CMAKE FLAG]...
 build_target() {
   local generator=(-G Ninja) jobs
   [[ ! -f $build/CMakeCache.txt ]] || generator=()
   # A compiler can take a gigabyte, which a small box may not have for every core.
   jobs=$(awk -v cores="$(nproc)" '/^MemAvailable/ { n = int($2 / 1048576); print n < 1 ? 1 : n < cores ? n : cores }' /proc/meminfo)
   cmake -S "$root" -B "$build" "${generator[@]}" --log-level=NOTICE "${@:2}"
-  cmake --build "$build" --parallel "$jobs" --target "$1"
+  # shellcheck disable=SC2086
+  cmake --build "$build" --parallel "$jobs" --target $1
 }
 
-# The two programs, and the tests only if this build directory already has them.
+# Takes the arguments of build_target. Builds the tests only if this build directory already has them.
 build_programs() {
   local tests=(-DV2XAUTH_TESTS=OFF)
   [[ ! -f $build/CMakeCache.txt ]] || tests=()
   install_packages "${build_packages[@]}"
-  build_target all "${tests[@]}"
+  build_target "${1:-all}" "${tests[@]}" "${@:2}"
 }

@@ -37,7 +37,6 @@ def build(checks: list[Check]) -> None:
             (SOURCE / file).write_bytes(content)
     flags = [
         f"-DCMAKE_CXX_FLAGS=-w -include {SOURCE}/tools/lib/removal_switch.hpp",
-        "-DV2XAUTH_CUDA_ARCHITECTURES=75",
     ]
     run("cmake", "-S", SOURCE, "-B", PROGRAMS, "-G", "Ninja", *flags)
     targets = ["v2xauth", "v2xauthd", "v2xauth-tests", "v2xauth-gpu-check", "v2xauth-example-listen"]

@@ -155,6 +155,12 @@ class ConfigReader : TomlFile {
       };
     };
     for_each_setting(add, config_);
+    // Keys are read in alphabetical order, so cpu_share is known by now.
+    sections["verify"]["gpu_share"] = [this, read = sections["verify"]["gpu_share"]](Node node) {
+      read(node);
+      if (config_.cpu_share + config_.gpu_share < 1 - 1e-9)
+        throw Error("cpu_share and gpu_share must add up to 1 or more, or some work would be nobody's");
+    };
     Keys keys = {version_key(config_version),
                  {"forward", [this](Node n) { read_forwards(n); }},
                  {"freshness", [this](Node n) { read_freshness(n); }},
@@ -163,15 +169,11 @@ class ConfigReader : TomlFile {
                  {"source", [this](Node n) { read_sources(n); }},
                  {"key", [this](Node n) { read_keys(n); }},
                  {"signer", [this](Node n) { read_signers(n); }}};
-    for (const auto& [name, of_section] : sections) {
-      keys[name] = [this, is_send = name == "send", is_verify = name == "verify",
-                    read = section(name, of_section)](Node node) {
-        read(node);
-        if (is_send) check_key_sizes(node);
-        if (is_verify && config_.cpu_share + config_.gpu_share < 1 - 1e-9)
-          throw Error("cpu_share and gpu_share must add up to 1 or more, or some work would be nobody's");
-      };
-    }
+    for (const auto& [name, of_section] : sections) keys[name] = section(name, of_section);
+    keys["send"] = [this, read = keys["send"]](Node node) {
+      read(node);
+      check_key_sizes(node);
+    };
     return keys;
   }
 

@@ -2,6 +2,8 @@
 
 #include <openssl/pem.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "schemes/send/x509.hpp"
 
@@ -37,35 +39,41 @@ bool is_encoded_item(std::string_view line) {
          starts_like_an_item(bytes);
 }
 
+/// OpenSSL silently skips what it does not take for a block, and a revocation list must not be lost that way.
+/// So this finds each block, and checks the text between blocks.
 Decoded from_pem(std::string_view text) {
-  const Handle<BIO, BIO_free> input(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
+  const auto has_item = [](std::string_view lines) {
+    return std::ranges::any_of(split_lines(lines), is_encoded_item);
+  };
   for (Decoded decoded;;) {
-    const std::string_view rest = text.substr(text.size() - BIO_ctrl_pending(input.get()));
-    const size_t begin = rest.find("-----BEGIN");
-    // OpenSSL passes over what lies between blocks, and a revocation list must not be lost that way.
-    if (std::ranges::any_of(split_lines(rest.substr(0, begin)), is_encoded_item))
+    const size_t begin = text.find("-----BEGIN");
+    if (has_item(text.substr(0, begin)))
       decoded = {decoded.bytes, "it has hex or base64 outside its PEM blocks, which needs a file of its own",
                  true};
     if (begin == std::string_view::npos) return decoded;
+
+    const std::string_view label = text.substr(begin, text.find('\n', begin) - begin);
+    const std::string_view block = text.substr(begin);
+    text = block.substr(std::min(block.find("-----", label.size()), block.size()));
+    const auto is_named = [&](const char* word) { return label.find(word) != std::string_view::npos; };
+    if (is_named("KEY") || is_named("PARAMETERS") || is_named("REQUEST")) continue;
+
+    const size_t length = block.size() - text.size() + text.find('\n') + 1;
+    const Handle<BIO, BIO_free> input(BIO_new_mem_buf(block.data(), static_cast<int>(length)));
     char* name = nullptr;
     char* header = nullptr;
     uint8_t* data = nullptr;
     long size = 0;
     if (PEM_read_bio(input.get(), &name, &header, &data, &size) != 1) {
-      const bool is_last_certificate =
-          rest.rfind("-----BEGIN") == begin && rest.substr(begin).starts_with("-----BEGIN CERTIFICATE-");
+      const bool is_last_certificate = label == "-----BEGIN CERTIFICATE-----" &&
+                                       text.find("-----BEGIN") == std::string_view::npos && !has_item(text);
       return {decoded.bytes, "its PEM is damaged or cut short",
               decoded.may_hide_list || !is_last_certificate};
     }
-    // OpenSSL also passes over a block whose first line is damaged.
-    if (!rest.substr(begin).starts_with(std::string("-----BEGIN ") + name + "-----\n"))
-      decoded = {decoded.bytes, "its PEM is damaged", true};
-    const auto is_named = [&](const char* word) { return std::strstr(name, word) != nullptr; };
-    if (!is_named("KEY") && !is_named("PARAMETERS") && !is_named("REQUEST"))
-      append(decoded.bytes, {data, static_cast<size_t>(size)});
+    append(decoded.bytes, {data, static_cast<size_t>(size)});
     OPENSSL_free(name);
     OPENSSL_free(header);
-    OPENSSL_clear_free(data, size);
+    OPENSSL_free(data);
   }
 }
 

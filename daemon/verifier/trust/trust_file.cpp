@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -128,11 +130,19 @@ TrustFile parse_trust_items(const std::string& name, Bytes items) {
 TrustFile parse_trust_file(const std::string& name, Bytes content) {
   const bool has_private_key = as_text(content).find("PRIVATE KEY-----") != std::string_view::npos;
   const bool has_key = as_text(content).find(keyed::key_file_marker) != std::string_view::npos;
+  const auto pem_lists = std::ranges::count_if(split_lines(decode_text(content)), [](std::string_view line) {
+    return line.find("-----BEGIN X509 CRL") != std::string_view::npos;
+  });
   Decoded decoded = without_text_encoding(std::move(content));
   TrustFile file = parse_trust_items(name, std::move(decoded.bytes));
   if (decoded.problem != nullptr && (file.problem.empty() || decoded.may_hide_list || file.bytes->empty())) {
     file.problem = decoded.problem;
     file.may_hide_list = file.may_hide_list || decoded.may_hide_list || file.has_lists();
+  }
+  // Reading stops at the first damaged item, which can be a list or can come before one.
+  if (std::ssize(file.x509_lists) < pem_lists) {
+    if (file.problem.empty()) file.problem = "it is cut short";
+    file.may_hide_list = true;
   }
   if (has_private_key && file.problem.empty())
     file.problem = "it also holds a private key, which belongs in no trust directory";

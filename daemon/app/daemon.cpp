@@ -1,6 +1,7 @@
 #include "app/daemon.hpp"
 
 #include <sys/signalfd.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,7 +11,6 @@
 #include "io/netlink/neighbour_installer.hpp"
 #include "io/output/metrics_server.hpp"
 #include "io/output/refusal_log.hpp"
-#include "io/output/service_manager.hpp"
 #include "io/output/statistics_forms.hpp"
 #include "io/socket/socket_server.hpp"
 
@@ -19,7 +19,6 @@ namespace {
 
 using namespace std::chrono_literals;
 namespace log = io::log;
-namespace service_manager = io::service_manager;
 
 /// Threads inherit the mask, so the signals reach only the descriptor.
 FileDescriptor catch_signals() {
@@ -74,7 +73,7 @@ class Daemon {
     pipeline_.add_sink(*server_);
     pipeline_.add_sink(refusal_log_);
     log::info("ready on " + config.socket);
-    service_manager::say_ready();
+    sd_notify(0, "READY=1");
   }
 
   void serve_until_stopped(int signals) {
@@ -98,7 +97,7 @@ class Daemon {
 
   /// Judges what the kernel and the pipeline still hold, and gives slow clients a moment to take it.
   void drain() {
-    service_manager::say_stopping();
+    sd_notify(0, "STOPPING=1");
     reloader_.stop();
     engine_.inputs().close();
     pipeline_.drain();
@@ -132,11 +131,12 @@ class Daemon {
     std::vector<PeriodicTask> tasks;
     tasks.emplace_back(1s, [this] { monitor_.mark(steady_now()); });
     tasks.emplace_back(1s, [this] { engine_.state().review(); });
-    tasks.emplace_back(5s, [this] { service_manager::say_status(io::status_line(monitor_.last_minute())); });
+    tasks.emplace_back(
+        5s, [this] { sd_notifyf(0, "STATUS=%s", io::status_line(monitor_.last_minute()).c_str()); });
     // Only this loop sends it, so it stops when either the loop or a worker is stuck.
-    if (const std::optional<Microseconds> patience = service_manager::watchdog_time()) {
-      tasks.emplace_back(*patience / 4, [this] {
-        if (pipeline_.workers_respond()) service_manager::say_alive();
+    if (uint64_t patience = 0; sd_watchdog_enabled(0, &patience) > 0) {
+      tasks.emplace_back(Microseconds(patience / 4), [this] {
+        if (pipeline_.workers_respond()) sd_notify(0, "WATCHDOG=1");
       });
     }
     return tasks;

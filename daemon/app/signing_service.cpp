@@ -54,19 +54,13 @@ SigningService::SigningService(const Config& config, Signers signers)
       wake_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
   if (!wake_) throw_errno("cannot create an eventfd");
   replace(std::move(signers));
-  thread_ = std::thread([this] {
+  thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
-      serve();
+      serve(stop);
     } catch (const std::exception& error) {
       io::log::error(fmt::format("signing has stopped: {}", error.what()));
     }
   });
-}
-
-SigningService::~SigningService() {
-  is_stopping_ = true;
-  eventfd_write(wake_.get(), 1);
-  thread_.join();
 }
 
 void SigningService::replace(Signers signers) {
@@ -87,13 +81,14 @@ void SigningService::take_replacement() {
   is_preparing_ = true;
 }
 
-void SigningService::serve() {
+void SigningService::serve(const std::stop_token& stop) {
+  const std::stop_callback wake_to_stop(stop, [this] { eventfd_write(wake_.get(), 1); });
   const io::EventLoop::Watch on_wake(loop_, wake_.get(), [this](uint32_t) {
     eventfd_t count = 0;
     eventfd_read(wake_.get(), &count);
     take_replacement();
   });
-  while (!is_stopping_) {
+  while (!stop.stop_requested()) {
     is_preparing_ = is_preparing_ && prepare_more();
     loop_.run_once(steady_now() + std::chrono::seconds(is_preparing_ ? 0 : 3600));
   }

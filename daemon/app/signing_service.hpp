@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -26,14 +25,13 @@ void add_signer(Signers& signers, const SignerSetting& setting, const SigningSet
 class SigningService : Pinned {
  public:
   SigningService(const Config& config, Signers signers);
-  ~SigningService();
 
   /// No later request is signed with the old ones.
   void replace(Signers signers);
 
  private:
   void take_replacement();
-  void serve();
+  void serve(const std::stop_token& stop);
   /// Returns false when nothing is left to do.
   bool prepare_more();
   void answer(io::ClientConnection& client, const v1::Request& request);
@@ -45,10 +43,9 @@ class SigningService : Pinned {
   io::EventLoop loop_;
   io::ClientPool pool_;
   FileDescriptor wake_;
-  std::atomic<bool> is_stopping_ = false;
   std::mutex mutex_;
   std::optional<Signers> replacement_;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace v2xauth::app

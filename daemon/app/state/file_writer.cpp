@@ -11,17 +11,6 @@ namespace v2xauth::app {
 
 namespace fs = std::filesystem;
 
-FileWriter::~FileWriter() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_stopping_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-  for (const Job& job : jobs_)
-    io::log::error(fmt::format("the next start will lack what was meant for {}", job.path.string()));
-}
-
 void FileWriter::put(const fs::path& path, Content content, const fs::path& stand_in) {
   {
     const std::scoped_lock lock(mutex_);
@@ -36,14 +25,14 @@ bool FileWriter::is_waiting(const fs::path& path) const {
   return std::ranges::count(jobs_, path, &Job::path) > 0;
 }
 
-void FileWriter::run() {
+void FileWriter::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   for (bool is_last_round = false; !is_last_round;) {
-    const auto is_needed = [this] { return has_news_ || is_stopping_; };
-    jobs_.empty() ? wake_.wait(lock, is_needed)
-                  : void(wake_.wait_for(lock, std::chrono::seconds(1), is_needed));
+    const auto has_news = [this] { return has_news_; };
+    jobs_.empty() ? wake_.wait(lock, stop, has_news)
+                  : wake_.wait_for(lock, stop, std::chrono::seconds(1), has_news);
     has_news_ = false;
-    is_last_round = is_stopping_;
+    is_last_round = stop.stop_requested();
     std::deque<Job> round = std::exchange(jobs_, {});
     for (; !round.empty(); round.pop_front()) {
       Job& job = round.front();
@@ -61,6 +50,8 @@ void FileWriter::run() {
       }
     }
   }
+  for (const Job& job : jobs_)
+    io::log::error(fmt::format("the next start will lack what was meant for {}", job.path.string()));
 }
 
 bool FileWriter::attempt(Job& job) {

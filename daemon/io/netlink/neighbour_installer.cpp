@@ -20,16 +20,7 @@ size_t most_beside(const Binding& binding) {
 NeighbourInstaller::NeighbourInstaller(std::vector<std::string> interfaces, Microseconds lifetime)
     : interfaces_(std::move(interfaces)), lifetime_(lifetime) {
   for (const std::string& name : interfaces_) table_.remove_leftovers(index_of_interface(name));
-  thread_ = std::thread([this] { work(); });
-}
-
-NeighbourInstaller::~NeighbourInstaller() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_stopping_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
+  thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
 
 /// A certificate says nothing of a router's own address, and a tagged frame belongs to another link.
@@ -63,13 +54,13 @@ void NeighbourInstaller::try_to(const Change& change) {
   }
 }
 
-void NeighbourInstaller::work() {
+void NeighbourInstaller::work(const std::stop_token& stop) {
   for (SteadyTime next_review = steady_now();;) {
     std::map<Key, Binding> heard;
     {
       std::unique_lock lock(mutex_);
-      wake_.wait_until(lock, next_review, [this] { return is_stopping_ || !waiting_.empty(); });
-      if (is_stopping_) break;
+      wake_.wait_until(lock, stop, next_review, [this] { return !waiting_.empty(); });
+      if (stop.stop_requested()) break;
       heard.swap(waiting_);
     }
     for (const auto& entry : heard) try_to([&] { install(entry.first, entry.second); });

@@ -18,7 +18,6 @@ class NeighbourInstaller final : public pipeline::Sink {
  public:
   /// Throws Error without the privilege.
   NeighbourInstaller(std::vector<std::string> interfaces, Microseconds lifetime);
-  ~NeighbourInstaller() override;
 
   void consume(const scheme::Record& record, SteadyTime deadline) override;
   bool wants(link::ServiceId service) const override { return !service.psid; }
@@ -31,7 +30,7 @@ class NeighbourInstaller final : public pipeline::Sink {
     SteadyTime lapses;
   };
 
-  void work();
+  void work(const std::stop_token& stop);
   void install(const Key& key, Binding binding);
   void remove_lapsed(SteadyTime now);
   template <class Change>
@@ -46,11 +45,10 @@ class NeighbourInstaller final : public pipeline::Sink {
   log::RateLimited problem_log_;
 
   std::mutex mutex_;
-  std::condition_variable wake_;
+  std::condition_variable_any wake_;
   /// The latest for each address.
   std::map<Key, Binding> waiting_;
-  bool is_stopping_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace v2xauth::io

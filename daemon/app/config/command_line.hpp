@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 
 #include "app/config/config_file.hpp"
@@ -21,9 +23,7 @@ inline CLI::Validator number_between(double least, double most) {
     char* end = nullptr;
     const double value = std::strtod(text.c_str(), &end);
     if (!text.empty() && *end == '\0' && value >= least && value <= most) return {};
-    std::ostringstream problem;
-    problem << std::setprecision(15) << '"' << text << "\" is not a number from " << least << " to " << most;
-    return problem.str();
+    return fmt::format("\"{}\" is not a number from {:.15g} to {:.15g}", text, least, most);
   };
   return {check, ""};
 }

@@ -191,11 +191,10 @@ class ConfigReader : TomlFile {
       std::optional<uint64_t> psid;
       std::optional<Microseconds> max_age;
       std::optional<Microseconds> max_ahead;
-      read_table(*entry.as_table(), "freshness.",
+      read_entry(entry, "freshness", {"psid"},
                  {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
                   {"max_age_ms", [&](Node n) { max_age = read_milliseconds(n, 0, a_year_ms); }},
                   {"max_ahead_ms", [&](Node n) { max_ahead = read_milliseconds(n, 0, a_year_ms); }}});
-      require_keys(entry, "freshness", {"psid"});
       if (!psid) continue;
       if (config_.policy.freshness.by_psid.contains(*psid)) {
         note(entry.source(), fmt::format("freshness: PSID {} is set twice", *psid));
@@ -219,11 +218,10 @@ class ConfigReader : TomlFile {
         for_each_item(bits, [&](Node item) { names.push_back(read_text(item)); });
         config_.dot2.ssp_tables[number.value_or(0)] = standard->with_bits(std::move(names));
       };
-      read_table(*entry.as_table(), "service.",
+      read_entry(entry, "service", {"psid"},
                  {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
                   {"content", [&](Node n) { most = read_depth(n); }},
                   {"ssp_bits", read_bits}});
-      require_keys(entry, "service", {"psid"});
       if (psid && !config_.policy.content_checks.emplace(*psid, most).second)
         note(entry.source(), fmt::format("service: PSID {} is set twice", *psid));
     }
@@ -238,10 +236,9 @@ class ConfigReader : TomlFile {
         if (item.is_string() && read_text(item) != "other") throw Error("must be a number, or \"other\"");
         psids.push_back(item.is_string() ? std::nullopt : std::optional(read_count(item, 0, UINT32_MAX)));
       };
-      read_table(*entry.as_table(), "opt_in.",
+      read_entry(entry, "opt_in", {"psid", "deliver"},
                  {{"psid", [&](Node n) { for_each_item(n, read_psid); }},
                   {"deliver", [&](Node n) { labels = read_labels(n); }}});
-      require_keys(entry, "opt_in", {"psid", "deliver"});
       for (const std::optional<uint64_t>& psid : psids) {
         if (psid ? config_.policy.opt_ins.by_psid.contains(*psid) : std::exchange(has_other, true)) {
           note(entry.source(),
@@ -258,12 +255,11 @@ class ConfigReader : TomlFile {
       std::optional<std::string> name;
       std::optional<Microseconds> offset;
       std::optional<bool> send;
-      read_table(
-          *entry.as_table(), "source.",
+      read_entry(
+          entry, "source", {"name"},
           {{"name", [&](Node n) { name = read_text(n); }},
            {"send", [&](Node n) { send = read_flag(n); }},
            {"clock_offset_ms", [&](Node n) { offset = read_milliseconds(n, -a_year_ms, a_year_ms); }}});
-      require_keys(entry, "source", {"name"});
       if (!name) continue;
       if (!names.insert(*name).second)
         note(entry.source(), fmt::format("source: \"{}\" is set twice", *name));
@@ -278,11 +274,10 @@ class ConfigReader : TomlFile {
       throw Error(fmt::format("there may be at most {} entries", limits::forwards));
     for (Node entry : entries_of(node, "forward")) {
       io::ForwardSetting& forward = config_.forwards.emplace_back();
-      read_table(*entry.as_table(), "forward.",
+      read_entry(entry, "forward", {"address"},
                  {{"address", [&](Node n) { io::udp_address(forward.address = read_text(n)); }},
                   {"psids", [&](Node n) { forward.psids = read_some_psids(n); }},
                   {"form", [&](Node n) { forward.sends_original = read_choice(n, forms) == "original"; }}});
-      require_keys(entry, "forward", {"address"});
     }
   }
 
@@ -291,12 +286,11 @@ class ConfigReader : TomlFile {
       throw Error(fmt::format("there may be at most {} keys", limits::keys));
     for (Node entry : entries_of(node, "key")) {
       keyed::KeySetting& key = config_.keys.emplace_back();
-      read_table(*entry.as_table(), "key.",
+      read_entry(entry, "key", {"file", "psids"},
                  {{"file", [&](Node n) { key.file = placed(read_path(n), n, "key.file"); }},
                   {"psids", [&](Node n) { key.psids = read_some_psids(n); }},
                   {"update_psid", [&](Node n) { key.update_psid = read_count(n, 0, UINT32_MAX); }},
                   {"update_file", [&](Node n) { key.update_file = read_path(n); }}});
-      require_keys(entry, "key", {"file", "psids"});
     }
   }
 
@@ -306,12 +300,11 @@ class ConfigReader : TomlFile {
     std::set<uint64_t> taken;
     for (Node entry : entries_of(node, "signer")) {
       SignerSetting& signer = config_.signers.emplace_back();
-      read_table(*entry.as_table(), "signer.",
+      read_entry(entry, "signer", {"file", "psids"},
                  {{"file", [&](Node n) { signer.files.key = placed(read_path(n), n, "signer.file"); }},
                   {"certificate", [&](Node n) { signer.files.certificate = read_path(n); }},
                   {"update_file", [&](Node n) { signer.files.updates = read_path(n); }},
                   {"psids", [&](Node n) { signer.psids = read_some_psids(n); }}});
-      require_keys(entry, "signer", {"file", "psids"});
       for (const uint64_t psid : signer.psids) {
         if (!taken.insert(psid).second)
           note(entry.source(), fmt::format("signer: PSID {} is set twice", psid));

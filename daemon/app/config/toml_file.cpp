@@ -146,9 +146,10 @@ TomlFile::Keys::value_type TomlFile::version_key(int version) {
           }};
 }
 
-void TomlFile::require_keys(Node entry, std::string_view section,
-                            std::initializer_list<std::string_view> keys) {
-  for (const std::string_view key : keys) {
+void TomlFile::read_entry(Node entry, const std::string& section,
+                          std::initializer_list<std::string_view> required, const Keys& keys) {
+  read_table(*entry.as_table(), section + ".", keys);
+  for (const std::string_view key : required) {
     if (!entry.as_table()->contains(key))
       note(entry.source(), fmt::format("{}: the entry has no {}", section, key));
   }

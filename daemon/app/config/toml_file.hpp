@@ -51,7 +51,9 @@ class TomlFile {
 
   /// Throws ConfigErrors if there was any mistake.
   void read_all(const Keys& keys);
-  void read_table(const toml::table& table, const std::string& prefix, const Keys& keys);
+  /// Reads one entry of a list such as [[key]], and notes each key in `required` that it lacks.
+  void read_entry(Node entry, const std::string& section, std::initializer_list<std::string_view> required,
+                  const Keys& keys);
   /// A relative one starts from the file's directory.
   std::filesystem::path read_path(Node node) const;
 
@@ -59,7 +61,6 @@ class TomlFile {
   Keys::mapped_type section(const std::string& name, const Keys& keys);
   static Keys::value_type version_key(int version);
 
-  void require_keys(Node entry, std::string_view section, std::initializer_list<std::string_view> keys);
   void note(const toml::source_region& place, std::string_view mistake);
   /// As "FILE, line N: ".
   std::string place_of(const toml::source_region& place) const;
@@ -67,6 +68,7 @@ class TomlFile {
  private:
   /// After an error of syntax, which is noted, the table is empty.
   toml::table parse(std::string_view text);
+  void read_table(const toml::table& table, const std::string& prefix, const Keys& keys);
   std::string advice_on_unknown(const std::string& name, const Keys& keys) const;
 
   std::filesystem::path path_;

@@ -29,12 +29,11 @@ Schema::Component read_component(TomlFile& file, Node entry) {
   std::optional<int64_t> to;
   const auto add_value = [&](Node item) { component.values.push_back(read_value(item)); };
   const toml::table& table = *entry.as_table();
-  file.read_table(table, "component.",
+  file.read_entry(entry, "component", {"name"},
                   {{"name", [&](Node n) { component.name = app::read_text(n); }},
                    {"values", [&](Node n) { app::for_each_item(n, add_value); }},
                    {"from", [&](Node n) { from = read_whole_number(n); }},
                    {"to", [&](Node n) { to = read_whole_number(n); }}});
-  file.require_keys(entry, "component", {"name"});
   if (table.contains("from") != table.contains("to") || table.contains("from") == table.contains("values"))
     file.note(entry.source(), "component: give either values, or from and to");
   if (!from || !to) return component;

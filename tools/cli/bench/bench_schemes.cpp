@@ -100,18 +100,13 @@ std::string compare_with_hmac(const std::string& mac, const std::vector<Job>& jo
                               size_t rounds, Json& entry) {
   crypto::CpuKeyedVerifier cpu;
   const auto openssl = crypto::make_openssl_keyed_verifier();
-  Times own;
-  Times peer;
-  for (size_t round = 0; round < rounds; ++round) {
-    peer.push_back(seconds_each(*openssl, all.hmac));
-    own.push_back(seconds_each(cpu, jobs));
-  }
+  const auto [own, peer, ratio] = time_in_turn(
+      rounds, [&] { return seconds_each(cpu, jobs); }, [&] { return seconds_each(*openssl, all.hmac); });
   const size_t bytes = jobs[0].data.size();
-  entry[std::to_string(bytes)] = {{"seconds_each", median(own)},
-                                  {"openssl_hmac_seconds_each", median(peer)},
-                                  {"speedup", speedup(own, peer)}};
-  return fmt::format("{:<12} {:>9} {:>12.3f} {:>9.0f} {:>16.3f} {:>8.2f}x\n", mac, bytes, 1e6 * median(own),
-                     1e-6 * static_cast<double>(bytes) / median(own), 1e6 * median(peer), speedup(own, peer));
+  entry[std::to_string(bytes)] = {
+      {"seconds_each", own}, {"openssl_hmac_seconds_each", peer}, {"speedup", ratio}};
+  return fmt::format("{:<12} {:>9} {:>12.3f} {:>9.0f} {:>16.3f} {:>8.2f}x\n", mac, bytes, 1e6 * own,
+                     1e-6 * static_cast<double>(bytes) / own, 1e6 * peer, ratio);
 }
 
 std::string compare_macs(size_t rounds, Json& json) {

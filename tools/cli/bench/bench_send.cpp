@@ -26,26 +26,16 @@ using crypto::Instructions;
 using crypto::RsaJob;
 using Json = nlohmann::ordered_json;
 
-struct Comparison {
-  double seconds_each;
-  double openssl_seconds_each;
-  double speedup;
-};
-
 /// `own` and `peer` each process some items, and return how many.
 template <class Own, class Peer>
 Comparison compare(size_t rounds, const Own& own, const Peer& peer, bool is_device = false) {
   constexpr double turn_seconds = 0.02;
-  std::vector<double> own_times;
-  std::vector<double> peer_times;
   peer();  // A warm-up run, which sets up the keys.
   own();
-  for (size_t round = 0; round < rounds; ++round) {
-    peer_times.push_back(seconds_per_item(peer, turn_seconds));
-    own_times.push_back(
-        seconds_per_item(own, turn_seconds, is_device ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID));
-  }
-  return {median(own_times), median(peer_times), speedup(own_times, peer_times)};
+  const clockid_t clock = is_device ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
+  return time_in_turn(
+      rounds, [&] { return seconds_per_item(own, turn_seconds, clock); },
+      [&] { return seconds_per_item(peer, turn_seconds); });
 }
 
 Json to_json(const Comparison& figures, std::string_view backend) {

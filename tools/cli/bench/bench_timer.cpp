@@ -57,19 +57,10 @@ double BenchTimer::warm(crypto::Backend& backend, size_t signatures_each) {
 
 BenchRow BenchTimer::measure(const std::string& name, const std::string& work, crypto::Backend& backend,
                              size_t batch) {
-  std::vector<double> own;
-  std::vector<double> openssl;
-  for (size_t round = 0; round < rounds_; ++round) {
-    openssl.push_back(seconds_each(*openssl_, 16));
-    own.push_back(seconds_each(backend, batch));
-  }
-  return {name,
-          work,
-          printable(fmt::format("{}: {}", backend.name(), backend.description())),
-          batch,
-          median(own),
-          median(openssl),
-          speedup(own, openssl)};
+  const auto [own, openssl, ratio] = time_in_turn(
+      rounds_, [&] { return seconds_each(backend, batch); }, [&] { return seconds_each(*openssl_, 16); });
+  const std::string description = printable(fmt::format("{}: {}", backend.name(), backend.description()));
+  return {name, work, description, batch, own, openssl, ratio};
 }
 
 double BenchTimer::seconds_each(crypto::Backend& backend, size_t batch) {

@@ -25,6 +25,24 @@ inline double speedup(const std::vector<double>& own, const std::vector<double>&
   return median(ratios);
 }
 
+struct Comparison {
+  double seconds_each;
+  double openssl_seconds_each;
+  double speedup;
+};
+
+/// Times OpenSSL and then our code in each round, so that both meet the same load. Returns the medians.
+inline Comparison time_in_turn(size_t rounds, const std::function<double()>& time_own,
+                               const std::function<double()>& time_openssl) {
+  std::vector<double> own;
+  std::vector<double> openssl;
+  for (size_t round = 0; round < rounds; ++round) {
+    openssl.push_back(time_openssl());
+    own.push_back(time_own());
+  }
+  return {median(own), median(openssl), speedup(own, openssl)};
+}
+
 /// Seconds for each item. `work` returns how many it did, and runs until `seconds` are up.
 template <class Work>
 double seconds_per_item(const Work& work, double seconds, clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {

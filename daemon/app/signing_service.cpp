@@ -1,7 +1,6 @@
 #include "app/signing_service.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/eventfd.h>
 
 #include <algorithm>

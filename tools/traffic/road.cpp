@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.hpp"
 #include "link/services/services.hpp"
 #include "tools/traffic/frame_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
@@ -32,23 +31,20 @@ Road::Road(const RoadSettings& settings, Credential authority, WallTime start) :
   authority_ = std::move(authority);
 }
 
-Road::Road(const RoadSettings& settings, KeyedSenders senders, WallTime start) : Road(settings, start) {
-  senders_ = std::move(senders);
-}
-
 Road Road::from_directory(const RoadSettings& settings, const std::filesystem::path& directory,
                           WallTime start, bool is_live) {
   check_carrier(settings.scheme, settings.carrier);
+  if (settings.scheme != "send" && !is_keyed_scheme(settings.scheme))
+    return {settings, TestPki::load_authority(directory), start};
+  Road road(settings, start);
   if (settings.scheme == "send") {
-    Road road(settings, start);
     road.link_ = std::make_unique<SendLink>(directory, settings.vehicles);
     if (is_live) road.link_->prepare();
-    return road;
+  } else {
+    KeyedSenders& senders = road.senders_.emplace(directory, settings.scheme);
+    if (is_live) senders.prepare();
   }
-  if (!is_keyed_scheme(settings.scheme)) return {settings, TestPki::load_authority(directory), start};
-  KeyedSenders senders(directory, settings.scheme);
-  if (is_live) senders.prepare();
-  return {settings, std::move(senders), start};
+  return road;
 }
 
 Road::Road(const RoadSettings& settings, WallTime start)

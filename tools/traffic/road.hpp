@@ -39,7 +39,6 @@ struct RoadFrame {
 class Road {
  public:
   Road(const RoadSettings& settings, Credential authority, WallTime start);
-  Road(const RoadSettings& settings, KeyedSenders senders, WallTime start);
   /// Uses the keys that `generate` has left in the directory. With `is_live`, slow work is done in advance.
   static Road from_directory(const RoadSettings& settings, const std::filesystem::path& directory,
                              WallTime start, bool is_live);

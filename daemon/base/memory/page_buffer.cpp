@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <memory>
-
 #include "base/error.hpp"
 
 namespace v2xauth {

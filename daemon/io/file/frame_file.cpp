@@ -10,10 +10,10 @@ namespace {
 
 bool is_pcap(ByteView start) {
   if (start.size() < 4) return false;
-  const auto magic = static_cast<uint32_t>(big_endian(start.first(4)));
-  constexpr std::array<uint32_t, 3> known = {0xa1b2c3d4, 0xa1b23c4d, 0xa1b2cd34};
-  return std::any_of(known.begin(), known.end(),
-                     [&](uint32_t value) { return magic == value || magic == __builtin_bswap32(value); });
+  const auto is_magic = [](uint64_t value) {
+    return value == 0xa1b2c3d4 || value == 0xa1b23c4d || value == 0xa1b2cd34;
+  };
+  return is_magic(big_endian(start.first(4))) || is_magic(little_endian(start.first(4)));
 }
 
 bool is_pcapng(ByteView start) { return as_text(start).starts_with("\n\r\r\n"); }

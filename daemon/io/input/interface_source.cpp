@@ -112,11 +112,10 @@ class InterfaceSource final : public Source {
   InterfaceSource(const std::string& name, const SourceContext& context)
       : name_(name),
         capture_(context),
-        loop_(context.loop),
         links_(context.links()),
         pipeline_(context.pipeline),
         id_(pipeline_.add_source(name)),
-        change_(loop_, [this](std::future<PcapHandle> opened) { finish_change(std::move(opened)); }) {
+        change_(context.loop, [this](std::future<PcapHandle> opened) { finish_change(std::move(opened)); }) {
     const std::optional<LinkState> link = links_.state_of(name_);
     if (!link || !link->up) {
       log::warning(fmt::format("interface {} {}; capture starts when it is up", name_,
@@ -204,7 +203,7 @@ class InterfaceSource final : public Source {
   }
 
   void adopt(PcapHandle opened) {
-    frame_watch_.emplace(loop_, pcap_get_selectable_fd(opened.get()), [this](uint32_t) { read(); });
+    frame_watch_.emplace(capture_.loop, pcap_get_selectable_fd(opened.get()), [this](uint32_t) { read(); });
     framing_ = framing_of(opened.get());
     handle_ = std::move(opened);
     reported_drops_ = 0;
@@ -225,7 +224,6 @@ class InterfaceSource final : public Source {
 
   const std::string name_;
   const SourceContext capture_;
-  EventLoop& loop_;
   LinkWatch& links_;
   pipeline::Pipeline& pipeline_;
   pipeline::SourceId id_;

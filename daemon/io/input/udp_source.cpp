@@ -61,25 +61,22 @@ FileDescriptor bind_udp(UdpInput input, const std::string& text) {
 }
 
 WallTime reception_time(msghdr& header) {
-  for (cmsghdr* control = CMSG_FIRSTHDR(&header); control != nullptr;
-       control = CMSG_NXTHDR(&header, control)) {
-    if (control->cmsg_level != SOL_SOCKET || control->cmsg_type != SCM_TIMESTAMP) continue;
-    timeval time{};
-    std::memcpy(&time, CMSG_DATA(control), sizeof time);
-    return from_unix(time.tv_sec, time.tv_usec);
-  }
-  return wall_now();
+  const cmsghdr* const control = CMSG_FIRSTHDR(&header);  // The buffer has room for only one.
+  if (control == nullptr || control->cmsg_type != SCM_TIMESTAMP) return wall_now();
+  timeval time{};
+  std::memcpy(&time, CMSG_DATA(control), sizeof time);
+  return from_unix(time.tv_sec, time.tv_usec);
 }
 
 class UdpSource final : public Source {
  public:
   UdpSource(const std::string& name, std::shared_ptr<UdpSocket> socket, link::Framing framing,
-            EventLoop& loop, pipeline::Pipeline& pipeline)
-      : pipeline_(pipeline),
-        id_(pipeline.add_source(name)),
+            const SourceContext& context)
+      : pipeline_(context.pipeline),
+        id_(pipeline_.add_source(name)),
         framing_(framing),
         socket_(std::move(socket)),
-        watch_(loop, socket_->descriptor.get(), [this](uint32_t) { read(); }) {}
+        watch_(context.loop, socket_->descriptor.get(), [this](uint32_t) { read(); }) {}
 
   void refresh() override {
     std::array<uint32_t, SK_MEMINFO_VARS> memory{};
@@ -155,8 +152,7 @@ void prepare_udp(const std::vector<std::string>& addresses, const InputPlan& in_
     const std::string name = "udp:" + input.address;
     const auto open = [=](const SourceContext& context) {
       log::info("receiving on UDP " + input.address);
-      return std::make_unique<UdpSource>(name, input.socket, udp_input(input.address).framing, context.loop,
-                                         context.pipeline);
+      return std::make_unique<UdpSource>(name, input.socket, udp_input(input.address).framing, context);
     };
     plan.by_name[name] = {open, input};
   };

@@ -1,6 +1,5 @@
 #include "tools/cli/cga/cga_search.hpp"
 
-#include "app/config/config.hpp"
 #include "crypto/search/search.hpp"
 #include "gpu/keyed/devices.hpp"
 #include "io/log.hpp"

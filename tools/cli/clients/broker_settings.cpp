@@ -10,7 +10,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/handle.hpp"
-#include "base/text.hpp"
 #include "io/log.hpp"
 
 namespace v2xauth::cli {

@@ -7,8 +7,6 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "io/log.hpp"
 #include "schemes/keyed/hashchain/key_tree.hpp"
 #include "schemes/keyed/key_files.hpp"

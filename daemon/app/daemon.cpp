@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 namespace log = io::log;
 
-/// Threads inherit the mask, so the signals reach only the descriptor.
+/// Blocks the signals and returns a signalfd for them. Threads that start later inherit the mask.
 FileDescriptor catch_signals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -29,20 +29,20 @@ FileDescriptor catch_signals() {
   sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  // A limit on the size of files is met as a full disk is.
+  // A write beyond the file size limit then fails as it would on a full disk.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   FileDescriptor descriptor(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
   if (!descriptor) throw_errno("cannot catch signals");
   return descriptor;
 }
 
-/// Runs a task at a fixed pace, and makes up for no turn that it has missed.
+/// Runs a task at a fixed interval. Missed runs are not made up.
 class PeriodicTask {
  public:
   PeriodicTask(Microseconds period, std::function<void()> task)
       : period_(period), due_(steady_now() + period), task_(std::move(task)) {}
 
-  /// Returns when it is next due.
+  /// Runs the task if it is due, and returns when it is next due.
   SteadyTime review(SteadyTime now) {
     if (now < due_) return due_;
     task_();
@@ -66,7 +66,7 @@ class Daemon {
     if (config.neighbours.are_installed)
       pipeline_.add_sink(neighbours_.emplace(config.inputs.at("interfaces"), config.neighbours.lifetime));
     serve_metrics(config);
-    // Last, so that whoever sees the socket can count on the rest being open.
+    // The socket opens last, so a client that sees it can count on everything else being open.
     server_.emplace(config.socket, loop_,
                     io::ServerSettings{config.max_clients, config.client_queue_kib << 10},
                     [this] { return statistics(); });
@@ -95,7 +95,7 @@ class Daemon {
     }
   }
 
-  /// Judges what the kernel and the pipeline still hold, and gives slow clients a moment to take it.
+  /// Verifies the frames that the kernel and the pipeline still hold, and waits briefly for slow clients.
   void drain() {
     sd_notify(0, "STOPPING=1");
     reloader_.stop();
@@ -133,7 +133,7 @@ class Daemon {
     tasks.emplace_back(1s, [this] { engine_.state().review(); });
     tasks.emplace_back(
         5s, [this] { sd_notifyf(0, "STATUS=%s", io::status_line(monitor_.last_minute()).c_str()); });
-    // Only this loop sends it, so it stops when either the loop or a worker is stuck.
+    // Only this loop pings systemd's watchdog, so the pings stop if the loop or a worker is stuck.
     if (uint64_t patience = 0; sd_watchdog_enabled(0, &patience) > 0) {
       tasks.emplace_back(Microseconds(patience / 4), [this] {
         if (pipeline_.workers_respond()) sd_notify(0, "WATCHDOG=1");
@@ -179,7 +179,7 @@ void run_daemon(const ConfigFlags& flags) {
   io::ListeningSocket::make_way_for(setup.config.socket);
   log::set_level(log_level(setup.config));
   for (const std::string& warning : setup.warnings) log::warning(warning);
-  // A vehicle's certificate can have a region though no authority's has.
+  // A vehicle's certificate can have a region even if no authority's certificate does.
   if (!setup.trust.has_regions && setup.config.dot2.site == dot2::Site()) log::info(unknown_site);
   Daemon daemon(flags, std::move(setup));
   daemon.serve_until_stopped(signals.get());

@@ -4,10 +4,10 @@
 
 namespace v2xauth::app {
 
-/// Throws Error for what would stop the daemon from starting, short of opening a socket or a device.
+/// Throws Error for a mistake that would stop the daemon from starting. Opens no socket or device.
 void check_daemon_config(const ConfigFlags& flags);
 
-/// Serves until SIGTERM or SIGINT, then settles what is in flight. Call it before any thread is started.
+/// Serves until SIGTERM or SIGINT, then finishes the frames in flight. Call it before any thread starts.
 void run_daemon(const ConfigFlags& flags);
 
 }  // namespace v2xauth::app

@@ -5,7 +5,7 @@
 namespace v2xauth::app {
 namespace {
 
-/// "Now" is when the kernel received a frame, so that waiting makes a message expired and never stale.
+/// "Now" is when the kernel received a frame, so a delay in the daemon gives `expired` and never `stale`.
 JudgingClock live_clock(const Config& config) {
   if (!config.clock || !config.clock->admits_recordings()) return {JudgingClock::Kind::capture};
   io::log::warning(fmt::format("--clock {} lets replayed recordings pass for fresh; do not use it on a road",
@@ -52,7 +52,7 @@ Engine::Change Engine::prepare(const ConfigFlags& flags, const verifier::TrustSe
 
 Engine::PartialChange Engine::prepare_partly(const ConfigFlags& flags,
                                              const verifier::TrustSettings& in_force) const {
-  // prepare() has met the same mistakes, and reported them.
+  // prepare() has already reported the same mistakes, so they are ignored here.
   PartialChange change;
   try {
     change.keys = load_config(flags).keys;

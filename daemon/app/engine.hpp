@@ -8,18 +8,18 @@
 
 namespace v2xauth::app {
 
-/// The pipeline, with all around it that a reload can change.
+/// The verifier with its inputs, forwarding, signing and saved state: everything that a reload can change.
 class Engine {
  public:
-  /// A setup whose sockets are open, so that putting it in force cannot fail.
+  /// A Setup whose sockets are already open, so that applying it cannot fail.
   struct Change {
     Setup setup;
     io::InputPlan inputs;
     std::vector<io::Forwarder::Target> forwards;
   };
 
-  /// What can be put in force though the configuration or a key file has a mistake, since it may take trust
-  /// away.
+  /// The part of a reload that is applied even if the configuration or a key file has a mistake, because it
+  /// may revoke trust.
   struct PartialChange {
     /// Absent if the trust directory cannot be read.
     std::optional<verifier::LoadedTrust> trust;
@@ -27,15 +27,14 @@ class Engine {
     std::optional<std::vector<keyed::KeySetting>> keys;
   };
 
-  /// Throws Error.
   Engine(Setup setup, io::EventLoop& loop);
 
-  // These two read files, and the first throws Error. Another thread may call them, though not during
-  // apply(). `in_force` is from verifier::Trust::settings_for_reload().
+  // Both functions read files, and prepare() throws Error. Another thread may call them, but not during
+  // apply(). `in_force` comes from verifier::Trust::settings_for_reload().
   Change prepare(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const;
   PartialChange prepare_partly(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const;
 
-  // Each first settles what is in flight, so a frame is judged wholly by the old or wholly by the new.
+  // apply() first finishes the frames in flight, so no frame is checked under a mix of old and new settings.
   void apply(Change change);
   void apply(PartialChange change);
 
@@ -54,8 +53,8 @@ class Engine {
   io::Forwarder forwarder_;
   verifier::Verifier verifier_;
   StateKeeper state_;
-  io::EventLoop::Watch answers_;  // It only wakes the loop, which settles on every turn.
-  /// Those that the next reload may keep.
+  io::EventLoop::Watch answers_;  // Only wakes the loop, which collects results on every turn.
+  /// The signers that the next reload may reuse.
   Signers lasting_signers_;
   std::optional<SigningService> signing_;
   io::Inputs inputs_;

@@ -11,7 +11,7 @@ class Monitor {
  public:
   explicit Monitor(Engine& engine);
 
-  /// Call it once a second.
+  /// Adds a sample to the history. Call it once a second.
   void mark(SteadyTime now);
   v1::Counters last_minute() const;
   v1::Statistics statistics();
@@ -28,8 +28,8 @@ class Monitor {
   pipeline::Observations observations_;
 };
 
-/// The table of the daemon's own statistics, from which JSON and Prometheus both come. Each row has a
-/// statistic's names, help and value, which it takes from the engine or from what `statistics` has so far.
+/// The table of daemon-wide statistics, which feeds both JSON and Prometheus. Each row has a statistic's
+/// names, its help text, and its value, taken from the engine or from the fields of `statistics`.
 void add_figures(const Engine& engine, v1::Statistics& statistics);
 
 }  // namespace v2xauth::app

@@ -56,7 +56,7 @@ Bytes read_file(const std::filesystem::path& path, size_t max_bytes) {
 SecretBytes read_secret_text(const std::filesystem::path& path, size_t max_bytes) {
   const auto content = read_whole<SecretBytes>(path, max_bytes);
   std::string text;
-  text.reserve(3 * content.size());  // So that it never moves.
+  text.reserve(3 * content.size());  // A reallocation would leave a copy of the key behind.
   TextDecoder().decode(content, text);
   SecretBytes decoded(text.begin(), text.end());
   explicit_bzero(text.data(), text.size());
@@ -105,7 +105,7 @@ void replace_file(const std::filesystem::path& path, ByteView content) {
   const FileDescriptor file(open(draft.c_str(), O_RDONLY | O_CLOEXEC));
   if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0)
     throw_errno("cannot replace " + path.string());
-  // The new name is on the disk only once its directory is. Not every file system can say.
+  // The rename is durable only once the directory is synced. Some file systems cannot, so errors are ignored.
   fsync(FileDescriptor(open(absolute(path).parent_path().c_str(), O_RDONLY | O_CLOEXEC)).get());
 }
 

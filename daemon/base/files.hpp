@@ -10,7 +10,7 @@
 
 namespace v2xauth {
 
-/// Owns a file descriptor. A negative one is "none".
+/// Owns a file descriptor. A negative value means none.
 class FileDescriptor {
  public:
   FileDescriptor() = default;
@@ -24,36 +24,36 @@ class FileDescriptor {
 
   int get() const { return descriptor_; }
   explicit operator bool() const { return descriptor_ >= 0; }
-  /// For a new owner.
+  /// Gives up ownership without closing the descriptor.
   int release() { return std::exchange(descriptor_, -1); }
 
  private:
   int descriptor_ = -1;
 };
 
-/// For both, "-" is standard input. Opening throws an Error that names the input.
+/// In both functions, "-" is standard input. open_input() throws an Error that names the input.
 std::string input_name(const std::string& path);
 FileDescriptor open_input(const std::string& path);
 
 /// Throws an Error that names the file if it cannot be read or holds more than `max_bytes`.
 Bytes read_file(const std::filesystem::path& path, size_t max_bytes);
 
-/// The same for text that holds a key, as UTF-8 without a byte-order mark. Its own buffers are wiped.
+/// Like read_file(), for a key's text. Returns UTF-8 without a byte-order mark, and wipes its own buffers.
 SecretBytes read_secret_text(const std::filesystem::path& path, size_t max_bytes);
-/// Throws an Error that says what to do if all users have access to the file, or its group may change it.
+/// Throws an Error with advice if the file is world-readable, world-writable or group-writable.
 void require_private(const std::filesystem::path& path);
 
-/// It differs whenever the file is written, replaced or given other permissions. Empty if there is none.
+/// Returns text that changes when the file is written, replaced or given other permissions. Empty if missing.
 std::string file_stamp(const std::filesystem::path& path);
 
-/// Throws an Error that names the file if it exists, or cannot be written. Nothing is then left of a new one.
+/// Throws an Error that names the file if it exists or cannot be written. A partly written file is removed.
 void create_file(const std::filesystem::path& path, ByteView content, mode_t permissions);
 /// Replaces the file, or throws an Error that names it.
 void write_file(const std::filesystem::path& path, ByteView content, mode_t permissions = 0644);
 
-/// The same, but even a power cut leaves either the old content or the new.
+/// Like write_file(), but atomic: even a power cut leaves either the old content or the new.
 void replace_file(const std::filesystem::path& path, ByteView content);
-/// Where that writes the new content first.
+/// The temporary file that replace_file() writes first.
 inline std::filesystem::path draft_of(std::filesystem::path path) { return path += ".new"; }
 
 }  // namespace v2xauth

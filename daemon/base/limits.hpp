@@ -2,41 +2,41 @@
 
 #include <cstddef>
 
-/// The fixed limits. Those that an operator can change are in app/config.hpp.
+/// The fixed limits. The limits that an operator can change are in app/config/config.hpp.
 namespace v2xauth::limits {
 
-/// Above the largest C-V2X packet (8,188 bytes) with its link-layer headers.
+/// A frame has room for the largest C-V2X packet (8,188 bytes) with its link-layer headers.
 constexpr size_t frame_bytes = 8448;
 constexpr size_t vlan_tags = 2;
-/// Signed data inside signed data.
+/// The depth of signed data inside signed data.
 constexpr size_t nesting = 4;
 constexpr size_t certificate_bytes = 2048;
 /// Certificates from a signer to its anchor, both included. Real chains have three or four.
 constexpr size_t chain_length = 8;
-/// One for each link of a chain, and one for the message.
+/// A packet needs one signature check for each link of its chain, and one for the message.
 constexpr size_t jobs_per_packet = chain_length + 1;
 /// Rectangles or corners in a region. IEEE 1609.2 asks for eight.
 constexpr size_t region_parts = 64;
 
-/// Revocation lists taken from the air, beside those in the trust directory.
+/// Revocation lists learned from traffic, in addition to those in the trust directory.
 constexpr size_t heard_revocation_lists = 256;
-/// Overheard authorities that are kept across a restart.
+/// Authority certificates learned from traffic that are kept across a restart.
 constexpr size_t heard_authorities = 256;
 /// Lists of one kind that stay in force after others have taken their place in a file.
 constexpr size_t replaced_lists_per_file = 256;
 
-/// Certificates heard lately, whatever became of their packets, and as many under which a message was
-/// verified.
+/// Recently received certificates, whatever their packets' outcomes. As many again are kept for the signers
+/// of verified messages.
 constexpr size_t default_certificates = 8192;
-/// In each duplicate memory, and of one signer there.
+/// Entries in each duplicate memory, and one signer's entries in it.
 constexpr size_t default_duplicate_entries = size_t{1} << 21;
 constexpr size_t default_duplicate_entries_per_signer = size_t{1} << 17;
 
-/// Routers' certificates taken from the link: this many with a path, and as many without.
+/// Router certificates learned from the link: this many with a path to an anchor, and as many without.
 constexpr size_t heard_router_certificates = 256;
-/// Renewed issuers give a router's certificate several.
+/// A router's certificate can have several paths when its issuers have been renewed.
 constexpr size_t paths_per_certificate = 8;
-/// Of one SEND message. Each costs a hash of the key.
+/// Signature options that are tried in one SEND message. Each costs a hash of the key.
 constexpr size_t signature_options_tried = 4;
 /// SEND addresses whose last timestamp is kept, and solicitations whose nonce is.
 constexpr size_t send_peers = 16384;
@@ -50,19 +50,19 @@ constexpr size_t key_file_bytes = size_t{16} << 20;
 constexpr size_t config_file_bytes = size_t{1} << 20;
 /// Each part of a dotted key is a level of recursion in toml++, which has no limit of its own for them.
 constexpr size_t config_file_dots = 8192;
-/// Room for a whole frame written as "0xab, ".
+/// A line has room for a whole frame with each byte written as "0xab, ".
 constexpr size_t hex_line_bytes = 8 * frame_bytes;
 
-/// For verifying, and as many for signing.
+/// Configured keys for verifying. There can be as many signers.
 constexpr size_t keys = 256;
-/// With any scheme's overhead, it fits a C-V2X packet.
+/// A payload of this size fits a C-V2X packet with any scheme's overhead.
 constexpr size_t signed_payload_bytes = 7680;
 
 constexpr size_t sources = 64;
 constexpr size_t forwards = 32;
-/// Counted apart in the statistics, beside the services that have a name.
+/// PSIDs without a known service name that get their own counters in the statistics.
 constexpr size_t unnamed_psids = 16;
-/// The anchors and lists whose ends the statistics give, soonest first.
+/// Anchors and lists whose expiry times the statistics report, soonest first.
 constexpr size_t reported_expiries = 32;
 constexpr size_t threads = 256;
 constexpr size_t devices = 8;

@@ -61,7 +61,7 @@ void TextDecoder::decode(ByteView piece, std::string& text) {
   text.resize(text.size() + room);
   char* in = reinterpret_cast<char*>(pending_.data());
   char* out = &text[text.size() - room];
-  // With //IGNORE, iconv also returns after it has passed over a stray surrogate.
+  // With //IGNORE, iconv can return early after it skips a stray surrogate, so it is called until it stalls.
   for (size_t before = 0; unread > 0 && std::exchange(before, unread) != unread;)
     iconv(converter_.get(), &in, &unread, &out, &room);
   text.resize(text.size() - room);

@@ -19,24 +19,24 @@ std::string printable(std::string_view text);
 /// is UTF-8.
 class TextDecoder {
  public:
-  /// Appends to `text`. The first piece must hold the whole mark, if there is one.
+  /// Appends to `text`. The first piece must hold the whole byte-order mark, if there is one.
   void decode(ByteView piece, std::string& text);
 
  private:
   bool is_at_start_ = true;
   /// Null for UTF-8.
   Handle<void, iconv_close> converter_;
-  /// The start of a character that the next piece ends.
+  /// The first bytes of a character that continues in the next piece.
   SecretBytes pending_;
 };
 
-/// The lines of a text file that comes in pieces. They may end in LF, CR LF or CR.
+/// Splits a text file that arrives in pieces into lines, which may end in LF, CR LF or CR.
 class LineReader {
  public:
-  /// `read` gives an empty piece at the end. Of a line over `longest` bytes, one more than that is kept.
+  /// `read` returns an empty piece at the end. A line of over `longest` bytes is cut to `longest` + 1.
   LineReader(std::function<ByteView()> read, size_t longest) : read_(std::move(read)), longest_(longest) {}
 
-  /// Absent at the end. The view lasts until the next call.
+  /// Returns the next line, or nothing at the end. The view is valid until the next call.
   std::optional<std::string_view> next();
   size_t line_number() const { return line_number_; }
 
@@ -49,14 +49,14 @@ class LineReader {
   char last_character_ = 0;
   std::string line_;
   size_t line_number_ = 0;
-  /// The rest of a line that is too long is being passed over.
+  /// True while the rest of an overlong line is being skipped.
   bool is_skipping_ = false;
 };
 
-/// A whole file through TextDecoder.
+/// Decodes a whole file with TextDecoder.
 std::string decode_text(ByteView file);
 
-/// As "1 frame" or "2 frames".
+/// Returns text such as "1 frame" or "2 frames".
 inline std::string counted(uint64_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
@@ -64,15 +64,15 @@ inline std::string counted(uint64_t count, std::string_view noun) {
 /// The parts between separators, each trimmed. Empty text is one empty part.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-/// The same for lines, which end in LF or CR LF, or else all in CR.
+/// Like split(), for lines that end in LF or CR LF, or else all in CR.
 inline std::vector<std::string_view> split_lines(std::string_view text) {
   return split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r');
 }
 
-/// Without leading and trailing white space.
+/// Removes leading and trailing white space.
 std::string_view trimmed(std::string_view text);
 
-/// Trimmed, and without what follows # or //.
+/// Removes a comment that starts with # or //, and trims the rest.
 inline std::string_view without_comment(std::string_view line) {
   return trimmed(line.substr(0, std::min(line.find('#'), line.find("//"))));
 }

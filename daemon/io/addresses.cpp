@@ -49,7 +49,7 @@ SocketAddress ip_address(const std::string& text, std::string_view protocol) {
     throw Error(fmt::format("cannot resolve {} address \"{}\": {}", protocol, text, gai_strerror(error)));
   }
   const Handle<addrinfo, freeaddrinfo> list(found);
-  // Of a name's addresses, IPv4 is the one that a radio is likely to be sending to.
+  // If a name has several addresses, IPv4 is preferred, because radios are most likely to send to it.
   while (found->ai_family != AF_INET && found->ai_next != nullptr) found = found->ai_next;
   return copy_of(found->ai_addr, found->ai_addrlen);
 }

@@ -15,28 +15,26 @@ struct SocketAddress {
   const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
   int family() const { return storage.ss_family; }
   bool is_multicast() const;
-  /// Whether a socket that is bound to one of these IP addresses can keep another from the other.
+  /// True if a socket that is bound to one of the two IP addresses can block a bind to the other.
   bool overlaps(const SocketAddress& other) const;
-  /// Of an IP address, as udp_address() reads it.
-  /// Replaces what `text` holds, and so reuses its room.
+  /// Writes an IP address and port as udp_address() reads them, reusing the capacity of `text`.
   void write_to(std::string& text) const;
 };
 
-/// From 192.0.2.1:9000, [2001:db8::1]:9000 or localhost:9000. Throws an Error that names the text.
+/// Parses 192.0.2.1:9000, [2001:db8::1]:9000 or localhost:9000. Throws an Error that names the text.
 SocketAddress udp_address(const std::string& text);
 
-/// The same for an address to listen on.
 SocketAddress tcp_address(const std::string& text);
 
 struct UdpInput {
   SocketAddress address;
-  /// Where a multicast group is joined; empty for the one that the routing table gives.
+  /// The interface on which a multicast group is joined. If empty, the routing table decides.
   std::string interface;
   link::Framing framing = link::Framing::datagram;
 };
 
-/// From ADDRESS:PORT, then optionally @INTERFACE for a multicast group, then optionally /FORMAT. Throws an
-/// Error that names the text.
+/// Parses ADDRESS:PORT[@INTERFACE][/FORMAT]. Only a multicast group may name an interface. Throws an Error
+/// that names the text.
 UdpInput udp_input(const std::string& text);
 
 /// Throws Error if the path is too long for a socket.

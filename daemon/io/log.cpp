@@ -18,7 +18,7 @@ spdlog::level::level_enum to_spdlog(Level level) {
   return level == Level::warning ? spdlog::level::warn : spdlog::level::err;
 }
 
-/// The variable is inherited, so it counts only if it names standard error.
+/// JOURNAL_STREAM is inherited, so it counts only if it names this process's standard error.
 bool writes_to_journal() {
   const char* const stream = secure_getenv("JOURNAL_STREAM");
   struct stat file {};
@@ -39,7 +39,7 @@ void set_pattern(const char* outside_the_journal) {
 }  // namespace
 
 void start_for_daemon(Level least) {
-  // Written by a thread of its own, so that a full pipe or a stopped terminal cannot hold up a packet.
+  // A separate thread writes the log, so that a full pipe or a stopped terminal cannot delay a packet.
   constexpr size_t queued_messages = 1024;
   spdlog::init_thread_pool(queued_messages, 1);
   spdlog::set_default_logger(spdlog::create_async_nb<spdlog::sinks::stderr_sink_mt>("daemon"));

@@ -10,14 +10,14 @@ namespace v2xauth::io::log {
 
 using Level = LogLevel;
 
-/// In the journal, which has the time already, lines start with their priority instead.
+/// Lines start with the time, or with their priority when they go to the journal, which adds the time.
 void start_for_daemon(Level least);
 void set_level(Level least);
-/// Without times, and with the program's name in front.
+/// Lines start with the program's name, and have no time.
 void start_for_command(const std::string& program);
 
-/// Gives the lines that are still queued a second, and returns the status. If standard error takes nothing,
-/// it ends the process with that status, since a return from main() would wait for ever.
+/// Waits up to a second for queued lines, and returns `exit_status`. If standard error is blocked, exits at
+/// once with that status, because a return from main() would hang.
 int finish(int exit_status) noexcept;
 
 void write(Level level, std::string_view message);
@@ -25,11 +25,11 @@ inline void info(std::string_view message) { write(Level::info, message); }
 inline void warning(std::string_view message) { write(Level::warning, message); }
 inline void error(std::string_view message) { write(Level::error, message); }
 
-/// One kind of message that others can provoke. It passes at most once in ten seconds, and then says how
-/// many were held back. For one thread.
+/// Logs one kind of message that outsiders can provoke at most once in ten seconds, with a count of those
+/// held back. Not thread-safe.
 class RateLimited {
  public:
-  /// `make_message` runs only if the message passes.
+  /// `make_message` runs only if the message is logged.
   template <class MakeMessage>
   void write(Level level, const MakeMessage& make_message, SteadyTime now = steady_now()) {
     if (now < quiet_until_) {

@@ -9,10 +9,10 @@
 #include "base/limits.hpp"
 #include "io/log.hpp"
 
-/// What the command lines of both programs share.
+/// The flags and error handling that v2xauthd and v2xauth share.
 namespace v2xauth::app {
 
-/// The program could not do its job.
+/// The exit status when the program could not do its job.
 constexpr int exit_trouble = 2;
 
 /// Unlike CLI::Range, this refuses "nan", and a negative number for an unsigned option. As a transform, it

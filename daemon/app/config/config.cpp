@@ -14,14 +14,14 @@
 namespace v2xauth::app {
 namespace {
 
-/// A source that is named twice would hear every frame twice.
+/// An input that is named twice would receive every frame twice.
 void remove_repeats(std::vector<std::string>& names) {
   for (auto name = names.begin(); name != names.end(); ++name) {
     names.erase(std::remove(name + 1, names.end(), *name), names.end());
   }
 }
 
-/// A key that the file has too keeps its updates, or the flag would undo revocations.
+/// Parses --key. A key that the file also lists keeps its updates, or the flag would undo revocations.
 keyed::KeySetting key_flag(std::string_view text, const std::vector<keyed::KeySetting>& configured) {
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos || colon == 0)
@@ -72,7 +72,7 @@ std::string checked_metrics_address(std::string text) {
 }
 
 verifier::Settings verifier_settings(const Config& config, JudgingClock clock, bool is_live) {
-  // One core is left to the thread that reads and delivers, which cannot keep more than this many busy.
+  // One core is left for the main thread, which cannot keep more than this many workers busy.
   constexpr size_t most_default_threads = 8;
   verifier::Settings settings = static_cast<const verifier::Settings&>(config);
   settings.is_live = is_live;
@@ -84,7 +84,7 @@ verifier::Settings verifier_settings(const Config& config, JudgingClock clock, b
 
 std::filesystem::path state_directory_of(const Config& config) {
   if (!config.state_directory.empty()) return config.state_directory;
-  // systemd joins several with colons.
+  // systemd joins several directories with colons.
   const char* const given = secure_getenv("STATE_DIRECTORY");
   if (given != nullptr && *given != '\0') return split(given, ':')[0];
   return config.socket + ".state";

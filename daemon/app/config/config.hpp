@@ -26,7 +26,7 @@ struct SignerSetting {
 struct SigningSettings {
   /// Empty if the daemon does not sign.
   std::string socket;
-  /// Who may connect besides the daemon's own user. Empty for nobody.
+  /// The group that may connect, besides the daemon's own user. Empty for none.
   std::string group;
   std::string gpu = "none";
 
@@ -41,9 +41,9 @@ struct NeighbourSettings {
 };
 
 struct ControlSettings {
-  /// Empty for the one that goes with the socket for records.
+  /// Empty for the default, which control_socket_beside() gives.
   std::string socket;
-  /// As for signing.
+  /// The group that may connect, besides the daemon's own user. Empty for none.
   std::string group;
 
   bool operator==(const ControlSettings&) const = default;
@@ -51,7 +51,7 @@ struct ControlSettings {
 
 inline std::string control_socket_beside(const std::string& socket) { return socket + ".control"; }
 
-/// Where in the file the settings stand that name a file or group, as "FILE, line N: KEY: ".
+/// Maps each file or group that the configuration names to its place, as "FILE, line N: KEY: ".
 class Places {
  public:
   void add(const std::string& value, std::string place) { by_value_.emplace(value, std::move(place)); }
@@ -60,15 +60,15 @@ class Places {
     return by_value_.contains(value) ? by_value_.at(value) : "";
   }
 
-  /// Moving a line changes no setting.
+  /// Always true, because moving a line changes no setting.
   bool operator==(const Places& /*other*/) const { return true; }
 
  private:
   std::map<std::string, std::string> by_value_;
 };
 
-/// Everything that an operator can set. config/v2xauth.toml describes each, and a test holds it to the
-/// defaults here.
+/// Everything that an operator can set. config/v2xauth.toml describes each setting, and a test compares that
+/// file with the defaults here.
 struct Config : verifier::Settings {
   io::InputAddresses inputs = io::no_inputs();
   bool promiscuous = true;
@@ -86,7 +86,7 @@ struct Config : verifier::Settings {
   size_t client_queue_kib = 1024;
   std::vector<io::ForwardSetting> forwards;
   ControlSettings control;
-  /// An address, or "off". Without one, the default is used if it is free.
+  /// An address, or "off". If absent, the default address is used if it is free.
   std::optional<std::string> metrics;
 
   std::string log_level = "info";
@@ -103,10 +103,10 @@ constexpr double a_year_ms = 366.0 * 24 * 3600 * 1000;
 constexpr double least_expiry_ms = 0.001;
 constexpr double most_expiry_ms = 60'000;
 
-/// What a setting's value may be. config_file.cpp has a reader for each.
+/// The values that a setting may have. config_file.cpp has a reader for each kind.
 namespace value {
 
-/// Whatever the field's type can hold.
+/// Any value that the field's type can hold.
 struct Any {};
 struct Count {
   int64_t least;
@@ -121,7 +121,7 @@ struct Choice {
 };
 struct Text {
   enum Kind : uint8_t { plain, path, socket_path, metrics_address } kind;
-  /// Its mistakes show only when it is used, so Config::places keeps its line.
+  /// True if a bad value shows only when it is used. Config::places then keeps its line for the error.
   bool keeps_place = false;
 };
 
@@ -130,8 +130,8 @@ struct Text {
 /// When a change takes effect.
 enum class Takes : uint8_t { reload, restart };
 
-/// The table of settings, apart from the lists of entries such as [[key]]. Calls `row` with each setting's
-/// name, the values that it may have, what a change takes, and its field in each of the configurations.
+/// The table of settings, except for lists such as [[key]]. Calls `row` with each setting's name, its allowed
+/// values, when a change takes effect, and its field in each of the configurations.
 template <class Row, class... Configs>
 void for_each_setting(const Row& row, Configs&... c) {
   using namespace value;
@@ -214,26 +214,26 @@ inline Microseconds from_milliseconds(double milliseconds) {
 /// Throws an Error that lists the choices.
 JudgingClock parse_clock(const std::string& text);
 
-/// In decimal, or in hex after 0x. Throws an Error that names the flag.
+/// Parses a PSID in decimal, or in hex after 0x. Throws an Error that names the flag.
 uint64_t psid_flag(std::string_view flag, std::string_view text);
 
 /// Returns the text, or throws Error unless it is an address or "off".
 std::string checked_metrics_address(std::string text);
 
-/// The verifier's part of the configuration, for frames that are judged by this clock. The programs always
-/// have a worker: to them, no threads means the default number.
+/// The verifier's part of the configuration, with `clock` as its clock. Zero threads becomes the default
+/// number, because the programs always have a worker thread.
 verifier::Settings verifier_settings(const Config& config, JudgingClock clock, bool is_live);
 
-/// The setting, else the directory that systemd gives the service, else one beside the socket.
+/// Returns state.directory if set, else the directory that systemd provides, else one beside the socket.
 std::filesystem::path state_directory_of(const Config& config);
 
 /// Throws Error for a bad flag, and ConfigErrors for a bad file.
 Config load_config(const ConfigFlags& flags);
-/// Goes on past mistakes in the file, and adds them to the list.
+/// Like the above, but adds the file's mistakes to `mistakes` and carries on.
 Config load_config(const ConfigFlags& flags, std::vector<std::string>& mistakes);
 
-/// Gives `next` the running daemon's values of the settings that only a restart changes. Returns the names of
-/// those that differed.
+/// Copies the settings that need a restart from `running` to `next`, and returns the names of those that
+/// differed.
 std::vector<std::string> keep_start_up_settings(Config& next, const Config& running);
 
 }  // namespace v2xauth::app

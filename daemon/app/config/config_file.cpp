@@ -14,7 +14,7 @@
 namespace v2xauth::app {
 namespace {
 
-// Each of these returns the value, or throws an Error that says what it should have been.
+// Each reader returns the value, or throws an Error that says what the value should have been.
 
 Microseconds read_milliseconds(const toml::node& node, double least, double most) {
   const std::optional<double> value = node.is_number() ? node.value<double>() : std::nullopt;
@@ -127,7 +127,7 @@ class ConfigReader : TomlFile {
   }
 
  private:
-  /// For a value whose mistakes show only when it is used.
+  /// Records where `value` stands in the file, for mistakes that show only when it is used.
   std::string placed(std::string value, Node node, std::string_view key) {
     config_.places.add(value, fmt::format("{}{}: ", place_of(node.source()), key));
     return value;

@@ -18,8 +18,8 @@ class ConfigErrors : public Error {
   std::vector<std::string> mistakes_;
 };
 
-/// Relative paths in the file start from its own directory. Mistakes are added to the list, and what is
-/// beside them is still read. Throws Error if the file cannot be.
+/// Relative paths start from the file's directory. Mistakes are added to `mistakes`, and the other settings
+/// are still read. Throws Error if the file cannot be read.
 Config read_config_file(const std::filesystem::path& path, std::vector<std::string>& mistakes);
 
 }  // namespace v2xauth::app

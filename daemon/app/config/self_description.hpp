@@ -11,7 +11,7 @@
 /// A program's manual page and bash completion, made from the same declarations as its --help.
 namespace v2xauth::app {
 
-/// Calls `visit` with the command and each below it, and the words that name it.
+/// Calls `visit` with the command and each subcommand, and with a full name such as "v2xauth pki root".
 inline void for_each_command(const CLI::App& command, const std::string& path,
                              const std::function<void(const CLI::App&, const std::string&)>& visit) {
   visit(command, path);
@@ -73,7 +73,7 @@ inline std::string manual_page(const CLI::App& program) {
          ".BR v2xauth.toml (5),\nand the manual in share/doc/v2xauth.\n";
 }
 
-/// Where it offers nothing, bash offers file names.
+/// Where the script offers no completion, bash offers file names.
 inline std::string bash_completion(const CLI::App& program) {
   const std::string& name = program.get_name();
   std::string flags_by_command;
@@ -109,7 +109,7 @@ complete -o default -F _)" +
          name + ' ' + name + '\n';
 }
 
-/// The build calls these, and --help does not list them.
+/// Adds the flags that the build uses to generate both texts. --help does not list them.
 inline void add_self_description_flags(CLI::App& program) {
   for (const auto& [flag, describe] :
        {std::pair("--manual-page", &manual_page), std::pair("--bash-completion", &bash_completion)}) {

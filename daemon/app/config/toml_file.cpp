@@ -9,7 +9,7 @@
 namespace v2xauth::app {
 namespace {
 
-/// Counts those in text and comments too, as only a parser can tell them apart. A row of dots counts once.
+/// Dots in strings and comments count too, as only a parser can tell them apart. A run of dots counts once.
 std::optional<toml::source_region> place_of_excess_dot(std::string_view text) {
   toml::source_position position{.line = 1, .column = 1};
   size_t dots = 0;

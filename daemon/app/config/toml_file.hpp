@@ -13,13 +13,13 @@
 
 namespace v2xauth::app {
 
-// Each of these returns the value, or throws an Error that says what it should have been.
+// Each reader returns the value, or throws an Error that says what the value should have been.
 
 std::string read_text(const toml::node& node);
 bool read_flag(const toml::node& node);
 size_t read_count(const toml::node& node, int64_t least, int64_t most);
 std::vector<uint64_t> read_psids(const toml::node& node);
-/// At least one.
+/// Like read_psids(), but refuses an empty list.
 std::vector<uint64_t> read_some_psids(const toml::node& node);
 const toml::array& entries_of(const toml::node& node, std::string_view name);
 
@@ -37,14 +37,14 @@ struct ItemErrors : Error {
   Mistakes mistakes;
 };
 
-/// One item may stand without brackets. Throws ItemErrors once it has tried them all.
+/// Calls `read` for each item, or for a lone value without brackets. Throws ItemErrors after trying them all.
 void for_each_item(const toml::node& node, const std::function<void(const toml::node&)>& read);
 
 /// Reads a file key by key, and collects every mistake in it with its line.
 class TomlFile {
  public:
   using Node = const toml::node&;
-  /// What reads the value of each key. It throws Error for a bad one.
+  /// Maps each key to the function that reads its value, and that throws Error for a bad one.
   using Keys = std::map<std::string, std::function<void(Node)>>;
 
   explicit TomlFile(std::filesystem::path path) : path_(std::move(path)) {}
@@ -54,7 +54,7 @@ class TomlFile {
   /// Reads one entry of a list such as [[key]], and notes each key in `required` that it lacks.
   void read_entry(Node entry, const std::string& section, std::initializer_list<std::string_view> required,
                   const Keys& keys);
-  /// A relative one starts from the file's directory.
+  /// A relative path starts from the file's directory.
   std::filesystem::path read_path(Node node) const;
 
   /// Returns the reader of a section that has these keys.
@@ -62,11 +62,11 @@ class TomlFile {
   static Keys::value_type version_key(int version);
 
   void note(const toml::source_region& place, std::string_view mistake);
-  /// As "FILE, line N: ".
+  /// Returns "FILE, line N: ".
   std::string place_of(const toml::source_region& place) const;
 
  private:
-  /// After an error of syntax, which is noted, the table is empty.
+  /// Notes a syntax error as a mistake, and then returns an empty table.
   toml::table parse(std::string_view text);
   void read_table(const toml::table& table, const std::string& prefix, const Keys& keys);
   std::string advice_on_unknown(const std::string& name, const Keys& keys) const;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t most_controllers = 64;
 
-/// Within a third of a reply's room. The log has them all.
+/// Copies lines until they fill a third of the largest reply. The log has all of them.
 void list_in_reply(const std::vector<std::string>& lines,
                    google::protobuf::RepeatedPtrField<std::string>& to) {
   size_t bytes = 0;

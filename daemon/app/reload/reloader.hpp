@@ -5,17 +5,17 @@
 
 namespace v2xauth::app {
 
-/// Reloads when it is asked to, on the control socket or otherwise, and when the trust directory changes.
-/// Files are read on another thread, so packets do not wait for them.
+/// Reloads on SIGHUP, on a request to the control socket, and when the trust directory changes. Files are
+/// read on another thread, so packets do not wait for them.
 class Reloader {
  public:
   /// Throws Error if the control socket cannot be made.
   Reloader(ConfigFlags flags, Engine& engine, const Bytes32& trust_stamp, io::EventLoop& loop);
 
   void ask();
-  /// Returns when to call it again.
+  /// Checks the trust directory if that is due, and returns when to call again.
   SteadyTime review(SteadyTime now) { return watch_.review(now); }
-  /// Nothing is put in force after this.
+  /// No reload is applied after this call.
   void stop() { is_stopped_ = true; }
 
   void add_counts_to(v1::Service& service) const;
@@ -24,11 +24,11 @@ class Reloader {
   using Asker = std::weak_ptr<io::ClientConnection*>;
 
   struct Attempt {
-    /// One of these two at most.
+    /// At most one of `change` and `partial_change` is set.
     std::optional<Engine::Change> change;
     std::optional<Engine::PartialChange> partial_change;
     std::vector<std::string> problems;
-    /// Of the directory as it was tried, unless `change` has it.
+    /// The trust directory's stamp at the time of the attempt. The stamp in `change` takes precedence.
     std::optional<Bytes32> trust_stamp;
   };
 

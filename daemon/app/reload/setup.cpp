@@ -31,14 +31,14 @@ class SetupReader {
     warn_of_unknown_sources("SEND switch", config_.send_switches);
     read_trust();
     read_keys();
-    // Taking the socket out of the file ends signing at once, though the socket goes only with a restart.
+    // Removing sign.socket from the file ends signing at once, though the socket stays until a restart.
     if (wants_to_sign && !config_.sign.socket.empty()) read_signers();
     if (!mistakes_.empty()) throw ConfigErrors(std::move(mistakes_));
     return std::move(setup_);
   }
 
  private:
-  /// What `use` throws is a mistake in the line that has `value`. Returns whether there was none.
+  /// Calls `use`, and notes any Error as a mistake in the line that has `value`. Returns true on success.
   template <class Use>
   bool attempt(const std::string& value, const Use& use) {
     try {
@@ -103,7 +103,7 @@ class SetupReader {
 
   void read_keys() {
     for (const keyed::KeySetting& key : config_.keys) {
-      // An entry without a file is among the mistakes already.
+      // An entry without a file has already been reported as a mistake.
       if (key.file.empty() || !attempt(key.file, [&] { setup_.keys.add(key); })) continue;
       if (key.update_psid) attempt(key.file, [&] { require_room_for_updates(key); });
     }

@@ -14,25 +14,25 @@ constexpr std::string_view unknown_site =
 struct Setup {
   Config config;
   verifier::LoadedTrust trust;
-  /// Of the trust directory, from before it was read.
+  /// The trust directory's stamp, taken before the directory was read.
   Bytes32 trust_stamp{};
   keyed::KeyRing keys;
   Signers signers;
   std::vector<std::string> warnings;
 };
 
-/// What a reload starts from.
+/// The state of the running daemon, from which a reload starts.
 struct Running {
   const Config& config;
   verifier::TrustSettings trust;
   const Signers& signers;
 };
 
-/// It opens no socket, and any thread may call it. Throws ConfigErrors with every mistake that it finds, or
-/// Error for a bad flag or a configuration file that cannot be read.
+/// Reads the configuration and its files without opening a socket. Any thread may call it. Throws
+/// ConfigErrors with every mistake found, or Error for a bad flag or an unreadable configuration file.
 Setup read_setup(const ConfigFlags& flags, const Running* running = nullptr);
 
-/// Throws Error if there is none.
+/// Throws Error if no input is configured.
 void require_input(const Config& config);
 
 }  // namespace v2xauth::app

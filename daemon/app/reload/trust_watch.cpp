@@ -19,7 +19,7 @@ TrustWatch::TrustWatch(io::EventLoop& loop, std::function<void()> on_change)
         try {
           if (!is_look_outdated_) compare(stamp.get());
         } catch (const Error&) {
-          // There was no thread to be had. The next look may find one.
+          // No thread could be started. The next check tries again.
         }
       }) {}
 

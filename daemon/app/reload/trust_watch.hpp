@@ -4,16 +4,16 @@
 
 namespace v2xauth::app {
 
-/// Notices changes in the trust directory. It compares listings, since inotify sees neither what is behind a
-/// link nor a directory that is replaced.
+/// Notices changes in the trust directory by polling. inotify is not used, because it sees neither changes
+/// behind a symbolic link nor a directory that is replaced.
 class TrustWatch {
  public:
-  /// `on_change` is called once the files have come to rest, and again at each look until set_known().
+  /// `on_change` is called once the files have stopped changing, and then at each check until set_known().
   TrustWatch(io::EventLoop& loop, std::function<void()> on_change);
 
-  /// An empty path ends the watching.
+  /// Sets the directory to watch, and the stamp of what was loaded from it. An empty path ends the watch.
   void set_known(std::filesystem::path directory, const Bytes32& stamp);
-  /// Looks if it is time to, and returns when it next is.
+  /// Starts a check if one is due, and returns when the next is due.
   SteadyTime review(SteadyTime now);
 
  private:
@@ -24,7 +24,7 @@ class TrustWatch {
   Bytes32 known_{};
   Bytes32 last_seen_{};
   int restless_looks_ = 0;
-  /// The look that is under way began before set_known().
+  /// True if the running check began before set_known(), so that its result must be ignored.
   bool is_look_outdated_ = false;
   SteadyTime next_look_;
   io::BackgroundTask<Bytes32> look_;

@@ -43,7 +43,7 @@ void FileWriter::run(const std::stop_token& stop) {
       if (!is_done) {
         jobs_.push_back(job);
       } else if (!job.stand_in.empty()) {
-        // A stand-in that could not be written is no longer wanted either.
+        // A stand-in whose own write has failed is no longer needed either.
         std::erase_if(jobs_,
                       [&](const Job& other) { return other.path == job.stand_in && other.has_failed; });
         if (!is_waiting(job.stand_in)) round.push_back({job.stand_in});

@@ -12,15 +12,14 @@
 
 namespace v2xauth::app {
 
-/// Replaces and removes files on a thread of its own, so that no packet waits for a disk. What fails is
-/// logged, and tried again every second and once more in the destructor.
+/// Replaces and removes files on a thread of its own, so that no packet waits for a disk. A failed job is
+/// logged, and retried every second and once more on destruction.
 class FileWriter : Pinned {
  public:
   using Content = std::shared_ptr<const Bytes>;
 
-  /// Null content removes the file. It takes the place of an earlier job for the same path, so the queue has
-  /// one job for each file at most. Once it is done, `stand_in` is removed, unless that has been put again
-  /// since.
+  /// Queues a write, or a removal if `content` is null. The job replaces any earlier one for the same path.
+  /// When it succeeds, the fallback file `stand_in` is removed, unless that has been queued again since.
   void put(const std::filesystem::path& path, Content content, const std::filesystem::path& stand_in = {});
 
  private:
@@ -32,7 +31,7 @@ class FileWriter : Pinned {
   };
 
   void run(const std::stop_token& stop);
-  /// Returns whether it is done.
+  /// Returns whether the job succeeded.
   static bool attempt(Job& job);
   bool is_waiting(const std::filesystem::path& path) const;
 

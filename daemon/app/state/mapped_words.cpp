@@ -12,7 +12,7 @@
 namespace v2xauth::app {
 namespace {
 
-// What the signal handler shares with the one mapping.
+// The SIGBUS handler's view of the process's only mapping.
 std::atomic<char*> guarded_start;
 std::atomic<size_t> guarded_bytes;
 std::atomic<bool> has_faulted;
@@ -61,7 +61,7 @@ bool MappedWords::map(size_t size) {
 }
 
 bool MappedWords::grow_to(size_t size) {
-  // The blocks are claimed now, so that a full disk shows here and not at a store.
+  // The blocks are allocated now, so that a full disk fails here and not at a later store.
   return !is_detached() && posix_fallocate(file_.get(), 0, static_cast<off_t>(size * sizeof *start_)) == 0 &&
          map(size);
 }

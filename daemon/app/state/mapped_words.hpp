@@ -22,9 +22,9 @@ class MappedWords : Pinned {
 
   /// Adds zeros, and may move the words. Returns false if the disk has no room.
   bool grow_to(size_t size);
-  /// Waits for the disk, and returns whether it has taken everything.
+  /// Waits for the disk, and returns whether everything was written.
   bool flush();
-  /// Whether stores no longer reach the file of that name. It takes a system call.
+  /// True if stores no longer reach the file at the path. The check makes system calls.
   bool is_detached() const;
 
  private:

@@ -19,7 +19,7 @@ using Content = FileWriter::Content;
 
 constexpr std::string_view version_words = "v2xauth state, version ";
 constexpr unsigned state_version = 1;
-/// A file's copy can hold the lists that it had before beside its own.
+/// The saved copy of a trust file can hold the file's earlier lists as well as its current content.
 constexpr size_t most_file_bytes = 4 * limits::trust_file_bytes;
 
 /// Absent if the file is missing or damaged. Throws Error for a later version.
@@ -72,7 +72,7 @@ std::map<std::string, Content> read_state(const fs::path& directory, std::string
   std::error_code error;
   for (fs::directory_iterator entry(directory, error); !error && entry != fs::end(entry);
        entry.increment(error)) {
-    // A whole draft is newer than its file: the daemon was killed while it waited for the disk.
+    // An intact draft is newer than its file: the daemon was killed before it could rename the draft.
     const std::string name = entry->path().stem();
     const bool is_draft = entry->path() == draft_of(directory / name);
     if (!name.starts_with(std::string(kind) + '-') || (!is_draft && entry->path().has_extension())) continue;
@@ -105,7 +105,7 @@ StateDirectory::StateDirectory(fs::path path) : path_(std::move(path)) {
 
 std::error_code StateDirectory::create_and_lock() {
   std::error_code error;
-  // What is kept here shows who was heard.
+  // The directory is private, because its files show which senders were received.
   if (fs::create_directories(path_, error)) fs::permissions(path_, fs::perms::owner_all, error);
   if (error) return error;
   lock_ = {};
@@ -141,7 +141,7 @@ void StateDirectory::keep_exactly(const std::string& kind, const std::map<std::s
   if (std::vector<std::string> reported_at_start; !kept_.contains(kind))
     kept_[kind] = read_state(path_, kind, reported_at_start);
   std::map<std::string, Content>& kept = kept_[kind];
-  // New files go first, so that a list is never in neither of two.
+  // New files are written before old ones are removed, so a list that moves between files is never lost.
   for (const auto& [name, content] : files) {
     const auto old = kept.find(name);
     if (old == kept.end() || !old->second || *old->second != *content)

@@ -12,7 +12,7 @@ namespace {
 
 using Files = std::map<std::string, FileWriter::Content>;
 
-/// The kinds of file.
+/// The kinds of state file. Each is the start of a file name.
 constexpr const char* good_copy = "copy";
 constexpr const char* heard_list = "list";
 constexpr const char* heard_authority = "authority";
@@ -86,13 +86,13 @@ void restore_key_updates(const Config& config, keyed::KeyRing& keys, std::vector
 StateKeeper::StateKeeper(const Config& config, JudgingClock clock, verifier::Trust& trust,
                          pipeline::Pipeline& pipeline)
     : trust_(trust), directory_(state_directory_of(config)) {
-  // Room for a few memories that are full at once, in a ring that is half used.
+  // The limit leaves room for a few full duplicate memories in a ring that is half used.
   const size_t most_slots = std::max<size_t>(8 * config.duplicate_entries, 1 << 16);
   pipeline::PastRuns past;
   traces_.emplace(TraceFile::Settings{directory_.path() / "duplicates", directory_.may_have_a_past(),
                                       windows_hash_of(config), most_slots},
                   past);
-  // A recording that is played twice is meant to pass twice.
+  // Under a clock for recordings, a recording that is played again after a restart should pass again.
   if (!clock.admits_recordings()) pipeline.resume(std::move(past), *traces_);
   restore();
   trust_.keys().groups().on_update = std::bind_front(&StateKeeper::note_update, this);
@@ -113,7 +113,7 @@ void StateKeeper::restore() {
     if (const send::x509::Certificate certificate = send::x509::take_certificate(der))
       trust_.routers().remember(certificate);
   });
-  // The name says it all, so no damage brings a key back.
+  // The file's name alone identifies the key, so damaged content cannot bring a retired key back.
   for (const auto& [name, content] : read_state(path, retired_key, reported_already))
     trust_.keys().retire(big_endian(from_hex(name).value_or(Bytes())));
   const Files standing_in = read_state(path, key_updates, reported_already);
@@ -139,7 +139,7 @@ void StateKeeper::note_update(const keyed::Membership& member, uint32_t generati
 
 void StateKeeper::save_update(const keyed::Membership& member) {
   std::filesystem::path file = member.setting.update_file;
-  // Beside the key is only the default, and under systemd it cannot be written.
+  // The default update file is beside the key, where the systemd service cannot write.
   if (file == keyed::default_update_file(member.setting.file) &&
       access(absolute(file).parent_path().c_str(), W_OK) != 0)
     file.clear();
@@ -183,7 +183,7 @@ void StateKeeper::review() {
     if (!traces_->is_working()) directory_.repair();
     traces_->review();
   } catch (const Error& error) {
-    // Another daemon has made the directory meanwhile, and it is that one's.
+    // Another daemon has recreated the directory in the meantime, and now holds the lock.
     repair_log_.write(io::log::Level::error, [&] { return std::string(error.what()); });
   }
 }

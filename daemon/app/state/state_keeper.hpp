@@ -7,25 +7,25 @@
 #include "pipeline/pipeline.hpp"
 #include "verifier/trust/trust.hpp"
 
-/// What goes into the state directory, and how it comes back, so that a restart changes no verdict.
+/// Saves state to the state directory and restores it, so that a restart changes no outcome.
 namespace v2xauth::app {
 
-// These two are needed to read the configured files, before the daemon holds the directory. They add
-// warnings.
+// The next two functions run while the configured files are read, before the daemon locks the directory. Both
+// add to `warnings`.
 
-/// With the good copies of trust files, and the overheard authorities.
+/// Returns the last good copies of the trust files, and the authorities that were learned from traffic.
 verifier::TrustSettings remembered_trust(const Config& config, std::vector<std::string>& warnings);
-/// Gives the groups the updates that their own files could not take.
+/// Gives the hash-chain groups the key updates that could not be written to their own update files.
 void restore_key_updates(const Config& config, keyed::KeyRing& keys, std::vector<std::string>& warnings);
 
 class StateKeeper {
  public:
-  /// Restores the rest. Throws Error as StateDirectory does. The other two must outlast it.
+  /// Restores all other state. Throws Error as StateDirectory does. `trust` and `pipeline` must outlive this.
   StateKeeper(const Config& config, JudgingClock clock, verifier::Trust& trust, pipeline::Pipeline& pipeline);
 
-  /// Saves what has changed. If nothing has, it only compares a few numbers.
+  /// Saves what has changed. If nothing has, the call only compares a few counters.
   void save_changes();
-  /// Call it about once a second. It tries again whatever has failed.
+  /// Retries whatever has failed. Call it about once a second.
   void review();
 
  private:

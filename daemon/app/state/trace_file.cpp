@@ -17,7 +17,7 @@ using pipeline::KeptTrace;
 
 constexpr size_t least_slots = 4096;
 
-/// Differs after every boot. If the kernel does not say, it differs every time.
+/// Returns a hash of the kernel's boot id, or a random number if the id cannot be read.
 uint64_t this_boot() {
   try {
     return big_endian(ByteView(crypto::sha256(read_file("/proc/sys/kernel/random/boot_id", 64))).first(8)) |
@@ -27,8 +27,8 @@ uint64_t this_boot() {
   }
 }
 
-/// Widens the stretch of dropped times that is nearest to the span, or starts another if that is over an hour
-/// away. `store` gets each word that changes.
+/// Widens the nearest range of dropped times to cover `span`, or starts a new range if none is within an
+/// hour. `store` is called for each word that changes.
 template <class Words, class Store>
 void add_dropped(const Words& words, pipeline::DuplicateMemory::Span span, const Store& store) {
   size_t nearest = format::first_dropped;
@@ -57,7 +57,7 @@ TraceFile::TraceFile(Settings settings, pipeline::PastRuns& past)
   for (size_t place = format::first_slot; place < old.size(); place += 2) {
     if (old[place + 1] == 0) continue;
     const KeptTrace kept = format::trace_in(old[place], old[place + 1]);
-    // By the last run's clock, since this one's may not be set yet.
+    // Staleness is judged by the last run's clock, because the system clock may not be set yet.
     if (kept.trace.span.last < time_of(old[format::stale_before])) {
       add_dropped(words, kept.trace.span, [&](size_t at, uint64_t word) { words[at] = word; });
       continue;
@@ -140,7 +140,7 @@ void TraceFile::start(std::vector<uint64_t> words) {
     if (std::exchange(has_reported_failure_, false))
       io::log::info("verified messages are kept for a restart again");
   } catch (const Error& error) {
-    // The old file would pass for all that was verified.
+    // The old file is removed, or the next start would take it for a complete record.
     std::error_code read_only;
     for (const std::filesystem::path& path : {settings_.path, draft_of(settings_.path)})
       remove(path, read_only);
@@ -202,7 +202,7 @@ std::optional<size_t> TraceFile::find_slot(WallTime stale_before) {
   while (!is_out_of_room_) {
     const std::span<volatile uint64_t> words = file.words();
     if (cursor_ == words.size()) {
-      // A ring that is mostly needed doubles, so that a lap always finds many free slots.
+      // The ring doubles if most of its slots are still needed, so that each lap finds many free slots.
       const size_t slots = (words.size() - format::first_slot) / 2;
       const size_t needed = std::exchange(needed_in_lap_, 0);
       const size_t more = std::min(slots, settings_.most_slots - std::min(slots, settings_.most_slots));
@@ -235,7 +235,7 @@ void TraceFile::note_bar(const KeptTrace& kept) {
   until = std::max(until, kept.trace.span.last);
 }
 
-/// A trace found no slot, so a restart must doubt all that came up to now.
+/// Records that a trace found no slot, so that a restart treats all messages up to now as possibly seen.
 void TraceFile::note_loss() {
   lost_before_ = steady_now();
   store(format::lost_before, word_of(wall_now()));

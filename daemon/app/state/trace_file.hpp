@@ -16,34 +16,34 @@ class TraceFile final : public pipeline::TraceKeeper {
  public:
   struct Settings {
     std::filesystem::path path;
-    /// Without a file, whether that means a loss.
+    /// True if a missing file means that traces were lost.
     bool may_have_a_past;
-    /// Differs whenever the freshness windows do.
+    /// A hash that changes whenever the freshness windows do.
     uint64_t windows_hash;
     size_t most_slots;
   };
 
-  /// Sets `past`, and logs what is lost or cannot be written.
+  /// Fills `past` from the old file, and logs what is lost or cannot be written.
   TraceFile(Settings settings, pipeline::PastRuns& past);
   /// Waits for the disk.
   ~TraceFile() override;
 
   void keep(const pipeline::KeptTrace& kept, WallTime generated, WallTime stale_before) override;
 
-  /// Whether the file is there, and takes traces. It takes a system call.
+  /// True if the file exists and can store traces. The check makes system calls.
   bool is_working() const { return file_ && !file_->is_detached(); }
-  /// Call it about once a second. It tries again whatever has failed.
+  /// Retries whatever has failed. Call it about once a second.
   void review();
 
  private:
-  /// Returns why the traces in it may be incomplete, or null.
+  /// Reads the file into `words`. Returns why its traces may be incomplete, or null.
   const char* read(std::vector<uint64_t>& words) const;
   /// Writes a new file with this header and these slots.
   void start(std::vector<uint64_t> words);
   std::vector<uint64_t> new_header() const;
 
   void store(size_t place, uint64_t word);
-  /// The place of a slot that may be overwritten. Absent if there is none, and no room for more.
+  /// Returns the index of a slot that may be overwritten. Absent if there is none and the file cannot grow.
   std::optional<size_t> find_slot(WallTime stale_before);
   bool is_barred(const pipeline::KeptTrace& kept) const;
   void note_bar(const pipeline::KeptTrace& kept);
@@ -61,7 +61,7 @@ class TraceFile final : public pipeline::TraceKeeper {
   bool has_reported_failure_ = false;
   io::log::RateLimited loss_log_;
   std::optional<SteadyTime> lost_before_;
-  /// By memory and tag. The entries of a barred signer need no slots.
+  /// When each signer's bar ends, by memory and signer tag. A barred signer's traces need no slots.
   std::map<std::pair<uint8_t, uint32_t>, WallTime> bars_;
 };
 

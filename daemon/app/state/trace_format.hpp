@@ -20,7 +20,7 @@ enum Word : size_t {
   sum_before,
   sum_after,
   seed,
-  /// A hash of the freshness windows that the traces are filed by.
+  /// A hash of the freshness windows under which the traces were stored.
   windows_hash,
   /// A hash of the kernel's boot id while a daemon runs, and 0 once all is on the disk.
   boot,
@@ -28,12 +28,12 @@ enum Word : size_t {
   other_windows_until,
   latest_generation,
   stale_before,
-  /// Pairs of first and last times, as PastRuns::dropped.
+  /// Pairs of first and last times, as in PastRuns::dropped.
   first_dropped = 16,
   first_slot = 64,
 };
 
-/// What one word adds to the checksum. A zero adds nothing, so the file can grow.
+/// Returns what one word adds to the checksum. A zero adds nothing, so the file can grow.
 inline uint64_t summand(size_t place, uint64_t word) {
   const __uint128_t product = static_cast<__uint128_t>(word) * ((2 * place + 1) * 0x9e3779b97f4a7c15);
   return static_cast<uint64_t>(product) + std::rotl(static_cast<uint64_t>(product >> 64), 29);

@@ -12,13 +12,13 @@ class FrameFile : public Interface {
  public:
   virtual const InputStream& input() const = 0;
   const std::string& name() const { return input().name(); }
-  /// Whether its frames have times of reception. Hex text has none.
+  /// True if the frames have reception times. Hex text has none.
   virtual bool has_times() const = 0;
-  /// Absent at the end. The views last until the next call. Throws Error where the file breaks off.
+  /// Absent at the end. The views last until the next call. Throws Error if the file is cut off or damaged.
   virtual std::optional<link::Frame> next() = 0;
 };
 
-/// Tells the format by content. "-" is standard input. Throws an Error that names the file.
+/// Detects the format from the content. "-" is standard input. Throws an Error that names the file.
 std::unique_ptr<FrameFile> open_frame_file(const std::string& path, InputSettings settings = {});
 
 /// Whether a file starts as pcap or pcapng does.
@@ -29,7 +29,7 @@ std::unique_ptr<FrameFile> open_pcap_file(InputStream input);
 std::unique_ptr<FrameFile> open_pcapng_file(InputStream input);
 std::unique_ptr<FrameFile> open_hex_file(InputStream input);
 
-/// Empty unless the capture kept only the start of the frame.
+/// Describes a frame that the capture truncated. Returns empty text for a whole frame.
 inline std::string capture_damage(uint64_t captured, uint64_t length) {
   if (captured >= length) return {};
   return fmt::format("the capture kept only {} of the frame's {} bytes", captured, length);

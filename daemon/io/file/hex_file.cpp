@@ -7,7 +7,7 @@
 namespace v2xauth::io {
 namespace {
 
-/// One bare packet to a line. A line that is not hex is a damaged frame, so the rest keep their numbers.
+/// Each line is a bare packet. A line that is not hex is a damaged frame, so later ones keep their numbers.
 class HexFile final : public FrameFile {
  public:
   explicit HexFile(InputStream input) : input_(std::move(input)) {}

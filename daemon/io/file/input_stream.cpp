@@ -17,7 +17,7 @@ InputStream::InputStream(const std::string& path, InputSettings settings)
 
 size_t InputStream::read_from_file(std::span<uint8_t> space) {
   pollfd input{.fd = file_.get(), .events = POLLIN, .revents = 0};
-  // A signal may come just before the wait, or to another thread.
+  // The wait is short, because a stop signal may arrive just before it, or go to another thread.
   constexpr int stop_check_ms = 200;
   bool is_ready = poll(&input, 1, 0) > 0;
   if (!is_ready && settings_.before_waiting) settings_.before_waiting();
@@ -55,7 +55,7 @@ size_t InputStream::decompress(std::span<uint8_t> space) {
     gzip_->avail_out = static_cast<uInt>(space.size());
     const int status = inflate(gzip_.get(), Z_NO_FLUSH);
     between_members_ = status == Z_STREAM_END;
-    // An error sticks, so what came before it is handed over first.
+    // zlib repeats an error on the next call, so the bytes before it are returned first.
     if (gzip_->avail_out < space.size()) return space.size() - gzip_->avail_out;
     if (status != Z_OK && status != Z_BUF_ERROR && status != Z_STREAM_END) {
       throw Error(name_ +

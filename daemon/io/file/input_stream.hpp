@@ -14,9 +14,9 @@ namespace v2xauth::io {
 struct InputSettings {
   /// Called whenever a read is about to sleep.
   std::function<void()> before_waiting;
-  /// Once it returns true, a read throws Interrupted.
+  /// Once this function returns true, a read throws Interrupted.
   std::function<bool()> is_stopped;
-  /// For errors, if the path would mean nothing to the user.
+  /// The name to use in errors, if the path would mean nothing to the user.
   std::string name;
 };
 
@@ -24,7 +24,7 @@ struct Interrupted : Error {
   using Error::Error;
 };
 
-/// A file or pipe, read from front to back. If it is compressed with gzip, its content is what is read.
+/// Reads a file or pipe from front to back, and decompresses it if it is in gzip format.
 class InputStream {
  public:
   /// "-" is standard input.
@@ -32,16 +32,16 @@ class InputStream {
 
   const std::string& name() const { return name_; }
 
-  /// Above 0 and at most 1. Absent for a pipe.
+  /// The share of the file that has been read, above 0 and at most 1. Absent for a pipe.
   std::optional<double> fraction_read() const;
 
-  /// Before any read(): the first `count` bytes or more, unless the input is shorter.
+  /// Returns at least the first `count` bytes, unless the input is shorter. Call it only before read().
   ByteView peek(size_t count);
-  /// What is at hand, up to `at_most` bytes; empty only at the end. The view lasts until the next call.
+  /// Returns up to `at_most` bytes, and none only at the end. The view is valid until the next call.
   ByteView read(size_t at_most = SIZE_MAX);
 
  private:
-  /// These return how much of `space` they filled, which is 0 only at the end.
+  /// Both functions return how many bytes of `space` they filled, which is 0 only at the end.
   size_t read_from_file(std::span<uint8_t> space);
   size_t decompress(std::span<uint8_t> space);
 

@@ -46,7 +46,7 @@ class PcapFile final : public FrameFile {
   }
 
  private:
-  /// An exception must not pass through C, so it is kept for fail().
+  /// An exception must not pass through libpcap's C code, so it is saved for fail().
   static ssize_t read_for_libpcap(void* cookie, char* buffer, size_t size) {
     auto& file = *static_cast<PcapFile*>(cookie);
     try {

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/handle.hpp"
 
-/// What live capture, capture files and replay share of libpcap.
+/// The libpcap helpers that live capture, capture files and replay share.
 namespace v2xauth::io {
 
 using PcapHandle = Handle<pcap_t, pcap_close>;
@@ -16,7 +16,7 @@ inline std::string missing_privilege(std::string_view action) {
       "no permission to {}: that needs the CAP_NET_RAW capability, or root; --udp needs neither", action);
 }
 
-/// Opens an interface, with the settings that `configure` makes. `action` is for the Error.
+/// Opens an interface with the settings that `configure` makes. `action` is the verb in error messages.
 template <class Configure>
 PcapHandle open_interface(const std::string& name, std::string_view action, const Configure& configure) {
   std::array<char, PCAP_ERRBUF_SIZE> reason{};

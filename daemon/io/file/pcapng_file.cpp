@@ -1,4 +1,4 @@
-// libpcap refuses a file whose interfaces differ in link type, and sniffers with several radios write those.
+// libpcap is not used: it refuses files with several link types, which sniffers with several radios write.
 #include <fmt/format.h>
 
 #include "base/error.hpp"
@@ -116,7 +116,7 @@ class PcapngFile final : public FrameFile {
     }
   }
 
-  /// A power of ten, or of two if the top bit is set.
+  /// The resolution is an exponent of ten, or of two if its top bit is set.
   uint64_t ticks_per_second(uint8_t resolution) const {
     uint64_t ticks = 1;
     for (int power = resolution & 0x7f; power > 0; --power) {
@@ -138,7 +138,7 @@ class PcapngFile final : public FrameFile {
     return frame_of(from, body.take(captured), length, from.time_of(ticks));
   }
 
-  /// It has no time, and only the interface's limit says how much of it was kept.
+  /// A simple packet block has no time, and only the interface's snapshot length says how much was captured.
   link::Frame read_simple_packet(Reader& body) {
     const Interface& from = interface_number(0);
     const uint64_t length = number(body.take(4));

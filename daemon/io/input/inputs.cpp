@@ -8,7 +8,7 @@
 
 namespace v2xauth::io {
 
-// Each is in the file of its source.
+// These functions are defined in interface_source.cpp and udp_source.cpp.
 void prepare_interfaces(const std::vector<std::string>& names, const InputPlan& in_force, InputPlan& plan);
 void prepare_udp(const std::vector<std::string>& addresses, const InputPlan& in_force, InputPlan& plan);
 
@@ -70,7 +70,7 @@ void Inputs::apply(InputPlan plan) {
 }
 
 void Inputs::close_all_but(const InputPlan& staying) {
-  // More than the default buffer holds, and yet an end under a flood.
+  // The limit empties a buffer of the default size, and still ends the loop under a flood.
   constexpr size_t most_turns = 256;
   std::vector<std::shared_ptr<void>> handles;
   for (auto entry = sources_.begin(); entry != sources_.end();) {

@@ -8,17 +8,17 @@
 
 namespace v2xauth::io {
 
-/// The daemon's live sources. When the set changes, those that stay are not touched.
+/// The daemon's live inputs. When the set changes, the inputs that stay are not touched.
 class Inputs {
  public:
-  /// The context's `links` is filled in here.
+  /// The constructor sets `context.links` itself.
   explicit Inputs(SourceContext context);
 
-  /// Does what can fail or wait, and throws Error. Another thread may call it, though not during apply().
+  /// Does all that can fail or block, and throws Error. Another thread may call it, but not during apply().
   InputPlan prepare(const InputAddresses& addresses) const;
-  /// The first time, it throws Error if a source cannot be opened.
+  /// The first call throws Error if a source cannot be opened. Later calls only log that.
   void apply(InputPlan plan);
-  /// Hands the pipeline what the kernel holds, and stops reading. It may be called during prepare().
+  /// Passes the frames that the kernel holds to the pipeline, and stops reading. Safe during prepare().
   void close() { close_all_but({}); }
 
   void refresh();
@@ -29,7 +29,7 @@ class Inputs {
 
   SourceContext context_;
   InputPlan plan_;
-  /// Inputs that have gone keep their counters, so they count against the limit.
+  /// Removed inputs keep their counters, so they still count against limits::sources.
   std::set<std::string> ever_named_;
   std::optional<LinkWatch> links_;
   std::map<std::string, std::unique_ptr<Source>> sources_;

@@ -13,7 +13,7 @@
 namespace v2xauth::io {
 namespace {
 
-/// A filter cannot follow extension headers. With them, the hop limit keeps nearly all other IPv6 out.
+/// A BPF filter cannot follow extension headers, so such packets are selected by their hop limit instead.
 std::string neighbor_discovery_filter(size_t ethertype_offset) {
   const auto byte = [&](size_t place) { return fmt::format("ether[{}]", ethertype_offset + 2 + place); };
   const auto types = [&](link::NdType first, link::NdType last) {
@@ -48,7 +48,7 @@ std::string ethernet_filter(bool with_neighbor_discovery) {
 
 link::Framing framing_of(pcap_t* handle) { return link::framing_of_link_type(pcap_datalink(handle)); }
 
-/// libpcap's filters cannot find an EtherType behind 802.11 without SNAP, so there the parser sorts them.
+/// libpcap cannot find an EtherType in 802.11 without SNAP, so there all data frames go to the parser.
 std::string capture_filter(link::Framing framing, bool with_neighbor_discovery) {
   if (framing == link::Framing::ethernet) return ethernet_filter(with_neighbor_discovery);
   return framing == link::Framing::radiotap || framing == link::Framing::ieee802_11 ? "type data" : "";
@@ -65,9 +65,9 @@ bool set_filter(pcap_t* handle, bool with_neighbor_discovery, const Install& ins
   return is_set;
 }
 
-/// libpcap refuses all frames for a moment while it changes a filter, and the kernel does not.
+/// Sets the filter in the kernel directly, because pcap_setfilter() drops all frames for a moment.
 int swap_filter(pcap_t* handle, bpf_program* program) {
-  // The kernel's sock_fprog, whose header cannot be included beside libpcap's.
+  // This struct is the kernel's sock_fprog, whose header conflicts with libpcap's.
   const struct {
     unsigned short length;
     bpf_insn* instructions;
@@ -92,12 +92,12 @@ PcapHandle open_capture(const std::string& name, unsigned mtu, const SourceConte
     throw Error(fmt::format("cannot capture on {}: its link type is {}, which is not handled", name,
                             link_type_name(handle.get())));
   }
-  // libpcap skips outgoing frames only after they have taken room in the ring. The filter's "inbound" is no
-  // way out: libpcap runs a new filter itself on the first frame, cannot evaluate that word, and loses it.
+  // libpcap skips outgoing frames only after they have taken room in the ring. An "inbound" filter would not
+  // do: libpcap runs a new filter itself on the first frame, cannot evaluate that word, and drops the frame.
   const int yes = 1;
   setsockopt(pcap_fileno(handle.get()), SOL_PACKET, PACKET_IGNORE_OUTGOING, &yes, sizeof yes);
   std::array<char, PCAP_ERRBUF_SIZE> reason{};
-  // libpcap's own copy must pass all that a later swap of the kernel's may.
+  // libpcap's own copy of the filter must pass all that a later swap_filter() may let through.
   const bool ready = set_filter(handle.get(), true, pcap_setfilter) &&
                      (with_neighbor_discovery || framing != link::Framing::ethernet ||
                       set_filter(handle.get(), false, swap_filter)) &&
@@ -170,10 +170,10 @@ class InterfaceSource final : public Source {
     takes_send_ = wanted;
   }
 
-  /// A handle outlives its link going down and up, but not the link itself. Its type and snapshot length are
-  /// fixed.
+  /// Reopens the capture if needed. A handle survives its link going down and up, but not the link's removal,
+  /// and its link type and snapshot length are fixed.
   void follow_link() {
-    // Asking can wait on a lock in the kernel, so a capture that is running asks only after a change.
+    // The query can block on a kernel lock, so a running capture makes it only after a link has changed.
     if (frame_watch_ && changes_seen_ == links_.changes()) return;
     const std::optional<LinkState> link = links_.state_of(name_);
     changes_seen_ = links_.changes();
@@ -196,7 +196,7 @@ class InterfaceSource final : public Source {
   void finish_change(std::future<PcapHandle> change) {
     try {
       if (PcapHandle opened = change.get()) adopt(std::move(opened));
-      follow_link();  // It may have changed again meanwhile.
+      follow_link();  // The link may have changed again in the meantime.
     } catch (const std::exception& error) {
       report(error.what());
     }
@@ -231,7 +231,7 @@ class InterfaceSource final : public Source {
   log::RateLimited problem_log_;
 
   PcapHandle handle_;
-  std::optional<EventLoop::Watch> frame_watch_;  // A handle without one has failed.
+  std::optional<EventLoop::Watch> frame_watch_;  // If absent, handle_ is closed or has failed.
   link::Framing framing_ = link::Framing::unknown;
   bool takes_send_ = false;
   LinkState link_{};

@@ -8,16 +8,16 @@
 
 namespace v2xauth::io {
 
-/// A live input. It watches its own descriptor, and hands what arrives to the pipeline.
+/// A live input, which watches its own descriptor and passes what arrives to the pipeline.
 class Source : public Interface {
  public:
   /// Passes on the kernel's count of drops, and retries whatever failed. Called each second, before
   /// statistics are read, when any link changes, and after a reload.
   virtual void refresh() = 0;
   virtual bool is_open() const { return true; }
-  /// Reads one turn's frames, and returns whether more may be waiting.
+  /// Reads up to frames_per_turn frames, and returns whether more may be waiting.
   virtual bool read() = 0;
-  /// The last call. What it returns is slow to free.
+  /// Stops the source for good. Returns a handle that is slow to free, so that another thread can free it.
   virtual std::shared_ptr<void> close() { return nullptr; }
 
  protected:
@@ -34,15 +34,14 @@ class Source : public Interface {
   }
 };
 
-/// What a source is opened with.
 struct SourceContext {
   EventLoop& loop;
   pipeline::Pipeline& pipeline;
   bool promiscuous;
   size_t capture_buffer_bytes;
-  /// Starts watching the kernel's links, so that a change of one calls Source::refresh().
+  /// Returns the link watch, and starts it on first use. Any change of a link then calls Source::refresh().
   std::function<LinkWatch&()> links;
-  /// At start-up, opening a source may take tens of milliseconds, and an Error stops the daemon.
+  /// True at start-up, when opening a source may take tens of milliseconds and an Error stops the daemon.
   bool is_starting = true;
 };
 
@@ -50,7 +49,7 @@ struct SourceContext {
 struct InputPlan {
   struct Input {
     std::function<std::unique_ptr<Source>(const SourceContext&)> open;
-    /// What the next plan may take over, such as a bound socket.
+    /// A resource that the next plan may take over, such as a bound socket.
     std::any held;
   };
 

@@ -18,13 +18,13 @@ struct AddressInUse : Error {
   using Error::Error;
 };
 
-/// A socket passes from one source to the next with the datagrams that it holds.
+/// In a reload, a socket can pass from the old source to the new with its queued datagrams.
 struct UdpSocket {
   FileDescriptor descriptor;
   uint32_t reported_drops = 0;
 };
 
-/// Several programs may listen to one group, and each hears only the groups that it has joined itself.
+/// Lets several programs listen to one group. Each socket receives only the groups that it has joined.
 void join_group(const FileDescriptor& udp, UdpInput& input, const std::string& text) {
   group_req request{.gr_interface = if_nametoindex(input.interface.c_str()),
                     .gr_group = input.address.storage};
@@ -112,7 +112,7 @@ class UdpSource final : public Source {
   }
 
  private:
-  /// One byte more than a frame may have, so that the pipeline sees when a datagram is too long.
+  /// The buffer is one byte larger than a frame may be, so the pipeline sees when a datagram is too long.
   struct Datagram {
     std::array<uint8_t, limits::frame_bytes + 1> bytes;
     alignas(cmsghdr) std::array<uint8_t, CMSG_SPACE(sizeof(timeval))> control;
@@ -120,7 +120,7 @@ class UdpSource final : public Source {
     SocketAddress sender;
   };
 
-  /// Datagrams come in runs from one sender, so the last name is kept.
+  /// Datagrams come in runs from one sender, so the last sender's text is cached.
   std::string_view name_of(const SocketAddress& sender) {
     if (sender.length != last_sender_.length ||
         std::memcmp(sender.get(), last_sender_.get(), sender.length) != 0) {
@@ -176,7 +176,7 @@ void prepare_udp(const std::vector<std::string>& addresses, const InputPlan& in_
     try {
       add({address, std::make_shared<UdpSocket>(UdpSocket{bind_udp(udp_input(address), address)})});
     } catch (const AddressInUse& error) {
-      // An old socket can hold the port against its replacement, and closing it first would lose frames.
+      // An old socket can block its replacement's port. It stays, because closing it first would lose frames.
       old = std::ranges::find_if(leaving, [&](const BoundInput& input) {
         return udp_input(input.address).address.overlaps(udp_input(address).address);
       });

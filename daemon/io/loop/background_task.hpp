@@ -10,12 +10,12 @@
 
 namespace v2xauth::io {
 
-/// Does slow work on another thread, one piece at a time, and hands the result back to the loop. Its end
-/// waits for the thread, so it must be declared after all that the work uses.
+/// Runs slow work on another thread, one task at a time, and passes the result to the event loop. The
+/// destructor waits for the thread, so declare this object after everything that the work uses.
 template <class Result>
 class BackgroundTask {
  public:
-  /// The future is ready, and throws what the work threw. The handler may start the next piece.
+  /// `on_done` gets a ready future, which throws what the work threw. The handler may start the next task.
   BackgroundTask(EventLoop& loop, std::function<void(std::future<Result>)> on_done)
       : watch_(loop, done_.get(), [this, report = std::move(on_done)](uint32_t) {
           eventfd_t count = 0;
@@ -24,7 +24,7 @@ class BackgroundTask {
 
   bool is_running() const { return result_.valid(); }
 
-  /// If there is no thread to be had, that is what the future throws.
+  /// If no thread can be started, the future throws an Error that says so.
   template <class Work>
   void start(Work work) {
     try {

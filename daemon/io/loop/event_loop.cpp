@@ -44,7 +44,7 @@ void EventLoop::run_once(SteadyTime until) {
     const uint64_t token = events.at(i).data.u64;
     const auto found = handlers_.find(token);
     if (found == handlers_.end()) continue;
-    const std::shared_ptr<Handler> handler = found->second;  // It may end its own watch.
+    const std::shared_ptr<Handler> handler = found->second;  // The handler may destroy its own Watch.
     (*handler)(events.at(i).events);
   }
 }

@@ -17,14 +17,14 @@ class EventLoop {
  public:
   using Handler = std::function<void(uint32_t events)>;
 
-  /// Watches a descriptor for as long as it lives, and must end before the descriptor is closed.
-  /// A handler may end any watch, its own included.
+  /// Watches a descriptor until destroyed, which must happen before the descriptor is closed. A handler may
+  /// destroy any Watch, including its own.
   class Watch : Pinned {
    public:
     Watch(EventLoop& loop, int descriptor, Handler handler);
     ~Watch();
 
-    /// EPOLLIN at first.
+    /// A new Watch waits for EPOLLIN.
     void set_events(uint32_t events);
 
    private:
@@ -36,7 +36,7 @@ class EventLoop {
 
   EventLoop();
 
-  /// Sleeps until something is ready or `until`, and runs the handlers.
+  /// Sleeps until a descriptor is ready or the time is `until`, and runs the handlers.
   void run_once(SteadyTime until);
 
  private:

@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// With the kernel's defaults it takes two seconds at most.
+/// With the kernel's defaults, duplicate address detection takes two seconds at most.
 constexpr std::chrono::seconds longest_detection = 60s;
 
 int ipv6_setting(const std::string& interface, const std::string& name) {
@@ -52,7 +52,7 @@ class InterfaceAddress {
 
   bool detects_duplicates() const { return detects_duplicates_; }
 
-  /// Returns false if it is there already.
+  /// Returns false if the interface already has the address.
   bool add() {
     const int status = rtnl_addr_add(socket_.get(), request_.get(), NLM_F_EXCL);
     if (status != -NLE_EXIST) netlink::check(status, "add the address");

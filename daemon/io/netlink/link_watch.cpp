@@ -26,7 +26,7 @@ LinkWatch::LinkWatch(EventLoop& loop, std::function<void()> on_change)
     : events_(subscribe_to_links()),
       queries_(connect_to_routing()),
       watch_(loop, nl_socket_get_fd(events_.get()), [this, notify = std::move(on_change)](uint32_t) {
-        nl_recvmsgs_default(events_.get());  // An error means lost events, which is a change too.
+        nl_recvmsgs_default(events_.get());  // An error means lost events, which also counts as a change.
         ++changes_;
         notify();
       }) {}

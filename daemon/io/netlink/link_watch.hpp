@@ -6,21 +6,20 @@
 namespace v2xauth::io {
 
 struct LinkState {
-  /// A new interface of the same name has another.
+  /// A new interface of the same name gets another index.
   int index;
   bool up;
   unsigned mtu;
-  /// It changes when a radio goes into monitor mode.
+  /// The ARP hardware type, which changes when a radio goes into monitor mode.
   unsigned type;
 };
 
-/// Tells when any network interface comes, goes or changes. The events' content is not used: listeners
-/// ask for the present state, so events that an overflowing socket lost do no harm.
+/// Reports when any network interface appears, disappears or changes. Listeners query the current state and
+/// never read the events, so events lost to a socket overflow do no harm.
 class LinkWatch {
  public:
   LinkWatch(EventLoop& loop, std::function<void()> on_change);
 
-  /// Grows with each change.
   uint64_t changes() const { return changes_; }
 
   /// Absent if there is no such interface. Throws Error if the kernel gives no answer.

@@ -10,7 +10,7 @@ namespace {
 
 int index_of_interface(const std::string& name) { return static_cast<int>(if_nametoindex(name.c_str())); }
 
-/// Anyone can make up hosts, so there is room beyond them for routers.
+/// Returns the entry limit. Anyone can make up hosts, so routers get extra room.
 size_t most_beside(const Binding& binding) {
   return limits::installed_neighbours + (binding.is_router ? limits::heard_router_certificates : 0);
 }
@@ -23,7 +23,7 @@ NeighbourInstaller::NeighbourInstaller(std::vector<std::string> interfaces, Micr
   thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
 
-/// A certificate says nothing of a router's own address, and a tagged frame belongs to another link.
+/// Skips routers proven only by certificate, which does not cover their address, and frames of other VLANs.
 void NeighbourInstaller::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
   if (record.outcome != Outcome::verified || record.proves != scheme::Proof::address ||
       record.neighbor->has_vlan_tag)
@@ -72,7 +72,7 @@ void NeighbourInstaller::work(const std::stop_token& stop) {
   remove_lapsed(SteadyTime::max());
 }
 
-/// It is installed even if nothing has changed, since a link that goes down loses its entries.
+/// Installs the entry even if it has not changed, because a link that goes down loses its entries.
 void NeighbourInstaller::install(const Key& key, Binding binding) {
   binding.interface_index = index_of_interface(interfaces_[key.first]);
   const auto earlier = installed_.find(key);
@@ -86,7 +86,7 @@ void NeighbourInstaller::install(const Key& key, Binding binding) {
   }
 }
 
-/// One that cannot be removed is tried again at the next review.
+/// An entry that cannot be removed is tried again at the next review.
 void NeighbourInstaller::remove_lapsed(SteadyTime now) {
   for (auto entry = installed_.begin(); entry != installed_.end();) {
     const auto current = entry++;

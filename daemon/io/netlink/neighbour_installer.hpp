@@ -11,19 +11,19 @@
 
 namespace v2xauth::io {
 
-/// Puts what verified SEND messages prove in the kernel's neighbour table, and takes it out again when no
-/// message has confirmed it for a time, or when this ends. The kernel can keep a caller waiting, so that is
-/// done on a thread of its own.
+/// Installs the addresses that verified SEND messages prove in the kernel's neighbour table. An entry is
+/// removed when no message has confirmed it for `lifetime`, or on destruction. Netlink calls can block, so a
+/// separate thread makes them.
 class NeighbourInstaller final : public pipeline::Sink {
  public:
-  /// Throws Error without the privilege.
+  /// Throws Error without CAP_NET_ADMIN.
   NeighbourInstaller(std::vector<std::string> interfaces, Microseconds lifetime);
 
   void consume(const scheme::Record& record, SteadyTime deadline) override;
   bool wants(link::ServiceId service) const override { return !service.psid; }
 
  private:
-  /// A place in interfaces_, and the address.
+  /// An index into interfaces_, and the neighbour's address.
   using Key = std::pair<size_t, Ipv6Address>;
   struct Installed {
     Binding binding;
@@ -39,14 +39,14 @@ class NeighbourInstaller final : public pipeline::Sink {
   const std::vector<std::string> interfaces_;
   const Microseconds lifetime_;
 
-  // Only the thread uses these, once it runs.
+  // Once the thread runs, only it uses the next three members.
   NeighbourTable table_;
   std::map<Key, Installed> installed_;
   log::RateLimited problem_log_;
 
   std::mutex mutex_;
   std::condition_variable_any wake_;
-  /// The latest for each address.
+  /// The latest binding for each address that the thread has yet to install.
   std::map<Key, Binding> waiting_;
   std::jthread thread_;
 };

@@ -13,7 +13,7 @@ namespace {
 
 using Message = Handle<nl_msg, nlmsg_free>;
 
-/// libnl's neighbour objects know nothing of the protocol number.
+/// Builds the message by hand, because libnl's neighbour objects lack the protocol number.
 Message neighbour_message(int command, int flags, const Binding* subject) {
   Message message(nlmsg_alloc_simple(command, flags));
   const bool installs = command == RTM_NEWNEIGH;
@@ -40,13 +40,13 @@ ByteView attribute(nl_msg* message, int type) {
              : ByteView();
 }
 
-/// The entry or its interface is not there.
+/// True if the status says that the entry or its interface does not exist.
 bool is_absent(int status) { return status == -NLE_OBJ_NOTFOUND || status == -NLE_NODEV; }
 
 }  // namespace
 
 NeighbourTable::NeighbourTable() {
-  // The kernel looks at the privilege before it finds that there is no such interface.
+  // Tests for the privilege, which the kernel checks before it finds that the interface does not exist.
   const Binding nowhere{.interface_index = INT32_MAX};
   const int status = exchange(RTM_DELNEIGH, 0, &nowhere);
   if (!is_absent(status)) netlink::check(status, "install neighbours");
@@ -70,7 +70,7 @@ int NeighbourTable::exchange(int command, int flags, const Binding* subject, std
   nl_socket_modify_cb(socket_.get(), NL_CB_VALID, NL_CB_CUSTOM, collect, entries);
   int status = nl_send_auto(socket_.get(), neighbour_message(command, flags, subject).get());
   if (status >= 0) status = nl_recvmsgs_default(socket_.get());
-  // A single entry comes apart from its acknowledgement.
+  // The answer to a query for one entry is followed by a separate acknowledgement.
   if (status >= 0 && command == RTM_GETNEIGH && subject != nullptr) status = nl_wait_for_ack(socket_.get());
   if (status < 0 && !is_absent(status)) socket_.reset();  // Half an answer may be left.
   return status;

@@ -20,15 +20,15 @@ class NeighbourTable {
  public:
   static constexpr uint8_t protocol = 148;
 
-  /// Also throws without the privilege to change the table.
+  /// Throws Error without CAP_NET_ADMIN.
   NeighbourTable();
 
-  /// It replaces what the kernel has learned, but not an entry that someone else has fixed. `earlier` is what
-  /// was last installed for this address. Returns whether the entry is now ours.
+  /// Replaces an entry that the kernel has learned, but not a static one that someone else has set. `earlier`
+  /// is the binding last installed for this address. Returns whether the entry is now ours.
   bool install(const Binding& binding, const std::optional<Binding>& earlier);
-  /// Unless someone else has changed it.
+  /// Removes the entry, unless someone else has changed it.
   void remove(const Binding& binding);
-  /// Those that a process which was killed has left on this interface.
+  /// Removes the entries that a killed daemon left on this interface.
   void remove_leftovers(int interface_index);
 
  private:
@@ -37,7 +37,7 @@ class NeighbourTable {
     bool is_fixed = false;
     bool has_our_protocol = false;
 
-    /// The kernel keeps the protocol number when an operator replaces an entry.
+    /// Compares the MAC too, because the kernel keeps the protocol number when an operator replaces an entry.
     bool is(const Binding& ours) const {
       return has_our_protocol && binding.link_layer_address == ours.link_layer_address;
     }

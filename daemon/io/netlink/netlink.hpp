@@ -4,7 +4,7 @@
 
 struct nl_sock;
 
-/// What all users of the kernel's routing socket share.
+/// Helpers for the kernel's routing socket.
 namespace v2xauth::io::netlink {
 
 using Socket = std::shared_ptr<nl_sock>;

@@ -8,9 +8,9 @@ namespace v2xauth::io {
 
 struct ForwardSetting {
   std::string address;
-  /// Empty for all.
+  /// Empty to forward every PSID.
   std::vector<uint64_t> psids;
-  /// The signed packet as it was received, in place of its payload.
+  /// True to send the signed packet as it was received, instead of its payload.
   bool sends_original = false;
 
   bool operator==(const ForwardSetting&) const = default;

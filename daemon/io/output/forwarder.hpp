@@ -7,7 +7,7 @@
 
 namespace v2xauth::io {
 
-/// Sends verified V2X messages on by UDP. A datagram can carry no label, so nothing else goes this way.
+/// Forwards verified V2X messages by UDP. Labelled ones are never sent, as a datagram cannot carry a label.
 class Forwarder final : public pipeline::Sink {
  public:
   struct Counts {
@@ -23,9 +23,9 @@ class Forwarder final : public pipeline::Sink {
     }
   };
 
-  /// On any thread. Throws Error.
+  /// Opens the sockets, or throws Error. Any thread may call it.
   static std::vector<Target> open(const std::vector<ForwardSetting>& settings);
-  /// In place of the present ones. An address that stays keeps its counts.
+  /// Replaces the current targets. An address that stays keeps its counts.
   void adopt(std::vector<Target> targets);
 
   void consume(const scheme::Record& record, SteadyTime deadline) override;

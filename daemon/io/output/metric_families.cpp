@@ -42,7 +42,7 @@ class Families {
     }
   }
 
-  /// All of them, so that the first of a kind shows as a rise from zero.
+  /// Adds a series for every outcome, so that the first frame with an outcome shows as a rise from zero.
   void outcomes(const char* name, const char* help, const ClientMetric::Label& label,
                 const v1::Counters& counters) {
     for (const std::string_view outcome : outcome_names)
@@ -132,7 +132,7 @@ void add_outputs(Families& out, const v1::Statistics& statistics) {
 }
 
 void add_expiries(Families& out, const v1::Service& service) {
-  // Two can have one name, and a series may stand only once. The sooner comes first.
+  // Two items can share a name, but a series may appear only once. The item that expires first is kept.
   std::set<std::pair<std::string, std::string>> named;
   for (const v1::Expiry& expiry : service.expiries()) {
     if (!named.emplace(expiry.kind(), expiry.name()).second) continue;

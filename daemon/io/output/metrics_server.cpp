@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// However fast scrapers ask, the loop has this much time between snapshots.
+/// However often scrapers ask, the event loop gets at least this much time between snapshots.
 constexpr auto least_snapshot_gap = 20ms;
 constexpr unsigned most_connections = 32;
 constexpr unsigned idle_seconds = 5;

@@ -39,7 +39,7 @@ class MetricsServer : Pinned {
   bool is_stopping_ = false;
 
   MHD_Daemon* server_ = nullptr;
-  /// Only its thread uses this.
+  /// Only the web server's thread uses this.
   SteadyTime next_snapshot_;
 };
 

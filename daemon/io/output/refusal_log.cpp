@@ -9,7 +9,7 @@ void RefusalLog::consume(const scheme::Record& record, SteadyTime /*deadline*/) 
   if (outcome == Outcome::verified || outcome == Outcome::ignored || outcome == Outcome::skipped ||
       !record.labels.empty())
     return;
-  // Every IPv6 link has it.
+  // Unsigned Neighbor Discovery is normal on every IPv6 link.
   if (outcome == Outcome::not_signed && record.neighbor != nullptr) return;
   const bool our_fault = outcome == Outcome::expired || outcome == Outcome::overload;
   by_outcome_.at(index_of(outcome)).write(our_fault ? log::Level::warning : log::Level::info, [&] {

@@ -5,7 +5,7 @@
 
 namespace v2xauth::io {
 
-/// Logs a sample of each outcome that an operator may want to act on. It names no vehicle or position.
+/// Logs a sample of each outcome that an operator may want to act on, without naming a vehicle or position.
 class RefusalLog final : public pipeline::Sink {
  public:
   void consume(const scheme::Record& record, SteadyTime deadline) override;

@@ -6,7 +6,7 @@
 #include "base/time.hpp"
 #include "v2xauth.pb.h"
 
-/// Reads figures out of the statistics, for all the forms that they are shown in.
+/// Formats the statistics as JSON, Prometheus metrics and text.
 namespace v2xauth::io {
 
 inline uint64_t count_of(const v1::Counters& counters, std::string_view outcome) {
@@ -20,13 +20,13 @@ inline double share_of_jobs(const v1::Backend& backend, const v1::Statistics& st
   return all > 0 ? static_cast<double>(backend.jobs()) / static_cast<double>(all) : 0;
 }
 
-/// Protobuf's maps have no order.
+/// Returns a sorted copy, because protobuf's maps have no order.
 template <class Value>
 std::map<std::string, Value> by_name(const google::protobuf::Map<std::string, Value>& map) {
   return {map.begin(), map.end()};
 }
 
-/// One line.
+/// Returns the statistics as one line of JSON.
 std::string statistics_json(const v1::Statistics& statistics);
 
 /// A daemon's statistics in the text format of Prometheus. The names and labels are public.
@@ -36,12 +36,12 @@ std::string metrics_text(const v1::Statistics& statistics);
 std::string periods_table(const v1::Statistics& statistics);
 /// A line for each input, scheme, PSID, back end and output, and for trust.
 std::string parts_table(const v1::Statistics& statistics, WallTime now);
-/// As "1000 frames: 990 verified, 10 bad_signature".
+/// Returns text such as "1000 frames: 990 verified, 10 bad_signature".
 std::string outcome_tally(const v1::Counters& counters);
-/// One line on the last minute.
+/// Sums up the last minute in one line, for `systemctl status`.
 std::string status_line(const v1::Counters& minute);
 
-/// In one unit, as "3 min" or "12 days".
+/// Formats the duration in one unit, such as "3 min" or "12 days".
 std::string rough_duration(Microseconds duration);
 
 }  // namespace v2xauth::io

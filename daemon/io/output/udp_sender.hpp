@@ -6,8 +6,8 @@
 
 namespace v2xauth::io {
 
-/// Sends datagrams, and waits for room only if it `may_wait`. It is not connected, so the route and the
-/// receiver may come later.
+/// Sends datagrams, and blocks on a full buffer only if `may_wait` is set. The socket is not connected, so
+/// the route and the receiver may appear later.
 class UdpSender {
  public:
   /// Throws an Error that names the address.
@@ -19,7 +19,7 @@ class UdpSender {
     setsockopt(socket_.get(), SOL_SOCKET, SO_BROADCAST, &yes, sizeof yes);
   }
 
-  /// If it returns false, errno says why.
+  /// Returns false on failure, with errno set.
   bool send(ByteView bytes) const {
     return sendto(socket_.get(), bytes.data(), bytes.size(), 0, address_.get(), address_.length) >= 0;
   }

@@ -47,7 +47,7 @@ void ClientConnection::send_record(const Body& body, SteadyTime deadline) {
 }
 
 void ClientConnection::send_reply(const v1::Reply& reply) {
-  // Replies are never dropped, so a client that asks and does not read has to go.
+  // Replies are never dropped, so a client that asks and does not read is disconnected.
   if (queued_bytes_ > queue_limit_ + 4 * limits::reply_bytes) {
     close();
     return;
@@ -81,7 +81,7 @@ void ClientConnection::read_request() {
   if (length < 0) {
     if (errno != EAGAIN) close();
   } else if (length == 0 && subscribed_) {
-    reading_ = false;  // It has shut its sending side, and may well be listening still.
+    reading_ = false;  // The client has shut its sending side, but may still be reading.
   } else if (length == 0) {
     close();
   } else if (static_cast<size_t>(length) > bytes.size()) {
@@ -120,7 +120,7 @@ void ClientConnection::flush() {
   if (watch_) watch_->set_events((reading_ ? EPOLLIN : 0U) | (socket_full_ ? EPOLLOUT : 0U));
 }
 
-/// Encoded messages merge when they are joined, so the client's own fields go in front of the shared body.
+/// Protobuf merges concatenated messages, so this client's own fields are sent in front of the shared body.
 bool ClientConnection::try_send(const std::string& body, uint64_t sequence) {
   v1::Reply own_fields;
   own_fields.set_version(protocol_version);

@@ -8,8 +8,8 @@
 
 namespace v2xauth::io {
 
-/// The daemon's end of one client's connection. It never blocks: what the socket does not take waits in
-/// a bounded queue until its deadline, and is then counted as missed.
+/// The daemon's end of one client's connection, which never blocks. A record that the socket cannot take
+/// waits in a bounded queue until its deadline, and is then counted as missed.
 class ClientConnection {
  public:
   /// An encoded Reply that has only its body set, so that all clients can share it. A client keeps it only if
@@ -27,12 +27,12 @@ class ClientConnection {
 
   void send_record(const Body& body, SteadyTime deadline);
   void send_reply(const v1::Reply& reply);
-  /// Says why, if the socket has room, and closes.
+  /// Sends the reason, if the socket has room, and closes the connection.
   void refuse(const std::string& reason);
 
   bool is_closed() const { return !watch_; }
   bool has_backlog() const { return !is_closed() && !queue_.empty(); }
-  /// It lapses with this object, so that a reply can be sent later.
+  /// Returns a pointer for sending a reply later. The pointer expires when this object is destroyed.
   std::weak_ptr<ClientConnection*> reference() const { return self_; }
   uint64_t missed() const { return missed_; }
 

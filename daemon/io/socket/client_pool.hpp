@@ -10,7 +10,7 @@ namespace v2xauth::io {
 
 struct ServerSettings {
   size_t max_clients = 512;
-  /// For each client, beyond what its socket holds.
+  /// The size of each client's queue, in addition to its socket's buffer.
   size_t client_queue_bytes = size_t{1} << 20;
   SocketAccess access;
   const char* name_of_max_clients = "output.max_clients";
@@ -22,7 +22,7 @@ class ClientPool {
   ClientPool(const std::string& path, EventLoop& loop, ServerSettings settings,
              ClientConnection::RequestHandler on_request);
 
-  /// A closed one stays until the next is accepted, so that none is destroyed while it is running.
+  /// A closed client stays until the next accept, so that none is destroyed inside its own handler.
   std::list<ClientConnection>& clients() { return clients_; }
   const std::list<ClientConnection>& clients() const { return clients_; }
   v1::Clients count() const;

@@ -61,7 +61,7 @@ v1::Reloaded DaemonClient::reload() {
 const v1::Reply& DaemonClient::ask(v1::Request request, std::chrono::seconds timeout) {
   request.set_version(protocol_version);
   const std::string bytes = request.SerializeAsString();
-  // A daemon that has hung up may have said why, so that is read first.
+  // EPIPE is ignored, because a daemon that has hung up may have sent its reason, which is read below.
   if (::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) < 0 && errno != EPIPE) {
     throw_errno("cannot write to " + path_);
   }

@@ -16,7 +16,7 @@ FileDescriptor new_socket() {
   return FileDescriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-/// Unlike create_directories(), it lets nobody else write there, whatever the umask.
+/// Unlike create_directories(), this never lets others write in a new directory, whatever the umask.
 bool make_directories(const std::filesystem::path& directory) {
   std::filesystem::path so_far;
   for (const std::filesystem::path& part : directory) {
@@ -87,7 +87,7 @@ FileDescriptor ListeningSocket::accept() {
   };
   FileDescriptor connection = next();
   if (!connection && (errno == EMFILE || errno == ENFILE)) {
-    // Left in the backlog, the caller would keep the event loop spinning.
+    // The connection is accepted and closed, because in the backlog it would keep the event loop spinning.
     const int cause = errno;
     reserve_ = {};
     next();

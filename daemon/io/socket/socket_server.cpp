@@ -12,7 +12,7 @@ SocketServer::SocketServer(const std::string& path, EventLoop& loop, ServerSetti
 
 void SocketServer::consume(const scheme::Record& record, SteadyTime deadline) {
   if (record.outcome != Outcome::verified && record.labels.empty()) return;
-  // Each of the two forms is encoded at most once.
+  // The record is encoded at most once with the signed bytes, and once without.
   ClientConnection::Body plain;
   ClientConnection::Body with_signed_bytes;
   for (ClientConnection& client : pool_.clients()) {
@@ -48,7 +48,7 @@ void SocketServer::answer(ClientConnection& client, const v1::Request& request) 
     reply.mutable_subscribed();
   } else if (request.has_get_statistics()) {
     *reply.mutable_statistics() = read_statistics_();
-    // Only dozens of inputs with very long names make it this large.
+    // Only dozens of inputs with very long names can make the reply too large.
     constexpr size_t room_for_own_fields = 32;
     if (reply.ByteSizeLong() + room_for_own_fields > limits::reply_bytes)
       reply.mutable_statistics()->clear_service();

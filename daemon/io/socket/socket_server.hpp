@@ -5,8 +5,7 @@
 
 namespace v2xauth::io {
 
-/// Sends verified messages to the clients of a socket, and labelled ones to those that ask. It answers their
-/// requests.
+/// Sends verified messages to a socket's clients, and labelled ones to those that ask. Also answers requests.
 class SocketServer final : public pipeline::Sink {
  public:
   SocketServer(const std::string& path, EventLoop& loop, ServerSettings settings,
@@ -26,7 +25,7 @@ class SocketServer final : public pipeline::Sink {
   std::function<v1::Statistics()> read_statistics_;
   ClientPool pool_;
   v1::Reply record_reply_;
-  /// Without and with the signed bytes. Each is written again unless a client has kept it.
+  /// Buffers for records without and with the signed bytes. Each is reused unless a client's queue holds it.
   std::array<std::shared_ptr<std::string>, 2> bodies_;
 };
 

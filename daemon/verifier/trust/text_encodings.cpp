@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* breaks_off = "its text stops being hex or base64";
 
-/// Takes several pieces one after another, each with its own padding. The last may lack it.
+/// Accepts several base64 strings in a row, each with its own padding. The last may lack its padding.
 Decoded from_base64(std::string digits) {
   std::erase_if(digits, [](char digit) { return digit == ' ' || digit == '\t' || digit == '\n'; });
   while (digits.size() % 4 > 1) digits += '=';
@@ -31,7 +31,7 @@ bool starts_like_an_item(ByteView bytes) {
          (bytes[0] == 0x00 || bytes[0] == 0x03 || bytes[0] == 0x80 || send::x509::starts_like_der(bytes));
 }
 
-/// OpenSSL's tools put prose around PEM blocks. That has hex too, but with colons.
+/// True if a line starts a certificate or list. OpenSSL's prose around PEM has hex too, but with colons.
 bool is_encoded_item(std::string_view line) {
   constexpr size_t least_bytes = 12;
   const Bytes bytes = from_hex(line).value_or(from_base64(std::string(line)).bytes);

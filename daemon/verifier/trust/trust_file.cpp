@@ -40,7 +40,7 @@ class FileReader {
   }
 
  private:
-  /// The electors' list, which each of these files has, makes no anchors here.
+  /// Each of these IEEE 1609.2.1 files has the electors' trust list, from which no anchors are taken.
   void read_scms_file(const dot2::wire::ScmsFile& scms) {
     Reader in(scms.body);
     if (scms.content == dot2::wire::ScmsContent::composite_crl) {

@@ -8,7 +8,7 @@
 
 namespace v2xauth::verifier {
 
-/// Certificates and lists, one after another, in binary, hex or base64.
+/// The certificates and lists in one file, which may be binary, hex, base64 or PEM.
 struct TrustFile {
   std::shared_ptr<const Bytes> bytes;
   std::vector<dot2::wire::Certificate> certificates;
@@ -17,9 +17,9 @@ struct TrustFile {
   std::vector<send::x509::RevocationList> x509_lists;
   /// Why the rest of the file is of no use; empty if all of it was read.
   std::string problem;
-  /// What could not be read may be a list.
+  /// True if the part that could not be read may hold a revocation or trust list.
   bool may_hide_list = false;
-  /// What kind of file it is, if a part of it is passed over by design.
+  /// Says what kind of file this is, if a part of it is skipped by design.
   std::string remark;
 
   bool has_certificates() const { return !certificates.empty() || !x509_certificates.empty(); }
@@ -31,7 +31,7 @@ constexpr std::string_view holds_private_key = "it is a private key, which belon
 /// Throws an Error that names the file if it cannot be read at all.
 TrustFile read_trust_file(const std::filesystem::path& path);
 TrustFile parse_trust_file(const std::string& name, Bytes content);
-/// For content that is known to be binary.
+/// Like parse_trust_file(), for content that is known to be binary.
 TrustFile parse_trust_items(const std::string& name, Bytes items);
 
 }  // namespace v2xauth::verifier

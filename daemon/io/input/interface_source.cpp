@@ -243,10 +243,10 @@ class InterfaceSource final : public Source {
 
 }  // namespace
 
-void prepare_interfaces(const std::vector<std::string>& names, const InputPlan& /*in_force*/,
-                        InputPlan& plan) {
+void prepare_interfaces(const std::vector<std::string>& names, const InputPlan& in_force, InputPlan& plan) {
   // A missing privilege is reported even if the interface is not there yet.
-  if (!names.empty() && !FileDescriptor(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0))) {
+  if (!names.empty() && !in_force.by_name.contains(names[0]) &&
+      !FileDescriptor(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0))) {
     if (errno == EPERM || errno == EACCES) throw Error(missing_privilege("capture on " + names[0]));
     throw_errno("cannot open a packet socket for " + names[0]);
   }

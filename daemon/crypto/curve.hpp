@@ -20,19 +20,19 @@ struct CurveFacts {
   /// ASN.1 extension marker have a length in front of their value.
   uint8_t dot2_tag;
   bool is_dot2_extension;
-  /// In hex. The generator's y is odd on all of these curves.
-  std::string_view generator_x;
+  /// In hex, compressed as in SEC 1: 02 or 03 for the parity of y, and then x.
+  std::string_view generator;
 };
 
 inline constexpr auto curve_table = std::to_array<CurveFacts>({
     {Curve::nist_p256, "P-256", 32, crypto::HashAlgorithm::sha256, 0, false,
-     "6b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296"},
+     "036b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296"},
     {Curve::brainpool_p256r1, "brainpoolP256r1", 32, crypto::HashAlgorithm::sha256, 1, false,
-     "8bd2aeb9cb7e57cb2c4b482ffc81b7afb9de27e1e3bd23c23a4453bd9ace3262"},
+     "038bd2aeb9cb7e57cb2c4b482ffc81b7afb9de27e1e3bd23c23a4453bd9ace3262"},
     {Curve::brainpool_p384r1, "brainpoolP384r1", 48, crypto::HashAlgorithm::sha384, 2, true,
-     "1d1c64f068cf45ffa2a63a81b7c13f6b8847a3e77ef14fe3db7fcafe0cbd10e8e826e03436d646aaef87b2e247d4af1e"},
+     "031d1c64f068cf45ffa2a63a81b7c13f6b8847a3e77ef14fe3db7fcafe0cbd10e8e826e03436d646aaef87b2e247d4af1e"},
     {Curve::nist_p384, "P-384", 48, crypto::HashAlgorithm::sha384, 3, true,
-     "aa87ca22be8b05378eb1c71ef320ad746e1d3b628ba79b9859f741e082542a385502f25dbf55296c3a545e3872760ab7"},
+     "03aa87ca22be8b05378eb1c71ef320ad746e1d3b628ba79b9859f741e082542a385502f25dbf55296c3a545e3872760ab7"},
 });
 
 /// An index for arrays with an element for each curve. It is not a number of any protocol.

@@ -5,9 +5,10 @@
 namespace v2xauth::crypto {
 
 PublicKey generator_key(Curve curve) {
-  return {.x = to_curve_number(curve, from_hex(facts_of(curve).generator_x).value()),
+  const Bytes point = from_hex(facts_of(curve).generator).value();
+  return {.x = to_curve_number(curve, ByteView(point).subspan(1)),
           .curve = curve,
-          .form = PublicKey::Form::odd_y};
+          .form = point[0] == 3 ? PublicKey::Form::odd_y : PublicKey::Form::even_y};
 }
 
 bool is_on_curve(Curve curve, const CurveNumber& x, const CurveNumber& y) {

@@ -19,7 +19,7 @@ enum BlockType : uint32_t {
 constexpr size_t largest_block = size_t{16} << 20;
 constexpr size_t most_interfaces = 65536;
 
-struct Interface {
+struct CaptureInterface {
   uint16_t link_type = 0;
   uint64_t snapshot_length = 0;
   uint64_t ticks_per_second = 1'000'000;
@@ -100,7 +100,7 @@ class PcapngFile final : public FrameFile {
   void add_interface(Reader& body) {
     enum Option { end_of_options = 0, time_resolution = 9, time_offset = 14 };
     if (interfaces_.size() == most_interfaces) fail("it has too many interfaces");
-    Interface& added = interfaces_.emplace_back();
+    CaptureInterface& added = interfaces_.emplace_back();
     added.link_type = static_cast<uint16_t>(number(body.take(2)));
     body.skip(2);
     added.snapshot_length = number(body.take(4));
@@ -129,7 +129,7 @@ class PcapngFile final : public FrameFile {
 
   link::Frame read_packet(Reader& body, bool enhanced) {
     const ByteView interface_field = body.take(4);
-    const Interface& from =
+    const CaptureInterface& from =
         interface_number(number(interface_field.first(enhanced || !body.ok() ? interface_field.size() : 2)));
     const uint64_t high_ticks = number(body.take(4));
     const uint64_t ticks = high_ticks << 32 | number(body.take(4));
@@ -140,13 +140,13 @@ class PcapngFile final : public FrameFile {
 
   /// A simple packet block has no time, and only the interface's snapshot length says how much was captured.
   link::Frame read_simple_packet(Reader& body) {
-    const Interface& from = interface_number(0);
+    const CaptureInterface& from = interface_number(0);
     const uint64_t length = number(body.take(4));
     const uint64_t captured = from.snapshot_length == 0 ? length : std::min(length, from.snapshot_length);
     return frame_of(from, body.take(captured), length, std::nullopt);
   }
 
-  link::Frame frame_of(const Interface& from, ByteView captured, uint64_t length,
+  link::Frame frame_of(const CaptureInterface& from, ByteView captured, uint64_t length,
                        std::optional<WallTime> time) {
     damage_ = capture_damage(captured.size(), length);
     return {.framing = link::framing_of_link_type(from.link_type),
@@ -157,7 +157,7 @@ class PcapngFile final : public FrameFile {
             .original_length = length};
   }
 
-  const Interface& interface_number(uint64_t index) const {
+  const CaptureInterface& interface_number(uint64_t index) const {
     if (index >= interfaces_.size()) fail("a packet names an interface that was not described");
     return interfaces_[index];
   }
@@ -175,7 +175,7 @@ class PcapngFile final : public FrameFile {
   InputStream input_;
   Bytes block_;
   bool big_endian_ = false;
-  std::vector<Interface> interfaces_;
+  std::vector<CaptureInterface> interfaces_;
   uint64_t frames_ = 0;
   std::string damage_;
 };

@@ -197,7 +197,7 @@ def test_a_path_has_at_most_8_certificates_and_none_signed_with_md5(site):
     site.judge(cases)
 
 
-@pytest.mark.parametrize("fault", ["forged", "cut short", "cut short in PEM", "stray", "behind damage", "with a bad first line"])
+@pytest.mark.parametrize("fault", ["forged", "cut short", "cut short in PEM", "stray", "behind damage", "with a bad first line", "bad DER in PEM", "behind bad DER", "stray behind damage"])
 def test_a_crl_that_cannot_be_applied_stops_the_run(site, fault):
     capture = write_pcap(site.directory / "one.pcap", [(NOW, site.advertisement())])
     good = pki.crl(site.root, [], CURRENT)
@@ -209,6 +209,9 @@ def test_a_crl_that_cannot_be_applied_stops_the_run(site, fault):
         "cut short in PEM": pki.pem(b"X509 CRL", good)[:-60],
         "behind damage": pki.pem(b"CERTIFICATE", site.root.der)[:-60] + b"\n" + pki.pem(b"X509 CRL", good),
         "with a bad first line": pki.pem(b"X509 CRL", good).replace(b"-----\n", b"\n", 1) + pki.pem(b"CERTIFICATE", site.root.der),
+        "bad DER in PEM": pki.pem(b"X509 CRL", good[48:]),
+        "behind bad DER": pki.pem(b"CERTIFICATE", site.root.der[48:]) + pki.pem(b"X509 CRL", good),
+        "stray behind damage": pki.pem(b"CERTIFICATE", site.root.der).replace(b"\n", b"\n?", 2) + base64.encodebytes(good),
         "stray": pki.pem(b"CERTIFICATE", site.root.der) + base64.encodebytes(good),
     }
     path.write_bytes(faulty[fault])
@@ -230,6 +233,7 @@ ENCODINGS = {
     "bundle": lambda items: [b"".join(pki.pem(*item) for item in items)],
     "other label": lambda items: [b"".join(pki.pem(*item) for item in items).replace(b"X509 ", b"")],
     "prose": lambda items: [b"".join(PROSE + pki.pem(*item) for item in items) + b"The end\n"],
+    "after other text": lambda items: [b"".join(b"next: " + pki.pem(*item) for item in items)],
     "Windows": lambda items: [b"\xef\xbb\xbf" + pki.pem(*item).replace(b"\n", b"\r\n") for item in items],
     "hex": lambda items: [data.hex().encode() + b"\n" for _, data in items],
     "base64": lambda items: [base64.encodebytes(data) for _, data in items],

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <future>
 
+#include "base/handle.hpp"
 #include "base/memory/lru_map.hpp"
 #include "schemes/dot2/trust/revocation/linkage.hpp"
 

@@ -27,7 +27,11 @@ class Detail {
     if (size_ + more.size() <= short_.size()) {
       std::copy(more.begin(), more.end(), short_.begin() + size_);
     } else {
-      if (size_ <= short_.size()) long_.assign(short_.data(), size_);
+      if (size_ == 0) {
+        long_.clear();  // g++ 12 takes a copy of no bytes for a read of what is uninitialized.
+      } else if (size_ <= short_.size()) {
+        long_.assign(short_.data(), size_);
+      }
       long_ += more;
     }
     size_ += more.size();

@@ -71,6 +71,8 @@ if(V2XAUTH_LIBFUZZER)
 endif()
 
 add_subdirectory(daemon)
+add_subdirectory(daemon/api)
+add_subdirectory(tools/python)
 if(V2XAUTH_LIBRARY_ONLY)
   return()
 endif()

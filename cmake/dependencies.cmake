@@ -1,6 +1,16 @@
 # tools/lib/common.sh lists the packages that hold these.
-find_package(OpenSSL 3 REQUIRED)
-find_package(fmt REQUIRED)
+
+# Whoever runs `pip install` has not run the scripts that install packages, and needs to be told which one.
+function(require_found is_found what debian_package)
+  if(NOT ${is_found})
+    message(FATAL_ERROR "v2xauth needs ${what}.\n  On Debian or Ubuntu: apt-get install ${debian_package}")
+  endif()
+endfunction()
+
+find_package(OpenSSL 3)
+require_found(OPENSSL_FOUND "the headers of OpenSSL 3" libssl-dev)
+find_package(fmt QUIET)
+require_found(fmt_FOUND "the headers of fmt" libfmt-dev)
 if(V2XAUTH_LIBRARY_ONLY)
   return()
 endif()

@@ -1,4 +1,6 @@
 include(GNUInstallDirs)
+# Each component is a package. daemon/api installs the other two, `library` and `development`.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 set(source ${PROJECT_SOURCE_DIR})
 set(shared ${CMAKE_INSTALL_DATADIR}/v2xauth)
 
@@ -60,16 +62,32 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The v2xauth project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "verifier of signed V2X and SEND messages")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL main library development)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+
+set(CPACK_DEBIAN_MAIN_PACKAGE_NAME v2xauth)
+set(CPACK_DEBIAN_MAIN_DESCRIPTION
     "v2xauthd checks IEEE 1609.2, ETSI TS 103 097 and Secure Neighbor Discovery
 messages from the network, and hands applications only those that pass.")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION net)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "passwd, init-system-helpers")
+set(CPACK_DEBIAN_MAIN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "passwd, init-system-helpers")
 # GPU drivers are loaded at run time, if there are any.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)
-list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/debian/)
-set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "ocl-icd-libopencl1")
+set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)
+list(TRANSFORM CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/debian/)
+
+get_target_property(abi v2xauth_library SOVERSION)
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libv2xauth${abi})
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The shared library, which verifies and signs inside an application.")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libv2xauth-dev)
+set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The header of libv2xauth, files for pkg-config and CMake, and an example.")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libv2xauth${abi} (= ${PROJECT_VERSION})")
 include(CPack)

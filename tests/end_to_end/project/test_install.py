@@ -17,14 +17,17 @@ def prefix(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def package(tmp_path_factory):
+def packages(tmp_path_factory):
+    """Has the content of each .deb, under the package's name."""
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("this machine cannot make a .deb")
     directory = tmp_path_factory.mktemp("package")
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", directory)
-    [file] = directory.glob("*.deb")
-    run("dpkg-deb", "--raw-extract", file, directory / "tree")
-    return directory / "tree"
+    files = {file.name.split("_")[0]: file for file in directory.glob("*.deb")}
+    assert set(files) == {"v2xauth", "libv2xauth1", "libv2xauth-dev"}
+    for name, file in files.items():
+        run("dpkg-deb", "--raw-extract", file, directory / name)
+    return directory
 
 
 def verifies_a_road(programs, directory):
@@ -67,14 +70,34 @@ def test_the_links_of_the_installed_pages_lead_somewhere(prefix):
         assert not anchor or anchor in [line.replace(" ", "-") for line in headings], (page.name, anchor)
 
 
-def test_the_package_needs_no_gpu_library_and_marks_its_configuration(package, tmp_path):
+def test_the_package_needs_no_gpu_library_and_marks_its_configuration(packages, tmp_path):
+    package = packages / "v2xauth"
     assert verifies_a_road(package / "usr/bin", tmp_path)
     depends = re.search(r"(?m)^Depends: (.*)", (package / "DEBIAN/control").read_text())[1]
     assert "libssl" in depends and not re.search("cuda|opencl|nvidia", depends)
     assert (package / "DEBIAN/conffiles").read_text() == "/etc/v2xauth/v2xauth.toml\n"
     for file in ("etc/v2xauth/v2xauth.toml", "usr/share/v2xauth/proto/v2xauth.proto"):
         assert (package / file).is_file()
+    assert len(list(package.glob("usr/share/man/*/*.gz"))) == 3
     assert not [path for path in package.rglob("*") if path.stat().st_mode & 0o022]
+
+
+def test_the_library_has_packages_of_its_own(packages):
+    def files(name):
+        return {path.name for path in (packages / name / "usr").rglob("*") if not path.is_dir()}
+
+    def field(name, key):
+        return re.search(rf"(?m)^{key}: (.*)", (packages / name / "DEBIAN/control").read_text())[1]
+
+    assert files("libv2xauth1") == {"libv2xauth.so.1"}
+    assert {"libv2xauth.so", "v2xauth.h", "v2xauth.pc", "v2xauthConfig.cmake", "verify.c"} <= files(
+        "libv2xauth-dev"
+    )
+    assert not files("v2xauth") & (files("libv2xauth1") | files("libv2xauth-dev"))
+    needed = {re.match(r"[a-z+]+", name)[0] for name in field("libv2xauth1", "Depends").split(", ")}
+    assert needed == {"libc", "libgcc", "libssl", "libstdc++"}
+    assert field("libv2xauth-dev", "Depends") == f"libv2xauth1 (= {field('libv2xauth1', 'Version')})"
+    assert "libv2xauth" not in field("v2xauth", "Depends")
 
 
 @pytest.mark.parametrize("unit", ["v2xauthd", "v2xauth-mqtt"])

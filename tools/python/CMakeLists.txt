@@ -1,0 +1,47 @@
+# The Python package. pip builds it through pyproject.toml, and any other build leaves one in python/ for the tests.
+if(SKBUILD)
+  find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+  require_found(Python_FOUND "the headers of Python 3.10 or later" python3-dev)
+elseif(V2XAUTH_LIBRARY_ONLY OR CMAKE_CROSSCOMPILING)
+  return()
+else()
+  # The distribution's Python is the one that runs the tests.
+  find_program(Python_EXECUTABLE python3 HINTS /usr/bin)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+  if(NOT Python_FOUND)
+    message(NOTICE "v2xauth: Python.h was not found, so this build leaves the Python package out")
+    return()
+  endif()
+endif()
+
+find_package(ZLIB)
+require_found(ZLIB_FOUND "the headers of zlib" zlib1g-dev)
+find_path(V2XAUTH_PCAP_INCLUDE pcap/pcap.h)
+find_library(V2XAUTH_PCAP_LIBRARY pcap)
+require_found(V2XAUTH_PCAP_INCLUDE "the headers of libpcap" libpcap-dev)
+require_found(V2XAUTH_PCAP_LIBRARY libpcap libpcap-dev)
+
+# The readers of files are linked in here, so that libv2xauth needs neither libpcap nor zlib. Of the core they take
+# only link types and errors.
+Python_add_library(v2xauth_python MODULE WITH_SOABI)
+target_folders(v2xauth_python native)
+target_include_directories(v2xauth_python PRIVATE ${PROJECT_SOURCE_DIR})
+add_library(v2xauth_python_readers OBJECT)
+target_folders(v2xauth_python_readers ${PROJECT_SOURCE_DIR}/daemon/io/file)
+target_include_directories(v2xauth_python_readers SYSTEM PRIVATE ${V2XAUTH_PCAP_INCLUDE})
+target_link_libraries(v2xauth_python_readers PUBLIC v2xauth_core ZLIB::ZLIB ${V2XAUTH_PCAP_LIBRARY})
+target_link_libraries(v2xauth_python PRIVATE v2xauth_library v2xauth_python_readers)
+target_link_options(v2xauth_python PRIVATE LINKER:--as-needed,--gc-sections,--exclude-libs=ALL)
+
+set(package ${PROJECT_BINARY_DIR}/python/v2xauth)
+set_target_properties(v2xauth_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
+                                                INSTALL_RPATH $ORIGIN)
+if(SKBUILD)
+  install(TARGETS v2xauth_python v2xauth_library LIBRARY DESTINATION v2xauth COMPONENT wheel NAMELINK_SKIP)
+else()
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/v2xauth v2xauth/*.*)
+  foreach(file IN LISTS files)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/v2xauth/${file} ${package}/${file} SYMBOLIC)
+  endforeach()
+endif()

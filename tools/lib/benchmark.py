@@ -5,14 +5,16 @@ import tempfile
 from pathlib import Path
 
 import benchmark_plots
-from benchmark_files import measure_revocation, measure_verify
+from benchmark_files import measure_python, measure_revocation, measure_verify
 from benchmark_live import FAST_RATE, LiveBenchmark, measure_memory
 from benchmark_scale import measure_scale
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
-    parser.add_argument("--only", choices=["verify", "revocation", "memory", "scale", "live", "overload"])
+    parser.add_argument(
+        "--only", choices=["verify", "python", "revocation", "memory", "scale", "live", "overload"]
+    )
     parser.add_argument("--plots", type=Path, metavar="DIR", help="only draw the plots against vehicle count")
     parser.add_argument("--rounds", type=int, default=5, help="runs of verify (default: 5)")
     parser.add_argument("--seconds", type=int, default=20, help="length of each live run (default: 20)")
@@ -30,6 +32,8 @@ def main() -> None:
             return
         if wanted("verify"):
             measure_verify(directory, options.rounds)
+        if wanted("python"):
+            measure_python(directory, options.rounds)
         if wanted("revocation"):
             measure_revocation(directory, options.rounds)
         if wanted("memory"):

@@ -1,20 +1,39 @@
 """Measures the whole `v2xauth verify` process, in CPU time, beside OpenSSL."""
 
 import os
+import pickle
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from pcap import read_pcap, write_pcap
-from rig import ROOT, V2XAUTH, Argument, generate, run
+from rig import BUILD, ROOT, V2XAUTH, Argument, generate, run
 
 VEHICLES = 350
 # Shorter than the time between two messages of a vehicle.
 ONE_SHOT_SECONDS = 0.01
 ON_ONE_CORE = ("taskset", "--cpu-list", max(os.sched_getaffinity(0)))
+
+# The frames come from a pickle, as if the program had them already. Loading that is counted too.
+PYTHON_RUN = """
+import pickle, sys, v2xauth
+road, method = sys.argv[1:]
+verifier = v2xauth.Verifier(trust=f"{road}/trust")
+if method == "verify_file":
+    records = verifier.verify_file(f"{road}/traffic.pcap")
+else:
+    with open(f"{road}/frames.pickle", "rb") as file:
+        times, frames = pickle.load(file)
+    if method == "verify_many":
+        records = verifier.verify_many(frames, times=times)
+    else:
+        records = [verifier.verify(frame, time=time) for time, frame in zip(times, frames)]
+sys.exit(not all(record.outcome == "verified" for record in records))
+"""
 
 
 @dataclass
@@ -87,6 +106,38 @@ def measure_verify(directory: Path, rounds: int) -> None:
     measure(
         road("a new certificate in every message", VEHICLES, 200, pseudonym_seconds=ONE_SHOT_SECONDS), rounds
     )
+
+
+def measure_python(directory: Path, rounds: int) -> None:
+    """Whole processes, from the interpreter's start to its end, between runs of `v2xauth verify --json`."""
+    if not (BUILD / "python/v2xauth").is_dir():
+        print("This build has no Python package to measure; install python3-dev")
+        return
+    messages = 600 * VEHICLES
+    road = generate(directory / "python", vehicles=VEHICLES, count=messages)
+    captured = read_pcap(road / "traffic.pcap")
+    times, frames = [time / 1e6 for time, _ in captured], [frame for _, frame in captured]
+    (road / "frames.pickle").write_bytes(pickle.dumps((times, frames)))
+    peer = Case("", road, messages, ("--json", "--backend", "cpu"))
+    # The build makes the package for the distribution's Python.
+    python = shutil.which("python3", path="/usr/bin") or sys.executable
+    environment = {**os.environ, "PYTHONPATH": str(BUILD / "python"), "PYTHONDONTWRITEBYTECODE": "1"}
+
+    print("The Python package on one core, 350 vehicles x 600, between runs of `v2xauth verify --json`")
+    for method in ("verify_many", "verify_file", "verify"):
+        command = [str(part) for part in (*ON_ONE_CORE, python, "-c", PYTHON_RUN, road, method)]
+        peer_seconds = [usage_of(start_verify(peer))[0]]
+        rates, ratios = [], []
+        for _ in range(rounds):
+            seconds, _ = usage_of(subprocess.Popen(command, env=environment))
+            peer_seconds.append(usage_of(start_verify(peer))[0])
+            rates.append(messages / seconds)
+            ratios.append(statistics.mean(peer_seconds[-2:]) / seconds)
+        print(
+            f"  {method:<44} {statistics.median(rates):7.0f} messages per CPU second,"
+            f" {statistics.median(ratios):.2f}x the command ({min(ratios):.2f} to {max(ratios):.2f})",
+            flush=True,
+        )
 
 
 def measure_revocation(directory: Path, rounds: int) -> None:

@@ -37,9 +37,11 @@ def home(tmp_path_factory):
 
     run(sys.executable, "-m", "venv", home / "environment")
     pip = home / "environment/bin/pip"
-    daemons_own = ("Protobuf", "spdlog", "nlohmann_json", "PkgConfig")
+    # The build must do without the daemon's libraries, so CMake and pkg-config do not get to see them.
+    daemons_own = ("Protobuf", "spdlog", "nlohmann_json")
     hidden = " ".join(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in daemons_own)
-    run(pip, "wheel", "--no-deps", f"git+file://{copy}", cwd=home, env={**CLEAN, "CMAKE_ARGS": hidden})
+    environment = {**CLEAN, "CMAKE_ARGS": hidden, "PKG_CONFIG_LIBDIR": str(home)}
+    run(pip, "wheel", "--no-deps", f"git+file://{copy}", cwd=home, env=environment)
     shutil.rmtree(copy)
     run(pip, "install", "--no-compile", *home.glob("*.whl"), "pandas", cwd=home, env=CLEAN)
     return home

@@ -6,6 +6,7 @@ Installing from the URL builds this same wheel, and the core is slow to compile,
 import json
 import os
 import shutil
+import subprocess
 import sys
 import zipfile
 
@@ -41,7 +42,8 @@ def home(tmp_path_factory):
     daemons_own = ("Protobuf", "spdlog", "nlohmann_json")
     hidden = " ".join(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in daemons_own)
     environment = {**CLEAN, "CMAKE_ARGS": hidden, "PKG_CONFIG_LIBDIR": str(home)}
-    run(pip, "wheel", "--no-deps", f"git+file://{copy}", cwd=home, env=environment)
+    # On a busy machine this can outlast the time limit of run().
+    subprocess.run([pip, "wheel", "--no-deps", f"git+file://{copy}"], cwd=home, env=environment, check=True)
     shutil.rmtree(copy)
     run(pip, "install", "--no-compile", *home.glob("*.whl"), "pandas", cwd=home, env=CLEAN)
     return home

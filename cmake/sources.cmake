@@ -5,3 +5,8 @@ function(target_folders target)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   target_sources(${target} PRIVATE ${sources})
 endfunction()
+
+# For a file that only parses the command line, which is slow to compile and runs once.
+function(optimise_lightly file)
+  set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -Og SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()

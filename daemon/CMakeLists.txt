@@ -25,3 +25,4 @@ target_link_libraries(v2xauth_app PUBLIC v2xauth_io PkgConfig::toml PRIVATE PkgC
 
 add_executable(v2xauthd app/main.cpp)
 target_link_libraries(v2xauthd PRIVATE v2xauth_app)
+optimise_lightly(app/main.cpp)

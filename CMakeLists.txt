@@ -63,7 +63,7 @@ endif()
 
 # Not above: the arithmetic is tuned file by file, and has few headers to share.
 set(CMAKE_UNITY_BUILD ${V2XAUTH_UNITY})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 # Nor would the arithmetic's branches tell a fuzzer anything.
 if(V2XAUTH_LIBFUZZER)
   target_compile_options(v2xauth_base PRIVATE -fsanitize=fuzzer-no-link)

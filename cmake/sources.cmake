@@ -1,12 +1,15 @@
-# Adds every .cpp file in and below the folders to a target, so that a new file needs no line in the build.
+# Adds every .cpp file in and below the folders to a target, so that a new file needs no line in the build. Files
+# whose paths match ONLY or EXCEPT are taken or left out.
 function(target_folders target)
-  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  cmake_parse_arguments(PARSE_ARGV 1 the "" "ONLY;EXCEPT" "")
+  list(TRANSFORM the_UNPARSED_ARGUMENTS APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources INCLUDE REGEX "${the_ONLY}.*")
+  if(the_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${the_EXCEPT})
+  endif()
   target_sources(${target} PRIVATE ${sources})
 endfunction()
 
-# For a file that only parses the command line, which is slow to compile and runs once.
-function(optimise_lightly file)
-  set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -Og SKIP_UNITY_BUILD_INCLUSION ON)
-endfunction()
+# For code that does not run for each frame. It compiles in less than half the time of -O2.
+set(lightly_optimised -Og)

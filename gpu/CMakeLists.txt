@@ -22,6 +22,7 @@ add_library(
   keyed/workbench.cpp
   known_answers.cpp
   spot_checks.cpp)
+set_target_properties(v2xauth_gpu PROPERTIES UNITY_BUILD ${V2XAUTH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(v2xauth_gpu PUBLIC v2xauth_jobs v2xauth_host_kernels ${CMAKE_DL_LIBS})
 
 function(add_driver api source macro embedded_file include_directory)

@@ -62,7 +62,7 @@ endforeach()
 set_tests_properties(end_to_end/daemon end_to_end/faults end_to_end/network end_to_end/reload end_to_end/scheme_daemon
                      end_to_end/send_daemon PROPERTIES RUN_SERIAL ON)
 # The longest start first.
-set_tests_properties(end_to_end/devices end_to_end/scheme_devices PROPERTIES COST 100)
+set_tests_properties(end_to_end/devices end_to_end/scheme_devices end_to_end/pip PROPERTIES COST 100)
 set_tests_properties(end_to_end/devices end_to_end/ptx end_to_end/ptx_keyed end_to_end/scheme_devices
                      PROPERTIES LABELS emulated)
 
@@ -74,7 +74,7 @@ target_link_libraries(stepped_clock PRIVATE ${CMAKE_DL_LIBS})
 find_program(V2XAUTH_VALGRIND valgrind ${required})
 if(V2XAUTH_VALGRIND AND NOT V2XAUTH_SANITIZE)
   add_executable(v2xauth-constant-time crypto/constant_time.cpp)
-  target_link_libraries(v2xauth-constant-time PRIVATE v2xauth_core)
+  target_link_libraries(v2xauth-constant-time PRIVATE v2xauth_core v2xauth_gpu)
   # It counts the complaints itself.
   add_test(NAME crypto/constant_time COMMAND ${V2XAUTH_VALGRIND} --quiet --error-limit=no $<TARGET_FILE:v2xauth-constant-time>)
 endif()

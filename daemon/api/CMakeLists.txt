@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 
 add_library(v2xauth_library SHARED)
 target_folders(v2xauth_library .)
-target_link_libraries(v2xauth_library PRIVATE v2xauth_core)
+target_link_libraries(v2xauth_library PRIVATE v2xauth_verifier)
 target_compile_definitions(v2xauth_library PRIVATE V2XAUTH_VERSION="${PROJECT_VERSION}")
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(v2xauth_library PRIVATE LINKER:--version-script=${exports},--as-needed,--gc-sections)

@@ -27,5 +27,6 @@ target_compile_options(v2xauth_cpu PRIVATE -fno-tree-slp-vectorize)
 if(NOT V2XAUTH_GPU_CHECK_ONLY)
   add_library(v2xauth_crypto STATIC job_kind.cpp job_run.cpp hash/hash.cpp openssl/keyed_verifier.cpp openssl/backend.cpp openssl/curves.cpp
                                     openssl/key_pair.cpp rsa/private_key.cpp search/openssl_searcher.cpp search/search.cpp openssl/signing_key.cpp)
+  set_target_properties(v2xauth_crypto PROPERTIES UNITY_BUILD ${V2XAUTH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(v2xauth_crypto PUBLIC v2xauth_cpu OpenSSL::Crypto)
 endif()

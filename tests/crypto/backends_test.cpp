@@ -1,6 +1,6 @@
+#include <algorithm>
 #include <fstream>
 #include <iterator>
-#include <algorithm>
 
 #include "base/memory/page_buffer.hpp"
 #include "crypto/cpu_backend.hpp"

@@ -8,7 +8,7 @@
 namespace v2xauth::crypto {
 namespace {
 
-constexpr size_t cached_keys = 4096;
+constexpr size_t cached_ecdsa_keys = 4096;
 
 /// Returns null if the key is invalid.
 std::shared_ptr<EVP_PKEY_CTX> make_verifying_context(const PublicKey& key) {
@@ -53,7 +53,7 @@ class OpenSslBackend final : public Backend {
   }
 
  private:
-  LruMap<PublicKey, std::shared_ptr<EVP_PKEY_CTX>, PublicKeyHash> contexts_{cached_keys};
+  LruMap<PublicKey, std::shared_ptr<EVP_PKEY_CTX>, PublicKeyHash> contexts_{cached_ecdsa_keys};
   std::unique_ptr<KeyedVerifier> keyed_ = make_openssl_keyed_verifier();
 };
 

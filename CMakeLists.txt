@@ -61,7 +61,7 @@ if(V2XAUTH_GPU_CHECK_ONLY)
   return()
 endif()
 
-# Not above: the arithmetic is tuned file by file, and has few headers to share.
+# The targets above choose for themselves, since the arithmetic is tuned file by file.
 set(CMAKE_UNITY_BUILD ${V2XAUTH_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 # Nor would the arithmetic's branches tell a fuzzer anything.

@@ -138,4 +138,8 @@ std::unique_ptr<Device> open_host_device();
 std::unique_ptr<Device> open_cuda_device(size_t index, const std::string& driver = "libcuda.so.1");
 std::unique_ptr<Device> open_opencl_device(size_t index, bool gpus_only);
 
+/// Runs a kernel's work items one after another. `buffers` is KernelArguments::buffers as addresses.
+void run_kernel_on_host(Kernel kernel, const std::array<void*, 5>& buffers, uint32_t first, uint32_t count,
+                        size_t work_items);
+
 }  // namespace v2xauth::gpu

@@ -7,7 +7,6 @@
 #include "crypto/curve_facts.hpp"
 #include "crypto/table_directory.hpp"
 #include "gpu/kernels/layout.h"
-#include "gpu/keyed/known_answers.hpp"
 #include "gpu/keyed/verifier.hpp"
 #include "gpu/known_answers.hpp"
 

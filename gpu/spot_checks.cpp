@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "gpu/keyed/known_answers.hpp"
 #include "gpu/known_answers.hpp"
 
 namespace v2xauth::gpu {

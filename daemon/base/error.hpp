@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace v2xauth {
 
@@ -14,5 +17,10 @@ class Error : public std::runtime_error {
 
 /// Throws an Error that reads "`action`: " and the description of errno.
 [[noreturn]] void throw_errno(const std::string& action);
+
+enum class LogLevel : uint8_t { info, warning, error };
+
+/// Takes a message for the operator. It may be called on any thread.
+using Log = std::function<void(LogLevel, std::string_view)>;
 
 }  // namespace v2xauth

@@ -3,6 +3,8 @@
 #include <iconv.h>
 
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -81,5 +83,8 @@ inline std::string_view unquoted(std::string_view text) {
   return text.size() > 1 && text.front() == '"' && text.back() == '"' ? text.substr(1, text.size() - 2)
                                                                       : text;
 }
+
+/// The name closest to `typed`, if it differs only by case or a few edits, or one starts or ends the other.
+std::optional<std::string_view> nearest_name(std::string_view typed, std::span<const std::string_view> names);
 
 }  // namespace v2xauth

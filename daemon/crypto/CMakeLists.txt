@@ -12,6 +12,7 @@ add_library(
   search/plan.cpp
   hash/sha256/blocks.cpp
   table_directory.cpp)
+set_target_properties(v2xauth_jobs PROPERTIES UNITY_BUILD ${V2XAUTH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(v2xauth_jobs PUBLIC v2xauth_base)
 
 # The tuned back end needs no outside library, so that tools/gpu-check can use it as its reference.
@@ -25,7 +26,7 @@ target_link_libraries(v2xauth_cpu PUBLIC v2xauth_jobs)
 target_compile_options(v2xauth_cpu PRIVATE -fno-tree-slp-vectorize)
 
 if(NOT V2XAUTH_GPU_CHECK_ONLY)
-  add_library(v2xauth_crypto STATIC job_kind.cpp job_run.cpp hash/hash.cpp openssl/keyed_verifier.cpp openssl/backend.cpp openssl/curves.cpp
+  add_library(v2xauth_crypto STATIC job_run.cpp hash/hash.cpp openssl/keyed_verifier.cpp openssl/backend.cpp openssl/curves.cpp
                                     openssl/key_pair.cpp rsa/private_key.cpp search/openssl_searcher.cpp search/search.cpp openssl/signing_key.cpp)
   set_target_properties(v2xauth_crypto PROPERTIES UNITY_BUILD ${V2XAUTH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(v2xauth_crypto PUBLIC v2xauth_cpu OpenSSL::Crypto)

@@ -2,7 +2,9 @@
 
 #include <sys/socket.h>
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "link/framing.hpp"
 
@@ -42,5 +44,15 @@ SocketAddress unix_address(const std::string& path);
 
 /// Throws Error unless Linux could give an interface this name.
 void check_interface_name(const std::string& name);
+
+struct ForwardSetting {
+  std::string address;
+  /// Empty to forward every PSID.
+  std::vector<uint64_t> psids;
+  /// True to send the signed packet as it was received, instead of its payload.
+  bool sends_original = false;
+
+  bool operator==(const ForwardSetting&) const = default;
+};
 
 }  // namespace v2xauth::io

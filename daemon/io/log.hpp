@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/log_level.hpp"
+#include "base/error.hpp"
 #include "base/time.hpp"
 
 /// Messages for the operator, on standard error. Any thread may log, and any text: it is made printable.

@@ -1,12 +1,9 @@
 #include "link/envelope.hpp"
 
-#include "link/commsignia.hpp"
+#include "link/capture_headers.hpp"
 #include "link/ethernet.hpp"
-#include "link/exported_pdu.hpp"
 #include "link/geonetworking.hpp"
-#include "link/ieee802_11.hpp"
 #include "link/ip.hpp"
-#include "link/linux_cooked.hpp"
 #include "link/neighbor_discovery.hpp"
 #include "link/wsmp.hpp"
 

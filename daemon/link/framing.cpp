@@ -1,8 +1,7 @@
 #include "link/framing.hpp"
 
-#include "link/commsignia.hpp"
+#include "link/capture_headers.hpp"
 #include "link/ethernet.hpp"
-#include "link/exported_pdu.hpp"
 #include "link/neighbor_discovery.hpp"
 
 namespace v2xauth::link {

@@ -1,4 +1,4 @@
-#include "link/ieee802_11.hpp"
+#include "link/capture_headers.hpp"
 
 namespace v2xauth::link {
 namespace {

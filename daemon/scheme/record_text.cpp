@@ -1,4 +1,4 @@
-#include "scheme/record_text.hpp"
+#include "scheme/record.hpp"
 
 #include <fmt/format.h>
 

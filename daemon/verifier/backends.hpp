@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "base/log_level.hpp"
+#include "base/error.hpp"
 #include "crypto/signing_device.hpp"
 #include "gpu/device.hpp"
 #include "gpu/gpu_backend.hpp"

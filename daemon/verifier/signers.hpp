@@ -1,7 +1,7 @@
 #pragma once
 
 #include "schemes/dot2/signer.hpp"
-#include "schemes/keyed/signing.hpp"
+#include "schemes/keyed/method.hpp"
 
 namespace v2xauth::verifier {
 

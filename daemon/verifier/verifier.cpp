@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "schemes/dot2/scheme.hpp"
+#include "schemes/keyed/key_ring.hpp"
 #include "schemes/keyed/methods.hpp"
-#include "schemes/keyed/scheme.hpp"
 #include "schemes/send/scheme.hpp"
 #include "verifier/backends.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/log_level.hpp"
+#include "base/error.hpp"
 #include "pipeline/pipeline.hpp"
 #include "verifier/settings.hpp"
 #include "verifier/trust/trust.hpp"

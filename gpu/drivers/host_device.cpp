@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/handle.hpp"
-#include "gpu/drivers/host_kernels.hpp"
+#include "gpu/device.hpp"
 #include "gpu/kernels/layout.h"
 
 namespace v2xauth::gpu {

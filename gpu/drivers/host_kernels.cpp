@@ -1,4 +1,4 @@
-#include "gpu/drivers/host_kernels.hpp"
+#include "gpu/device.hpp"
 
 static thread_local uint32_t host_work_item;
 

@@ -1,4 +1,4 @@
-#include "gpu/keyed/known_answers.hpp"
+#include "gpu/known_answers.hpp"
 
 #include <deque>
 #include <functional>

@@ -8,13 +8,13 @@ namespace {
 
 const std::filesystem::path shipped = V2XAUTH_SOURCE_DIR "/config/v2xauth.toml";
 
-app::Config load(const std::filesystem::path& file) { return app::load_config({.file = file}); }
+app::Config load_file(const std::filesystem::path& file) { return app::load_config({.file = file}); }
 
 struct Configured {
   TemporaryDirectory directory;
 
   std::string file(std::string_view text) const { return directory.write("test.toml", as_bytes(text)); }
-  app::Config read(std::string_view text) const { return load(file(text)); }
+  app::Config read(std::string_view text) const { return load_file(file(text)); }
   std::vector<std::string> mistakes(std::string_view text) const {
     try {
       read(text);
@@ -26,8 +26,9 @@ struct Configured {
 };
 
 TEST_CASE_METHOD(Configured, "the shipped configuration states the defaults and its examples are valid") {
-  CHECK(load(shipped) == app::Config());
-  CHECK(load(shipped.parent_path() / "small-box.toml").signer_tables_mib < app::Config().signer_tables_mib);
+  CHECK(load_file(shipped) == app::Config());
+  CHECK(load_file(shipped.parent_path() / "small-box.toml").signer_tables_mib <
+        app::Config().signer_tables_mib);
   const std::string text(as_text(read_file(shipped, 1 << 20)));
   const app::Config examples = read(std::regex_replace(text, std::regex("\n#([a-z\\[])"), "\n$1"));
   CHECK_FALSE(examples.trust_directory.empty());

@@ -7,7 +7,7 @@
 #include "crypto/cpu_keyed_verifier.hpp"
 #include "gpu/keyed/devices.hpp"
 #include "gpu/keyed/sample_key.hpp"
-#include "schemes/keyed/hashchain/hash_chain.hpp"
+#include "schemes/keyed/hashchain/key.hpp"
 #include "schemes/keyed/hashchain/key_tree.hpp"
 #include "schemes/keyed/key_text.hpp"
 

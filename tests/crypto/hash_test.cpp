@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "crypto/hash/sha256/interleaved.hpp"
+#include "crypto/hash/sha256/blocks.hpp"
 #include "crypto/processor.hpp"
 #include "tests/support/catch.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "crypto/hash/hash.hpp"
-#include "gpu/keyed/known_answers.hpp"
+#include "gpu/known_answers.hpp"
 #include "tests/support/big_number.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/harness.hpp"

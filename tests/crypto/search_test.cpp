@@ -3,7 +3,7 @@
 #include <random>
 
 #include "base/error.hpp"
-#include "crypto/search/lane_searcher.hpp"
+#include "crypto/search/searcher.hpp"
 #include "gpu/keyed/devices.hpp"
 #include "schemes/send/cga.hpp"
 #include "tests/support/harness.hpp"

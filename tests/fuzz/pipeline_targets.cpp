@@ -8,7 +8,7 @@
 #include "io/socket/protobuf_forms.hpp"
 #include "link/ethernet.hpp"
 #include "link/ip.hpp"
-#include "scheme/record_text.hpp"
+#include "scheme/record.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "verifier/verifier.hpp"
 

@@ -3,7 +3,7 @@
 #include "link/services/message_type.hpp"
 #include "link/services/services.hpp"
 #include "link/wsmp.hpp"
-#include "schemes/dot2/content/check.hpp"
+#include "schemes/dot2/content/ssp_table.hpp"
 #include "schemes/dot2/trust/chain_rules.hpp"
 #include "schemes/dot2/trust/regions/region.hpp"
 #include "schemes/dot2/wire/revocation_list.hpp"

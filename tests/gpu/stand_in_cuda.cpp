@@ -16,7 +16,7 @@
 #include <mutex>
 #include <vector>
 
-#include "gpu/drivers/host_kernels.hpp"
+#include "gpu/device.hpp"
 #include "gpu/kernels/keyed_layout.h"
 
 struct CUctx_st {};

@@ -3,7 +3,7 @@
 #include "io/addresses.hpp"
 #include "io/socket/protobuf_forms.hpp"
 #include "io/socket/socket_server.hpp"
-#include "scheme/record_text.hpp"
+#include "scheme/record.hpp"
 #include "tests/support/harness.hpp"
 
 namespace v2xauth::test {

@@ -5,7 +5,7 @@
 #include "crypto/ec/aarch64_arithmetic.hpp"
 #include "crypto/ec/mulx_arithmetic.hpp"
 #include "crypto/ec/portable_arithmetic.hpp"
-#include "crypto/hash/sha256/interleaved.hpp"
+#include "crypto/hash/sha256/blocks.hpp"
 #include "tests/processors/answers.hpp"
 
 namespace v2xauth::test {

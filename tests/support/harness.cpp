@@ -7,10 +7,10 @@
 #include "crypto/hash/hash.hpp"
 #include "crypto/openssl/backend.hpp"
 #include "link/services/services.hpp"
-#include "schemes/dot2/trust/signature.hpp"
+#include "schemes/dot2/trust/certificate.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 #include "tools/traffic/awareness.hpp"
-#include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/dot2_writer.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -9,9 +9,9 @@
 #include "base/time.hpp"
 #include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/rsa/equation.hpp"
-#include "crypto/search/lane_searcher.hpp"
-#include "gpu/keyed/known_answers.hpp"
+#include "crypto/search/searcher.hpp"
 #include "gpu/keyed/sample_key.hpp"
+#include "gpu/known_answers.hpp"
 
 namespace v2xauth::gpu_check {
 namespace {

@@ -94,7 +94,7 @@ LISTED = {
     ],
     "daemon/schemes/dot2/trust/chain_rules.cpp": ["link->signature_state == Certificate::SignatureState::invalid"],
     "daemon/schemes/keyed/hashchain/group.cpp": ["generation < generations_.begin()->first"],
-    "daemon/schemes/keyed/hashchain/hash_chain.cpp": ["!offset < terms_.period_ms", "index >= keys_.size()"],
+    "daemon/schemes/keyed/hashchain/key.cpp": ["!offset < terms_.period_ms", "index >= keys_.size()"],
     "daemon/schemes/keyed/key_ring.hpp": ["record.certificate == nullptr"],
     "daemon/schemes/keyed/hashchain/membership.cpp": ["entry->setting.update_psid != psid"],
     "daemon/schemes/keyed/key_text.cpp": [

@@ -2,6 +2,7 @@
 
 #include "schemes/dot2/signed_data_writer.hpp"
 #include "schemes/dot2/trust/revocation/linkage.hpp"
+#include "tools/traffic/awareness.hpp"
 #include "verifier/signers.hpp"
 
 /// Writes IEEE 1609.2 certificates.
@@ -64,5 +65,11 @@ struct CertificateSpec {
 
 /// Certifies a new key. Without an issuer, the certificate is self-signed.
 Credential issue(const CertificateSpec& spec, const Credential* issuer);
+
+Bytes single_hop_broadcast(const VehicleState& sender, uint16_t btp_port, ByteView message);
+
+/// Both wrap a signed packet in a broadcast Ethernet frame, whose source address comes from the station id.
+Bytes geonetworking_frame(uint32_t station_id, ByteView secured);
+Bytes wsmp_frame(uint32_t station_id, uint64_t psid, ByteView secured);
 
 }  // namespace v2xauth::traffic

@@ -1,4 +1,4 @@
-#include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/dot2_writer.hpp"
 
 #include "base/error.hpp"
 #include "link/ethernet.hpp"

@@ -4,9 +4,8 @@
 #include <cmath>
 
 #include "link/services/services.hpp"
-#include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/dot2_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
-#include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 
 namespace v2xauth::traffic {

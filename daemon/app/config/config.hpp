@@ -5,8 +5,8 @@
 
 #include "base/limits.hpp"
 #include "crypto/rsa/signature_job.hpp"
+#include "io/addresses.hpp"
 #include "io/input/input_kinds.hpp"
-#include "io/output/forward_setting.hpp"
 #include "scheme/signer.hpp"
 #include "verifier/settings.hpp"
 

@@ -3,7 +3,6 @@
 #include "app/config/config_file.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace v2xauth::app {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "crypto/ec/inverse.hpp"
+#include "crypto/ec/number.hpp"
 
 namespace v2xauth::crypto::ec {
 

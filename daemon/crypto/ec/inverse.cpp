@@ -1,6 +1,6 @@
 // The division steps of Bernstein and Yang, "Fast constant-time gcd computation and modular inversion",
 // in variable time: 62 steps are worked out on single words, then applied to the whole numbers at once.
-#include "crypto/ec/inverse.hpp"
+#include "crypto/ec/number.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -4,7 +4,7 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
-#include "crypto/hash/sha256/interleaved.hpp"
+#include "crypto/hash/sha256/blocks.hpp"
 
 namespace v2xauth::crypto {
 

@@ -2,8 +2,8 @@
 
 #include "crypto/ec/lanes/target.hpp"
 #include "crypto/hash/sha2.hpp"
-#include "crypto/search/lane_searcher.hpp"
 #include "crypto/search/plan.hpp"
+#include "crypto/search/searcher.hpp"
 
 V2XAUTH_BEGIN_TARGET("avx2")
 

@@ -1,4 +1,4 @@
-#include "crypto/search/lane_searcher.hpp"
+#include "crypto/search/searcher.hpp"
 
 #include "crypto/ec/lanes/target.hpp"
 #include "crypto/hash/sha2.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "base/handle.hpp"
 #include "crypto/hash/hash_algorithm.hpp"
 
@@ -42,5 +44,13 @@ class Searcher : public Interface {
   /// the first solution, if any. Throws Error if a device has failed.
   virtual std::optional<uint32_t> find(const Puzzle& puzzle, const Modifier& first, uint32_t count) = 0;
 };
+
+/// A searcher for each vector size that this processor has, from the slowest to the fastest.
+std::vector<std::unique_ptr<Searcher>> make_lane_searchers();
+
+#if defined(__x86_64__)
+std::optional<uint32_t> find_with_avx2(const Puzzle& puzzle, const Modifier& first, uint32_t count);
+std::optional<uint32_t> find_with_avx512(const Puzzle& puzzle, const Modifier& first, uint32_t count);
+#endif
 
 }  // namespace v2xauth::crypto::search

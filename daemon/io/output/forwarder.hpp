@@ -1,7 +1,7 @@
 #pragma once
 
+#include "io/addresses.hpp"
 #include "io/log.hpp"
-#include "io/output/forward_setting.hpp"
 #include "io/output/udp_sender.hpp"
 #include "pipeline/pipeline.hpp"
 

@@ -4,7 +4,7 @@
 #include "link/services/message_type.hpp"
 #include "link/services/services.hpp"
 #include "scheme/freshness.hpp"
-#include "schemes/dot2/content/check.hpp"
+#include "schemes/dot2/content/ssp_table.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "schemes/dot2/wire/trust_list.hpp"
 

@@ -1,7 +1,7 @@
 #include "schemes/dot2/signed_data_writer.hpp"
 
 #include "crypto/hash/hash.hpp"
-#include "schemes/dot2/trust/signature.hpp"
+#include "schemes/dot2/trust/certificate.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 
 namespace v2xauth::dot2 {

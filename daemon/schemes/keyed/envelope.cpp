@@ -1,5 +1,9 @@
 #include "schemes/keyed/envelope.hpp"
 
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "schemes/keyed/method.hpp"
 #include "schemes/keyed/methods.hpp"
 
 namespace v2xauth::keyed {
@@ -60,6 +64,15 @@ link::Writer compact_envelope(CompactType type, const KeyName& name, uint64_t ps
 link::Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,
                              ByteView payload) {
   return compact_envelope(type, name, psid, payload.size()).number(time, compact_time_bytes).raw(payload);
+}
+
+void check_compact(const scheme::Message& message) {
+  if (message.psid > UINT32_MAX)
+    throw Error(fmt::format("PSID {} does not fit the envelope's 32 bits", message.psid));
+  if (message.position || message.has_headers)
+    throw Error("only IEEE 1609.2 messages have a position or GeoNetworking headers");
+  if (compact_time_of(message) >= compact_time_limit) throw Error("the time is too late for the envelope");
+  check_payload_size(message, 0);
 }
 
 }  // namespace v2xauth::keyed

@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include "scheme/policy.hpp"
+#include "scheme/scheme.hpp"
 #include "schemes/keyed/hashchain/membership.hpp"
 
 namespace v2xauth::keyed {
@@ -48,5 +50,8 @@ class KeyRing final : public scheme::Subscriber {
   std::set<uint64_t> retired_;
   std::vector<std::string> descriptions_;
 };
+
+/// Creates the scheme for docs/envelope.md, which uses configured keys. The arguments must outlive it.
+scheme::Registration make_scheme(KeyRing& keys, const scheme::Policy& policy);
 
 }  // namespace v2xauth::keyed

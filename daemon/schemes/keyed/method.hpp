@@ -1,6 +1,8 @@
 #pragma once
 
+#include "crypto/signing_device.hpp"
 #include "scheme/scheme.hpp"
+#include "scheme/signer.hpp"
 #include "schemes/keyed/envelope.hpp"
 #include "schemes/keyed/key_setting.hpp"
 
@@ -43,5 +45,25 @@ class Method : public Interface {
 inline uint64_t fingerprint_of(ByteView head, ByteView rest) {
   return big_endian(ByteView(crypto::sha::Hasher().add(head).add(rest).digest()).first(8));
 }
+
+class KeyRing;
+
+/// Logs a warning. It may be called from any thread.
+using Warn = std::function<void(const std::string&)>;
+
+struct SignerOptions {
+  /// Null to sign on the CPU only.
+  std::shared_ptr<crypto::SigningDevice> device;
+  Warn warn = [](const std::string&) {};
+  /// A signer in one of this ring's groups follows the key updates that the ring takes.
+  KeyRing* ring = nullptr;
+};
+
+inline CompactTime compact_time_of(const scheme::Message& message) {
+  return to_compact_time(message.time ? *message.time : wall_now());
+}
+
+/// Throws an Error that says why the envelope cannot hold the message.
+void check_compact(const scheme::Message& message);
 
 }  // namespace v2xauth::keyed

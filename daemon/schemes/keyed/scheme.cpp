@@ -1,4 +1,4 @@
-#include "schemes/keyed/scheme.hpp"
+#include "schemes/keyed/key_ring.hpp"
 
 #include "base/format_detail.hpp"
 #include "link/services/message_type.hpp"

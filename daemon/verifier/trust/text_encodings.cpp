@@ -1,4 +1,4 @@
-#include "verifier/trust/text_encodings.hpp"
+#include "verifier/trust/trust_file.hpp"
 
 #include <openssl/pem.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/log_level.hpp"
+#include "base/error.hpp"
 #include "schemes/keyed/key_ring.hpp"
 #include "verifier/settings.hpp"
 #include "verifier/trust/trust_directory.hpp"

@@ -8,9 +8,8 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "link/services/services.hpp"
-#include "schemes/dot2/wire/scms_file.hpp"
+#include "schemes/dot2/wire/trust_list.hpp"
 #include "schemes/keyed/key_text.hpp"
-#include "verifier/trust/text_encodings.hpp"
 
 namespace v2xauth::verifier {
 namespace {

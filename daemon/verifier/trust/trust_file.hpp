@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "base/bytes.hpp"
 #include "schemes/dot2/trust/signed_list.hpp"
 #include "schemes/send/x509.hpp"
 
@@ -33,5 +34,17 @@ TrustFile read_trust_file(const std::filesystem::path& path);
 TrustFile parse_trust_file(const std::string& name, Bytes content);
 /// Like parse_trust_file(), for content that is known to be binary.
 TrustFile parse_trust_items(const std::string& name, Bytes items);
+
+struct Decoded {
+  Bytes bytes;
+  /// Why the text was not decoded to its end, if so. `bytes` then has what came before.
+  const char* problem = nullptr;
+  /// True if the text that was not decoded may hold a revocation or trust list.
+  bool may_hide_list = false;
+};
+
+/// Decodes a file of hex, base64 or PEM, and returns any other file unchanged. Certificates and lists start
+/// with bytes that no text does, so the forms cannot be confused. Text may have comments after #.
+Decoded without_text_encoding(Bytes content);
 
 }  // namespace v2xauth::verifier

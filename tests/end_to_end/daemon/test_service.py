@@ -57,7 +57,7 @@ def test_the_log_names_no_signer_or_position(rig, road):
 
 def test_check_config_reports_every_mistake_with_its_line(tmp_path):
     (tmp_path / "c.toml").write_text(
-        "[verify]\nthraeds = 2\nbackend = cpu\n[trust]\ndirectory = 'absent'\n"
+        "[verify]\nthraeds = 2\nbackend = 'tpu'\n[trust]\ndirectory = 'absent'\n"
         "[[forward]]\naddress = 'nowhere'\n[[key]]\nfile = 'absent.key'\npsids = 32\n"
     )
     errors = refusal(V2XAUTHD, "--config", tmp_path / "c.toml", "--check-config")

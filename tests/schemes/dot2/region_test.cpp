@@ -5,7 +5,7 @@
 #include "link/services/services.hpp"
 #include "tests/support/harness.hpp"
 #include "tools/traffic/awareness.hpp"
-#include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/dot2_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 
 namespace v2xauth::test {

@@ -5,7 +5,7 @@
 #include "link/services/services.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/lists.hpp"
-#include "tools/traffic/test_linkage.hpp"
+#include "tools/traffic/test_pki.hpp"
 
 namespace v2xauth::test {
 namespace {

@@ -6,7 +6,7 @@
 #include "schemes/keyed/envelope.hpp"
 #include "schemes/keyed/hashchain/key_update.hpp"
 #include "tests/support/lists.hpp"
-#include "tools/traffic/frame_writer.hpp"
+#include "tools/traffic/dot2_writer.hpp"
 
 namespace v2xauth::test {
 namespace {

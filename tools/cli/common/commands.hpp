@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/config/config.hpp"
-#include "scheme/record_text.hpp"
+#include "scheme/record.hpp"
 #include "tools/traffic/road.hpp"
 
 /// The subcommands of v2xauth. Each returns an exit status, or throws Error. Flags are declared only in

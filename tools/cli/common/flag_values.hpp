@@ -1,9 +1,12 @@
 #pragma once
 
+#include <filesystem>
+
 #include "app/config/config.hpp"
 #include "base/bytes.hpp"
 #include "base/time.hpp"
 #include "link/position.hpp"
+#include "schemes/keyed/rapid/schema.hpp"
 
 /// Each of these reads the value of a flag, or throws an Error that names the flag and says what is wanted.
 namespace v2xauth::cli {
@@ -22,5 +25,8 @@ std::vector<double> numbers_flag(std::string_view flag, std::string text, std::s
 
 /// From pairs of a latitude and a longitude in degrees.
 std::vector<link::Position> positions_flag(std::string_view flag, std::span<const double> degrees);
+
+/// Reads the TOML file that lists the components of structured messages. An Error names the file.
+keyed::Schema read_schema_file(const std::filesystem::path& path);
 
 }  // namespace v2xauth::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scheme/record_text.hpp"
+#include "scheme/record.hpp"
 
 namespace v2xauth::cli {
 

@@ -1,4 +1,4 @@
-#include "tools/cli/common/schema_file.hpp"
+#include "tools/cli/common/flag_values.hpp"
 
 #include "app/config/toml_file.hpp"
 

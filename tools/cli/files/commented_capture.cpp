@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "link/exported_pdu.hpp"
+#include "link/capture_headers.hpp"
 #include "tools/traffic/writer.hpp"
 
 namespace v2xauth::cli {

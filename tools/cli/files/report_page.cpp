@@ -1,4 +1,4 @@
-#include "tools/cli/files/report_page.hpp"
+#include "tools/cli/files/report.hpp"
 
 #include <fmt/format.h>
 

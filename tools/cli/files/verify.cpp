@@ -15,7 +15,7 @@
 #include "tools/cli/common/stop_signal.hpp"
 #include "tools/cli/files/commented_capture.hpp"
 #include "tools/cli/files/file_run.hpp"
-#include "tools/cli/files/report_page.hpp"
+#include "tools/cli/files/report.hpp"
 #include "verifier/verifier.hpp"
 
 namespace v2xauth::cli {

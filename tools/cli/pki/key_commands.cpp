@@ -13,7 +13,6 @@
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/new_files.hpp"
 #include "tools/cli/common/output.hpp"
-#include "tools/cli/common/schema_file.hpp"
 
 namespace v2xauth::cli {
 namespace {

@@ -17,7 +17,6 @@
 #include "tools/traffic/awareness.hpp"
 #include "tools/traffic/list_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
-#include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 #include "verifier/trust/trust_file.hpp"
 

@@ -7,10 +7,8 @@
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/output.hpp"
-#include "tools/cli/common/schema_file.hpp"
 #include "tools/traffic/list_writer.hpp"
 #include "tools/traffic/send/send_link.hpp"
-#include "tools/traffic/test_linkage.hpp"
 #include "tools/traffic/test_pki.hpp"
 
 namespace v2xauth::cli {

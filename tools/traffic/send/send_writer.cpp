@@ -2,7 +2,7 @@
 
 #include "crypto/hash/hash.hpp"
 #include "crypto/openssl/random.hpp"
-#include "crypto/search/lane_searcher.hpp"
+#include "crypto/search/searcher.hpp"
 #include "link/ethernet.hpp"
 #include "link/writer.hpp"
 #include "schemes/send/cga.hpp"

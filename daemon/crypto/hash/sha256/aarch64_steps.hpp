@@ -2,7 +2,7 @@
 
 #if defined(__aarch64__)
 
-#include "crypto/hash/sha256/words.hpp"
+#include "crypto/hash/sha256/constants.hpp"
 
 /// The steps of SHA-256 with the SHA2 extension. Unlike intrinsics, asm needs no target options on its
 /// callers.

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "base/bytes.hpp"
 #include "base/memory/secret.hpp"
 #include "crypto/hash/sha256/constants.hpp"
 
@@ -57,5 +58,9 @@ class Hasher {
   Secret<Block> pending_;
   size_t pending_size_ = 0;
 };
+
+/// Writes the SHA-256 digest of each message with the processor's SHA instructions, several messages at a
+/// time. Without those instructions it writes nothing, and returns false.
+bool try_hash_interleaved(std::span<const ByteView> messages, std::span<Bytes32> digests);
 
 }  // namespace v2xauth::crypto::sha

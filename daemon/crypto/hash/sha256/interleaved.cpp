@@ -1,11 +1,10 @@
-#include "crypto/hash/sha256/interleaved.hpp"
+#include "crypto/hash/sha256/blocks.hpp"
 
 #include <endian.h>
 
 #include <bit>
 #include <cstring>
 
-#include "crypto/hash/sha256/blocks.hpp"
 #include "crypto/hash/sha256/schedule.hpp"
 #include "crypto/processor.hpp"
 

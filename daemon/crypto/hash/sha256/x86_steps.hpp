@@ -2,7 +2,7 @@
 
 #if defined(__x86_64__)
 
-#include "crypto/hash/sha256/words.hpp"
+#include "crypto/hash/sha256/constants.hpp"
 
 /// The steps of SHA-256 with SHA-NI. Unlike intrinsics, asm needs no target options on its callers.
 namespace v2xauth::crypto::sha {

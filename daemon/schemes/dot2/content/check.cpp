@@ -1,4 +1,4 @@
-#include "schemes/dot2/content/check.hpp"
+#include "schemes/dot2/content/ssp_table.hpp"
 
 #include "base/format_detail.hpp"
 #include "link/services/message_type.hpp"

@@ -2,6 +2,9 @@
 
 #include "base/bytes.hpp"
 #include "base/detail.hpp"
+#include "link/services/services.hpp"
+#include "scheme/record.hpp"
+#include "schemes/dot2/wire/permissions.hpp"
 
 namespace v2xauth::dot2::content {
 
@@ -27,5 +30,13 @@ struct SspTable {
 
 /// Returns null for a service whose SSP is not checked.
 const SspTable* standard_ssp_table(uint64_t psid);
+
+// Checks a payload's content against its signer's service-specific permissions (SSP).
+
+/// Checks a payload against `permission`, no deeper than `most` and than the service is supported. A null
+/// `table` selects the standard one. Sets `checked` to the depth that was reached.
+std::optional<Refusal> check_payload(const link::Service& service, const wire::Permission& permission,
+                                     ByteView payload, scheme::ContentCheck most, const SspTable* table,
+                                     std::optional<scheme::ContentCheck>& checked);
 
 }  // namespace v2xauth::dot2::content

@@ -4,6 +4,7 @@
 
 #include "base/memory/prefetch.hpp"
 #include "crypto/job.hpp"
+#include "schemes/dot2/wire/keys.hpp"
 #include "schemes/dot2/wire/revocation_list.hpp"
 
 namespace v2xauth::dot2 {
@@ -101,5 +102,14 @@ HashedId8 hashed_id8(ByteView canonical, Curve key_curve);
 
 /// Names a CA by its id. An end entity's id is left out, to keep vehicles' pseudonyms out of logs.
 Detail describe(const Certificate& certificate);
+
+/// Returns what is signed (IEEE 1609.2, clause 5.3.1): H(H(data) || H(signer's canonical certificate)), where
+/// H is the hash for the signer's curve. A self-signed certificate hashes the empty string as the second
+/// input. The same formula gives the scalar that reconstructs an implicit certificate's key.
+crypto::CurveNumber signed_digest(Curve curve, ByteView to_be_signed, const crypto::CurveNumber& signer_hash);
+
+/// If the signature and the key are on different curves, the returned job fails verification.
+crypto::EcdsaJob signature_job(const crypto::PublicKey& key, const crypto::CurveNumber& digest,
+                               const wire::Signature& signature);
 
 }  // namespace v2xauth::dot2

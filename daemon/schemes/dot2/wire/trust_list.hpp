@@ -1,6 +1,7 @@
 #pragma once
 
 #include "schemes/dot2/wire/certificate.hpp"
+#include "schemes/dot2/wire/signed_data.hpp"
 
 /// The signed content of the certificate trust lists (CTLs) of ETSI TS 102 941, clause 6.3.
 namespace v2xauth::dot2::wire {
@@ -38,5 +39,20 @@ struct TrustList {
 };
 
 std::optional<Refusal> read_trust_list(ByteView payload, TrustList& list);
+
+/// The files that a US SCMS hands out (IEEE 1609.2.1, CertManagementPdu), bare or as unsecured data.
+enum class ScmsContent : uint8_t { composite_crl, chain_file, electors_list, list_signature, status };
+
+struct ScmsFile {
+  ScmsContent content;
+  /// The body of a composite CRL starts with the count of its lists.
+  ByteView body;
+};
+
+/// Returns nothing if the bytes do not start like an SCMS file.
+std::optional<ScmsFile> scms_file_in(ByteView bytes);
+
+/// The certificates in the body of a chain file, which follow the electors' list.
+Certificates read_chain_file(Reader& in);
 
 }  // namespace v2xauth::dot2::wire

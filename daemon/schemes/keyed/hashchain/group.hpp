@@ -4,7 +4,6 @@
 #include <map>
 #include <mutex>
 
-#include "schemes/keyed/hashchain/hash_chain.hpp"
 #include "schemes/keyed/hashchain/key.hpp"
 
 namespace v2xauth::keyed {

@@ -4,7 +4,6 @@
 #include "schemes/keyed/key_text.hpp"
 #include "schemes/keyed/method.hpp"
 #include "schemes/keyed/rapid/schema.hpp"
-#include "schemes/keyed/signing.hpp"
 
 namespace v2xauth::keyed {
 

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "schemes/dot2/trust/regions/border_table.hpp"
 

@@ -86,4 +86,11 @@ int top(const TopOptions& options) {
   return 0;
 }
 
+int stats(const StatsOptions& options) {
+  const v1::Statistics statistics = io::DaemonClient(options.socket).statistics();
+  print(options.json ? io::statistics_json(statistics)
+                     : io::periods_table(statistics) + '\n' + io::parts_table(statistics, wall_now()));
+  return 0;
+}
+
 }  // namespace v2xauth::cli

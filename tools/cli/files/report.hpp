@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "pipeline/statistics/statistics.hpp"
 #include "scheme/record.hpp"
+#include "tools/cli/files/run_summary.hpp"
 
 namespace v2xauth::cli {
 
@@ -33,5 +35,17 @@ class ReportCharts {
 std::string_view colour_of(Outcome outcome);
 /// As "+1.5 s" or "-20 ms".
 std::string signed_duration(Microseconds duration);
+
+struct ReportFacts {
+  std::string file;
+  const pipeline::Statistics& statistics;
+  const RunSummary& summary;
+  const ReportCharts& charts;
+  /// Why the file ended early, if it did.
+  std::optional<std::string> broken_off;
+};
+
+/// One HTML page, which has no script and loads nothing.
+std::string report_page(const ReportFacts& facts);
 
 }  // namespace v2xauth::cli

@@ -2,7 +2,7 @@
 
 namespace v2xauth::app {
 
-void add_figures(const Engine& /*engine*/, v1::Statistics& statistics) {
+void add_figures(const Engine& engine, v1::Statistics& statistics) {
   const v1::Service& service = statistics.service();
   const v1::Clients& clients = statistics.clients();
   const auto row = [&]<class Value>(const char* json_pointer, const char* metric, const char* help,
@@ -33,7 +33,7 @@ void add_figures(const Engine& /*engine*/, v1::Statistics& statistics) {
         minute.in_time_ratio());
   }
   row("", "queue_frames", "Frames in flight.", statistics.total().in_flight());
-  row("", "queue_capacity_frames", "The most frames that can be in flight.", service.queue_frames());
+  row("", "queue_capacity_frames", "The most frames that can be in flight.", engine.config().queue_frames);
   row("", "start_time_seconds", "When the daemon started.", static_cast<double>(service.start_time()) / 1e6);
   row("", "recordings_pass", "1 if the daemon runs on a clock under which a recording passes for fresh.",
       !statistics.clock().empty());

@@ -12,6 +12,8 @@ struct CurveFacts {
   Curve curve;
   /// OpenSSL knows the curve by this name too.
   std::string_view name;
+  /// Other names that people may type, joined by commas.
+  std::string_view other_names;
   /// The width of a coordinate, and of r and s.
   size_t bytes;
   /// The one hash that signatures on the curve are made with.
@@ -25,13 +27,13 @@ struct CurveFacts {
 };
 
 inline constexpr auto curve_table = std::to_array<CurveFacts>({
-    {Curve::nist_p256, "P-256", 32, crypto::HashAlgorithm::sha256, 0, false,
+    {Curve::nist_p256, "P-256", "nistp256,prime256v1,secp256r1", 32, crypto::HashAlgorithm::sha256, 0, false,
      "036b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296"},
-    {Curve::brainpool_p256r1, "brainpoolP256r1", 32, crypto::HashAlgorithm::sha256, 1, false,
+    {Curve::brainpool_p256r1, "brainpoolP256r1", "", 32, crypto::HashAlgorithm::sha256, 1, false,
      "038bd2aeb9cb7e57cb2c4b482ffc81b7afb9de27e1e3bd23c23a4453bd9ace3262"},
-    {Curve::brainpool_p384r1, "brainpoolP384r1", 48, crypto::HashAlgorithm::sha384, 2, true,
+    {Curve::brainpool_p384r1, "brainpoolP384r1", "", 48, crypto::HashAlgorithm::sha384, 2, true,
      "031d1c64f068cf45ffa2a63a81b7c13f6b8847a3e77ef14fe3db7fcafe0cbd10e8e826e03436d646aaef87b2e247d4af1e"},
-    {Curve::nist_p384, "P-384", 48, crypto::HashAlgorithm::sha384, 3, true,
+    {Curve::nist_p384, "P-384", "nistp384,secp384r1", 48, crypto::HashAlgorithm::sha384, 3, true,
      "03aa87ca22be8b05378eb1c71ef320ad746e1d3b628ba79b9859f741e082542a385502f25dbf55296c3a545e3872760ab7"},
 });
 

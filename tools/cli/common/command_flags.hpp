@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/config/command_line.hpp"
+#include "base/text.hpp"
 #include "crypto/curve.hpp"
 
 /// Helpers for declaring the subcommands' flags.
@@ -27,29 +28,25 @@ CLI::Option* add_number(CLI::App& command, const char* name, Number& value, cons
 
 /// Takes the names that the standards and OpenSSL use, in either case.
 inline CLI::Option* add_curve_flag(CLI::App& command, std::optional<Curve>& curve, const std::string& note) {
-  const auto choose = [&curve](const std::string& text) {
-    static const std::map<std::string, Curve> names = {{"p256", Curve::nist_p256},
-                                                       {"nistp256", Curve::nist_p256},
-                                                       {"prime256v1", Curve::nist_p256},
-                                                       {"secp256r1", Curve::nist_p256},
-                                                       {"p384", Curve::nist_p384},
-                                                       {"nistp384", Curve::nist_p384},
-                                                       {"secp384r1", Curve::nist_p384},
-                                                       {"brainpoolp256r1", Curve::brainpool_p256r1},
-                                                       {"brainpoolp384r1", Curve::brainpool_p384r1}};
-    std::string name;
-    for (const unsigned char letter : text) {
-      if (std::isalnum(letter) != 0) name += static_cast<char>(std::tolower(letter));
+  std::string choices;
+  for (const CurveFacts& facts : curve_table)
+    choices.append(choices.empty() ? "" : &facts == &curve_table.back() ? " or " : ", ").append(facts.name);
+  const auto choose = [&curve, choices](const std::string& text) {
+    const auto plain = [](std::string_view name) {
+      std::string kept;
+      for (const unsigned char letter : name) {
+        if (std::isalnum(letter) != 0) kept += static_cast<char>(std::tolower(letter));
+      }
+      return kept;
+    };
+    for (const CurveFacts& facts : curve_table) {
+      if (plain(text) == plain(facts.name) ||
+          (!facts.other_names.empty() && std::ranges::count(split(facts.other_names, ','), plain(text)) > 0))
+        return void(curve = facts.curve);
     }
-    const auto found = names.find(name);
-    if (found == names.end())
-      throw Error("--curve: \"" + text + "\" is not P-256, brainpoolP256r1, brainpoolP384r1 or P-384");
-    curve = found->second;
+    throw Error("--curve: \"" + text + "\" is not " + choices);
   };
-  return command
-      .add_option_function<std::string>("--curve", choose,
-                                        "P-256, brainpoolP256r1, brainpoolP384r1 or P-384 " + note)
-      ->type_name("C");
+  return command.add_option_function<std::string>("--curve", choose, choices + " " + note)->type_name("C");
 }
 
 }  // namespace v2xauth::cli

@@ -49,7 +49,10 @@ LISTED = {
         "words[format::boot] != boot_",
         "words[format::windows_hash] != settings_.windows_hash",
     ],
-    "daemon/schemes/dot2/trust/regions/region.cpp": ["!listed.covers(candidate)", "!Shape(region).contains(*position)"],
+    "daemon/schemes/dot2/trust/regions/region.cpp": [
+        "!listed.covers(candidate)",
+        "!Shape(region).contains(*position)",
+    ],
     "daemon/verifier/trust/trust_scan.cpp": [
         "is_named_as_a_list(file.path)",
         "file.copy.has_lists() && !file.content.has_lists()",
@@ -92,7 +95,9 @@ LISTED = {
         "(*found)->epoch != epoch_",
         "!same_bytes(known->fields().encoding, canonical_)",
     ],
-    "daemon/schemes/dot2/trust/chain_rules.cpp": ["link->signature_state == Certificate::SignatureState::invalid"],
+    "daemon/schemes/dot2/trust/chain_rules.cpp": [
+        "link->signature_state == Certificate::SignatureState::invalid"
+    ],
     "daemon/schemes/keyed/hashchain/group.cpp": ["generation < generations_.begin()->first"],
     "daemon/schemes/keyed/hashchain/key.cpp": ["!offset < terms_.period_ms", "index >= keys_.size()"],
     "daemon/schemes/keyed/key_ring.hpp": ["record.certificate == nullptr"],
@@ -149,7 +154,7 @@ LISTED = {
     ],
     "daemon/io/output/forwarder.cpp": ["record.outcome != Outcome::verified", "steady_now() > deadline"],
     "daemon/io/netlink/neighbour_installer.cpp": [
-        'record.proves != scheme::Proof::address',
+        "record.proves != scheme::Proof::address",
         "record.neighbor->has_vlan_tag",
         "!is_unicast_mac ||",
     ],

@@ -1,8 +1,8 @@
 """The checks on the tree itself: which folder includes which, and where the security checks are."""
 
 import pytest
-import security_checks
 
+import security_checks
 from rig import ROOT, run
 
 

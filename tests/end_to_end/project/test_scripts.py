@@ -10,11 +10,15 @@ def install(directory, apt_get):
         (directory / name).write_text(f"#!/bin/sh\ncd {directory}\n{script}\n")
         (directory / name).chmod(0o755)
     command = f"source {ROOT}/tools/lib/common.sh; install_packages v2xauth-no-such-package"
-    return run("bash", "-c", command, env={**os.environ, "PATH": f"{directory}:{os.environ['PATH']}"}, check=False)
+    return run(
+        "bash", "-c", command, env={**os.environ, "PATH": f"{directory}:{os.environ['PATH']}"}, check=False
+    )
 
 
 def test_both_update_and_install_wait_for_another_apt(tmp_path):
-    refuses_once = '[ -e "tried-$1" ] && exec touch "done-$1"; touch "tried-$1"; echo "E: Could not get lock"; exit 100'
+    refuses_once = (
+        '[ -e "tried-$1" ] && exec touch "done-$1"; touch "tried-$1"; echo "E: Could not get lock"; exit 100'
+    )
     result = install(tmp_path, refuses_once)
     assert result.returncode == 0 and "Waiting for another apt" in result.stdout
     assert (tmp_path / "done-update").exists() and (tmp_path / "done-install").exists()

@@ -197,7 +197,20 @@ def test_a_path_has_at_most_8_certificates_and_none_signed_with_md5(site):
     site.judge(cases)
 
 
-@pytest.mark.parametrize("fault", ["forged", "cut short", "cut short in PEM", "stray", "behind damage", "with a bad first line", "bad DER in PEM", "behind bad DER", "stray behind damage"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "forged",
+        "cut short",
+        "cut short in PEM",
+        "stray",
+        "behind damage",
+        "with a bad first line",
+        "bad DER in PEM",
+        "behind bad DER",
+        "stray behind damage",
+    ],
+)
 def test_a_crl_that_cannot_be_applied_stops_the_run(site, fault):
     capture = write_pcap(site.directory / "one.pcap", [(NOW, site.advertisement())])
     good = pki.crl(site.root, [], CURRENT)
@@ -208,10 +221,12 @@ def test_a_crl_that_cannot_be_applied_stops_the_run(site, fault):
         "cut short": good[:-10],
         "cut short in PEM": pki.pem(b"X509 CRL", good)[:-60],
         "behind damage": pki.pem(b"CERTIFICATE", site.root.der)[:-60] + b"\n" + pki.pem(b"X509 CRL", good),
-        "with a bad first line": pki.pem(b"X509 CRL", good).replace(b"-----\n", b"\n", 1) + pki.pem(b"CERTIFICATE", site.root.der),
+        "with a bad first line": pki.pem(b"X509 CRL", good).replace(b"-----\n", b"\n", 1)
+        + pki.pem(b"CERTIFICATE", site.root.der),
         "bad DER in PEM": pki.pem(b"X509 CRL", good[48:]),
         "behind bad DER": pki.pem(b"CERTIFICATE", site.root.der[48:]) + pki.pem(b"X509 CRL", good),
-        "stray behind damage": pki.pem(b"CERTIFICATE", site.root.der).replace(b"\n", b"\n?", 2) + base64.encodebytes(good),
+        "stray behind damage": pki.pem(b"CERTIFICATE", site.root.der).replace(b"\n", b"\n?", 2)
+        + base64.encodebytes(good),
         "stray": pki.pem(b"CERTIFICATE", site.root.der) + base64.encodebytes(good),
     }
     path.write_bytes(faulty[fault])

@@ -102,5 +102,5 @@ build_programs() {
   local tests=(-DV2XAUTH_TESTS=OFF)
   [[ ! -f $build/CMakeCache.txt ]] || tests=()
   install_packages "${build_packages[@]}"
-  build_target "${1:-all}" "${tests[@]}" "${@:2}"
+  build_target "$1" "${tests[@]}" "${@:2}"
 }

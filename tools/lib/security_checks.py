@@ -7,21 +7,24 @@ from pathlib import Path
 
 # Here, every `if` that leads to a refusal is one, and so is each of its conditions that refuses by itself.
 SEARCHED = """
-    daemon/scheme/freshness.cpp daemon/schemes/dot2/scheme.cpp daemon/schemes/dot2/message.cpp
-    daemon/scheme/scheme.hpp daemon/schemes/send/scheme.cpp daemon/schemes/send/history.cpp
-    daemon/schemes/send/signature.cpp daemon/schemes/keyed/scheme.cpp daemon/schemes/keyed/*/method.cpp
-    daemon/pipeline/last_checks.cpp daemon/schemes/send/ndp.cpp daemon/schemes/dot2/trust/certificate_store.cpp
-    daemon/schemes/dot2/trust/chain_rules.cpp daemon/schemes/dot2/trust/offline_checker.cpp daemon/schemes/dot2/trust/message_rules.cpp
-    daemon/schemes/dot2/trust/permissions.cpp daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/schemes/send/router_paths.cpp
-    daemon/verifier/trust/trust_directory.cpp daemon/schemes/dot2/trust/trust_lists.cpp daemon/schemes/send/cga.cpp
-    daemon/schemes/dot2/trust/revocation/revocation_scope.cpp daemon/schemes/dot2/trust/certificate_rules.cpp daemon/schemes/dot2/content/*pp
-    daemon/link/services/message_type.cpp daemon/link/services/uper.hpp
+    daemon/link/services/message_type.cpp daemon/link/services/uper.hpp daemon/pipeline/last_checks.cpp
+    daemon/scheme/freshness.cpp daemon/scheme/scheme.hpp daemon/schemes/dot2/content/*pp
+    daemon/schemes/dot2/message.cpp daemon/schemes/dot2/scheme.cpp
+    daemon/schemes/dot2/trust/certificate_rules.cpp daemon/schemes/dot2/trust/certificate_store.cpp
+    daemon/schemes/dot2/trust/chain_rules.cpp daemon/schemes/dot2/trust/message_rules.cpp
+    daemon/schemes/dot2/trust/offline_checker.cpp daemon/schemes/dot2/trust/permissions.cpp
+    daemon/schemes/dot2/trust/revocation/revocation_scope.cpp
+    daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/schemes/dot2/trust/trust_lists.cpp
+    daemon/schemes/keyed/*/method.cpp daemon/schemes/keyed/scheme.cpp daemon/schemes/send/cga.cpp
+    daemon/schemes/send/history.cpp daemon/schemes/send/ndp.cpp daemon/schemes/send/router_paths.cpp
+    daemon/schemes/send/scheme.cpp daemon/schemes/send/signature.cpp daemon/verifier/trust/trust_directory.cpp
 """.split()
 REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'
     r"|return (bad|not_entitled|duplicate|bad_key|note_problem)\("
     r"|refusal\w* = std::move|in\.(malformed|unsupported)|cannot_apply|flaw = |flag_invalid|throw Error"
-    r"|return (against_profile|wrong_y|reason_for|(link::)?check_not_foreign)\(|[. ](claim|unknown_addition|fail)\("
+    r"|return (against_profile|wrong_y|reason_for|(link::)?check_not_foreign)\("
+    r"|[. ](claim|unknown_addition|fail)\("
 )
 PASSAGE = re.compile(r"\s*(return std::nullopt|continue);")
 

@@ -13,3 +13,5 @@ endfunction()
 
 # For code that does not run for each frame. It compiles in less than half the time of -O2.
 set(lightly_optimised -Og)
+# The linker keeps the first copy of a template that it meets, so the fully optimised code must come first.
+set(core_first LINKER:--whole-archive,$<TARGET_FILE:v2xauth_core>,--no-whole-archive)

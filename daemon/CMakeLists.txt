@@ -32,4 +32,5 @@ set_source_files_properties(io/netlink/address_claim.cpp io/netlink/link_watch.c
 
 add_executable(v2xauthd app/main.cpp)
 target_compile_options(v2xauthd PRIVATE ${lightly_optimised})
+target_link_options(v2xauthd PRIVATE ${core_first})
 target_link_libraries(v2xauthd PRIVATE v2xauth_app)

@@ -12,4 +12,5 @@ target_link_libraries(v2xauth_commands PUBLIC v2xauth_app v2xauth_traffic nlohma
 
 add_executable(v2xauth)
 target_folders(v2xauth cli ONLY ${for_each_frame})
+target_link_options(v2xauth PRIVATE ${core_first})
 target_link_libraries(v2xauth PRIVATE v2xauth_commands)

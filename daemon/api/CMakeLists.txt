@@ -6,7 +6,7 @@ target_folders(v2xauth_library .)
 target_link_libraries(v2xauth_library PRIVATE v2xauth_verifier)
 target_compile_definitions(v2xauth_library PRIVATE V2XAUTH_VERSION="${PROJECT_VERSION}")
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(v2xauth_library PRIVATE LINKER:--version-script=${exports},--as-needed,--gc-sections)
+target_link_options(v2xauth_library PRIVATE ${core_first} LINKER:--version-script=${exports},--as-needed,--gc-sections)
 set_target_properties(
   v2xauth_library PROPERTIES OUTPUT_NAME v2xauth EXPORT_NAME v2xauth SOVERSION 1 LINK_DEPENDS ${exports}
                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

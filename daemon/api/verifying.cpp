@@ -146,7 +146,7 @@ v2xauth_error* v2xauth_verifier_trust_bytes(v2xauth_verifier* verifier, const v2
       if (!contents.try_emplace(name, content.begin(), content.end()).second)
         throw Error(fmt::format("two files are called {}", name));
     }
-    self.adopt(verifier::load_trust_files(std::move(contents), self.trust_settings()), "the given trust");
+    self.adopt(verifier::load_trust_files(contents, self.trust_settings()), "the given trust");
   });
 }
 

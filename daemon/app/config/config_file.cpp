@@ -133,25 +133,26 @@ class ConfigReader : TomlFile {
     return value;
   }
 
-  std::string read_setting(Node node, value::Text form, std::string_view name) {
+  template <class Values, class Field>
+  void read_setting(Node node, std::string_view /*name*/, const Values& values, Field& field) {
+    read_value(node, values, field);
+  }
+
+  template <class Field>
+  void read_setting(Node node, std::string_view name, const value::Text& form, Field& field) {
     const bool is_path = form.kind == value::Text::path || form.kind == value::Text::socket_path;
     std::string text = is_path ? read_path(node).string() : read_text(node);
     if (form.kind == value::Text::socket_path) io::unix_address(text);
     if (form.kind == value::Text::metrics_address) checked_metrics_address(text);
-    return form.keeps_place ? placed(text, node, name) : text;
+    field = form.keeps_place ? placed(text, node, name) : text;
   }
 
   Keys top_level() {
     std::map<std::string, Keys> sections;
-    const auto add = [&]<class Values>(const std::string& name, const Values& values, Takes /*takes*/,
-                                       auto& field) {
+    const auto add = [&](const std::string& name, const auto& values, Takes /*takes*/, auto& field) {
       const size_t dot = name.find('.');
-      sections[name.substr(0, dot)][name.substr(dot + 1)] = [=, this, &field](Node node) {
-        if constexpr (std::is_same_v<Values, value::Text>) {
-          field = this->read_setting(node, values, name);
-        } else {
-          read_value(node, values, field);
-        }
+      sections[name.substr(0, dot)][name.substr(dot + 1)] = [this, name, values, &field](Node node) {
+        this->read_setting(node, name, values, field);
       };
     };
     for_each_setting(add, config_);

@@ -354,8 +354,8 @@ LoadedTrust load_trust_directory(const fs::path& directory, const TrustSettings&
   return load(scan_trust_directory(directory, settings.copies), settings);
 }
 
-LoadedTrust load_trust_files(std::map<std::string, Bytes> contents, const TrustSettings& settings) {
-  return load(parse_trust_files(std::move(contents)), settings);
+LoadedTrust load_trust_files(const std::map<std::string, Bytes>& contents, const TrustSettings& settings) {
+  return load(parse_trust_files(contents), settings);
 }
 
 }  // namespace v2xauth::verifier

@@ -58,6 +58,7 @@ struct TrustSettings {
 LoadedTrust load_trust_directory(const std::filesystem::path& directory, const TrustSettings& settings = {});
 
 /// Like load_trust_directory(), for files that are given by name and content.
-LoadedTrust load_trust_files(std::map<std::string, Bytes> contents, const TrustSettings& settings = {});
+LoadedTrust load_trust_files(const std::map<std::string, Bytes>& contents,
+                             const TrustSettings& settings = {});
 
 }  // namespace v2xauth::verifier

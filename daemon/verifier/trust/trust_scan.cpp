@@ -135,12 +135,11 @@ std::vector<FoundFile> scan_trust_directory(const fs::path& directory, const Goo
   return files;
 }
 
-std::vector<FoundFile> parse_trust_files(std::map<std::string, Bytes> contents) {
+std::vector<FoundFile> parse_trust_files(const std::map<std::string, Bytes>& contents) {
   std::vector<FoundFile> files;
   files.reserve(contents.size());
-  for (auto& [name, content] : contents)
-    files.push_back(
-        {.path = name, .absolute_path = name, .content = parse_trust_file(name, std::move(content))});
+  for (const auto& [name, content] : contents)
+    files.push_back({.path = name, .absolute_path = name, .content = parse_trust_file(name, content)});
   find_hidden_lists(files);
   return files;
 }

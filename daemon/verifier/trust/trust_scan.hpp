@@ -30,7 +30,7 @@ struct FoundFile {
 std::vector<FoundFile> scan_trust_directory(const std::filesystem::path& directory, const GoodCopies& copies);
 
 /// Like scan_trust_directory(), for files that are given by name and content, and have no copies.
-std::vector<FoundFile> parse_trust_files(std::map<std::string, Bytes> contents);
+std::vector<FoundFile> parse_trust_files(const std::map<std::string, Bytes>& contents);
 
 /// Returns a hash that changes when a file is added, removed or modified, or the directory turns unreadable.
 Bytes32 directory_stamp(const std::filesystem::path& directory);

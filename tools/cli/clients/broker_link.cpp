@@ -4,6 +4,8 @@
 #include <netdb.h>
 #include <openssl/x509.h>
 
+#include <utility>
+
 #include "base/error.hpp"
 #include "crypto/openssl/random.hpp"
 #include "io/log.hpp"

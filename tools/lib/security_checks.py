@@ -149,7 +149,11 @@ LISTED = {
         "!signature == Verdict::valid",
         "admission != Admission::remembered",
     ],
-    "daemon/pipeline/pipeline.cpp": ["!frame.damage.empty()", "frame.bytes.size() > limits::frame_bytes"],
+    "daemon/pipeline/pipeline.cpp": [
+        "!frame.damage.empty()",
+        "subscribed_in_flight_ > 0",
+        "frame.bytes.size() > limits::frame_bytes",
+    ],
     "daemon/io/socket/client_connection.cpp": [
         "!labels_.has_all(labels)",
         "!steady_now() <= deadline",

@@ -243,6 +243,13 @@ def test_only_a_verified_update_under_the_right_psid_counts(group):
     assert outcomes([good, *probes], *flags_of(1))[1:] == ["revoked", "verified"]
 
 
+def test_a_member_cannot_send_an_update_even_under_the_update_psid(group):
+    authority, flags_of, _ = group
+    new, [update] = rekey(authority, [], NOW, NOW)
+    packets = [sign_hashchain(authority, 32, NOW, update), sign_hashchain(new, 32, NOW, b"")]
+    assert outcomes(packets, *flags_of(1, update="update_psid = 32")) == ["verified", "unknown_signer"]
+
+
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_updates_count_in_any_order(group, order):
     authority, flags_of, announce = group

@@ -17,7 +17,7 @@ using crypto::RapidJob;
 using crypto::openssl::require;
 using crypto::rsa::Number;
 
-constexpr size_t batch = 64;
+constexpr size_t rapid_batch = 64;
 
 size_t verify_all(crypto::KeyedVerifier& verifier, std::span<const RapidJob> jobs, size_t at_a_time) {
   std::vector<crypto::Verdict> verdicts(jobs.size());
@@ -71,7 +71,7 @@ class OpenSsl final : public Contender {
 class RapidArithmetic final : public Contender {
  public:
   struct Form {
-    size_t verified_at_a_time = batch;
+    size_t verified_at_a_time = rapid_batch;
     bool makes_tokens = false;
   };
 
@@ -101,14 +101,14 @@ class RapidArithmetic final : public Contender {
 
   size_t sign() override {
     if (form_.makes_tokens) make_tokens();
-    for (size_t i = 0; i < batch; ++i) {
+    for (size_t i = 0; i < rapid_batch; ++i) {
       Number signature = tokens_[i].root;
       multiplier_->multiply({&signature, 1}, {&entries_[i], 1});
       const auto bytes = std::span(signatures_[i]).first(key_->modulus().bytes());
       crypto::rsa::to_big_endian(signature, bytes);
       jobs_[i] = {key_, tokens_[i].name, entries_[i], bytes};
     }
-    return batch;
+    return rapid_batch;
   }
 
   size_t verify() override { return verify_all(verifier_, jobs_, form_.verified_at_a_time); }
@@ -118,7 +118,7 @@ class RapidArithmetic final : public Contender {
   static constexpr size_t value_count = 16;
 
   void make_tokens() {
-    for (size_t made = 0; made < batch;) made += make_(std::span(tokens_).subspan(made));
+    for (size_t made = 0; made < rapid_batch;) made += make_(std::span(tokens_).subspan(made));
   }
 
   Form form_;
@@ -127,10 +127,10 @@ class RapidArithmetic final : public Contender {
   std::unique_ptr<crypto::RootMultiplier> multiplier_;
   keyed::TokenPool::Maker make_;
   crypto::CpuKeyedVerifier verifier_;
-  std::array<keyed::Token, batch> tokens_{};
-  std::array<crypto::RapidEntries, batch> entries_{};
-  std::array<std::array<uint8_t, sizeof(Number)>, batch> signatures_{};
-  std::array<RapidJob, batch> jobs_;
+  std::array<keyed::Token, rapid_batch> tokens_{};
+  std::array<crypto::RapidEntries, rapid_batch> entries_{};
+  std::array<std::array<uint8_t, sizeof(Number)>, rapid_batch> signatures_{};
+  std::array<RapidJob, rapid_batch> jobs_;
 };
 
 /// Times Rapid from payload to packet, with tokens from a full pool, and from packet to verdict.
@@ -157,7 +157,7 @@ class RapidEnvelope final : public Contender {
       std::ranges::copy(packet.nonce, jobs_[i].token.begin());
       jobs_[i].entries = signer_.key().entries_of(jobs_[i].token, packet.message).value();
     }
-    return verify_all(verifier_, jobs_, batch);
+    return verify_all(verifier_, jobs_, rapid_batch);
   }
 
   static constexpr uint64_t psid = 137;
@@ -166,8 +166,8 @@ class RapidEnvelope final : public Contender {
   keyed::RapidSigner signer_;
   std::string payload_;
   crypto::CpuKeyedVerifier verifier_;
-  std::array<Bytes, 2 * batch> packets_;
-  std::array<RapidJob, 2 * batch> jobs_;
+  std::array<Bytes, 2 * rapid_batch> packets_;
+  std::array<RapidJob, 2 * rapid_batch> jobs_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 # All that verifying and signing take. It needs OpenSSL, and no other library at run time.
 add_library(v2xauth_core STATIC)
-target_folders(v2xauth_core link scheme schemes pipeline)
+target_folders(v2xauth_core link scheme trust schemes pipeline)
 target_link_libraries(v2xauth_core PUBLIC v2xauth_crypto fmt::fmt-header-only)
 
 add_library(v2xauth_verifier STATIC)

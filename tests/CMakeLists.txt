@@ -8,7 +8,7 @@ if(V2XAUTH_NO_SKIPS)
   set(on_skip FAIL_REGULAR_EXPRESSION SKIPPED SKIP_REGULAR_EXPRESSION NOT_ON_THIS_PROCESSOR)
   set(required REQUIRED)
 else()
-  set(on_skip SKIP_REGULAR_EXPRESSION "SKIPPED:|NOT_ON_THIS_PROCESSOR|\n[0-9]+ skipped(, [0-9]+ deselected)? in")
+  set(on_skip SKIP_REGULAR_EXPRESSION "SKIPPED:|NOT_ON_THIS_PROCESSOR|[^ 0-9][0-9]+ skipped(, [0-9]+ deselected)? in")
 endif()
 
 add_library(v2xauth_test_support OBJECT support/harness.cpp support/main.cpp)

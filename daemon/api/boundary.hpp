@@ -21,8 +21,7 @@ struct v2xauth_records {
   std::pmr::monotonic_buffer_resource memory;
   std::vector<v2xauth_record> records;
 
-  /// `clock` is the label of the clock that judged it, if that needs one.
-  void add(const v2xauth::scheme::Record& record, std::string_view clock);
+  void add(const v2xauth::scheme::Record& record);
 };
 
 /// What every function of the C API does with its arguments and its exceptions.

@@ -34,13 +34,13 @@ void v2xauth_options_free(v2xauth_options* options) { delete options; }
 
 v2xauth_error* v2xauth_options_add_country(v2xauth_options* options, const char* name) {
   return change(options, [&](Settings& settings) {
-    settings.dot2.site.countries.push_back(dot2::region_named(required(name, "the country")));
+    settings.policy.site.countries.push_back(link::region_named(required(name, "the country")));
   });
 }
 
 v2xauth_error* v2xauth_options_set_position(v2xauth_options* options, double latitude, double longitude) {
   return change(options, [&](Settings& settings) {
-    settings.dot2.site.position = api::checked_position(latitude, longitude);
+    settings.policy.site.position = api::checked_position(latitude, longitude);
   });
 }
 
@@ -91,7 +91,7 @@ v2xauth_error* v2xauth_options_set_content_check(v2xauth_options* options, uint3
 }
 
 v2xauth_error* v2xauth_options_set_send(v2xauth_options* options, bool is_on) {
-  return change(options, [&](Settings& settings) { settings.send_switches[""] = is_on; });
+  return change(options, [&](Settings& settings) { settings.takes_neighbor_discovery[""] = is_on; });
 }
 
 v2xauth_error* v2xauth_options_set_threads(v2xauth_options* options, size_t threads) {
@@ -103,21 +103,20 @@ v2xauth_error* v2xauth_options_set_threads(v2xauth_options* options, size_t thre
 v2xauth_error* v2xauth_options_set_memory(v2xauth_options* options, const char* name, size_t value) {
   return change(options, [&](Settings& settings) {
     const std::string_view key = required(name, "the name");
-    if (key == "certificates") {
-      settings.certificates = within(value, 64, 1 << 20, key);
-    } else if (key == "signer_tables_mib") {
-      settings.signer_tables_mib = within(value, 0, 1 << 16, key);
-    } else if (key == "huge_pages") {
-      settings.huge_pages = within(value, 0, 1, key) != 0;
-    } else if (key == "duplicate_entries") {
-      settings.duplicate_entries = within(value, 1, 1 << 28, key);
-    } else if (key == "duplicate_entries_per_signer") {
-      settings.duplicate_entries_per_signer = within(value, 1, 1 << 28, key);
-    } else {
+    bool is_known = false;
+    const auto set = [&]<class Values, class Field>(std::string_view row, const Values& values, Takes,
+                                                    Field& field) {
+      if (row != fmt::format("memory.{}", key) || key == "queue_frames") return;
+      is_known = true;
+      if constexpr (std::is_same_v<Values, value::Count>)
+        field = within(value, values.least, values.most, key);
+      if constexpr (std::is_same_v<Field, bool>) field = within(value, 0, 1, key) != 0;
+    };
+    Settings::for_each(set, settings);
+    if (!is_known)
       throw Error(
           fmt::format("\"{}\" is not a memory setting: give certificates, signer_tables_mib, huge_pages, "
                       "duplicate_entries or duplicate_entries_per_signer",
                       key));
-    }
   });
 }

@@ -57,7 +57,7 @@ int64_t microseconds_of(std::optional<WallTime> time) {
 
 }  // namespace
 
-void v2xauth_records::add(const scheme::Record& record, std::string_view clock) {
+void v2xauth_records::add(const scheme::Record& record) {
   Keeper keep(memory);
   v2xauth_record& kept = records.emplace_back(v2xauth_record{
       .outcome = facts_of(record.outcome).number,
@@ -79,7 +79,7 @@ void v2xauth_records::add(const scheme::Record& record, std::string_view clock) 
       .region = keep.text(public_name(record.region)),
       .generation_time = microseconds_of(record.generated),
       .reception_time = microseconds_of(record.received),
-      .clock = keep.text(clock)});
+      .clock = keep.text(record.clock)});
   if (record.neighbor == nullptr) return;
   const scheme::NeighborFacts& facts = *record.neighbor;
   kept.message = keep.text(facts.message);

@@ -1,5 +1,5 @@
 #include "api/boundary.hpp"
-#include "verifier/signers.hpp"
+#include "verifier/schemes.hpp"
 
 using namespace v2xauth;
 using api::required;

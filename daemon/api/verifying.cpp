@@ -34,7 +34,7 @@ struct v2xauth_verifier final : private pipeline::Sink {
   void adopt(verifier::LoadedTrust loaded, std::string_view origin) {
     std::vector<std::string> warnings;
     std::ranges::transform(loaded.warnings, std::back_inserter(warnings), printable);
-    if (loaded.store.anchor_count(WallTime()) + loaded.routers.anchor_count() == 0)
+    if (loaded.anchor_count(WallTime()) == 0)
       warnings.push_back(printable(origin) +
                          " holds no self-signed certificate, so no chain can be verified");
     is_broken_ = true;
@@ -49,12 +49,10 @@ struct v2xauth_verifier final : private pipeline::Sink {
 
   void set_clock(JudgingClock clock) {
     if (clock == settings_.policy.clock) return;
-    std::string label = clock.admits_recordings() ? clock.name() : "";
     verifier::Settings next = settings_;
     next.policy.clock = clock;
     verifier_.reconfigure(std::move(next));
     settings_.policy.clock = clock;
-    clock_label_ = std::move(label);
   }
 
   std::unique_ptr<v2xauth_records> verify(std::span<link::Frame> frames) {
@@ -76,16 +74,13 @@ struct v2xauth_verifier final : private pipeline::Sink {
  private:
   static void no_log(LogLevel /*level*/, std::string_view /*message*/) {}
 
-  void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
-    records_->add(record, clock_label_);
-  }
+  void consume(const scheme::Record& record, SteadyTime /*deadline*/) override { records_->add(record); }
 
   verifier::Settings settings_;
   verifier::Verifier verifier_;
   link::SourceId source_;
   pid_t process_ = getpid();
   bool is_broken_ = false;
-  std::string clock_label_;
   std::vector<std::string> warnings_;
   std::unique_ptr<v2xauth_records> records_;
 };

@@ -180,7 +180,7 @@ void run_daemon(const ConfigFlags& flags) {
   log::set_level(log_level(setup.config));
   for (const std::string& warning : setup.warnings) log::warning(warning);
   // A vehicle's certificate can have a region even if no authority's certificate does.
-  if (!setup.trust.has_regions && setup.config.dot2.site == dot2::Site()) log::info(unknown_site);
+  if (!setup.trust.has_regions && setup.config.policy.site == link::Site()) log::info(unknown_site);
   Daemon daemon(flags, std::move(setup));
   daemon.serve_until_stopped(signals.get());
   daemon.drain();

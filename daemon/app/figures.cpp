@@ -1,25 +1,53 @@
 #include "app/monitor.hpp"
 
-namespace v2xauth::app {
+#include "base/text.hpp"
+#include "io/output/statistics_forms.hpp"
 
-void add_figures(const Engine& engine, v1::Statistics& statistics) {
+namespace v2xauth::app {
+namespace {
+
+void set_value(v1::FigureValue& to, bool flag) { to.set_flag(flag); }
+void set_value(v1::FigureValue& to, uint64_t count) { to.set_count(count); }
+void set_value(v1::FigureValue& to, std::optional<double> number) {
+  if (number) to.set_number(*number);
+}
+void set_value(v1::FigureValue& to, double number) { to.set_number(number); }
+void set_value(v1::FigureValue& to, WallTime time) { to.set_time(time.time_since_epoch().count()); }
+
+}  // namespace
+
+void add_figures(Engine& engine, v1::Statistics& statistics) {
   const v1::Service& service = statistics.service();
   const v1::Clients& clients = statistics.clients();
-  const auto row = [&]<class Value>(const char* json_pointer, const char* metric, const char* help,
-                                    Value value, const char* result = "") {
-    v1::Figure& figure = *statistics.add_figures();
-    figure.set_json_pointer(json_pointer);
-    figure.set_metric(metric);
-    figure.set_help(help);
-    figure.set_result(result);
-    if constexpr (std::is_same_v<Value, bool>) {
-      figure.set_flag(value);
-    } else if constexpr (std::is_same_v<Value, double>) {
-      figure.set_number(value);
-    } else {
-      figure.set_count(value);
-    }
+  const auto add = [&](const char* json_pointer, const char* metric, const char* help, const char* result) {
+    v1::Figure* const figure = statistics.add_figures();
+    figure->set_json_pointer(json_pointer);
+    figure->set_metric(metric);
+    figure->set_help(help);
+    figure->set_result(result);
+    return figure;
   };
+  const auto row = [&](const char* json_pointer, const char* metric, const char* help, auto value,
+                       const char* result = "") {
+    set_value(*add(json_pointer, metric, help, result)->add_values(), value);
+  };
+  // Returns a `row` that takes a function, and gives it each value of a map by name.
+  const auto row_for_each = [&](const char* label, const auto& map) {
+    return [&add, &map, label](const char* json_pointer, const char* metric, const char* help, auto get,
+                               const char* result = "") {
+      v1::Figure& figure = *add(json_pointer, metric, help, result);
+      figure.set_label(label);
+      for (const auto& [name, part] : map) {
+        v1::FigureValue& value = *figure.add_values();
+        value.set_of(printable(name));
+        set_value(value, std::invoke(get, part));
+      }
+      auto& values = *figure.mutable_values();
+      std::sort(values.pointer_begin(), values.pointer_end(),
+                [](auto* a, auto* b) { return a->of() < b->of(); });
+    };
+  };
+
   if (const v1::Counters& total = statistics.total(); total.has_verification_ratio()) {
     row("", "verification_ratio", "Verified / offered, since the start.", total.verification_ratio());
     row("", "in_time_ratio", "The share of offered that was not dropped, shed or expired, since the start.",
@@ -48,6 +76,31 @@ void add_figures(const Engine& engine, v1::Statistics& statistics) {
   row("/reloads/last_refused", "last_reload_refused",
       "1 while the files differ from what is in force, since they were refused.",
       service.last_reload_refused());
+
+  const auto backend = row_for_each("backend", statistics.backends());
+  backend("", "backend_up", "0 once a back end has been set aside.",
+          [](const v1::Backend& b) { return b.failure().empty(); });
+  backend("", "backend_jobs_total", "Checks made by a back end.", &v1::Backend::jobs);
+  backend("", "backend_share_ratio", "A back end's share of all checks, since the start.",
+          [&](const v1::Backend& b) { return io::share_of_jobs(b, statistics); });
+
+  const auto input = row_for_each("source", service.inputs());
+  input("/inputs/*/open", "source_up", "0 while an input is not open.", &v1::Input::is_open);
+  input("/inputs/*/last_heard", "source_last_heard_timestamp_seconds",
+        "When an input last had a frame that is not ignored; 0 for never.",
+        [](const v1::Input& i) { return WallTime(Microseconds(i.last_heard())); });
+  input("/inputs/*/last_verified", "source_last_verified_timestamp_seconds",
+        "When an input last had a verified message; 0 for never.",
+        [](const v1::Input& i) { return WallTime(Microseconds(i.last_verified())); });
+  input("/inputs/*/clock_skew_seconds", "source_clock_skew_seconds",
+        "How far the clocks of an input's senders are ahead.", [](const v1::Input& i) {
+          return i.has_clock_skew_seconds() ? std::optional(i.clock_skew_seconds()) : std::nullopt;
+        });
+
+  const auto forward = row_for_each("address", service.forwards());
+  const char* const forwarded = "Messages to be sent on by UDP.";
+  forward("/forwards/*/sent", "forwarded_total", forwarded, &v1::Forwarded::sent, "sent");
+  forward("/forwards/*/failed", "forwarded_total", forwarded, &v1::Forwarded::failed, "failed");
 }
 
 }  // namespace v2xauth::app

@@ -85,7 +85,7 @@ void Monitor::add_inputs(v1::Service& service) const {
 void Monitor::add_trust(v1::Service& service) const {
   constexpr size_t longest_name = 120;
   service.set_anchors(engine_.trust().anchor_count());
-  for (const verifier::Expiry& expiry : engine_.trust().expiries()) {
+  for (const trust::Expiry& expiry : engine_.trust().findings().expiries) {
     if (service.expiries_size() == limits::reported_expiries) break;
     v1::Expiry& added = *service.add_expiries();
     added.set_kind(std::string(expiry.kind));

@@ -28,8 +28,8 @@ class Monitor {
   pipeline::Observations observations_;
 };
 
-/// The table of daemon-wide statistics, which feeds both JSON and Prometheus. Each row has a statistic's
+/// The table of statistics, which feeds both JSON and Prometheus. Each row has a statistic's
 /// names, its help text, and its value, taken from the engine or from the fields of `statistics`.
-void add_figures(const Engine& engine, v1::Statistics& statistics);
+void add_figures(Engine& engine, v1::Statistics& statistics);
 
 }  // namespace v2xauth::app

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "verifier/backends.hpp"
-#include "verifier/signers.hpp"
+#include "verifier/schemes.hpp"
 
 namespace v2xauth::app {
 namespace {

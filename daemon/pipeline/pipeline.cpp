@@ -67,6 +67,7 @@ void Pipeline::reconfigure(const PipelineSettings& settings) {
   settings_.clock_offsets = settings.clock_offsets;
   settings_.disabled_schemes = settings.disabled_schemes;
   settings_.on_demand = settings.on_demand;
+  settings_.clock_label = settings.clock_label;
   ranker_.set_urgent(settings.urgent_psids);
   apply_settings();
 }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/judging_clock.hpp"
+#include "link/geography/countries.hpp"
 #include "link/services/services.hpp"
 #include "scheme/record.hpp"
 
@@ -53,6 +54,7 @@ struct Policy {
   FreshnessPolicy freshness;
   OptIns opt_ins;
   JudgingClock clock;
+  link::Site site;
   /// The PSIDs whose payload checks the operator has reduced, with the deepest check that remains.
   std::map<uint64_t, ContentCheck> content_checks;
   /// The freshness windows at start-up. Unset until the first reload.

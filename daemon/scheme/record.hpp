@@ -6,10 +6,6 @@
 #include "base/time.hpp"
 #include "crypto/job.hpp"
 
-namespace v2xauth::dot2 {
-class Certificate;
-}
-
 namespace v2xauth::scheme {
 
 /// A set of the outcomes under which a message that is not verified can be delivered.
@@ -101,6 +97,9 @@ struct NeighborFacts {
   bool has_vlan_tag = false;
 };
 
+/// The base of a scheme's own type for a certificate.
+struct Certificate {};
+
 /// The result for one frame. Empty fields do not apply. The views are valid until the sinks have returned.
 struct Record {
   uint64_t frame = 0;
@@ -122,7 +121,7 @@ struct Record {
   ByteView issuer;
   /// With `unknown_issuer`, the HashedId8 at which the chain breaks off.
   ByteView missing_issuer;
-  const dot2::Certificate* certificate = nullptr;
+  const Certificate* certificate = nullptr;
   const NeighborFacts* neighbor = nullptr;
   std::optional<uint64_t> psid;
   std::optional<uint16_t> btp_port;

@@ -20,8 +20,8 @@ pipeline::Backends open_device_backends(const Settings& settings,
 pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing& keys, const Log& log) {
   std::optional<gpu::KeyedOptions> keyed;
   // Secrets go to a device only if the operator has named it.
-  if (!keys.empty() ||
-      std::ranges::any_of(settings.send_switches, [](const auto& entry) { return entry.second; })) {
+  if (!keys.empty() || std::ranges::any_of(settings.takes_neighbor_discovery,
+                                           [](const auto& entry) { return entry.second; })) {
     // A reload can bring the daemon a larger key, and the default size has room for any single key.
     const size_t least_room = settings.is_live && !keys.empty() ? gpu::KeyedOptions().key_table_bytes : 0;
     keyed = {.key_table_bytes = std::max(keys.table_bytes(), least_room),

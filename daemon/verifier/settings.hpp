@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/error.hpp"
 #include "base/limits.hpp"
 #include "pipeline/statistics/statistics.hpp"
 #include "scheme/policy.hpp"
@@ -29,7 +30,7 @@ struct Settings {
   send::Settings send;
   /// Both maps are keyed by the input's name (`origin` in records). The empty name is the default.
   pipeline::ByName<Microseconds> clock_offsets;
-  pipeline::ByName<bool> send_switches = {{"", true}};
+  pipeline::ByName<bool> takes_neighbor_discovery = {{"", true}};
 
   /// One of backend_names.
   std::string backend = "auto";
@@ -49,6 +50,44 @@ struct Settings {
   size_t duplicate_entries_per_signer = limits::default_duplicate_entries_per_signer;
 
   bool operator==(const Settings&) const = default;
+
+  template <class Row, class... All>
+  static void for_each(const Row& row, All&... c) {
+    using namespace value;
+    using enum Takes;
+    row("trust.directory", Text{Text::path, true}, reload, c.trust_directory...);
+    row("site.position", Any{}, reload, c.policy.site.position...);
+    row("site.country", Any{}, reload, c.policy.site.countries...);
+    row("verify.backend", Choice{backend_names}, restart, c.backend...);
+    row("verify.threads", Count{0, limits::threads}, restart, c.threads...);
+    row("verify.expiry_ms", Milliseconds{least_expiry_ms, most_expiry_ms}, restart, c.expiry...);
+    row("verify.cpu_share", Any{}, restart, c.cpu_share...);
+    row("verify.gpu_share", Any{}, restart, c.gpu_share...);
+    row("verify.urgent_psids", Any{}, reload, c.urgent_psids...);
+    row("verify.on_demand", Any{}, reload, c.on_demand...);
+    row("memory.queue_frames", Count{1, 1 << 20}, restart, c.queue_frames...);
+    row("memory.certificates", Count{64, 1 << 20}, restart, c.certificates...);
+    row("memory.signer_tables_mib", Count{0, 1 << 16}, restart, c.signer_tables_mib...);
+    row("memory.huge_pages", Any{}, restart, c.huge_pages...);
+    row("memory.duplicate_entries", Count{1, 1 << 28}, restart, c.duplicate_entries...);
+    row("memory.duplicate_entries_per_signer", Count{1, 1 << 28}, restart, c.duplicate_entries_per_signer...);
+    row("send.enabled", Any{}, reload, c.takes_neighbor_discovery.at("")...);
+    row("send.max_skew_ms", Milliseconds{0, a_year_ms}, reload, c.policy.freshness.neighbor_discovery...);
+    send::Settings::for_each(row, c.send...);
+  }
+
+  /// Says which settings in one section of the configuration contradict each other.
+  std::vector<std::string> conflicts_in(std::string_view section) const {
+    return section == "send" ? send.conflicts() : std::vector<std::string>();
+  }
+  /// Gives a service's SSP bits other meanings. Throws Error if that is not possible.
+  void set_ssp_bits(uint64_t psid, std::vector<std::string> names) {
+    const dot2::content::SspTable* const standard = dot2::content::standard_ssp_table(psid);
+    if (standard == nullptr) throw Error("only PSIDs 36, 37 and 137 to 140 have a table of SSP bits");
+    dot2.ssp_tables[psid] = standard->with_bits(std::move(names));
+  }
+  /// The names of the schemes that are switched off, by input.
+  pipeline::ByName<std::vector<std::string_view>> disabled_schemes() const;
 };
 
 }  // namespace v2xauth::verifier

@@ -2,22 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "schemes/dot2/scheme.hpp"
-#include "schemes/keyed/key_ring.hpp"
-#include "schemes/keyed/methods.hpp"
-#include "schemes/send/scheme.hpp"
 #include "verifier/backends.hpp"
 
 namespace v2xauth::verifier {
 namespace {
-
-std::vector<scheme::Registration> make_schemes(const Settings& settings, Trust& trust) {
-  std::vector<scheme::Registration> schemes;
-  schemes.push_back(dot2::make_scheme(trust.store(), settings.policy, settings.dot2));
-  schemes.push_back(send::make_scheme(trust.routers(), settings.policy, settings.send));
-  schemes.push_back(keyed::make_scheme(trust.keys(), settings.policy));
-  return schemes;
-}
 
 /// Reads only enough of a file ahead to keep the workers busy, since more would spill out of the CPU cache.
 size_t read_ahead(const pipeline::Backends& backends) {
@@ -32,11 +20,10 @@ pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
                                     .duplicate_entries_per_signer = settings.duplicate_entries_per_signer,
                                     .signers = settings.certificates,
                                     .clock_offsets = settings.clock_offsets,
+                                    .disabled_schemes = settings.disabled_schemes(),
                                     .check_refused = !settings.is_live,
                                     .urgent_psids = settings.urgent_psids,
                                     .on_demand = settings.on_demand && settings.is_live};
-  for (const auto& [source, is_on] : settings.send_switches)
-    result.disabled_schemes[source].assign(is_on ? 0 : 1, send::scheme_name);
   if (settings.policy.clock.admits_recordings()) result.clock_label = settings.policy.clock.name();
   if (settings.is_live) result.workers.expiry = settings.expiry;
   // A device that the operator has named gets every job that it can run.
@@ -48,26 +35,18 @@ pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
 
 }  // namespace
 
-std::vector<std::string_view> scheme_names() {
-  std::vector<std::string_view> names = {"etsi", "ieee", "send"};
-  for (const keyed::Format& format : keyed::formats) {
-    if (names.back() != format.scheme) names.push_back(format.scheme);
-  }
-  return names;
-}
-
 Verifier::Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& log,
                    pipeline::Backends backends)
     : settings_(std::move(settings)), trust_(std::move(trust)) {
   if (backends.empty()) backends = open_backends(settings_, trust_->keys(), log);
   pipeline::PipelineSettings of_pipeline = pipeline_settings(settings_);
   if (!settings_.is_live) of_pipeline.capacity = std::min(of_pipeline.capacity, read_ahead(backends));
-  of_pipeline.revoked_signers = dot2::watch_revocations(trust_->store());
+  of_pipeline.revoked_signers = trust_->stores().watch_revocations();
   of_pipeline.on_backend_failure = [log](std::string_view backend, std::string_view reason) {
     log(LogLevel::error, fmt::format("the {} back end is set aside: {}", backend, reason));
   };
-  pipeline_ = std::make_unique<pipeline::Pipeline>(of_pipeline, make_schemes(settings_, *trust_),
-                                                   std::move(backends));
+  pipeline_ = std::make_unique<pipeline::Pipeline>(
+      of_pipeline, make_schemes(settings_, trust_->stores(), trust_->keys()), std::move(backends));
   pipeline_->add_subscriber(trust_->keys());
 }
 

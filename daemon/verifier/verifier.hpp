@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "pipeline/pipeline.hpp"
 #include "verifier/settings.hpp"
-#include "verifier/trust/trust.hpp"
+#include "verifier/trust.hpp"
 
 namespace v2xauth::verifier {
 
@@ -29,8 +29,5 @@ class Verifier {
   std::shared_ptr<Trust> trust_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
 };
-
-/// The values that a record's `scheme` can have.
-std::vector<std::string_view> scheme_names();
 
 }  // namespace v2xauth::verifier

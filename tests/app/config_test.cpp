@@ -43,7 +43,7 @@ TEST_CASE_METHOD(Configured, "every key of version 1 is read") {
   expected.trust_directory = directory.path() / "t";
   expected.policy.opt_ins = {{{37, repeats}, {138, repeats}},
                              scheme::Labels().add(Outcome::not_signed).add(Outcome::unknown_issuer)};
-  expected.dot2.site = {link::Position{487'500'000, -110'000'000}, {dot2::NamedRegion{276}}};
+  expected.policy.site = {link::Position{487'500'000, -110'000'000}, {link::NamedRegion{276}}};
   expected.clock_offsets = {{"a", -5s}};
   expected.clock = JudgingClock{JudgingClock::Kind::fixed, noon};
   expected.backend = "openssl";

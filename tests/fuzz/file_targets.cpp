@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "io/file/frame_file.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "verifier/trust/trust_file.hpp"
+#include "verifier/trust.hpp"
 
 namespace v2xauth::fuzz {
 namespace {
@@ -37,7 +37,7 @@ void read_frames(const std::string& path) {
 void hex(ByteView input) {
   const std::string path = file_with(input);
   read_frames(path);
-  const verifier::TrustFile file = verifier::read_trust_file(path);
+  const trust::TrustFile file = verifier::read_trust_file(path);
   require(!file.may_hide_list || !file.problem.empty(), "a file that stops start-up has a reason");
   const std::string shown = printable(as_text(input));
   require(std::ranges::none_of(shown, [](uint8_t byte) { return byte < ' ' || byte == 0x7f; }),

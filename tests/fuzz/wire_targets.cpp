@@ -39,7 +39,7 @@ void use_certificate(const dot2::wire::Certificate& certificate, ByteView input)
   for (const dot2::wire::IssuingGroup& group : certificate.issuing)
     dot2::may_delegate(certificate.issuing, group);
   dot2::invalid_field(certificate);
-  static dot2::Atlas atlas;
+  static link::Atlas atlas;
   if (certificate.region)
     dot2::locate({link::Position{487'500'000, 114'300'000}, {}, atlas}, *certificate.region);
 }
@@ -87,7 +87,7 @@ void payloads(ByteView input) {
   };
   require(passes(everything) || !passes({}), "more permissions never refuse more");
   const std::optional<link::Position> position = link::bsm_position(input);
-  static dot2::Atlas atlas;
+  static link::Atlas atlas;
   if (position) atlas.regions_at(*position);
 }
 

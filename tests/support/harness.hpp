@@ -5,7 +5,7 @@
 #include "tests/support/catch.hpp"
 #include "tools/traffic/test_pki.hpp"
 #include "verifier/settings.hpp"
-#include "verifier/trust/trust_directory.hpp"
+#include "verifier/trust.hpp"
 
 namespace v2xauth::test {
 

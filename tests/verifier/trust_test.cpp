@@ -1,7 +1,7 @@
+#include "verifier/trust.hpp"
 #include "base/error.hpp"
 #include "schemes/dot2/trust/chain_rules.hpp"
 #include "tests/support/harness.hpp"
-#include "verifier/trust/trust_directory.hpp"
 
 namespace v2xauth::test {
 namespace {

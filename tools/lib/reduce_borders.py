@@ -1,4 +1,4 @@
-"""Reduces Natural Earth's borders to the table in daemon/schemes/dot2/trust/regions/border_table.cpp.
+"""Reduces Natural Earth's borders to the table in daemon/link/geography/border_table.cpp.
 
 It reads ne_10m_admin_0_countries and ne_10m_admin_1_states_provinces_lakes, as
 shapefiles of version 5, which are in the public domain: https://www.naturalearthdata.com/downloads/
@@ -18,7 +18,7 @@ import shapefile
 from shapely import affinity, box, get_parts, get_rings, make_valid, unary_union
 from shapely.geometry import shape
 
-TABLE = Path(__file__).resolve().parents[2] / "daemon/schemes/dot2/trust/regions/border_table.cpp"
+TABLE = Path(__file__).resolve().parents[2] / "daemon/link/geography/border_table.cpp"
 # In degrees of latitude. Simplifying and rounding move an outline by 0.12 at most, either way.
 MARGIN, TOLERANCE, STEPS_PER_DEGREE = 0.27, 0.085, 20
 UNITED_STATES, ANTARCTICA = 840, 10
@@ -137,14 +137,14 @@ def main() -> None:
     lines = [
         "// Written by tools/lib/reduce_borders.py.",
         "// Made with Natural Earth, whose maps are in the public domain.",
-        '#include "schemes/dot2/trust/regions/border_table.hpp"',
-        "\n// clang-format off\nnamespace v2xauth::trust {\nnamespace {\n",
+        '#include "link/geography/border_table.hpp"',
+        "\n// clang-format off\nnamespace v2xauth::link {\nnamespace {\n",
         f"constexpr int16_t steps[] = {{\n{steps}\n}};\n",
         "constexpr Territory rows[] = {",
         *rows,
         "};\n\n}  // namespace\n",
         "const std::span<const Territory> territories = rows;\n",
-        "}  // namespace v2xauth::trust\n",
+        "}  // namespace v2xauth::link\n",
     ]
     TABLE.write_text("\n".join(lines))
 

@@ -17,7 +17,8 @@ SEARCHED = """
     daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/schemes/dot2/trust/trust_lists.cpp
     daemon/schemes/keyed/*/method.cpp daemon/schemes/keyed/scheme.cpp daemon/schemes/send/cga.cpp
     daemon/schemes/send/history.cpp daemon/schemes/send/ndp.cpp daemon/schemes/send/router_paths.cpp
-    daemon/schemes/send/scheme.cpp daemon/schemes/send/signature.cpp daemon/verifier/trust/trust_directory.cpp
+    daemon/schemes/send/scheme.cpp daemon/schemes/send/signature.cpp
+    daemon/schemes/dot2/trust/directory.cpp daemon/verifier/trust.cpp
 """.split()
 REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'
@@ -56,12 +57,12 @@ LISTED = {
         "!listed.covers(candidate)",
         "!Shape(region).contains(*position)",
     ],
-    "daemon/verifier/trust/trust_scan.cpp": [
+    "daemon/trust/trust_scan.cpp": [
         "is_named_as_a_list(file.path)",
         "file.copy.has_lists() && !file.content.has_lists()",
     ],
-    "daemon/verifier/trust/trust_directory.cpp": [
-        "only_anchors_ != nullptr && !only_anchors_->contains(hash)",
+    "daemon/trust/load.cpp": ["only_anchors != nullptr && !only_anchors->contains(hash)"],
+    "daemon/schemes/dot2/trust/directory.cpp": [
         "deletes_authorities(earlier)",
         "file.exists && earlier.revocations",
         "refusal && !has_no_anchor(*refusal)",

@@ -1,17 +1,17 @@
 #pragma once
 
 #include "schemes/dot2/signed_data_writer.hpp"
+#include "schemes/dot2/signer.hpp"
 #include "schemes/dot2/trust/revocation/linkage.hpp"
 #include "tools/traffic/awareness.hpp"
-#include "verifier/signers.hpp"
 
 /// Writes IEEE 1609.2 certificates.
 namespace v2xauth::traffic {
 
 using dot2::Credential;
+using dot2::load_certificate;
+using dot2::load_credential;
 using dot2::MessageSpec;
-using verifier::load_certificate;
-using verifier::load_credential;
 
 constexpr uint32_t hours_in_a_year = 8766;
 using dot2::sign_message;

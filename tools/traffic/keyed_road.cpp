@@ -7,7 +7,7 @@
 #include "link/services/services.hpp"
 #include "schemes/keyed/hashchain/key_tree.hpp"
 #include "schemes/keyed/key_files.hpp"
-#include "verifier/signers.hpp"
+#include "verifier/schemes.hpp"
 
 namespace v2xauth::traffic {
 

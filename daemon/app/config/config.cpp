@@ -37,11 +37,11 @@ keyed::KeySetting key_flag(std::string_view text, const std::vector<keyed::KeySe
   return key;
 }
 
-std::vector<dot2::NamedRegion> countries_flag(const std::vector<std::string>& values) {
-  std::vector<dot2::NamedRegion> countries;
+std::vector<link::NamedRegion> countries_flag(const std::vector<std::string>& values) {
+  std::vector<link::NamedRegion> countries;
   try {
     for (const std::string& value : values) {
-      for (const std::string_view name : split(value, ',')) countries.push_back(dot2::region_named(name));
+      for (const std::string_view name : split(value, ',')) countries.push_back(link::region_named(name));
     }
   } catch (const Error& error) {
     throw Error(fmt::format("--country: {}", error.what()));
@@ -112,7 +112,7 @@ Config load_config(const ConfigFlags& flags, std::vector<std::string>& mistakes)
     throw Error(fmt::format("there may be at most {} interfaces and UDP addresses", limits::sources));
   if (flags.trust_directory) config.trust_directory = *flags.trust_directory;
   if (flags.state_directory) config.state_directory = *flags.state_directory;
-  if (!flags.countries.empty()) config.dot2.site.countries = countries_flag(flags.countries);
+  if (!flags.countries.empty()) config.policy.site.countries = countries_flag(flags.countries);
   if (flags.keys.size() > limits::keys)
     throw Error(fmt::format("there may be at most {} keys", limits::keys));
   std::vector<keyed::KeySetting> keys;
@@ -121,7 +121,7 @@ Config load_config(const ConfigFlags& flags, std::vector<std::string>& mistakes)
   if (!keys.empty()) config.keys = std::move(keys);
   if (flags.clock) config.clock = parse_clock(*flags.clock);
   if (flags.clock_offset_ms) config.clock_offsets[""] = from_milliseconds(*flags.clock_offset_ms);
-  if (flags.no_send) config.send_switches = {{"", false}};
+  if (flags.no_send) config.takes_neighbor_discovery = {{"", false}};
   if (flags.backend) config.backend = *flags.backend;
   if (flags.threads) config.threads = *flags.threads;
   if (flags.expiry_ms) config.expiry = from_milliseconds(*flags.expiry_ms);

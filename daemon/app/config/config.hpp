@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "base/limits.hpp"
-#include "crypto/rsa/signature_job.hpp"
 #include "io/addresses.hpp"
 #include "io/input/input_kinds.hpp"
 #include "scheme/signer.hpp"
@@ -99,68 +98,20 @@ struct Config : verifier::Settings {
   bool operator==(const Config&) const = default;
 };
 
-constexpr double a_year_ms = 366.0 * 24 * 3600 * 1000;
-constexpr double least_expiry_ms = 0.001;
-constexpr double most_expiry_ms = 60'000;
-
-/// The values that a setting may have. config_file.cpp has a reader for each kind.
-namespace value {
-
-/// Any value that the field's type can hold.
-struct Any {};
-struct Count {
-  int64_t least;
-  int64_t most;
-};
-struct Milliseconds {
-  double least;
-  double most;
-};
-struct Choice {
-  std::span<const std::string_view> names;
-};
-struct Text {
-  enum Kind : uint8_t { plain, path, socket_path, metrics_address } kind;
-  /// True if a bad value shows only when it is used. Config::places then keeps its line for the error.
-  bool keeps_place = false;
-};
-
-}  // namespace value
-
-/// When a change takes effect.
-enum class Takes : uint8_t { reload, restart };
-
-/// The table of settings, except for lists such as [[key]]. Calls `row` with each setting's name, its allowed
-/// values, when a change takes effect, and its field in each of the configurations.
+/// The table of the daemon's settings, except for lists such as [[key]].
 template <class Row, class... Configs>
 void for_each_setting(const Row& row, Configs&... c) {
   using namespace value;
   using enum Takes;
   static constexpr auto log_levels = std::to_array<std::string_view>({"info", "warning", "error"});
-  constexpr Count rsa_bits{8 * crypto::rsa::least_modulus_bytes, limits::rsa_bits};
+  verifier::Settings::for_each(row, c...);
   for (const io::InputKind& kind : io::input_kinds())
     row("input." + kind.setting, kind, reload, c.inputs.at(kind.setting)...);
   row("input.promiscuous", Any{}, restart, c.promiscuous...);
-  row("trust.directory", Text{Text::path, true}, reload, c.trust_directory...);
   row("trust.watch", Any{}, reload, c.watches_trust...);
   row("state.directory", Text{Text::path}, restart, c.state_directory...);
-  row("site.position", Any{}, reload, c.dot2.site.position...);
-  row("site.country", Any{}, reload, c.dot2.site.countries...);
   row("verify.clock", Any{}, restart, c.clock...);
-  row("verify.backend", Choice{verifier::backend_names}, restart, c.backend...);
-  row("verify.threads", Count{0, limits::threads}, restart, c.threads...);
-  row("verify.expiry_ms", Milliseconds{least_expiry_ms, most_expiry_ms}, restart, c.expiry...);
-  row("verify.cpu_share", Any{}, restart, c.cpu_share...);
-  row("verify.gpu_share", Any{}, restart, c.gpu_share...);
-  row("verify.urgent_psids", Any{}, reload, c.urgent_psids...);
-  row("verify.on_demand", Any{}, reload, c.on_demand...);
   row("memory.capture_buffer_mib", Count{1, 1024}, restart, c.capture_buffer_mib...);
-  row("memory.queue_frames", Count{1, 1 << 20}, restart, c.queue_frames...);
-  row("memory.certificates", Count{64, 1 << 20}, restart, c.certificates...);
-  row("memory.signer_tables_mib", Count{0, 1 << 16}, restart, c.signer_tables_mib...);
-  row("memory.huge_pages", Any{}, restart, c.huge_pages...);
-  row("memory.duplicate_entries", Count{1, 1 << 28}, restart, c.duplicate_entries...);
-  row("memory.duplicate_entries_per_signer", Count{1, 1 << 28}, restart, c.duplicate_entries_per_signer...);
   row("output.socket", Text{Text::socket_path}, restart, c.socket...);
   row("output.max_clients", Count{1, 65536}, restart, c.max_clients...);
   row("output.client_queue_kib", Count{0, 1 << 20}, restart, c.client_queue_kib...);
@@ -171,18 +122,6 @@ void for_each_setting(const Row& row, Configs&... c) {
   row("sign.socket", Text{Text::socket_path, true}, restart, c.sign.socket...);
   row("sign.group", Text{Text::plain, true}, restart, c.sign.group...);
   row("sign.gpu", Choice{signing_gpu_names}, restart, c.sign.gpu...);
-  row("send.enabled", Any{}, reload, c.send_switches.at("")...);
-  row("send.min_rsa_bits", rsa_bits, reload, c.send.rsa_bits.least...);
-  row("send.max_rsa_bits", rsa_bits, reload, c.send.rsa_bits.most...);
-  row("send.min_ec_bits", Count{256, 521}, reload, c.send.ec_bits.least...);
-  row("send.max_ec_bits", Count{256, 521}, reload, c.send.ec_bits.most...);
-  row("send.cga_hashes", Any{}, reload, c.send.cga_hashes...);
-  row("send.max_skew_ms", Milliseconds{0, a_year_ms}, reload, c.policy.freshness.neighbor_discovery...);
-  row("send.fuzz_ms", Milliseconds{1, a_year_ms}, reload, c.send.fuzz...);
-  row("send.drift", Any{}, reload, c.send.drift...);
-  row("send.match_nonces", Any{}, reload, c.send.match_nonces...);
-  row("send.require_router_usage", Any{}, reload, c.send.require_router_usage...);
-  row("send.path_time", Any{}, reload, c.send.path_time...);
   row("send.install_neighbours", Any{}, restart, c.neighbours.are_installed...);
   row("send.neighbour_lifetime_ms", Milliseconds{100, 86'400'000}, restart, c.neighbours.lifetime...);
 }

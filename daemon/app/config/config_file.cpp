@@ -9,7 +9,6 @@
 #include "app/config/toml_file.hpp"
 #include "base/limits.hpp"
 #include "io/addresses.hpp"
-#include "schemes/send/cga.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -85,10 +84,10 @@ void read_value(Node node, Any /*any*/, std::optional<link::Position>& position)
   if (!position) throw Error("must be a latitude and a longitude in degrees, such as [48.75, 11.43]");
 }
 
-void read_value(Node node, Any /*any*/, std::vector<dot2::NamedRegion>& countries) {
+void read_value(Node node, Any /*any*/, std::vector<link::NamedRegion>& countries) {
   for_each_item(node, [&](Node item) {
     countries.push_back(
-        dot2::region_named(item.is_string() ? read_text(item) : std::to_string(read_count(item, 1, 999))));
+        link::region_named(item.is_string() ? read_text(item) : std::to_string(read_count(item, 1, 999))));
   });
 }
 
@@ -97,10 +96,10 @@ void read_value(Node node, Any /*any*/, std::optional<JudgingClock>& clock) {
                               : parse_clock(read_text(node));
 }
 
-void read_value(Node node, Any /*any*/, std::vector<crypto::HashAlgorithm>& hashes) {
+void read_value(Node node, value::Choice choice, std::vector<crypto::HashAlgorithm>& hashes) {
   hashes.clear();
   for_each_item(node, [&](Node item) {
-    const crypto::HashAlgorithm hash = send::cga::hash_named(read_choice(item, send::cga::hash_names));
+    const crypto::HashAlgorithm hash = crypto::hash_algorithm_named(read_choice(item, choice.names));
     if (std::ranges::count(hashes, hash) == 0) hashes.push_back(hash);
   });
   if (hashes.empty()) throw Error("must name at least one hash");
@@ -170,21 +169,13 @@ class ConfigReader : TomlFile {
                  {"source", [this](Node n) { read_sources(n); }},
                  {"key", [this](Node n) { read_keys(n); }},
                  {"signer", [this](Node n) { read_signers(n); }}};
-    for (const auto& [name, of_section] : sections) keys[name] = section(name, of_section);
-    keys["send"] = [this, read = keys["send"]](Node node) {
-      read(node);
-      check_key_sizes(node);
-    };
-    return keys;
-  }
-
-  void check_key_sizes(Node node) {
-    for (const auto& [kind, sizes] :
-         {std::pair("rsa", config_.send.rsa_bits), std::pair("ec", config_.send.ec_bits)}) {
-      if (sizes.least > sizes.most)
-        note(node.source(), fmt::format("send: min_{0}_bits is {1}, above the {2} of max_{0}_bits", kind,
-                                        sizes.least, sizes.most));
+    for (const auto& entry : sections) {
+      keys[entry.first] = [this, name = entry.first, read = section(entry.first, entry.second)](Node node) {
+        read(node);
+        for (const std::string& conflict : config_.conflicts_in(name)) note(node.source(), conflict);
+      };
     }
+    return keys;
   }
 
   void read_freshness(Node node) {
@@ -212,12 +203,9 @@ class ConfigReader : TomlFile {
       std::optional<uint64_t> psid;
       scheme::ContentCheck most = scheme::ContentCheck::ssp;
       const auto read_bits = [&](Node bits) {
-        const std::optional<uint64_t> number = entry.as_table()->at_path("psid").value<uint64_t>();
-        const dot2::content::SspTable* const standard = dot2::content::standard_ssp_table(number.value_or(0));
-        if (standard == nullptr) throw Error("only PSIDs 36, 37 and 137 to 140 have a table of SSP bits");
         std::vector<std::string> names;
         for_each_item(bits, [&](Node item) { names.push_back(read_text(item)); });
-        config_.dot2.ssp_tables[number.value_or(0)] = standard->with_bits(std::move(names));
+        config_.set_ssp_bits(entry.as_table()->at_path("psid").value_or(uint64_t{0}), std::move(names));
       };
       read_entry(entry, "service", {"psid"},
                  {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
@@ -265,7 +253,7 @@ class ConfigReader : TomlFile {
       if (!names.insert(*name).second)
         note(entry.source(), fmt::format("source: \"{}\" is set twice", *name));
       if (offset) config_.clock_offsets[*name] = *offset;
-      if (send) config_.send_switches[*name] = *send;
+      if (send) config_.takes_neighbor_discovery[*name] = *send;
     }
   }
 

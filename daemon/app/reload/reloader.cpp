@@ -73,7 +73,7 @@ void Reloader::start() {
 }
 
 Reloader::Attempt Reloader::attempt(const verifier::TrustSettings& in_force) const {
-  Attempt result{.trust_stamp = verifier::directory_stamp(engine_.config().trust_directory)};
+  Attempt result{.trust_stamp = trust::directory_stamp(engine_.config().trust_directory)};
   try {
     result.change = engine_.prepare(flags_, in_force);
     return result;
@@ -147,7 +147,7 @@ void Reloader::watch_from(const Bytes32& stamp) {
 
 std::string Reloader::trust_summary() const {
   return counted(engine_.trust().anchor_count(), "anchor") + ", " +
-         counted(engine_.trust().list_count(), "list");
+         counted(engine_.trust().findings().list_count, "list");
 }
 
 void Reloader::add_counts_to(v1::Service& service) const {

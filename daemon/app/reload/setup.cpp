@@ -28,7 +28,7 @@ class SetupReader {
     const bool wants_to_sign = !config_.sign.socket.empty();
     if (running_ != nullptr) keep_to(running_->config);
     warn_of_unknown_sources("clock offset", config_.clock_offsets);
-    warn_of_unknown_sources("SEND switch", config_.send_switches);
+    warn_of_unknown_sources("SEND switch", config_.takes_neighbor_discovery);
     read_trust();
     read_keys();
     // Removing sign.socket from the file ends signing at once, though the socket stays until a restart.
@@ -91,13 +91,13 @@ class SetupReader {
   }
 
   void read_trust() {
-    setup_.trust_stamp = verifier::directory_stamp(config_.trust_directory);
+    setup_.trust_stamp = trust::directory_stamp(config_.trust_directory);
     attempt(config_.trust_directory, [&] {
       setup_.trust = load_trust(
           config_, running_ != nullptr ? running_->trust : remembered_trust(config_, setup_.warnings));
     });
     setup_.warnings.insert(setup_.warnings.end(), setup_.trust.warnings.begin(), setup_.trust.warnings.end());
-    if (setup_.trust.has_regions && config_.dot2.site == dot2::Site())
+    if (setup_.trust.has_regions && config_.policy.site == link::Site())
       setup_.warnings.emplace_back(unknown_site);
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/signing_service.hpp"
-#include "verifier/trust/trust_directory.hpp"
+#include "verifier/trust.hpp"
 
 namespace v2xauth::app {
 

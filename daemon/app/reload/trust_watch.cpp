@@ -1,6 +1,6 @@
 #include "app/reload/trust_watch.hpp"
 
-#include "verifier/trust/trust_scan.hpp"
+#include "trust/trust_scan.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -35,7 +35,7 @@ SteadyTime TrustWatch::review(SteadyTime now) {
   next_look_ = now + between_looks;
   if (!directory_.empty() && !look_.is_running()) {
     is_look_outdated_ = false;
-    look_.start([directory = directory_] { return verifier::directory_stamp(directory); });
+    look_.start([directory = directory_] { return trust::directory_stamp(directory); });
   }
   return next_look_;
 }

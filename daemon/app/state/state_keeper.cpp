@@ -14,18 +14,10 @@ using Files = std::map<std::string, FileWriter::Content>;
 
 /// The kinds of state file. Each is the start of a file name.
 constexpr const char* good_copy = "copy";
-constexpr const char* heard_list = "list";
-constexpr const char* heard_authority = "authority";
-constexpr const char* heard_router = "router";
 constexpr const char* retired_key = "retired";
 constexpr const char* key_updates = "updates";
 
 std::string name_from(ByteView bytes) { return to_hex(ByteView(crypto::sha256(bytes)).first(8)); }
-
-void add_named_by_content(Files& files, Bytes content) {
-  const std::string name = name_from(content);
-  files[name] = std::make_shared<Bytes>(std::move(content));
-}
 
 std::string name_of(const keyed::Group& group) { return fmt::format("{:08x}", group.number()); }
 
@@ -66,7 +58,7 @@ verifier::TrustSettings remembered_trust(const Config& config, std::vector<std::
     if (path_end != content.end())
       settings.copies[{content.begin(), path_end}] = std::make_shared<Bytes>(path_end + 1, content.end());
   });
-  for_each_whole(read_state(directory, heard_authority, warnings),
+  for_each_whole(read_state(directory, trust::heard_authority, warnings),
                  [&](const Bytes& content) { settings.heard_authorities.push_back(content); });
   return settings;
 }
@@ -103,16 +95,10 @@ void StateKeeper::restore() {
   std::vector<std::string> warnings;
   std::vector<std::string> reported_already;
   const std::filesystem::path& path = directory_.path();
-  for_each_whole(read_state(path, heard_authority, reported_already),
-                 [&](const Bytes& content) { trust_.store().restore_authority(content); });
-  for_each_whole(read_state(path, heard_list, warnings), [&](const Bytes& content) {
-    if (auto list = dot2::HeardList::decode(content))
-      trust_.store().revocations().add_heard(std::move(*list), true);
-  });
-  for_each_whole(read_state(path, heard_router, warnings), [&](ByteView der) {
-    if (const send::x509::Certificate certificate = send::x509::take_certificate(der))
-      trust_.routers().remember(certificate);
-  });
+  for (const trust::Learned& learned : learned_)
+    for_each_whole(
+        read_state(path, learned.kind, learned.kind == trust::heard_authority ? reported_already : warnings),
+        learned.restore);
   // The file's name alone identifies the key, so damaged content cannot bring a retired key back.
   for (const auto& [name, content] : read_state(path, retired_key, reported_already))
     trust_.keys().retire(big_endian(from_hex(name).value_or(Bytes())));
@@ -148,33 +134,25 @@ void StateKeeper::save_update(const keyed::Membership& member) {
 }
 
 void StateKeeper::save_changes() {
-  auto* saved_at = saved_at_.begin();
-  const auto save = [&](const char* kind, uint64_t changes, const auto& add_files) {
-    if (std::exchange(*saved_at++, changes) == changes) return;
+  const auto save = [&](std::string_view kind, uint64_t changes, const auto& add_files) {
+    if (std::exchange(saved_at_[kind], changes) == changes) return;
     Files files;
     add_files(files);
-    directory_.keep_exactly(kind, files);
+    directory_.keep_exactly(std::string(kind), files);
   };
-  const dot2::CertificateStore& store = trust_.store();
-  save(heard_list, store.revocations().generation(), [&](Files& files) {
-    for (const dot2::HeardList* list : store.revocations().heard())
-      add_named_by_content(files, list->encoding());
-  });
+  for (const trust::Learned& learned : learned_) {
+    save(learned.kind, learned.changes(), [&](Files& files) {
+      for (const Bytes& item : learned.items()) files[name_from(item)] = std::make_shared<Bytes>(item);
+    });
+  }
   save(retired_key, trust_.keys().retired().size(), [&](Files& files) {
     for (const uint64_t name : trust_.keys().retired())
       files[fmt::format("{:016x}", name)] = std::make_shared<Bytes>();
   });
   save(good_copy, trust_.loadings(), [&](Files& files) {
-    for (const auto& [path, items] : trust_.copies())
+    for (const auto& [path, items] : trust_.findings().copies)
       files[name_from(as_bytes(path))] =
           std::make_shared<Bytes>(link::Writer().raw(as_bytes(path)).u8(0).raw(*items).bytes());
-  });
-  save(heard_authority, store.heard_authority_changes(), [&](Files& files) {
-    for (Bytes& authority : store.heard_authorities()) add_named_by_content(files, std::move(authority));
-  });
-  save(heard_router, trust_.routers().overheard_changes(), [&](Files& files) {
-    for (const send::x509::Certificate& certificate : trust_.routers().overheard())
-      add_named_by_content(files, send::x509::der_of(certificate));
   });
 }
 

@@ -5,7 +5,7 @@
 #include "app/state/trace_file.hpp"
 #include "io/log.hpp"
 #include "pipeline/pipeline.hpp"
-#include "verifier/trust/trust.hpp"
+#include "verifier/trust.hpp"
 
 /// Saves state to the state directory and restores it, so that a restart changes no outcome.
 namespace v2xauth::app {
@@ -34,12 +34,13 @@ class StateKeeper {
   void save_update(const keyed::Membership& member);
 
   verifier::Trust& trust_;
+  std::vector<trust::Learned> learned_ = trust_.stores().learned();
   StateDirectory directory_;
   std::optional<TraceFile> traces_;
   io::log::RateLimited repair_log_;
   io::log::RateLimited conflict_log_;
   /// For each kind of file, the count of changes at which it was last saved.
-  std::array<std::optional<uint64_t>, 5> saved_at_;
+  std::map<std::string_view, std::optional<uint64_t>> saved_at_;
 };
 
 }  // namespace v2xauth::app

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "base/bytes.hpp"
 
 namespace v2xauth::crypto {
@@ -13,6 +15,11 @@ inline constexpr std::array all_hash_algorithms = {HashAlgorithm::sha1, HashAlgo
 constexpr std::string_view name_of(HashAlgorithm algorithm) {
   constexpr std::array<std::string_view, 4> names = {"sha1", "sha256", "sha384", "sha512"};
   return names.at(static_cast<size_t>(algorithm));
+}
+
+/// Requires that an algorithm has this name.
+inline HashAlgorithm hash_algorithm_named(std::string_view name) {
+  return *std::ranges::find(all_hash_algorithms, name, [](HashAlgorithm each) { return name_of(each); });
 }
 
 struct Digest {

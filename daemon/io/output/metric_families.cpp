@@ -27,10 +27,6 @@ class Families {
     add(name, help, MetricType::Gauge, std::move(labels)).gauge.value = static_cast<double>(value);
   }
 
-  void timestamp(const char* name, const char* help, MetricLabels labels, int64_t microseconds) {
-    gauge(name, help, std::move(labels), static_cast<double>(microseconds) / 1e6);
-  }
-
   void histogram(const char* name, const char* help, MetricLabels labels, const v1::Histogram& from) {
     ClientMetric::Histogram& to = add(name, help, MetricType::Histogram, std::move(labels)).histogram;
     to.sample_sum = from.sum();
@@ -80,55 +76,26 @@ void add_frames(Families& out, const v1::Statistics& statistics) {
 
 void add_figures(Families& out, const v1::Statistics& statistics) {
   for (const v1::Figure& figure : statistics.figures()) {
-    const MetricLabels labels =
-        figure.result().empty() ? MetricLabels() : MetricLabels{{"result", figure.result()}};
-    const double value = figure.has_count() ? static_cast<double>(figure.count())
-                         : figure.flag()    ? 1
-                                            : figure.number();
-    if (figure.metric().ends_with("_total")) {
-      out.counter(figure.metric().c_str(), figure.help().c_str(), labels, value);
-    } else {
-      out.gauge(figure.metric().c_str(), figure.help().c_str(), labels, value);
+    for (const v1::FigureValue& value : figure.values()) {
+      if (value.value_case() == v1::FigureValue::VALUE_NOT_SET) continue;
+      MetricLabels labels;
+      if (!figure.label().empty()) labels.push_back({figure.label(), value.of()});
+      if (!figure.result().empty()) labels.push_back({"result", figure.result()});
+      const double number = value.has_count()  ? static_cast<double>(value.count())
+                            : value.has_time() ? static_cast<double>(value.time()) / 1e6
+                            : value.flag()     ? 1
+                                               : value.number();
+      if (figure.metric().ends_with("_total")) {
+        out.counter(figure.metric().c_str(), figure.help().c_str(), labels, number);
+      } else {
+        out.gauge(figure.metric().c_str(), figure.help().c_str(), labels, number);
+      }
     }
   }
+  for (const auto& [name, backend] : by_name(statistics.backends()))
+    out.histogram("batch_jobs", "Checks in a batch.", {{"backend", name}}, backend.batch_sizes());
   out.histogram("latency_seconds", "Of verified messages, from kernel reception to the write to clients.", {},
                 statistics.service().latencies());
-}
-
-void add_backends(Families& out, const v1::Statistics& statistics) {
-  for (const auto& [name, backend] : by_name(statistics.backends())) {
-    const MetricLabels labels = {{"backend", name}};
-    out.gauge("backend_up", "0 once a back end has been set aside.", labels, backend.failure().empty());
-    out.counter("backend_jobs_total", "Checks made by a back end.", labels, backend.jobs());
-    out.gauge("backend_share_ratio", "A back end's share of all checks, since the start.", labels,
-              share_of_jobs(backend, statistics));
-    out.histogram("batch_jobs", "Checks in a batch.", labels, backend.batch_sizes());
-  }
-}
-
-void add_inputs(Families& out, const v1::Service& service) {
-  for (const auto& [name, input] : by_name(service.inputs())) {
-    const MetricLabels labels = {{"source", name}};
-    out.gauge("source_up", "0 while an input is not open.", labels, input.is_open());
-    out.timestamp("source_last_heard_timestamp_seconds",
-                  "When an input last had a frame that is not ignored; 0 for never.", labels,
-                  input.last_heard());
-    out.timestamp("source_last_verified_timestamp_seconds",
-                  "When an input last had a verified message; 0 for never.", labels, input.last_verified());
-    if (input.has_clock_skew_seconds()) {
-      out.gauge("source_clock_skew_seconds", "How far the clocks of an input's senders are ahead.", labels,
-                input.clock_skew_seconds());
-    }
-  }
-}
-
-void add_outputs(Families& out, const v1::Statistics& statistics) {
-  for (const auto& [address, counts] : by_name(statistics.service().forwards())) {
-    for (const auto& [result, count] :
-         {std::pair("sent", counts.sent()), std::pair("failed", counts.failed())})
-      out.counter("forwarded_total", "Messages to be sent on by UDP.",
-                  {{"address", address}, {"result", result}}, count);
-  }
 }
 
 void add_expiries(Families& out, const v1::Service& service) {
@@ -136,8 +103,8 @@ void add_expiries(Families& out, const v1::Service& service) {
   std::set<std::pair<std::string, std::string>> named;
   for (const v1::Expiry& expiry : service.expiries()) {
     if (!named.emplace(expiry.kind(), expiry.name()).second) continue;
-    out.timestamp("trust_expiry_timestamp_seconds", "When an anchor ends, or the successor of a list is due.",
-                  {{"kind", expiry.kind()}, {"name", expiry.name()}}, expiry.time());
+    out.gauge("trust_expiry_timestamp_seconds", "When an anchor ends, or the successor of a list is due.",
+              {{"kind", expiry.kind()}, {"name", expiry.name()}}, static_cast<double>(expiry.time()) / 1e6);
   }
 }
 
@@ -147,9 +114,6 @@ std::string metrics_text(const v1::Statistics& statistics) {
   Families families;
   add_figures(families, statistics);
   add_frames(families, statistics);
-  add_backends(families, statistics);
-  add_inputs(families, statistics.service());
-  add_outputs(families, statistics);
   add_expiries(families, statistics.service());
   return families.text();
 }

@@ -45,14 +45,22 @@ Json to_json(const v1::Period& period) {
   return json;
 }
 
-Json to_json(const v1::Input& input) {
-  return {{"open", input.is_open()},
-          {"last_heard", time_or_null(input.has_last_heard(), input.last_heard())},
-          {"last_verified", time_or_null(input.has_last_verified(), input.last_verified())},
-          {"clock_skew_seconds", number_or_null(input.has_clock_skew_seconds(), input.clock_skew_seconds())}};
+Json to_json(const v1::FigureValue& value) {
+  if (value.has_count()) return value.count();
+  if (value.has_flag()) return value.flag();
+  return value.has_number() ? Json(value.number()) : time_or_null(value.time() != 0, value.time());
 }
 
-Json to_json(const v1::Forwarded& counts) { return {{"sent", counts.sent()}, {"failed", counts.failed()}}; }
+void add_figure(Json& json, const v1::Figure& figure) {
+  const Json::json_pointer place(figure.json_pointer());
+  if (figure.label().empty()) {
+    for (const v1::FigureValue& value : figure.values()) json[place] = to_json(value);
+    return;
+  }
+  Json& parts = json[place.parent_pointer().parent_pointer()];
+  if (parts.is_null()) parts = Json::object();
+  for (const v1::FigureValue& value : figure.values()) parts[value.of()][place.back()] = to_json(value);
+}
 
 template <class Value>
 Json to_json(const google::protobuf::Map<std::string, Value>& map) {
@@ -68,8 +76,6 @@ void add_service(Json& json, const v1::Service& service) {
   json["psids"] = Json::object();
   for (const auto& [psid, counters] : by_name(service.psids()))
     json["psids"][psid] = by_name(counters.outcomes());
-  json["inputs"] = to_json(service.inputs());
-  json["forwards"] = to_json(service.forwards());
   Json expiries = Json::array();
   for (const v1::Expiry& expiry : service.expiries())
     expiries.push_back(
@@ -85,10 +91,7 @@ std::string statistics_json(const v1::Statistics& statistics) {
   json["schemes"] = to_json(statistics.schemes());
   json["sources"] = to_json(statistics.sources());
   for (const v1::Figure& figure : statistics.figures()) {
-    if (figure.json_pointer().empty()) continue;
-    json[Json::json_pointer(figure.json_pointer())] = figure.has_count()  ? Json(figure.count())
-                                                      : figure.has_flag() ? Json(figure.flag())
-                                                                          : Json(figure.number());
+    if (!figure.json_pointer().empty()) add_figure(json, figure);
   }
   if (!statistics.clock().empty()) json["clock"] = statistics.clock();
   if (statistics.has_service()) add_service(json, statistics.service());

@@ -50,8 +50,12 @@ void SocketServer::answer(ClientConnection& client, const v1::Request& request) 
     *reply.mutable_statistics() = read_statistics_();
     // Only dozens of inputs with very long names can make the reply too large.
     constexpr size_t room_for_own_fields = 32;
-    if (reply.ByteSizeLong() + room_for_own_fields > limits::reply_bytes)
+    if (reply.ByteSizeLong() + room_for_own_fields > limits::reply_bytes) {
       reply.mutable_statistics()->clear_service();
+      for (v1::Figure& figure : *reply.mutable_statistics()->mutable_figures()) {
+        if (!figure.label().empty()) figure.clear_values();
+      }
+    }
   } else {
     client.refuse(request.has_sign()     ? "this socket does not sign; that takes the one at sign.socket"
                   : request.has_reload() ? "this socket only reads; a reload takes the control socket"

@@ -68,7 +68,7 @@ std::optional<Refusal> Dot2Message::read_content() {
 }
 
 std::optional<Refusal> Dot2Message::check_with_chain(const Chain& chain, const scheme::Policy& policy,
-                                                     const Settings& settings, Atlas& atlas) {
+                                                     const Settings& settings, link::Atlas& atlas) {
   const Certificate& signer = chain[0];
   if (!generated_) generated_ = signer.fields().validity.start;
   const WallTime generated =
@@ -81,7 +81,7 @@ std::optional<Refusal> Dot2Message::check_with_chain(const Chain& chain, const s
   if (auto refusal = check_unsigned_parts(data_, chain)) return refusal;
   if (auto refusal = check_validity(signer, *generated_)) return refusal;
   if (auto refusal = check_permission(signer, policy, settings)) return refusal;
-  if (auto refusal = check_place(chain, settings.site, atlas)) return refusal;
+  if (auto refusal = check_place(chain, policy.site, atlas)) return refusal;
   return check_time(signer, policy, generated);
 }
 
@@ -106,7 +106,8 @@ std::optional<Refusal> Dot2Message::check_permission(const Certificate& signer, 
                                 record.content);
 }
 
-std::optional<Refusal> Dot2Message::check_place(const Chain& chain, const Site& site, Atlas& atlas) {
+std::optional<Refusal> Dot2Message::check_place(const Chain& chain, const link::Site& site,
+                                                link::Atlas& atlas) {
   if (std::ranges::none_of(chain, [](const Certificate* link) { return link->fields().region.has_value(); }))
     return std::nullopt;
   // A BSM's core position must be in the region, even if the security header gives another position.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "link/geography/atlas.hpp"
 #include "scheme/policy.hpp"
 #include "scheme/scheme.hpp"
 #include "schemes/dot2/settings.hpp"
@@ -23,14 +24,14 @@ class Dot2Message {
   /// Checks a fault-free message under its signer's chain (IEEE 1609.2, clause 5.2), from validity to
   /// freshness, in the order of the outcomes. Fills in the rest of the record and the replay entry's times.
   std::optional<Refusal> check_with_chain(const Chain& chain, const scheme::Policy& policy,
-                                          const Settings& settings, Atlas& atlas);
+                                          const Settings& settings, link::Atlas& atlas);
 
  private:
   bool has_geonetworking_headers() const;
   std::optional<Refusal> read_content();
   std::optional<Refusal> check_permission(const Certificate& signer, const scheme::Policy& policy,
                                           const Settings& settings);
-  std::optional<Refusal> check_place(const Chain& chain, const Site& site, Atlas& atlas);
+  std::optional<Refusal> check_place(const Chain& chain, const link::Site& site, link::Atlas& atlas);
   std::optional<Refusal> check_time(const Certificate& signer, const scheme::Policy& policy,
                                     WallTime generated);
 

@@ -306,7 +306,7 @@ class Dot2Scheme final : public scheme::Scheme {
   /// A deque, because records point into the notes and growth must not move them.
   std::deque<Notes> notes_;
   uint64_t store_uses_in_flight_ = 0;
-  Atlas atlas_;
+  link::Atlas atlas_;
   MessageJobs message_jobs_;
   std::vector<BeingHashed> being_hashed_;
 };

@@ -3,12 +3,10 @@
 #include <map>
 
 #include "schemes/dot2/content/ssp_table.hpp"
-#include "schemes/dot2/trust/regions/region.hpp"
 
 namespace v2xauth::dot2 {
 
 struct Settings {
-  Site site;
   /// The operator's tables, by PSID, in place of the standard ones.
   std::map<uint64_t, content::SspTable> ssp_tables;
 

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "link/geonetworking.hpp"
 #include "link/services/services.hpp"
 #include "schemes/dot2/geonetworking_headers.hpp"
 #include "schemes/dot2/signed_data_writer.hpp"
+#include "schemes/dot2/trust/directory.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 
 namespace v2xauth::dot2 {
@@ -80,6 +82,30 @@ class Dot2Signer final : public scheme::Signer {
 };
 
 }  // namespace
+
+Bytes load_certificate(const std::filesystem::path& file) {
+  const trust::TrustFile content =
+      trust::parse_trust_file(file, read_file(file, limits::trust_file_bytes), read_trust_item);
+  if (content.certificates.size() == 1 && content.problem.empty())
+    return wire::canonical_encoding(std::any_cast<wire::Certificate>(content.certificates[0].parsed));
+  throw Error(file.string() + ": " +
+              (content.problem.empty() ? "it must hold one certificate" : content.problem));
+}
+
+Credential load_credential(const std::filesystem::path& certificate_file,
+                           const std::filesystem::path& key_file) {
+  const SecretBytes pem = read_secret_text(key_file, limits::key_file_bytes);
+  Bytes certificate = load_certificate(certificate_file);
+  try {
+    const crypto::SigningKey key = crypto::SigningKey::from_pem(pem);
+    const std::optional<crypto::PublicKey> certified = Certificate(certificate).key();
+    if (certified && certified != key.compressed_key())
+      throw Error("it is not the key of " + certificate_file.string());
+    return {key, std::move(certificate)};
+  } catch (const Error& error) {
+    throw Error(key_file.string() + ": " + error.what());
+  }
+}
 
 std::unique_ptr<scheme::Signer> make_dot2_signer(Credential credential) {
   return std::make_unique<Dot2Signer>(std::move(credential));

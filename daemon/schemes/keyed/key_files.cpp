@@ -47,7 +47,9 @@ KeyName name_of(const KeyFile& key) {
   return std::visit([](const auto& typed) { return typed.key_name(); }, key);
 }
 
-bool is_key_text(ByteView text) { return as_text(text).find(key_file_marker) != std::string_view::npos; }
+bool is_key_text(ByteView text) {
+  return as_text(text).find(trust::key_file_marker) != std::string_view::npos;
+}
 
 KeyFile read_key_file(const std::filesystem::path& path) {
   return parse_key_file(path, read_secret_text(path, limits::key_file_bytes));

@@ -51,8 +51,8 @@ KeyTextReader::KeyTextReader(std::string_view whole) {
     if (!line.empty() && line[0] != '#') lines_.push_back(line);
   }
   if (lines_.empty()) throw Error("it is empty");
-  if (!is_at(key_file_marker)) throw Error(fmt::format("it {}", not_a_key_file));
-  if (const uint64_t version = number(key_file_marker, UINT32_MAX); version != key_file_version)
+  if (!is_at(trust::key_file_marker)) throw Error(fmt::format("it {}", not_a_key_file));
+  if (const uint64_t version = number(trust::key_file_marker, UINT32_MAX); version != key_file_version)
     throw Error(
         fmt::format("it has version {}, and this release reads only version {}", version, key_file_version));
 

@@ -3,11 +3,11 @@
 #include <filesystem>
 
 #include "base/memory/secret.hpp"
+#include "trust/trust_file.hpp"
 
 /// Reads and writes the lines of a key file. Errors never quote a line, since it could hold a secret.
 namespace v2xauth::keyed {
 
-constexpr std::string_view key_file_marker = "v2xauth-key";
 constexpr uint64_t key_file_version = 1;
 
 /// Reads the fields in order. Every read throws Error if its field is missing or damaged.
@@ -32,7 +32,7 @@ class KeyTextReader {
 
 class KeyTextWriter {
  public:
-  KeyTextWriter() { number(key_file_marker, key_file_version); }
+  KeyTextWriter() { number(trust::key_file_marker, key_file_version); }
 
   KeyTextWriter& text(std::string_view field, std::string_view value);
   KeyTextWriter& number(std::string_view field, uint64_t value) { return text(field, std::to_string(value)); }

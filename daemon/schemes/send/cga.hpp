@@ -14,10 +14,6 @@ inline constexpr std::array hash_algorithms = {HashAlgorithm::sha1, HashAlgorith
                                                HashAlgorithm::sha512};
 inline constexpr std::array hash_names = {name_of(hash_algorithms[0]), name_of(hash_algorithms[1]),
                                           name_of(hash_algorithms[2])};
-/// `name` must be one of hash_names.
-inline HashAlgorithm hash_named(std::string_view name) {
-  return hash_algorithms.at(std::ranges::find(hash_names, name) - hash_names.begin());
-}
 
 /// RFC 4982 reserves higher Sec values for other hashes.
 constexpr unsigned highest_sec = 2;

@@ -3,8 +3,13 @@
 #include <optional>
 #include <vector>
 
+#include <fmt/format.h>
+
+#include "base/limits.hpp"
+#include "base/setting.hpp"
 #include "base/time.hpp"
-#include "crypto/hash/hash_algorithm.hpp"
+#include "crypto/rsa/signature_job.hpp"
+#include "schemes/send/cga.hpp"
 
 namespace v2xauth::send {
 
@@ -29,6 +34,34 @@ struct Settings {
   std::optional<WallTime> path_time;
 
   bool operator==(const Settings&) const = default;
+
+  template <class Row, class... All>
+  static void for_each(const Row& row, All&... c) {
+    using namespace value;
+    using enum Takes;
+    constexpr Count modulus_bits{8 * crypto::rsa::least_modulus_bytes, limits::rsa_bits};
+    row("send.min_rsa_bits", modulus_bits, reload, c.rsa_bits.least...);
+    row("send.max_rsa_bits", modulus_bits, reload, c.rsa_bits.most...);
+    row("send.min_ec_bits", Count{256, 521}, reload, c.ec_bits.least...);
+    row("send.max_ec_bits", Count{256, 521}, reload, c.ec_bits.most...);
+    row("send.cga_hashes", Choice{cga::hash_names}, reload, c.cga_hashes...);
+    row("send.fuzz_ms", Milliseconds{1, a_year_ms}, reload, c.fuzz...);
+    row("send.drift", Any{}, reload, c.drift...);
+    row("send.match_nonces", Any{}, reload, c.match_nonces...);
+    row("send.require_router_usage", Any{}, reload, c.require_router_usage...);
+    row("send.path_time", Any{}, reload, c.path_time...);
+  }
+
+  /// Says which of the settings contradict each other.
+  std::vector<std::string> conflicts() const {
+    std::vector<std::string> found;
+    for (const auto& [kind, sizes] : {std::pair("rsa", rsa_bits), std::pair("ec", ec_bits)}) {
+      if (sizes.least > sizes.most)
+        found.push_back(fmt::format("send: min_{0}_bits is {1}, above the {2} of max_{0}_bits", kind,
+                                    sizes.least, sizes.most));
+    }
+    return found;
+  }
 };
 
 }  // namespace v2xauth::send

@@ -81,10 +81,6 @@ bool is_chain_building_error(int error) {
 
 }  // namespace
 
-bool starts_like_der(ByteView bytes) {
-  return bytes.size() > 1 && bytes[0] == 0x30 && bytes[1] >= 0x81 && bytes[1] <= 0x84;
-}
-
 /// After two SEQUENCE headers, a CRL has version 2 or its signature algorithm, whereas a certificate has
 /// version 3 or its serial number. Input that ends earlier could be either, and counts as a CRL.
 bool starts_like_revocation_list(ByteView bytes) {

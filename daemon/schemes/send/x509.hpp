@@ -15,8 +15,6 @@ using RevocationList = std::shared_ptr<X509_CRL>;
 /// A path, from a certificate up to its trust anchor.
 using Chain = std::vector<Certificate>;
 
-/// Whether the bytes start like a DER certificate or CRL, which text never does.
-bool starts_like_der(ByteView bytes);
 /// Whether the bytes start like a DER CRL, even a damaged one.
 bool starts_like_revocation_list(ByteView bytes);
 

@@ -43,9 +43,14 @@ def home(tmp_path_factory):
     hidden = " ".join(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in daemons_own)
     environment = {**CLEAN, "CMAKE_ARGS": hidden, "PKG_CONFIG_LIBDIR": str(home)}
     # On a busy machine this can outlast the time limit of run().
-    subprocess.run([pip, "wheel", "--no-deps", f"git+file://{copy}"], cwd=home, env=environment, check=True)
+    url = f"git+file://{copy}@{run(*git, 'rev-parse', 'HEAD').stdout.strip()}"
+    subprocess.run([pip, "install", "--cache-dir", home / "cache", url], cwd=home, env=environment, check=True)
     shutil.rmtree(copy)
-    run(pip, "install", "--no-compile", *home.glob("*.whl"), "pandas", cwd=home, env=CLEAN)
+    python(home, "import v2xauth; v2xauth.Verifier()")
+    # pip has kept the wheel that it built, so trying that too takes no second build.
+    [wheel] = (home / "cache").rglob("v2xauth-*.whl")
+    run(pip, "uninstall", "--yes", "v2xauth", env=CLEAN)
+    run(pip, "install", "--no-compile", shutil.copy(wheel, home), "pandas", cwd=home, env=CLEAN)
     return home
 
 

@@ -33,7 +33,7 @@ TEST_CASE_METHOD(World, "a repeat is delivered only for its service and with a g
 TEST_CASE_METHOD(
     World, "a message of an unknown issuer keeps its outcome and is delivered only if it passes all else") {
   Verifier::Options options = opting_in(psid::bsm, as_unknown);
-  options.dot2.site.countries = {dot2::NamedRegion{276}};
+  options.policy.site.countries = {link::NamedRegion{276}};
   Verifier verifier({pki.authority}, options);
   const auto labels = [&](const Bytes& packet, WallTime received = noon) {
     const Judged judged = verifier.judge(packet, received);

@@ -29,8 +29,8 @@ dot2::wire::Region parse(const Bytes& encoding) {
   return region;
 }
 
-Containment locate(std::optional<link::Position> position, const dot2::Site& site, const Bytes& region) {
-  static dot2::Atlas atlas;
+Containment locate(std::optional<link::Position> position, const link::Site& site, const Bytes& region) {
+  static link::Atlas atlas;
   return dot2::locate({position, site, atlas}, parse(region));
 }
 
@@ -116,7 +116,7 @@ TEST_CASE("countries and their parts fit those that name them") {
   CHECK_FALSE(fits(countries({840}), countries({150})));
   CHECK_FALSE(fits(countries({998}), countries({150})));
 
-  const dot2::Site site{.countries = {{840}}};
+  const link::Site site{.countries = {{840}}};
   CHECK(locate({}, site, two_states) == Containment::unknown);
   CHECK(locate({}, site, countries({65535})) == Containment::outside);
 }
@@ -148,7 +148,7 @@ TEST_CASE_METHOD(Regional,
                                         traffic::sample_message(link::psid::cam, noon));
     spec.location = location;
     const Judged judged =
-        Verifier(trusted(), {.dot2 = {.site = {site}}}).judge(traffic::sign_message(spec, signer));
+        Verifier(trusted(), {.policy = {.site = {site}}}).judge(traffic::sign_message(spec, signer));
     CHECK(judged.outcome == (judged.region == "inside" ? Outcome::verified : Outcome::outside_region));
     return judged.region;
   };
@@ -166,21 +166,21 @@ TEST_CASE_METHOD(Regional,
 
 TEST_CASE_METHOD(Regional, "a message must lie in every region of its chain") {
   const traffic::Credential national = authority(countries({276}));
-  const auto judge = [&](const Bytes& region, const dot2::Site& site) {
-    return Verifier({pki.root, national}, {.dot2 = {.site = site}}).judge(bsm(below(national, region)));
+  const auto judge = [&](const Bytes& region, const link::Site& site) {
+    return Verifier({pki.root, national}, {.policy = {.site = site}}).judge(bsm(below(national, region)));
   };
-  CHECK(judge({}, {.countries = {dot2::NamedRegion{40}, dot2::NamedRegion{276}}}).region == "inside");
+  CHECK(judge({}, {.countries = {link::NamedRegion{40}, link::NamedRegion{276}}}).region == "inside");
   CHECK(judge({}, {.countries = {{40}}}).outcome == Outcome::outside_region);
   CHECK(judge(circle(here, 10), {here}).region == "inside");
-  CHECK(judge(circle(here, 10), {here, {dot2::NamedRegion{276}}}).region == "inside");
-  CHECK(judge(circle(here, 10), {here, {dot2::NamedRegion{40}}}).outcome == Outcome::outside_region);
-  CHECK(judge(countries({276, 40}), {.countries = {dot2::NamedRegion{276}}}).outcome ==
+  CHECK(judge(circle(here, 10), {here, {link::NamedRegion{276}}}).region == "inside");
+  CHECK(judge(circle(here, 10), {here, {link::NamedRegion{40}}}).outcome == Outcome::outside_region);
+  CHECK(judge(countries({276, 40}), {.countries = {link::NamedRegion{276}}}).outcome ==
         Outcome::bad_certificate);
 }
 
 TEST_CASE_METHOD(Regional, "a region that is not well formed or too intricate is refused") {
   const auto outcome = [&](const Bytes& region) {
-    return Verifier(trusted(), {.dot2 = {.site = {here}}}).judge(bsm(below(pki.authority, region))).outcome;
+    return Verifier(trusted(), {.policy = {.site = {here}}}).judge(bsm(below(pki.authority, region))).outcome;
   };
   CHECK(outcome(polygon({here, elsewhere})) == Outcome::malformed);
   CHECK(outcome(circle({900'000'001, 0}, 5)) == Outcome::malformed);

@@ -124,9 +124,11 @@ TEST_CASE_METHOD(
   };
   const bool has_deadlines = GENERATE(false, true);
   send::RouterPaths routers(has_deadlines);
-  routers.configure(verifier::read_trust_file(directory.path() / "trust/anchor.der").x509_certificates.at(0));
+  routers.configure(std::any_cast<send::x509::Certificate>(
+      verifier::read_trust_file(directory.path() / "trust/anchor.der").certificates.at(0).parsed));
   REQUIRE(!routers.learn_certificates(certificate("router.der")));
-  routers.remember(verifier::read_trust_file(directory.path() / "trust/site.der").x509_certificates.at(0));
+  routers.remember(std::any_cast<send::x509::Certificate>(
+      verifier::read_trust_file(directory.path() / "trust/site.der").certificates.at(0).parsed));
 
   size_t shed = 0;
   Bytes forgery = certificate("router.der");

@@ -69,7 +69,7 @@ int generate_cga(const CgaGenerateOptions& options) {
   const Bytes prefix = prefix_flag(options.prefix);
   const Bytes key = public_key_for(options);
   check_output(options.output);
-  const crypto::HashAlgorithm hash = send::cga::hash_named(options.hash);
+  const crypto::HashAlgorithm hash = crypto::hash_algorithm_named(options.hash);
   if (hash != crypto::HashAlgorithm::sha1)
     io::log::warning("only SHA-1 is standard, so other SEND nodes will refuse this address");
   Cga cga{.parameters = send::write_cga_parameters(crypto::search::Modifier(), prefix, 0, key), .hash = hash};

@@ -44,7 +44,7 @@ Cga read_cga_file(const std::string& path) {
   const std::string hash = json.contains("hash") ? text_of("hash") : "sha1";
   if (std::ranges::count(send::cga::hash_names, hash) == 0)
     throw Error(fmt::format("{}: \"{}\" is not sha1, sha256 or sha512", input_name(path), hash));
-  return {address_in(input_name(path), text_of("address")), *parameters, send::cga::hash_named(hash)};
+  return {address_in(input_name(path), text_of("address")), *parameters, crypto::hash_algorithm_named(hash)};
 }
 
 std::string as_words(const nlohmann::ordered_json& value) {
@@ -84,7 +84,7 @@ Cga read_cga(const CgaInput& input) {
   Cga cga = input.file.empty()
                 ? Cga{address_in("--address", input.address), parameters_flag(input.parameters)}
                 : read_cga_file(input.file);
-  if (input.hash) cga.hash = send::cga::hash_named(*input.hash);
+  if (input.hash) cga.hash = crypto::hash_algorithm_named(*input.hash);
   cga.fields();
   return cga;
 }

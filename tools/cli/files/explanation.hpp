@@ -2,8 +2,9 @@
 
 #include "scheme/record.hpp"
 #include "schemes/dot2/trust/certificate_store.hpp"
+#include "schemes/dot2/trust/signed_list.hpp"
 #include "schemes/keyed/key_files.hpp"
-#include "verifier/trust/trust_file.hpp"
+#include "schemes/send/x509.hpp"
 
 /// Certificates, lists, keys and frames in words. Each part is whole lines, and safe for a terminal.
 namespace v2xauth::cli {

@@ -48,11 +48,11 @@ class Inspector {
   /// Returns whether everything in the file passes.
   bool inspect(const std::string& path) {
     if (can_only_be_frames(path)) return inspect_frames(path);
-    const verifier::TrustFile file = verifier::read_trust_file(path);
+    const trust::TrustFile file = verifier::read_trust_file(path);
     const ByteView bytes = *file.bytes;
     const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
     if (file.has_certificates() || file.has_lists() || !file.remark.empty() || starts_like_certificate ||
-        send::x509::starts_like_der(bytes) || file.problem == verifier::holds_private_key)
+        trust::starts_like_der(bytes) || file.problem == trust::holds_private_key)
       return inspect_trust(file);
     // Hex text can have a packet on each line, and anything else is one packet.
     const std::string text = decode_text(read_file(path, limits::trust_file_bytes));
@@ -63,17 +63,18 @@ class Inspector {
   }
 
  private:
-  bool inspect_trust(const verifier::TrustFile& file) {
+  bool inspect_trust(const trust::TrustFile& file) {
     // One of the file's certificates may be another's issuer.
     std::vector<dot2::CertificatePtr> certificates;
-    for (const dot2::wire::Certificate& certificate : file.certificates)
+    for (const dot2::wire::Certificate& certificate :
+         trust::of_type<dot2::wire::Certificate>(file.certificates))
       certificates.push_back(store().remember(certificate));
     for (const dot2::CertificatePtr& certificate : certificates) {
       const std::optional<Refusal> refusal = check_certificate(certificate);
       conclude(explain_chain(*certificate, store()), refusal,
                refusal ? "" : "the chain holds" + reservation(*certificate));
     }
-    for (const dot2::SignedList& list : file.lists) {
+    for (const dot2::SignedList& list : trust::of_type<dot2::SignedList>(file.lists)) {
       dot2::CertificatePtr signer;
       const std::optional<Refusal> refusal = check_list(list, signer);
       conclude(explain_list(list) + (signer ? explain_chain(*signer, store()) : ""), refusal,
@@ -86,10 +87,13 @@ class Inspector {
   }
 
   /// The file's certificates count as overheard, so that none becomes an anchor.
-  void inspect_x509(const verifier::TrustFile& file) {
-    send::RouterPaths& routers = trust_->routers();
-    for (const send::x509::Certificate& certificate : file.x509_certificates) routers.remember(certificate);
-    for (const send::x509::Certificate& certificate : file.x509_certificates) {
+  void inspect_x509(const trust::TrustFile& file) {
+    send::RouterPaths& routers = trust_->stores().routers;
+    for (const send::x509::Certificate& certificate :
+         trust::of_type<send::x509::Certificate>(file.certificates))
+      routers.remember(certificate);
+    for (const send::x509::Certificate& certificate :
+         trust::of_type<send::x509::Certificate>(file.certificates)) {
       send::x509::Chain chain;
       std::optional<Refusal> refusal = routers.find_path(certificate, chain);
       const send::x509::Validity validity = send::x509::validity_of(chain);
@@ -99,7 +103,7 @@ class Inspector {
                    Detail("the chain holds, but is not valid at ") += to_iso8601(time)};
       conclude(explain_chain(chain), refusal, "the chain holds");
     }
-    for (const send::x509::RevocationList& list : file.x509_lists) {
+    for (const send::x509::RevocationList& list : trust::of_type<send::x509::RevocationList>(file.lists)) {
       const Refusal unsigned_list{Outcome::unknown_issuer,
                                   "no certificate in the trust directory has signed it"};
       conclude("X.509 revocation list\n",
@@ -151,7 +155,9 @@ class Inspector {
       if (options_.frame && record.frame != options_.frame) return;
       const bool passes = record.outcome == Outcome::verified || record.outcome == Outcome::ignored;
       conclude(explain_frame(record) +
-                   (record.certificate != nullptr ? explain_chain(*record.certificate, store()) : ""),
+                   (record.certificate != nullptr
+                        ? explain_chain(static_cast<const dot2::Certificate&>(*record.certificate), store())
+                        : ""),
                passes ? std::nullopt : std::optional(Refusal{record.outcome, record.detail}),
                name_of(record.outcome));
     });
@@ -174,12 +180,12 @@ class Inspector {
                               : std::string(success)));
   }
 
-  dot2::CertificateStore& store() { return trust_->store(); }
+  dot2::CertificateStore& store() { return trust_->stores().store; }
 
   const InspectOptions& options_;
   app::Config config_;
   std::shared_ptr<verifier::Trust> trust_;
-  dot2::OfflineChecker checker_{trust_->store()};
+  dot2::OfflineChecker checker_{trust_->stores().store};
   bool all_pass_ = true;
   const char* separator_ = "";
 };

@@ -8,7 +8,7 @@
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/files/message_reader.hpp"
 #include "verifier/backends.hpp"
-#include "verifier/signers.hpp"
+#include "verifier/schemes.hpp"
 
 namespace v2xauth::cli {
 namespace {

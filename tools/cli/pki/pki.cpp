@@ -18,7 +18,7 @@
 #include "tools/traffic/list_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/test_pki.hpp"
-#include "verifier/trust/trust_file.hpp"
+#include "verifier/trust.hpp"
 
 namespace v2xauth::cli {
 namespace {

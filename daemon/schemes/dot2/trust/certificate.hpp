@@ -4,6 +4,7 @@
 
 #include "base/memory/prefetch.hpp"
 #include "crypto/job.hpp"
+#include "scheme/record.hpp"
 #include "schemes/dot2/wire/keys.hpp"
 #include "schemes/dot2/wire/revocation_list.hpp"
 
@@ -15,7 +16,7 @@ using HashedId10 = std::array<uint8_t, wire::hashed_id10_bytes>;
 /// A cached certificate, with the results of its checks. All fields derive from the canonical encoding (IEEE
 /// 1609.2, clause 6.1.2), which the id covers. A copy sent with a wrong y coordinate therefore gives the same
 /// key as the original, and cannot poison the cache.
-class Certificate : Pinned {
+class Certificate : public scheme::Certificate, Pinned {
  public:
   enum class SignatureState : uint8_t { unchecked, being_checked, valid, invalid };
 

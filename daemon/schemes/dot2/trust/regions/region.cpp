@@ -13,22 +13,22 @@ template <class Visit>
 void for_each_name(const Region& region, const Visit& visit) {
   for (const Country& country : region.countries) {
     if (country.is_whole) {
-      visit(NamedRegion{country.code});
+      visit(link::NamedRegion{country.code});
       continue;
     }
     country.for_each_province([&](const Province& province) {
-      if (!province.subregions) return visit(NamedRegion{country.code, province.code});
+      if (!province.subregions) return visit(link::NamedRegion{country.code, province.code});
       for (const uint16_t subregion : *province.subregions)
-        visit(NamedRegion{country.code, province.code, subregion});
+        visit(link::NamedRegion{country.code, province.code, subregion});
     });
   }
 }
 
 /// The sender is in one of `candidates`. A candidate that `region` covers only in part gives `unknown`.
-Containment locate_among(std::span<const NamedRegion> candidates, const Region& region) {
+Containment locate_among(std::span<const link::NamedRegion> candidates, const Region& region) {
   Containment best = Containment::outside;
-  for_each_name(region, [&](const NamedRegion& listed) {
-    for (const NamedRegion& candidate : candidates) {
+  for_each_name(region, [&](const link::NamedRegion& listed) {
+    for (const link::NamedRegion& candidate : candidates) {
       if (best == Containment::inside) return;
       if (listed.covers(candidate)) {
         best = Containment::inside;
@@ -67,15 +67,15 @@ bool reaches_outside(const Region& inner, const Region& outer) {
     return false;
   if (!is_named) return Shape(inner).reaches_outside(Shape(outer));
 
-  std::vector<NamedRegion> allowed;
-  for_each_name(outer, [&](const NamedRegion& name) { allowed.push_back(name); });
-  const auto is_allowed = [&](const NamedRegion& name) {
-    return std::ranges::any_of(allowed, [&](const NamedRegion& other) { return other.covers(name); });
+  std::vector<link::NamedRegion> allowed;
+  for_each_name(outer, [&](const link::NamedRegion& name) { allowed.push_back(name); });
+  const auto is_allowed = [&](const link::NamedRegion& name) {
+    return std::ranges::any_of(allowed, [&](const link::NamedRegion& other) { return other.covers(name); });
   };
   bool reaches = false;
-  for_each_name(inner, [&](const NamedRegion& name) {
+  for_each_name(inner, [&](const link::NamedRegion& name) {
     if (reaches || is_allowed(name)) return;
-    const std::vector<uint16_t> countries = countries_in(name.country);
+    const std::vector<uint16_t> countries = link::countries_in(name.country);
     reaches = countries.empty() ||
               !std::ranges::all_of(countries, [&](uint16_t country) { return is_allowed({country}); });
   });

@@ -1,25 +1,16 @@
 #pragma once
 
+#include "link/geography/atlas.hpp"
 #include "scheme/record.hpp"
-#include "schemes/dot2/trust/regions/atlas.hpp"
 #include "schemes/dot2/wire/region.hpp"
 
 namespace v2xauth::dot2 {
 
-/// The receiver's location, which is used for messages that do not say where they were generated.
-struct Site {
-  std::optional<link::Position> position;
-  /// A site near a border can list several countries.
-  std::vector<NamedRegion> countries;
-
-  bool operator==(const Site&) const = default;
-};
-
 /// What is known of where a message was generated.
 struct Place {
   std::optional<link::Position> signed_position;
-  const Site& site;
-  Atlas& atlas;
+  const link::Site& site;
+  link::Atlas& atlas;
 };
 
 using scheme::Containment;

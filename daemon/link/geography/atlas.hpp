@@ -1,9 +1,8 @@
 #pragma once
 
-#include "link/position.hpp"
-#include "schemes/dot2/trust/regions/countries.hpp"
+#include "link/geography/countries.hpp"
 
-namespace v2xauth::dot2 {
+namespace v2xauth::link {
 
 /// Finds the countries around a position. Not thread-safe.
 class Atlas {
@@ -12,7 +11,7 @@ class Atlas {
 
   /// Returns every country that the position is in or near (in the US, every such state), and none on the
   /// open sea. The result is valid until the next call.
-  std::span<const NamedRegion> regions_at(link::Position position);
+  std::span<const NamedRegion> regions_at(Position position);
 
  private:
   /// A bounding box, in the steps of the border table.
@@ -41,4 +40,4 @@ class Atlas {
   std::vector<Cell> cells_ = std::vector<Cell>(cached_cells_each_way * cached_cells_each_way);
 };
 
-}  // namespace v2xauth::dot2
+}  // namespace v2xauth::link

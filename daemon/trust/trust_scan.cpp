@@ -1,4 +1,4 @@
-#include "verifier/trust/trust_scan.hpp"
+#include "trust/trust_scan.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,9 +9,10 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/limits.hpp"
 #include "crypto/hash/hash.hpp"
 
-namespace v2xauth::verifier {
+namespace v2xauth::trust {
 namespace {
 
 namespace fs = std::filesystem;
@@ -58,35 +59,34 @@ bool is_named_as_a_list(const fs::path& path) {
 }
 
 /// A file that is too large to read still shows by its start whether it is a list.
-bool starts_like_a_list(const fs::path& path) {
+bool starts_like_a_list(const fs::path& path, ItemReader read_item) {
   Bytes start(4096);
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   start.resize(static_cast<size_t>(std::max<ssize_t>(read(file.get(), start.data(), start.size()), 0)));
-  const TrustFile content = parse_trust_file(path, std::move(start));
+  const TrustFile content = parse_trust_file(path, std::move(start), read_item);
   return content.has_lists() || content.may_hide_list;
 }
 
-TrustFile read_or_explain(const fs::path& path) {
+TrustFile read_or_explain(const fs::path& path, ItemReader read_item) {
   try {
-    return read_trust_file(path);
+    return parse_trust_file(path, read_file(path, limits::trust_file_bytes), read_item);
   } catch (const Error& error) {
     return {.bytes = std::make_shared<Bytes>(),
             .problem = error.what(),
-            .may_hide_list = starts_like_a_list(path)};
+            .may_hide_list = starts_like_a_list(path, read_item)};
   }
 }
 
 /// Whether the bytes are a truncated copy of a list that another file holds in full, so nothing is lost.
 bool is_part_of_a_whole_list(ByteView bytes, const std::vector<FoundFile>& files) {
-  // This many bytes include the times of any list, and so identify its edition.
+  // This many bytes include the times of any list but one in DER, and so identify its edition.
   constexpr size_t telling_bytes = 32;
   const auto has_it = [&](const TrustFile& file) {
-    return std::ranges::any_of(file.lists, [&](const dot2::SignedList& list) {
-      return list.data.encoding.size() > bytes.size() &&
-             as_text(list.data.encoding).starts_with(as_text(bytes));
+    return std::ranges::any_of(file.lists, [&](const Item& list) {
+      return list.encoding.size() > bytes.size() && as_text(list.encoding).starts_with(as_text(bytes));
     });
   };
-  return bytes.size() >= telling_bytes &&
+  return bytes.size() >= telling_bytes && !starts_like_der(bytes) &&
          std::ranges::any_of(files, [&](const FoundFile& file) { return has_it(file.content); });
 }
 
@@ -109,11 +109,13 @@ bool FoundFile::lacks_a_list() const {
   return exists && content.may_hide_list && !copy.has_lists() && !is_named_as_a_leftover(path);
 }
 
-std::vector<FoundFile> scan_trust_directory(const fs::path& directory, const GoodCopies& copies) {
+std::vector<FoundFile> scan_trust_directory(const fs::path& directory, const GoodCopies& copies,
+                                            ItemReader read_item) {
   std::map<std::string, FoundFile> by_path;
   for (const fs::path& path : list_files(directory)) {
     const std::string whole_path = absolute(path).lexically_normal();
-    by_path[whole_path] = {.path = path, .absolute_path = whole_path, .content = read_or_explain(path)};
+    by_path[whole_path] = {
+        .path = path, .absolute_path = whole_path, .content = read_or_explain(path, read_item)};
   }
   for (const auto& [path, items] : copies) {
     // Drop a copy only if its file is known to be gone, and not if its folder is merely unreadable.
@@ -123,7 +125,7 @@ std::vector<FoundFile> scan_trust_directory(const fs::path& directory, const Goo
     FoundFile missing{.path = path, .absolute_path = path, .exists = is_out_of_reach};
     if (is_out_of_reach) missing.content.problem = "its folder cannot be read";
     FoundFile& file = by_path.try_emplace(path, std::move(missing)).first->second;
-    file.copy = parse_trust_items(file.path, *items);
+    file.copy = parse_trust_items(file.path, *items, read_item);
     if (file.exists && !file.is_damaged() && file.copy.has_lists() && !file.content.has_lists())
       file.content.problem = "it had a list, and now has none";
   }
@@ -135,11 +137,12 @@ std::vector<FoundFile> scan_trust_directory(const fs::path& directory, const Goo
   return files;
 }
 
-std::vector<FoundFile> parse_trust_files(const std::map<std::string, Bytes>& contents) {
+std::vector<FoundFile> parse_trust_files(const std::map<std::string, Bytes>& contents, ItemReader read_item) {
   std::vector<FoundFile> files;
   files.reserve(contents.size());
   for (const auto& [name, content] : contents)
-    files.push_back({.path = name, .absolute_path = name, .content = parse_trust_file(name, content)});
+    files.push_back(
+        {.path = name, .absolute_path = name, .content = parse_trust_file(name, content, read_item)});
   find_hidden_lists(files);
   return files;
 }
@@ -155,4 +158,4 @@ Bytes32 directory_stamp(const fs::path& directory) {
   return crypto::sha256(as_bytes(listing));
 }
 
-}  // namespace v2xauth::verifier
+}  // namespace v2xauth::trust

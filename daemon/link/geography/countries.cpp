@@ -1,4 +1,4 @@
-#include "schemes/dot2/trust/regions/countries.hpp"
+#include "link/geography/countries.hpp"
 
 #include <fmt/format.h>
 
@@ -8,9 +8,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "schemes/dot2/trust/regions/border_table.hpp"
+#include "link/geography/border_table.hpp"
 
-namespace v2xauth::dot2 {
+namespace v2xauth::link {
 namespace {
 
 /// ETSI TS 103 097, clause 6, gives this code to the 27 members that the European Union had in 2020.
@@ -117,4 +117,4 @@ NamedRegion region_named(std::string_view text) {
                   text, meant ? fmt::format("; did you mean \"{}\"?", *meant) : ""));
 }
 
-}  // namespace v2xauth::dot2
+}  // namespace v2xauth::link

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-namespace v2xauth::dot2 {
+namespace v2xauth::link {
 
 /// A country or a US state. Its outline lies 15 to 45 km outside the real border, so that a poor position, a
 /// bridge or a coarse map never puts an honest sender abroad.
@@ -27,4 +27,4 @@ struct Territory {
 /// Sorted by country and state.
 extern const std::span<const Territory> territories;
 
-}  // namespace v2xauth::dot2
+}  // namespace v2xauth::link

@@ -1,13 +1,13 @@
-#include "verifier/trust/trust_file.hpp"
+#include "trust/trust_file.hpp"
 
 #include <openssl/pem.h>
 
 #include <algorithm>
 
+#include "base/handle.hpp"
 #include "base/text.hpp"
-#include "schemes/send/x509.hpp"
 
-namespace v2xauth::verifier {
+namespace v2xauth::trust {
 namespace {
 
 constexpr const char* breaks_off = "its text stops being hex or base64";
@@ -28,7 +28,7 @@ Decoded from_base64(std::string digits) {
 
 bool starts_like_an_item(ByteView bytes) {
   return !bytes.empty() &&
-         (bytes[0] == 0x00 || bytes[0] == 0x03 || bytes[0] == 0x80 || send::x509::starts_like_der(bytes));
+         (bytes[0] == 0x00 || bytes[0] == 0x03 || bytes[0] == 0x80 || starts_like_der(bytes));
 }
 
 /// True if a line starts a certificate or list. OpenSSL's prose around PEM has hex too, but with colons.
@@ -96,4 +96,4 @@ Decoded without_text_encoding(Bytes content) {
   return starts_like_an_item(decoded.bytes) ? decoded : Decoded{std::move(content)};
 }
 
-}  // namespace v2xauth::verifier
+}  // namespace v2xauth::trust

@@ -1,10 +1,10 @@
-#include "schemes/dot2/trust/regions/atlas.hpp"
+#include "link/geography/atlas.hpp"
 
 #include <algorithm>
 
-#include "schemes/dot2/trust/regions/border_table.hpp"
+#include "link/geography/border_table.hpp"
 
-namespace v2xauth::dot2 {
+namespace v2xauth::link {
 namespace {
 
 /// A cell is 2^17 tenths of a microdegree wide, which is 1.5 km at the equator.
@@ -43,7 +43,7 @@ bool has_inside(const Territory& territory, double north, double east) {
 }
 
 double middle_in_steps(int32_t cell) {
-  return (cell + 0.5) * (1 << cell_bits) * Territory::steps_per_degree / link::Position::units_per_degree;
+  return (cell + 0.5) * (1 << cell_bits) * Territory::steps_per_degree / Position::units_per_degree;
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ Atlas::Atlas() {
   }
 }
 
-std::span<const NamedRegion> Atlas::regions_at(link::Position position) {
+std::span<const NamedRegion> Atlas::regions_at(Position position) {
   const int32_t row = position.latitude >> cell_bits;
   const int32_t column = position.longitude >> cell_bits;
   Cell& cell = cells_[static_cast<size_t>(row) % cached_cells_each_way * cached_cells_each_way +
@@ -84,4 +84,4 @@ void Atlas::search(Cell& cell) const {
   }
 }
 
-}  // namespace v2xauth::dot2
+}  // namespace v2xauth::link

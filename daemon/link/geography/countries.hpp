@@ -3,9 +3,10 @@
 #include <optional>
 #include <string_view>
 #include <vector>
+#include "link/position.hpp"
 
-/// The numbered regions of IEEE 1609.2 (IdentifiedRegion).
-namespace v2xauth::dot2 {
+/// Regions by number, as certificates name them (IdentifiedRegion).
+namespace v2xauth::link {
 
 /// A country, a state or province of it, or a subregion of that. In place of a country there can be an area
 /// of UN M49, such as Europe, or ETSI's code for the European Union.
@@ -20,6 +21,15 @@ struct NamedRegion {
   bool covers(const NamedRegion& inner) const;
 };
 
+/// The receiver's location, which is used for messages that do not say where they were generated.
+struct Site {
+  std::optional<Position> position;
+  /// A site near a border can list several countries.
+  std::vector<NamedRegion> countries;
+
+  bool operator==(const Site&) const = default;
+};
+
 /// Returns the countries in a UN M49 area or the EU, and none for any other code.
 std::vector<uint16_t> countries_in(uint16_t area);
 
@@ -27,4 +37,4 @@ std::vector<uint16_t> countries_in(uint16_t area);
 /// "276", "840/56" and "840/56/21". For other text, throws an Error that lists the accepted forms.
 NamedRegion region_named(std::string_view text);
 
-}  // namespace v2xauth::dot2
+}  // namespace v2xauth::link

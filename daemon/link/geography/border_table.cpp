@@ -1,9 +1,9 @@
 // Written by tools/lib/reduce_borders.py.
 // Made with Natural Earth, whose maps are in the public domain.
-#include "schemes/dot2/trust/regions/border_table.hpp"
+#include "link/geography/border_table.hpp"
 
 // clang-format off
-namespace v2xauth::dot2 {
+namespace v2xauth::link {
 namespace {
 
 constexpr int16_t steps[] = {
@@ -1183,4 +1183,4 @@ constexpr Territory rows[] = {
 
 const std::span<const Territory> territories = rows;
 
-}  // namespace v2xauth::dot2
+}  // namespace v2xauth::link

@@ -1,0 +1,82 @@
+#include "verifier/schemes.hpp"
+
+#include <fmt/format.h>
+
+#include "base/files.hpp"
+#include "schemes/dot2/scheme.hpp"
+#include "schemes/dot2/signer.hpp"
+#include "schemes/dot2/trust/directory.hpp"
+#include "schemes/keyed/key_files.hpp"
+#include "schemes/keyed/methods.hpp"
+#include "schemes/send/directory.hpp"
+#include "schemes/send/scheme.hpp"
+
+namespace v2xauth::verifier {
+
+Stores::Stores(size_t certificates, bool has_deadlines) : store(certificates), routers(has_deadlines) {
+  store.revocations() = dot2::Revocations(has_deadlines);
+}
+
+void Stores::load(trust::Load& load) {
+  dot2::load_directory(load, store);
+  send::load_directory(load, routers);
+}
+
+void Stores::adopt(Stores loaded) {
+  store.adopt(std::move(loaded.store));
+  routers.adopt(std::move(loaded.routers));
+}
+
+void Stores::prepare_reload(trust::TrustSettings& settings) const {
+  settings.heard_authorities = store.heard_authorities();
+  settings.period_in_use = store.period_in_use();
+}
+
+std::vector<trust::Learned> Stores::learned() {
+  std::vector<trust::Learned> kinds = dot2::learned_items(store);
+  kinds.push_back(send::learned_items(routers));
+  return kinds;
+}
+
+std::function<std::vector<uint64_t>()> Stores::watch_revocations() { return dot2::watch_revocations(store); }
+
+void read_trust_item(Reader& in, trust::TrustFile& file) {
+  trust::starts_like_der(in.rest()) ? send::read_trust_item(in, file) : dot2::read_trust_item(in, file);
+}
+
+std::vector<scheme::Registration> make_schemes(const Settings& settings, Stores& stores,
+                                               keyed::KeyRing& keys) {
+  std::vector<scheme::Registration> schemes;
+  schemes.push_back(dot2::make_scheme(stores.store, settings.policy, settings.dot2));
+  schemes.push_back(send::make_scheme(stores.routers, settings.policy, settings.send));
+  schemes.push_back(keyed::make_scheme(keys, settings.policy));
+  return schemes;
+}
+
+pipeline::ByName<std::vector<std::string_view>> Settings::disabled_schemes() const {
+  pipeline::ByName<std::vector<std::string_view>> by_source;
+  for (const auto& [source, is_on] : takes_neighbor_discovery)
+    by_source[source].assign(is_on ? 0 : 1, send::scheme_name);
+  return by_source;
+}
+
+std::vector<std::string_view> scheme_names() {
+  std::vector<std::string_view> names = {"etsi", "ieee", "send"};
+  for (const keyed::Format& format : keyed::formats) {
+    if (names.back() != format.scheme) names.push_back(format.scheme);
+  }
+  return names;
+}
+
+std::unique_ptr<scheme::Signer> open_signer(const scheme::SignerFiles& files,
+                                            const keyed::SignerOptions& options) {
+  const SecretBytes text = read_secret_text(files.key, limits::key_file_bytes);
+  if (keyed::is_key_text(text)) return signer_of(keyed::parse_key_file(files.key, text), files, options);
+  if (files.certificate.empty())
+    throw Error(fmt::format("{} {}; an IEEE 1609.2 key needs its certificate too", files.key.string(),
+                            keyed::not_a_key_file));
+  require_private(files.key);
+  return make_dot2_signer(dot2::load_credential(files.certificate, files.key));
+}
+
+}  // namespace v2xauth::verifier

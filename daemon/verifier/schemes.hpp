@@ -1,0 +1,43 @@
+#pragma once
+
+#include "schemes/dot2/trust/certificate_store.hpp"
+#include "schemes/keyed/key_ring.hpp"
+#include "schemes/send/router_paths.hpp"
+#include "trust/load.hpp"
+#include "verifier/settings.hpp"
+
+/// The list of schemes. Apart from this pair of files, only settings.hpp knows them.
+namespace v2xauth::verifier {
+
+/// The certificates and lists of each scheme that uses the trust directory.
+struct Stores {
+  Stores() = default;
+  Stores(size_t certificates, bool has_deadlines);
+
+  void load(trust::Load& load);
+  /// Takes over what `loaded` has from the directory, and keeps what was learned from traffic.
+  void adopt(Stores loaded);
+  /// Adds what the next load needs to know of the traffic so far.
+  void prepare_reload(trust::TrustSettings& settings) const;
+  std::vector<trust::Learned> learned();
+  size_t anchor_count(WallTime time) const { return store.anchor_count(time) + routers.anchor_count(); }
+  std::function<std::vector<uint64_t>()> watch_revocations();
+
+  dot2::CertificateStore store;
+  send::RouterPaths routers;
+};
+
+/// The trust::ItemReader for the items of all schemes.
+void read_trust_item(Reader& in, trust::TrustFile& file);
+
+/// The arguments must outlive the schemes.
+std::vector<scheme::Registration> make_schemes(const Settings& settings, Stores& stores,
+                                               keyed::KeyRing& keys);
+/// The values that a record's `scheme` can have.
+std::vector<std::string_view> scheme_names();
+
+/// Opens a signer for a key of any scheme. Throws an Error that names the file which cannot be used.
+std::unique_ptr<scheme::Signer> open_signer(const scheme::SignerFiles& files,
+                                            const keyed::SignerOptions& options = {});
+
+}  // namespace v2xauth::verifier

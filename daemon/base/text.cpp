@@ -1,7 +1,6 @@
 #include "base/text.hpp"
 
 #include <algorithm>
-#include <string>
 #include <utility>
 #include <vector>
 #include "base/error.hpp"

@@ -1,7 +1,6 @@
 #include "crypto/job_run.hpp"
 
 #include "base/error.hpp"
-#include "crypto/job_kind.hpp"
 #include "crypto/openssl/backend.hpp"
 
 namespace v2xauth::crypto {

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
 #include <any>
-#include <filesystem>
 #include <memory>
 
 #include "base/reader.hpp"

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <filesystem>
+
 #include "trust/trust_file.hpp"
 
 /// Reads the files of a trust directory, each beside the last good copy of what it held.

@@ -1,9 +1,7 @@
 #include "gpu/keyed/devices.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
-#include <optional>
 
 #include "gpu/keyed/verifier.hpp"
 

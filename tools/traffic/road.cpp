@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "link/services/services.hpp"
-#include "tools/traffic/dot2_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/test_pki.hpp"
 

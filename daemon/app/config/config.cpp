@@ -8,7 +8,6 @@
 
 #include "app/config/config_file.hpp"
 #include "base/text.hpp"
-#include "io/addresses.hpp"
 #include "verifier/backends.hpp"
 
 namespace v2xauth::app {

@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "base/time.hpp"
-#include "crypto/search/searcher.hpp"
 
 namespace v2xauth::crypto::search {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <vector>
 
 #include "base/outcome.hpp"
 #include "base/time.hpp"

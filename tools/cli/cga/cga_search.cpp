@@ -9,7 +9,6 @@
 #include "base/files.hpp"
 #include "crypto/hash/hash.hpp"
 #include "crypto/openssl/random.hpp"
-#include "crypto/search/search.hpp"
 #include "gpu/keyed/devices.hpp"
 #include "io/log.hpp"
 #include "tools/cli/cga/cga_file.hpp"

@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <optional>
-#include <string>
 #include "base/handle.hpp"
 
 namespace v2xauth::cli {

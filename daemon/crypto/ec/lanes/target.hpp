@@ -2,10 +2,6 @@
 
 // Every header that SIMD code shares with the rest of the program. They are included before the target is
 // switched, so that the linker cannot pick a copy of an inline function that some processors cannot run.
-#include <algorithm>
-#include <bitset>
-#include <utility>
-#include <vector>
 
 #include "crypto/ec/scalar_engine.hpp"
 

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"
-#include "link/services/services.hpp"
 #include "schemes/dot2/content/message_walk.hpp"
 
 namespace v2xauth::dot2::content {

@@ -1,7 +1,6 @@
 #include "schemes/dot2/trust/message_jobs.hpp"
 
 #include "crypto/hash/hash.hpp"
-#include "schemes/dot2/trust/certificate.hpp"
 
 namespace v2xauth::dot2 {
 

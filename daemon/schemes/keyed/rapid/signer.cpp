@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "crypto/openssl/random.hpp"
 
 namespace v2xauth::keyed {

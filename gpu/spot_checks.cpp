@@ -1,9 +1,9 @@
-#include "gpu/gpu_backend.hpp"
-
+#include <deque>
 #include <random>
 #include <utility>
 
 #include "base/error.hpp"
+#include "gpu/gpu_backend.hpp"
 #include "gpu/known_answers.hpp"
 
 namespace v2xauth::gpu {
@@ -16,32 +16,30 @@ using crypto::RapidJob;
 using crypto::RsaJob;
 using crypto::Verdict;
 
-/// A batch with spot-check jobs mixed in.
+/// A batch with spot-check jobs mixed in. It works in the caller's vectors, since a batch can be very large.
 template <class Job>
 struct Mixture {
-  void start(std::span<const Job> batch) {
-    jobs.assign(batch.begin(), batch.end());
-    answers.assign(batch.size(), Verdict::unchecked);
-  }
-
-  /// Inserts the job at a random index, which it returns. The job that was there moves to the end.
-  size_t mix_in(const Job& job, uint64_t random) {
+  /// Inserts the job at a random index. The job that was there moves to the end.
+  void mix_in(const Job& job, uint64_t random) {
     jobs.push_back(job);
     answers.push_back(Verdict::unchecked);
-    const size_t place = random % jobs.size();
-    std::swap(jobs[place], jobs.back());
-    return place;
+    std::swap(jobs[places.at(mixed_in++) = random % jobs.size()], jobs.back());
   }
 
-  /// Undoes the last mix_in() among the answers, and returns the answer to that job.
-  Verdict take_out(size_t place) {
+  /// Undoes the last mix_in(), and returns the answer to that job.
+  Verdict take_out() {
+    const size_t place = places.at(--mixed_in);
     const Verdict answer = std::exchange(answers[place], answers.back());
+    std::swap(jobs[place], jobs.back());
+    jobs.pop_back();
     answers.pop_back();
     return answer;
   }
 
-  std::vector<Job> jobs;
-  std::vector<Verdict> answers;
+  std::vector<Job>& jobs;
+  std::vector<Verdict>& answers;
+  std::array<size_t, 3> places{};
+  size_t mixed_in = 0;
 };
 
 class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
@@ -58,6 +56,8 @@ class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
   std::string_view name() const override { return device_->name(); }
   std::string description() const override { return device_->description(); }
   size_t best_batch() const override { return device_->best_batch() - checks; }
+  size_t batches_in_flight() const override { return device_->batches_in_flight(); }
+  double jobs_per_second() const override { return device_->jobs_per_second(); }
   bool is_device() const override { return true; }
   bool handles(Curve curve) const override {
     return device_->handles(curve) && !good_jobs_.at(index_of(curve)).empty();
@@ -70,25 +70,23 @@ class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
 
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
     if (jobs.empty()) return;
-    EcdsaJob spoiled = any_of(jobs);
-    spoil(&spoiled.digest[8]);
-    const std::vector<EcdsaJob>& good = good_jobs_.at(index_of(spoiled.key.curve));
-    Mixture<EcdsaJob>& mixture = std::get<Mixture<EcdsaJob>>(mixtures_);
-    mixture.start(jobs);
-    const size_t spoiled_place = mixture.mix_in(spoiled, random_());
-    const size_t good_place = mixture.mix_in(any_of(good), random_());
-    // A job without a table costs the device a further, slow kernel, unless the batch has one anyway.
-    EcdsaJob first_seen = any_of(good);
-    first_seen.has_trusted_key =
-        ++batches_ % batches_per_first_seen != 0 && std::ranges::all_of(jobs, &EcdsaJob::has_trusted_key);
-    const size_t first_seen_place = mixture.mix_in(first_seen, random_());
+    std::vector<EcdsaJob> copies(jobs.begin(), jobs.end());
+    std::vector<Verdict> answers(jobs.size());
+    Mixture<EcdsaJob> mixture = mix(copies, answers);
+    device_->verify(copies, answers);
+    check(mixture);
+    std::ranges::copy(answers, verdicts.begin());
+  }
 
-    device_->verify(mixture.jobs, mixture.answers);
-    const Verdict on_first_seen = mixture.take_out(first_seen_place);
-    const Verdict on_good = mixture.take_out(good_place);
-    require_right(mixture.take_out(spoiled_place),
-                  on_good == Verdict::valid && on_first_seen == Verdict::valid);
-    std::ranges::copy(mixture.answers, verdicts.begin());
+  void submit(std::vector<EcdsaJob>& jobs, std::vector<Verdict>& verdicts) override {
+    in_flight_.push_back(mix(jobs, verdicts));
+    device_->submit(jobs, verdicts);
+  }
+
+  void collect() override {
+    device_->collect();
+    check(in_flight_.front());
+    in_flight_.pop_front();
   }
 
   void verify(std::span<const RapidJob> jobs, std::span<Verdict> verdicts) override {
@@ -133,17 +131,37 @@ class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
     for (size_t i = 0; i < sizeof change; ++i) bytes[i] ^= static_cast<uint8_t>(change >> 8 * i);
   }
 
+  Mixture<EcdsaJob> mix(std::vector<EcdsaJob>& jobs, std::vector<Verdict>& answers) {
+    EcdsaJob spoiled = any_of(jobs);
+    spoil(&spoiled.digest[8]);
+    const std::vector<EcdsaJob>& good = good_jobs_.at(index_of(spoiled.key.curve));
+    // A job without a table costs the device a further, slow kernel, unless the batch has one anyway.
+    EcdsaJob first_seen = any_of(good);
+    first_seen.has_trusted_key = ++batches_ % batches_per_first_seen != 0 && spoiled.has_trusted_key;
+
+    Mixture<EcdsaJob> mixture{jobs, answers};
+    for (const EcdsaJob& job : {spoiled, any_of(good), first_seen}) mixture.mix_in(job, random_());
+    return mixture;
+  }
+
+  static void check(Mixture<EcdsaJob>& mixture) {
+    const Verdict on_first_seen = mixture.take_out();
+    const Verdict on_good = mixture.take_out();
+    require_right(mixture.take_out(), on_good == Verdict::valid && on_first_seen == Verdict::valid);
+  }
+
   template <class Job>
   void verify_keyed(std::span<const Job> jobs, std::span<Verdict> verdicts, const Job& spoiled,
                     const Job& good) {
-    Mixture<Job>& mixture = std::get<Mixture<Job>>(mixtures_);
-    mixture.start(jobs);
-    const size_t spoiled_place = mixture.mix_in(spoiled, random_());
-    const size_t good_place = mixture.mix_in(good, random_());
-    device_->keyed()->verify(std::span<const Job>(mixture.jobs), mixture.answers);
-    const Verdict on_good = mixture.take_out(good_place);
-    require_right(mixture.take_out(spoiled_place), on_good == Verdict::valid);
-    std::ranges::copy(mixture.answers, verdicts.begin());
+    std::vector<Job> copies(jobs.begin(), jobs.end());
+    std::vector<Verdict> answers(jobs.size());
+    Mixture<Job> mixture{copies, answers};
+    mixture.mix_in(spoiled, random_());
+    mixture.mix_in(good, random_());
+    device_->keyed()->verify(std::span<const Job>(copies), answers);
+    const Verdict on_good = mixture.take_out();
+    require_right(mixture.take_out(), on_good == Verdict::valid);
+    std::ranges::copy(answers, verdicts.begin());
   }
 
   static void require_right(Verdict on_spoiled, bool accepts_the_good) {
@@ -160,8 +178,7 @@ class SpotChecked final : public crypto::Backend, crypto::KeyedVerifier {
   std::mt19937_64 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the constructor seeds it.
   std::array<std::vector<EcdsaJob>, all_curves.size()> good_jobs_;
   uint64_t batches_ = 0;
-  std::tuple<Mixture<EcdsaJob>, Mixture<RapidJob>, Mixture<HmacJob>, Mixture<DkemaJob>, Mixture<RsaJob>>
-      mixtures_;
+  std::deque<Mixture<EcdsaJob>> in_flight_;
 };
 
 }  // namespace

@@ -111,7 +111,7 @@ V2XAUTH_CHECKED v2xauth_error* v2xauth_options_set_content_check(v2xauth_options
                                                                  const char* depth);
 /// If it is switched off, all Neighbor Discovery is `ignored`.
 V2XAUTH_CHECKED v2xauth_error* v2xauth_options_set_send(v2xauth_options* options, bool is_on);
-/// Workers that check signatures while the caller's thread parses. The default is none.
+/// Workers that help the caller's thread with large batches. The default is none.
 V2XAUTH_CHECKED v2xauth_error* v2xauth_options_set_threads(v2xauth_options* options, size_t threads);
 /// "certificates", "signer_tables_mib", "huge_pages", "duplicate_entries" or "duplicate_entries_per_signer",
 /// as under [memory] in the daemon's configuration.

@@ -36,24 +36,41 @@ FileDescriptor catch_signals() {
   return descriptor;
 }
 
-/// Runs a task at a fixed interval. Missed runs are not made up.
+/// Runs a task at a fixed interval, but wakes the daemon for it only while it `is_needed`. Missed runs are
+/// not made up.
 class PeriodicTask {
  public:
-  PeriodicTask(Microseconds period, std::function<void()> task)
-      : period_(period), due_(steady_now() + period), task_(std::move(task)) {}
+  PeriodicTask(Microseconds period, std::function<bool()> is_needed, std::function<void()> task)
+      : period_(period),
+        due_(steady_now() + period),
+        is_needed_(std::move(is_needed)),
+        task_(std::move(task)) {}
 
   /// Runs the task if it is due, and returns when it is next due.
   SteadyTime review(SteadyTime now) {
-    if (now < due_) return due_;
-    task_();
-    return due_ = (now < due_ + period_ ? due_ : now) + period_;
+    if (now >= due_) {
+      task_();
+      due_ = (now < due_ + period_ ? due_ : now) + period_;
+    }
+    return is_needed_() ? due_ : SteadyTime::max();
   }
 
  private:
   Microseconds period_;
   SteadyTime due_;
+  std::function<bool()> is_needed_;
   std::function<void()> task_;
 };
+
+/// How long to leave the inputs alone after a turn that has read `frames`, which came within `interval`.
+/// Waking for each frame would cost more than verifying it, and signatures are cheaper in batches.
+SteadyTime::duration gathering_time(uint64_t frames, SteadyTime::duration interval, Microseconds expiry) {
+  // This many frames fit into the smallest receive buffer that Linux gives by default.
+  constexpr int64_t full_burst = 96;
+  if (frames == 0) return {};
+  return std::min<SteadyTime::duration>(
+      {2ms, expiry / 50, interval * full_burst / static_cast<int64_t>(frames)});
+}
 
 class Daemon {
  public:
@@ -71,9 +88,10 @@ class Daemon {
                     io::ServerSettings{config.max_clients, config.client_queue_kib << 10},
                     [this] { return statistics(); });
     pipeline_.add_sink(*server_);
+    pipeline_.set_encoder(std::bind_front(&io::SocketServer::encode, &*server_));
     pipeline_.add_sink(refusal_log_);
     log::info("ready on " + config.socket);
-    sd_notify(0, "READY=1");
+    has_manager_ = sd_notify(0, "READY=1") > 0;
   }
 
   void serve_until_stopped(int signals) {
@@ -85,12 +103,21 @@ class Daemon {
       }
     });
     std::vector<PeriodicTask> tasks = make_tasks();
-    while (!stopping) {
+    for (SteadyTime last_turn = steady_now(); !stopping;) {
       const SteadyTime now = steady_now();
-      SteadyTime until = std::min(reloader_.review(now), pipeline_.next_review().value_or(SteadyTime::max()));
+      SteadyTime until = std::min({reloader_.review(now, has_traffic(now)), monitor_.review(now),
+                                   pipeline_.next_review().value_or(SteadyTime::max())});
       for (PeriodicTask& task : tasks) until = std::min(until, task.review(now));
-      loop_.run_once(until);
-      pipeline_.settle();
+      loop_.wait(until);
+
+      const SteadyTime turn = steady_now();
+      const uint64_t received_before = pipeline_.total().received;
+      loop_.dispatch();
+      const uint64_t frames = pipeline_.total().received - received_before;
+      if (frames > 0) last_frame_ = turn;
+      const auto pause =
+          gathering_time(frames, turn - std::exchange(last_turn, turn), engine_.config().expiry);
+      pipeline_.settle_until(turn + (engine_.inputs().take_backlog() ? 0s : pause));
       engine_.state().save_changes();
     }
   }
@@ -103,11 +130,13 @@ class Daemon {
     pipeline_.drain();
     engine_.state().save_changes();
     const SteadyTime give_up = steady_now() + std::min<Microseconds>(engine_.config().expiry, 1s);
-    while (server_->has_backlog() && steady_now() < give_up) loop_.run_once(give_up);
+    while (server_->has_backlog() && steady_now() < give_up) std::this_thread::sleep_for(1ms);
     log::info("stopped after " + io::outcome_tally(statistics().total()));
   }
 
  private:
+  bool has_traffic(SteadyTime now) const { return now - last_frame_ < 2s; }
+
   void serve_metrics(const Config& config) {
     const std::string address = config.metrics.value_or(default_metrics);
     if (address == "off") return;
@@ -129,15 +158,22 @@ class Daemon {
 
   std::vector<PeriodicTask> make_tasks() {
     std::vector<PeriodicTask> tasks;
-    tasks.emplace_back(1s, [this] { monitor_.mark(steady_now()); });
-    tasks.emplace_back(1s, [this] { engine_.state().review(); });
     tasks.emplace_back(
-        5s, [this] { sd_notifyf(0, "STATUS=%s", io::status_line(monitor_.last_minute()).c_str()); });
+        1s, [this] { return engine_.inputs().need_refresh(); }, [this] { engine_.inputs().refresh(); });
+    tasks.emplace_back(
+        1s, [this] { return has_traffic(steady_now()) || engine_.state().needs_review(); },
+        [this] { engine_.state().review(); });
+    // The status sums up the last minute, so it changes for that long after the last frame.
+    tasks.emplace_back(
+        5s, [this] { return steady_now() - last_frame_ < 70s && has_manager_; },
+        [this] { sd_notifyf(0, "STATUS=%s", io::status_line(monitor_.last_minute()).c_str()); });
     // Only this loop pings systemd's watchdog, so the pings stop if the loop or a worker is stuck.
     if (uint64_t patience = 0; sd_watchdog_enabled(0, &patience) > 0) {
-      tasks.emplace_back(Microseconds(patience / 4), [this] {
-        if (pipeline_.workers_respond()) sd_notify(0, "WATCHDOG=1");
-      });
+      tasks.emplace_back(
+          Microseconds(patience / 4), [] { return true; },
+          [this] {
+            if (pipeline_.workers_respond()) sd_notify(0, "WATCHDOG=1");
+          });
     }
     return tasks;
   }
@@ -151,6 +187,8 @@ class Daemon {
   }
 
   io::EventLoop loop_;
+  SteadyTime last_frame_ = steady_now();
+  bool has_manager_ = false;
   Bytes32 first_trust_stamp_;
   Engine engine_;
   pipeline::Pipeline& pipeline_ = engine_.pipeline();

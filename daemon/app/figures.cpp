@@ -1,5 +1,4 @@
 #include "app/monitor.hpp"
-
 #include "base/text.hpp"
 #include "io/output/statistics_forms.hpp"
 
@@ -61,7 +60,7 @@ void add_figures(Engine& engine, v1::Statistics& statistics) {
         minute.in_time_ratio());
   }
   row("", "queue_frames", "Frames in flight.", statistics.total().in_flight());
-  row("", "queue_capacity_frames", "The most frames that can be in flight.", engine.config().queue_frames);
+  row("", "queue_capacity_frames", "The most frames that can be in flight.", engine.pipeline().capacity());
   row("", "start_time_seconds", "When the daemon started.", static_cast<double>(service.start_time()) / 1e6);
   row("", "recordings_pass", "1 if the daemon runs on a clock under which a recording passes for fresh.",
       !statistics.clock().empty());

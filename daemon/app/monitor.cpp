@@ -15,9 +15,18 @@ void write_period(const pipeline::Period& period, v1::Period& message) {
 
 Monitor::Monitor(Engine& engine) : engine_(engine) { engine_.pipeline().add_sink(observations_); }
 
-void Monitor::mark(SteadyTime now) {
-  engine_.inputs().refresh();
-  history_.mark(now, engine_.pipeline().total());
+SteadyTime Monitor::review(SteadyTime now) {
+  constexpr std::chrono::seconds second{1};
+  const pipeline::Counters& total = engine_.pipeline().total();
+  if (is_idle_) {
+    history_.skip_idle_seconds(now);
+    is_idle_ = !history_.is_behind(total);
+  } else if (now >= history_.latest_mark() + second) {
+    engine_.inputs().refresh();
+    is_idle_ = !history_.is_behind(total);
+    history_.mark(now, total);
+  }
+  return is_idle_ ? SteadyTime::max() : history_.latest_mark() + second;
 }
 
 v1::Counters Monitor::last_minute() const {
@@ -26,11 +35,12 @@ v1::Counters Monitor::last_minute() const {
 
 v1::Statistics Monitor::statistics() {
   engine_.inputs().refresh();
+  review(steady_now());
   const pipeline::Statistics counted = engine_.pipeline().statistics();
   v1::Statistics statistics = io::to_protobuf(counted);
   v1::Service& service = *statistics.mutable_service();
   service.set_start_time(io::to_protobuf(start_));
-  service.set_queue_frames(engine_.config().queue_frames);
+  service.set_queue_frames(engine_.pipeline().capacity());
   *service.mutable_latencies() = io::to_protobuf(counted.latencies, 1e6);
   for (const auto& [address, counts] : engine_.forwarder().counts()) {
     v1::Forwarded& forwarded = (*service.mutable_forwards())[printable(address)];

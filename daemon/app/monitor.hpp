@@ -11,8 +11,9 @@ class Monitor {
  public:
   explicit Monitor(Engine& engine);
 
-  /// Adds a sample to the history. Call it once a second.
-  void mark(SteadyTime now);
+  /// Keeps the history. Call it after each turn of the loop, and at the time that it returns, which is never
+  /// while nothing arrives.
+  SteadyTime review(SteadyTime now);
   v1::Counters last_minute() const;
   v1::Statistics statistics();
 
@@ -25,6 +26,7 @@ class Monitor {
   Engine& engine_;
   WallTime start_ = wall_now();
   pipeline::History history_{steady_now()};
+  bool is_idle_ = true;
   pipeline::Observations observations_;
 };
 

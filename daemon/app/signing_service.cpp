@@ -1,7 +1,6 @@
 #include "app/signing_service.hpp"
 
 #include <fmt/format.h>
-#include <sys/eventfd.h>
 
 #include <algorithm>
 
@@ -49,9 +48,7 @@ SigningService::SigningService(const Config& config, Signers signers)
     : socket_(config.sign.socket),
       pool_(socket_, loop_,
             {config.max_clients, config.client_queue_kib << 10, io::access_for_group(config.sign.group)},
-            [this](io::ClientConnection& client, const v1::Request& request) { answer(client, request); }),
-      wake_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
-  if (!wake_) throw_errno("cannot create an eventfd");
+            [this](io::ClientConnection& client, const v1::Request& request) { answer(client, request); }) {
   replace(std::move(signers));
   thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
@@ -67,8 +64,7 @@ void SigningService::replace(Signers signers) {
     io::log::info(
         fmt::format("signing PSID {} with {} key {} on {}", psid, signer->scheme(), signer->name(), socket_));
   const std::lock_guard lock(mutex_);
-  replacement_ = std::move(signers);
-  eventfd_write(wake_.get(), 1);
+  if (!std::exchange(replacement_, std::move(signers))) loop_.post([this] { take_replacement(); });
 }
 
 void SigningService::take_replacement() {
@@ -81,12 +77,7 @@ void SigningService::take_replacement() {
 }
 
 void SigningService::serve(const std::stop_token& stop) {
-  const std::stop_callback wake_to_stop(stop, [this] { eventfd_write(wake_.get(), 1); });
-  const io::EventLoop::Watch on_wake(loop_, wake_.get(), [this](uint32_t) {
-    eventfd_t count = 0;
-    eventfd_read(wake_.get(), &count);
-    take_replacement();
-  });
+  const std::stop_callback wake_to_stop(stop, [this] { loop_.post([] {}); });
   while (!stop.stop_requested()) {
     is_preparing_ = is_preparing_ && prepare_more();
     loop_.run_once(steady_now() + std::chrono::seconds(is_preparing_ ? 0 : 3600));

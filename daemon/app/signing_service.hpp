@@ -42,7 +42,6 @@ class SigningService : Pinned {
   bool is_preparing_ = false;
   io::EventLoop loop_;
   io::ClientPool pool_;
-  FileDescriptor wake_;
   std::mutex mutex_;
   std::optional<Signers> replacement_;
   std::jthread thread_;

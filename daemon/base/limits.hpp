@@ -59,11 +59,15 @@ constexpr size_t keys = 256;
 constexpr size_t signed_payload_bytes = 7680;
 
 constexpr size_t sources = 64;
+/// Sending addresses that the scheduler tells apart, in each rank of each input.
+constexpr size_t scheduled_senders = 64;
 constexpr size_t forwards = 32;
 /// PSIDs without a known service name that get their own counters in the statistics.
 constexpr size_t unnamed_psids = 16;
 /// Anchors and lists whose expiry times the statistics report, soonest first.
 constexpr size_t reported_expiries = 32;
+/// Signers are spread over this many partitions, which different threads can work on. A power of two.
+constexpr size_t partitions = 16;
 constexpr size_t threads = 256;
 constexpr size_t devices = 8;
 constexpr size_t request_bytes = 4096;

@@ -1,5 +1,7 @@
 #include "crypto/cpu_backend.hpp"
 
+#include <utility>
+
 #include "base/memory/page_buffer.hpp"
 #include "crypto/cpu_keyed_verifier.hpp"
 #include "crypto/curve_facts.hpp"
@@ -119,16 +121,20 @@ class CpuBackend final : public Backend {
     tables_->directory().release(jobs, slots_, verdicts);
   }
 
-  /// If messages have deadlines, a table is built in steps of about 0.1 ms, so that batches can run between.
+  /// If messages have deadlines, tables are built in steps of a few tenths of a millisecond, so that batches
+  /// can run between.
   Maintenance maintain() override {
-    if (!building_) building_ = tables_->directory().next_to_build();
+    if (!building_ && build_side_by_side()) return Maintenance::pressing;
     if (!building_) return Maintenance::none;
     const bool grows = building_->replaced.size != Size::none;
     const Curve curve = building_->key.curve;
     const ec::Table table = tables_->signer(building_->slot, curve);
-    const size_t steps = !tables_->options().has_deadlines ? 1 : has_384_bits(curve) ? 16 : 4;
-    const size_t rows = std::min(table.shape.rows() / steps, table.shape.rows() - rows_built_);
     ec::Engine& engine = *engines_.at(index_of(curve));
+    const size_t steps = !tables_->options().has_deadlines ? 1
+                         : has_384_bits(curve)             ? 16
+                         : engine.tables_at_once() > 1     ? 1
+                                                           : 4;
+    const size_t rows = std::min(table.shape.rows() / steps, table.shape.rows() - rows_built_);
     if (grows) {
       engine.widen_rows(tables_->signer(building_->replaced, curve), table, rows_built_, rows);
     } else {
@@ -143,6 +149,30 @@ class CpuBackend final : public Backend {
   }
 
  private:
+  /// Builds the next small tables that suit the lanes, and returns whether there were any. The first
+  /// assignment of another kind is left in `building_`.
+  bool build_side_by_side() {
+    // Finding that there is no place for a key takes long, and thousands can ask at once.
+    const size_t most_refusals = tables_->options().has_deadlines ? 8 : SIZE_MAX;
+    ec::Engine& engine = *engines_.at(index_of(Curve::nist_p256));
+    std::vector<TableDirectory::Assignment> assignments;
+    while (assignments.size() < engine.tables_at_once() &&
+           (building_ = tables_->directory().next_to_build(most_refusals)) && engine.tables_at_once() > 1 &&
+           building_->key.curve == Curve::nist_p256 && building_->slot.size == Size::small)
+      assignments.push_back(*std::exchange(building_, std::nullopt));
+    if (assignments.empty()) return false;
+
+    std::vector<EcdsaJob> keys(assignments.size());
+    std::vector<ec::Task> tasks;
+    for (size_t i = 0; i < assignments.size(); ++i) {
+      keys[i].key = assignments[i].key;
+      tasks.push_back({&keys[i], tables_->signer(assignments[i].slot, Curve::nist_p256), nullptr});
+    }
+    engine.build_tables(tasks);
+    for (const TableDirectory::Assignment& built : assignments) tables_->directory().publish(built);
+    return true;
+  }
+
   std::shared_ptr<CpuTables> tables_;
   CpuKeyedVerifier keyed_;
   std::array<std::unique_ptr<ec::Engine>, all_curves.size()> engines_;

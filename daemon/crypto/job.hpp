@@ -64,13 +64,13 @@ inline PublicKey implicit_key(PublicKey point, const Bytes32& factor, const Publ
 struct PublicKeyHash {
   SaltedHash salted;
 
+  /// Only certified keys that have made a valid signature are stored, so few can be made to share these
+  /// bytes.
   size_t operator()(const PublicKey& key) const {
-    std::array<uint64_t, 7> words{};
-    std::memcpy(words.data(), key.x.data(), sizeof key.x);
-    std::memcpy(&words.back(), key.factor.data(), sizeof words.back());
-    uint64_t hash = 0;
-    for (const uint64_t word : words) hash = 31 * hash + salted(word);
-    return hash;
+    std::array<uint64_t, 2> words{};
+    std::memcpy(words.data(), &key.x[8], sizeof words[0]);
+    std::memcpy(&words[1], key.factor.data(), sizeof words[1]);
+    return salted(words[0] ^ words[1]);
   }
 };
 

@@ -34,16 +34,21 @@ void JobRun::copy_data() {
   });
 }
 
-void JobRun::verify(Backend& backend, std::span<Verdict> verdicts) {
-  for_each_type([&]<class Type>(const std::vector<Type>& jobs) {
+void JobRun::collect(Backend& backend) const {
+  if (!std::get<std::vector<EcdsaJob>>(jobs_).empty()) backend.collect();
+}
+
+void JobRun::submit(Backend& backend, std::vector<Verdict>& verdicts) {
+  verdicts.assign(size_, Verdict::unchecked);
+  for_each_type([&]<class Type>(std::vector<Type>& jobs) {
     if (jobs.empty()) return;
     if constexpr (std::is_same_v<Type, EcdsaJob>) {
-      backend.verify(jobs, verdicts);
+      backend.submit(jobs, verdicts);
     } else if constexpr (std::is_same_v<Type, RareKeyJob>) {
       std::ranges::transform(jobs, verdicts.begin(), verify_with_openssl);
     } else {
       if (backend.keyed() == nullptr) throw Error("it got jobs of a kind that it cannot do");
-      backend.keyed()->verify(std::span(jobs), verdicts);
+      backend.keyed()->verify(std::span<const Type>(jobs), verdicts);
     }
   });
 }

@@ -16,7 +16,9 @@ class JobRun {
   /// Copies the bytes that the jobs point to, after the last add(). The packets may then be freed.
   void copy_data();
 
-  void verify(Backend& backend, std::span<Verdict> verdicts);
+  /// `verdicts` is complete after collect().
+  void submit(Backend& backend, std::vector<Verdict>& verdicts);
+  void collect(Backend& backend) const;
 
  private:
   template <class Variant>

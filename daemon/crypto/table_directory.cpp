@@ -27,8 +27,8 @@ TableDirectory::TableDirectory(size_t block_count, bool has_small_tables)
 void TableDirectory::acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slots) {
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < jobs.size(); ++i) {
-    const auto found = jobs[i].has_trusted_key ? slot_of_.find(jobs[i].key) : slot_of_.end();
-    slots[i] = found != slot_of_.end() ? found->second : Slot();
+    const Slot* const found = jobs[i].has_trusted_key ? slot_of_.peek(jobs[i].key) : nullptr;
+    slots[i] = found != nullptr ? *found : Slot();
     if (slots[i].size != Size::none) ++cells_[slots[i].cell].holders;
   }
 }
@@ -61,14 +61,15 @@ void TableDirectory::credit(const PublicKey& key, Standing& standing, std::deque
   standing.since = now_;
 }
 
-std::optional<TableDirectory::Assignment> TableDirectory::next_to_build() {
+std::optional<TableDirectory::Assignment> TableDirectory::next_to_build(size_t most_refusals) {
   const std::scoped_lock lock(mutex_);
-  while (!first_requests_.empty() || !growth_requests_.empty()) {
+  for (size_t refused = 0; refused < most_refusals && (!first_requests_.empty() || !growth_requests_.empty());
+       ++refused) {
     std::deque<Request>& requests = first_requests_.empty() ? growth_requests_ : first_requests_;
     const Request request = requests.front();
     requests.pop_front();
-    const auto found = slot_of_.find(request.key);
-    const Slot held = found != slot_of_.end() ? found->second : Slot();
+    const Slot* const found = slot_of_.peek(request.key);
+    const Slot held = found != nullptr ? *found : Slot();
     if (held.size != Size::none) ++cells_[held.cell].holders;
     if (const std::optional<Slot> slot = find_place(request, held.size)) {
       cells_[slot->cell] = {.size = slot->size,
@@ -88,7 +89,7 @@ void TableDirectory::publish(const Assignment& built) {
   --cells_[built.slot.cell].holders;
   if (built.replaced.size != Size::none) --cells_[built.replaced.cell].holders;
   candidates_.erase(built.key);
-  Slot& slot = slot_of_[built.key];
+  Slot& slot = slot_of_.find_or_insert(built.key, {});
   // Two threads may have built for one key.
   Slot spare = built.slot;
   if (spare.size > slot.size) std::swap(spare, slot);

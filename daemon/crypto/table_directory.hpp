@@ -18,7 +18,7 @@ namespace v2xauth::crypto {
 class TableDirectory {
  public:
   static constexpr uint32_t cells_per_block = 8;
-  /// Valid signatures before a key gets a table. Building a small one costs four to eight checks without.
+  /// Valid signatures before a key gets a table. Building a small one costs a few checks without.
   static constexpr unsigned signatures_to_earn = 3;
   /// After this many valid signatures a key is established: it asks for a large table, and is hard to evict.
   static constexpr unsigned signatures_to_grow = 24;
@@ -52,7 +52,8 @@ class TableDirectory {
 
   /// A table that should be built. The slot belongs to the caller until publish(). Meanwhile the key keeps
   /// any smaller table that it has, and the caller may read that.
-  std::optional<Assignment> next_to_build();
+  /// It gives up for now after `most_refusals` requests that have found no place.
+  std::optional<Assignment> next_to_build(size_t most_refusals = SIZE_MAX);
   void publish(const Assignment& built);
 
  private:
@@ -98,8 +99,8 @@ class TableDirectory {
   /// `cells_` and `keys_` grow by whole blocks, so that memory is not touched before it is needed.
   std::vector<Cell> cells_;
   std::vector<PublicKey> keys_;
-  /// The tables that are completely built.
-  std::unordered_map<PublicKey, Slot, PublicKeyHash> slot_of_;
+  /// The tables that are completely built. The capacity is unlimited, so the map evicts nothing.
+  LruMap<PublicKey, Slot, PublicKeyHash> slot_of_{SIZE_MAX};
   LruMap<PublicKey, Standing, PublicKeyHash> candidates_;
   /// Requests for a key's first table, served first, and for a larger one. Each holds about one per cell.
   std::deque<Request> first_requests_;

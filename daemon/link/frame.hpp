@@ -16,6 +16,8 @@ struct Frame {
   ByteView bytes;
   /// The source address, if the frame is a datagram.
   std::string_view sender;
+  /// Stands for the source address without its port. Time is shared fairly among such senders.
+  uint32_t host = 0;
   /// A defect that the input has already detected, such as truncation.
   std::string_view damage;
   /// The kernel's receive time on both clocks. Hex text has no `received`, and files have no `arrival`.

@@ -36,17 +36,24 @@ LastChecks::LastChecks(size_t duplicate_entries, size_t entries_per_signer, size
       revoked_signers_(std::move(revoked_signers)),
       memories_(memory_count, make_memory_(SaltedHash::random_seed())) {}
 
-void LastChecks::resume(PastRuns past, TraceKeeper& keeper) {
+void LastChecks::resume(const PastRuns& past, const std::function<bool(uint8_t share)>& is_own) {
   std::ranges::fill(memories_, make_memory_(past.seed));
   const WallTime present = wall_now() + least_offset_;
   for (const bool bars : {true, false}) {
-    for (const auto& [memory, trace] : past.traces) {
-      if (trace.is_bar == bars && memory < memory_count) memories_[memory].restore(trace, present);
+    for (const auto& [memory, trace, share] : past.traces) {
+      if (trace.is_bar == bars && memory < memory_count && (bars || is_own(share)))
+        memories_[memory].restore(trace, present);
     }
   }
-  past.traces = std::vector<KeptTrace>();
-  past_ = std::move(past);
-  keeper_ = &keeper;
+  past_ = {.dropped = past.dropped,
+           .lost_before = past.lost_before,
+           .other_windows_until = past.other_windows_until};
+  keeps_traces_ = true;
+}
+
+void LastChecks::save_traces(TraceKeeper& keeper) {
+  for (const NewTrace& trace : new_traces_) keeper.keep(trace.kept, trace.generated, trace.stale_before);
+  new_traces_.clear();
 }
 
 void LastChecks::allow_for(Microseconds clock_offset) {
@@ -93,31 +100,33 @@ const char* LastChecks::possible_replay_from_past_runs(const scheme::Packet& pac
   return "it may have been verified before the restart, and the memory of that is lost";
 }
 
-Admission LastChecks::remember(Memory memory, const scheme::ReplayEntry& replay_entry) {
+Admission LastChecks::remember(Memory memory, const scheme::Packet& packet) {
+  const scheme::ReplayEntry& replay_entry = packet.replay_entry;
   DuplicateMemory& chosen = memories_[memory];
   const auto attempt = [&] { return chosen.remember(replay_entry, most_offset_ - least_offset_); };
   Admission admission = attempt();
   if (admission == Admission::full) {
     const std::vector<uint64_t> revoked = revoked_signers_();
     for (const Memory certified : {brief, lasting, self_timed, revocation_lists})
-      keep(certified, memories_[certified].evict(revoked), replay_entry);
+      keep(certified, memories_[certified].evict(revoked), packet);
     admission = attempt();
   }
   if (admission == Admission::full) {
-    keep(memory, chosen.evict_heaviest(replay_entry), replay_entry);
+    keep(memory, chosen.evict_heaviest(replay_entry), packet);
     admission = attempt();
   }
-  if (admission == Admission::remembered && keeper_ != nullptr)
-    keep(memory, std::array{chosen.trace_of(replay_entry)}, replay_entry);
+  if (admission == Admission::remembered && keeps_traces_)
+    keep(memory, std::array{chosen.trace_of(replay_entry)}, packet);
   return admission;
 }
 
 void LastChecks::keep(Memory memory, std::span<const DuplicateMemory::Trace> traces,
-                      const scheme::ReplayEntry& replay_entry) {
-  if (keeper_ == nullptr) return;
+                      const scheme::Packet& packet) {
+  if (!keeps_traces_) return;
+  const scheme::ReplayEntry& entry = packet.replay_entry;
   for (const DuplicateMemory::Trace& trace : traces)
-    keeper_->keep({memory, trace}, replay_entry.generated,
-                  replay_entry.present - (most_offset_ - least_offset_));
+    new_traces_.push_back(
+        {{memory, trace, packet.share}, entry.generated, entry.present - (most_offset_ - least_offset_)});
 }
 
 std::optional<Refusal> LastChecks::refuse_early(const scheme::Packet& packet) const {
@@ -146,7 +155,7 @@ std::optional<Refusal> LastChecks::check(scheme::Packet& packet, SteadyTime arri
   if (!is_deliverable) return Refusal{Outcome::overload, "there was no time or room to check the signature"};
   if (const char* doubt = possible_replay_from_past_runs(packet, arrival))
     return Refusal{Outcome::overload, doubt};
-  const Admission admission = remember(memory, packet.replay_entry);
+  const Admission admission = remember(memory, packet);
   if (admission != Admission::remembered) return Refusal{Outcome::overload, reason_for(admission)};
   packet.record.labels = labels;
   return std::nullopt;

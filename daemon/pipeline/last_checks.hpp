@@ -4,7 +4,8 @@
 
 namespace v2xauth::pipeline {
 
-/// The checks that every scheme's packets end with: duplicate, signature and deadline.
+/// The checks that every scheme's packets end with: duplicate, signature and deadline. Each partition has
+/// its own.
 class LastChecks {
  public:
   /// Returns the `ReplayEntry::signer` of each revoked signer. It may return none if no list has changed.
@@ -13,8 +14,10 @@ class LastChecks {
   LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers,
              RevokedSigners revoked_signers);
 
-  /// Call this after allow_for() and before the first packet. `keeper` must outlive the last check.
-  void resume(PastRuns past, TraceKeeper& keeper);
+  /// Call this after allow_for() and before the first packet. It takes the traces whose shares `is_own`.
+  void resume(const PastRuns& past, const std::function<bool(uint8_t share)>& is_own);
+  /// Passes on the traces that check() has made since the last call, if resume() was called.
+  void save_traces(TraceKeeper& keeper);
 
   /// Registers a source's clock offset, so that entries are kept until they are stale for every source.
   void allow_for(Microseconds clock_offset);
@@ -47,16 +50,22 @@ class LastChecks {
   bool is_repeat(const scheme::Packet& packet) const;
 
   const char* possible_replay_from_past_runs(const scheme::Packet& packet, SteadyTime arrival) const;
-  DuplicateMemory::Admission remember(Memory memory, const scheme::ReplayEntry& replay_entry);
-  void keep(Memory memory, std::span<const DuplicateMemory::Trace> traces,
-            const scheme::ReplayEntry& replay_entry);
+  DuplicateMemory::Admission remember(Memory memory, const scheme::Packet& packet);
+  void keep(Memory memory, std::span<const DuplicateMemory::Trace> traces, const scheme::Packet& packet);
+
+  struct NewTrace {
+    KeptTrace kept;
+    WallTime generated;
+    WallTime stale_before;
+  };
 
   std::function<DuplicateMemory(uint64_t seed)> make_memory_;
   RevokedSigners revoked_signers_;
   std::vector<DuplicateMemory> memories_;
   /// `past_.traces` is empty, because resume() has moved the traces into `memories_`.
   PastRuns past_;
-  TraceKeeper* keeper_ = nullptr;
+  bool keeps_traces_ = false;
+  std::vector<NewTrace> new_traces_;
   Microseconds least_offset_{};
   Microseconds most_offset_{};
 };

@@ -2,20 +2,29 @@
 
 #include <poll.h>
 
+#include <bit>
+
 #include "base/format_detail.hpp"
-#include "base/memory/prefetch.hpp"
 #include "base/text.hpp"
 
 namespace v2xauth::pipeline {
 namespace {
 
-using crypto::Verdict;
-using Verdicts = std::array<Verdict, limits::jobs_per_packet>;
-
 /// Jobs are published in groups of this size, so that workers start while a long burst is still being read.
 constexpr size_t jobs_per_handover = 256;
-/// Enough frames to hash in parallel, and few enough to stay in the cache.
-constexpr size_t frames_per_burst = 16;
+/// The frames in flight may have this many bytes on average, so a flood of long ones finds room for fewer.
+constexpr size_t usual_frame_bytes = 1024;
+/// How many flights ahead the owner asks for memory, which another core may have written.
+constexpr size_t flight_lead = 4;
+
+/// A longer run is worth sharing among threads, but leaves the cache before it is admitted.
+size_t frames_per_run(const PipelineSettings& settings, const Backends& backends) {
+  const auto on_cpu =
+      std::ranges::count_if(backends, [](const auto& backend) { return !backend->is_device(); });
+  return on_cpu > 1
+             ? std::clamp<size_t>(settings.capacity / 4, frames_per_burst, 256 * static_cast<size_t>(on_cpu))
+             : frames_per_burst;
+}
 
 void count_in(Counters& counters) {
   ++counters.received;
@@ -39,18 +48,33 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<scheme::Registr
           return scheme.is_whole_packet && scheme.is_whole_packet(bytes);
         });
       }),
-      last_checks_(settings.duplicate_entries, settings.duplicate_entries_per_signer, settings.signers,
-                   settings.revoked_signers),
-      ranker_(settings.urgent_psids),
       demand_([this](link::ServiceId service) {
         return is_subscribed(service.psid) ||
                std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants(service); });
       }),
-      flights_(settings.capacity + 1),
-      workers_(2 * settings.capacity + frames_per_burst * limits::jobs_per_packet, std::move(backends),
-               settings.workers, settings.on_backend_failure),
+      ring_(std::bit_ceil(settings.capacity)),
+      frames_per_run_(frames_per_run(settings, backends)),
+      workers_(settings.capacity + settings.capacity / 2 + frames_per_run_ * limits::jobs_per_packet,
+               std::move(backends), settings.workers, settings.on_backend_failure),
       queue_(workers_.queue()) {
-  for (size_t slot = 0; slot < flights_.size(); ++slot) flights_[slot].packet.slot = slot;
+  size_t count = 1;
+  for (const scheme::Registration& scheme : schemes_) count = std::max(count, scheme.partitions);
+  for (size_t index = 0; index <= count; ++index) {
+    const auto revoked_signers = [this, index, count] {
+      std::vector<uint64_t> signers;
+      for (const scheme::Registration& scheme : schemes_) {
+        if (scheme.partitions == count)
+          std::ranges::copy(scheme.scheme->revoked_signers(index), std::back_inserter(signers));
+      }
+      return signers;
+    };
+    const size_t divisor = index < count ? count : 1;
+    partitions_.push_back(
+        {LastChecks(settings.duplicate_entries / divisor, settings.duplicate_entries_per_signer,
+                    settings.signers / divisor, revoked_signers),
+         Ranker(settings.urgent_psids, divisor)});
+  }
+
   for (size_t place = 0; place < schemes_.size(); ++place) {
     for (const uint16_t selector : schemes_[place].selectors) {
       if (std::exchange(scheme_by_selector_.at(selector), place))
@@ -63,12 +87,11 @@ void Pipeline::reconfigure(const PipelineSettings& settings) {
   drain();
   // Jobs keep their keys alive, and a key that the operator has taken out is to be wiped now.
   for (Flight& flight : flights_) flight.packet.job = {};
-  queue_.forget_jobs();
   settings_.clock_offsets = settings.clock_offsets;
   settings_.disabled_schemes = settings.disabled_schemes;
   settings_.on_demand = settings.on_demand;
   settings_.clock_label = settings.clock_label;
-  ranker_.set_urgent(settings.urgent_psids);
+  for (Partition& partition : partitions_) partition.ranker.set_urgent(settings.urgent_psids);
   apply_settings();
 }
 
@@ -79,8 +102,15 @@ void Pipeline::apply_settings() {
     source.enabled_schemes.clear();
     for (const scheme::Registration& scheme : schemes_)
       source.enabled_schemes.push_back(std::ranges::count(disabled, scheme.name) == 0);
-    last_checks_.allow_for(source.clock_offset);
+    for (Partition& partition : partitions_) partition.last_checks.allow_for(source.clock_offset);
   }
+}
+
+void Pipeline::resume(const PastRuns& past, TraceKeeper& keeper) {
+  for (size_t index = 0; index < partitions_.size(); ++index)
+    partitions_[index].last_checks.resume(
+        past, [&](uint8_t share) { return scheme::partition_of(share, partitions_.size() - 1) == index; });
+  trace_keeper_ = &keeper;
 }
 
 Microseconds Pipeline::clock_offset_of(const std::string& source_name) const {
@@ -92,12 +122,6 @@ bool Pipeline::takes(SourceId source, uint16_t selector) const {
   return place && sources_.at(source).enabled_schemes[*place];
 }
 
-bool Pipeline::is_subscribed(std::optional<uint64_t> psid) const {
-  return psid && std::ranges::any_of(subscribers_, [&](const scheme::Subscriber* subscriber) {
-           return subscriber->needs(*psid);
-         });
-}
-
 SourceId Pipeline::add_source(const std::string& name) {
   const auto known = std::ranges::find(sources_, name, &Source::given_name);
   if (known != sources_.end()) return known - sources_.begin();
@@ -107,10 +131,12 @@ SourceId Pipeline::add_source(const std::string& name) {
   return sources_.size() - 1;
 }
 
+size_t Pipeline::most_bytes() const { return std::max<size_t>(settings_.capacity, 1024) * usual_frame_bytes; }
+
 bool Pipeline::has_room() const {
   const size_t waiting = next_ - admitted_;
-  return next_ - oldest_ < settings_.capacity && waiting < frames_per_burst &&
-         queue_.room() >= (waiting + 1) * limits::jobs_per_packet;
+  return next_ - oldest_ < settings_.capacity && bytes_in_flight_ < most_bytes() &&
+         waiting < frames_per_run_ && queue_.room() >= (waiting + 1) * limits::jobs_per_packet;
 }
 
 void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
@@ -121,43 +147,45 @@ void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
 void Pipeline::receive(const Frame& frame) {
   if (!has_room()) admit_waiting();
   const bool room = has_room();
-  Flight& flight = room ? flight_at(next_++) : flights_.back();
-  // A ring slot has left the cache by the time that it is reused.
-  prefetch(&flight_at(next_ + 1), sizeof(Flight));
-  prefetch(flight_at(next_).content.data(), flight_at(next_).content.size());
-  start(flight, frame);
-  if (auto refusal = decode(flight, frame)) flight.packet.refusal = std::move(refusal);
-  if (!room) {
-    admit(flight.scheme, std::array{&flight.packet}, false);
-    finish(flight, Verdicts{});
-  } else if (next_ - admitted_ == frames_per_burst) {
-    admit_waiting();
-  }
-}
+  if (free_flights_.empty()) free_flights_.push_back(&flights_.emplace_back());
+  Flight& flight = *free_flights_.back();
+  free_flights_.pop_back();
+  if (free_flights_.size() > 1) prefetch(free_flights_.end()[-2], 3 * cache_line_bytes);
+  if (!free_flights_.empty())
+    prefetch(free_flights_.back()->content.data(), free_flights_.back()->content.size());
 
-void Pipeline::start(Flight& flight, const Frame& frame) {
-  const std::optional<Microseconds>& expiry = settings_.workers.expiry;
-  const Source& source = sources_.at(frame.source);
-  flight.scheme = nullptr;
-  flight.source = frame.source;
-  flight.arrival = frame.arrival;
-  flight.deadline = expiry ? frame.arrival + *expiry : SteadyTime::max();
-  flight.counters = {&statistics_.total, source.counters};
   count_in(statistics_.total);
-  count_in(*source.counters);
-  flight.packet = {.slot = flight.packet.slot,
-                   .clock_offset = source.clock_offset,
-                   .record = {.frame = statistics_.total.received,
-                              .origin = source.name,
-                              .sender = flight.sender = frame.sender,
-                              .received = frame.received,
-                              .clock = settings_.clock_label}};
-  if (expiry && frame.received) flight.packet.record.deadline = *frame.received + *expiry;
+  count_in(*sources_.at(frame.source).counters);
+  flight.arrival = frame.arrival;
+  flight.deadline = settings_.workers.expiry ? frame.arrival + *settings_.workers.expiry : SteadyTime::max();
+  flight.number = statistics_.total.received;
+  flight.source = frame.source;
+  flight.host = frame.host;
+  flight.scheme.reset();
+  flight.received = frame.received;
+  flight.content.clear();
+  flight.sender = frame.sender;
+  flight.link_refusal = decode(flight, frame);
+  bytes_in_flight_ += flight.content.size();
+
+  if (room) {
+    place_of(next_++) = &flight;
+    if (next_ - admitted_ == frames_per_run_) admit_waiting();
+    return;
+  }
+  is_turning_away_ = true;
+  read(flight);
+  admit(std::array{&flight});
+  count_scheme(flight);
+  picks_ = {{&flight, flight.progress.partition}};
+  settle_picks();
+  is_turning_away_ = false;
+  deliver(flight, settings_.workers.clock());
 }
 
-/// Strips the link layers and picks the flight's scheme, which stays null for any refusal but `unsigned`.
+/// Strips the link layers and picks the flight's scheme, which stays absent for any refusal but `unsigned`.
 std::optional<Refusal> Pipeline::decode(Flight& flight, const Frame& frame) {
-  link::Envelope& envelope = flight.packet.envelope;
+  link::Envelope& envelope = flight.envelope;
   std::optional<Refusal> refusal = link::unwrap(frame.framing, frame.bytes, is_whole_packet_, envelope);
   if (refusal && refusal->outcome == Outcome::ignored) return refusal;
   const bool has_content = !refusal || refusal->outcome == Outcome::not_signed;
@@ -178,161 +206,252 @@ std::optional<Refusal> Pipeline::decode(Flight& flight, const Frame& frame) {
   // Copy the content, because the source is about to reuse its buffer.
   flight.content.assign(envelope.content.begin(), envelope.content.end());
   envelope.content = flight.content;
-  flight.scheme = schemes_[*place].scheme.get();
+  flight.scheme = place;
   return refusal;
 }
 
-/// Offers the waiting packets to their schemes, in order of arrival. Only file input can be left waiting.
+/// Twice as many tasks as threads lets one that wakes late, or is slow, do less.
+size_t Pipeline::tasks_for(size_t frames) const {
+  const size_t helpers = frames >= settings_.least_shared_frames ? queue_.idle_cpu_threads() : 0;
+  return helpers > 0 ? std::min(2 * (helpers + 1), frames) : 1;
+}
+
+void Pipeline::in_parallel(size_t count, size_t frames, const std::function<void(size_t)>& task) {
+  if (count > 1 && tasks_for(frames) > 1) return queue_.share(count, task);
+  for (size_t number = 0; number < count; ++number) task(number);
+}
+
+void Pipeline::by_partition(void (Pipeline::*stage)(Partitions)) {
+  const size_t tasks = std::min(tasks_for(picks_.size()), partitions_.size());
+  if (tasks == 1) return (this->*stage)(~Partitions{0});
+  queue_.share(tasks, [&](size_t task) {
+    Partitions partitions = 0;
+    for (size_t index = task; index < partitions_.size(); index += tasks) partitions |= 1U << index;
+    (this->*stage)(partitions);
+  });
+}
+
+/// Offers the waiting packets to their schemes, in runs that end at a packet which must be admitted alone.
+/// Only file input can be left waiting.
 void Pipeline::admit_waiting() {
-  const bool can_wait = !settings_.workers.expiry;
-  while (admitted_ < next_ && !(can_wait && subscribed_in_flight_ > 0)) {
-    scheme::Scheme* const scheme = flight_at(admitted_).scheme;
-    std::array<scheme::Packet*, frames_per_burst> run;
-    size_t count = 0;
-    for (; admitted_ + count < next_ && flight_at(admitted_ + count).scheme == scheme; ++count)
-      run[count] = &flight_at(admitted_ + count).packet;
-    const size_t admitted = admit(scheme, std::span(run).first(count), can_wait);
-    for (size_t i = 0; i < admitted; ++i) enqueue(flight_at(admitted_++));
-    if (admitted < count) break;
+  if (const size_t unread = next_ - read_; unread > 0) {
+    const StageTimer timer(times_.read);
+    const size_t tasks = tasks_for(unread);
+    const auto read_part = [&](size_t task) {
+      const uint64_t end = read_ + unread * (task + 1) / tasks;
+      for (uint64_t number = read_ + unread * task / tasks; number < end; ++number) {
+        if (number + 2 < end)
+          prefetch(&place_of(number + 2)->packet, sizeof(scheme::Packet) + cache_line_bytes);
+        if (number + 1 < end) place_of(number + 1)->prefetch_notes(10 * cache_line_bytes);
+        read(*place_of(number));
+      }
+    };
+    tasks == 1 ? read_part(0) : queue_.share(tasks, std::cref(read_part));
+    read_ = next_;
+  }
+
+  while (admitted_ < next_ && (settings_.workers.expiry || subscribed_in_flight_ == 0)) {
+    picks_.clear();
+    uint64_t end = admitted_;
+    for (bool is_alone = false; end < next_ && !is_alone; ++end) {
+      if (end + flight_lead < next_) prefetch(place_of(end + flight_lead), sizeof(Flight::Progress));
+      Flight* const flight = place_of(end);
+      is_alone = flight->progress.is_admitted_alone;
+      if (is_alone && end > admitted_) break;
+      if (!flight->progress.is_admitted) picks_.push_back({flight, flight->progress.partition});
+    }
+    {
+      const StageTimer timer(times_.admit);
+      by_partition(&Pipeline::admit_picked);
+    }
+    const StageTimer timer(times_.enqueue);
+    for (; admitted_ < end && place_of(admitted_)->progress.is_admitted; ++admitted_) {
+      if (admitted_ + flight_lead < end)
+        prefetch(place_of(admitted_ + flight_lead), sizeof(Flight::Progress));
+      enqueue(*place_of(admitted_));
+    }
+    if (admitted_ < end) break;
   }
   if (queue_.unpublished() >= jobs_per_handover) publish();
 }
 
-/// `scheme` is null for packets that are refused already. Returns how many were admitted.
-size_t Pipeline::admit(scheme::Scheme* scheme, std::span<scheme::Packet* const> packets, bool can_wait) {
-  if (scheme != nullptr)
-    packets = packets.first(scheme->admit(
-        {packets, settings_.check_refused, can_wait, settings_.on_demand ? &demand_ : nullptr}));
-  for (const scheme::Packet* packet : packets) {
-    Flight& flight = flights_[packet->slot];
-    flight.is_subscribed = is_subscribed(packet->record.psid);
-    if (flight.is_subscribed) ++subscribed_in_flight_;
-    if (packet->record.scheme.empty()) continue;
-    flight.counters.back() = &statistics_.schemes[std::string(packet->record.scheme)];
-    count_in(*flight.counters.back());
-  }
-  return packets.size();
+void Pipeline::count_scheme(Flight& flight) {
+  const std::string_view name = flight.progress.scheme_name;
+  if (name.empty()) return;
+  auto known =
+      std::ranges::find(scheme_counters_, name.data(), [](const auto& entry) { return entry.first; });
+  if (known == scheme_counters_.end())
+    known = scheme_counters_.emplace(known, name.data(), &statistics_.schemes[std::string(name)]);
+  count_in(*(flight.progress.scheme_counters = known->second));
 }
 
 void Pipeline::enqueue(Flight& flight) {
-  scheme::Packet& packet = flight.packet;
-  if (!packet.refusal && !settings_.check_refused) {
-    packet.refusal = last_checks_.refuse_early(packet);
-    if (packet.refusal) packet.job = {};
-  }
-  flight.first_job = queue_.next_number();
-  if (flight.job_count() == 0) return;
+  Flight::Progress& progress = flight.progress;
+  count_scheme(flight);
+  if (progress.is_subscribed) ++subscribed_in_flight_;
+  progress.first_job = queue_.next_number();
+  if (progress.job_count == 0) return;
 
-  // Without deadlines no job is shed, so all jobs share one flow and run in order of arrival.
-  WaitingJob about{.deadline = flight.deadline};
-  if (settings_.workers.expiry) {
-    about.source = static_cast<uint16_t>(flight.source);
-    about.rank = ranker_.rank(packet, flight.source, flight.arrival);
-  }
-  const auto push = [&](const crypto::Job& job, bool has_known_key) {
-    about.kind = crypto::kind_of(job, has_known_key);
-    about.has_trusted_key =
-        crypto::has_trusted_key(job) && packet.standing != scheme::Standing::self_certified;
+  // Nearly every packet has only its own job, and is then not touched here.
+  const scheme::Packet& packet = flight.packet;
+  if (!progress.has_supporting_jobs) return queue_.push(packet.job, progress.job);
+  WaitingJob about = progress.job;
+  for (const auto& [job, has_known_key] : packet.supporting_jobs) {
+    describe_job(about, job, has_known_key, packet);
     queue_.push(job, about);
-  };
-  for (const auto& [job, has_known_key] : packet.supporting_jobs) push(job, has_known_key);
-  if (packet.has_job()) push(packet.job, packet.standing == scheme::Standing::proven);
+    about.is_held = progress.job.is_held = !settings_.check_refused;
+  }
+  if (packet.has_job()) queue_.push(packet.job, progress.job);
 }
 
-void Pipeline::publish() { queue_.publish(4 * (next_ - oldest_) > 3 * settings_.capacity); }
+void Pipeline::publish() {
+  queue_.publish(4 * (next_ - oldest_) > 3 * settings_.capacity || 4 * bytes_in_flight_ > 3 * most_bytes());
+}
 
 void Pipeline::settle() {
   // A packet that was left waiting may be admitted once others are finished.
+  bool has_delivered = false;
   do {
     admit_waiting();
-    queue_.clear_answer_signal();
     publish();
-    workers_.work_inline();
-  } while (finish_answered() && admitted_ < next_);
+    settle_answered();
+    has_delivered = deliver_settled();
+    // While other threads bring answers, the owner is of more use in reading further frames.
+    if (has_delivered && queue_.idle_cpu_threads() < workers_.cpu_threads()) continue;
+    workers_.take_owners_turn();
+    settle_answered();
+    has_delivered = deliver_settled() || has_delivered;
+  } while (has_delivered && admitted_ < next_);
+
+  const StageTimer timer(times_.deliver);
+  for (Sink* sink : sinks_) sink->flush();
 }
 
-/// Finishes frames, oldest first, while they are answered or past their deadline. False if there was none.
-bool Pipeline::finish_answered() {
-  const uint64_t first = oldest_;
-  JobNumber settled_jobs = 0;
-  for (; oldest_ < admitted_; ++oldest_) {
-    Flight& flight = flight_at(oldest_);
-    prefetch(&flight_at(oldest_ + 2), sizeof(Flight));
-    Verdicts verdicts{};
-    bool answered = true;
-    for (size_t job = 0; job < flight.job_count(); ++job) {
-      const std::optional<Verdict> verdict = queue_.verdict(flight.first_job + job);
-      answered = answered && verdict;
-      verdicts.at(job) = verdict.value_or(Verdict::unchecked);
-    }
-    if (!answered && settings_.workers.clock() <= flight.deadline) break;
-    finish(flight, verdicts);
-    settled_jobs = flight.first_job + flight.job_count();
+bool Pipeline::is_due(const Flight& flight, SteadyTime now) const {
+  for (size_t job = 0; job < flight.progress.job_count; ++job) {
+    if (!queue_.verdict(flight.progress.first_job + job)) return now > flight.deadline;
   }
-  queue_.release_before(settled_jobs);
-  return oldest_ > first;
+  return true;
 }
 
-/// The one place that gives a frame its outcome and counts it.
-void Pipeline::finish(Flight& flight, std::span<const Verdict> verdicts) {
-  scheme::Packet& packet = flight.packet;
-  scheme::Record& record = packet.record;
-  const std::optional<Microseconds>& expiry = settings_.workers.expiry;
-  const bool late = expiry && settings_.workers.clock() > flight.deadline;
-
-  const size_t supporting = packet.supporting_jobs.size();
-  if (packet.has_job()) record.signature = verdicts[supporting];
-  if (flight.scheme != nullptr) flight.scheme->conclude(packet, verdicts.first(supporting));
-  if (!packet.refusal) packet.refusal = last_checks_.check(packet, flight.arrival, late);
-  if (late && packet.refusal && packet.refusal->outcome == Outcome::overload) {
-    packet.refusal = {Outcome::expired,
-                      format_detail("not verified within {:g} ms", 1000 * in_seconds(*expiry))};
-  }
-
-  if (packet.label) {
-    if (packet.refusal && record.labels.empty())
-      (packet.label->detail += "; not delivered: ") += packet.refusal->detail;
-    packet.refusal = std::move(packet.label);
-  }
-
-  record.outcome = packet.refusal ? packet.refusal->outcome : Outcome::verified;
-  if (packet.refusal) {
-    record.detail = packet.refusal->detail;
-    record.proves.reset();
-  } else if (flight.scheme != nullptr) {
-    for (scheme::Subscriber* subscriber : subscribers_) {
-      if (const std::string_view remark = subscriber->take(record); !remark.empty()) record.detail = remark;
+/// Settles frames, oldest first, while they are answered or past their deadline. If a sink takes records
+/// early, a frame that is not holds up only its own partition.
+void Pipeline::settle_answered() {
+  constexpr size_t most_passed_over = 1024;
+  const bool may_pass_over = std::ranges::any_of(sinks_, &Sink::takes_early);
+  const SteadyTime now = settings_.workers.clock();
+  Partitions held_up = 0;
+  size_t passed_over = 0;
+  picks_.clear();
+  for (uint64_t number = oldest_; number < admitted_; ++number) {
+    Flight& flight = *place_of(number);
+    const Flight::Progress& progress = flight.progress;
+    if (progress.is_settled) continue;
+    const Partitions concerned = progress.is_settled_alone ? ~Partitions{0} : 1U << progress.partition;
+    if ((held_up & concerned) != 0 || !is_due(flight, now)) {
+      held_up |= concerned;
+      if (!may_pass_over || progress.is_settled_alone || ++passed_over > most_passed_over) break;
+      continue;
     }
-    flight.scheme->accept(packet);
+    if (progress.is_settled_alone) settle_picks();
+    picks_.push_back({&flight, progress.partition});
+    if (progress.is_settled_alone) settle_picks();
   }
-  if (flight.is_subscribed) --subscribed_in_flight_;
+  settle_picks();
+}
+
+void Pipeline::settle_picks() {
+  if (picks_.empty()) return;
+  {
+    const StageTimer timer(times_.settle);
+    by_partition(&Pipeline::settle_picked);
+  }
+  const StageTimer timer(times_.deliver);
+  if (trace_keeper_ != nullptr) {
+    for (Partition& partition : partitions_) partition.last_checks.save_traces(*trace_keeper_);
+  }
+  for (Sink* sink : sinks_) {
+    if (!sink->takes_early()) continue;
+    for (const Pick& pick : picks_) sink->consume_early(pick.flight->packet.record, pick.flight->deadline);
+  }
+  picks_.clear();
+}
+
+/// Gives the sinks the records that are next in order of arrival. Returns false if there was none.
+bool Pipeline::deliver_settled() {
+  if (oldest_ == admitted_ || !place_of(oldest_)->progress.is_settled) return false;
+  const StageTimer timer(times_.deliver);
+  uint64_t end = oldest_;
+  for (; end < admitted_ && place_of(end)->progress.is_settled; ++end) {
+    if (end + flight_lead < admitted_) prefetch(place_of(end + flight_lead), sizeof(Flight::Progress));
+  }
+  const Flight::Progress& last = place_of(end - 1)->progress;
+  queue_.release_before(last.first_job + last.job_count);
+
+  const SteadyTime now = settings_.workers.clock();
+  while (oldest_ < end) {
+    if (oldest_ + flight_lead < end)
+      prefetch(&place_of(oldest_ + flight_lead)->packet.record, sizeof(scheme::Record));
+    Flight& flight = *place_of(oldest_++);
+    if (flight.progress.is_subscribed) --subscribed_in_flight_;
+    deliver(flight, now);
+  }
+  return true;
+}
+
+/// The one place that counts a frame's outcome.
+void Pipeline::deliver(Flight& flight, SteadyTime now) {
+  const scheme::Record& record = flight.packet.record;
   for (Sink* sink : sinks_) sink->consume(record, flight.deadline);
 
+  const bool is_verified = record.outcome == Outcome::verified;
   std::optional<Microseconds> latency;
-  if (expiry && !packet.refusal) {
-    latency = std::chrono::ceil<Microseconds>(settings_.workers.clock() - flight.arrival);
+  if (settings_.workers.expiry && is_verified) {
+    latency = std::chrono::ceil<Microseconds>(now - flight.arrival);
     statistics_.latencies.add(std::max<int64_t>(latency->count(), 0));
   }
-  for (Counters* counters : flight.counters) {
+  for (Counters* counters :
+       {&statistics_.total, sources_[flight.source].counters, flight.progress.scheme_counters}) {
     if (counters == nullptr) continue;
     --counters->in_flight;
     ++counters->outcomes.at(index_of(record.outcome));
     if (latency) counters->latency.add(*latency);
   }
+
+  // A flood must not leave its frames and chains behind in the flights that are free.
+  bytes_in_flight_ -= flight.content.size();
+  if (flight.content.size() > 2 * usual_frame_bytes) flight.content = Bytes();
+  if (!is_verified && flight.scheme && flight.notes[*flight.scheme]) flight.notes[*flight.scheme]->release();
+  free_flights_.push_back(&flight);
 }
 
 /// An overdue device or a stuck worker sends no signal, so the caller needs a timer as well.
 std::optional<SteadyTime> Pipeline::next_review() const {
+  if (workers_.owner_has_work()) return settings_.workers.clock();
   if (oldest_ == next_ || !settings_.workers.expiry) return std::nullopt;
-  return std::min(flights_[oldest_ % settings_.capacity].deadline,
+  return std::min(ring_[oldest_ & (ring_.size() - 1)]->deadline,
                   settings_.workers.clock() + *settings_.workers.expiry / 10);
 }
 
-void Pipeline::sleep_and_settle() {
-  constexpr int deadline_check_ms = 1;
-  constexpr int hang_check_ms = 1000;
+void Pipeline::wait_for_answers(Duration longest) {
+  if (workers_.owner_has_work()) return;
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(longest);
+  const timespec timeout{seconds.count(), std::chrono::nanoseconds(longest - seconds).count()};
   pollfd answers{.fd = answer_descriptor(), .events = POLLIN, .revents = 0};
-  poll(&answers, 1, settings_.workers.expiry ? deadline_check_ms : hang_check_ms);
+  ppoll(&answers, 1, &timeout, nullptr);
+}
+
+void Pipeline::settle_until(SteadyTime end) {
+  settle();
+  for (SteadyTime now = steady_now(); now < end; now = steady_now()) {
+    wait_for_answers(end - now);
+    if (steady_now() < end) settle();
+  }
+}
+
+void Pipeline::sleep_and_settle() {
+  // Deadlines need a prompt look. Without them, only a device that hangs does.
+  wait_for_answers(std::chrono::milliseconds(settings_.workers.expiry ? 1 : 1000));
   settle();
 }
 
@@ -351,6 +470,13 @@ Statistics Pipeline::statistics() const {
   snapshot.backends = workers_.counters();
   snapshot.clock_label = settings_.clock_label;
   return snapshot;
+}
+
+StageTimes Pipeline::stage_times() const {
+  StageTimes times = times_;
+  times.schedule = queue_.scheduling_time();
+  times.verify = workers_.owners_time() + queue_.copying_time();
+  return times;
 }
 
 }  // namespace v2xauth::pipeline

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/limits.hpp"
 #include "crypto/job_kind.hpp"
 #include "link/envelope.hpp"
 #include "scheme/record.hpp"
@@ -45,15 +46,35 @@ struct SupportingJob {
   bool key_is_known = false;
 };
 
+/// What a scheme notes about a packet in flight. The object is used again for later packets.
+struct PacketNotes : Interface {
+  /// Lets go of whatever a refused packet has kept alive.
+  virtual void release() {}
+};
+
+/// The signers are divided into limits::partitions shares. This further one has all packets that are not.
+constexpr uint8_t common_share = limits::partitions;
+
+/// `partitions` is a power of two. The common share has a partition of its own, after those.
+constexpr size_t partition_of(uint8_t share, size_t partitions) {
+  return share == common_share ? partitions : share & (partitions - 1);
+}
+
 /// A frame on its way through a scheme. The pipeline sets the first three fields, and the record's origin and
 /// times; the scheme sets the rest.
 struct Packet {
-  /// A small index, unique among the packets in flight. Schemes use it to find their per-packet state.
-  size_t slot = 0;
+  std::unique_ptr<PacketNotes>* kept_notes = nullptr;
   /// Added to the current time, for an input whose senders' clocks are off.
   Microseconds clock_offset{};
   link::Envelope envelope;
   Record record;
+
+  /// The signer's share, which decides the packet's partition. Every copy of a message must get the same.
+  uint8_t share = common_share;
+  /// These say that admitting, or concluding and accepting, changes state that other partitions use. That
+  /// call is then made after those for all earlier packets, and while no other runs.
+  bool is_admitted_alone = false;
+  bool is_settled_alone = false;
 
   /// The failed check that decides the outcome. It takes precedence over `duplicate`.
   std::optional<Refusal> refusal;
@@ -67,9 +88,17 @@ struct Packet {
 
   Standing standing = Standing::unproven;
   ReplayEntry replay_entry;
+  /// In live traffic, each of these and `job` runs only if the one before it was valid.
   std::vector<SupportingJob> supporting_jobs;
   /// The check of the message's own signature. A packet without one is never verified.
   crypto::Job job;
+
+  /// Each scheme must always ask for the same type.
+  template <class Notes>
+  Notes& notes() const {
+    if (!*kept_notes) *kept_notes = std::make_unique<Notes>();
+    return static_cast<Notes&>(**kept_notes);
+  }
 
   bool has_job() const { return !std::holds_alternative<std::monostate>(job); }
 

@@ -143,6 +143,8 @@ struct Record {
   std::optional<Microseconds> age;
   /// The name of the clock that judged freshness, if that clock lets recorded traffic pass as fresh.
   std::string_view clock;
+  /// What the pipeline's encoder has made of this record, if anything.
+  std::string_view encoded;
 
   std::string signer_text() const {
     return neighbor != nullptr && !signer.empty() ? to_text(to_ipv6(signer)) : to_hex(signer);

@@ -25,10 +25,15 @@ struct Burst {
   bool is_unwanted(link::ServiceId service) const { return demand != nullptr && !(*demand)(service); }
 };
 
-/// Turns packets into jobs, and the jobs' verdicts into a refusal or none. A scheme never sees a device. All
-/// calls come from one thread, and each sees the packets in their order of arrival.
+/// Turns packets into jobs, and the jobs' verdicts into a refusal or none. A scheme never sees a device.
+///
+/// The packets of one partition come in their order of arrival, and on one thread at a time. A scheme that
+/// leaves them all in the common share therefore needs no care about threads.
 class Scheme : public Interface {
  public:
+  /// Finds the packet's share, and may parse it on the way. Many threads call this at once.
+  virtual void read(Packet& /*packet*/) const {}
+
   /// Makes the cheap checks on each packet, fills in its record, and sets its refusal, its jobs or both. A
   /// packet without a security header comes with the refusal `unsigned`.
   ///
@@ -42,6 +47,10 @@ class Scheme : public Interface {
 
   /// The packet is verified, and may now change what is trusted.
   virtual void accept(Packet& packet) = 0;
+
+  /// Returns the `ReplayEntry::signer` of each revoked signer in a partition, or nothing if no list has
+  /// changed since the last call.
+  virtual std::vector<uint64_t> revoked_signers(size_t /*partition*/) { return {}; }
 };
 
 /// A scheme, with what the pipeline needs to find its packets.
@@ -53,6 +62,8 @@ struct Registration {
   std::unique_ptr<Scheme> scheme;
   /// Recognises the scheme's packets in datagrams that have no identifying header. May be null.
   link::PacketTest is_whole_packet;
+  /// The number of partitions into which the scheme has divided its signers, as for partition_of().
+  size_t partitions = 1;
 };
 
 /// Learns from the verified messages of any scheme, as a key ring learns from key updates.
@@ -60,9 +71,11 @@ class Subscriber {
  public:
   virtual ~Subscriber() = default;
 
-  /// Whether messages of this PSID must be verified even if no client wants them. Files wait for each one.
+  /// Whether messages of this PSID must be verified even if no client wants them. Each one is settled
+  /// alone, and files wait for it.
   virtual bool needs(uint64_t psid) const = 0;
-  /// Sees every verified message before the sinks do. Returns a remark for its record, or nothing.
+  /// Sees every verified message before the sinks do. Returns a remark for its record, or nothing. It may
+  /// change state only for a message that it needs, since others come on several threads at once.
   virtual std::string_view take(const Record& record) = 0;
 };
 

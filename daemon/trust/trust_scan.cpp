@@ -147,6 +147,15 @@ std::vector<FoundFile> parse_trust_files(const std::map<std::string, Bytes>& con
   return files;
 }
 
+std::set<fs::path> paths_below(const fs::path& directory) {
+  std::set<fs::path> folders;
+  std::set<fs::path> files;
+  std::error_code unreadable;
+  list_files(directory, folders, files, unreadable);
+  files.merge(folders);
+  return files;
+}
+
 Bytes32 directory_stamp(const fs::path& directory) {
   std::string listing;
   try {

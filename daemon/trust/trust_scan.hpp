@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
-
 #include <filesystem>
+#include <map>
+#include <set>
 
 #include "trust/trust_file.hpp"
 
@@ -46,5 +46,8 @@ std::vector<FoundFile> parse_trust_files(const std::map<std::string, Bytes>& con
 
 /// Returns a hash that changes when a file is added, removed or modified, or the directory turns unreadable.
 Bytes32 directory_stamp(const std::filesystem::path& directory);
+
+/// Returns the folders and files in and below the directory. Those that cannot be read are left out.
+std::set<std::filesystem::path> paths_below(const std::filesystem::path& directory);
 
 }  // namespace v2xauth::trust

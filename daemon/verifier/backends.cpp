@@ -37,7 +37,7 @@ pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing&
                                       .huge_pages = settings.huge_pages,
                                       .has_deadlines = settings.is_live});
   }
-  for (size_t i = std::max<size_t>(settings.threads, 1); i > 0; --i)
+  for (size_t i = settings.threads + 1; i > 0; --i)
     backends.push_back(tables ? crypto::make_cpu_backend(tables) : crypto::make_openssl_backend());
 
   return backends;

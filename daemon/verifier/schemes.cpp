@@ -38,8 +38,6 @@ std::vector<trust::Learned> Stores::learned() {
   return kinds;
 }
 
-std::function<std::vector<uint64_t>()> Stores::watch_revocations() { return dot2::watch_revocations(store); }
-
 void read_trust_item(Reader& in, trust::TrustFile& file) {
   trust::starts_like_der(in.rest()) ? send::read_trust_item(in, file) : dot2::read_trust_item(in, file);
 }
@@ -47,7 +45,7 @@ void read_trust_item(Reader& in, trust::TrustFile& file) {
 std::vector<scheme::Registration> make_schemes(const Settings& settings, Stores& stores,
                                                keyed::KeyRing& keys) {
   std::vector<scheme::Registration> schemes;
-  schemes.push_back(dot2::make_scheme(stores.store, settings.policy, settings.dot2));
+  schemes.push_back(dot2::make_scheme(stores.store, settings.policy, settings.dot2, settings.partitions()));
   schemes.push_back(send::make_scheme(stores.routers, settings.policy, settings.send));
   schemes.push_back(keyed::make_scheme(keys, settings.policy));
   return schemes;

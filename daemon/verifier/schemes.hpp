@@ -21,7 +21,6 @@ struct Stores {
   void prepare_reload(trust::TrustSettings& settings) const;
   std::vector<trust::Learned> learned();
   size_t anchor_count(WallTime time) const { return store.anchor_count(time) + routers.anchor_count(); }
-  std::function<std::vector<uint64_t>()> watch_revocations();
 
   dot2::CertificateStore store;
   send::RouterPaths routers;

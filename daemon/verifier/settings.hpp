@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -34,7 +35,7 @@ struct Settings {
 
   /// One of backend_names.
   std::string backend = "auto";
-  /// The number of CPU workers. With 0, signatures are checked on the caller's thread.
+  /// The number of CPU workers beside the caller's thread.
   size_t threads = 0;
   double cpu_share = 1;
   double gpu_share = 1;
@@ -42,7 +43,8 @@ struct Settings {
   std::vector<uint64_t> urgent_psids = {37, 140, 2113686};
   bool on_demand = false;
 
-  size_t queue_frames = 8192;
+  /// Zero stands for a size that suits the back ends.
+  size_t queue_frames = 0;
   size_t certificates = limits::default_certificates;
   size_t signer_tables_mib = 112;
   bool huge_pages = true;
@@ -65,7 +67,7 @@ struct Settings {
     row("verify.gpu_share", Any{}, restart, c.gpu_share...);
     row("verify.urgent_psids", Any{}, reload, c.urgent_psids...);
     row("verify.on_demand", Any{}, reload, c.on_demand...);
-    row("memory.queue_frames", Count{1, 1 << 20}, restart, c.queue_frames...);
+    row("memory.queue_frames", Count{0, 1 << 20}, restart, c.queue_frames...);
     row("memory.certificates", Count{64, 1 << 20}, restart, c.certificates...);
     row("memory.signer_tables_mib", Count{0, 1 << 16}, restart, c.signer_tables_mib...);
     row("memory.huge_pages", Any{}, restart, c.huge_pages...);
@@ -76,6 +78,13 @@ struct Settings {
     send::Settings::for_each(row, c.send...);
   }
 
+  /// How many partitions the signers are divided into. It does not depend on the threads, so neither does any
+  /// outcome. Small stores are divided less, since each part must have room for its share of a busy road.
+  size_t partitions() const {
+    return std::bit_floor(
+        std::clamp<size_t>(std::min(certificates / 256, duplicate_entries / duplicate_entries_per_signer), 1,
+                           limits::partitions));
+  }
   /// Says which settings in one section of the configuration contradict each other.
   std::vector<std::string> conflicts_in(std::string_view section) const {
     return section == "send" ? send.conflicts() : std::vector<std::string>();

@@ -7,16 +7,26 @@
 namespace v2xauth::verifier {
 namespace {
 
-/// Reads only enough of a file ahead to keep the workers busy, since more would spill out of the CPU cache.
-size_t read_ahead(const pipeline::Backends& backends) {
-  size_t frames = 64;
-  for (const auto& backend : backends) frames += 2 * backend->best_batch();
-  return frames;
+/// The most frames in flight. A device needs room for what arrives while it works on its batches.
+size_t capacity_for(const Settings& settings, const pipeline::Backends& backends) {
+  constexpr size_t usual_frames = 8192;
+  constexpr double most_frames_for_devices = 1 << 18;
+  double device_rate = 0;
+  size_t busy_frames = 0;
+  for (const auto& backend : backends) {
+    device_rate += backend->jobs_per_second();
+    busy_frames += backends.size() > 1 ? backend->best_batch() * (1 + backend->batches_in_flight())
+                                       : backend->best_batch() / 2;
+  }
+  const double for_devices = std::min(device_rate * in_seconds(settings.expiry) / 2, most_frames_for_devices);
+  const size_t frames =
+      settings.queue_frames > 0 ? settings.queue_frames : usual_frames + static_cast<size_t>(for_devices);
+  // A file is read only as far ahead as keeps the workers busy, since more would spill out of the CPU cache.
+  return settings.is_live ? frames : std::min(frames, std::max<size_t>(busy_frames, 64));
 }
 
 pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
-  pipeline::PipelineSettings result{.capacity = settings.queue_frames,
-                                    .duplicate_entries = settings.duplicate_entries,
+  pipeline::PipelineSettings result{.duplicate_entries = settings.duplicate_entries,
                                     .duplicate_entries_per_signer = settings.duplicate_entries_per_signer,
                                     .signers = settings.certificates,
                                     .clock_offsets = settings.clock_offsets,
@@ -29,7 +39,7 @@ pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
   // A device that the operator has named gets every job that it can run.
   result.workers.cpu_share = settings.backend == "auto" ? settings.cpu_share : 0;
   result.workers.gpu_share = settings.backend == "auto" ? settings.gpu_share : 1;
-  result.workers.cpu_is_inline = settings.threads == 0;
+  result.workers.owner_verifies = true;
   return result;
 }
 
@@ -40,8 +50,7 @@ Verifier::Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& l
     : settings_(std::move(settings)), trust_(std::move(trust)) {
   if (backends.empty()) backends = open_backends(settings_, trust_->keys(), log);
   pipeline::PipelineSettings of_pipeline = pipeline_settings(settings_);
-  if (!settings_.is_live) of_pipeline.capacity = std::min(of_pipeline.capacity, read_ahead(backends));
-  of_pipeline.revoked_signers = trust_->stores().watch_revocations();
+  of_pipeline.capacity = capacity_for(settings_, backends);
   of_pipeline.on_backend_failure = [log](std::string_view backend, std::string_view reason) {
     log(LogLevel::error, fmt::format("the {} back end is set aside: {}", backend, reason));
   };

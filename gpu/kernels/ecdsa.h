@@ -51,6 +51,32 @@ FUNCTION Number invertible_s(u32 curve, Number s) {
                          scalar_r_squared(curve));
 }
 
+// Returns R^2 / a mod n, which for a in Montgomery form is its inverse in that form. `a` must be from 1 to n
+// - 1.
+//
+// This is the binary extended Euclidean algorithm. A step has no product, and makes a * b at most half as
+// large, so 512 steps suffice. Invariants: b is odd, and u * a0 = a * R^2 and v * a0 = b * R^2 mod n, for the
+// first a0.
+FUNCTION Number scalar_inverse(u32 curve, Number a) {
+  const Number order = curve_order(curve);
+  Number b = order;
+  Number u = scalar_r_squared(curve);
+  Number v = small_number(0);
+  NO_UNROLL for (int step = 0; step < 512 && !is_zero(a); ++step) {
+    const u32 if_odd = 0 - (a.word[0] & 1);
+    const bool swaps = if_odd != 0 && is_less(a, b);
+    const Number minuend = choose(swaps, b, a);
+    const Number its_factor = choose(swaps, v, u);
+    b = choose(swaps, a, b);
+    v = choose(swaps, u, v);
+
+    a = halved(number_subtract(minuend, masked(b, if_odd)));
+    u = subtract_modulo(its_factor, masked(v, if_odd), order);
+    u = halved(number_add(u, masked(order, 0 - (u.word[0] & 1))));
+  }
+  return v;
+}
+
 // Adds to `sum` the table entries of job i from `first_term` on: the key's rows, and then those of G.
 FUNCTION u32 finish_verifying(u32 curve, Jacobian sum, u32 first_term, GLOBAL const JobBlock* jobs,
                               GLOBAL const PreparedBlock* prepared, GLOBAL const Affine* tables, u32 i) {
@@ -107,13 +133,16 @@ FUNCTION void prepare_scalars(u32 curve, KERNEL_PARAMETERS) {
 FUNCTION void prepare_keys(u32 curve, KERNEL_PARAMETERS) {
   if (WORK_ITEM >= count) return;
   const u32 i = first + WORK_ITEM;
-  const u32 issuer_form = OF_JOB(jobs, i, issuer_form);
+  GLOBAL const KeyBlock* const keys =
+      (GLOBAL const KeyBlock*)((GLOBAL const u32*)jobs + jobs[i / BLOCK_JOBS].key_block);
+  const u32 lane = i % BLOCK_JOBS;
+  const u32 issuer_form = keys->issuer_form[lane];
   Jacobian key = infinity();
   // Turn 0 multiplies the key's own point by the factor, and turn 1 adds the issuer's point.
   NO_UNROLL for (u32 turn = 0; turn < 2; ++turn) {
-    const Jacobian point =
-        point_from_key(curve, choose(turn == 0, LOAD(jobs, i, key_x), LOAD(jobs, i, issuer_x)),
-                       LOAD(jobs, i, key_y), turn == 0 ? OF_JOB(jobs, i, key_form) : issuer_form);
+    const Jacobian point = point_from_key(
+        curve, choose(turn == 0, load_number(&keys->key_x, lane), load_number(&keys->issuer_x, lane)),
+        load_number(&keys->key_y, lane), turn == 0 ? keys->key_form[lane] : issuer_form);
     if (issuer_form == NO_ISSUER || is_zero(point.z)) {
       key = point;
       break;
@@ -121,7 +150,7 @@ FUNCTION void prepare_keys(u32 curve, KERNEL_PARAMETERS) {
     Affine addend;
     addend.x = point.x;
     addend.y = point.y;
-    Number bits = LOAD(jobs, i, factor);
+    Number bits = load_number(&keys->factor, lane);
     NO_UNROLL for (u32 steps = turn == 0 ? 256 : 1; steps > 0; --steps) {
       if (turn == 0) key = point_double(curve, key);
       if (turn != 0 || bits.word[7] >> 31 != 0) key = point_add_affine(curve, key, addend);

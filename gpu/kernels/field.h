@@ -13,10 +13,7 @@ FUNCTION Number field_add(u32 curve, Number a, Number b) {
 FUNCTION Number field_twice(u32 curve, Number a) { return field_add(curve, a, a); }
 
 FUNCTION Number field_subtract(u32 curve, Number a, Number b) {
-  const Extended difference = number_subtract(a, b);
-  Number correction = field_prime(curve);
-  UNROLL for (int i = 0; i < 8; ++i) correction.word[i] &= difference.excess;
-  return number_add(difference.value, correction).value;
+  return subtract_modulo(a, b, field_prime(curve));
 }
 
 FUNCTION Number field_negate(u32 curve, Number a) { return field_subtract(curve, small_number(0), a); }
@@ -88,28 +85,20 @@ FUNCTION Number scalar_multiply(u32 curve, Number a, Number b) {
   return reduce_once(number_add(low, product.high), curve_order(curve));
 }
 
-// Defines a^exponent, for an exponent of exactly `bits` bits that is given shifted up to the top.
-#define DEFINE_POWER(name, multiply)                                      \
-  FUNCTION Number name(u32 curve, Number a, Number exponent, int bits) {  \
-    Number power = a;                                                     \
-    NO_UNROLL for (int bit = 1; bit < bits; ++bit) {                      \
-      exponent = shifted_left(exponent);                                  \
-      power = multiply(curve, power, power);                              \
-      if (exponent.word[7] >> 31 != 0) power = multiply(curve, power, a); \
-    }                                                                     \
-    return power;                                                         \
+// a^exponent, for an exponent of exactly `bits` bits that is given shifted up to the top.
+FUNCTION Number field_power(u32 curve, Number a, Number exponent, int bits) {
+  Number power = a;
+  NO_UNROLL for (int bit = 1; bit < bits; ++bit) {
+    exponent = shifted_left(exponent);
+    power = field_multiply(curve, power, power);
+    if (exponent.word[7] >> 31 != 0) power = field_multiply(curve, power, a);
   }
-
-DEFINE_POWER(field_power, field_multiply)
-DEFINE_POWER(scalar_power, scalar_multiply)
-
-// Inversion by Fermat's little theorem. The exponents have 256 bits, as the top bit of each modulus is set.
-FUNCTION Number field_inverse(u32 curve, Number a) {
-  return field_power(curve, a, number_subtract(field_prime(curve), small_number(2)).value, 256);
+  return power;
 }
 
-FUNCTION Number scalar_inverse(u32 curve, Number a) {
-  return scalar_power(curve, a, number_subtract(curve_order(curve), small_number(2)).value, 256);
+// Inversion by Fermat's little theorem. The exponent has 256 bits, as the top bit of each prime is set.
+FUNCTION Number field_inverse(u32 curve, Number a) {
+  return field_power(curve, a, number_subtract(field_prime(curve), small_number(2)).value, 256);
 }
 
 // a^((p + 1) / 4), which is a square root of a if it has one.

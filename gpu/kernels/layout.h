@@ -55,13 +55,22 @@ typedef struct {
   u32 word[8][BLOCK_JOBS];
 } Numbers;
 
-// Plain numbers, any of which may be out of range. An implicit key is factor * key + issuer.
+// Plain numbers, any of which may be out of range. A key that has a table is named by `table` alone.
 typedef struct {
-  Numbers digest, r, s, key_x, key_y, issuer_x, factor;
-  u32 key_form[BLOCK_JOBS], issuer_form[BLOCK_JOBS];
+  Numbers digest, r, s;
   u32 table[BLOCK_JOBS];
   u32 tag[BLOCK_JOBS];
+  // If any job needs its key, where the KeyBlock starts, in words from the start of all the blocks.
+  u32 key_block;
+  u32 padding[BLOCK_JOBS - 1];
 } JobBlock;
+
+// The keys of a JobBlock. These follow the JobBlocks in their buffer. An implicit key is factor * key +
+// issuer.
+typedef struct {
+  Numbers key_x, key_y, issuer_x, factor;
+  u32 key_form[BLOCK_JOBS], issuer_form[BLOCK_JOBS];
+} KeyBlock;
 
 // The results of prepare_scalars and prepare_keys, which the other kernels read.
 typedef struct {

@@ -61,6 +61,24 @@ FUNCTION Number reduce_once(Extended a, Number modulus) {
   return choose(reduced.excess != 0 && a.excess == 0, a.value, reduced.value);
 }
 
+FUNCTION Number masked(Number a, u32 mask) {
+  UNROLL for (int i = 0; i < 8; ++i) a.word[i] &= mask;
+  return a;
+}
+
+// For a and b below the modulus.
+FUNCTION Number subtract_modulo(Number a, Number b, Number modulus) {
+  const Extended difference = number_subtract(a, b);
+  return number_add(difference.value, masked(modulus, difference.excess)).value;
+}
+
+// For an excess of 0 or 1.
+FUNCTION Number halved(Extended a) {
+  UNROLL for (int i = 0; i < 7; ++i) a.value.word[i] = a.value.word[i] >> 1 | a.value.word[i + 1] << 31;
+  a.value.word[7] = a.value.word[7] >> 1 | a.excess << 31;
+  return a.value;
+}
+
 FUNCTION Number shifted_left(Number a) {
   UNROLL for (int i = 7; i > 0; --i) a.word[i] = a.word[i] << 1 | a.word[i - 1] >> 31;
   a.word[0] <<= 1;

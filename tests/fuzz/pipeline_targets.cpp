@@ -6,6 +6,7 @@
 #include "io/file/frame_file.hpp"
 #include "io/log.hpp"
 #include "io/socket/protobuf_forms.hpp"
+#include "io/socket/record_encoding.hpp"
 #include "link/ethernet.hpp"
 #include "link/ip.hpp"
 #include "scheme/record.hpp"
@@ -118,8 +119,9 @@ class Site final : pipeline::Sink {
     scheme::append_record(text, record, {});
     require(std::ranges::count_if(text, [](uint8_t byte) { return byte < ' '; }) == 2,
             "a record is one line");
-    v1::Record message;
-    io::to_protobuf(record, message);
+    std::string encoded;
+    io::append_record_fields(encoded, record);
+    require(v1::Record().ParseFromString(encoded), "protobuf reads a record");
   }
 
   bool is_credulous_;

@@ -5,6 +5,7 @@
 #include "app/reload/reloader.hpp"
 #include "base/text.hpp"
 #include "io/addresses.hpp"
+#include "io/socket/daemon_client.hpp"
 #include "io/socket/protobuf_forms.hpp"
 #include "io/socket/socket_server.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -31,7 +32,7 @@ std::string free_udp_address() {
 
 class Client {
  public:
-  /// `loop` is the server's, unless that has a thread of its own.
+  /// `loop` is the one that the server needs to run, if any.
   Client(const std::string& path, io::EventLoop* loop) : loop_(loop) {
     const io::SocketAddress address = io::unix_address(path);
     require(connect(socket_.get(), address.get(), address.length) == 0, "a client can connect");
@@ -57,7 +58,7 @@ class Client {
     pollfd readable{.fd = socket_.get(), .events = POLLIN};
     while (poll(&readable, 1, loop_ != nullptr ? 0 : 1000) != 1) {
       require(steady_now() < give_up, "a request is answered");
-      if (loop_ != nullptr) loop_->run_once(give_up);
+      if (loop_ != nullptr) loop_->run_once(SteadyTime());
     }
     return take_reply();
   }
@@ -175,23 +176,28 @@ class SigningSite final : pipeline::Sink {
 void requests(ByteView input) {
   static io::EventLoop loop;
   static io::SocketServer server(socket_path(), loop, {}, [] { return v1::Statistics(); });
-  const auto turn = [] { loop.run_once(SteadyTime()); };
+  const auto check = [](const v1::Reply& reply) {
+    io::for_each_record(reply, [](const v1::Record& record) {
+      require(record.outcome() == v1::OUTCOME_VERIFIED, "no request gets a refused frame");
+    });
+  };
 
   std::optional<Client> client(std::in_place, socket_path(), &loop);
-  turn();
   for (const Bytes& request : parts_of(input)) {
+    // An empty packet reads as the end of the requests, and gets no reply.
     client->send(request);
-    turn();
+    std::optional<v1::Reply> reply;
+    while (!request.empty() && (reply = client->await_reply()) && reply->sequence() > 0) check(*reply);
+    if (!reply) break;
     server.consume({.outcome = Outcome::verified, .psid = 36}, SteadyTime::max());
     server.consume({.outcome = Outcome::bad_signature, .psid = 36}, SteadyTime::max());
+    server.flush();
   }
-  while (const std::optional<v1::Reply> reply = client->take_reply()) {
-    require(!reply->has_record() || reply->record().outcome() == v1::OUTCOME_VERIFIED,
-            "no request gets a refused frame");
-  }
+  while (const std::optional<v1::Reply> reply = client->take_reply()) check(*reply);
   client.reset();
-  turn();
-  require(server.clients().connected() == 0, "a client that has gone is forgotten");
+  for (const SteadyTime give_up = steady_now() + 50s; server.clients().connected() > 0;
+       std::this_thread::yield())
+    require(steady_now() < give_up, "a client that has gone is forgotten");
 }
 
 void signing_requests(ByteView input) {

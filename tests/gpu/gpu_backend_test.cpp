@@ -1,8 +1,7 @@
-#include "gpu/gpu_backend.hpp"
-
 #include <thread>
 
 #include "gpu/drivers/shared_library.hpp"
+#include "gpu/gpu_backend.hpp"
 #include "gpu/known_answers.hpp"
 #include "tests/support/catch.hpp"
 
@@ -17,6 +16,30 @@ TEST_CASE("a device without room for tables still passes its self-test") {
   const auto backend = gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 0});
   CHECK_NOTHROW(gpu::check_known_answers(*backend));
   CHECK(backend->maintain() == crypto::Maintenance::none);
+}
+
+TEST_CASE("batches that are submitted ahead get their own verdicts through the spot checks") {
+  const auto backend = gpu::with_spot_checks(
+      gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 1 << 20, .jobs_per_launch = 40}));
+  const std::vector<gpu::KnownAnswer> known = gpu::known_answers();
+  // More batches than streams, and one that takes several launches.
+  const std::array<size_t, 3> sizes = {5, 100, 33};
+  std::array<std::vector<crypto::EcdsaJob>, sizes.size()> jobs;
+  std::array<std::vector<crypto::Verdict>, sizes.size()> verdicts;
+  std::array<std::vector<crypto::Verdict>, sizes.size()> expected;
+  for (size_t batch = 0, next = 0; batch < sizes.size(); ++batch) {
+    while (jobs.at(batch).size() < sizes.at(batch)) {
+      const gpu::KnownAnswer& answer = known[next++ % known.size()];
+      jobs.at(batch).push_back(answer.job);
+      expected.at(batch).push_back(answer.verdict);
+    }
+    verdicts.at(batch).resize(sizes.at(batch));
+    backend->submit(jobs.at(batch), verdicts.at(batch));
+  }
+  for (size_t batch = 0; batch < sizes.size(); ++batch) {
+    backend->collect();
+    CHECK(verdicts.at(batch) == expected.at(batch));
+  }
 }
 
 #ifdef V2XAUTH_STAND_IN_CUDA
@@ -62,6 +85,19 @@ TEST_CASE("a device that shares its GPU with a hung one closes without waiting f
   auto sibling = stand_in("");
   CHECK_THROWS_WITH(stand_in("hangs", 0, 50ms), mentions("no answer"));
   sibling.reset();
+}
+
+TEST_CASE("a device has its next batch before the first is collected and has timed itself") {
+  const gpu::SharedLibrary driver(V2XAUTH_STAND_IN_CUDA);
+  const auto backend = stand_in("");
+  CHECK(backend->jobs_per_second() > 0);
+  const int overlaps_before = driver.function<int()>("stand_in_overlaps")();
+  std::vector jobs(2, std::vector(3, gpu::known_answers().front().job));
+  std::vector verdicts(2, std::vector<crypto::Verdict>(3));
+  for (size_t batch = 0; batch < 2; ++batch) backend->submit(jobs[batch], verdicts[batch]);
+  CHECK(driver.function<int()>("stand_in_overlaps")() > overlaps_before);
+  for (size_t batch = 0; batch < 2; ++batch) backend->collect();
+  CHECK(verdicts == std::vector(2, std::vector(3, crypto::Verdict::valid)));
 }
 
 TEST_CASE("answers left from an earlier launch are not taken for new ones") {

@@ -2,7 +2,7 @@
 
 #include "io/addresses.hpp"
 #include "io/socket/protobuf_forms.hpp"
-#include "io/socket/socket_server.hpp"
+#include "io/socket/record_encoding.hpp"
 #include "scheme/record.hpp"
 #include "tests/support/harness.hpp"
 
@@ -31,22 +31,32 @@ TEST_CASE("a record is the same after the trip through protobuf") {
   const Bytes bytes = hex("0102030405060708");
   const scheme::Record record{.frame = 3,
                               .origin = "veth0",
+                              .sender = "192.0.2.1:9",
                               .scheme = "etsi",
-                              .outcome = Outcome::verified,
+                              .outcome = Outcome::unknown_issuer,
+                              .detail = "why",
+                              .labels = scheme::Labels().add(Outcome::unknown_issuer).add(Outcome::duplicate),
                               .signature = crypto::Verdict::valid,
                               .signer = bytes,
+                              .pseudonym = bytes,
                               .issuer = bytes,
+                              .missing_issuer = bytes,
                               .psid = 0,
                               .btp_port = 2001,
                               .ssp = ByteView(),
+                              .ssp_kind = "bitmap",
+                              .content = scheme::ContentCheck::type,
                               .payload = bytes,
                               .proves = scheme::Proof::identity,
-                              .generated = noon,
+                              .region = scheme::Containment::inside,
+                              .generated = WallTime(-1us),
                               .received = noon + 1ms,
                               .deadline = noon + 101ms,
                               .clock = "message"};
+  std::string encoded;
+  io::append_record_fields(encoded, record);
   v1::Record message;
-  io::to_protobuf(record, message);
+  REQUIRE(message.ParseFromString(encoded));
   scheme::NeighborFacts neighbor;
   CHECK(json_of(io::from_protobuf(message, neighbor)) == json_of(record));
   CHECK_THROWS(io::from_protobuf(v1::Record(), neighbor));
@@ -68,71 +78,6 @@ TEST_CASE("a UDP input may name its format and the interface of its group") {
   CHECK(input.interface == "eth0");
   CHECK_THROWS_WITH(io::udp_input("127.0.0.1:9000/json"), mentions("must be auto"));
   CHECK_THROWS_WITH(io::udp_input("127.0.0.1:9000@eth0"), mentions("no multicast group"));
-}
-
-/// A server and one subscriber on one thread, so that the test decides when each runs.
-class Subscriber {
- public:
-  Subscriber() {
-    const io::SocketAddress address = io::unix_address(directory_.path() / "socket");
-    REQUIRE(connect(client_.get(), address.get(), address.length) == 0);
-    v1::Request request;
-    request.set_version(1);
-    request.mutable_subscribe();
-    const std::string bytes = request.SerializeAsString();
-    REQUIRE(::send(client_.get(), bytes.data(), bytes.size(), 0) > 0);
-    REQUIRE(read_all().at(0).has_subscribed());
-  }
-
-  void offer(Outcome outcome, SteadyTime deadline) {
-    server_.consume({.outcome = outcome, .payload = payload_}, deadline);
-  }
-
-  std::vector<v1::Reply> read_all() {
-    std::vector<v1::Reply> replies;
-    std::array<char, 4096> buffer{};
-    for (int idle_turns = 0; idle_turns < 3; ++idle_turns) {
-      loop_.run_once(steady_now());
-      for (ssize_t length = 0; (length = recv(client_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT)) > 0;
-           idle_turns = 0) {
-        REQUIRE(replies.emplace_back().ParseFromArray(buffer.data(), static_cast<int>(length)));
-      }
-    }
-    return replies;
-  }
-
- private:
-  TemporaryDirectory directory_;
-  io::EventLoop loop_;
-  io::SocketServer server_{
-      directory_.path() / "socket", loop_, {.client_queue_bytes = 100'000}, [] { return v1::Statistics(); }};
-  FileDescriptor client_{socket(AF_UNIX, SOCK_SEQPACKET, 0)};
-  Bytes payload_ = Bytes(1000);
-};
-
-TEST_CASE_METHOD(Subscriber, "only verified records are sent and none after its deadline") {
-  for (size_t i = 0; i < outcome_count; ++i) offer(static_cast<Outcome>(i), SteadyTime::max());
-  offer(Outcome::verified, steady_now() - 1us);
-  const std::vector<v1::Reply> replies = read_all();
-  REQUIRE(replies.size() == 2);
-  CHECK(replies[0].record().outcome() == v1::OUTCOME_VERIFIED);
-  CHECK(replies[1].has_missed_notice());
-  CHECK(replies[1].missed() == 1);
-}
-
-TEST_CASE_METHOD(Subscriber, "what a slow client receives and what it is told it missed add up") {
-  constexpr uint64_t offered = 10'000;
-  for (uint64_t i = 0; i < offered; ++i) offer(Outcome::verified, SteadyTime::max());
-  const std::vector<v1::Reply> replies = read_all();
-  uint64_t received = 0;
-  for (const v1::Reply& reply : replies) {
-    if (reply.has_record()) REQUIRE(reply.sequence() == ++received);
-  }
-  CHECK(received > 100);
-  CHECK(replies.back().missed() > 0);
-  CHECK(received + replies.back().missed() == offered);
-  offer(Outcome::verified, SteadyTime::max());
-  CHECK(read_all().at(0).sequence() == offered + 1);
 }
 
 }  // namespace

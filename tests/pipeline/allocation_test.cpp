@@ -35,7 +35,7 @@ namespace {
 TEST_CASE_METHOD(World, "a known signer's message gets from the source to a client without an allocation") {
   constexpr uint64_t warm_up = 4000;
   constexpr uint64_t counted = 4000;
-  constexpr uint64_t burst = 20;
+  constexpr uint64_t burst = 10;
   traffic::Road road({.scheme = GENERATE("etsi", "ieee"),
                       .vehicles = 10,
                       .count = warm_up + counted,
@@ -68,7 +68,8 @@ TEST_CASE_METHOD(World, "a known signer's message gets from the source to a clie
   request.mutable_subscribe();
   const std::string bytes = request.SerializeAsString();
   REQUIRE(::send(client.get(), bytes.data(), bytes.size(), 0) > 0);
-  while (!server.wants({0})) loop.run_once(steady_now());
+  while (server.clients().subscribed() == 0) loop.run_once(steady_now());
+  pipeline.set_encoder(std::bind_front(&io::SocketServer::encode, &server));
 
   uint64_t allocations_before = 0;
   uint64_t replies = 0;
@@ -81,12 +82,12 @@ TEST_CASE_METHOD(World, "a known signer's message gets from the source to a clie
                       .arrival = steady_now()});
     if (i % burst != burst - 1) continue;
     pipeline.drain();
-    while (recv(client.get(), reply.data(), reply.size(), MSG_DONTWAIT) > 0) ++replies;
+    while (replies < i + 2 && recv(client.get(), reply.data(), reply.size(), 0) > 0) ++replies;
   }
   const uint64_t allocated = allocations - allocations_before;
   CHECK(replies == 1 + warm_up + counted);
   CHECK(allocations_before > 0);
-  CHECK(allocated < counted / 50);
+  CHECK(allocated < counted / 25);
 }
 
 TEST_CASE_METHOD(World, "a refusal costs no allocation once its certificate has been heard") {

@@ -102,7 +102,8 @@ std::vector<Tally> ModelledSite::run(const std::vector<Stream>& streams, Duratio
       for (; static_cast<double>(sent[i]) < in_seconds(std::min(time, stream.until)) * stream.per_second;
            ++sent[i]) {
         scheduler_.add({jobs_.size(), now_ + expiry, now_, stream.source, stream.rank, stream.kind,
-                        stream.has_trusted_key});
+                        stream.has_trusted_key, false,
+                        stream.host + (stream.changes_host ? static_cast<uint32_t>(sent[i]) : 0)});
         jobs_.push_back({now_, time >= warm_up ? &tallies[i] : nullptr, sent[i] % stream.forged_every != 0});
         if (time >= warm_up) ++tallies[i].offered;
       }

@@ -34,6 +34,9 @@ struct Stream {
   uint64_t forged_every = 10;
   Duration until = Duration::max();
   bool has_trusted_key = true;
+  uint32_t host = 0;
+  /// Each job comes from a new address.
+  bool changes_host = false;
 };
 
 /// Of the jobs that arrived after the warm-up.

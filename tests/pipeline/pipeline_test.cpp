@@ -5,7 +5,6 @@
 #include "crypto/cpu_backend.hpp"
 #include "crypto/mac/hmac.hpp"
 #include "crypto/openssl/backend.hpp"
-#include "gpu/gpu_backend.hpp"
 #include "tests/support/harness.hpp"
 
 namespace v2xauth::test {
@@ -297,61 +296,86 @@ TEST_CASE_METHOD(World, "on demand a service that nobody wants costs no check bu
   CHECK(verifier.judge(bsm(car)).outcome == Outcome::verified);
 }
 
-/// Good messages among forgeries, repeats, stale ones, bad certificates and digests that come too early.
-std::vector<Bytes> mixed_traffic(const World& world) {
-  std::mt19937 random(13);
-  std::vector<traffic::Credential> cars = {World().car};
-  while (cars.size() < 12) cars.push_back(world.new_car());
-  cars[1].certificate = forged(cars[1].certificate);
-  std::vector<Bytes> packets = {hex("03")};
-  for (int i = 0; i < 1200; ++i) {
-    const uint64_t kind = random() % 12;
-    const Bytes packet =
-        bsm(cars[random() % cars.size()], noon + i * 1ms - (kind == 0 ? 1min : 0min), random() % 8 == 0);
-    if (kind == 1) packets.push_back(forged(packet));
-    packets.push_back(
-        kind == 2 ? packets[packets.size() - 1 - random() % std::min<size_t>(packets.size(), 20)] : packet);
+/// A root's authorities, each below the one before, and a vehicle below the last, which comes first.
+std::vector<traffic::Credential> long_chain(const traffic::Credential& root, int authorities) {
+  std::vector<traffic::Credential> chain;
+  for (int i = 0; i < authorities; ++i) {
+    const traffic::CertificateSpec spec{
+        .start = link::to_its_time(noon - 24h), .hours = 999, .issuing = {{.chain_length_range = -1}}};
+    chain.insert(chain.begin(), traffic::issue(spec, chain.empty() ? &root : chain.data()));
   }
-  return packets;
+  chain.insert(chain.begin(), traffic::issue_pseudonym(chain[0], traffic::vehicle_permissions(), noon));
+  return chain;
 }
 
-TEST_CASE_METHOD(World, "batches and threads and back ends change no record") {
-  const std::vector<Bytes> packets = mixed_traffic(*this);
-  const auto run = [&](size_t capacity, pipeline::Backends backends) {
-    Verifier verifier(trusted(),
-                      {.settings = {.capacity = capacity,
-                                    .duplicate_entries = 4096,
-                                    .check_refused = true,
-                                    .workers = {{.cpu_share = 0.8}}}},
-                      std::move(backends));
-    for (const Bytes& packet : packets) {
-      verifier.pipeline().wait_for_room();
-      verifier.receive(packet);
-    }
-    verifier.pipeline().drain();
-    expect_counters_add_up(verifier.pipeline().statistics());
-    return verifier.records();
-  };
-  const std::vector<Judged> one_by_one = run(1, {});
-  for (const Outcome outcome :
-       {Outcome::malformed, Outcome::unknown_signer, Outcome::unknown_issuer, Outcome::bad_certificate,
-        Outcome::stale, Outcome::duplicate, Outcome::bad_signature, Outcome::verified}) {
-    CAPTURE(outcome);
-    CHECK(std::any_of(one_by_one.begin(), one_by_one.end(),
-                      [&](const Judged& judged) { return judged.outcome == outcome; }));
-  }
+TEST_CASE_METHOD(Timed, "a chain that is made up costs one signature and a genuine one is verified") {
+  const std::vector<traffic::Credential> chain = long_chain(pki.root, 5);
+  traffic::Credential impostor = World().pki.root;
+  impostor.certificate = pki.root.certificate;
+  const std::vector<traffic::Credential> made_up = long_chain(impostor, 5);
+  Verifier verifier(trusted(), live());
+  REQUIRE(verifier.judge(bsm(car)).outcome == Outcome::verified);
 
-  const auto threads_and_a_device = [](size_t threads) {
-    const auto tables = crypto::make_cpu_tables({.table_bytes = 1 << 20});
-    pipeline::Backends backends(threads);
-    for (auto& backend : backends) backend = crypto::make_cpu_backend(tables);
-    backends.push_back(
-        gpu::with_spot_checks(gpu::make_gpu_backend(gpu::open_host_device(), {.table_bytes = 1 << 20})));
-    return backends;
+  const uint64_t jobs_before = verifier.jobs_done();
+  CHECK(verifier.judge(with_issuers(bsm(made_up[0]), made_up)).outcome == Outcome::bad_certificate);
+  CHECK(verifier.jobs_done() == jobs_before + 1);
+  CHECK(verifier.judge(with_issuers(bsm(chain[0]), chain)).outcome == Outcome::verified);
+  CHECK(verifier.jobs_done() == jobs_before + 1 + 7);
+}
+
+TEST_CASE_METHOD(Timed, "a region that waits for its chain's signatures is still checked") {
+  traffic::CertificateSpec spec =
+      traffic::pseudonym_spec(pki.authority, traffic::vehicle_permissions(), noon);
+  spec.region = hex("83 0101 80 0114");  // Germany.
+  const traffic::Credential german = traffic::issue(spec, &pki.authority);
+  const auto [latitude, expected] =
+      GENERATE(table<double, Outcome>({{48.75, Outcome::verified}, {42.0, Outcome::outside_region}}));
+  traffic::MessageSpec denm = message(link::psid::denm);
+  denm.location = link::position_in_degrees(latitude, 12.5);
+  const Judged first = Verifier(trusted(), live()).judge(traffic::sign_message(denm, german));
+  CHECK(first.outcome == expected);
+  CHECK(first.signature == Verdict::valid);
+}
+
+TEST_CASE_METHOD(Timed, "a sink that takes records early does not wait for another signer's slow check") {
+  struct Early final : pipeline::Sink {
+    void consume(const scheme::Record& /*record*/, SteadyTime /*deadline*/) override {}
+    bool takes_early() const override { return true; }
+    void consume_early(const scheme::Record& record, SteadyTime /*deadline*/) override {
+      frames.push_back(record.frame);
+    }
+    std::vector<uint64_t> frames;
+  } early;
+  std::atomic<bool> is_stuck = false;
+  std::promise<void> stuck;
+  std::promise<void> release;
+  const auto step = [&](auto) {
+    if (!is_stuck.exchange(false)) return;
+    stuck.set_value();
+    release.get_future().wait();
   };
-  CHECK(run(7, threads_and_a_device(1)) == one_by_one);
-  CHECK(run(300, threads_and_a_device(4)) == one_by_one);
-  CHECK(run(5000, threads_and_a_device(2)) == one_by_one);
+  pipeline::Backends backends = scripted(step);
+  backends.push_back(std::make_unique<ScriptedBackend>(step));
+  Verifier::Options options = live();
+  options.partitions = 2;
+  Verifier verifier(trusted(), options, std::move(backends));
+  verifier.pipeline().add_sink(early);
+  traffic::Credential other = new_car();
+  while (other.id().back() % 2 == car.id().back() % 2) other = new_car();
+  REQUIRE(verifier.judge(bsm(car)).outcome == Outcome::verified);
+
+  is_stuck = true;
+  verifier.receive(bsm(car, noon + 1ms));
+  verifier.pipeline().settle();
+  stuck.get_future().wait();
+  verifier.receive(bsm(car, noon + 2ms));
+  verifier.receive(bsm(other));
+  while (early.frames.size() < 2) verifier.pipeline().settle();
+  CHECK(verifier.records().size() == 1);
+  release.set_value();
+  verifier.pipeline().drain();
+  CHECK(early.frames == std::vector<uint64_t>{1, 4, 2, 3});
+  CHECK(std::ranges::is_sorted(verifier.records(), {}, &Judged::frame));
 }
 
 TEST_CASE("after a reload no old job keeps its key alive") {

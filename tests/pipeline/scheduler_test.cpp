@@ -62,29 +62,73 @@ TEST_CASE("a device that is overdue because the process was frozen is used again
   CHECK(scheduler.start_turn(1, SteadyTime(1h)) == pipeline::Scheduler::Turn::verify);
 }
 
-TEST_CASE("tables are built in spare time and under a backlog in three quarters of the time") {
+TEST_CASE("first tables get as much time as a backlog and larger ones only spare time") {
   using crypto::Maintenance;
   pipeline::Scheduler scheduler({{.largest_batch = 1}}, {.expiry = 100ms});
   const auto verify_briefly = [&](Duration start) {
     REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::verify);
-    scheduler.end_verifying(0, {{{{crypto::Verdict::valid}, 333us}}});
+    scheduler.end_verifying(0, {{{{crypto::Verdict::valid}, 600us}}});
   };
-  const auto build_in_2_ms = [&](Duration start, Maintenance chore) {
+  const auto build_in_1_ms = [&](Duration start, Maintenance done) {
     REQUIRE(scheduler.start_turn(0, SteadyTime(start)) == Turn::maintain);
-    scheduler.end_maintaining(0, SteadyTime(start + 2ms), chore);
+    scheduler.end_maintaining(0, SteadyTime(start + 1ms), done);
   };
-  for (pipeline::JobNumber number = 0; number < 3; ++number) scheduler.add({number});
+  for (pipeline::JobNumber number = 0; number < 6; ++number) scheduler.add({number});
   verify_briefly(0ms);
-  build_in_2_ms(1ms, Maintenance::pressing);
-  verify_briefly(3ms);
+  build_in_1_ms(1ms, Maintenance::pressing);
+  verify_briefly(2ms);
+  build_in_1_ms(3ms, Maintenance::pressing);
   verify_briefly(4ms);
-  build_in_2_ms(5ms, Maintenance::pressing);
-  build_in_2_ms(7ms, Maintenance::could_wait);
-  CHECK(scheduler.start_turn(0, SteadyTime(22ms)) == Turn::rest);
-  REQUIRE(scheduler.start_turn(0, SteadyTime(23ms)) == Turn::maintain);
+  verify_briefly(5ms);
+  build_in_1_ms(6ms, Maintenance::could_wait);
+  verify_briefly(30ms);
+  verify_briefly(31ms);
+  build_in_1_ms(32ms, Maintenance::could_wait);
+  CHECK(scheduler.start_turn(0, SteadyTime(47ms)) == Turn::rest);
+  REQUIRE(scheduler.start_turn(0, SteadyTime(48ms)) == Turn::maintain);
   scheduler.end_maintaining(0, SteadyTime(500ms), Maintenance::could_wait);
-  build_in_2_ms(520ms, Maintenance::none);
+  build_in_1_ms(520ms, Maintenance::none);
   CHECK(scheduler.start_turn(0, SteadyTime(522ms)) == Turn::rest);
+}
+
+TEST_CASE("no thread is woken for what the owner can do in a millisecond") {
+  pipeline::Scheduler scheduler({{}, {.is_owner = true}}, {.expiry = 100ms});
+  for (pipeline::JobNumber number = 0; number < 30; ++number) scheduler.add({number});
+  CHECK_FALSE(scheduler.needs_cpu_threads());
+  for (pipeline::JobNumber number = 30; number < 60; ++number) scheduler.add({number});
+  CHECK(scheduler.needs_cpu_threads());
+}
+
+TEST_CASE("a device that is overdue loses both of its batches") {
+  pipeline::Scheduler scheduler({{.largest_batch = 9}, {.is_device = true, .batches_in_flight = 2}},
+                                {.expiry = 100ms, .cpu_share = 0});
+  for (pipeline::JobNumber number = 0; number < 2; ++number) {
+    scheduler.add({.number = number, .deadline = SteadyTime(100ms)});
+    REQUIRE(scheduler.start_turn(1, {}) == Turn::verify);
+  }
+  std::vector<pipeline::JobNumber> shed;
+  scheduler.review(SteadyTime(30ms), false, shed);
+  REQUIRE(scheduler.start_turn(0, SteadyTime(30ms)) == Turn::verify);
+  CHECK(scheduler.batch_of(0)[0].size() == 2);
+  CHECK_FALSE(scheduler.end_verifying(1, {}));
+  CHECK_FALSE(scheduler.end_verifying(1, {}));
+}
+
+TEST_CASE("a flood does not crowd out the same kind of message from another address") {
+  const Stream honest{.per_second = cpu_rate / 20,
+                      .rank = Rank::unproven,
+                      .kind = first_seen,
+                      .forged_every = 1000,
+                      .host = UINT32_MAX};
+  Stream flood{.per_second = 2 * cpu_rate,
+               .rank = Rank::unproven,
+               .kind = first_seen,
+               .forged_every = 1,
+               .host = honest.host};
+  CHECK(ModelledSite({cpu}).run({honest, flood}, 200ms, 500ms)[0].share_in_time() < 0.5);
+  flood.host = 1;
+  flood.changes_host = GENERATE(false, true);
+  CHECK(ModelledSite({cpu}).run({honest, flood}, 200ms, 500ms)[0].share_in_time() == 1);
 }
 
 TEST_CASE("the split follows the kind of job") {

@@ -106,9 +106,8 @@ Verifier::Verifier(const std::vector<traffic::Credential>& trusted, const Option
     store_.configure(parse_certificate(credential.certificate));
   }
   std::vector<scheme::Registration> schemes;
-  schemes.push_back(dot2::make_scheme(store_, options_.policy, options_.dot2));
+  schemes.push_back(dot2::make_scheme(store_, options_.policy, options_.dot2, options_.partitions));
   if (backends.empty()) backends = workers(crypto::make_openssl_backend());
-  options_.settings.revoked_signers = dot2::watch_revocations(store_);
   pipeline_ =
       std::make_unique<pipeline::Pipeline>(options_.settings, std::move(schemes), std::move(backends));
   pipeline_->add_source("test");
@@ -170,6 +169,12 @@ Bytes bsm(const traffic::Credential& signer, WallTime generated, bool with_certi
   traffic::MessageSpec spec = message(link::psid::bsm, generated);
   spec.with_certificate = with_certificate;
   return traffic::sign_message(spec, signer);
+}
+
+Bytes with_issuers(const Bytes& message, const std::vector<traffic::Credential>& chain) {
+  Bytes attached = {1, static_cast<uint8_t>(chain.size())};
+  for (const traffic::Credential& link : chain) append(attached, link.certificate);
+  return replaced(message, joined({hex("0101"), chain[0].certificate}), attached);
 }
 
 Bytes forged(Bytes signed_bytes) {

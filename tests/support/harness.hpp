@@ -69,6 +69,7 @@ class Verifier : private pipeline::Sink {
     scheme::Policy policy;
     dot2::Settings dot2;
     size_t recent_certificates = 256;
+    size_t partitions = 1;
   };
 
   /// Without `backends`, there is one OpenSSL worker.
@@ -115,5 +116,7 @@ struct World {
 traffic::MessageSpec message(uint64_t psid, WallTime generated = noon);
 Bytes bsm(const traffic::Credential& signer, WallTime generated = noon, bool with_certificate = true);
 Bytes forged(Bytes signed_bytes);
+/// Attaches the whole chain to a message that has only its first certificate.
+Bytes with_issuers(const Bytes& message, const std::vector<traffic::Credential>& chain);
 
 }  // namespace v2xauth::test

@@ -100,6 +100,33 @@ void print_kernel_times(TimedDevice& device) {
   }
 }
 
+/// Times what the host does for a job with a known key: finding its table, packing it, and reading its
+/// answer.
+void time_host() {
+  constexpr size_t keys = 350;
+  constexpr size_t batch = 16384;
+  auto owner = std::make_unique<TimedDevice>(gpu::open_host_device());
+  TimedDevice& device = *owner;
+  const auto backend = gpu::make_gpu_backend(std::move(owner), {.jobs_per_launch = batch});
+  device.answers_at_once = true;
+  std::vector<EcdsaJob> jobs = synthetic_signatures(keys, keys, 2);
+  while (jobs.size() < batch) jobs.push_back(jobs[jobs.size() - keys]);
+  std::vector<Verdict> verdicts(batch);
+
+  std::vector<double> seconds;
+  for (int round = 0; round < 21; ++round) {
+    const SteadyTime start = steady_now();
+    backend->submit(jobs, verdicts);
+    backend->collect();
+    seconds.push_back(in_seconds(steady_now() - start));
+    while (backend->maintain() != crypto::Maintenance::none) {
+    }
+  }
+  std::ranges::sort(seconds);
+  std::printf("\nWith a device that answers at once, the host takes %.0f ns for a job with a known key.\n",
+              1e9 * seconds[seconds.size() / 2] / batch);
+}
+
 /// A non-owning pointer to a device that the back end owns.
 std::shared_ptr<gpu::Device> borrowed(gpu::Device& device) { return {std::shared_ptr<void>(), &device}; }
 
@@ -139,6 +166,7 @@ void check(std::unique_ptr<gpu::Device> opened, bool quick) {
                 (is_brief ? 5 : 64) << 20);
   check_search(*gpu::make_device_searcher(borrowed(device)), is_brief ? 5000 : 1 << 26);
   print_kernel_times(device);
+  time_host();
   std::printf("\nPASSED: %zu signatures, good and bad, agree with the CPU on every kernel\n",
               workload.jobs.size());
 }

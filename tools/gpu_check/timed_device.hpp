@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "gpu/device.hpp"
+#include "gpu/kernels/layout.h"
 
 namespace v2xauth::gpu_check {
 
@@ -16,6 +18,9 @@ class TimedDevice final : public gpu::Device {
   };
 
   bool timing = false;
+  /// While this is set, nothing is copied or run, and every answer is "valid". That leaves only the host's
+  /// time.
+  bool answers_at_once = false;
   std::map<gpu::Kernel, Total> totals;
 
   explicit TimedDevice(std::unique_ptr<gpu::Device> device) : device_(std::move(device)) {}
@@ -24,15 +29,24 @@ class TimedDevice final : public gpu::Device {
   gpu::Buffer allocate(size_t bytes) override { return device_->allocate(bytes); }
   void* allocate_pinned(size_t bytes) override { return device_->allocate_pinned(bytes); }
   void upload(size_t stream, gpu::Buffer to, size_t offset, const void* pinned, size_t bytes) override {
-    device_->upload(stream, to, offset, pinned, bytes);
+    if (answers_at_once) {
+      last_tag_ = static_cast<const JobBlock*>(pinned)->tag[0];
+    } else {
+      device_->upload(stream, to, offset, pinned, bytes);
+    }
   }
   void download(size_t stream, void* pinned, gpu::Buffer from, size_t bytes) override {
-    device_->download(stream, pinned, from, bytes);
+    if (answers_at_once) {
+      std::fill_n(static_cast<u32*>(pinned), bytes / sizeof(u32), last_tag_ + ANSWER_VALID);
+    } else {
+      device_->download(stream, pinned, from, bytes);
+    }
   }
   bool is_idle(size_t stream) override { return device_->is_idle(stream); }
 
   void launch(size_t stream, gpu::Kernel kernel, const gpu::KernelArguments& arguments,
               size_t work_groups) override {
+    if (answers_at_once) return;
     if (timing) wait_for_all_streams();
     const auto start = std::chrono::steady_clock::now();
     device_->launch(stream, kernel, arguments, work_groups);
@@ -52,6 +66,7 @@ class TimedDevice final : public gpu::Device {
   }
 
   std::unique_ptr<gpu::Device> device_;
+  u32 last_tag_ = 0;
 };
 
 }  // namespace v2xauth::gpu_check

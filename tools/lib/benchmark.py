@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import benchmark_plots
+from benchmark_engine import measure_engine
 from benchmark_files import measure_python, measure_revocation, measure_verify
 from benchmark_live import FAST_RATE, LiveBenchmark, measure_memory
 from benchmark_scale import measure_scale
@@ -13,7 +14,7 @@ from benchmark_scale import measure_scale
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
     parser.add_argument(
-        "--only", choices=["verify", "python", "revocation", "memory", "scale", "live", "overload"]
+        "--only", choices=["verify", "python", "revocation", "memory", "scale", "engine", "live", "overload"]
     )
     parser.add_argument("--plots", type=Path, metavar="DIR", help="only draw the plots against vehicle count")
     parser.add_argument("--rounds", type=int, default=5, help="runs of verify (default: 5)")
@@ -40,6 +41,8 @@ def main() -> None:
             measure_memory(directory)
         if wanted("scale"):
             measure_scale(directory)
+        if wanted("engine"):
+            measure_engine(directory, options.rounds, options.seconds)
         if not wanted("live") and not wanted("overload"):
             return
         live = LiveBenchmark(directory, options.seconds)

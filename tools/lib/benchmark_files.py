@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,6 +85,16 @@ def measure(case: Case, rounds: int) -> None:
     )
 
 
+def measure_scaling(case: Case, rounds: int) -> None:
+    def elapsed(prefix: tuple[Argument, ...]) -> float:
+        start = time.monotonic()
+        usage_of(start_verify(Case("", case.road, case.messages, case.flags, prefix)))
+        return time.monotonic() - start
+
+    gains = [elapsed(ON_ONE_CORE) / elapsed(()) for _ in range(rounds)]
+    print(f"    by the wall clock, {statistics.median(gains):.2f} times as fast as on one ({min(gains):.2f} to {max(gains):.2f})")
+
+
 def measure_verify(directory: Path, rounds: int) -> None:
     def road(label: str, vehicles: int, each: int, **flags: Argument) -> Case:
         place = generate(directory / "file", vehicles=vehicles, count=vehicles * each, **flags)
@@ -102,6 +113,7 @@ def measure_verify(directory: Path, rounds: int) -> None:
     for label, flags in variants:
         measure(Case(label, usual.road, usual.messages, flags), rounds)
     measure(Case("  on all cores", usual.road, usual.messages, prefix=()), rounds)
+    measure_scaling(usual, rounds)
     measure(road("3,500 vehicles x 300", 10 * VEHICLES, 300), rounds)
     measure(
         road("a new certificate in every message", VEHICLES, 200, pseudonym_seconds=ONE_SHOT_SECONDS), rounds
@@ -116,7 +128,7 @@ def measure_python(directory: Path, rounds: int) -> None:
     messages = 600 * VEHICLES
     road = generate(directory / "python", vehicles=VEHICLES, count=messages)
     captured = read_pcap(road / "traffic.pcap")
-    times, frames = [time / 1e6 for time, _ in captured], [frame for _, frame in captured]
+    times, frames = [moment / 1e6 for moment, _ in captured], [frame for _, frame in captured]
     (road / "frames.pickle").write_bytes(pickle.dumps((times, frames)))
     peer = Case("", road, messages, ("--json", "--backend", "cpu"))
     # The build makes the package for the distribution's Python.

@@ -96,8 +96,9 @@ LISTED = {
     ],
     "daemon/schemes/send/cga.cpp": ["!byte == 0"],
     "daemon/schemes/dot2/trust/certificate_store.cpp": [
-        "(*found)->epoch != epoch_",
-        "!same_bytes(known->fields().encoding, canonical_)",
+        "(*found)->epoch != shared_->epoch",
+        "!same_bytes(known->fields().encoding, canonical)",
+        "std::exchange(epoch_of_copies_, shared_->epoch) != shared_->epoch",
     ],
     "daemon/schemes/dot2/trust/chain_rules.cpp": [
         "link->signature_state == Certificate::SignatureState::invalid"
@@ -128,7 +129,7 @@ LISTED = {
         "!X509_CRL_verify(list.get(), key) == 1",
     ],
     "daemon/schemes/dot2/scheme.cpp": [
-        "!std::ranges::all_of(chain.signed_links(), is_valid)",
+        "!has_valid_signatures(chain)) {",
         "!verdict == Verdict::valid",
         "forgery && !burst.check_refused",
     ],
@@ -152,21 +153,21 @@ LISTED = {
     ],
     "daemon/pipeline/pipeline.cpp": [
         "!frame.damage.empty()",
-        "subscribed_in_flight_ > 0",
+        "!subscribed_in_flight_ == 0",
         "frame.bytes.size() > limits::frame_bytes",
     ],
     "daemon/io/socket/client_connection.cpp": [
-        "!labels_.has_all(labels)",
-        "!steady_now() <= deadline",
-        "queue_.front().deadline < now",
+        "!now <= entry.deadline",
+        "is_wanted && entry.deadline < now",
     ],
+    "daemon/io/socket/record_batch.cpp": ["!labels.has_all(entry.labels)", "batch.is_early != is_early"],
     "daemon/io/output/forwarder.cpp": ["record.outcome != Outcome::verified", "steady_now() > deadline"],
     "daemon/io/netlink/neighbour_installer.cpp": [
         "record.proves != scheme::Proof::address",
         "record.neighbor->has_vlan_tag",
         "!is_unicast_mac ||",
     ],
-    "daemon/io/socket/socket_server.cpp": ["record.outcome != Outcome::verified"],
+    "daemon/io/socket/socket_server.cpp": ["!record.outcome == Outcome::verified"],
     "gpu/spot_checks.cpp": ["on_spoiled == Verdict::valid", "!accepts_the_good)"],
     "gpu/kernels/ecdsa.h": [
         "!is_valid_scalar(curve, r)",

@@ -64,7 +64,7 @@ inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const 
   add_backend_flag(command, flags.backend);
   command
       .add_option("--threads", flags.threads,
-                  "CPU verification workers (default: the cores less one, up to 8)")
+                  "Workers beside the main thread (default: the cores less one, up to 15)")
       ->type_name("N")
       ->transform(number_between(0, limits::threads));
 }

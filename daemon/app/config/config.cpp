@@ -71,13 +71,11 @@ std::string checked_metrics_address(std::string text) {
 }
 
 verifier::Settings verifier_settings(const Config& config, JudgingClock clock, bool is_live) {
-  // One core is left for the main thread, which cannot keep more than this many workers busy.
-  constexpr size_t most_default_threads = 8;
+  // One core is left for the main thread. More threads than partitions could share only the signatures.
   verifier::Settings settings = static_cast<const verifier::Settings&>(config);
   settings.is_live = is_live;
   settings.policy.clock = clock;
-  if (settings.threads == 0)
-    settings.threads = std::clamp<size_t>(verifier::core_count() - 1, 1, most_default_threads);
+  if (settings.threads == 0) settings.threads = std::min(verifier::core_count(), limits::partitions) - 1;
   return settings;
 }
 

@@ -160,7 +160,7 @@ uint64_t psid_flag(std::string_view flag, std::string_view text);
 std::string checked_metrics_address(std::string text);
 
 /// The verifier's part of the configuration, with `clock` as its clock. Zero threads becomes the default
-/// number, because the programs always have a worker thread.
+/// number.
 verifier::Settings verifier_settings(const Config& config, JudgingClock clock, bool is_live);
 
 /// Returns state.directory if set, else the directory that systemd provides, else one beside the socket.

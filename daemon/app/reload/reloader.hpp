@@ -14,7 +14,7 @@ class Reloader {
 
   void ask();
   /// Checks the trust directory if that is due, and returns when to call again.
-  SteadyTime review(SteadyTime now) { return watch_.review(now); }
+  SteadyTime review(SteadyTime now, bool has_traffic) { return watch_.review(now, has_traffic); }
   /// No reload is applied after this call.
   void stop() { is_stopped_ = true; }
 

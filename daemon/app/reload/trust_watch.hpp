@@ -4,8 +4,9 @@
 
 namespace v2xauth::app {
 
-/// Notices changes in the trust directory by polling. inotify is not used, because it sees neither changes
-/// behind a symbolic link nor a directory that is replaced.
+/// Notices changes in the trust directory by comparing its stamp. It looks when inotify reports a change, so
+/// an idle daemon can sleep. It also looks each second while there is traffic, because inotify misses changes
+/// that are made on another machine or by a mount.
 class TrustWatch {
  public:
   /// `on_change` is called once the files have stopped changing, and then at each check until set_known().
@@ -14,10 +15,16 @@ class TrustWatch {
   /// Sets the directory to watch, and the stamp of what was loaded from it. An empty path ends the watch.
   void set_known(std::filesystem::path directory, const Bytes32& stamp);
   /// Starts a check if one is due, and returns when the next is due.
-  SteadyTime review(SteadyTime now);
+  SteadyTime review(SteadyTime now, bool has_traffic);
 
  private:
-  void compare(const Bytes32& stamp);
+  struct Look {
+    Bytes32 stamp;
+    /// False if inotify could not watch everything.
+    bool is_watched;
+  };
+
+  void compare(const Look& look);
 
   std::function<void()> on_change_;
   std::filesystem::path directory_;
@@ -27,7 +34,11 @@ class TrustWatch {
   /// True if the running check began before set_known(), so that its result must be ignored.
   bool is_look_outdated_ = false;
   SteadyTime next_look_;
-  io::BackgroundTask<Bytes32> look_;
+  /// True unless the last look found no change, and inotify has reported none since.
+  bool is_in_doubt_ = true;
+  FileDescriptor inotify_;
+  std::optional<io::EventLoop::Watch> events_;
+  io::BackgroundTask<Look> look_;
 };
 
 }  // namespace v2xauth::app

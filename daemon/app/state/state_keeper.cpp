@@ -85,7 +85,7 @@ StateKeeper::StateKeeper(const Config& config, JudgingClock clock, verifier::Tru
                                       windows_hash_of(config), most_slots},
                   past);
   // Under a clock for recordings, a recording that is played again after a restart should pass again.
-  if (!clock.admits_recordings()) pipeline.resume(std::move(past), *traces_);
+  if (!clock.admits_recordings()) pipeline.resume(past, *traces_);
   restore();
   trust_.keys().groups().on_update = std::bind_front(&StateKeeper::note_update, this);
   save_changes();

@@ -25,8 +25,9 @@ class StateKeeper {
 
   /// Saves what has changed. If nothing has, the call only compares a few counters.
   void save_changes();
-  /// Retries whatever has failed. Call it about once a second.
+  /// Retries whatever has failed. Call it about once a second while there is traffic or needs_review().
   void review();
+  bool needs_review() const { return !traces_->is_open(); }
 
  private:
   void restore();

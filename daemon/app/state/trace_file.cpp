@@ -112,7 +112,7 @@ const char* TraceFile::read(std::vector<uint64_t>& words) const {
   if (words[format::magic] != format::magic_value ||
       (sum != words[format::sum_before] && sum != words[format::sum_after])) {
     words.clear();
-    return "is damaged, as a power cut leaves it";
+    return "is damaged, as a power cut leaves it, or is of another version";
   }
   if (words[format::boot] != 0 && words[format::boot] != boot_)
     return "was in use when the machine went down";

@@ -32,6 +32,7 @@ class TraceFile final : public pipeline::TraceKeeper {
 
   /// True if the file exists and can store traces. The check makes system calls.
   bool is_working() const { return file_ && !file_->is_detached(); }
+  bool is_open() const { return file_.has_value(); }
   /// Retries whatever has failed. Call it about once a second.
   void review();
 

@@ -9,8 +9,8 @@ namespace v2xauth::app::trace_format {
 
 static_assert(std::endian::native == std::endian::little, "the file's words are little-endian");
 
-/// "v2xdup" and version 1.
-constexpr uint64_t magic_value = 0x0001'7075'6478'3276;
+/// "v2xdup" and version 2.
+constexpr uint64_t magic_value = 0x0002'7075'6478'3276;
 
 /// Times are microseconds since 1970, and 0 stands for none.
 enum Word : size_t {
@@ -49,21 +49,23 @@ inline uint64_t word_of(WallTime time) { return static_cast<uint64_t>(time.time_
 inline WallTime time_of(uint64_t word) { return WallTime(Microseconds(static_cast<int64_t>(word))); }
 
 /// A slot is a trace's key and then this word, which is never 0. From the top, it has 1 bit for a bar, 5 for
-/// the memory, 6 for the logarithm of the span's width, and 52 for its start in steps of the least width.
+/// the memory, 6 for the logarithm of the span's width, 5 for the share, and 47 for its start in steps of the
+/// least width.
 inline uint64_t label_of(const pipeline::KeptTrace& kept) {
   using Span = pipeline::DuplicateMemory::Span;
   const Span span = kept.trace.span;
   const auto width_bits = static_cast<uint64_t>(std::bit_width(word_of(span.last) - word_of(span.first)));
   return uint64_t{kept.trace.is_bar} << 63 | uint64_t{kept.memory} << 58 | width_bits << 52 |
-         word_of(span.first) >> Span::least_width_bits;
+         uint64_t{kept.share} << 47 | word_of(span.first) >> Span::least_width_bits;
 }
 
 inline pipeline::KeptTrace trace_in(uint64_t key, uint64_t label) {
   using Span = pipeline::DuplicateMemory::Span;
-  const uint64_t first = (label & ((uint64_t{1} << 52) - 1)) << Span::least_width_bits;
+  const uint64_t first = (label & ((uint64_t{1} << 47) - 1)) << Span::least_width_bits;
   const uint64_t width = uint64_t{1} << (label >> 52 & 63);
   return {static_cast<uint8_t>(label >> 58 & 31),
-          {key, {time_of(first + width - 1), time_of(first)}, label >> 63 != 0}};
+          {key, {time_of(first + width - 1), time_of(first)}, label >> 63 != 0},
+          static_cast<uint8_t>(label >> 47 & 31)};
 }
 
 }  // namespace v2xauth::app::trace_format

@@ -23,6 +23,13 @@ class LruMap {
     return &entries_[place].value;
   }
 
+  /// Like find(), but changes nothing, so several threads may call it at once.
+  const Value* peek(const Key& key) const {
+    Place place = buckets_[hash_(key) & (buckets_.size() - 1)];
+    while (place != none && !(entries_[place].key == key)) place = entries_[place].next;
+    return place != none ? &entries_[place].value : nullptr;
+  }
+
   /// Returns the value for `key`, after inserting `value` if there was none.
   Value& find_or_insert(const Key& key, Value value) {
     if (Value* found = find(key)) return *found;

@@ -14,16 +14,4 @@ inline void prefetch(const void* start, size_t bytes) {
   asm volatile("");  // Without this, GCC drops a caller that does nothing else.
 }
 
-/// Prefetches memory that another core has read, and that this core is about to write.
-inline void prefetch_to_write(void* start, size_t bytes) {
-  for (size_t offset = 0; offset < bytes; offset += cache_line_bytes) {
-#if defined(__x86_64__)
-    // Compilers emit prefetchw only if the target has it, but a processor without it ignores it.
-    asm volatile("prefetchw %0" : : "m"(static_cast<char*>(start)[offset]));
-#else
-    __builtin_prefetch(static_cast<char*>(start) + offset, 1);
-#endif
-  }
-}
-
 }  // namespace v2xauth

@@ -23,6 +23,13 @@ class Engine : public Interface {
   virtual void verify(std::span<const Task> tasks, const Table& generator) = 0;
   /// Writes some rows of a table whose earlier rows are written. Throws if the key is invalid.
   virtual void build_rows(const PublicKey& key, const Table& table, size_t first_row, size_t rows) = 0;
+  /// Writes the whole tables of the tasks' keys, which must be valid. The tables have one shape, and there
+  /// are at most tables_at_once() of them. The tasks' verdicts are not used.
+  virtual void build_tables(std::span<const Task> tasks) {
+    for (const Task& task : tasks) build_rows(task.job->key, task.key_table, 0, task.key_table.shape.rows());
+  }
+  /// Above 1 if build_tables() is much quicker for several keys than for one after another.
+  virtual size_t tables_at_once() const { return 1; }
   /// Like build_rows(), in half the time, from a table with half the window and twice the rows.
   virtual void widen_rows(const Table& narrow, const Table& table, size_t first_row, size_t rows) = 0;
 };

@@ -62,7 +62,7 @@ void Inputs::apply(InputPlan plan) {
       if (!sources_.contains(name)) sources_.emplace(name, input.open(context_));
     } catch (const Error& error) {
       if (context_.is_starting) throw;
-      log::error(fmt::format("no capture on {} until the next reload: {}", name, error.what()));
+      log::error(fmt::format("nothing is read from {} until the next reload: {}", name, error.what()));
     }
   }
   context_.is_starting = false;

@@ -21,7 +21,15 @@ class Inputs {
   /// Passes the frames that the kernel holds to the pipeline, and stops reading. Safe during prepare().
   void close() { close_all_but({}); }
 
+  /// Whether any source has left frames waiting since the last call.
+  bool take_backlog() {
+    return std::ranges::count_if(sources_, [](const auto& entry) { return entry.second->take_backlog(); }) >
+           0;
+  }
   void refresh();
+  bool need_refresh() const {
+    return std::ranges::any_of(sources_, [](const auto& entry) { return entry.second->needs_refresh(); });
+  }
   const std::map<std::string, std::unique_ptr<Source>>& by_name() const { return sources_; }
 
  private:

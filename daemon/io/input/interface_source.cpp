@@ -130,6 +130,7 @@ class InterfaceSource final : public Source {
   void refresh() override {
     count_drops();
     if (change_.is_running()) return;
+    has_failed_ = false;
     try {
       follow_send_switch();
       follow_link();
@@ -140,17 +141,24 @@ class InterfaceSource final : public Source {
 
   bool is_open() const override { return frame_watch_.has_value(); }
 
+  bool needs_refresh() const override { return has_failed_; }
+
   bool read() override {
+    constexpr int frames_per_turn = 256;
+    const Clocks now;
     for (int count = 0; count < frames_per_turn && frame_watch_; ++count) {
       pcap_pkthdr* header = nullptr;
       const u_char* bytes = nullptr;
       const int status = pcap_next_ex(handle_.get(), &header, &bytes);
-      if (status < 0) frame_watch_.reset();
+      if (status < 0) {
+        frame_watch_.reset();
+        has_failed_ = true;
+      }
       if (status != 1) return false;
       const std::string damage = capture_damage(header->caplen, header->len);
       link::Frame frame{
           .source = id_, .framing = framing_, .bytes = {bytes, header->caplen}, .damage = damage};
-      stamp(frame, from_unix(header->ts.tv_sec, header->ts.tv_usec));
+      stamp(frame, from_unix(header->ts.tv_sec, header->ts.tv_usec), now);
       pipeline_.receive(frame);
     }
     return is_open();
@@ -203,7 +211,8 @@ class InterfaceSource final : public Source {
   }
 
   void adopt(PcapHandle opened) {
-    frame_watch_.emplace(capture_.loop, pcap_get_selectable_fd(opened.get()), [this](uint32_t) { read(); });
+    frame_watch_.emplace(capture_.loop, pcap_get_selectable_fd(opened.get()),
+                         [this](uint32_t) { take_turn(); });
     framing_ = framing_of(opened.get());
     handle_ = std::move(opened);
     reported_drops_ = 0;
@@ -218,6 +227,7 @@ class InterfaceSource final : public Source {
   }
 
   void report(std::string_view problem) {
+    has_failed_ = true;
     problem_log_.write(log::Level::warning,
                        [&] { return fmt::format("no capture on {}: {}", name_, problem); });
   }
@@ -234,6 +244,7 @@ class InterfaceSource final : public Source {
   std::optional<EventLoop::Watch> frame_watch_;  // If absent, handle_ is closed or has failed.
   link::Framing framing_ = link::Framing::unknown;
   bool takes_send_ = false;
+  bool has_failed_ = false;
   LinkState link_{};
   uint64_t changes_seen_ = 0;
   u_int reported_drops_ = 0;

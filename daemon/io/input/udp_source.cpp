@@ -1,148 +1,93 @@
 #include <fmt/format.h>
-#include <linux/sock_diag.h>
-#include <net/if.h>
-#include <netinet/in.h>
 
 #include <cstring>
+#include <list>
 
 #include "base/error.hpp"
-#include "base/limits.hpp"
 #include "io/addresses.hpp"
+#include "io/input/datagram_reader.hpp"
 #include "io/input/source.hpp"
 #include "io/log.hpp"
 
 namespace v2xauth::io {
 namespace {
 
-struct AddressInUse : Error {
-  using Error::Error;
-};
-
-/// In a reload, a socket can pass from the old source to the new with its queued datagrams.
-struct UdpSocket {
-  FileDescriptor descriptor;
-  uint32_t reported_drops = 0;
-};
-
-/// Lets several programs listen to one group. Each socket receives only the groups that it has joined.
-void join_group(const FileDescriptor& udp, UdpInput& input, const std::string& text) {
-  group_req request{.gr_interface = if_nametoindex(input.interface.c_str()),
-                    .gr_group = input.address.storage};
-  if (!input.interface.empty() && request.gr_interface == 0) throw_errno("cannot join UDP group " + text);
-  const bool is_ipv6 = input.address.family() == AF_INET6;
-  // An IPv6 group of link scope can be bound only together with its link.
-  if (is_ipv6 && request.gr_interface != 0) {
-    reinterpret_cast<sockaddr_in6*>(&input.address.storage)->sin6_scope_id = request.gr_interface;
-  }
-  const int yes = 1;
-  if (setsockopt(udp.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
-      setsockopt(udp.get(), is_ipv6 ? IPPROTO_IPV6 : IPPROTO_IP, MCAST_JOIN_GROUP, &request,
-                 sizeof request) != 0) {
-    throw_errno("cannot join UDP group " + text);
-  }
-  const int no = 0;
-  if (!is_ipv6) setsockopt(udp.get(), IPPROTO_IP, IP_MULTICAST_ALL, &no, sizeof no);
-}
-
-FileDescriptor bind_udp(UdpInput input, const std::string& text) {
-  const SocketAddress& address = input.address;
-  FileDescriptor udp(socket(address.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  const auto set = [&](int option, int value) {
-    return setsockopt(udp.get(), SOL_SOCKET, option, &value, sizeof value) == 0;
-  };
-  if (!udp || !set(SO_TIMESTAMP, 1)) throw_errno("cannot open a UDP socket for " + text);
-  // Without CAP_NET_ADMIN, net.core.rmem_max caps the buffer.
-  constexpr int buffer_bytes = 4 << 20;
-  if (!set(SO_RCVBUFFORCE, buffer_bytes)) set(SO_RCVBUF, buffer_bytes);
-  if (address.is_multicast()) join_group(udp, input, text);
-  if (bind(udp.get(), address.get(), address.length) == 0) return udp;
-  if (errno == EADDRINUSE) throw AddressInUse("cannot listen on UDP " + text + ": Address already in use");
-  throw_errno("cannot listen on UDP " + text);
-}
-
-WallTime reception_time(msghdr& header) {
-  const cmsghdr* const control = CMSG_FIRSTHDR(&header);  // The buffer has room for only one.
-  if (control == nullptr || control->cmsg_type != SCM_TIMESTAMP) return wall_now();
-  timeval time{};
-  std::memcpy(&time, CMSG_DATA(control), sizeof time);
-  return from_unix(time.tv_sec, time.tv_usec);
-}
-
 class UdpSource final : public Source {
  public:
-  UdpSource(const std::string& name, std::shared_ptr<UdpSocket> socket, link::Framing framing,
+  UdpSource(const std::string& name, std::shared_ptr<UdpSockets> sockets, link::Framing framing,
             const SourceContext& context)
       : pipeline_(context.pipeline),
         id_(pipeline_.add_source(name)),
         framing_(framing),
-        socket_(std::move(socket)),
-        watch_(context.loop, socket_->descriptor.get(), [this](uint32_t) { read(); }) {}
-
-  void refresh() override {
-    std::array<uint32_t, SK_MEMINFO_VARS> memory{};
-    socklen_t length = sizeof memory;
-    if (getsockopt(socket_->descriptor.get(), SOL_SOCKET, SO_MEMINFO, memory.data(), &length) != 0) return;
-    const uint32_t drops = memory[SK_MEMINFO_DROPS];
-    pipeline_.count_kernel_drops(id_, drops - std::exchange(socket_->reported_drops, drops));
+        sockets_(std::move(sockets)) {
+    if (!context.datagram_reader) context.datagram_reader = std::make_shared<DatagramReader>(pipeline_);
+    reader_ = context.datagram_reader;
+    // One read() serves all shares, so the others that were ready in the same turn need none.
+    for (const FileDescriptor& udp : sockets_->shares) {
+      watches_.emplace_back(context.loop, udp.get(), [this, &loop = context.loop](uint32_t) {
+        if (std::exchange(last_turn_, loop.turns()) != loop.turns()) take_turn();
+      });
+    }
   }
 
+  void refresh() override { pipeline_.count_kernel_drops(id_, sockets_->take_drops()); }
+
   bool read() override {
-    std::array<mmsghdr, frames_per_turn> headers;
-    for (size_t i = 0; i < headers.size(); ++i) {
-      Datagram& datagram = datagrams_[i];
-      datagram.vector = {datagram.bytes.data(), datagram.bytes.size()};
-      headers.at(i).msg_hdr = {.msg_name = &datagram.sender.storage,
-                               .msg_namelen = sizeof datagram.sender.storage,
-                               .msg_iov = &datagram.vector,
-                               .msg_iovlen = 1,
-                               .msg_control = datagram.control.data(),
-                               .msg_controllen = datagram.control.size()};
-    }
-    const int count = recvmmsg(socket_->descriptor.get(), headers.data(), frames_per_turn, 0, nullptr);
-    for (int i = 0; i < count; ++i) {
-      datagrams_[i].sender.length = headers.at(i).msg_hdr.msg_namelen;
+    const std::span<const DatagramReader::Datagram> datagrams = reader_->read(*sockets_);
+    const Clocks now;
+    for (const DatagramReader::Datagram& datagram : datagrams) {
+      const Sender& sender = sender_of(datagram);
       link::Frame frame{.source = id_,
                         .framing = framing_,
-                        .bytes = ByteView(datagrams_[i].bytes).first(headers.at(i).msg_len),
-                        .sender = name_of(datagrams_[i].sender)};
-      stamp(frame, reception_time(headers.at(i).msg_hdr));
+                        .bytes = datagram.bytes,
+                        .sender = sender.name,
+                        .host = sender.host};
+      stamp(frame, datagram.received, now);
       pipeline_.receive(frame);
     }
-    return count == frames_per_turn;
+    return reader_->has_more();
   }
 
  private:
-  /// The buffer is one byte larger than a frame may be, so the pipeline sees when a datagram is too long.
-  struct Datagram {
-    std::array<uint8_t, limits::frame_bytes + 1> bytes;
-    alignas(cmsghdr) std::array<uint8_t, CMSG_SPACE(sizeof(timeval))> control;
-    iovec vector;
-    SocketAddress sender;
+  struct Sender {
+    sockaddr_in6 address{};
+    std::string name;
+    uint32_t host = 0;
   };
 
-  /// Datagrams come in runs from one sender, so the last sender's text is cached.
-  std::string_view name_of(const SocketAddress& sender) {
-    if (sender.length != last_sender_.length ||
-        std::memcmp(sender.get(), last_sender_.get(), sender.length) != 0) {
-      last_sender_ = sender;
-      sender.write_to(last_sender_name_);
-    }
-    return last_sender_name_;
+  /// Writing an address as text is slow, so the latest senders' texts are kept.
+  const Sender& sender_of(const DatagramReader::Datagram& datagram) {
+    const sockaddr_in6& address = *datagram.sender;
+    const ByteView bytes(reinterpret_cast<const uint8_t*>(&address), datagram.sender_length);
+    const ByteView ip = address.sin6_family == AF_INET6
+                            ? ByteView(address.sin6_addr.s6_addr)
+                            : bytes.subspan(offsetof(sockaddr_in, sin_addr), sizeof(in_addr));
+    Sender& sender = senders_[ip.back() % senders_.size()];
+    if (std::memcmp(&sender.address, bytes.data(), bytes.size()) == 0) return sender;
+
+    std::memcpy(&sender.address, bytes.data(), bytes.size());
+    SocketAddress whole{.length = datagram.sender_length};
+    std::memcpy(&whole.storage, bytes.data(), bytes.size());
+    whole.write_to(sender.name);
+    sender.host = static_cast<uint32_t>(
+        hash_(hash_(big_endian(ip.first(ip.size() / 2))) ^ big_endian(ip.last(ip.size() / 2))));
+    return sender;
   }
 
   pipeline::Pipeline& pipeline_;
   pipeline::SourceId id_;
   link::Framing framing_;
-  std::shared_ptr<UdpSocket> socket_;
-  EventLoop::Watch watch_;
-  std::vector<Datagram> datagrams_{frames_per_turn};
-  SocketAddress last_sender_;
-  std::string last_sender_name_;
+  std::shared_ptr<UdpSockets> sockets_;
+  std::shared_ptr<DatagramReader> reader_;
+  std::list<EventLoop::Watch> watches_;
+  uint64_t last_turn_ = 0;
+  SaltedHash hash_;
+  std::array<Sender, 64> senders_;
 };
 
 struct BoundInput {
   std::string address;
-  std::shared_ptr<UdpSocket> socket;
+  std::shared_ptr<UdpSockets> socket;
 };
 
 }  // namespace
@@ -174,7 +119,7 @@ void prepare_udp(const std::vector<std::string>& addresses, const InputPlan& in_
       continue;
     }
     try {
-      add({address, std::make_shared<UdpSocket>(UdpSocket{bind_udp(udp_input(address), address)})});
+      add({address, std::make_shared<UdpSockets>(udp_input(address), address)});
     } catch (const AddressInUse& error) {
       // An old socket can block its replacement's port. It stays, because closing it first would lose frames.
       old = std::ranges::find_if(leaving, [&](const BoundInput& input) {

@@ -1,6 +1,9 @@
 #include "io/loop/event_loop.hpp"
 
+#include <sys/eventfd.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -29,23 +32,43 @@ void EventLoop::Watch::set_events(uint32_t events) {
   }
 }
 
-EventLoop::EventLoop() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {
-  if (!epoll_) throw_errno("cannot create an epoll instance");
+EventLoop::EventLoop()
+    : epoll_(epoll_create1(EPOLL_CLOEXEC)), has_posts_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
+  if (!epoll_ || !has_posts_) throw_errno("cannot create an event loop");
+  post_watch_.emplace(*this, has_posts_.get(), [this](uint32_t) {
+    eventfd_t count = 0;
+    eventfd_read(has_posts_.get(), &count);
+    std::unique_lock lock(mutex_);
+    const auto tasks = std::exchange(posted_, {});
+    lock.unlock();
+    for (const std::function<void()>& task : tasks) task();
+  });
 }
 
-void EventLoop::run_once(SteadyTime until) {
-  using std::chrono::milliseconds;
-  const auto timeout = std::clamp(std::chrono::ceil<milliseconds>(until - steady_now()), milliseconds(0),
-                                  milliseconds(60'000));
-  std::array<epoll_event, 64> events;
-  const int count = epoll_wait(epoll_.get(), events.data(), events.size(), static_cast<int>(timeout.count()));
+void EventLoop::post(std::function<void()> task) {
+  const std::scoped_lock lock(mutex_);
+  posted_.push_back(std::move(task));
+  eventfd_write(has_posts_.get(), 1);
+}
+
+void EventLoop::wait(SteadyTime until) {
+  constexpr int most_events = 64;
+  const SteadyTime now = steady_now();
+  const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
+      std::clamp(until, now, now + std::chrono::hours(24)) - now);
+  ready_.resize(most_events);
+  const int count = epoll_wait(epoll_.get(), ready_.data(), most_events, static_cast<int>(timeout.count()));
   if (count < 0 && errno != EINTR) throw_errno("cannot wait for events");
-  for (int i = 0; i < count; ++i) {
-    const uint64_t token = events.at(i).data.u64;
-    const auto found = handlers_.find(token);
+  ready_.resize(static_cast<size_t>(std::max(count, 0)));
+}
+
+void EventLoop::dispatch() {
+  ++turns_;
+  for (const epoll_event event : ready_) {
+    const auto found = handlers_.find(event.data.u64);
     if (found == handlers_.end()) continue;
     const std::shared_ptr<Handler> handler = found->second;  // The handler may destroy its own Watch.
-    (*handler)(events.at(i).events);
+    (*handler)(event.events);
   }
 }
 

@@ -4,7 +4,10 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "base/files.hpp"
 #include "base/time.hpp"
@@ -37,13 +40,32 @@ class EventLoop {
   EventLoop();
 
   /// Sleeps until a descriptor is ready or the time is `until`, and runs the handlers.
-  void run_once(SteadyTime until);
+  void run_once(SteadyTime until) {
+    wait(until);
+    dispatch();
+  }
+  /// The two halves of run_once(), for a loop whose handlers need a lock. Whoever holds that lock may change
+  /// the Watches while another thread waits.
+  void wait(SteadyTime until);
+  void dispatch();
+  /// Counts the calls of dispatch(), from 1.
+  uint64_t turns() const { return turns_; }
+
+  /// Has the loop's thread run `task`. Any thread may call this. The caller must bound what it posts.
+  void post(std::function<void()> task);
 
  private:
   FileDescriptor epoll_;
   /// Tokens are never reused, so an event cannot reach the next owner of a descriptor's number.
   std::unordered_map<uint64_t, std::shared_ptr<Handler>> handlers_;
   uint64_t next_token_ = 0;
+  uint64_t turns_ = 0;
+  std::vector<epoll_event> ready_;
+
+  std::mutex mutex_;
+  std::vector<std::function<void()>> posted_;
+  FileDescriptor has_posts_;
+  std::optional<Watch> post_watch_;
 };
 
 }  // namespace v2xauth::io

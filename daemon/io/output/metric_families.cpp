@@ -1,5 +1,3 @@
-#include "io/output/statistics_forms.hpp"
-
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
@@ -7,6 +5,7 @@
 #include <set>
 
 #include "base/outcome.hpp"
+#include "io/output/statistics_forms.hpp"
 
 namespace v2xauth::io {
 namespace {
@@ -94,7 +93,8 @@ void add_figures(Families& out, const v1::Statistics& statistics) {
   }
   for (const auto& [name, backend] : by_name(statistics.backends()))
     out.histogram("batch_jobs", "Checks in a batch.", {{"backend", name}}, backend.batch_sizes());
-  out.histogram("latency_seconds", "Of verified messages, from kernel reception to the write to clients.", {},
+  out.histogram("latency_seconds",
+                "Of verified messages, from kernel reception until they are handed to the outputs.", {},
                 statistics.service().latencies());
 }
 

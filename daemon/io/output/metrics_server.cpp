@@ -1,7 +1,6 @@
 #include "io/output/metrics_server.hpp"
 
 #include <microhttpd.h>
-#include <sys/eventfd.h>
 
 #include "base/error.hpp"
 #include "base/handle.hpp"
@@ -33,9 +32,7 @@ FileDescriptor listen_on(const std::string& text) {
 
 MetricsServer::MetricsServer(const std::string& address, EventLoop& loop,
                              std::function<v1::Statistics()> read_statistics)
-    : read_statistics_(std::move(read_statistics)),
-      asked_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
-      watch_(loop, asked_.get(), [this](uint32_t) { take_snapshot(); }) {
+    : read_statistics_(std::move(read_statistics)), loop_(loop) {
   const MHD_AccessHandlerCallback answer = [](void* self, MHD_Connection* connection, const char* path,
                                               const char* method, const char*, const char*, size_t*, void**) {
     try {
@@ -67,11 +64,10 @@ MetricsServer::~MetricsServer() {
 }
 
 void MetricsServer::take_snapshot() {
-  eventfd_t count = 0;
-  if (eventfd_read(asked_.get(), &count) != 0) return;
   v1::Statistics snapshot = read_statistics_();
   const std::lock_guard lock(mutex_);
   snapshot_ = std::move(snapshot);
+  is_asked_ = false;
   changed_.notify_all();
 }
 
@@ -79,7 +75,7 @@ std::optional<v1::Statistics> MetricsServer::await_snapshot() {
   std::unique_lock lock(mutex_);
   if (changed_.wait_until(lock, next_snapshot_, [this] { return is_stopping_; })) return std::nullopt;
   snapshot_.reset();
-  eventfd_write(asked_.get(), 1);
+  if (!std::exchange(is_asked_, true)) loop_.post([this] { take_snapshot(); });
   changed_.wait_for(lock, 5s, [this] { return snapshot_ || is_stopping_; });
   next_snapshot_ = steady_now() + least_snapshot_gap;
   return std::exchange(snapshot_, std::nullopt);

@@ -30,12 +30,12 @@ class MetricsServer : Pinned {
   Page page_for(std::string_view method, std::string_view path);
 
   std::function<v1::Statistics()> read_statistics_;
-  FileDescriptor asked_;
-  EventLoop::Watch watch_;
+  EventLoop& loop_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::optional<v1::Statistics> snapshot_;
+  bool is_asked_ = false;
   bool is_stopping_ = false;
 
   MHD_Daemon* server_ = nullptr;

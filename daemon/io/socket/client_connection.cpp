@@ -3,74 +3,83 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/limits.hpp"
 #include "io/socket/protobuf_forms.hpp"
+#include "io/socket/record_encoding.hpp"
 
 namespace v2xauth::io {
+namespace {
+
+// The kernel doubles these sizes, and net.core.wmem_max caps them. The small one has room for the longest
+// reply.
+constexpr int small_buffer_bytes = 36 << 10;
+constexpr int large_buffer_bytes = 1 << 20;
+
+constexpr size_t packets_per_call = 64;
+/// No record is added to a packet, and no packet to a call, that has this many bytes already.
+constexpr size_t full_packet_bytes = 32 << 10;
+
+/// Only the sender's buffer counts on a Unix socket.
+void set_send_buffer(const FileDescriptor& socket, int bytes) {
+  setsockopt(socket.get(), SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
+}
+
+}  // namespace
 
 ClientConnection::ClientConnection(FileDescriptor socket, EventLoop& loop, size_t queue_bytes,
-                                   RequestHandler on_request)
-    : socket_(std::move(socket)), on_request_(std::move(on_request)), queue_limit_(queue_bytes) {
-  // Only the sender's buffer counts on a Unix socket. net.core.wmem_max caps it.
-  const int buffer_bytes = 1 << 20;
-  setsockopt(socket_.get(), SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
+                                   Scratch& scratch, RequestHandler on_request)
+    : socket_(std::move(socket)),
+      scratch_(scratch),
+      on_request_(std::move(on_request)),
+      queue_limit_(queue_bytes) {
+  set_send_buffer(socket_, small_buffer_bytes);
   watch_.emplace(loop, socket_.get(), [this](uint32_t events) { on_events(events); });
 }
 
-void ClientConnection::subscribe(const v1::Subscribe& subscription) {
-  subscribed_ = true;
-  with_signed_bytes_ = subscription.with_signed_bytes();
-  names_send_ = subscription.send();
-  labels_ = labels_among(subscription.labels());
-  psids_.assign(subscription.psids().begin(), subscription.psids().end());
-  std::sort(psids_.begin(), psids_.end());
+void ClientConnection::enlarge_buffer() {
+  set_send_buffer(socket_, large_buffer_bytes);
+  has_large_buffer_ = true;
 }
 
-bool ClientConnection::wants(std::optional<uint64_t> psid, scheme::Labels labels) const {
-  return subscribed_ && labels_.has_all(labels) &&
-         ((psids_.empty() && !names_send_) ||
-          (psid && std::binary_search(psids_.begin(), psids_.end(), *psid)));
-}
-
-void ClientConnection::send_record(const Body& body, SteadyTime deadline) {
-  ++sequence_;
-  if (!socket_full_ && queue_.empty() && steady_now() <= deadline && try_send(*body, sequence_)) return;
-  if (socket_full_) drop_expired();
-  if (queued_bytes_ > queue_limit_) {
-    ++missed_;
+void ClientConnection::offer(const std::shared_ptr<const RecordBatch>& batch) {
+  const size_t count = subscription_ ? subscription_->count_in(*batch) : 0;
+  if (count == 0) return;
+  if (batch_bytes_ > queue_limit_) flush();
+  if (is_closed()) return;
+  const uint64_t first = std::exchange(next_sequence_, next_sequence_ + count);
+  if (batch_bytes_ > queue_limit_) {
+    missed_ += count;
     return;
   }
-  queue_.push_back({body, deadline, sequence_});
-  queued_bytes_ += body->size();
-  flush();
+  queue_.push_back(
+      {.batch = batch, .subscription = subscription_, .sequence = first, .end_sequence = next_sequence_});
+  batch_bytes_ += batch->bytes.size();
 }
 
-void ClientConnection::send_reply(const v1::Reply& reply) {
+void ClientConnection::send_reply(Body body) {
+  is_awaiting_reply_ = false;
   // Replies are never dropped, so a client that asks and does not read is disconnected.
-  if (queued_bytes_ > queue_limit_ + 4 * limits::reply_bytes) {
-    close();
-    return;
-  }
-  queue_.push_back({std::make_shared<std::string>(reply.SerializeAsString()), SteadyTime::max(), 0});
-  queued_bytes_ += queue_.back().body->size();
+  if (is_closed() || reply_bytes_ > (has_large_buffer_ ? queue_limit_ : 0) + 2 * limits::reply_bytes)
+    return close();
+  reply_bytes_ += body->size() + sizeof(Outgoing);
+  queue_.push_back({std::move(body)});
   flush();
 }
 
 void ClientConnection::refuse(const std::string& reason) {
   v1::Reply reply;
   reply.set_error(reason);
-  try_send(reply.SerializeAsString(), 0);
+  pack_reply(reply.SerializeAsString());
+  send_packets();
   close();
 }
 
 void ClientConnection::on_events(uint32_t events) {
-  if ((events & (EPOLLHUP | EPOLLERR)) != 0) {
-    close();
-    return;
-  }
-  if ((events & EPOLLOUT) != 0) socket_full_ = false;
-  if ((events & EPOLLIN) != 0) read_request();
+  if ((events & (EPOLLHUP | EPOLLERR)) != 0) return close();
+  if ((events & EPOLLOUT) != 0 && std::exchange(socket_full_, false)) has_caught_up_ = true;
+  if ((events & EPOLLIN) != 0 && !is_awaiting_reply_) read_request();
   flush();
 }
 
@@ -80,7 +89,7 @@ void ClientConnection::read_request() {
   v1::Request request;
   if (length < 0) {
     if (errno != EAGAIN) close();
-  } else if (length == 0 && subscribed_) {
+  } else if (length == 0 && subscription_) {
     reading_ = false;  // The client has shut its sending side, but may still be reading.
   } else if (length == 0) {
     close();
@@ -92,56 +101,130 @@ void ClientConnection::read_request() {
     refuse("the request has version " + std::to_string(request.version()) +
            ", and this daemon speaks version " + std::to_string(protocol_version));
   } else {
+    last_request_ = steady_now();
     on_request_(*this, request);
   }
 }
 
-void ClientConnection::drop_expired() {
-  const SteadyTime now = steady_now();
-  while (!queue_.empty() && queue_.front().deadline < now) {
-    queued_bytes_ -= queue_.front().body->size();
-    queue_.pop_front();
-    ++missed_;
+void ClientConnection::pop_front() {
+  const Outgoing& front = queue_.front();
+  if (front.reply) reply_bytes_ -= front.reply->size() + sizeof(Outgoing);
+  if (front.batch) batch_bytes_ -= front.batch->bytes.size();
+  missed_ += front.end_sequence - front.sequence;
+  queue_.pop_front();
+}
+
+/// Afterwards the queue is empty, or starts with a reply or with a record that is still in time.
+void ClientConnection::drop_expired(SteadyTime now) {
+  for (; !queue_.empty() && queue_.front().batch; pop_front()) {
+    Outgoing& front = queue_.front();
+    if (front.batch->last_deadline < now) continue;
+    for (; front.sequence < front.end_sequence; ++front.next_entry) {
+      const RecordBatch::Entry& entry = front.batch->entries[front.next_entry];
+      if (!front.subscription->takes(entry)) continue;
+      if (now <= entry.deadline) return;
+      ++front.sequence;
+      ++missed_;
+    }
   }
 }
 
 void ClientConnection::flush() {
-  while (!socket_full_ && !is_closed()) {
-    drop_expired();
-    if (queue_.empty() || !try_send(*queue_.front().body, queue_.front().sequence)) break;
-    queued_bytes_ -= queue_.front().body->size();
-    queue_.pop_front();
+  for (size_t packets = 0; packets < packets_per_call && !queue_.empty();) {
+    const SteadyTime now = steady_now();
+    drop_expired(now);
+    if (socket_full_ || queue_.empty()) break;
+
+    Outgoing& front = queue_.front();
+    front.reply ? pack_reply(*front.reply) : pack_records(front, now);
+    const std::span<const Scratch::Packet> sent = send_packets();
+    if (sent.empty()) break;
+    packets += sent.size();
+    front.next_entry = sent.back().next_entry;
+    front.sequence += sent.back().records;
+    if (front.sequence == front.end_sequence) pop_front();
   }
-  if (!socket_full_ && !is_closed() && missed_ != missed_reported_) {
+  if (!socket_full_ && !is_closed() && queue_.empty() && missed_ != missed_reported_) {
     v1::Reply notice;
     notice.mutable_missed_notice();
-    try_send(notice.SerializeAsString(), 0);
+    pack_reply(notice.SerializeAsString());
+    send_packets();
   }
-  if (watch_) watch_->set_events((reading_ ? EPOLLIN : 0U) | (socket_full_ ? EPOLLOUT : 0U));
+  if (!watch_) return;
+  // Waiting for room also brings a client with more to write back to flush(), after the others' turns.
+  watch_->set_events((reading_ && !is_awaiting_reply_ ? EPOLLIN : 0U) |
+                     (socket_full_ || !queue_.empty() ? EPOLLOUT : 0U));
 }
 
-/// Protobuf merges concatenated messages, so this client's own fields are sent in front of the shared body.
-bool ClientConnection::try_send(const std::string& body, uint64_t sequence) {
-  v1::Reply own_fields;
-  own_fields.set_version(protocol_version);
-  own_fields.set_missed(missed_);
-  own_fields.set_sequence(sequence);
-  std::array<char, 32> head;
-  own_fields.SerializeToArray(head.data(), head.size());
+/// Protobuf merges concatenated messages, so this client's own fields go in front of the shared bytes.
+void ClientConnection::start_packet(uint64_t sequence) {
+  append_number_field(scratch_.bytes, v1::Reply::kVersionFieldNumber, protocol_version);
+  if (missed_ > 0) append_number_field(scratch_.bytes, v1::Reply::kMissedFieldNumber, missed_);
+  if (sequence > 0) append_number_field(scratch_.bytes, v1::Reply::kSequenceFieldNumber, sequence);
+}
 
-  std::array<iovec, 2> parts = {iovec{head.data(), static_cast<size_t>(own_fields.GetCachedSize())},
-                                iovec{const_cast<char*>(body.data()), body.size()}};
-  const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-  if (sendmsg(socket_.get(), &message, MSG_NOSIGNAL) >= 0) {
+void ClientConnection::pack_reply(const std::string& body) {
+  scratch_.bytes.clear();
+  start_packet(0);
+  scratch_.packets = {{(scratch_.bytes += body).size(), 0, 0}};
+}
+
+/// Stops at an expired record, which drop_expired() must count before any later one is sent.
+void ClientConnection::pack_records(const Outgoing& outgoing, SteadyTime now) {
+  const Subscription& wanted = *outgoing.subscription;
+  const RecordBatch& batch = *outgoing.batch;
+  std::string& bytes = scratch_.bytes;
+  bytes.clear();
+  scratch_.packets.clear();
+
+  // The length of `records` is written afterwards, into a varint of three bytes.
+  constexpr size_t length_bytes = 3;
+  if (wanted.takes_several) {
+    start_packet(outgoing.sequence);
+    append_field_start(bytes, v1::Reply::kRecordsFieldNumber, size_t{1} << 7 * (length_bytes - 1));
+  }
+  const size_t content_start = bytes.size();
+  Scratch::Packet so_far{0, outgoing.next_entry, 0};
+  while (so_far.next_entry < batch.entries.size() && bytes.size() < full_packet_bytes &&
+         scratch_.packets.size() < packets_per_call) {
+    const RecordBatch::Entry& entry = batch.entries[so_far.next_entry];
+    const bool is_wanted = wanted.takes(entry);
+    if (is_wanted && entry.deadline < now) break;
+    ++so_far.next_entry;
+    if (!is_wanted) continue;
+
+    const size_t size = wanted.with_signed_bytes ? entry.whole_size : entry.plain_size;
+    if (!wanted.takes_several) start_packet(outgoing.sequence + so_far.records);
+    append_field_start(
+        bytes,
+        wanted.takes_several ? int{v1::Records::kRecordFieldNumber} : int{v1::Reply::kRecordFieldNumber},
+        size);
+    so_far.end = bytes.append(batch.bytes, entry.start, size).size();
+    ++so_far.records;
+    if (!wanted.takes_several) scratch_.packets.push_back(so_far);
+  }
+  if (!wanted.takes_several) return;
+  for (size_t i = 0; i < length_bytes; ++i)
+    bytes[content_start - length_bytes + i] = static_cast<char>(
+        ((bytes.size() - content_start) >> 7 * i & 0x7f) | (i + 1 < length_bytes ? 0x80 : 0));
+  scratch_.packets.push_back(so_far);
+}
+
+std::span<const ClientConnection::Scratch::Packet> ClientConnection::send_packets() {
+  const size_t count = scratch_.packets.size();
+  std::array<iovec, packets_per_call> parts;
+  std::array<mmsghdr, packets_per_call> messages;
+  for (size_t i = 0, start = 0; i < count; start = scratch_.packets[i++].end) {
+    parts.at(i) = {&scratch_.bytes[start], scratch_.packets[i].end - start};
+    messages.at(i) = {{.msg_iov = &parts.at(i), .msg_iovlen = 1}, 0};
+  }
+  const int sent = sendmmsg(socket_.get(), messages.data(), static_cast<unsigned>(count), MSG_NOSIGNAL);
+  if (sent > 0) {
     missed_reported_ = missed_;
-    return true;
+    return std::span(scratch_.packets).first(static_cast<size_t>(sent));
   }
-  if (errno == EAGAIN) {
-    socket_full_ = true;
-  } else {
-    close();
-  }
-  return false;
+  errno == EAGAIN ? void(socket_full_ = true) : close();
+  return {};
 }
 
 void ClientConnection::close() {
@@ -152,7 +235,8 @@ void ClientConnection::close() {
   }
   watch_.reset();
   socket_ = {};
-  subscribed_ = false;
+  subscription_.reset();
+  queue_.clear();
 }
 
 }  // namespace v2xauth::io

@@ -77,16 +77,20 @@ const v1::Reply* DaemonClient::receive(std::chrono::milliseconds timeout) {
   if (length < 0 && errno == EAGAIN) return nullptr;
   if (length < 0 && errno != ECONNRESET) throw_errno("cannot read from " + path_);
   if (length <= 0) throw Error("the daemon on " + path_ + " closed the connection");
+  google::protobuf::ArenaOptions options;
+  options.initial_block = reinterpret_cast<char*>(arena_memory_.data());
+  options.initial_block_size = arena_memory_.size();
+  v1::Reply& reply = *google::protobuf::Arena::CreateMessage<v1::Reply>(&arena_.emplace(options));
   if (static_cast<size_t>(length) > buffer_.size() ||
-      !reply_.ParseFromArray(buffer_.data(), static_cast<int>(length)) ||
-      reply_.version() != protocol_version) {
+      !reply.ParseFromArray(buffer_.data(), static_cast<int>(length)) ||
+      reply.version() != protocol_version) {
     throw Error(path_ + " does not speak version " + std::to_string(protocol_version) +
                 " of the v2xauth protocol");
   }
-  if (reply_.body_case() == v1::Reply::kError) {
-    throw Error("the daemon on " + path_ + " refused: " + reply_.error());
+  if (reply.body_case() == v1::Reply::kError) {
+    throw Error("the daemon on " + path_ + " refused: " + reply.error());
   }
-  return &reply_;
+  return &reply;
 }
 
 }  // namespace v2xauth::io

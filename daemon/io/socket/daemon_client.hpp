@@ -7,6 +7,13 @@
 
 namespace v2xauth::io {
 
+/// Calls `visit` with each record of a reply, whether or not the daemon sends several to a packet.
+template <class Visit>
+void for_each_record(const v1::Reply& reply, const Visit& visit) {
+  if (reply.has_record()) visit(reply.record());
+  for (const v1::Record& record : reply.records().record()) visit(record);
+}
+
 /// An application's end of the daemon's socket. Every failure is an Error that names the socket.
 class DaemonClient {
  public:
@@ -37,7 +44,9 @@ class DaemonClient {
   std::string path_;
   FileDescriptor socket_;
   Bytes buffer_;
-  v1::Reply reply_;
+  /// Each reply is built in this memory, which spares an allocation for each field of each record.
+  Bytes arena_memory_ = Bytes(size_t{1} << 19);
+  std::optional<google::protobuf::Arena> arena_;
 };
 
 }  // namespace v2xauth::io

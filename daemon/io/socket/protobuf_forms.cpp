@@ -10,26 +10,9 @@ static_assert(v1::Outcome_MAX == outcome_count, "the protocol must know every ou
 static_assert(v1::SIGNATURE_CHECK_VALID == static_cast<int>(crypto::Verdict::valid) &&
               v1::SIGNATURE_CHECK_INVALID == static_cast<int>(crypto::Verdict::invalid));
 
-void assign(std::string* field, ByteView bytes) { field->assign(as_text(bytes)); }
-
 std::optional<WallTime> time_if(bool present, int64_t microseconds) {
   if (!present) return std::nullopt;
   return time_from_protobuf(microseconds);
-}
-
-void write_neighbor(const scheme::NeighborFacts& facts, v1::NeighborDiscovery& message) {
-  message.mutable_message()->assign(facts.message);
-  message.mutable_cga()->assign(facts.cga);
-  message.mutable_nonce()->assign(facts.nonce);
-  assign(message.mutable_address(), facts.address);
-  if (facts.target) assign(message.mutable_target(), *facts.target);
-  if (facts.destination) assign(message.mutable_destination(), *facts.destination);
-  assign(message.mutable_link_layer_address(), facts.link_layer_address);
-  for (const Ipv6Prefix& prefix : facts.prefixes) {
-    v1::Prefix& added = *message.add_prefixes();
-    assign(added.mutable_address(), prefix.range().first);
-    added.set_length(prefix.length);
-  }
 }
 
 scheme::NeighborFacts read_neighbor(const v1::NeighborDiscovery& message) {
@@ -56,37 +39,6 @@ scheme::Labels labels_among(const google::protobuf::RepeatedField<int>& outcomes
     if (std::find(outcomes.begin(), outcomes.end(), to_protobuf(label)) != outcomes.end()) labels.add(label);
   }
   return labels;
-}
-
-void to_protobuf(const scheme::Record& record, v1::Record& message) {
-  message.Clear();
-  message.set_frame(record.frame);
-  message.mutable_origin()->assign(record.origin);
-  message.mutable_scheme()->assign(record.scheme);
-  message.set_outcome(to_protobuf(record.outcome));
-  message.set_signature(static_cast<v1::SignatureCheck>(record.signature));
-  assign(message.mutable_signer(), record.signer);
-  assign(message.mutable_pseudonym(), record.pseudonym);
-  assign(message.mutable_issuer(), record.issuer);
-  assign(message.mutable_missing_issuer(), record.missing_issuer);
-  if (!record.detail.empty()) message.set_detail(printable(record.detail));
-  if (record.psid) message.set_psid(*record.psid);
-  if (record.btp_port) message.set_btp_port(*record.btp_port);
-  if (record.ssp) assign(message.mutable_ssp(), *record.ssp);
-  message.mutable_ssp_kind()->assign(record.ssp_kind);
-  message.mutable_content()->assign(public_name(record.content));
-  if (record.payload) assign(message.mutable_payload(), *record.payload);
-  message.mutable_proves()->assign(public_name(record.proves));
-  if (record.generated) message.set_generation_time(to_protobuf(*record.generated));
-  if (record.received) message.set_reception_time(to_protobuf(*record.received));
-  if (record.deadline) message.set_deadline(to_protobuf(*record.deadline));
-  message.mutable_clock()->assign(record.clock);
-  message.mutable_region()->assign(public_name(record.region));
-  message.mutable_sender()->assign(record.sender);
-  if (record.neighbor != nullptr) write_neighbor(*record.neighbor, *message.mutable_neighbor_discovery());
-  for (const Outcome label : scheme::Labels::possible) {
-    if (record.labels.has(label)) message.add_labels(to_protobuf(label));
-  }
 }
 
 scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& neighbor) {

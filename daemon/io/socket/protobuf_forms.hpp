@@ -8,8 +8,6 @@ namespace v2xauth::io {
 
 constexpr uint32_t protocol_version = 1;
 
-/// Sets every field but signed_bytes, which goes only to clients that ask.
-void to_protobuf(const scheme::Record& record, v1::Record& message);
 /// The record's views point into `message` and `neighbor`. Throws Error for an outcome that this release does
 /// not know.
 scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& neighbor);

@@ -1,32 +1,100 @@
 #pragma once
 
+#include <mutex>
+#include <set>
+#include <thread>
+
 #include "io/socket/client_pool.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace v2xauth::io {
 
 /// Sends verified messages to a socket's clients, and labelled ones to those that ask. Also answers requests.
+///
+/// A delivery thread serves the clients, so that they cost the pipeline's thread nothing, however many there
+/// are. That thread only gathers records in batches, and writes a batch itself if that is cheaper than waking
+/// the other. All public calls but encode() and wants() are for the pipeline's thread.
 class SocketServer final : public pipeline::Sink {
  public:
+  /// `loop` is that of the pipeline's thread, where `read_statistics` is called. It must not run after this
+  /// ends.
   SocketServer(const std::string& path, EventLoop& loop, ServerSettings settings,
                std::function<v1::Statistics()> read_statistics);
+  ~SocketServer() override;
 
+  /// A pipeline::Encoder. Without it, consume() does this work.
+  void encode(const scheme::Record& record, std::string& to) const;
   void consume(const scheme::Record& record, SteadyTime deadline) override;
+  bool takes_early() const override { return demand_.in_signer_order; }
+  void consume_early(const scheme::Record& record, SteadyTime deadline) override;
+  void flush() override;
   bool wants(link::ServiceId service) const override;
 
-  v1::Clients clients() const { return pool_.count(); }
+  v1::Clients clients() const;
   /// Whether anything is waiting for room in a client's socket.
-  bool has_backlog() const { return std::ranges::any_of(pool_.clients(), &ClientConnection::has_backlog); }
+  bool has_backlog();
 
  private:
-  ClientConnection::Body encode(const scheme::Record& record, bool with_signed_bytes);
-  void answer(ClientConnection& client, const v1::Request& request);
+  using Client = std::weak_ptr<ClientConnection*>;
 
+  /// The union of all subscriptions.
+  struct Demand {
+    bool in_frame_order = false;
+    bool in_signer_order = false;
+    bool signed_bytes = false;
+    bool all_services = false;
+    bool neighbor_discovery = false;
+    std::set<uint64_t> psids;
+
+    void add(const Subscription& subscription);
+  };
+
+  /// The requests that wait for the pipeline's thread.
+  struct Requests {
+    std::vector<std::pair<Client, std::shared_ptr<const Subscription>>> subscribing;
+    std::vector<Client> asking;
+  };
+
+  void gather(std::shared_ptr<RecordBatch>& batch, const scheme::Record& record, SteadyTime deadline);
+  void hand_over(std::shared_ptr<RecordBatch>& batch);
+
+  // These need `clients_mutex_`.
+  void serve(const std::stop_token& stop);
+  void answer(ClientConnection& client, const v1::Request& request);
+  void offer_batches();
+  void deliver();
+  /// Returns when it is next due.
+  SteadyTime consult_pipeline();
+  void finish_consulting(std::optional<v1::Statistics> statistics);
+  void grant_large_buffer(ClientConnection& client, size_t most_grants);
+
+  // The state of the pipeline's thread.
+  EventLoop& pipeline_loop_;
   std::function<v1::Statistics()> read_statistics_;
+  Demand demand_;
+  std::shared_ptr<RecordBatch> in_frame_order_ = std::make_shared<RecordBatch>();
+  std::shared_ptr<RecordBatch> in_signer_order_ =
+      std::make_shared<RecordBatch>(RecordBatch{.is_early = true});
+
+  /// Guards the next three members, and is held only briefly.
+  mutable std::mutex handover_mutex_;
+  std::vector<std::shared_ptr<const RecordBatch>> handed_over_;
+  bool is_delivery_posted_ = false;
+  v1::Clients counts_;
+
+  /// Guards all below. The delivery thread holds it except while it sleeps.
+  std::mutex clients_mutex_;
+  EventLoop loop_;
   ClientPool pool_;
-  v1::Reply record_reply_;
-  /// Buffers for records without and with the signed bytes. Each is reused unless a client's queue holds it.
-  std::array<std::shared_ptr<std::string>, 2> bodies_;
+  Requests waiting_;
+  /// Set while the pipeline's thread has been asked, and has not answered.
+  std::optional<Requests> being_served_;
+  /// How many subscribers the pipeline's thread knows of.
+  uint64_t subscribers_in_demand_ = 0;
+  /// The demand still has subscriptions that others have since replaced.
+  bool has_stale_demand_ = false;
+  SteadyTime next_statistics_;
+  std::jthread thread_;
 };
 
 }  // namespace v2xauth::io

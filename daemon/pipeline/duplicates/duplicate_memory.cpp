@@ -12,6 +12,17 @@ constexpr Microseconds tick(1);
 /// take_census() keeps at most this many signers, those with the most entries.
 constexpr ptrdiff_t most_counted = 16384;
 
+/// Nearly every message belongs in one of the latest slices, so these are tried before the tree is searched.
+template <class Slices>
+auto find_slice(Slices& slices, const DuplicateMemory::Span& span) {
+  auto slice = slices.end();
+  for (int tried = 0; tried < 2 && slice != slices.begin(); ++tried) {
+    if (span < (--slice)->first) continue;
+    return slice->first < span ? slices.end() : slice;
+  }
+  return slices.find(span);
+}
+
 }  // namespace
 
 DuplicateMemory::Span DuplicateMemory::Span::of(const scheme::ReplayEntry& entry) {
@@ -28,7 +39,7 @@ uint64_t DuplicateMemory::key_of(const scheme::ReplayEntry& entry) const {
 }
 
 bool DuplicateMemory::contains(const scheme::ReplayEntry& entry) const {
-  const auto slice = slices_.find(Span::of(entry));
+  const auto slice = find_slice(slices_, Span::of(entry));
   return slice != slices_.end() && slice->second.fingerprints.contains(key_of(entry));
 }
 
@@ -41,7 +52,7 @@ DuplicateMemory::Admission DuplicateMemory::remember(const scheme::ReplayEntry& 
     if (span.last <= bar->second.span.last) return Admission::barred;
     if (entry.present <= bar->second.span.last) share = std::min(share, bar->second.most_entries);
   }
-  auto slice = slices_.find(span);
+  auto slice = find_slice(slices_, span);
   const bool needs_slice = slice == slices_.end();
   // A forgotten slice is never created again, so a slice that exists has lost no entry.
   if (needs_slice && was_forgotten(span)) return Admission::forgotten_time;

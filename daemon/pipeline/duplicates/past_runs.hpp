@@ -9,6 +9,8 @@ struct KeptTrace {
   /// The LastChecks::Memory that the trace belongs to.
   uint8_t memory;
   DuplicateMemory::Trace trace;
+  /// The Packet::share of an entry. A bar holds in every partition.
+  uint8_t share = 0;
 };
 
 /// The messages that earlier runs delivered, and the periods for which that record is incomplete.

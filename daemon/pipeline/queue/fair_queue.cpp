@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/limits.hpp"
+
 namespace v2xauth::pipeline {
 namespace {
 
@@ -24,41 +26,74 @@ auto* least_served(Contenders& contenders, FairQueue::Reach reach) {
 
 }  // namespace
 
+/// A new sender gets a new place, or else takes over that of the sender with the worst record. It
+/// starts with the record of the whole flow, so a flood gains nothing by changing its address.
+FairQueue::Sender& FairQueue::sender_in(Flow& flow, uint32_t host) {
+  std::vector<Sender>& senders = flow.senders;
+  if (const auto known = std::ranges::find(senders, host, &Sender::host); known != senders.end())
+    return *known;
+  // The queues must not be moved, since a copy would leave the memory pool.
+  senders.reserve(limits::scheduled_senders);
+  Sender& sender = senders.size() < limits::scheduled_senders
+                       ? senders.emplace_back(&memory_)
+                       : *std::ranges::min_element(senders, {}, [](const Sender& other) {
+                           return std::pair(other.good_share, other.sizes[all]);
+                         });
+  if (sender.sizes[all] == 0) sender.good_share = flow.good_share;
+  sender.host = host;
+  return sender;
+}
+
 void FairQueue::push(const WaitingJob& job, Reach line) {
-  while (sources_.size() <= job.source) {
-    std::vector<Flow>& flows = sources_.emplace_back().flows;
-    flows.reserve(rank_count);
-    while (flows.size() < rank_count) flows.emplace_back(&memory_);
-  }
+  while (sources_.size() <= job.source) sources_.emplace_back();
   Source& source = sources_[job.source];
   Flow& flow = source.flows[static_cast<size_t>(job.rank)];
+  Sender& sender = sender_in(flow, job.host);
   if (source.sizes[all] == 0) source.served = std::max(source.served, source_clock_);
   if (flow.sizes[all] == 0) flow.served = std::max(flow.served, source.flow_clock);
-  for (ByReach* sizes : {&sizes_, &source.sizes, &flow.sizes}) {
+  if (sender.sizes[all] == 0) sender.served = std::max(sender.served, flow.sender_clock);
+
+  for (ByReach* sizes : {&sizes_, &source.sizes, &flow.sizes, &sender.sizes}) {
     ++(*sizes)[all];
     ++(*sizes)[line];
   }
   ++sizes_by_kind_[job.kind];
-  flow.lines[line].push_back(job);
+  Line& jobs = sender.lines[line];
+  if (jobs.empty() || jobs.back().number < job.number) return jobs.push_back(job);
+  jobs.insert(std::ranges::upper_bound(jobs, job.number, {}, &WaitingJob::number), job);
 }
 
-void FairQueue::remove_first(Source& source, Flow& flow, Reach line) {
-  for (ByReach* sizes : {&sizes_, &source.sizes, &flow.sizes}) {
+void FairQueue::remove_first(const Place& place) {
+  for (ByReach* sizes : {&sizes_, &place.source->sizes, &place.flow->sizes, &place.sender->sizes}) {
     --(*sizes)[all];
-    --(*sizes)[line];
+    --(*sizes)[place.line];
   }
-  --sizes_by_kind_[flow.lines[line].front().kind];
-  flow.lines[line].pop_front();
+  --sizes_by_kind_[place.jobs().front().kind];
+  place.jobs().pop_front();
 }
 
-void FairQueue::put_back(std::span<const WaitingJob> jobs) {
-  for (const WaitingJob& job : jobs) push(job, cpu_only);
+template <class Visit>
+void FairQueue::for_each_line(const Visit& visit) {
+  if (sizes_[all] == 0) return;
   for (Source& source : sources_) {
-    for (Flow& flow : source.flows) std::ranges::sort(flow.lines[cpu_only], {}, &WaitingJob::number);
+    for (Flow& flow : source.flows) {
+      if (flow.sizes[all] == 0) continue;
+      for (Sender& sender : flow.senders) {
+        for (const Reach line : {shared, cpu_only}) {
+          if (sender.sizes[line] > 0) visit(Place{&source, &flow, &sender, line});
+        }
+      }
+    }
   }
 }
 
-FairQueue::Reach FairQueue::Flow::first_line(Reach reach) const {
+void FairQueue::put_back(std::vector<WaitingJob> jobs) {
+  // The latest goes in first, so that each is inserted near the front.
+  std::ranges::sort(jobs, std::greater(), &WaitingJob::number);
+  for (const WaitingJob& job : jobs) push(job, cpu_only);
+}
+
+FairQueue::Reach FairQueue::Sender::first_line(Reach reach) const {
   if (reach != all) return reach;
   const auto& [first, second] = lines;
   return second.empty() || (!first.empty() && first.front().number < second.front().number) ? shared
@@ -66,62 +101,70 @@ FairQueue::Reach FairQueue::Flow::first_line(Reach reach) const {
 }
 
 const WaitingJob* FairQueue::next_in(Reach reach) {
-  next_.source = least_served(sources_, reach);
-  if (next_.source == nullptr) return nullptr;
-  next_.flow = least_served(next_.source->flows, reach);
-  Flow& unproven_flow = next_.source->flows[static_cast<size_t>(Rank::unproven)];
-  next_.is_out_of_turn = unproven_keep_order_ &&
-                         next_.flow == &next_.source->flows[static_cast<size_t>(Rank::proven)] &&
-                         unproven_flow.sizes[reach] > 0 && unproven_flow.good_share >= honest_good_share &&
-                         unproven_flow.first_job(reach) < next_.flow->first_job(reach);
-  if (next_.is_out_of_turn) next_.flow = &unproven_flow;
-  next_.line = next_.flow->first_line(reach);
-  return &next_.flow->lines[next_.line].front();
+  Source* const source = least_served(sources_, reach);
+  if (source == nullptr) return nullptr;
+  Flow* flow = least_served(source->flows, reach);
+  Sender* sender = least_served(flow->senders, reach);
+
+  next_is_out_of_turn_ = false;
+  Flow& unproven = source->flows[static_cast<size_t>(Rank::unproven)];
+  if (unproven_keep_order_ && flow == &source->flows[static_cast<size_t>(Rank::proven)] &&
+      unproven.sizes[reach] > 0) {
+    Sender* const newcomer = least_served(unproven.senders, reach);
+    next_is_out_of_turn_ =
+        newcomer->good_share >= honest_good_share && newcomer->first_job(reach) < sender->first_job(reach);
+    if (next_is_out_of_turn_) std::tie(flow, sender) = std::pair(&unproven, newcomer);
+  }
+  next_ = {source, flow, sender, sender->first_line(reach)};
+  return &next_.jobs().front();
 }
 
 void FairQueue::pop(double cost) {
-  Source& source = *next_.source;
-  Flow& flow = *next_.flow;
   const auto charge = [&](Contender& contender, double weight, double& clock) {
     clock = std::max(clock, contender.served);
     contender.served += cost / (weight * std::max(contender.good_share, least_good_share));
   };
-  charge(source, 1, source_clock_);
-  if (!next_.is_out_of_turn)
-    charge(flow, rank_weights.at(static_cast<size_t>(flow.lines[next_.line].front().rank)),
-           source.flow_clock);
-  remove_first(source, flow, next_.line);
+  charge(*next_.source, 1, source_clock_);
+  if (!next_is_out_of_turn_)
+    charge(*next_.flow, rank_weights.at(static_cast<size_t>(next_.jobs().front().rank)),
+           next_.source->flow_clock);
+  charge(*next_.sender, 1, next_.flow->sender_clock);
+  remove_first(next_);
 }
 
 void FairQueue::note_verdict(const WaitingJob& job, bool is_good) {
   if (is_good && !job.has_trusted_key) return;
+  const auto note = [&](Contender& contender) {
+    contender.good_share += weight_of_a_verdict * ((is_good ? 1 : least_good_share) - contender.good_share);
+  };
   Source& source = sources_[job.source];
-  for (double* share : {&source.good_share, &source.flows[static_cast<size_t>(job.rank)].good_share})
-    *share += weight_of_a_verdict * ((is_good ? 1 : least_good_share) - *share);
+  Flow& flow = source.flows[static_cast<size_t>(job.rank)];
+  note(source);
+  note(flow);
+  if (const auto sender = std::ranges::find(flow.senders, job.host, &Sender::host);
+      sender != flow.senders.end())
+    note(*sender);
 }
 
 void FairQueue::shed(const Shedding& rule, std::vector<JobNumber>& shed) {
   is_overloaded_ = false;
-  for (Source& source : sources_) {
-    for (Flow& flow : source.flows) {
-      for (const Reach line : {shared, cpu_only}) {
-        while (!flow.lines[line].empty()) {
-          const WaitingJob& job = flow.lines[line].front();
-          const bool is_late = job.deadline - rule.now < rule.margin;
-          // A job that came late is no sign of overload here.
-          const bool has_waited = rule.now - job.queued > rule.patience;
-          if (has_waited && (is_late || rule.is_crowded || rule.now < flow.overloaded_until)) {
-            flow.overloaded_until = rule.now + rule.memory;
-          } else if (!is_late) {
-            break;
-          }
-          shed.push_back(job.number);
-          remove_first(source, flow, line);
-        }
+  for_each_line([&](const Place& place) {
+    SteadyTime& overloaded_until = place.sender->overloaded_until;
+    while (!place.jobs().empty()) {
+      const WaitingJob& job = place.jobs().front();
+      const bool is_late = job.deadline - rule.now < rule.margin;
+      // A job that came late is no sign of overload here.
+      const bool has_waited = rule.now - job.queued > rule.patience;
+      if (has_waited && (is_late || rule.is_crowded || rule.now < overloaded_until)) {
+        overloaded_until = rule.now + rule.memory;
+      } else if (!is_late) {
+        break;
       }
-      is_overloaded_ = is_overloaded_ || (rule.now < flow.overloaded_until && flow.sizes[all] > 0);
+      shed.push_back(job.number);
+      remove_first(place);
     }
-  }
+    is_overloaded_ = is_overloaded_ || (rule.now < overloaded_until && !place.jobs().empty());
+  });
 }
 
 void FairQueue::shed_all(std::vector<JobNumber>& shed) {
@@ -132,14 +175,9 @@ void FairQueue::shed_all(std::vector<JobNumber>& shed) {
 }
 
 void FairQueue::drop_before(JobNumber end) {
-  for (Source& source : sources_) {
-    for (Flow& flow : source.flows) {
-      for (const Reach line : {shared, cpu_only}) {
-        while (!flow.lines[line].empty() && flow.lines[line].front().number < end)
-          remove_first(source, flow, line);
-      }
-    }
-  }
+  for_each_line([&](const Place& place) {
+    while (!place.jobs().empty() && place.jobs().front().number < end) remove_first(place);
+  });
 }
 
 }  // namespace v2xauth::pipeline

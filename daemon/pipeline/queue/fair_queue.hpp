@@ -10,7 +10,7 @@
 namespace v2xauth::pipeline {
 
 /// Orders the waiting jobs by start-time fair queueing (Goyal, Vin and Cheng): first among the sources, then
-/// among the ranks within a source. A flow is one rank of one source.
+/// among the ranks within a source, and then among the sending addresses. A flow is one rank of one source.
 ///
 /// A rank rests on unverified fields, so each weight is scaled by the share of recent signatures that were
 /// valid. A flow of forgeries thus gets little more than the capacity that other flows leave.
@@ -23,7 +23,7 @@ class FairQueue {
     SteadyTime now;
     /// A job with less time left than this can no longer finish.
     Duration margin;
-    /// A flow that has lost a job for lack of time counts as overloaded for this long.
+    /// A sender whose flow has lost a job of its own for lack of time counts as overloaded for this long.
     Duration memory;
     /// The longest wait in an overloaded flow, where a longer queue would only add delay.
     Duration patience;
@@ -31,10 +31,9 @@ class FairQueue {
     bool is_crowded = false;
   };
 
-  /// Jobs must be pushed in order of their sequence numbers.
   void push(const WaitingJob& job, Reach line);
   /// Requeues jobs that a worker took and did not finish. Only the CPU gets them again.
-  void put_back(std::span<const WaitingJob> jobs);
+  void put_back(std::vector<WaitingJob> jobs);
 
   /// Frames are settled in order, so a delayed job of an unproven signer blocks all later frames. While this
   /// is on, such a job does not wait for later jobs of proven signers, unless its flow holds forgeries.
@@ -60,7 +59,7 @@ class FairQueue {
   using Line = std::pmr::deque<WaitingJob>;
   using ByReach = std::array<size_t, 3>;
 
-  /// The fair-queueing state of a source or a flow.
+  /// The fair-queueing state of a source, a flow or a sender.
   struct Contender {
     ByReach sizes{};
     /// Virtual time: the cost of the jobs served so far, divided by the weight.
@@ -68,25 +67,47 @@ class FairQueue {
     double good_share = 1;
   };
 
-  struct Flow : Contender {
-    explicit Flow(std::pmr::memory_resource* memory) : lines{Line(memory), Line(memory)} {}
+  struct Sender : Contender {
+    explicit Sender(std::pmr::memory_resource* memory) : lines{Line(memory), Line(memory)} {}
 
+    uint32_t host = 0;
     /// Indexed by Reach. Each queue is sorted by sequence number.
     std::array<Line, 2> lines;
     SteadyTime overloaded_until;
 
-    /// The queue with the oldest job within `reach`. The flow must have such a job.
+    /// The queue with the oldest job within `reach`. The sender must have such a job.
     Reach first_line(Reach reach) const;
     JobNumber first_job(Reach reach) const { return lines[first_line(reach)].front().number; }
   };
 
+  struct Flow : Contender {
+    /// At most limits::scheduled_senders.
+    std::vector<Sender> senders;
+    double sender_clock = 0;
+  };
+
+  /// One queue, with all that it belongs to.
+  struct Source;
+  struct Place {
+    Source* source = nullptr;
+    Flow* flow = nullptr;
+    Sender* sender = nullptr;
+    Reach line = shared;
+
+    Line& jobs() const { return sender->lines[line]; }
+  };
+
   struct Source : Contender {
-    std::vector<Flow> flows;
+    std::array<Flow, rank_count> flows;
     /// The virtual time of the flow that was served last. A flow that has been idle restarts from here.
     double flow_clock = 0;
   };
 
-  void remove_first(Source& source, Flow& flow, Reach line);
+  Sender& sender_in(Flow& flow, uint32_t host);
+  void remove_first(const Place& place);
+  /// Calls `visit` with the Place of each queue that has a job.
+  template <class Visit>
+  void for_each_line(const Visit& visit);
 
   std::pmr::unsynchronized_pool_resource memory_;
   std::deque<Source> sources_;
@@ -96,12 +117,9 @@ class FairQueue {
   bool is_overloaded_ = false;
   bool unproven_keep_order_ = false;
 
-  struct {
-    Source* source = nullptr;
-    Flow* flow = nullptr;
-    Reach line = shared;
-    bool is_out_of_turn = false;
-  } next_;
+  /// The result of next_in().
+  Place next_;
+  bool next_is_out_of_turn_ = false;
 };
 
 }  // namespace v2xauth::pipeline

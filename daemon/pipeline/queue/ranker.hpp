@@ -15,7 +15,9 @@ class Ranker {
   /// A signer above this rate is demoted. A vehicle sends ten messages a second, a roadside unit some dozens.
   static constexpr uint16_t rate_limit_per_second = 100;
 
-  explicit Ranker(std::vector<uint64_t> urgent_psids) : urgent_psids_(std::move(urgent_psids)) {}
+  /// The ranker serves one of `partitions`.
+  explicit Ranker(std::vector<uint64_t> urgent_psids, size_t partitions = 1)
+      : urgent_psids_(std::move(urgent_psids)), heard_(2 * counters / partitions) {}
 
   void set_urgent(const std::vector<uint64_t>& psids) { urgent_psids_ = psids; }
 
@@ -36,7 +38,7 @@ class Ranker {
       std::ranges::fill(heard_, 0);
       counting_until_ = arrival + std::chrono::seconds(1);
     }
-    uint16_t& heard = heard_[2 * (hash_(signer_on_source) % counters) + (is_urgent ? 1 : 0)];
+    uint16_t& heard = heard_[(2 * hash_(signer_on_source) + (is_urgent ? 1 : 0)) & (heard_.size() - 1)];
     if (heard == rate_limit_per_second) return true;
     ++heard;
     return false;
@@ -47,7 +49,8 @@ class Ranker {
 
   std::vector<uint64_t> urgent_psids_;
   SaltedHash hash_;
-  std::vector<uint16_t> heard_ = std::vector<uint16_t>(2 * counters);
+  /// The size is a power of two.
+  std::vector<uint16_t> heard_;
   SteadyTime counting_until_;
 };
 

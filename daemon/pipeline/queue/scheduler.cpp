@@ -17,6 +17,9 @@ constexpr int patience_divisor = 10;
 /// The longest batches. An urgent job may wait for a CPU batch, and a device's batch may have to be redone.
 constexpr int cpu_batch_divisor = 20;
 constexpr int device_batch_divisor = 4;
+/// The owner takes shorter batches, since no input is read meanwhile. For less than this, no thread is woken.
+constexpr int owner_batch_divisor = 100;
+constexpr double least_seconds_for_a_thread_without_deadlines = 100e-6;
 
 /// A device that is overdue for this long is disabled, even if its driver never returns.
 constexpr Duration hang_limit = 2s;
@@ -26,9 +29,7 @@ constexpr Duration retry_after = 1s;
 
 constexpr CostCurve::Point cpu_guess{.jobs = 1, .seconds = 50e-6};
 constexpr CostCurve::Point device_guess{.jobs = 32, .seconds = 500e-6};
-/// A backlog of signers without tables is gone soonest if most of the time goes to building them.
-constexpr int maintenance_per_batch_time = 3;
-constexpr int pause_per_maintenance_time = 7;
+constexpr int pause_per_maintenance_time = 15;
 /// Caps the pause after maintenance. A step that took longer was only preempted.
 constexpr Duration longest_pause = 20ms;
 constexpr size_t full_cpu_batch = 64;
@@ -67,7 +68,8 @@ void Scheduler::release_before(JobNumber end) { waiting_.drop_before(released_ =
 void Scheduler::review(SteadyTime now, bool is_crowded, std::vector<JobNumber>& shed) {
   for (size_t index = 0; index < workers_.size(); ++index) {
     Worker& worker = workers_[index];
-    if (worker.turn == Turn::rest || now <= worker.due || !worker.account.failure.empty()) continue;
+    if (now <= std::min(worker.seat(0).due, worker.maintenance_due) || !worker.account.failure.empty())
+      continue;
     take_back(worker, now);
     if (now - worker.overdue_since > hang_limit) fail(index, now, "the device hangs");
   }
@@ -121,36 +123,46 @@ bool Scheduler::may_have_work_for(size_t index) const {
   return false;
 }
 
+bool Scheduler::needs_cpu_threads() const {
+  if (std::ranges::none_of(workers_,
+                           [](const Worker& worker) { return worker.traits.is_owner && worker.is_in_use(); }))
+    return true;
+  return cpu_seconds_waiting() * static_cast<double>(cpu_count_) >
+         (settings_.expiry ? in_seconds(*settings_.expiry) / owner_batch_divisor
+                           : least_seconds_for_a_thread_without_deadlines);
+}
+
 Scheduler::Turn Scheduler::start_turn(size_t index, SteadyTime now) {
   Worker& worker = workers_[index];
   if (!worker.is_in_use()) return Turn::rest;
-  for (std::vector<WaitingJob>& run : worker.batch) run.clear();
+  for (std::vector<WaitingJob>& run : worker.next_batch()) run.clear();
 
-  const bool may_maintain = worker.may_have_maintenance && now >= worker.maintenance_paused_until;
+  const bool may_maintain = worker.may_maintain(now);
   const bool maintenance_is_due =
-      may_maintain && (worker.maintenance_credit > Duration::zero() || !settings_.expiry);
+      may_maintain &&
+      ((worker.maintenance_credit > Duration::zero() && !worker.maintenance_can_wait) || !settings_.expiry);
   const size_t waiting_before = waiting_.size_of(FairQueue::all);
   double seconds = 0;
   if (!maintenance_is_due && may_have_work_for(index))
     seconds = worker.traits.is_device ? fill_for_device(worker, now) : fill_for_cpu(worker);
 
-  if (waiting_.size_of(FairQueue::all) < waiting_before) {
-    worker.turn = Turn::verify;
-  } else if (may_maintain) {
-    worker.turn = Turn::maintain;
-  } else {
-    return Turn::rest;
-  }
+  const bool has_batch = waiting_.size_of(FairQueue::all) < waiting_before;
+  if (!has_batch && !may_maintain) return Turn::rest;
+
   worker.started = now;
+  SteadyTime& due = has_batch ? worker.seat(worker.in_flight).due : worker.maintenance_due;
   if (worker.traits.is_device) {
-    worker.due = now + from_seconds(1.5 * seconds) +
-                 (settings_.expiry ? Duration(*settings_.expiry / margin_divisor) : grace_without_deadlines);
+    due = now + from_seconds(1.5 * seconds) +
+          (settings_.expiry ? Duration(*settings_.expiry / margin_divisor) : grace_without_deadlines);
   }
-  return worker.turn;
+  if (!has_batch) return Turn::maintain;
+  worker.latest = (worker.oldest + worker.in_flight++) % worker.seats.size();
+  return Turn::verify;
 }
 
 double Scheduler::fill_for_cpu(Worker& worker) {
-  const double limit = settings_.expiry ? in_seconds(*settings_.expiry) / cpu_batch_divisor : HUGE_VAL;
+  const int divisor = worker.traits.is_owner ? owner_batch_divisor : cpu_batch_divisor;
+  const double limit = settings_.expiry ? in_seconds(*settings_.expiry) / divisor : HUGE_VAL;
   const FairQueue::Reach reach = cpu_reach();
   double seconds = 0;
   for (size_t count = 0; count < worker.traits.largest_batch; ++count) {
@@ -169,7 +181,9 @@ double Scheduler::fill_for_device(Worker& worker, SteadyTime now) {
     for (CostCurve& costs : worker.costs) costs.forget();
   }
 
-  double limit = settings_.expiry ? in_seconds(*settings_.expiry) / device_batch_divisor : HUGE_VAL;
+  double limit = settings_.expiry ? in_seconds(*settings_.expiry) / device_batch_divisor /
+                                        static_cast<double>(worker.traits.batches_in_flight)
+                                  : HUGE_VAL;
   double cpu_seconds_left = cpu_seconds_waiting();
   double seconds = 0;
   ByKind<double> run_seconds{};
@@ -177,7 +191,7 @@ double Scheduler::fill_for_device(Worker& worker, SteadyTime now) {
     const WaitingJob* job = waiting_.next_in(FairQueue::shared);
     if (job == nullptr) break;
     const CostCurve& costs = worker.costs[job->kind];
-    const double longer_run = costs.seconds_for(worker.batch[job->kind].size() + 1);
+    const double longer_run = costs.seconds_for(worker.next_batch()[job->kind].size() + 1);
     const double longer = seconds - run_seconds[job->kind] + longer_run;
     if (settings_.expiry)
       limit = std::min(limit, in_seconds(job->deadline - now - *settings_.expiry / patience_divisor));
@@ -194,7 +208,7 @@ double Scheduler::fill_for_device(Worker& worker, SteadyTime now) {
 
 void Scheduler::take(Worker& worker, const WaitingJob& job) {
   const JobKind kind = job.kind;
-  worker.batch[kind].push_back(job);
+  worker.next_batch()[kind].push_back(job);
   waiting_.pop(cpu_seconds_each_[kind]);
   if (!for_devices_[kind]) return;
   allowance_.at(worker.traits.is_device ? 1 : 0) -= 1;
@@ -205,15 +219,19 @@ void Scheduler::take(Worker& worker, const WaitingJob& job) {
 bool Scheduler::end_verifying(size_t index, const ByKind<Result>& results) {
   Worker& worker = workers_[index];
   const bool counts = worker.is_in_use();
-  worker.turn = Turn::rest;
-  worker.is_overdue = false;
+  Seat& seat = worker.seat(0);
+  seat.due = SteadyTime::max();
+  worker.latest = std::exchange(worker.oldest, (worker.oldest + 1) % worker.seats.size());
+  if (--worker.in_flight == 0) worker.is_overdue = false;
   worker.may_have_maintenance = true;
   worker.maintenance_credit = std::min(worker.maintenance_credit, Duration::zero());
   for (JobKind kind = 0; kind < job_kinds; ++kind) {
-    const std::vector<WaitingJob>& run = worker.batch[kind];
+    const std::vector<WaitingJob>& run = seat.batch[kind];
     if (run.empty()) continue;
+    // Signers that are new will want tables.
+    if (!crypto::key_is_known(kind)) worker.maintenance_can_wait = false;
     worker.costs[kind].learn(run.size(), in_seconds(results[kind].taken));
-    worker.maintenance_credit += maintenance_per_batch_time * results[kind].taken;
+    worker.maintenance_credit += results[kind].taken;
     if (!worker.traits.is_device) cpu_seconds_each_[kind] = seconds_each(worker.costs[kind]);
     if (!counts) continue;
     for (size_t i = 0; i < run.size(); ++i)
@@ -228,9 +246,10 @@ bool Scheduler::end_verifying(size_t index, const ByKind<Result>& results) {
 void Scheduler::end_maintaining(size_t index, SteadyTime now, crypto::Maintenance done) {
   const bool has_more = done != crypto::Maintenance::none;
   Worker& worker = workers_[index];
-  worker.turn = Turn::rest;
-  worker.is_overdue = false;
+  worker.maintenance_due = SteadyTime::max();
+  if (worker.in_flight == 0) worker.is_overdue = false;
   worker.may_have_maintenance = has_more;
+  worker.maintenance_can_wait = done == crypto::Maintenance::could_wait;
   worker.maintenance_credit =
       has_more ? worker.maintenance_credit - (now - worker.started) : Duration::zero();
   // Even with no job waiting, a worker that never sleeps takes a core from the reader and the clients.
@@ -252,13 +271,13 @@ void Scheduler::take_back(Worker& worker, SteadyTime now) {
   worker.is_overdue = true;
   worker.overdue_since = now;
   std::vector<WaitingJob> wanted;
-  for (const std::vector<WaitingJob>& run : worker.batch) {
-    for (WaitingJob job : run) {
-      job.queued = now;
-      if (job.number >= released_) wanted.push_back(job);
-    }
+  for (size_t i = 0; i < worker.in_flight; ++i) {
+    for (const std::vector<WaitingJob>& run : worker.seat(i).batch)
+      std::ranges::copy_if(run, std::back_inserter(wanted),
+                           [&](const WaitingJob& job) { return job.number >= released_; });
   }
-  waiting_.put_back(wanted);
+  for (WaitingJob& job : wanted) job.queued = now;
+  waiting_.put_back(std::move(wanted));
 }
 
 }  // namespace v2xauth::pipeline

@@ -14,6 +14,10 @@ struct WorkerTraits {
   bool is_device = false;
   size_t largest_batch = 1;
   std::bitset<job_kinds> handles = std::bitset<job_kinds>().set();
+  /// At most crypto::most_batches_in_flight.
+  size_t batches_in_flight = 1;
+  /// The worker is the pipeline's own thread, which checks signatures when it has nothing else to do.
+  bool is_owner = false;
 };
 
 struct SchedulerSettings {
@@ -54,7 +58,6 @@ class Scheduler {
   /// Called when a worker is disabled.
   std::function<void(size_t worker, std::string_view reason)> on_failure;
 
-  /// Jobs must be added in order of their sequence numbers.
   void add(const WaitingJob& job);
   /// Drops the jobs numbered below `end`, whose verdicts are no longer needed.
   void release_before(JobNumber end);
@@ -64,12 +67,19 @@ class Scheduler {
 
   /// Whether an idle worker is worth waking. If false, start_turn() would give it no jobs.
   bool may_have_work_for(size_t index) const;
-  /// Picks the worker's next task. Its previous turn must have ended. Call review() first.
-  Turn start_turn(size_t index, SteadyTime now);
-  /// The result is valid until the worker's next turn.
-  const Batch& batch_of(size_t worker) const { return workers_[worker].batch; }
+  /// Whether the worker would have a turn now, even if only to maintain.
+  bool has_turn_for(size_t index, SteadyTime now) const {
+    return may_have_work_for(index) || workers_[index].may_maintain(now);
+  }
+  /// False while the owner can do all waiting jobs in less time than is worth another thread's waking.
+  bool needs_cpu_threads() const;
 
-  /// Ends a turn, as the next two do. Returns false if the batch was taken back, so its verdicts are void.
+  /// Picks the worker's next task. It must have room for another batch. Call review() first.
+  Turn start_turn(size_t index, SteadyTime now);
+  /// The batch that the worker has last started or ended. It stays valid until it is replaced by a new one.
+  const Batch& batch_of(size_t index) const { return workers_[index].seats[workers_[index].latest].batch; }
+
+  /// Ends the worker's oldest batch. Returns false if that was taken back, so that its verdicts are void.
   bool end_verifying(size_t index, const ByKind<Result>& results);
   void end_maintaining(size_t index, SteadyTime now, crypto::Maintenance done);
   /// Disables the worker, and gives its batch to the CPU.
@@ -78,26 +88,42 @@ class Scheduler {
   const WorkerAccount& account_of(size_t worker) const { return workers_[worker].account; }
 
  private:
+  struct Seat {
+    Batch batch;
+    /// After this time a device is overdue, and its batches are taken back.
+    SteadyTime due = SteadyTime::max();
+  };
+
   struct Worker {
     WorkerTraits traits;
     WorkerAccount account;
     ByKind<CostCurve> costs;
 
-    Turn turn = Turn::rest;
-    Batch batch;
+    /// A ring. The batches in flight are those from `oldest` on.
+    std::array<Seat, crypto::most_batches_in_flight> seats;
+    size_t oldest = 0;
+    size_t in_flight = 0;
+    size_t latest = 0;
+    /// When the latest turn began.
     SteadyTime started;
-    /// After this time a device is overdue, and its batch is taken back.
-    SteadyTime due = SteadyTime::max();
+    SteadyTime maintenance_due = SteadyTime::max();
     bool is_overdue = false;
     /// When the device was found overdue, which is long after `due` if the process was suspended.
     SteadyTime overdue_since;
 
     bool may_have_maintenance = false;
-    /// Under load, maintenance gets time in proportion to what the last batch took.
+    /// A backlog goes ahead of maintenance that can wait. Other maintenance gets as much time as the last
+    /// batch took, since a backlog of signers without tables might otherwise never end.
+    bool maintenance_can_wait = false;
     Duration maintenance_credit{};
     SteadyTime maintenance_paused_until;
 
     bool is_in_use() const { return account.failure.empty() && !is_overdue; }
+    bool may_maintain(SteadyTime now) const {
+      return is_in_use() && may_have_maintenance && now >= maintenance_paused_until;
+    }
+    Seat& seat(size_t after_oldest) { return seats[(oldest + after_oldest) % seats.size()]; }
+    Batch& next_batch() { return seat(in_flight).batch; }
   };
 
   bool has_in_use(bool device) const;

@@ -29,6 +29,10 @@ struct WaitingJob {
   JobKind kind = 0;
   /// If false, anyone could have created the key, so a valid signature earns the flow no credit.
   bool has_trusted_key = true;
+  /// The job may run only once the one before it has turned out valid.
+  bool is_held = false;
+  /// The Frame::host of its sender.
+  uint32_t host = 0;
 };
 
 }  // namespace v2xauth::pipeline

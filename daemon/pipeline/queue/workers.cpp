@@ -14,30 +14,50 @@ constexpr Duration longest_wait_for_a_device = std::chrono::seconds(3);
 
 }  // namespace
 
-void Workers::Runner::work(DeadlineQueue& queue, bool may_sleep) {
-  for (Turn turn{}; (turn = queue.wait_for_turn(worker, jobs, may_sleep)) != Turn::rest;) {
-    try {
-      if (turn == Turn::maintain) {
-        queue.end_maintaining(worker, backend->maintain());
-        continue;
-      }
-      for (JobKind kind = 0; kind < job_kinds; ++kind) {
-        if (jobs[kind].size() == 0) continue;
-        results[kind].verdicts.assign(jobs[kind].size(), crypto::Verdict::unchecked);
-        const SteadyTime start = clock();
-        jobs[kind].verify(*backend, results[kind].verdicts);
-        results[kind].taken = clock() - start;
-        jobs[kind].clear();  // An idle worker must keep no key alive.
-      }
-      queue.end_verifying(worker, results);
-    } catch (const std::exception& error) {
-      queue.fail(worker, error.what());
-    }
+bool Workers::Runner::step(DeadlineQueue& queue, bool may_sleep) {
+  try {
+    Batch& next = batches[(oldest + in_flight) % batches.size()];
+    const Turn turn = queue.wait_for_turn(worker, next.jobs, may_sleep && in_flight == 0);
+    if (turn == Turn::rest && in_flight == 0) return false;
+    if (turn == Turn::maintain) queue.end_maintaining(worker, backend->maintain());
+    if (turn == Turn::verify) submit(next);
+    if (turn == Turn::rest || in_flight == backend->batches_in_flight()) collect(queue);
+  } catch (const std::exception& error) {
+    in_flight = 0;
+    queue.fail(worker, error.what());
+  }
+  return true;
+}
+
+void Workers::Runner::submit(Batch& batch) {
+  ++in_flight;
+  for (JobKind kind = 0; kind < job_kinds; ++kind) {
+    if (batch.jobs[kind].size() == 0) continue;
+    const SteadyTime start = clock();
+    batch.jobs[kind].submit(*backend, batch.results[kind].verdicts);
+    batch.results[kind].taken = clock() - start;
   }
 }
 
+void Workers::Runner::collect(DeadlineQueue& queue) {
+  Batch& batch = batches[oldest];
+  for (JobKind kind = 0; kind < job_kinds; ++kind) {
+    if (batch.jobs[kind].size() == 0) continue;
+    const SteadyTime start = clock();
+    batch.jobs[kind].collect(*backend);
+    batch.results[kind].taken += clock() - start;
+    time_in_backend += batch.results[kind].taken;
+    batch.jobs[kind].clear();  // An idle worker must keep no key alive.
+  }
+  queue.end_verifying(worker, batch.results);
+  // A worker that has one batch at a time keeps to one place, which stays in the cache.
+  oldest = --in_flight == 0 ? 0 : (oldest + 1) % batches.size();
+}
+
 WorkerTraits traits_of(crypto::Backend& backend) {
-  WorkerTraits traits{.is_device = backend.is_device(), .largest_batch = backend.best_batch()};
+  WorkerTraits traits{.is_device = backend.is_device(),
+                      .largest_batch = backend.best_batch(),
+                      .batches_in_flight = backend.batches_in_flight()};
   for (JobKind kind = 0; kind < job_kinds; ++kind) traits.handles[kind] = crypto::handles(backend, kind);
   return traits;
 }
@@ -54,6 +74,7 @@ Workers::Workers(size_t queue_capacity, Backends backends, const WorkerSettings&
                         .is_device = backend->is_device(),
                         .stands_by = has_device && !backend->is_device() && settings.cpu_share == 0});
   }
+  traits.back().is_owner = settings.owner_verifies;
   queue_ = std::make_shared<DeadlineQueue>(
       queue_capacity, traits, settings,
       [this, report = std::move(on_failure)](size_t worker, std::string_view reason) {
@@ -62,12 +83,15 @@ Workers::Workers(size_t queue_capacity, Backends backends, const WorkerSettings&
   try {
     for (size_t index = 0; index < workers_.size(); ++index) {
       Runner runner{index, std::move(backends[index]), settings.clock};
-      if (settings.cpu_is_inline && !workers_[index].is_device) {
-        inline_runners_.push_back(std::move(runner));
-      } else {
-        workers_[index].thread =
-            std::thread([queue = queue_, own = std::move(runner)]() mutable { own.work(*queue, true); });
+      if (traits[index].is_owner) {
+        owner_ = std::move(runner);
+        continue;
       }
+      cpu_threads_ += workers_[index].is_device ? 0 : 1;
+      workers_[index].thread = std::thread([queue = queue_, own = std::move(runner)]() mutable {
+        while (own.step(*queue, true)) {
+        }
+      });
     }
   } catch (const std::system_error& error) {
     stop();

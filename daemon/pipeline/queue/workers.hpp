@@ -25,10 +25,14 @@ class Workers : Pinned {
   DeadlineQueue& queue() const { return *queue_; }
   ByName<BackendCounters> counters() const;
 
-  /// Runs the CPU back ends on the calling thread until they are idle. Does nothing without `cpu_is_inline`.
-  void work_inline() {
-    for (Runner& runner : inline_runners_) runner.work(*queue_, false);
+  /// Does one batch or one step of maintenance on the calling thread. Does nothing without `owner_verifies`.
+  void take_owners_turn() {
+    if (owner_) owner_->step(*queue_, false);
   }
+  bool owner_has_work() const { return owner_ && queue_->has_turn_for(owner_->worker); }
+  /// The time that the owner has spent in its back end.
+  Duration owners_time() const { return owner_ ? owner_->time_in_backend : Duration(); }
+  size_t cpu_threads() const { return cpu_threads_; }
 
  private:
   struct Worker {
@@ -45,16 +49,28 @@ class Workers : Pinned {
     size_t worker;
     std::unique_ptr<crypto::Backend> backend;
     std::function<SteadyTime()> clock;
-    DeadlineQueue::Jobs jobs;
-    ByKind<Scheduler::Result> results;
 
-    void work(DeadlineQueue& queue, bool may_sleep);
+    struct Batch {
+      DeadlineQueue::Jobs jobs;
+      ByKind<Scheduler::Result> results;
+    };
+    /// A ring, as in the scheduler.
+    std::array<Batch, crypto::most_batches_in_flight> batches;
+    size_t oldest = 0;
+    size_t in_flight = 0;
+    Duration time_in_backend{};
+
+    /// Returns false if there was nothing to do, which with `may_sleep` means that the thread should end.
+    bool step(DeadlineQueue& queue, bool may_sleep);
+    void submit(Batch& batch);
+    void collect(DeadlineQueue& queue);
   };
 
   void stop();
 
   std::vector<Worker> workers_;
-  std::vector<Runner> inline_runners_;
+  std::optional<Runner> owner_;
+  size_t cpu_threads_ = 0;
   /// Shared, because a thread that hangs in a driver is detached and still refers to the queue.
   std::shared_ptr<DeadlineQueue> queue_;
 };

@@ -16,7 +16,22 @@ class History {
  public:
   explicit History(SteadyTime start) : marks_{{start, {}}} {}
 
-  /// Call it once a second.
+  /// Adds the seconds in which mark() was not called, because nothing was counted.
+  void skip_idle_seconds(SteadyTime now) {
+    constexpr std::chrono::seconds second{1};
+    if (now - marks_.back().time > minute + second) marks_ = {{now - minute, marks_.back().total}};
+    while (now - marks_.back().time >= second)
+      mark(marks_.back().time + second, Counters(marks_.back().total));
+  }
+  SteadyTime latest_mark() const { return marks_.back().time; }
+  /// Whether anything was counted since the latest mark.
+  bool is_behind(const Counters& total) const {
+    const Counters& marked = marks_.back().total;
+    return total.received != marked.received || total.kernel_drops != marked.kernel_drops ||
+           marked.in_flight > 0;
+  }
+
+  /// Call it once a second, while is_behind().
   void mark(SteadyTime now, const Counters& total) {
     marks_.push_back({now, total});
     while (marks_.size() > 2 && (marks_.size() > most_marks || now - marks_[1].time >= minute))

@@ -68,7 +68,7 @@ std::optional<Refusal> Dot2Message::read_content() {
 }
 
 std::optional<Refusal> Dot2Message::check_with_chain(const Chain& chain, const scheme::Policy& policy,
-                                                     const Settings& settings, link::Atlas& atlas) {
+                                                     const Settings& settings, link::Atlas* atlas) {
   const Certificate& signer = chain[0];
   if (!generated_) generated_ = signer.fields().validity.start;
   const WallTime generated =
@@ -81,7 +81,9 @@ std::optional<Refusal> Dot2Message::check_with_chain(const Chain& chain, const s
   if (auto refusal = check_unsigned_parts(data_, chain)) return refusal;
   if (auto refusal = check_validity(signer, *generated_)) return refusal;
   if (auto refusal = check_permission(signer, policy, settings)) return refusal;
-  if (auto refusal = check_place(chain, policy.site, atlas)) return refusal;
+  is_place_deferred_ = atlas == nullptr;
+  if (auto refusal = is_place_deferred_ ? std::nullopt : check_place(chain, policy.site, *atlas))
+    return refusal;
   return check_time(signer, policy, generated);
 }
 

@@ -23,8 +23,13 @@ class Dot2Message {
 
   /// Checks a fault-free message under its signer's chain (IEEE 1609.2, clause 5.2), from validity to
   /// freshness, in the order of the outcomes. Fills in the rest of the record and the replay entry's times.
+  /// Without `atlas`, regions are left for check_deferred_place().
   std::optional<Refusal> check_with_chain(const Chain& chain, const scheme::Policy& policy,
-                                          const Settings& settings, link::Atlas& atlas);
+                                          const Settings& settings, link::Atlas* atlas);
+  std::optional<Refusal> check_deferred_place(const Chain& chain, const link::Site& site,
+                                              link::Atlas& atlas) {
+    return is_place_deferred_ ? check_place(chain, site, atlas) : std::nullopt;
+  }
 
  private:
   bool has_geonetworking_headers() const;
@@ -38,6 +43,7 @@ class Dot2Message {
   const wire::SignedData& data_;
   scheme::Packet& packet_;
   const link::Service& service_;
+  bool is_place_deferred_ = false;
   std::optional<wire::RevocationList> list_;
   std::optional<link::ItsTime> generated_;
   std::optional<link::ItsTime> expiry_;

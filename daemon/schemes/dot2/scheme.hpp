@@ -10,11 +10,7 @@ namespace v2xauth::dot2 {
 /// Creates the scheme for IEEE 1609.2 signed data and its European profile, ETSI TS 103 097, and for their
 /// unsigned messages. Records name it `etsi` or `ieee`, by the signed PSID. The arguments must outlive the
 /// scheme, and may change only while no packet is in flight.
-scheme::Registration make_scheme(CertificateStore& certificates, const scheme::Policy& policy,
-                                 const Settings& settings);
-
-/// Returns a function that gives the `ReplayEntry::signer` of each revoked signer, or nothing if no list has
-/// changed since its last call.
-std::function<std::vector<uint64_t>()> watch_revocations(CertificateStore& certificates);
+scheme::Registration make_scheme(const CertificateStore& certificates, const scheme::Policy& policy,
+                                 const Settings& settings, size_t partitions = 1);
 
 }  // namespace v2xauth::dot2

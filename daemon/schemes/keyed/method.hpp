@@ -41,6 +41,14 @@ class Method : public Interface {
   virtual void on_valid_signature(const scheme::Packet& /*packet*/) {}
 };
 
+struct KeyedNotes final : scheme::PacketNotes {
+  /// Null for a packet that was refused before it had a job.
+  Method* method = nullptr;
+  Key* key = nullptr;
+  /// Room for a payload that is not in the packet as it is delivered.
+  std::string payload;
+};
+
 /// The replay fingerprint of the bytes that a signature covers.
 inline uint64_t fingerprint_of(ByteView head, ByteView rest) {
   return big_endian(ByteView(crypto::sha::Hasher().add(head).add(rest).digest()).first(8));

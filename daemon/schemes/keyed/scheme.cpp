@@ -1,8 +1,7 @@
-#include "schemes/keyed/key_ring.hpp"
-
 #include "base/format_detail.hpp"
 #include "link/services/message_type.hpp"
 #include "scheme/freshness.hpp"
+#include "schemes/keyed/key_ring.hpp"
 #include "schemes/keyed/methods.hpp"
 
 namespace v2xauth::keyed {
@@ -23,24 +22,19 @@ class KeyedScheme final : public scheme::Scheme {
 
   /// Revocation is checked again, since an earlier packet may have revoked the key in the meantime.
   void conclude(scheme::Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
-    const auto [method, key] = prepared_by_[packet.slot];
+    Method* const method = packet.notes<KeyedNotes>().method;
     if (method == nullptr) return;
     if (!packet.refusal && packet.record.signature == crypto::Verdict::valid)
       method->on_valid_signature(packet);
-    if (auto refusal = method->revocation(*key, packet)) packet.refusal = std::move(refusal);
+    if (auto refusal = method->revocation(*packet.notes<KeyedNotes>().key, packet))
+      packet.refusal = std::move(refusal);
   }
 
-  void accept(scheme::Packet& packet) override { prepared_by_[packet.slot].key->is_proven = true; }
+  void accept(scheme::Packet& packet) override { packet.notes<KeyedNotes>().key->is_proven = true; }
 
  private:
-  struct PreparedBy {
-    Method* method = nullptr;
-    Key* key = nullptr;
-  };
-
   void admit(scheme::Packet& packet, const scheme::Burst& burst) {
-    if (prepared_by_.size() <= packet.slot) prepared_by_.resize(packet.slot + 1);
-    prepared_by_[packet.slot] = {};
+    packet.notes<KeyedNotes>().method = nullptr;
     Reader in(packet.envelope.content);
     const CompactPacket content = read_compact_packet(in);
     const Format* const format = format_of(content.type);
@@ -72,7 +66,9 @@ class KeyedScheme final : public scheme::Scheme {
     record.proves = format.proves;
     packet.replay_entry = {.signer = big_endian(content.name)};
     if (auto refusal = method.prepare(*key, content, packet)) return refusal;
-    prepared_by_[packet.slot] = {&method, key};
+    auto& notes = packet.notes<KeyedNotes>();
+    notes.method = &method;
+    notes.key = key;
 
     const link::Service& service = link::service_of(content.psid);
     std::optional<Refusal> untimely = scheme::check_freshness(packet, policy_,
@@ -94,8 +90,6 @@ class KeyedScheme final : public scheme::Scheme {
   const scheme::Policy& policy_;
   KeyRing& keys_;
   std::map<std::string_view, std::unique_ptr<Method>> methods_;
-  /// Indexed by slot. Empty for a packet that was refused before it had a job.
-  std::vector<PreparedBy> prepared_by_;
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ class SendScheme final : public scheme::Scheme {
 
   /// Checks that depend on earlier messages are made here, because those messages are concluded by now.
   void conclude(scheme::Packet& packet, std::span<const crypto::Verdict> /*verdicts*/) override {
-    Notes& notes = *by_slot_[packet.slot];
+    Notes& notes = packet.notes<Notes>();
     const NdMessage& message = notes.message;
     if (packet.record.signature == crypto::Verdict::bad_key)
       flag_invalid(packet, "the key is not a point of its curve");
@@ -41,13 +41,13 @@ class SendScheme final : public scheme::Scheme {
   }
 
   void accept(scheme::Packet& packet) override {
-    const Notes& notes = *by_slot_[packet.slot];
+    const Notes& notes = packet.notes<Notes>();
     history_.remember(notes.peer, notes.message, packet.replay_entry.present);
   }
 
  private:
   /// Per-packet storage, which the record's views and the job's data point into.
-  struct Notes {
+  struct Notes final : scheme::PacketNotes {
     NdMessage message;
     scheme::NeighborFacts facts;
     Bytes key;
@@ -59,9 +59,7 @@ class SendScheme final : public scheme::Scheme {
   };
 
   void admit(scheme::Packet& packet, const scheme::Burst& burst) {
-    if (by_slot_.size() <= packet.slot) by_slot_.resize(packet.slot + 1);
-    if (!by_slot_[packet.slot]) by_slot_[packet.slot] = std::make_unique<Notes>();
-    Notes& notes = *by_slot_[packet.slot];
+    Notes& notes = packet.notes<Notes>();
     Reader in(packet.envelope.content);
     const NdMessage& message = notes.message = read_neighbor_discovery(in);
     packet.refusal = in.refusal();
@@ -233,7 +231,6 @@ class SendScheme final : public scheme::Scheme {
   RouterPaths& routers_;
   SendHistory history_;
   SendPeer::Hash peer_hash_;
-  std::vector<std::unique_ptr<Notes>> by_slot_;
 };
 
 }  // namespace

@@ -64,7 +64,7 @@ class Curve:
         return x, 1 + y % 2
 
     def job(self, digest, r, s, form="compressed"):
-        """The seven numbers and four words of a JobBlock."""
+        """One job's words in a JobBlock, and then in the KeyBlock that follows it."""
         (x, key_form), y, (issuer_x, issuer_form), factor = self.compressed(SECRET), 0, (0, 0), 5
         if form in ("whole", "off the curve"):
             key_form, y = 0, self.point(SECRET)[1] ^ (form != "whole")
@@ -72,7 +72,7 @@ class Curve:
             (x, key_form), (issuer_x, issuer_form) = self.compressed(7), self.compressed(SECRET - 7 * factor)
         numbers = (digest, r, s, x, y, issuer_x, factor)
         words = [number >> 32 * i & 0xFFFFFFFF for number in numbers for i in range(8)]
-        return [*words, key_form, issuer_form, KEY_TABLE, TAG]
+        return [*words[:24], KEY_TABLE, TAG, 27 * 32, *words[24:], key_form, issuer_form]
 
 
 class Device:

@@ -73,6 +73,10 @@ def translate(opcode, operands):
         return f"{target} = ({a} << {c} & {field} | {b} & ~{field}) & {mask}"
     if opcode == "shf.l.wrap.b32":
         return f"{target} = ({b} << 32 | {a}) << {c} % 32 >> 32 & {mask}"
+    if opcode == "shf.r.wrap.b32":
+        return f"{target} = ({b} << 32 | {a}) >> {c} % 32 & {mask}"
+    if name == "neg":
+        return f"{target} = -{a} & {mask}"
     if opcode == "cvt.u32.u64":
         return f"{target} = {a} & 0xFFFFFFFF"
     if opcode == "div.u32":

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "app/config/config.hpp"
 #include "crypto/cpu_backend.hpp"
@@ -40,6 +40,10 @@ struct Report {
   double small_table_seconds = 0;
   double large_table_seconds = 0;
 };
+
+size_t largest_batch(const Backend& device) {
+  return std::min(device.best_batch(), BenchTimer::signature_count);
+}
 
 /// The huge pages that the kernel has granted, which can be fewer than were asked for.
 size_t huge_page_mib() {
@@ -94,7 +98,7 @@ void measure_cpu(BenchTimer& timer, Report& report) {
 }
 
 Crossover find_crossover(BenchTimer& timer, Crossover crossover, Backend& device, Backend& on_cpu) {
-  for (size_t batch = device.best_batch(); batch > 0; batch /= 2) {
+  for (size_t batch = largest_batch(device); batch > 0; batch /= 2) {
     const double seconds = timer.seconds_each(device, batch);
     if (seconds >= timer.seconds_each(on_cpu, std::min(batch, on_cpu.best_batch()))) break;
     crossover.batch = batch;
@@ -105,11 +109,11 @@ Crossover find_crossover(BenchTimer& timer, Crossover crossover, Backend& device
 
 void measure_device(BenchTimer& timer, Backend& device, Report& report) {
   report.rows.push_back(
-      timer.measure("device_first_seen_key", "first-seen key, wall time", device, device.best_batch()));
+      timer.measure("device_first_seen_key", "first-seen key, wall time", device, largest_batch(device)));
   report.crossovers.push_back(find_crossover(timer, {"first_seen_key", "first-seen keys"}, device, *cpu()));
   timer.warm(device, for_small_tables);
   report.rows.push_back(
-      timer.measure("device_known_key", "known key, wall time", device, device.best_batch()));
+      timer.measure("device_known_key", "known key, wall time", device, largest_batch(device)));
   report.crossovers.push_back(find_crossover(timer, {"known_key", "known keys"}, device, *warm_cpu(timer)));
 }
 
@@ -175,6 +179,7 @@ void add_to_json(const Report& report, nlohmann::ordered_json& json) {
 }  // namespace
 
 int bench(const BenchOptions& options) {
+  if (options.pipeline) return bench_pipeline(options);
   const pipeline::Backends devices = verifier::open_device_backends(
       app::load_config({.backend = options.backend}), std::nullopt, io::log::write);
   BenchTimer timer(options.rounds);

@@ -14,8 +14,6 @@ namespace {
 
 using crypto::SigningKey;
 
-/// These signatures touch 100 MiB of table entries, which the cache cannot hold from one pass to the next.
-constexpr size_t signature_count = 32768;
 /// Each timing takes about this long, which keeps it close in time to OpenSSL's.
 constexpr double seconds_per_timing = 0.05;
 
@@ -58,7 +56,7 @@ double BenchTimer::warm(crypto::Backend& backend, size_t signatures_each) {
 BenchRow BenchTimer::measure(const std::string& name, const std::string& work, crypto::Backend& backend,
                              size_t batch) {
   const auto [own, openssl, ratio] = time_in_turn(
-      rounds_, [&] { return seconds_each(backend, batch); }, [&] { return seconds_each(*openssl_, 16); });
+      rounds_, [&] { return seconds_each(backend, batch); }, [&] { return openssl_seconds_each(); });
   const std::string description = printable(fmt::format("{}: {}", backend.name(), backend.description()));
   return {name, work, description, batch, own, openssl, ratio};
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <nlohmann/json_fwd.hpp>
+
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct BenchRow {
 class BenchTimer {
  public:
   static constexpr size_t key_count = 350;
+  /// These signatures touch 100 MiB of table entries, which the cache cannot hold from one pass to the next.
+  static constexpr size_t signature_count = 32768;
   enum class Keys : uint8_t { compressed, implicit };
 
   explicit BenchTimer(size_t rounds);
@@ -35,6 +38,7 @@ class BenchTimer {
   /// One timing, without OpenSSL. A device is timed on the wall clock, since the thread sleeps meanwhile.
   double seconds_each(crypto::Backend& backend, size_t batch);
 
+  double openssl_seconds_each() { return seconds_each(*openssl_, 16); }
   std::string peer() const { return openssl_->description(); }
 
  private:

@@ -74,6 +74,7 @@ int listen(const ListenOptions& options) {
     subscription.add_labels(io::to_protobuf(outcome_with(&OutcomeFacts::name, label).value()));
   subscription.set_send(options.send);
   subscription.set_with_signed_bytes(options.format.with_signed_bytes);
+  subscription.set_several_to_a_packet(true);
   daemon.subscribe(subscription);
 
   const StopSignal stop;
@@ -99,10 +100,12 @@ int listen(const ListenOptions& options) {
       }
       if (reply == nullptr) continue;
       missed_in_daemon = reply->missed();
-      if (!reply->has_record()) continue;
-      scheme::NeighborFacts neighbor;
-      printer.add(io::from_protobuf(reply->record(), neighbor));
-      if (printer.printed_or_waiting() == options.count) printer.flush();
+      io::for_each_record(*reply, [&](const v1::Record& record) {
+        if (printer.printed_or_waiting() == options.count) return;
+        scheme::NeighborFacts neighbor;
+        printer.add(io::from_protobuf(record, neighbor));
+        if (printer.printed_or_waiting() == options.count) printer.flush();
+      });
     }
   } catch (const Error&) {
     catch_up(true);

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "io/log.hpp"
@@ -67,6 +66,7 @@ class Bridge {
     v1::Subscribe subscription;
     for (const uint64_t psid : options_.psids) subscription.add_psids(psid);
     subscription.set_send(options_.send);
+    subscription.set_several_to_a_packet(true);
     subscription.set_with_signed_bytes(options_.with_signed_bytes);
     try {
       daemon_.emplace(options_.socket).subscribe(subscription);
@@ -87,19 +87,23 @@ class Bridge {
   void publish_what_waits() {
     constexpr int most_in_a_turn = 64;
     try {
-      for (int i = 0; daemon_ && i < most_in_a_turn; ++i) {
+      for (int taken = 0; daemon_ && taken < most_in_a_turn; ++taken) {
         const v1::Reply* const reply = daemon_->receive(0ms);
         if (reply == nullptr) break;
         missed_ = reply->missed();
-        if (reply->record().outcome() == v1::OUTCOME_VERIFIED) publish(*reply);
+        uint64_t sequence = reply->sequence();
+        io::for_each_record(*reply, [&](const v1::Record& record) {
+          if (record.outcome() == v1::OUTCOME_VERIFIED) publish(record, sequence);
+          ++sequence;
+          ++taken;
+        });
       }
     } catch (const Error& error) {
       lose_daemon(error.what());
     }
   }
 
-  void publish(const v1::Reply& reply) {
-    const v1::Record& record = reply.record();
+  void publish(const v1::Record& record, uint64_t sequence) {
     if (record.has_deadline() && wall_now() > io::time_from_protobuf(record.deadline())) {
       ++late_;
       return;
@@ -111,6 +115,11 @@ class Bridge {
                             {true, options_.with_signed_bytes});
       payload_.pop_back();  // Removes the newline.
     } else {
+      v1::Reply reply;
+      reply.set_version(io::protocol_version);
+      reply.set_missed(missed_);
+      reply.set_sequence(sequence);
+      *reply.mutable_record() = record;
       reply.SerializeToString(&payload_);
     }
     broker_.publish(topic_start_ + type_of(record), payload_);

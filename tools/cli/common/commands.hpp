@@ -127,9 +127,12 @@ struct BenchOptions {
   size_t rounds = 9;
   /// "ecdsa", "schemes", "send", or empty for all.
   std::string only;
+  bool pipeline = false;
+  size_t frames = 250'000;
   bool json = false;
 };
 int bench(const BenchOptions& options);
+int bench_pipeline(const BenchOptions& options);
 
 /// `sign --detached` and `verify --signature`: DKEMA over whole files.
 void sign_detached(const SignOptions& options);

@@ -12,15 +12,4 @@ void print(std::string_view text) {
   }
 }
 
-void RecordPrinter::add(const scheme::Record& record) {
-  constexpr size_t write_bytes = 65536;
-  scheme::append_record(lines_, record, format_);
-  if (lines_.size() >= write_bytes) flush();
-}
-
-void RecordPrinter::flush() {
-  print(lines_);
-  lines_.clear();
-}
-
 }  // namespace v2xauth::cli

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <unistd.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -74,12 +73,17 @@ void report(const VerifyOptions& options, const v1::Statistics& statistics, cons
 int verify(const VerifyOptions& options) {
   if (options.signature) return verify_detached(options);
   const app::Config config = app::load_config(options.config);
-  RecordPrinter printer(options.format);
+  constexpr size_t bytes_per_write = 65536;
+  std::string lines;
+  const auto print_lines = [&] {
+    show([&] { print(lines); });
+    lines.clear();
+  };
   std::optional<verifier::Verifier> verifier;
   std::optional<CommentedCapture> capture;
   const auto catch_up = [&] {
     if (verifier) verifier->pipeline().drain();
-    show([&] { printer.flush(); });
+    print_lines();
     if (capture) capture->flush();
   };
   const auto file = io::open_frame_file(options.file, {catch_up, StopSignal::is_raised});
@@ -100,11 +104,15 @@ int verify(const VerifyOptions& options) {
   RunSummary summary(pipeline.clock_offset_of(file->name()));
   RecordCallback sink([&](const scheme::Record& record) {
     summary.add(record);
-    if (!options.summary) show([&] { printer.add(record); });
+    if ((lines += record.encoded).size() >= bytes_per_write) print_lines();
     if (capture) capture->write(record);
     if (charts) charts->add(record);
   });
   pipeline.add_sink(sink);
+  if (!options.summary)
+    pipeline.set_encoder([&](const scheme::Record& record, std::string& line) {
+      append_record(line, record, options.format);
+    });
 
   // Input from a pipe cannot be read again and is usually ended by Ctrl-C, so that signal is caught.
   std::optional<StopSignal> stop;

@@ -89,8 +89,18 @@ inline void describe_bench(CLI::App& command, BenchOptions& options) {
                   "ecdsa; schemes for Rapid Authentication, HMAC and DKEMA; or send for RSA and CGAs")
       ->type_name("PART")
       ->check(CLI::IsMember({"ecdsa", "schemes", "send"}).description(""));
+  CLI::Option* const pipeline =
+      command
+          .add_flag("--pipeline", options.pipeline,
+                    "Instead, measure from frames to verdicts, by threads and back end")
+          ->excludes("--only");
+  command.add_option("--frames", options.frames, "The frames in each run of --pipeline")
+      ->type_name("N")
+      ->transform(number_between(1000, 1e7))
+      ->capture_default_str()
+      ->needs(pipeline);
   command.add_flag("--json", options.json, "Print one JSON object");
-  command.footer("Example:\n  v2xauth bench --json");
+  command.footer("Examples:\n  v2xauth bench --json\n  v2xauth bench --pipeline");
 }
 
 }  // namespace v2xauth::cli

@@ -1,3 +1,4 @@
+import collections
 import contextlib
 import os
 import socket as sockets
@@ -23,6 +24,7 @@ class Listener:
         self._path = path
         self._timeout = timeout
         self._missed_in_daemon = self._late = 0
+        self._waiting: collections.deque[Any] = collections.deque()
         request = message_class("Request")(version=VERSION, subscribe=subscription)
         self._socket = sockets.socket(sockets.AF_UNIX, sockets.SOCK_SEQPACKET)
         try:
@@ -51,15 +53,17 @@ class Listener:
     def __next__(self) -> Record:
         give_up = None if self._timeout is None else time.monotonic() + self._timeout
         while self._socket.fileno() >= 0:
-            reply = self._receive(None if give_up is None else max(give_up - time.monotonic(), 0))
-            self._missed_in_daemon = reply.missed
-            if not reply.HasField("record"):
+            if not self._waiting:
+                reply = self._receive(None if give_up is None else max(give_up - time.monotonic(), 0))
+                self._missed_in_daemon = reply.missed
+                self._waiting.extend([reply.record] if reply.HasField("record") else reply.records.record)
                 continue
+            record = self._waiting.popleft()
             # A record can grow old in the socket, while this program is busy.
-            if reply.record.HasField("deadline") and time.time_ns() // 1000 > reply.record.deadline:
+            if record.HasField("deadline") and time.time_ns() // 1000 > record.deadline:
                 self._late += 1
                 continue
-            return to_record(reply.record)
+            return to_record(record)
         raise StopIteration
 
     def _subscribe(self, request: bytes) -> None:
@@ -128,5 +132,6 @@ def listen(
         "send": send,
         "labels": [numbers[label] for label in labels],
         "with_signed_bytes": signed_bytes,
+        "several_to_a_packet": True,
     }
     return Listener(os.fspath(socket), subscription, timeout)

@@ -9,6 +9,7 @@ namespace v2xauth::crypto::lanes {
 template <class L, class G>
 class LaneAdder {
  public:
+  using Element = typename L::Element;
   using Point = LanePoint<L>;
   using Pair = typename ec::AffineAdder<G>::Pair;
   using Fork = typename ec::AffineAdder<G>::Fork;
@@ -55,8 +56,14 @@ class LaneAdder {
     scalar_adder_.add_and_subtract(doubtful_forks_);
   }
 
+  /// Inverts each lane. None may be zero.
+  static Element invert(const Element& a) {
+    typename L::template EachLane<U256> inverses;
+    ec::invert_all<typename G::F>(from_lanes<L>(a), inverses);
+    return L::reduced(to_lanes<L>(inverses.data()));
+  }
+
  private:
-  using Element = typename L::Element;
   /// Even and odd runs have a running product each, so that the processor can overlap the two.
   static constexpr size_t chains = 2;
 
@@ -122,12 +129,6 @@ class LaneAdder {
     typename L::template EachLane<Affine*> entries;
     for (size_t lane = 0; lane < L::width; ++lane) entries[lane] = entry_at(group * L::width + lane);
     point.store(entries);
-  }
-
-  static Element invert(const Element& a) {
-    typename L::template EachLane<U256> inverses;
-    ec::invert_all<typename G::F>(from_lanes<L>(a), inverses);
-    return L::reduced(to_lanes<L>(inverses.data()));
   }
 
   Element one_ = L::broadcast(G::F::modulus.doubled(G::F::one, L::spare_bits));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "crypto/ec/lanes/lane_ladder.hpp"
 #include "crypto/ec/lanes/lane_sums.hpp"
+#include "crypto/ec/lanes/lane_tables.hpp"
 
 namespace v2xauth::crypto::lanes {
 
@@ -11,6 +11,25 @@ class LaneEngine final : public ec::ScalarEngine<ec::Group<ec::NistP256, Arithme
  public:
   void build_rows(const PublicKey& key, const ec::Table& table, size_t first_row, size_t rows) override {
     Scalar::build_rows_with(adder_, key, table, first_row, rows);
+  }
+
+  size_t tables_at_once() const override { return L::width; }
+
+  void build_tables(std::span<const ec::Task> tasks) override {
+    if (tasks.size() < std::min<size_t>(3, L::width)) return Scalar::build_tables(tasks);
+    std::vector<ec::Signature<G>> keys;
+    for (const ec::Task& task : tasks) keys.push_back({.task = &task, .in_range = true, .r = {}, .u2 = {1}});
+    const auto build = [&](std::span<const ec::Signature<G>* const> chosen, const LaneJacobian<L>& points) {
+      std::vector<ec::Table> tables;
+      for (const ec::Signature<G>* key : chosen) tables.push_back(key->task->key_table);
+      const unsigned doubtful = tables_.build(points, tables, adder_);
+      for (size_t lane = 0; lane < L::width; ++lane) {
+        if ((doubtful >> lane & 1) != 0)
+          Scalar::build_tables({chosen[std::min(lane, chosen.size() - 1)]->task, 1});
+      }
+    };
+    for (const ec::Signature<G>& key : ladder_.find_keys(keys, adder_, build))
+      Scalar::build_tables({key.task, 1});
   }
 
   void widen_rows(const ec::Table& narrow, const ec::Table& table, size_t first_row, size_t rows) override {
@@ -37,6 +56,7 @@ class LaneEngine final : public ec::ScalarEngine<ec::Group<ec::NistP256, Arithme
   LaneAdder<L, G> adder_;
   LaneSums<L, G> sums_;
   LaneLadder<L, G> ladder_;
+  LaneTables<L, G> tables_;
 };
 
 }  // namespace v2xauth::crypto::lanes

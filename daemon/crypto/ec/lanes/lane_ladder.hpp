@@ -62,12 +62,39 @@ class LaneLadder {
                                     LaneAdder<L, G>& adder) {
     left_over_.clear();
     for (const bool implicit : {false, true}) {
-      points_each_ = implicit ? 2 : 1;
       find_points(signatures, implicit);
       if (chosen_.empty()) continue;
-      multiples_.resize(points_.size() * shape.row_size());
-      builder_.build(points_, shape, 1, multiples_, adder);
+      build_multiples(adder);
       for (size_t first = 0; first < chosen_.size(); first += L::width) verify_group(first, generator);
+    }
+    return left_over_;
+  }
+
+  /// Works out the points of up to L::width keys, for signatures whose u2 is 1. For the explicit keys and
+  /// then for the implicit ones, it calls `use` with their signatures and their points, the last of which
+  /// also fills the spare lanes. Returns the signatures that are left to the scalar code.
+  template <class Use>
+  std::span<const Signature> find_keys(std::span<const Signature> signatures, LaneAdder<L, G>& adder,
+                                       const Use& use) {
+    left_over_.clear();
+    find_points(signatures, false);
+    if (!chosen_.empty()) {
+      typename L::template EachLane<Term> terms;
+      for (size_t lane = 0; lane < L::width; ++lane)
+        terms[lane] = {points_[std::min(lane, points_.size() - 1)], false};
+      LanePoint<L> points;
+      points.load(terms.data());
+      use(chosen_, LaneJacobian<L>(points, half_));
+    }
+
+    find_points(signatures, true);
+    if (chosen_.empty()) return left_over_;
+    build_multiples(adder);
+    const LaneJacobian<L> points = multiply_group(0);
+    if (std::ranges::none_of(from_lanes<L>(points.z), &U256::is_zero)) {
+      use(chosen_, points);
+    } else {
+      for (const Signature* signature : chosen_) left_over_.push_back(*signature);
     }
     return left_over_;
   }
@@ -81,6 +108,7 @@ class LaneLadder {
     const auto is_of_kind = [&](const Signature& signature) {
       return signature.task->job->key.is_implicit == implicit;
     };
+    points_each_ = implicit ? 2 : 1;
     roots_.clear();
     for (const Signature& signature : signatures) {
       const PublicKey& key = signature.task->job->key;
@@ -130,8 +158,13 @@ class LaneLadder {
     }
   }
 
-  /// The last signature also fills the spare lanes.
-  void verify_group(size_t first, const ec::Table& generator) {
+  void build_multiples(LaneAdder<L, G>& adder) {
+    multiples_.resize(points_.size() * shape.row_size());
+    builder_.build(points_, shape, 1, multiples_, adder);
+  }
+
+  /// u2 * key, for the chosen signatures from `first` on. The last signature also fills the spare lanes.
+  LaneJacobian<L> multiply_group(size_t first) const {
     const auto place_of = [&](size_t lane) { return std::min(first + lane, chosen_.size() - 1); };
     typename L::template EachLane<std::array<Digits, 2>> digits;
     for (size_t lane = 0; lane < L::width; ++lane) {
@@ -139,10 +172,6 @@ class LaneLadder {
       digits[lane][1] = digits[lane][0] = {signature.u2, shape};
       if (points_each_ == 2)
         digits[lane][0] = {ec::times_factor<G>(signature.u2, signature.task->job->key), shape};
-      size_t row = 0;
-      ec::for_each_term<G>(generator, signature.u1, [&](const Affine& entry, bool negative) {
-        (generator_terms_.at(row++)[lane] = {entry, negative}).prefetch();
-      });
     }
     LanePoint<L> addend;
     const auto load = [&](size_t row, size_t point) -> const LanePoint<L>& {
@@ -162,6 +191,19 @@ class LaneLadder {
         sum.add(load(row, point));
       for (unsigned bit = 0; row > 0 && bit < shape.window; ++bit) sum.double_in_place();
     }
+    return sum;
+  }
+
+  void verify_group(size_t first, const ec::Table& generator) {
+    for (size_t lane = 0; lane < L::width; ++lane) {
+      const Signature& signature = *chosen_[std::min(first + lane, chosen_.size() - 1)];
+      size_t row = 0;
+      ec::for_each_term<G>(generator, signature.u1, [&](const Affine& entry, bool negative) {
+        (generator_terms_.at(row++)[lane] = {entry, negative}).prefetch();
+      });
+    }
+    LaneJacobian<L> sum = multiply_group(first);
+    LanePoint<L> addend;
     for (size_t row = 0; row < generator.shape.rows(); ++row) {
       addend.load(generator_terms_[row].data());
       sum.add(addend);

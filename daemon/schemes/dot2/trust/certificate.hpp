@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "base/memory/prefetch.hpp"
 #include "crypto/job.hpp"
 #include "scheme/record.hpp"
 #include "schemes/dot2/wire/keys.hpp"
@@ -43,12 +42,6 @@ class Certificate : public scheme::Certificate, Pinned {
   /// Returns the job that checks the certificate's signature. Requires an explicit anchor, or `issuer` set.
   crypto::EcdsaJob signature_job() const;
 
-  /// Prefetches the fields that are read when a packet is concluded.
-  void prefetch_cached_checks() const {
-    prefetch(this, reinterpret_cast<const char*>(&fields_.issuer) - reinterpret_cast<const char*>(this));
-    prefetch(&id_, sizeof id_);
-  }
-
   /// The certificate comes from the trust directory, directly or through a trust list there.
   bool is_configured = false;
   bool is_anchor = false;
@@ -58,6 +51,8 @@ class Certificate : public scheme::Certificate, Pinned {
   bool is_proven = false;
   /// This certificate's key has made a valid signature on another certificate.
   bool has_issued = false;
+  /// How many packets in flight name this certificate as their signer.
+  uint32_t packets_in_flight = 0;
   /// The load of the trust directory for which the fields below were computed.
   uint64_t epoch = 0;
 

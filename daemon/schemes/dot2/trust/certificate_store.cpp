@@ -5,85 +5,139 @@
 
 namespace v2xauth::dot2 {
 
+void SignerName::read_from(const wire::SignedData& data) {
+  canonical.clear();
+  id = {};
+  std::ranges::copy(data.signer_digest, id.begin());
+  offers_certificates = !data.header.requested_certificate.empty();
+  if (data.certificates.empty()) return;
+  const auto attached = data.certificates.begin();
+  const wire::Certificate& signer = *attached;
+  wire::write_canonical_encoding(signer, canonical);
+  id = hashed_id8(canonical, signer.key.curve);
+  offers_certificates = offers_certificates || !signer.issuing.empty() ||
+                        signer.encoding.size() < data.certificates.encoding().size();
+}
+
+CertificateStore::CertificateStore(size_t recent_capacity, size_t proven_capacity)
+    : shared_(std::make_shared<Shared>(recent_capacity)),
+      recent_capacity_(recent_capacity),
+      proven_capacity_(proven_capacity),
+      proven_(proven_capacity),
+      recent_(recent_capacity) {}
+
+CertificateStore CertificateStore::make_partition(size_t count) const {
+  CertificateStore partition(recent_capacity_ / count, proven_capacity_ / count);
+  partition.shared_ = shared_;
+  partition.is_partition_ = true;
+  return partition;
+}
+
 CertificatePtr CertificateStore::configure(const wire::Certificate& certificate,
                                            std::optional<WallTime> listed_until) {
   auto added = std::make_shared<Certificate>(wire::canonical_encoding(certificate));
   added->is_configured = true;
   added->is_anchor = certificate.self_signed();
   added->anchor_until = listed_until.value_or(WallTime::max());
-  const CertificatePtr& kept = configured_.try_emplace(big_endian(added->id()), added).first->second;
+  const CertificatePtr& kept = shared_->configured.try_emplace(big_endian(added->id()), added).first->second;
   kept->anchor_until = std::max(kept->anchor_until, added->anchor_until);
   return kept;
 }
 
 void CertificateStore::adopt(CertificateStore loaded) {
-  configured_ = std::move(loaded.configured_);
-  revocations_.adopt(std::move(loaded.revocations_));
-  ++epoch_;
+  shared_->configured = std::move(loaded.shared_->configured);
+  revocations().adopt(std::move(loaded.revocations()));
+  ++shared_->epoch;
 }
 
-CertificatePtr CertificateStore::make_heard(Bytes canonical) const {
-  auto heard = std::make_shared<Certificate>(std::move(canonical));
-  heard->epoch = epoch_;
+CertificatePtr CertificateStore::make_heard(ByteView canonical) const {
+  auto heard = std::make_shared<Certificate>(Bytes(canonical.begin(), canonical.end()));
+  heard->epoch = shared_->epoch;
   return heard;
 }
 
 CertificatePtr CertificateStore::remember(const wire::Certificate& certificate) {
   wire::write_canonical_encoding(certificate, canonical_);
-  const HashedId8 id = hashed_id8(canonical_, certificate.key.curve);
-  CertificatePtr known = find(id);
-  if (known && same_bytes(known->fields().encoding, canonical_)) return known;
+  return remember(canonical_, hashed_id8(canonical_, certificate.key.curve));
+}
 
-  CertificatePtr heard = make_heard(canonical_);
+CertificatePtr CertificateStore::remember(ByteView canonical, const HashedId8& id) {
+  CertificatePtr known = find(id);
+  if (known && same_bytes(known->fields().encoding, canonical)) return known;
+
+  CertificatePtr heard = make_heard(canonical);
   // If two certificates share a HashedId8, the first keeps the id and the second serves only its own packet.
   if (!known) recent_.find_or_insert(big_endian(id), heard);
   return heard;
 }
 
-CertificatePtr CertificateStore::find_signer(const wire::SignedData& data) {
-  if (!data.header.requested_certificate.empty()) {
+void CertificateStore::offer(const wire::Certificate& certificate) {
+  wire::write_canonical_encoding(certificate, canonical_);
+  const uint64_t id = big_endian(hashed_id8(canonical_, certificate.key.curve));
+  if (shared_->offered.find(id) == nullptr) shared_->offered.find_or_insert(id, canonical_);
+}
+
+CertificatePtr CertificateStore::find_signer(const wire::SignedData& data, const SignerName& name) {
+  if (name.offers_certificates) {
     Reader in(data.header.requested_certificate);
     const wire::Certificate requested = wire::read_certificate(in);
-    if (in.ok()) remember(requested);
+    if (in.ok()) offer(requested);
+    bool is_signer = true;
+    for (const wire::Certificate& attached : data.certificates) {
+      if (!std::exchange(is_signer, false) || !attached.issuing.empty()) offer(attached);
+    }
   }
-  if (!data.signer_digest.empty()) return find(data.signer_digest);
-  CertificatePtr signer;
-  for (const wire::Certificate& certificate : data.certificates) {
-    CertificatePtr remembered = remember(certificate);
-    if (!signer) signer = std::move(remembered);
-  }
-  return signer;
+  if (!name.canonical.empty()) return remember(name.canonical, name.id);
+  return data.signer_digest.empty() ? nullptr : find(name.id);
 }
 
-void CertificateStore::prove(const CertificatePtr& signer) {
+CertificatePtr CertificateStore::find_signer(const wire::SignedData& data) {
+  SignerName name;
+  name.read_from(data);
+  return find_signer(data, name);
+}
+
+bool CertificateStore::has_new_authority(const Chain& chain) const {
+  return std::ranges::any_of(chain, [&](const Certificate* link) {
+    return !link->is_configured && !link->fields().issuing.empty() &&
+           shared_->heard_authorities.peek(big_endian(link->id())) == nullptr;
+  });
+}
+
+void CertificateStore::prove(const CertificatePtr& signer, bool adds_authorities) {
   signer->is_proven = true;
   if (proven_.find(big_endian(signer->id())) != nullptr) return;
-  if (const auto& linkage = signer->fields().linkage; linkage && linkage->period > period_in_use_)
-    period_in_use_ = linkage->period;
+  if (const auto& linkage = signer->fields().linkage) {
+    unsigned latest = shared_->period_in_use;
+    while (linkage->period > latest &&
+           !shared_->period_in_use.compare_exchange_weak(latest, linkage->period)) {
+    }
+  }
   for (const CertificatePtr* link = &signer; *link; link = &(*link)->issuer) {
-    if (!(*link)->is_configured) keep_proven(*link);
+    if ((*link)->is_configured) continue;
+    proven_.find_or_insert(big_endian((*link)->id()), *link);
+    if (adds_authorities) keep_authority(**link);
   }
 }
 
-void CertificateStore::keep_proven(const CertificatePtr& certificate) {
-  const uint64_t id = big_endian(certificate->id());
-  proven_.find_or_insert(id, certificate);
-  if (certificate->fields().issuing.empty() || heard_authorities_.find(id) != nullptr) return;
-  const ByteView canonical = certificate->fields().encoding;
-  heard_authorities_.find_or_insert(id, {canonical.begin(), canonical.end()});
-  ++heard_authority_changes_;
+void CertificateStore::keep_authority(const Certificate& authority) {
+  const uint64_t id = big_endian(authority.id());
+  if (authority.fields().issuing.empty() || shared_->heard_authorities.find(id) != nullptr) return;
+  const ByteView canonical = authority.fields().encoding;
+  shared_->heard_authorities.find_or_insert(id, {canonical.begin(), canonical.end()});
+  ++shared_->heard_authority_changes;
 }
 
 std::vector<Bytes> CertificateStore::heard_authorities() const {
   std::vector<Bytes> authorities;
-  heard_authorities_.for_each([&](const Bytes& canonical) { authorities.push_back(canonical); });
+  shared_->heard_authorities.for_each([&](const Bytes& canonical) { authorities.push_back(canonical); });
   return authorities;
 }
 
 void CertificateStore::restore_authority(ByteView canonical) {
   Reader in(canonical);
   const wire::Certificate certificate = wire::read_certificate(in);
-  if (in.ok()) keep_proven(make_heard(wire::canonical_encoding(certificate)));
+  if (in.ok()) keep_authority(Certificate(wire::canonical_encoding(certificate)));
 }
 
 std::vector<CertificatePtr> CertificateStore::revoked_signers() {
@@ -93,25 +147,52 @@ std::vector<CertificatePtr> CertificateStore::revoked_signers() {
   for (const HashedId8& id : ids) {
     const CertificatePtr signer = find(id);
     if (link_to_anchor(signer)) continue;
-    const std::optional<Refusal> refusal = revocations_.check(Chain(*signer), true);
+    const std::optional<Refusal> refusal = revocations().check(Chain(*signer), true);
     if (refusal && refusal->outcome == Outcome::revoked) revoked.push_back(signer);
   }
   return revoked;
 }
 
+CertificatePtr CertificateStore::find_configured(uint64_t id) {
+  const auto found = shared_->configured.find(id);
+  if (found == shared_->configured.end()) return nullptr;
+  if (!is_partition_) return found->second;
+
+  if (std::exchange(epoch_of_copies_, shared_->epoch) != shared_->epoch) copies_.clear();
+  CertificatePtr& copy = copies_[id];
+  if (copy) return copy;
+  const Certificate& original = *found->second;
+  copy = make_heard(original.fields().encoding);
+  copy->is_configured = true;
+  copy->is_anchor = original.is_anchor;
+  copy->anchor_until = original.anchor_until;
+  // The check that was made at load time still holds, if the copy is sure to get the same issuer.
+  if (original.is_anchor || (original.issuer && original.issuer->is_configured))
+    copy->signature_state = original.signature_state;
+  return copy;
+}
+
+void CertificateStore::prefetch_signer(const HashedId8& id) const {
+  if (const CertificatePtr* signer = proven_.peek(big_endian(id)))
+    prefetch(signer->get(), sizeof(Certificate));
+}
+
 CertificatePtr CertificateStore::find(ByteView id) {
   const uint64_t key = big_endian(id);
-  if (const auto found = configured_.find(key); found != configured_.end()) return found->second;
+  if (CertificatePtr configured = find_configured(key)) return configured;
+
   ++uses_;
   // Touch both caches, so that the LRU order of `recent_` does not depend on how far verification lags.
   CertificatePtr* recent = recent_.find(key);
   CertificatePtr* proven = proven_.find(key);
   CertificatePtr* found = proven != nullptr ? proven : recent;
-  if (found == nullptr) return nullptr;
-  prefetch(found->get(), sizeof(Certificate));
-  if ((*found)->epoch != epoch_) {
-    const ByteView canonical = (*found)->fields().encoding;
-    CertificatePtr afresh = make_heard({canonical.begin(), canonical.end()});
+  if (found == nullptr) {
+    const Bytes* canonical = shared_->heard_authorities.peek(key);
+    if (canonical == nullptr) canonical = shared_->offered.peek(key);
+    return canonical != nullptr ? recent_.find_or_insert(key, make_heard(*canonical)) : nullptr;
+  }
+  if ((*found)->epoch != shared_->epoch) {
+    CertificatePtr afresh = make_heard((*found)->fields().encoding);
     // The chain is checked again, but the signer keeps its priority, so that a flood cannot crowd it out.
     afresh->is_proven = (*found)->is_proven;
     *found = std::move(afresh);
@@ -173,7 +254,7 @@ std::optional<Refusal> CertificateStore::link_to_configured(const CertificatePtr
 
 size_t CertificateStore::anchor_count(WallTime time) const {
   size_t count = 0;
-  for (const auto& [id, certificate] : configured_)
+  for (const auto& [id, certificate] : shared_->configured)
     count += certificate->is_anchor && time < certificate->anchor_until ? 1 : 0;
   return count;
 }

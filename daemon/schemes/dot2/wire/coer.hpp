@@ -139,6 +139,13 @@ class List {
     return list;
   }
 
+  /// For items that the caller has checked in some quicker way.
+  static List of_checked(ByteView items) {
+    List list;
+    list.items_ = items;
+    return list;
+  }
+
   Iterator begin() const { return Iterator(items_); }
   std::default_sentinel_t end() const { return {}; }
   bool empty() const { return items_.empty(); }

@@ -1,12 +1,40 @@
 #include "schemes/dot2/wire/region.hpp"
 
+#include <endian.h>
+
+#include <cstring>
+
 #include "base/limits.hpp"
 
 namespace v2xauth::dot2::wire {
 
+namespace {
+
+constexpr const char* off_the_earth = "a point of the region is not on the Earth";
+
+/// Reads a count and that many times `corners_each` corners. A certificate is parsed several times, and a
+/// flood can fill each frame with hundreds of corners, so they are checked in one tight loop.
+ByteView read_corners(Reader& in, size_t corners_each) {
+  constexpr size_t corner_bytes = 8;
+  const ByteView corners = in.take(std::min<uint64_t>(coer::read_unsigned(in), limits::region_parts) *
+                                   corners_each * corner_bytes);
+  bool is_on_earth = true;
+  for (size_t start = 0; start < corners.size(); start += corner_bytes) {
+    std::array<uint32_t, 2> words{};
+    std::memcpy(words.data(), &corners[start], corner_bytes);
+    is_on_earth &=
+        link::Position{static_cast<int32_t>(be32toh(words[0])), static_cast<int32_t>(be32toh(words[1]))}
+            .is_on_earth();
+  }
+  if (!is_on_earth) in.malformed(off_the_earth);
+  return in.ok() ? corners : ByteView();
+}
+
+}  // namespace
+
 link::Position read_corner(Reader& in) {
   const std::optional<link::Position> position = link::read_position(in);
-  if (!position) in.malformed("a point of the region is not on the Earth");
+  if (!position) in.malformed(off_the_earth);
   return position.value_or(link::Position{});
 }
 
@@ -42,8 +70,10 @@ Region read_region(Reader& in) {
       region.centre = read_corner(in);
       region.radius_metres = in.u16();
       break;
-    case Kind::rectangles: region.rectangles = coer::List<read_rectangle>::read(in); break;
-    case Kind::polygon: region.polygon = coer::List<read_corner>::read(in); break;
+    case Kind::rectangles:
+      region.rectangles = coer::List<read_rectangle>::of_checked(read_corners(in, 2));
+      break;
+    case Kind::polygon: region.polygon = coer::List<read_corner>::of_checked(read_corners(in, 1)); break;
     case Kind::countries: region.countries = coer::List<read_country>::read(in); break;
     default: in.unsupported("unknown kind of region");
   }

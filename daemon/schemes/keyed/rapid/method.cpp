@@ -1,7 +1,5 @@
 #include <fmt/ranges.h>
 
-#include <deque>
-
 #include "base/error.hpp"
 #include "base/format_detail.hpp"
 #include "base/memory/lru_map.hpp"
@@ -34,9 +32,9 @@ class RapidMethod final : public Method {
     if (const std::optional<Schema>& schema = key.schema()) {
       const std::optional<Schema::Places> places = schema->places_in(content.payload);
       if (!places) return Refusal{Outcome::malformed, "the payload is outside the key's schema"};
-      if (texts_.size() <= packet.slot) texts_.resize(packet.slot + 1);
-      schema->write_text(*places, texts_[packet.slot]);
-      packet.record.payload = as_bytes(texts_[packet.slot]);
+      std::string& text = packet.notes<KeyedNotes>().payload;
+      schema->write_text(*places, text);
+      packet.record.payload = as_bytes(text);
     }
 
     crypto::RapidJob job{.key = key.hashes(), .data = content.proof};
@@ -77,8 +75,6 @@ class RapidMethod final : public Method {
   };
 
   KeyRing& keys_;
-  /// Indexed by slot. A deque, because records point into the strings and growth must not move them.
-  std::deque<std::string> texts_;
   /// The fingerprint of the message that each token signed.
   LruMap<Use, uint64_t, UseHash> first_uses_{remembered_tokens};
 };

@@ -147,7 +147,9 @@ LinkageIndex::PeriodPtr LinkageIndex::find_period(unsigned period, bool is_genui
   if (has_deadlines_) {
     if (is_genuine && !is_quick_to_expand(period + 1))
       expand_in_background(kept == nullptr ? period : period + 1);
-  } else if (kept == nullptr && (is_genuine || period <= first_period_ + 1)) {
+  } else if (!is_genuine && period > first_period_ + 1 && !is_quick_to_expand(period)) {
+    return nullptr;  // Whether another partition has expanded the period by now must not change an outcome.
+  } else if (kept == nullptr) {
     return keep(expand(period));
   }
   return kept != nullptr ? *kept : nullptr;
@@ -155,6 +157,7 @@ LinkageIndex::PeriodPtr LinkageIndex::find_period(unsigned period, bool is_genui
 
 RevocationStatus LinkageIndex::look_up(const wire::Linkage& linkage, bool is_genuine) {
   if (linkage.period < first_period_ || linkage.period > last_period_) return RevocationStatus::clear;
+  const std::scoped_lock lock(mutex_);
   const PeriodPtr period = find_period(linkage.period, is_genuine);
   if (!period) return RevocationStatus::unknown;
   if (period->contains(linkage.value)) return RevocationStatus::revoked;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <future>
+#include <mutex>
 
 #include "base/handle.hpp"
 #include "base/memory/lru_map.hpp"
@@ -27,6 +28,7 @@ class LinkageIndex : Pinned {
   LinkageIndex(const wire::RevocationList& list, bool has_deadlines, unsigned period_in_use);
   ~LinkageIndex() { abandoned_ = true; }
 
+  /// Several threads may call this at once.
   RevocationStatus look_up(const wire::Linkage& linkage, bool is_genuine);
 
  private:
@@ -47,6 +49,7 @@ class LinkageIndex : Pinned {
   std::vector<wire::LinkageEntry> devices_;
   std::vector<wire::LinkageEntry> groups_;
   bool has_deadlines_;
+  std::mutex mutex_;
   LinkageGenerator generator_;
   LruMap<unsigned, PeriodPtr> periods_;
   std::atomic<bool> abandoned_ = false;

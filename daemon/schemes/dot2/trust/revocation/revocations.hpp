@@ -6,7 +6,8 @@
 
 namespace v2xauth::dot2 {
 
-/// All revocations in force. They accumulate: a later list never undoes an earlier one. Not thread-safe.
+/// All revocations in force. They accumulate: a later list never undoes an earlier one. Several threads
+/// may make checks at once, but not while a list is added.
 class Revocations {
  public:
   explicit Revocations(bool has_deadlines = false, unsigned period_in_use = 0)

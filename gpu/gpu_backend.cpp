@@ -214,19 +214,22 @@ class GpuBackend final : public crypto::Backend {
     lane.tag = last_tag_ += TAG_STEP;
   }
 
-  /// Times ever larger batches of a key with a table, until one takes long enough to hide the cost of a
-  /// launch.
+  /// Times a key with a table. Each round's batch is sized from the last one's rate, so that it takes long
+  /// enough to hide the cost of a launch.
   void measure_speed() {
+    constexpr int rounds = 4;
+    constexpr double seconds_for_a_round = 0.005;
     std::vector<EcdsaJob> jobs;
     std::vector<Verdict> verdicts;
-    const EcdsaJob good = known_answers().front().job;
-    for (double seconds = 0; seconds < 0.004 && jobs.size() < jobs_per_launch_;) {
-      jobs.resize(std::min(std::max(4 * jobs.size(), smallest_split / 2), jobs_per_launch_), good);
+    for (int round = 0; round < rounds; ++round) {
+      const auto wanted = static_cast<size_t>(jobs_per_second_ * seconds_for_a_round);
+      jobs.resize(std::min(std::max<size_t>(wanted, BLOCK_JOBS), jobs_per_launch_),
+                  known_answers().front().job);
       verdicts.resize(jobs.size());
       const SteadyTime start = steady_now();
-      verify(jobs, verdicts);
-      seconds = in_seconds(steady_now() - start);
-      jobs_per_second_ = static_cast<double>(jobs.size()) / seconds;
+      submit(jobs, verdicts);
+      collect();
+      jobs_per_second_ = static_cast<double>(jobs.size()) / in_seconds(steady_now() - start);
     }
   }
 

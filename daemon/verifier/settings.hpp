@@ -81,9 +81,10 @@ struct Settings {
   /// How many partitions the signers are divided into. It does not depend on the threads, so neither does any
   /// outcome. Small stores are divided less, since each part must have room for its share of a busy road.
   size_t partitions() const {
-    return std::bit_floor(
-        std::clamp<size_t>(std::min(certificates / 256, duplicate_entries / duplicate_entries_per_signer), 1,
-                           limits::partitions));
+    return std::bit_floor(std::clamp<size_t>(
+        std::min(certificates / 256,
+                 duplicate_entries / std::max<size_t>(duplicate_entries_per_signer, 16384)),
+        1, limits::partitions));
   }
   /// Says which settings in one section of the configuration contradict each other.
   std::vector<std::string> conflicts_in(std::string_view section) const {

@@ -4,8 +4,8 @@
 //   - a copy must lie within pinned memory on one side and one allocation on the other;
 //   - device addresses cannot be read by the host, and new memory is full of rubbish;
 //   - every call needs the context to be current on its thread.
-// V2XAUTH_STAND_IN_FAULT names a way to go wrong, from launch number V2XAUTH_STAND_IN_FAULT_AT on.
-// V2XAUTH_STAND_IN_DEVICES makes it offer its one device that many times.
+// V2XAUTH_STAND_IN_FAULT names a way to go wrong, from the first batch after launch
+// V2XAUTH_STAND_IN_FAULT_AT. V2XAUTH_STAND_IN_DEVICES makes it offer its one device that many times.
 #include <cuda.h>
 
 #include <algorithm>
@@ -69,12 +69,14 @@ struct State {
   std::string fault;
   unsigned long fault_at = 0;
   unsigned long launches = 0;
+  /// The count when the latest batch began. A fault in only a part of a batch may rightly go unnoticed.
+  unsigned long batch_start = 0;
   /// A failed kernel spoils the context for good.
   CUresult sticky = CUDA_SUCCESS;
   int overlaps = 0;
   int modules_loaded = 0;
 
-  bool has_fault(std::string_view name) const { return fault == name && launches >= fault_at; }
+  bool has_fault(std::string_view name) const { return fault == name && batch_start >= fault_at; }
 } state;
 
 thread_local CUcontext current_context = nullptr;
@@ -164,6 +166,7 @@ void spoil_keyed_results(Kernel kernel, const std::array<void*, 5>& buffers, u32
 
 CUresult run(Kernel kernel, const std::array<void*, 5>& buffers, u32 first, u32 count, size_t work_items) {
   ++state.launches;
+  if (is_keyed(kernel) || step_of(kernel) == Step::prepare_scalars) state.batch_start = state.launches;
   if (state.has_fault("crashes") ||
       !(is_keyed(kernel) ? keyed_buffers_suffice : buffers_suffice)(kernel, buffers, first, count)) {
     return CUDA_ERROR_ILLEGAL_ADDRESS;
@@ -199,7 +202,8 @@ CUresult cuInit(unsigned flags) {
                                                       fault_at != nullptr ? std::stoul(fault_at) : 0);
   // A program starts the driver for each device that it looks for; only another test's setting starts it
   // afresh.
-  if (setting != std::pair(state.fault, state.fault_at) || state.streams.empty()) state.launches = 0;
+  if (setting != std::pair(state.fault, state.fault_at) || state.streams.empty())
+    state.launches = state.batch_start = 0;
   std::tie(state.fault, state.fault_at) = setting;
   state.overlaps = 0;
   state.sticky = CUDA_SUCCESS;

@@ -139,7 +139,7 @@ TEST_CASE_METHOD(Served, "several records to a packet are the same records with 
   uint64_t wanted = 0;
   uint64_t expired = 0;
   for (int i = 0; i < 300; ++i) {
-    const uint64_t kind = random() % 40;
+    const uint64_t kind = i < 299 ? random() % 40 : 2;
     offer(Outcome::verified, kind == 0 ? SteadyTime() : SteadyTime::max(), kind % 4 == 1 ? 37 : 36);
     wanted += kind % 4 == 1 ? 0 : 1;
     expired += kind == 0 ? 1 : 0;

@@ -61,9 +61,12 @@ void expect_counters_add_up(const pipeline::Statistics& statistics) {
 TEST_CASE_METHOD(Timed, "a good message that is ready after its deadline expires and is not remembered") {
   const auto [delay, expected] =
       GENERATE(table<int64_t, Outcome>({{100'000, Outcome::verified}, {100'001, Outcome::expired}}));
-  Verifier verifier(trusted(), live(), scripted([&, until = delay](auto) { microseconds = until; }));
+  std::atomic<int64_t> ready_at = 0;
+  Verifier verifier(trusted(), live(), scripted([&](auto) { microseconds = ready_at.load(); }));
+  REQUIRE(verifier.judge(bsm(car, noon - 1ms)).outcome == Outcome::verified);
+  ready_at = delay;
   CHECK(verifier.judge(bsm(car)).outcome == expected);
-  CHECK(verifier.pipeline().statistics().total.latency.count() == (expected == Outcome::verified ? 1 : 0));
+  CHECK(verifier.pipeline().statistics().total.latency.count() == (expected == Outcome::verified ? 2 : 1));
   CHECK(verifier.judge(bsm(car)).outcome ==
         (expected == Outcome::verified ? Outcome::duplicate : Outcome::verified));
 }
@@ -227,8 +230,9 @@ TEST_CASE_METHOD(Timed, "when there is time for one batch it goes to urgent mess
   std::atomic<bool> is_slow = false;
   Verifier verifier(trusted(), options, scripted([&](auto) { microseconds = is_slow ? 85'000 : 0; }));
   const traffic::Credential stranger = new_car();
-  for (const WallTime time : {noon - 1ms, noon})
-    REQUIRE(verifier.judge(bsm(car, time)).outcome == Outcome::verified);
+  // The chain takes four batches of first-seen keys. After four of known ones, both kinds seem to cost the
+  // same.
+  for (int i = 0; i < 5; ++i) REQUIRE(verifier.judge(bsm(car, noon - i * 1ms)).outcome == Outcome::verified);
   is_slow = true;
   for (int i = 1; i <= 100; ++i) verifier.receive(bsm(stranger, noon + i * 1ms));
   for (int i = 1; i <= 80; ++i) verifier.receive(bsm(car, noon + i * 1ms));
@@ -240,11 +244,11 @@ TEST_CASE_METHOD(Timed, "when there is time for one batch it goes to urgent mess
     return std::count_if(begin, begin + count,
                          [](const Judged& judged) { return judged.outcome == Outcome::verified; });
   };
-  CHECK(verified(182, 10) == 10);
-  CHECK(verified(102, 80) > 4 * verified(2, 100));
+  CHECK(verified(185, 10) == 10);
+  CHECK(verified(105, 80) > 4 * verified(5, 100));
   CHECK(std::ranges::is_sorted(verifier.records(), {}, &Judged::frame));
   CHECK(verifier.pipeline().statistics().total[Outcome::overload] > 100);
-  CHECK(verifier.jobs_done() == 5 + 64);
+  CHECK(verifier.jobs_done() == 8 + 64);
 }
 
 TEST_CASE_METHOD(Timed, "a good signature under a forged certificate earns no table") {
@@ -309,12 +313,14 @@ std::vector<traffic::Credential> long_chain(const traffic::Credential& root, int
 }
 
 TEST_CASE_METHOD(Timed, "a chain that is made up costs one signature and a genuine one is verified") {
-  const std::vector<traffic::Credential> chain = long_chain(pki.root, 5);
-  traffic::Credential impostor = World().pki.root;
-  impostor.certificate = pki.root.certificate;
-  const std::vector<traffic::Credential> made_up = long_chain(impostor, 5);
-  Verifier verifier(trusted(), live());
-  REQUIRE(verifier.judge(bsm(car)).outcome == Outcome::verified);
+  const traffic::Credential root = traffic::issue(
+      {.start = link::to_its_time(noon - 24h), .hours = 999, .issuing = {{.chain_length_range = -1}}},
+      nullptr);
+  const std::vector<traffic::Credential> chain = long_chain(root, 5);
+  const std::vector<traffic::Credential> made_up = long_chain({World().pki.root.key, root.certificate}, 5);
+  Verifier verifier({root}, live());
+  REQUIRE(verifier.judge(bsm(traffic::issue_pseudonym(root, traffic::vehicle_permissions(), noon))).outcome ==
+          Outcome::verified);
 
   const uint64_t jobs_before = verifier.jobs_done();
   CHECK(verifier.judge(with_issuers(bsm(made_up[0]), made_up)).outcome == Outcome::bad_certificate);

@@ -26,20 +26,17 @@ auto* least_served(Contenders& contenders, FairQueue::Reach reach) {
 
 }  // namespace
 
-/// A new sender gets a new place, or else takes over that of the sender with the worst record. It
-/// starts with the record of the whole flow, so a flood gains nothing by changing its address.
+/// A new sender starts with the record of the whole flow. Once all places are taken, new senders share the
+/// last, so a flood gains little by changing its address.
 FairQueue::Sender& FairQueue::sender_in(Flow& flow, uint32_t host) {
   std::vector<Sender>& senders = flow.senders;
   if (const auto known = std::ranges::find(senders, host, &Sender::host); known != senders.end())
     return *known;
+  if (senders.size() == limits::scheduled_senders) return senders.back();
   // The queues must not be moved, since a copy would leave the memory pool.
   senders.reserve(limits::scheduled_senders);
-  Sender& sender = senders.size() < limits::scheduled_senders
-                       ? senders.emplace_back(&memory_)
-                       : *std::ranges::min_element(senders, {}, [](const Sender& other) {
-                           return std::pair(other.good_share, other.sizes[all]);
-                         });
-  if (sender.sizes[all] == 0) sender.good_share = flow.good_share;
+  Sender& sender = senders.emplace_back(&memory_);
+  sender.good_share = flow.good_share;
   sender.host = host;
   return sender;
 }
@@ -141,9 +138,16 @@ void FairQueue::note_verdict(const WaitingJob& job, bool is_good) {
   Flow& flow = source.flows[static_cast<size_t>(job.rank)];
   note(source);
   note(flow);
-  if (const auto sender = std::ranges::find(flow.senders, job.host, &Sender::host);
-      sender != flow.senders.end())
-    note(*sender);
+  Sender& sender = sender_in(flow, job.host);
+  note(sender);
+
+  // A good signature gets a sender out of a place that it shares with a flood, and into that of the worst.
+  const bool is_shared = flow.senders.size() == limits::scheduled_senders && &sender == &flow.senders.back();
+  if (!is_good || !is_shared || sender.good_share >= honest_good_share) return;
+  Sender& worst =
+      *std::ranges::min_element(flow.senders.begin(), flow.senders.end() - 1, {}, &Sender::good_share);
+  worst.host = job.host;
+  worst.good_share = 1;
 }
 
 void FairQueue::shed(const Shedding& rule, std::vector<JobNumber>& shed) {

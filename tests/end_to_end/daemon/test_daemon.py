@@ -169,14 +169,16 @@ def test_a_bad_request_is_told_why_and_harms_nobody(rig, road, protocol, request
     assert [record["frame"] for record in listener.records(len(genuine))] == genuine
 
 
-def test_clients_beyond_the_limit_are_told_so(rig, road):
+def test_subscribers_beyond_the_limit_are_told_so_and_idle_clients_lock_nobody_out(rig, road):
     daemon = UdpDaemon(rig, road, config="output.max_clients = 2")
-    clients = [daemon.connect(), daemon.connect()]
-    assert "max_clients" in run(V2XAUTH, "stats", "--socket", daemon.socket, check=False).stderr
+    clients = [daemon.subscribe(), daemon.subscribe()]
+    assert "max_clients" in run(V2XAUTH, "listen", "--socket", daemon.socket, check=False).stderr
+    idle = [daemon.connect() for _ in range(40)]
+    assert daemon.stats()["clients"]["subscribed"] == 2
+    assert b"max_clients" in idle[0].recv(65536)
     clients[0].close()
-    wait_until(
-        lambda: run(V2XAUTH, "stats", "--socket", daemon.socket, check=False).returncode == 0, "a free place"
-    )
+    wait_until(lambda: daemon.stats()["clients"]["subscribed"] == 1, "a free place")
+    Listener(daemon)
 
 
 def test_a_busy_socket_or_port_is_named_and_a_dead_socket_is_replaced(rig, road):

@@ -11,7 +11,7 @@ from rig import BUILD, V2XAUTH, Daemon, generate, run
 GPU_CHECK = BUILD / "bin/v2xauth-gpu-check"
 ROAD_OUTCOMES = {"verified": 380, "bad_signature": 20}
 # The first launch after those of the self-test, which has RSA too wherever SEND is on.
-AFTER_SELF_TEST = "41"
+AFTER_SELF_TEST = "49"
 AFTER_ECDSA_SELF_TEST = "37"
 
 

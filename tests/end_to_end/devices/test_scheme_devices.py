@@ -13,7 +13,7 @@ from scheme_tools import NOW, iso, pki, sign
 
 SCHEMA = ROOT / "config/schema.toml"
 # The first launch after those of the self-test, where there are keys.
-AFTER_SELF_TEST = "45"
+AFTER_SELF_TEST = "53"
 
 
 @pytest.fixture(scope="module", params=["rapid", "hashchain", "dkema"])

@@ -132,14 +132,14 @@ TEST_CASE_METHOD(World,
   CHECK(labels(first + 60s) == as_unsigned);
 }
 
-TEST_CASE_METHOD(World, "the regions of a chain that is known to be forged are looked at only for a file") {
+TEST_CASE_METHOD(World, "the regions of a forged chain are looked at only for a file") {
   const bool is_file = GENERATE(false, true);
   traffic::CertificateSpec spec = traffic::pseudonym_spec(pki.authority, {{psid::bsm}}, noon);
   spec.region = traffic::countries({840});
   traffic::Credential impostor = traffic::issue(spec, &pki.authority);
   impostor.certificate = forged(impostor.certificate);
   Verifier verifier(trusted(), {.settings = {.check_refused = is_file}});
-  CHECK(verifier.judge(bsm(impostor)).region == "unchecked");
+  CHECK(verifier.judge(bsm(impostor)).region.empty() != is_file);
   const Judged again = verifier.judge(bsm(impostor, noon, false));
   CHECK((again.outcome == Outcome::bad_certificate && again.region.empty() != is_file));
 }

@@ -73,7 +73,7 @@ set(CPACK_DEBIAN_MAIN_DESCRIPTION
     "v2xauthd checks IEEE 1609.2, ETSI TS 103 097 and Secure Neighbor Discovery
 messages from the network, and hands applications only those that pass.")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SECTION net)
-set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "passwd, init-system-helpers")
+set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "passwd, init-system-helpers, ca-certificates")
 # GPU drivers are loaded at run time, if there are any.
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "ocl-icd-libopencl1")
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)

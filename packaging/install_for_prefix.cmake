@@ -19,7 +19,7 @@ function(install_text name text destination)
   set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
 endfunction()
 
-foreach(unit v2xauthd.service v2xauth-mqtt.service)
+foreach(unit v2xauthd.service v2xauth-mqtt.service v2xauth-trust-update.service v2xauth-trust-update.timer)
   file(READ "${source}/systemd/${unit}" text)
   install_text(${unit} "${text}" "${prefix}/lib/systemd/system")
 endforeach()

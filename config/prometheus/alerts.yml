@@ -98,6 +98,23 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "The successor of {{ $labels.name }} is due within a day, or overdue."}
 
+      - alert: V2xauthListsStale
+        expr: v2xauth_trust_overdue_lists > 0
+        for: 1d
+        labels: {severity: critical}
+        annotations: {summary: "{{ $value }} lists are overdue, so revocations may be missed."}
+
+      - alert: V2xauthTrustUpdateFailing
+        expr: v2xauth_trust_update_failures > 0
+        for: 1d
+        labels: {severity: warning}
+        annotations: {summary: "Some lists could not be fetched for a day; see `v2xauth trust status`."}
+
+      - alert: V2xauthTrustUpdateStopped
+        expr: time() - (v2xauth_trust_update_timestamp_seconds > 0) > 2 * 86400
+        labels: {severity: warning}
+        annotations: {summary: "No update has run for two days; see v2xauth-trust-update.timer."}
+
       - alert: V2xauthRecordingsPass
         expr: v2xauth_recordings_pass == 1
         labels: {severity: critical}

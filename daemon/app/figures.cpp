@@ -69,6 +69,19 @@ void add_figures(Engine& engine, v1::Statistics& statistics) {
   row("/clients/missed", "client_drops_total", "Records that clients lost by reading too slowly.",
       clients.missed());
   row("/trust/anchors", "trust_anchors", "Anchors in force.", service.anchors());
+  const trust::Findings& findings = engine.trust().findings();
+  row("/trust/overdue_lists", "trust_overdue_lists", "Lists whose successors are overdue.",
+      static_cast<uint64_t>(
+          std::ranges::count_if(findings.expiries, [now = wall_now()](const trust::Expiry& expiry) {
+            return expiry.kind != "anchor" && expiry.time < now;
+          })));
+  const trust::UpdateRecord& update = findings.last_update;
+  row("/trust/update/ran", "trust_update_timestamp_seconds",
+      "When `v2xauth trust update` last ran; 0 for never.", update.ran.value_or(WallTime()));
+  row("/trust/update/succeeded", "trust_update_success_timestamp_seconds",
+      "When it last ended without a failure; 0 for never.", update.succeeded.value_or(WallTime()));
+  row("/trust/update/failures", "trust_update_failures", "The lists that it could not get when it last ran.",
+      uint64_t{update.failures.size()});
   const char* const reloads = "Reloads of configuration, trust and keys.";
   row("/reloads/applied", "reloads_total", reloads, service.reloads_applied(), "applied");
   row("/reloads/refused", "reloads_total", reloads, service.reloads_refused(), "refused");

@@ -101,7 +101,8 @@ void write_file(const std::filesystem::path& path, ByteView content, mode_t perm
 
 void replace_file(const std::filesystem::path& path, ByteView content) {
   const std::filesystem::path draft = draft_of(path);
-  write_file(draft, content);
+  unlink(draft.c_str());  // Whoever else may write the folder could have put a link there.
+  create_file(draft, content, 0644);
   const FileDescriptor file(open(draft.c_str(), O_RDONLY | O_CLOEXEC));
   if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0)
     throw_errno("cannot replace " + path.string());

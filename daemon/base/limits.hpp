@@ -25,6 +25,23 @@ constexpr size_t heard_authorities = 256;
 /// Lists of one kind that stay in force after others have taken their place in a file.
 constexpr size_t replaced_lists_per_file = 256;
 
+/// Signatures on an electors' list. The US has five electors.
+constexpr size_t electors = 64;
+/// Trust list managers, their successors included.
+constexpr size_t managers = 256;
+
+/// One download of `v2xauth trust update`. Real European lists have 12 kB.
+constexpr size_t european_download_bytes = size_t{1} << 20;
+constexpr size_t scms_download_bytes = size_t{32} << 20;
+/// All downloads from one address together may take this many times `trust.update_timeout_ms`.
+constexpr int timeouts_for_a_server = 4;
+constexpr size_t downloads_at_once = 64;
+constexpr size_t lists_in_a_download = 256;
+constexpr size_t redirects = 5;
+/// Changes of manager, or electors' lists, that one update catches up on.
+constexpr size_t missed_changes = 16;
+constexpr size_t fetched_files = 4096;
+
 /// Recently received certificates, whatever their packets' outcomes. As many again are kept for the signers
 /// of verified messages.
 constexpr size_t default_certificates = 8192;

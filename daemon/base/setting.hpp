@@ -30,7 +30,7 @@ struct Choice {
   std::span<const std::string_view> names;
 };
 struct Text {
-  enum Kind : uint8_t { plain, path, socket_path, metrics_address } kind;
+  enum Kind : uint8_t { plain, path, socket_path, metrics_address, web_address, list_series } kind;
   /// True if a bad value shows only when it is used. Config::places then keeps its line for the error.
   bool keeps_place = false;
 };

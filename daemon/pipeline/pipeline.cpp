@@ -69,10 +69,11 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<scheme::Registr
       return signers;
     };
     const size_t divisor = index < count ? count : 1;
-    partitions_.push_back(
-        {LastChecks(settings.duplicate_entries / divisor, settings.duplicate_entries_per_signer,
-                    settings.signers / divisor, revoked_signers),
-         Ranker(settings.urgent_psids, divisor)});
+    // Signers do not spread evenly, so a partition has room for half as much again as its even share.
+    const size_t entries = std::min(settings.duplicate_entries, settings.duplicate_entries * 3 / 2 / divisor);
+    partitions_.push_back({LastChecks(entries, settings.duplicate_entries_per_signer,
+                                      settings.signers / divisor, revoked_signers),
+                           Ranker(settings.urgent_psids, divisor)});
   }
 
   for (size_t place = 0; place < schemes_.size(); ++place) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <set>
 
-#include "base/time.hpp"
+#include "trust/fetched.hpp"
 #include "trust/trust_scan.hpp"
 
 namespace v2xauth::trust {
@@ -32,6 +32,9 @@ struct Findings {
   std::set<Expiry> expiries;
   /// Some certificate is limited to a region.
   bool has_regions = false;
+  /// There is a manager or an elector, from which `v2xauth trust update` can start.
+  bool can_be_updated = false;
+  UpdateRecord last_update;
   /// These two fields are passed to the next load, in TrustSettings.
   GoodCopies copies;
   std::set<Bytes32> anchors;

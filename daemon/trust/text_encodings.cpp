@@ -27,8 +27,8 @@ Decoded from_base64(std::string digits) {
 }
 
 bool starts_like_an_item(ByteView bytes) {
-  return !bytes.empty() &&
-         (bytes[0] == 0x00 || bytes[0] == 0x03 || bytes[0] == 0x80 || starts_like_der(bytes));
+  return !bytes.empty() && (bytes[0] == 0x00 || bytes[0] == 0x03 || bytes[0] == 0x80 ||
+                            starts_like_der(bytes) || as_text(bytes).starts_with("\x02\x84"));
 }
 
 /// True if a line starts a certificate or list. OpenSSL's prose around PEM has hex too, but with colons.

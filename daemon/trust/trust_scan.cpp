@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "crypto/hash/hash.hpp"
+#include "trust/fetched.hpp"
 
 namespace v2xauth::trust {
 namespace {
@@ -113,9 +114,15 @@ std::vector<FoundFile> scan_trust_directory(const fs::path& directory, const Goo
                                             ItemReader read_item) {
   std::map<std::string, FoundFile> by_path;
   for (const fs::path& path : list_files(directory)) {
+    if (is_fetched(path) &&
+        (path.filename() == update_record_name || path == draft_of(path.parent_path() / path.stem())))
+      continue;
     const std::string whole_path = absolute(path).lexically_normal();
-    by_path[whole_path] = {
-        .path = path, .absolute_path = whole_path, .content = read_or_explain(path, read_item)};
+    TrustFile content = read_or_explain(path, read_item);
+    // An update may have removed the file since it was listed.
+    std::error_code unreadable;
+    if (symlink_status(path, unreadable).type() == fs::file_type::not_found) continue;
+    by_path[whole_path] = {.path = path, .absolute_path = whole_path, .content = std::move(content)};
   }
   for (const auto& [path, items] : copies) {
     // Drop a copy only if its file is known to be gone, and not if its folder is merely unreadable.

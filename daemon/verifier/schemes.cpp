@@ -5,7 +5,7 @@
 #include "base/files.hpp"
 #include "schemes/dot2/scheme.hpp"
 #include "schemes/dot2/signer.hpp"
-#include "schemes/dot2/trust/directory.hpp"
+#include "schemes/dot2/trust/lists/directory.hpp"
 #include "schemes/keyed/key_files.hpp"
 #include "schemes/keyed/methods.hpp"
 #include "schemes/send/directory.hpp"

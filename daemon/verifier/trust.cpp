@@ -31,7 +31,14 @@ trust::TrustFile read_trust_file(const std::filesystem::path& path) {
 }
 
 LoadedTrust load_trust_directory(const std::filesystem::path& directory, const TrustSettings& settings) {
-  return load_files(trust::scan_trust_directory(directory, settings.copies, read_trust_item), settings);
+  LoadedTrust loaded =
+      load_files(trust::scan_trust_directory(directory, settings.copies, read_trust_item), settings);
+  try {
+    loaded.last_update = trust::UpdateRecord::read(directory);
+  } catch (const Error& error) {
+    loaded.warnings.emplace_back(error.what());
+  }
+  return loaded;
 }
 
 LoadedTrust load_trust_files(const std::map<std::string, Bytes>& contents, const TrustSettings& settings) {

@@ -160,3 +160,31 @@ tests:
         exp_alerts:
           - exp_labels: {job: v2xauth, severity: critical}
             exp_annotations: {summary: "The daemon's clock setting lets replayed messages pass."}
+  - interval: 1m
+    input_series:
+      - {series: 'v2xauth_trust_overdue_lists{job="v2xauth"}', values: '0x59 2x1500'}
+      - {series: 'v2xauth_trust_update_failures{job="v2xauth"}', values: '0x59 1x1500'}
+    alert_rule_test:
+      - {alertname: V2xauthListsStale, eval_time: 24h}
+      - {alertname: V2xauthTrustUpdateFailing, eval_time: 24h}
+      - alertname: V2xauthListsStale
+        eval_time: 1510m
+        exp_alerts:
+          - exp_labels: {job: v2xauth, severity: critical}
+            exp_annotations: {summary: "2 lists are overdue, so revocations may be missed."}
+      - alertname: V2xauthTrustUpdateFailing
+        eval_time: 1510m
+        exp_alerts:
+          - exp_labels: {job: v2xauth, severity: warning}
+            exp_annotations: {summary: "Some lists could not be fetched for a day; see `v2xauth trust status`."}
+  - interval: 1m
+    input_series:
+      - {series: 'v2xauth_trust_update_timestamp_seconds{job="v2xauth",instance="stopped"}', values: '600x3000'}
+      - {series: 'v2xauth_trust_update_timestamp_seconds{job="v2xauth",instance="never"}', values: '0x3000'}
+    alert_rule_test:
+      - {alertname: V2xauthTrustUpdateStopped, eval_time: 48h}
+      - alertname: V2xauthTrustUpdateStopped
+        eval_time: 49h
+        exp_alerts:
+          - exp_labels: {job: v2xauth, instance: stopped, severity: warning}
+            exp_annotations: {summary: "No update has run for two days; see v2xauth-trust-update.timer."}

@@ -91,7 +91,7 @@ runuser -u watcher -- v2xauth reload >/dev/null
 fails runuser -u watcher -- v2xauth stats
 
 echo "The bridge's service publishes"
-apt-get install -qq -y --no-install-recommends mosquitto mosquitto-clients >/dev/null 2>&1
+apt-get install -qq -y --no-install-recommends mosquitto mosquitto-clients busybox >/dev/null 2>&1
 echo 'OPTIONS=--broker 127.0.0.1 --site box' >/etc/v2xauth/mqtt.conf
 systemctl start mosquitto v2xauth-mqtt
 mosquitto_sub -h 127.0.0.1 -t v2xauth/box/cam -C 1 -W 60 >published &
@@ -108,6 +108,21 @@ drop_in neighbours
 [[ $(capabilities) == 3000 ]]
 v2xauth generate --out link --scheme send --count 0 >/dev/null
 wait_until "v2xauth replay --live link --scheme send --vehicles 4 --count 20 --interface air && ip -6 neigh show dev radio | has 06:5e:4d.*PERMANENT"
+
+echo "The timer is off until it is enabled, and the update's unit fetches lists that the daemon takes up"
+[[ $(systemctl is-enabled v2xauth-trust-update.timer || true) == disabled ]]
+systemd-analyze security --threshold=20 v2xauth-trust-update.service | tail -n 1
+manager=$(v2xauth pki manager --out lab/manager | cut -d' ' -f3)
+v2xauth pki root --out lab/root >/dev/null
+v2xauth pki list --out "site/getectl/${manager^^}" --signer lab/manager --url http://localhost:8000 --add lab/root >/dev/null
+install -D lab/manager.oer site/gettlmcertificate/index.html
+busybox httpd -p 127.0.0.1:8000 -h site
+v2xauth trust init --config $config --from http://localhost:8000 --fingerprint "$manager" >/dev/null
+systemctl enable --quiet --now v2xauth-trust-update.timer
+systemctl start v2xauth-trust-update
+[[ $(stat -c %U "/etc/v2xauth/trust/v2xauth-fetched/ectl-$manager.oer") == v2xauth-trust ]]
+wait_until "v2xauth stats | has 'trust  *3 anchors'"
+rm -r /etc/v2xauth/trust/{v2xauth-fetched,manager-*}
 
 echo "An upgrade keeps the configuration, and restarts the service"
 before=$(property MainPID)

@@ -4,6 +4,7 @@
 #include "tools/cli/files/file_flags.hpp"
 #include "tools/cli/pki/pki_flags.hpp"
 #include "tools/cli/traffic/traffic_flags.hpp"
+#include "tools/cli/trust/trust_flags.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -22,6 +23,7 @@ void describe(CLI::App& program, Action& chosen) {
   add_command(program, chosen, "mqtt", describe_mqtt, mqtt);
   add_command(program, chosen, "generate", describe_generate, generate);
   add_command(program, chosen, "replay", describe_replay, replay);
+  add_trust_commands(program, chosen);
   add_pki_commands(program, chosen);
   add_cga_commands(program, chosen);
   add_command(program, chosen, "bench", describe_bench, bench);
@@ -39,9 +41,8 @@ int main(int argc, char** argv) {
   using namespace v2xauth;
   cli::Action chosen = []() -> int {
     throw Error(
-        "name a subcommand: verify, sign, inspect, listen, stats, top, reload, mqtt, generate, replay, pki, "
-        "cga or bench (see "
-        "--help)");
+        "name a subcommand: verify, sign, inspect, listen, stats, top, reload, mqtt, generate, replay, "
+        "trust, pki, cga or bench (see --help)");
   };
   return app::run_program(
       "v2xauth", argc, argv, [&](CLI::App& program) { cli::describe(program, chosen); },

@@ -12,13 +12,14 @@ SEARCHED = """
     daemon/schemes/dot2/message.cpp daemon/schemes/dot2/scheme.cpp
     daemon/schemes/dot2/trust/certificate_rules.cpp daemon/schemes/dot2/trust/certificate_store.cpp
     daemon/schemes/dot2/trust/chain_rules.cpp daemon/schemes/dot2/trust/message_rules.cpp
-    daemon/schemes/dot2/trust/offline_checker.cpp daemon/schemes/dot2/trust/permissions.cpp
+    daemon/schemes/dot2/trust/lists/offline_checker.cpp daemon/schemes/dot2/trust/permissions.cpp
     daemon/schemes/dot2/trust/revocation/revocation_scope.cpp
-    daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/schemes/dot2/trust/trust_lists.cpp
+    daemon/schemes/dot2/trust/revocation/revocations.cpp daemon/schemes/dot2/trust/lists/trust_lists.cpp
     daemon/schemes/keyed/*/method.cpp daemon/schemes/keyed/scheme.cpp daemon/schemes/send/cga.cpp
     daemon/schemes/send/history.cpp daemon/schemes/send/ndp.cpp daemon/schemes/send/router_paths.cpp
     daemon/schemes/send/scheme.cpp daemon/schemes/send/signature.cpp
-    daemon/schemes/dot2/trust/directory.cpp daemon/verifier/trust.cpp
+    daemon/schemes/dot2/trust/lists/directory.cpp daemon/verifier/trust.cpp
+    daemon/schemes/dot2/trust/lists/electors.cpp daemon/schemes/dot2/trust/lists/managers.cpp
 """.split()
 REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'
@@ -62,7 +63,8 @@ LISTED = {
         "file.copy.has_lists() && !file.content.has_lists()",
     ],
     "daemon/trust/load.cpp": ["only_anchors != nullptr && !only_anchors->contains(hash)"],
-    "daemon/schemes/dot2/trust/directory.cpp": [
+    "daemon/schemes/dot2/trust/lists/directory.cpp": [
+        "!!trust::is_fetched(file)",
         "deletes_authorities(earlier)",
         "file.exists && earlier.revocations",
         "refusal && !has_no_anchor(*refusal)",
@@ -122,7 +124,26 @@ LISTED = {
         "!x509::has_signed(issuer, list)",
         "!x509::has_signed(node.certificate, list)",
     ],
-    "daemon/schemes/dot2/trust/trust_lists.cpp": ["!may_add ||", "command.role == Role::manager))"],
+    "daemon/schemes/dot2/trust/lists/trust_lists.cpp": ["!may_add) continue"],
+    "daemon/schemes/dot2/trust/lists/electors.cpp": [
+        "!vote.header.psid == link::psid::certificate_management",
+        "!vote.header.generation_time.value_or(list.effective) < elector.fields().validity.end",
+        "!std::ranges::any_of(wide_hashes(list.to_be_signed), is_signed)",
+        "!checker.verify(message_job(vote, elector, *elector.key())) == crypto::Verdict::valid",
+        "!voters.size() >= quorum",
+        "!approved.contains(id)",
+    ],
+    "daemon/schemes/dot2/trust/lists/managers.cpp": ["!period(entry.certificate) >= period(manager->fields())"],
+    "tools/cli/trust/download.cpp": [
+        "!is_same_server(Url(place), Url(reply.redirect))",
+        "reply.body.size() + count > reply.most_bytes",
+    ],
+    "tools/cli/trust/updater.cpp": [
+        "manager != nullptr && manager->is_superseded",
+        "is_older && other.is_full()",
+        "view_->is_revoked(signer)",
+        "!manager != nullptr && !manager->is_superseded",
+    ],
     "daemon/schemes/send/x509.cpp": [
         "!X509_verify_cert(context.get()) == 1",
         "!bits >= least_signature_security_bits",

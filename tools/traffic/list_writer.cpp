@@ -101,7 +101,20 @@ Bytes sign_trust_list(const TrustListSpec& spec, const Credential& signer) {
   out.time32(spec.next_update)
       .u8(spec.is_full ? 0xff : 0)
       .u8(spec.sequence)
-      .integer(spec.added.size() + spec.deleted.size());
+      .integer(spec.added.size() + spec.deleted.size() + spec.managers.size() + spec.centres.size());
+  for (const Bytes& manager : spec.managers)
+    out.choice(add)
+        .choice(static_cast<unsigned>(Role::manager))
+        .presence({false})
+        .raw(manager)
+        .octets(as_bytes(spec.url));
+  for (const auto& [url, roots] : spec.centres) {
+    out.choice(add)
+        .choice(static_cast<unsigned>(Role::distribution_centre))
+        .octets(as_bytes(url))
+        .integer(roots.size());
+    for (const dot2::HashedId8& root : roots) out.raw(root);
+  }
   for (const dot2::HashedId8& id : spec.deleted) out.choice(remove).choice(0).raw(id);
   for (const Bytes& certificate : spec.added) {
     if (dot2::Certificate(certificate).fields().self_signed()) {
@@ -113,6 +126,25 @@ Bytes sign_trust_list(const TrustListSpec& spec, const Credential& signer) {
   }
   return sign_message({.psid = link::psid::etsi_trust_list, .payload = out.bytes(), .generated = spec.issued},
                       signer);
+}
+
+Bytes sign_manager_link(const Credential& manager, ByteView successor, link::ItsTime issued) {
+  const dot2::Certificate next(Bytes(successor.begin(), successor.end()));
+  const Curve curve = next.fields().key.curve;
+  const ByteView hash = crypto::bytes_of(curve, next.hash());
+  Writer body;
+  body.presence({false}).time32(dot2::Certificate(manager.certificate).fields().validity.end);
+  has_384_bits(curve) ? body.choice(1).octets(hash) : body.choice(0).raw(hash);
+  const Bytes payload = Writer()
+                            .u8(1)
+                            .choice(static_cast<unsigned>(dot2::wire::EtsiContent::manager_link))
+                            .octets(body.bytes())
+                            .bytes();
+  return sign_message({.psid = link::psid::etsi_trust_list,
+                       .payload = payload,
+                       .generated = issued,
+                       .with_certificate = false},
+                      manager);
 }
 
 }  // namespace v2xauth::traffic

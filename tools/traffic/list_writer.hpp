@@ -23,9 +23,16 @@ struct TrustListSpec {
   /// A self-signed certificate is listed as a root, and any other as an authority.
   std::vector<Bytes> added;
   std::vector<dot2::HashedId8> deleted;
+  /// Managers' certificates, and the address that they publish at.
+  std::vector<Bytes> managers;
+  std::string url;
+  /// Each distribution centre's URL, with its roots.
+  std::vector<std::pair<std::string, std::vector<dot2::HashedId8>>> centres;
 };
 
 /// Makes a trust list manager's list if the signer cannot issue certificates, and otherwise a root's.
 Bytes sign_trust_list(const TrustListSpec& spec, const Credential& signer);
+
+Bytes sign_manager_link(const Credential& manager, ByteView successor, link::ItsTime issued);
 
 }  // namespace v2xauth::traffic

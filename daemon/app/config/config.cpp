@@ -70,6 +70,23 @@ std::string checked_metrics_address(std::string text) {
   return text;
 }
 
+std::string checked_web_address(std::string_view text) {
+  std::string url(trimmed(text));
+  if (url.find("://") == std::string::npos) url.insert(0, "https://");
+  while (url.ends_with('/')) url.pop_back();
+  const bool has_web_scheme =
+      strncasecmp(url.c_str(), "http://", 7) == 0 || strncasecmp(url.c_str(), "https://", 8) == 0;
+  if (has_web_scheme && printable(url) == url && url.find_first_of(" ?#") == std::string::npos) return url;
+  throw Error(fmt::format(
+      "\"{}\" is not an HTTP or HTTPS address without a query, such as https://ra.example.com", text));
+}
+
+std::string checked_list_series(std::string_view text) {
+  const std::optional<Bytes> series = from_hex(text);
+  if (series && series->size() == 8) return to_hex(*series);
+  throw Error(fmt::format("\"{}\" is not a series of 16 hex digits, such as 0348000000000000", text));
+}
+
 verifier::Settings verifier_settings(const Config& config, JudgingClock clock, bool is_live) {
   // One core is left for the main thread. More threads than partitions could share only the signatures.
   verifier::Settings settings = static_cast<const verifier::Settings&>(config);

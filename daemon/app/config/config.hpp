@@ -48,6 +48,16 @@ struct ControlSettings {
   bool operator==(const ControlSettings&) const = default;
 };
 
+/// For `v2xauth trust update`. The daemon itself fetches nothing.
+struct UpdateSettings {
+  std::vector<std::string> addresses;
+  /// The series of the electors' list, in hex. Empty for the one in force, or else the usual one.
+  std::string series;
+  Microseconds timeout = std::chrono::seconds(30);
+
+  bool operator==(const UpdateSettings&) const = default;
+};
+
 inline std::string control_socket_beside(const std::string& socket) { return socket + ".control"; }
 
 /// Maps each file or group that the configuration names to its place, as "FILE, line N: KEY: ".
@@ -74,6 +84,7 @@ struct Config : verifier::Settings {
   size_t capture_buffer_mib = 16;
 
   bool watches_trust = true;
+  UpdateSettings update;
   /// Empty for the default, which state_directory_of() gives.
   std::filesystem::path state_directory;
   NeighbourSettings neighbours;
@@ -109,6 +120,9 @@ void for_each_setting(const Row& row, Configs&... c) {
     row("input." + kind.setting, kind, reload, c.inputs.at(kind.setting)...);
   row("input.promiscuous", Any{}, restart, c.promiscuous...);
   row("trust.watch", Any{}, reload, c.watches_trust...);
+  row("trust.update_from", Text{Text::web_address}, reload, c.update.addresses...);
+  row("trust.update_series", Text{Text::list_series}, reload, c.update.series...);
+  row("trust.update_timeout_ms", Milliseconds{100, 3'600'000}, reload, c.update.timeout...);
   row("state.directory", Text{Text::path}, restart, c.state_directory...);
   row("verify.clock", Any{}, restart, c.clock...);
   row("memory.capture_buffer_mib", Count{1, 1024}, restart, c.capture_buffer_mib...);
@@ -158,6 +172,12 @@ uint64_t psid_flag(std::string_view flag, std::string_view text);
 
 /// Returns the text, or throws Error unless it is an address or "off".
 std::string checked_metrics_address(std::string text);
+
+/// Returns the URL without a slash at its end, and with https:// if it had no scheme. Throws Error unless it
+/// is one of HTTP or HTTPS.
+std::string checked_web_address(std::string_view text);
+/// Returns the text in lower case, or throws Error unless it is 16 hex digits.
+std::string checked_list_series(std::string_view text);
 
 /// The verifier's part of the configuration, with `clock` as its clock. Zero threads becomes the default
 /// number.

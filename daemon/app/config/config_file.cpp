@@ -143,7 +143,14 @@ class ConfigReader : TomlFile {
     std::string text = is_path ? read_path(node).string() : read_text(node);
     if (form.kind == value::Text::socket_path) io::unix_address(text);
     if (form.kind == value::Text::metrics_address) checked_metrics_address(text);
+    if (form.kind == value::Text::web_address) text = checked_web_address(text);
+    if (form.kind == value::Text::list_series) text = checked_list_series(text);
     field = form.keeps_place ? placed(text, node, name) : text;
+  }
+
+  void read_setting(Node node, std::string_view name, const value::Text& form,
+                    std::vector<std::string>& field) {
+    for_each_item(node, [&](Node item) { read_setting(item, name, form, field.emplace_back()); });
   }
 
   Keys top_level() {

@@ -46,9 +46,12 @@ DatagramReader::DatagramReader(pipeline::Pipeline& pipeline)
 void DatagramReader::read_share(size_t index, int socket) {
   Share& share = shares_.at(index);
   const std::span<Room> rooms = rooms_.as<Room>().subspan(index * rooms_per_share_, rooms_per_share_);
-  if (share.headers.empty() || share.has_more) {
-    for (const size_t wanted = std::clamp<size_t>(2 * share.headers.size(), 16, rooms.size());
-         share.headers.size() < wanted;) {
+  // The share is read to its end if there is room, so that the merge has all that came before the others'
+  // last.
+  size_t count = 0;
+  for (share.has_more = true; share.has_more && count < rooms.size();) {
+    const size_t wanted = std::clamp<size_t>(2 * count, 16, rooms.size());
+    while (share.headers.size() < wanted) {
       Room& room = rooms[share.headers.size()];
       room.vector = {room.bytes.data(), room.bytes.size()};
       share.headers.push_back({{.msg_name = &room.sender,
@@ -59,11 +62,12 @@ void DatagramReader::read_share(size_t index, int socket) {
                                 .msg_controllen = room.control.size()},
                                0});
     }
+    const auto free_rooms = static_cast<unsigned>(share.headers.size() - count);
+    count +=
+        static_cast<size_t>(std::max(recvmmsg(socket, &share.headers[count], free_rooms, 0, nullptr), 0));
+    share.has_more = count == share.headers.size();
   }
 
-  const auto count = static_cast<size_t>(std::max(
-      recvmmsg(socket, share.headers.data(), static_cast<unsigned>(share.headers.size()), 0, nullptr), 0));
-  share.has_more = count == share.headers.size();
   share.datagrams.clear();
   for (size_t i = 0; i < count; ++i) {
     msghdr& header = share.headers[i].msg_hdr;

@@ -74,8 +74,7 @@ UdpSockets::UdpSockets(UdpInput input, const std::string& text) {
     if (errno == EADDRINUSE) throw AddressInUse("cannot listen on UDP " + text + ": Address already in use");
     throw_errno("cannot listen on UDP " + text);
   }
-  if (address.is_multicast() || !set_option(first, SOL_SOCKET, SO_REUSEPORT, 1) || !steer_by_sender(first))
-    return;
+  if (address.is_multicast() || !set_option(first, SOL_SOCKET, SO_REUSEPORT, 1)) return;
 
   while (shares.size() < most_shares) {
     // Every socket gets a broadcast, so the later ones must be told where each datagram was sent to.
@@ -87,6 +86,10 @@ UdpSockets::UdpSockets(UdpInput input, const std::string& text) {
       throw_errno("cannot listen on UDP " + text);
     shares.push_back(std::move(udp));
   }
+  // The kernel takes the program only once the sockets form a group.
+  if (steer_by_sender(first)) return;
+  shares.resize(1);
+  set_option(first, SOL_SOCKET, SO_REUSEPORT, 0);
 }
 
 /// The kernel's counts are 32 bits wide, and the difference is right across a wrap.

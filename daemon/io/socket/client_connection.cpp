@@ -46,7 +46,8 @@ void ClientConnection::enlarge_buffer() {
 void ClientConnection::offer(const std::shared_ptr<const RecordBatch>& batch) {
   const size_t count = subscription_ ? subscription_->count_in(*batch) : 0;
   if (count == 0) return;
-  if (batch_bytes_ > queue_limit_) flush();
+  if (batch_bytes_ > queue_limit_) drop_expired(steady_now());
+  while (batch_bytes_ > queue_limit_ && !socket_full_ && !is_closed()) flush();
   if (is_closed()) return;
   const uint64_t first = std::exchange(next_sequence_, next_sequence_ + count);
   if (batch_bytes_ > queue_limit_) {
@@ -106,11 +107,14 @@ void ClientConnection::read_request() {
   }
 }
 
+void ClientConnection::write_off(const Outgoing& outgoing) {
+  if (outgoing.reply) reply_bytes_ -= outgoing.reply->size() + sizeof(Outgoing);
+  if (outgoing.batch) batch_bytes_ -= outgoing.batch->bytes.size();
+  missed_ += outgoing.end_sequence - outgoing.sequence;
+}
+
 void ClientConnection::pop_front() {
-  const Outgoing& front = queue_.front();
-  if (front.reply) reply_bytes_ -= front.reply->size() + sizeof(Outgoing);
-  if (front.batch) batch_bytes_ -= front.batch->bytes.size();
-  missed_ += front.end_sequence - front.sequence;
+  write_off(queue_.front());
   queue_.pop_front();
 }
 
@@ -126,6 +130,12 @@ void ClientConnection::drop_expired(SteadyTime now) {
       ++front.sequence;
       ++missed_;
     }
+  }
+  // A reply waits for ever, and must not keep the batches behind it alive.
+  for (auto next = queue_.begin();
+       next != queue_.end() && (next->reply || next->batch->last_deadline < now);) {
+    if (next->batch) write_off(*next);
+    next = next->batch ? queue_.erase(next) : next + 1;
   }
 }
 

@@ -79,6 +79,7 @@ class ClientConnection {
 
   void on_events(uint32_t events);
   void read_request();
+  void write_off(const Outgoing& outgoing);
   void pop_front();
   void drop_expired(SteadyTime now);
   /// Each of these three adds to the scratch's packets.

@@ -141,11 +141,13 @@ void FairQueue::note_verdict(const WaitingJob& job, bool is_good) {
   Sender& sender = sender_in(flow, job.host);
   note(sender);
 
-  // A good signature gets a sender out of a place that it shares with a flood, and into that of the worst.
+  // A good signature gets a sender out of a place that it shares with a flood, and into that of the worst, or
+  // of the longest idle among equals.
   const bool is_shared = flow.senders.size() == limits::scheduled_senders && &sender == &flow.senders.back();
   if (!is_good || !is_shared || sender.good_share >= honest_good_share) return;
-  Sender& worst =
-      *std::ranges::min_element(flow.senders.begin(), flow.senders.end() - 1, {}, &Sender::good_share);
+  Sender& worst = *std::ranges::min_element(
+      flow.senders.begin(), flow.senders.end() - 1, {},
+      [](const Sender& other) { return std::pair(other.good_share, other.served); });
   worst.host = job.host;
   worst.good_share = 1;
 }

@@ -21,7 +21,7 @@ bool Workers::Runner::step(DeadlineQueue& queue, bool may_sleep) {
     if (turn == Turn::rest && in_flight == 0) return false;
     if (turn == Turn::maintain) queue.end_maintaining(worker, backend->maintain());
     if (turn == Turn::verify) submit(next);
-    if (turn == Turn::rest || in_flight == backend->batches_in_flight()) collect(queue);
+    if ((turn != Turn::verify && in_flight > 0) || in_flight == backend->batches_in_flight()) collect(queue);
   } catch (const std::exception& error) {
     in_flight = 0;
     queue.fail(worker, error.what());

@@ -8,7 +8,7 @@
 #include "link/services/services.hpp"
 #include "schemes/dot2/geonetworking_headers.hpp"
 #include "schemes/dot2/signed_data_writer.hpp"
-#include "schemes/dot2/trust/directory.hpp"
+#include "schemes/dot2/trust/lists/directory.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 
 namespace v2xauth::dot2 {

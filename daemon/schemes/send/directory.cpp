@@ -77,6 +77,7 @@ void load_directory(trust::Load& load, RouterPaths& routers) {
   Configured configured;
   load.for_each_certificate<x509::Certificate>(
       [&](const std::string& file, const x509::Certificate& certificate) {
+        if (trust::is_fetched(file)) return;
         if (x509::is_self_signed(certificate) && !load.admit_anchor(file, x509::der_of(certificate))) return;
         routers.configure(certificate);
         configured.emplace_back(file, certificate);

@@ -1,5 +1,6 @@
 """The shares of a UDP input, the threads, and a daemon that has nothing to do."""
 
+import signal
 import socket
 import sys
 import time
@@ -40,6 +41,24 @@ def test_datagrams_from_many_hosts_keep_their_order_of_arrival(rig, road, thread
     assert nonzero(daemon.settled(400)) == {"verified": 380, "bad_signature": 20}
     heard = [(record["frame"], record["sender"].split(":")[0]) for record in listener.records(380)]
     assert heard == [(number, f"127.0.0.{1 + (number - 1) % 8}") for number in good]
+
+
+def test_a_backlog_keeps_its_order_across_the_four_sockets(rig, road):
+    daemon = UdpDaemon(rig, road, "--clock", "message", *PATIENT)
+    listener = Listener(daemon)
+    port = int(daemon.address.split(":")[1])
+    assert Path("/proc/net/udp").read_text().count(f"0100007F:{port:04X} ") == 4
+
+    daemon.process.send_signal(signal.SIGSTOP)
+    for host, packets in (1, packets_of(road)[:40]), (2, packets_of(road)[40:50]):
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+            sender.bind((f"127.0.0.{host}", 0))
+            for packet in packets:
+                sender.sendto(packet, ("127.0.0.1", port))
+    daemon.process.send_signal(signal.SIGCONT)
+    good = [number for number in range(1, 51) if number not in forged_frames(road)]
+    heard = [(record["frame"], record["sender"].split(":")[0]) for record in listener.records(len(good))]
+    assert heard == [(number, "127.0.0.1" if number <= 40 else "127.0.0.2") for number in good]
 
 
 def test_a_broadcast_is_read_once(network, road):

@@ -1,6 +1,6 @@
 """Writes IEEE 1609.2 certificates and packets field by field, valid or not.
 
-It shares no code with the product. All keys are on P-256.
+It shares no code with the product. Keys are on P-256, unless one on P-384 is given.
 """
 
 import hashlib
@@ -98,13 +98,29 @@ class Holder:
     certificate: bytes
 
     @property
+    def is_wide(self):
+        return self.key.curve.key_size == 384
+
+    def digest(self, data):
+        return (hashlib.sha384 if self.is_wide else hashlib.sha256)(data).digest()
+
+    @property
+    def hash(self):
+        return self.digest(self.certificate)
+
+    @property
     def id(self):
-        return hashlib.sha256(self.certificate).digest()[-8:]
+        return self.hash[-8:]
+
+    def on_curve(self, value):
+        """As the alternative of a key or a signature."""
+        return b"\x83" + octets(value) if self.is_wide else b"\x80" + value
 
     def signature(self, data):
-        both = hashlib.sha256(data).digest() + hashlib.sha256(self.certificate).digest()
-        r, s = utils.decode_dss_signature(self.key.sign(both, ec.ECDSA(hashes.SHA256())))
-        return b"\x80\x80" + r.to_bytes(32, "big") + s.to_bytes(32, "big")
+        algorithm = ec.ECDSA(hashes.SHA384() if self.is_wide else hashes.SHA256())
+        r, s = utils.decode_dss_signature(self.key.sign(self.digest(data) + self.hash, algorithm))
+        size = self.key.curve.key_size // 8
+        return self.on_curve(b"\x80" + r.to_bytes(size, "big") + s.to_bytes(size, "big"))
 
 
 def certify(
@@ -117,27 +133,28 @@ def certify(
     key=None,
     days=None,
     encryption_key=b"",
+    craca_and_series=bytes(5),
 ):
     """A permission can be given as its PSID alone. `days` is the start and the end, counted from today."""
     key = key or ec.generate_private_key(ec.SECP256R1())
-    point = key.public_key().public_numbers()
+    point, itself = key.public_key().public_numbers(), Holder(key, b"")
     held = [without_ssp(each) if isinstance(each, int) else each for each in permissions]
     first, last = days or ((-400, 400) if issuer is None else (-300, 300) if grants else (-200, 200))
     signed = (
         flags(False, region, False, held, grants, requests, False, encryption_key)
         + name
-        + bytes(5)
+        + craca_and_series
         + time32(time.time() // DAY * DAY + first * DAY)
         + b"\x84"
         + (24 * (last - first)).to_bytes(2, "big")
         + region
         + b"".join(items(field) for field in (held, grants, requests) if field)
         + encryption_key
-        + bytes([0x80, 0x80, 0x82 + point.y % 2])
-        + point.x.to_bytes(32, "big")
+        + b"\x80"
+        + itself.on_curve(bytes([0x82 + point.y % 2]) + point.x.to_bytes(key.curve.key_size // 8, "big"))
     )
-    start = b"\x80\x03\x00" + (b"\x80" + issuer.id if issuer else b"\x81\x00")
-    return Holder(key, start + signed + (issuer or Holder(key, b"")).signature(signed))
+    start = b"\x80\x03\x00" + (b"\x80" + issuer.id if issuer else bytes([0x81, itself.is_wide]))
+    return Holder(key, start + signed + (issuer or itself).signature(signed))
 
 
 def new_root(trust, file="root.oer", **fields):
@@ -162,7 +179,7 @@ def sign(signer, psid, payload, age=0, life=None, location=None, attached=None, 
     )
     attached = [signer.certificate] if attached is None else attached
     named = b"\x81" + items(attached) if attached else b"\x80" + signer.id
-    return b"\x03\x81\x00" + signed + named + signer.signature(signed)
+    return bytes([3, 0x81, signer.is_wide]) + signed + named + signer.signature(signed)
 
 
 def with_btp(port, payload, source=NOWHERE):

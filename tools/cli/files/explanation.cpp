@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
+#include "schemes/dot2/trust/lists/electors.hpp"
+#include "tools/cli/trust/trust_view.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -101,11 +103,6 @@ Words issuing_words(const dot2::wire::IssuingGroups& groups) {
   return words;
 }
 
-std::string heading(const dot2::Certificate& certificate) {
-  const std::string_view name = certificate.fields().name;
-  return certificate.name() + (name.empty() ? "" : fmt::format(" \"{}\"", printable(name)));
-}
-
 std::string explain_certificate(const dot2::Certificate& certificate) {
   using State = dot2::Certificate::SignatureState;
   const dot2::wire::Certificate& fields = certificate.fields();
@@ -159,11 +156,17 @@ std::string explain_trust(const dot2::wire::TrustList& list) {
       fmt::format("Trust list of a {}, {}, number {}\n", list.is_from_manager ? "manager" : "root",
                   list.is_full ? "full" : "delta", list.sequence);
   for (const dot2::wire::TrustList::Command& command : list.commands) {
-    text += command.added
-                ? row("adds",
-                      fmt::format("{} {}", roles.at(static_cast<size_t>(command.role)),
-                                  heading(dot2::Certificate(dot2::wire::canonical_encoding(*command.added)))))
-                : row("deletes", to_hex(command.deleted));
+    text +=
+        command.added
+            ? row("adds",
+                  fmt::format("{} {}", roles.at(static_cast<size_t>(command.role)),
+                              title_of(dot2::Certificate(dot2::wire::canonical_encoding(*command.added)))))
+            : row("deletes", to_hex(command.deleted));
+    if (!command.url.empty()) text += row("  at", command.url);
+  }
+  for (const dot2::wire::TrustList::Centre& centre : list.centres) {
+    text += row(centre.roots.empty() ? "deletes" : "centre", centre.url);
+    for (const ByteView root : centre.roots) text += row("  for root", to_hex(root));
   }
   return text;
 }
@@ -183,7 +186,7 @@ std::string explain_neighbor(const scheme::Record& record) {
 }  // namespace
 
 std::string explain_chain(const dot2::Certificate& lowest, dot2::CertificateStore& store) {
-  std::string text = "Certificate " + heading(lowest) + '\n' + explain_certificate(lowest);
+  std::string text = "Certificate " + title_of(lowest) + '\n' + explain_certificate(lowest);
   dot2::CertificatePtr held;
   const dot2::Certificate* link = &lowest;
   for (size_t length = 1; !link->fields().self_signed() && length <= limits::chain_length; ++length) {
@@ -191,7 +194,7 @@ std::string explain_chain(const dot2::Certificate& lowest, dot2::CertificateStor
     held = link->issuer ? link->issuer : store.find(link->fields().issuer);
     if (!held) return text.append("Issued by ").append(wanted).append(", which is missing\n");
     link = held.get();
-    text += "Issued by " + heading(*link) + '\n' + explain_certificate(*link);
+    text += "Issued by " + title_of(*link) + '\n' + explain_certificate(*link);
   }
   return text;
 }
@@ -219,6 +222,50 @@ std::string explain_list(const dot2::SignedList& list) {
          row("next update",
              time_text(list.next_update()) +
                  (link::to_wall_time(list.next_update()) < wall_now() ? ", which has passed" : ""));
+}
+
+std::string explain_list(const dot2::ManagerLink& link) {
+  return "Link certificate of a manager\n" +
+         row("successor", to_hex(link.successor.last(sizeof(dot2::HashedId8)))) +
+         row("issued", link.data.header.generation_time ? time_text(*link.data.header.generation_time) : "");
+}
+
+std::string explain_list(const dot2::ElectorsList& list) {
+  dot2::CarriedCertificates carried;
+  dot2::add_carried(list, carried);
+  const auto titles = [&](const std::vector<ByteView>& hashes) {
+    Words words;
+    for (const ByteView hash : hashes) {
+      const dot2::wire::Certificate* const found = carried.find(hash);
+      words.push_back(found != nullptr ? title_of(dot2::Certificate(dot2::wire::canonical_encoding(*found)))
+                                       : to_hex(hash.last(sizeof(dot2::HashedId8))) + ", not attached");
+    }
+    return words;
+  };
+  return fmt::format("Electors' list of IEEE 1609.2.1, number {}\n", list.sequence) +
+         row("series", to_hex(list.series)) + row("effective", time_text(list.effective)) +
+         rows("electors", titles(list.electors)) + rows("roots", titles(list.roots)) +
+         rows("removes", titles(list.removed_roots)) +
+         row("next quorum", list.quorum ? std::to_string(*list.quorum) : "") +
+         row("signatures", std::to_string(list.signatures.size()));
+}
+
+std::string explain_status_file(ByteView file) {
+  Reader whole(file);
+  const auto scms =
+      dot2::wire::scms_file_in(dot2::wire::read_signed_data(whole).payload.value_or(ByteView()));
+  if (!scms || scms->content != dot2::wire::ScmsContent::status) return "";
+  Reader in(scms->body);
+  const dot2::wire::ScmsStatus status = dot2::wire::read_scms_status(in);
+  if (!in.ok()) return "";
+  std::string text = "Status file of IEEE 1609.2.1, with the time of each last change\n";
+  for (const auto& [craca, series, changed] : status.revocation_lists)
+    text += row("revocations",
+                fmt::format("series {} of CRACA {}, {}", series, to_hex(craca), time_text(changed)));
+  for (const auto& [series, sequence, changed] : status.electors_lists)
+    text += row("electors",
+                fmt::format("number {} of series {}, {}", sequence, to_hex(series), time_text(changed)));
+  return text + row("chain file", time_text(status.chain_file));
 }
 
 std::string explain_key(const keyed::KeyFile& key) {

@@ -2,7 +2,7 @@
 
 #include "scheme/record.hpp"
 #include "schemes/dot2/trust/certificate_store.hpp"
-#include "schemes/dot2/trust/signed_list.hpp"
+#include "schemes/dot2/trust/lists/signed_list.hpp"
 #include "schemes/keyed/key_files.hpp"
 #include "schemes/send/x509.hpp"
 
@@ -15,6 +15,10 @@ std::string explain_chain(const dot2::Certificate& lowest, dot2::CertificateStor
 std::string explain_chain(const send::x509::Chain& chain);
 
 std::string explain_list(const dot2::SignedList& list);
+std::string explain_list(const dot2::ManagerLink& link);
+std::string explain_list(const dot2::ElectorsList& list);
+/// Empty for any other file.
+std::string explain_status_file(ByteView file);
 
 /// The secret part of the key is left out.
 std::string explain_key(const keyed::KeyFile& key);

@@ -6,14 +6,14 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/log.hpp"
+#include "schemes/dot2/trust/lists/managers.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
-#include "schemes/dot2/trust/offline_checker.hpp"
-#include "schemes/dot2/trust/trust_lists.hpp"
 #include "schemes/keyed/key_files.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/files/explanation.hpp"
 #include "tools/cli/files/file_run.hpp"
+#include "tools/cli/trust/trust_view.hpp"
 #include "verifier/verifier.hpp"
 
 namespace v2xauth::cli {
@@ -76,14 +76,33 @@ class Inspector {
     }
     for (const dot2::SignedList& list : trust::of_type<dot2::SignedList>(file.lists)) {
       dot2::CertificatePtr signer;
-      const std::optional<Refusal> refusal = check_list(list, signer);
+      dot2::RevocationScope scope;
+      const std::optional<Refusal> refusal = checker_.check_list(list, signer, scope);
       conclude(explain_list(list) + (signer ? explain_chain(*signer, store()) : ""), refusal,
                "the list can be applied");
     }
+    for (const dot2::ManagerLink& link : trust::of_type<dot2::ManagerLink>(file.lists)) {
+      dot2::CertificatePtr signer;
+      const std::optional<Refusal> refusal = dot2::check_link(link, checker_, signer);
+      conclude(explain_list(link) + (signer ? explain_chain(*signer, store()) : ""), refusal,
+               "the link can be followed");
+    }
+    for (const dot2::ElectorsList& list : trust::of_type<dot2::ElectorsList>(file.lists))
+      inspect_electors_list(list);
     inspect_x509(file);
-    if (!file.remark.empty() && file.problem.empty()) conclude("", std::nullopt, file.remark);
+    if (!file.remark.empty() && file.problem.empty())
+      conclude(explain_status_file(*file.bytes), std::nullopt, file.remark);
     if (!file.problem.empty()) conclude("", Refusal{Outcome::malformed, Detail(file.problem)}, "");
     return all_pass_;
+  }
+
+  void inspect_electors_list(const dot2::ElectorsList& list) {
+    const std::optional<Refusal> refusal = TrustView(config_.trust_directory).check_electors_list(list);
+    // The rest of a provider's file is of use without the list that it encloses.
+    if (refusal && list.is_enclosed)
+      return conclude(explain_list(list), std::nullopt,
+                      "the list makes no anchors: " + std::string(refusal->detail));
+    conclude(explain_list(list), refusal, "the list can be applied");
   }
 
   /// The file's certificates count as overheard, so that none becomes an anchor.
@@ -137,13 +156,6 @@ class Inspector {
     if (certificate->fields().validity.contains(link::to_its_time(present()))) return std::nullopt;
     return Refusal{Outcome::outside_validity,
                    Detail("the chain holds, but the certificate is not valid at ") += to_iso8601(present())};
-  }
-
-  std::optional<Refusal> check_list(const dot2::SignedList& list, dot2::CertificatePtr& signer) {
-    if (auto refusal = checker_.check_signature(list, signer)) return refusal;
-    if (list.trust) return dot2::check_may_list(*list.trust, *signer);
-    dot2::RevocationScope scope;
-    return dot2::find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
   }
 
   /// The frames before the one that is asked for are judged too, since they may hold its certificate.

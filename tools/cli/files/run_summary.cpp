@@ -100,6 +100,7 @@ std::vector<std::string> RunSummary::advice() const {
         "list that has them, in the trust directory.",
         issuer, frames(needing)));
   }
+  if (!issuers.empty()) lines.push_back("If the issuer belongs to a public PKI, " + trust_command_);
   if (without_key_ > 0) {
     lines.push_back("There is no key for " + frames(without_key_) +
                     ". Give it with --key FILE:PSID, and for a hash chain keep its updates beside it.");

@@ -27,8 +27,9 @@ class RunSummary {
     uint64_t refused() const { return frames - outcomes[index_of(Outcome::verified)]; }
   };
 
-  /// `clock_offset` is the one that the frames are judged with.
-  explicit RunSummary(Microseconds clock_offset) : clock_offset_(clock_offset) {}
+  /// `clock_offset` is the one that the frames are judged with. `trust_command` would fetch a missing issuer.
+  RunSummary(Microseconds clock_offset, std::string trust_command)
+      : clock_offset_(clock_offset), trust_command_(std::move(trust_command)) {}
 
   void add(const scheme::Record& record);
 
@@ -53,6 +54,7 @@ class RunSummary {
   std::string clock_advice() const;
 
   Microseconds clock_offset_;
+  std::string trust_command_;
   Tally total_;
   std::array<Example, outcome_count> first_of_;
   std::vector<std::pair<std::string, Tally>> signers_;

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "io/log.hpp"
 #include "io/output/statistics_forms.hpp"
 #include "io/socket/protobuf_forms.hpp"
@@ -53,6 +54,16 @@ void show(const Print& print_it) {
   }
 }
 
+std::string command_for_issuers(const app::Config& config, const verifier::Trust& trusted) {
+  const std::string flag =
+      "--trust " + (config.trust_directory.empty() ? "DIR" : printable(config.trust_directory.string()));
+  const std::string update = fmt::format("`v2xauth trust update {}` fetches it.", flag);
+  if (trusted.findings().can_be_updated) return update;
+  return fmt::format(
+      "`v2xauth trust init {}` gets the anchor, with --level for Europe or --from for the US. Then {}", flag,
+      update);
+}
+
 void report(const VerifyOptions& options, const v1::Statistics& statistics, const RunSummary& summary) {
   if (options.summary) {
     auto json = nlohmann::ordered_json::parse(io::statistics_json(statistics));
@@ -88,8 +99,8 @@ int verify(const VerifyOptions& options) {
   };
   const auto file = io::open_frame_file(options.file, {catch_up, StopSignal::is_raised});
   const verifier::Settings settings = settings_for(config, *file);
-  pipeline::Pipeline& pipeline =
-      verifier.emplace(settings, read_trust(settings, io::log::write), io::log::write).pipeline();
+  const std::shared_ptr<verifier::Trust> trusted = read_trust(settings, io::log::write);
+  pipeline::Pipeline& pipeline = verifier.emplace(settings, trusted, io::log::write).pipeline();
   if (!options.commented_capture.empty()) {
     refuse_to_overwrite("--write", options.commented_capture, options.file, "read");
     refuse_to_replace_key("--write", options.commented_capture);
@@ -101,7 +112,7 @@ int verify(const VerifyOptions& options) {
     page = check_report_path(options);
     charts.emplace();
   }
-  RunSummary summary(pipeline.clock_offset_of(file->name()));
+  RunSummary summary(pipeline.clock_offset_of(file->name()), command_for_issuers(config, *trusted));
   RecordCallback sink([&](const scheme::Record& record) {
     summary.add(record);
     if ((lines += record.encoded).size() >= bytes_per_write) print_lines();

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <deque>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
@@ -14,11 +11,11 @@
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/new_files.hpp"
 #include "tools/cli/common/output.hpp"
+#include "tools/cli/pki/credentials.hpp"
 #include "tools/traffic/awareness.hpp"
 #include "tools/traffic/list_writer.hpp"
 #include "tools/traffic/region_writer.hpp"
 #include "tools/traffic/test_pki.hpp"
-#include "verifier/trust.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -27,21 +24,6 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Role = CertificateOptions::Role;
 using traffic::Credential;
-
-/// Strips .oer or .key, so that either file of a credential can be given as its name.
-std::string stem_of(const std::string& name) {
-  return name.ends_with(".oer") || name.ends_with(".key") ? name.substr(0, name.size() - 4) : name;
-}
-
-Credential load(const std::string& name) {
-  return traffic::load_credential(stem_of(name) + ".oer", stem_of(name) + ".key");
-}
-
-/// Takes a file, or the name of a credential.
-Bytes certificate_in(const std::string& name) {
-  std::error_code missing;
-  return traffic::load_certificate(fs::is_regular_file(name, missing) ? name : stem_of(name) + ".oer");
-}
 
 traffic::PermissionSpec read_permission(const std::string& text, uint16_t series) {
   const size_t colon = text.find(':');
@@ -104,6 +86,9 @@ void set_validity(const CertificateOptions& options, const dot2::wire::Validity&
 void set_permissions(const CertificateOptions& options, traffic::CertificateSpec& spec) {
   if (options.role == Role::root) spec.permissions = traffic::root_permissions();
   if (options.role == Role::manager) spec.permissions = {{link::psid::etsi_trust_list, Bytes{0x01, 0xc8}}};
+  // An ElectorSsp of IEEE 1609.2.1.
+  if (options.role == Role::elector)
+    spec.permissions = {{.psid = link::psid::certificate_management, .opaque_ssp = Bytes{0x80, 0x00, 0x02}}};
   if (options.role == Role::ticket) spec.permissions = traffic::vehicle_permissions();
   if (!options.permissions.empty()) spec.permissions.clear();
   for (const std::string& text : options.permissions)
@@ -118,35 +103,19 @@ void set_permissions(const CertificateOptions& options, traffic::CertificateSpec
   for (const std::string& text : options.grants) group.ranges.push_back(read_range(text));
 }
 
-/// When the list is issued, and when the next is due.
-std::pair<link::ItsTime, link::ItsTime> times_of(const ListOptions& options) {
-  const link::ItsTime issued = link::to_its_time(time_flag("--issued", options.issued));
-  return {issued, issued + static_cast<uint64_t>(std::llround(options.days * 24 * 3600)) * link::its_second};
-}
-
-int save_list(const ListOptions& options, const Bytes& list) {
-  std::error_code missing;
-  if (fs::is_regular_file(options.out, missing) && !fs::is_empty(options.out) &&
-      verifier::read_trust_file(options.out).lists.empty()) {
-    throw Error(options.out + " exists already, and is no list; remove it or give another --out");
-  }
-  fs::create_directories(fs::path(options.out).parent_path(), missing);
-  write_file(options.out, list);
-  print(fmt::format("Wrote {}\n", printable(options.out)));
-  return 0;
-}
-
 }  // namespace
 
 int make_certificate(const CertificateOptions& options) {
   NewFiles files(options.out, {".key", ".oer"});
   const std::string& stem = files.stem();
   const std::optional<Credential> issuer =
-      options.issuer.empty() ? std::nullopt : std::optional(load(options.issuer));
+      options.issuer.empty() ? std::nullopt : std::optional(credential_named(options.issuer));
   const bool is_ticket = options.role == Role::ticket;
   traffic::CertificateSpec spec{
       .name = options.name.value_or(is_ticket ? "" : fs::path(stem).filename().string()),
-      .curve = options.curve.value_or(issuer ? issuer->key.curve() : Curve::nist_p256),
+      .curve = options.curve.value_or(issuer                          ? issuer->key.curve()
+                                      : options.role == Role::elector ? Curve::nist_p384
+                                                                      : Curve::nist_p256),
       .implicit = options.implicit,
       .region = read_region(options),
       .crl_series =
@@ -175,55 +144,6 @@ int make_certificate(const CertificateOptions& options) {
   return 0;
 }
 
-int make_revocation_list(const RevocationListOptions& options) {
-  using Kind = dot2::wire::RevocationList::Kind;
-  const bool has_linkage = !options.devices.empty() || !options.groups.empty() || options.made_up_devices > 0;
-  const Kind kind = has_linkage ? Kind::linkage : options.format == "ieee" ? Kind::hashes : Kind::etsi;
-  if (has_linkage && !options.certificates.empty())
-    throw Error("one list revokes either certificates or linkage values; make two");
-  if (has_linkage && options.format == "etsi")
-    throw Error("an ETSI revocation list has no linkage entries; give --format ieee");
-  if (kind == Kind::etsi && options.delta)
-    throw Error("an ETSI revocation list is always full; give --format ieee");
-
-  const auto [issued, next_update] = times_of(options);
-  dot2::wire::RevocationList list{
-      .kind = kind,
-      .is_full = !options.delta,
-      .issued = issued,
-      .next_update = next_update,
-      .series = options.series.value_or(traffic::pseudonym_series),
-      .period = options.period.value_or(traffic::period_at(issued - 3600 * link::its_second)),
-      .devices = traffic::filler_entries(options.made_up_devices)};
-  for (const std::string& device : options.devices)
-    list.devices.push_back(traffic::linkage_entry(device, list.period));
-  for (const std::string& group : options.groups)
-    list.groups.push_back(traffic::linkage_entry(group, list.period));
-
-  std::deque<dot2::Certificate> revoked;
-  for (const std::string& name : options.certificates) {
-    const dot2::Certificate& certificate = revoked.emplace_back(certificate_in(name));
-    list.ids.push_back(
-        crypto::bytes_of(certificate.fields().key.curve, certificate.hash())
-            .last(kind == Kind::etsi ? dot2::wire::hashed_id8_bytes : dot2::wire::hashed_id10_bytes));
-    if (!options.series) list.series = revoked.front().fields().crl_series;
-    if (kind == Kind::hashes && certificate.fields().crl_series != list.series) {
-      throw Error(fmt::format("{} is in series {}, so a list of series {} would not revoke it", name,
-                              certificate.fields().crl_series, list.series));
-    }
-  }
-  return save_list(options, traffic::sign_revocation_list(list, load(options.signer)));
-}
-
-int make_trust_list(const TrustListOptions& options) {
-  const auto [issued, next_update] = times_of(options);
-  traffic::TrustListSpec spec{!options.delta, static_cast<uint8_t>(options.sequence), issued, next_update};
-  for (const std::string& name : options.added) spec.added.push_back(certificate_in(name));
-  for (const std::string& name : options.deleted)
-    spec.deleted.push_back(dot2::Certificate(certificate_in(name)).id());
-  return save_list(options, traffic::sign_trust_list(spec, load(options.signer)));
-}
-
 int make_test_message(const TestMessageOptions& options) {
   const WallTime time = time_flag("--time", options.time);
   traffic::MessageSpec spec{
@@ -244,7 +164,7 @@ int make_test_message(const TestMessageOptions& options) {
     spec.payload = dot2::single_hop_broadcast({time, position}, service.btp_ports[0], spec.payload);
   // A CAM has its position in those headers alone.
   if (service.profile == link::Service::Profile::cam) spec.location.reset();
-  print(to_hex(traffic::sign_message(spec, load(options.signer))) + '\n');
+  print(to_hex(traffic::sign_message(spec, credential_named(options.signer))) + '\n');
   return 0;
 }
 

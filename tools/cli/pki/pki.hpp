@@ -7,11 +7,11 @@
 
 #include "crypto/curve.hpp"
 
-/// The subcommands of `v2xauth pki`. A credential called NAME is the two files NAME.oer and NAME.key.
+/// The subcommands of `v2xauth pki`.
 namespace v2xauth::cli {
 
 struct CertificateOptions {
-  enum class Role : uint8_t { root, manager, authority, ticket };
+  enum class Role : uint8_t { root, manager, elector, authority, ticket };
 
   Role role = Role::root;
   std::string out;
@@ -59,8 +59,43 @@ struct TrustListOptions : ListOptions {
   unsigned sequence = 0;
   std::vector<std::string> added;
   std::vector<std::string> deleted;
+  std::vector<std::string> successors;
+  std::string url;
+  /// Each as URL, or as URL,NAME,NAME.
+  std::vector<std::string> centres;
 };
 int make_trust_list(const TrustListOptions& options);
+
+struct LinkOptions : ListOptions {
+  std::string successor;
+};
+int make_link(const LinkOptions& options);
+
+struct ElectorsListOptions {
+  std::string out;
+  std::vector<std::string> signers;
+  std::vector<std::string> electors;
+  std::vector<std::string> roots;
+  std::vector<std::string> removed_roots;
+  std::string series = "0348000000000000";
+  unsigned sequence = 0;
+  std::optional<std::string> effective;
+  std::optional<int> quorum;
+  bool bare = false;
+};
+int make_electors_list(const ElectorsListOptions& options);
+
+/// For the files that a registration authority puts together from others.
+struct ScmsFileOptions {
+  std::string out;
+  std::string list;
+  std::vector<std::string> added;
+  std::string signer;
+  bool bare = false;
+};
+int make_chain_file(const ScmsFileOptions& options);
+int make_composite_crl(const ScmsFileOptions& options);
+int make_status_file(const ScmsFileOptions& options);
 
 struct TestMessageOptions {
   std::string signer;

@@ -36,9 +36,10 @@ inline void add_ticket_flags(CLI::App& command, CertificateOptions& options) {
 template <CertificateOptions::Role Kind>
 void describe_certificate(CLI::App& command, CertificateOptions& options) {
   using Role = CertificateOptions::Role;
-  constexpr std::array<std::array<const char*, 2>, 4> help = {{
+  constexpr std::array<std::array<const char*, 2>, 5> help = {{
       {"Make a self-signed root", "root --out pki/root --curve brainpoolP384r1"},
       {"Make a self-signed trust list manager", "manager --out pki/manager"},
+      {"Make a self-signed elector, on P-384 by default", "elector --out pki/elector1"},
       {"Make an authority that issues certificates",
        "authority --out pki/aa --issuer pki/root --curve P-256 --country 840"},
       {"Make a certificate that signs messages",
@@ -116,7 +117,78 @@ inline void describe_trust_list(CLI::App& command, TrustListOptions& options) {
   command.add_option("--delete", options.deleted, "A certificate; may be repeated")
       ->type_name("FILE")
       ->needs(delta);
+  CLI::Option* url =
+      command.add_option("--url", options.url, "Where the manager publishes")->type_name("URL");
+  command.add_option("--successor", options.successors, "The next manager's certificate")
+      ->type_name("FILE")
+      ->needs(url);
+  command
+      .add_option("--centre", options.centres,
+                  "A distribution centre, for these roots or else all; may be repeated")
+      ->type_name("URL[,FILE...]");
   command.footer("Example:\n  v2xauth pki list --out trust/roots --signer pki/manager --add pki/root.oer");
+}
+
+inline void describe_link(CLI::App& command, LinkOptions& options) {
+  command.description("Make the link certificate by which a manager names its successor");
+  command.add_option("--out", options.out, "The link")->type_name("FILE")->required();
+  command.add_option("--signer", options.signer, "The old manager's NAME")->type_name("NAME")->required();
+  command.add_option("--successor", options.successor, "The next manager's certificate")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--issued", options.issued, "In ISO 8601 (default: now)")->type_name("TIME");
+  command.footer("Example:\n  v2xauth pki link --out link --signer pki/manager --successor pki/next.oer");
+}
+
+inline void describe_electors_list(CLI::App& command, ElectorsListOptions& options) {
+  command.description("Make the electors' list of roots, as in IEEE 1609.2.1");
+  command.add_option("--out", options.out, "The list")->type_name("FILE")->required();
+  command.add_option("--signer", options.signers, "An elector's NAME; may be repeated")
+      ->type_name("NAME")
+      ->required();
+  command
+      .add_option("--elector", options.electors,
+                  "One who may sign the next list (default: the signers); may be repeated")
+      ->type_name("FILE");
+  command.add_option("--add", options.roots, "A root; may be repeated")->type_name("FILE");
+  command.add_option("--delete", options.removed_roots, "A root to name as removed; may be repeated")
+      ->type_name("FILE");
+  add_number(command, "--quorum", options.quorum, "How many must sign the next list", 1, limits::electors);
+  add_number(command, "--sequence", options.sequence, "One more than that of the list before", 0, UINT16_MAX);
+  command.add_option("--series", options.series, "Which series of lists")
+      ->type_name("HEX")
+      ->capture_default_str();
+  command.add_option("--effective", options.effective, "In ISO 8601 (default: now)")->type_name("TIME");
+  command.add_flag("--bare", options.bare, "Do not wrap it as unsecured data");
+  command.footer(
+      "Example:\n  v2xauth pki electors-list --out ctl --signer pki/e1 --signer pki/e2 --add pki/root.oer");
+}
+
+inline void add_scms_file_flags(CLI::App& command, ScmsFileOptions& options, const std::string& added) {
+  command.add_option("--out", options.out, "The file")->type_name("FILE")->required();
+  command.add_option("--list", options.list, "The electors' list")->type_name("FILE")->required();
+  command.add_option("--add", options.added, added + "; may be repeated")->type_name("FILE");
+}
+
+inline void describe_chain_file(CLI::App& command, ScmsFileOptions& options) {
+  command.description("Make a chain file of IEEE 1609.2.1");
+  add_scms_file_flags(command, options, "An authority's certificate");
+  command.add_flag("--bare", options.bare, "Do not wrap it as unsecured data");
+  command.footer("Example:\n  v2xauth pki chain-file --out ccf --list ctl --add pki/aa.oer");
+}
+
+inline void describe_composite_crl(CLI::App& command, ScmsFileOptions& options) {
+  command.description("Make a composite CRL of IEEE 1609.2.1");
+  add_scms_file_flags(command, options, "An IEEE revocation list");
+  command.add_flag("--bare", options.bare, "Do not wrap it as unsecured data");
+  command.footer("Example:\n  v2xauth pki composite-crl --out composite --list ctl --add devices");
+}
+
+inline void describe_status_file(CLI::App& command, ScmsFileOptions& options) {
+  command.description("Make a status file of IEEE 1609.2.1, which dates the other files");
+  add_scms_file_flags(command, options, "An IEEE revocation list");
+  command.add_option("--signer", options.signer, "Its NAME")->type_name("NAME")->required();
+  command.footer("Example:\n  v2xauth pki status-file --out status --signer pki/ra --list ctl --add devices");
 }
 
 inline void describe_test_message(CLI::App& command, TestMessageOptions& options) {
@@ -143,10 +215,16 @@ inline void add_pki_commands(CLI::App& program, Action& chosen) {
   pki.require_subcommand(1);
   add_command(pki, chosen, "root", describe_certificate<Role::root>, make_certificate);
   add_command(pki, chosen, "manager", describe_certificate<Role::manager>, make_certificate);
+  add_command(pki, chosen, "elector", describe_certificate<Role::elector>, make_certificate);
   add_command(pki, chosen, "authority", describe_certificate<Role::authority>, make_certificate);
   add_command(pki, chosen, "ticket", describe_certificate<Role::ticket>, make_certificate);
   add_command(pki, chosen, "crl", describe_revocation_list, make_revocation_list);
   add_command(pki, chosen, "list", describe_trust_list, make_trust_list);
+  add_command(pki, chosen, "link", describe_link, make_link);
+  add_command(pki, chosen, "electors-list", describe_electors_list, make_electors_list);
+  add_command(pki, chosen, "chain-file", describe_chain_file, make_chain_file);
+  add_command(pki, chosen, "composite-crl", describe_composite_crl, make_composite_crl);
+  add_command(pki, chosen, "status-file", describe_status_file, make_status_file);
   add_command(pki, chosen, "message", describe_test_message, make_test_message);
   add_key_commands(pki, chosen);
   pki.footer(

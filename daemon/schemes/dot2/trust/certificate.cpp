@@ -37,6 +37,10 @@ HashedId8 hashed_id8(ByteView canonical, Curve key_curve) {
   return end_of<HashedId8>(key_curve, crypto::hash_for(key_curve, canonical));
 }
 
+HashedId8 id_of(const wire::Certificate& certificate) {
+  return hashed_id8(wire::canonical_encoding(certificate), certificate.key.curve);
+}
+
 Detail describe(const Certificate& certificate) {
   if (certificate.fields().issuing.empty()) return "the certificate";
   return Detail("authority ") += hex_detail(certificate.id());

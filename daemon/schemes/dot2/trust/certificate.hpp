@@ -12,6 +12,13 @@ namespace v2xauth::dot2 {
 using HashedId8 = std::array<uint8_t, wire::hashed_id8_bytes>;
 using HashedId10 = std::array<uint8_t, wire::hashed_id10_bytes>;
 
+/// When a root counts that is trusted only through lists. A manager's roots end with its certificate, and the
+/// electors can date a change ahead.
+struct AnchorPeriod {
+  WallTime from = WallTime::min();
+  WallTime until = WallTime::max();
+};
+
 /// A cached certificate, with the results of its checks. All fields derive from the canonical encoding (IEEE
 /// 1609.2, clause 6.1.2), which the id covers. A copy sent with a wrong y coordinate therefore gives the same
 /// key as the original, and cannot poison the cache.
@@ -45,8 +52,7 @@ class Certificate : public scheme::Certificate, Pinned {
   /// The certificate comes from the trust directory, directly or through a trust list there.
   bool is_configured = false;
   bool is_anchor = false;
-  /// For a root trusted only through trust lists: when the last of their managers' certificates expires.
-  WallTime anchor_until = WallTime::max();
+  AnchorPeriod anchored;
   /// A message was verified under this certificate. Only that shows an implicit certificate to be genuine.
   bool is_proven = false;
   /// This certificate's key has made a valid signature on another certificate.
@@ -95,6 +101,8 @@ using CertificatePtr = std::shared_ptr<Certificate>;
 
 /// Returns the HashedId8: the last eight bytes of the whole-certificate hash (IEEE 1609.2, clause 5.3.9).
 HashedId8 hashed_id8(ByteView canonical, Curve key_curve);
+
+HashedId8 id_of(const wire::Certificate& certificate);
 
 /// Names a CA by its id. An end entity's id is left out, to keep vehicles' pseudonyms out of logs.
 Detail describe(const Certificate& certificate);

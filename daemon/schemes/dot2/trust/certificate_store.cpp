@@ -33,14 +33,14 @@ CertificateStore CertificateStore::make_partition(size_t count) const {
   return partition;
 }
 
-CertificatePtr CertificateStore::configure(const wire::Certificate& certificate,
-                                           std::optional<WallTime> listed_until) {
+CertificatePtr CertificateStore::configure(const wire::Certificate& certificate, AnchorPeriod anchored) {
   auto added = std::make_shared<Certificate>(wire::canonical_encoding(certificate));
   added->is_configured = true;
   added->is_anchor = certificate.self_signed();
-  added->anchor_until = listed_until.value_or(WallTime::max());
+  added->anchored = anchored;
   const CertificatePtr& kept = shared_->configured.try_emplace(big_endian(added->id()), added).first->second;
-  kept->anchor_until = std::max(kept->anchor_until, added->anchor_until);
+  kept->anchored = {std::min(kept->anchored.from, anchored.from),
+                    std::max(kept->anchored.until, anchored.until)};
   return kept;
 }
 
@@ -165,7 +165,7 @@ CertificatePtr CertificateStore::find_configured(uint64_t id) {
   copy = make_heard(original.fields().encoding);
   copy->is_configured = true;
   copy->is_anchor = original.is_anchor;
-  copy->anchor_until = original.anchor_until;
+  copy->anchored = original.anchored;
   // The check that was made at load time still holds, if the copy is sure to get the same issuer.
   if (original.is_anchor || (original.issuer && original.issuer->is_configured))
     copy->signature_state = original.signature_state;
@@ -255,7 +255,7 @@ std::optional<Refusal> CertificateStore::link_to_configured(const CertificatePtr
 size_t CertificateStore::anchor_count(WallTime time) const {
   size_t count = 0;
   for (const auto& [id, certificate] : shared_->configured)
-    count += certificate->is_anchor && time < certificate->anchor_until ? 1 : 0;
+    count += certificate->is_anchor && time < certificate->anchored.until ? 1 : 0;
   return count;
 }
 

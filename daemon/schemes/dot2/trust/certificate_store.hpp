@@ -37,8 +37,10 @@ class CertificateStore {
   CertificateStore make_partition(size_t count) const;
 
   /// Adds one of the operator's certificates. This is the only way for a self-signed certificate to become a
-  /// trust anchor: permanently, or until `listed_until`, when its trust list manager expires.
-  CertificatePtr configure(const wire::Certificate& certificate, std::optional<WallTime> listed_until = {});
+  /// trust anchor.
+  CertificatePtr configure(const wire::Certificate& certificate, AnchorPeriod anchored = {});
+  /// Undoes configure(). No chain may have been built through the certificate yet.
+  void withdraw(const HashedId8& id) { shared_->configured.erase(big_endian(id)); }
   /// Replaces the configured certificates and revocations with those of `loaded`. Certificates received over
   /// the air stay cached, and are checked again on their next use.
   void adopt(CertificateStore loaded);

@@ -94,10 +94,16 @@ std::optional<Refusal> check_unsigned_parts(const wire::SignedData& data, const 
 
 std::optional<Refusal> check_still_anchored(const Chain& chain, WallTime present) {
   const Certificate& root = chain.top();
-  if (present < root.anchor_until) return std::nullopt;
-  return Refusal{Outcome::unknown_issuer,
-                 format_detail("the manager who lists root {} ended at {}; add its successor and a new list",
-                               hex_detail(root.id()).text(), time_detail(root.anchor_until).text())};
+  if (present < root.anchored.from) {
+    return Refusal{Outcome::unknown_issuer,
+                   format_detail("the electors' list that approves root {} takes effect at {}",
+                                 hex_detail(root.id()).text(), time_detail(root.anchored.from).text())};
+  }
+  if (present < root.anchored.until) return std::nullopt;
+  return Refusal{
+      Outcome::unknown_issuer,
+      format_detail("the manager or list that approves root {} ended at {}; run `v2xauth trust update`",
+                    hex_detail(root.id()).text(), time_detail(root.anchored.until).text())};
 }
 
 std::optional<Refusal> check_validity(const Certificate& signer, link::ItsTime generated) {

@@ -18,7 +18,7 @@ std::optional<Refusal> check_profile(const link::Service& service, const wire::S
 /// alter them in a captured packet, so they must match the chain and the curve exactly.
 std::optional<Refusal> check_unsigned_parts(const wire::SignedData& data, const Chain& chain);
 
-/// Refuses a chain whose root is trusted only through a trust list manager that has expired.
+/// Refuses a chain outside its root's AnchorPeriod.
 std::optional<Refusal> check_still_anchored(const Chain& chain, WallTime present);
 
 std::optional<Refusal> check_validity(const Certificate& signer, link::ItsTime generated);

@@ -7,9 +7,13 @@ using Role = TrustList::Role;
 
 void read_addition(Reader& in, TrustList& list) {
   const auto role = static_cast<Role>(coer::read_choice(in));
-  if (role >= Role::distribution_centre && role != Role::manager) {
-    coer::read_octets(in);  // The centre's address, or the whole of an extension.
-    if (role == Role::distribution_centre) coer::read_sequence(in, [&] { in.skip(hashed_id8_bytes); });
+  if (role == Role::distribution_centre) {
+    TrustList::Centre& centre = list.centres.emplace_back(TrustList::Centre{as_text(coer::read_octets(in))});
+    coer::read_sequence(in, [&] { centre.roots.push_back(in.take(hashed_id8_bytes)); });
+    return;
+  }
+  if (role > Role::manager) {
+    coer::read_octets(in);  // An extension.
     return;
   }
   const bool has_option = role != Role::authorization_authority && coer::Presence(in, 1).next();
@@ -17,21 +21,19 @@ void read_addition(Reader& in, TrustList& list) {
   // The OPTIONAL field is a second URL for an enrolment authority, and otherwise the previous certificate.
   if (has_option && role != Role::enrolment_authority) read_certificate(in);
   in.entering("trust list");
-  if (role != Role::root) coer::read_octets(in);
+  if (role != Role::root) list.commands.back().url = as_text(coer::read_octets(in));
   if (has_option && role == Role::enrolment_authority) coer::read_octets(in);
 }
 
 void read_command(Reader& in, TrustList& list) {
   enum Command { add, remove };
-  constexpr unsigned of_certificate = 0;
+  enum Removal { of_certificate, of_centre };
   const unsigned command = coer::read_choice(in);
-  if (command == add) {
-    read_addition(in, list);
-  } else if (command == remove && coer::read_choice(in) == of_certificate) {
-    list.commands.push_back({.deleted = in.take(hashed_id8_bytes)});
-  } else {
-    coer::read_octets(in);
-  }
+  if (command == add) return read_addition(in, list);
+  const std::optional removal = command == remove ? std::optional(coer::read_choice(in)) : std::nullopt;
+  if (removal == of_certificate) return list.commands.push_back({.deleted = in.take(hashed_id8_bytes)});
+  const ByteView content = coer::read_octets(in);
+  if (removal == of_centre) list.centres.push_back({as_text(content)});
 }
 
 }  // namespace
@@ -58,31 +60,20 @@ std::optional<Refusal> read_trust_list(ByteView payload, TrustList& list) {
   return in.refusal();
 }
 
-std::optional<ScmsFile> scms_file_in(ByteView bytes) {
-  constexpr uint8_t scms_version = 2;
-  Reader in(unsecured_data_in(bytes).value_or(bytes));
-  ScmsContent content = ScmsContent::composite_crl;
-  // Some providers omit the ScmsPdu around a composite CRL, which is then recognised by its first list.
-  const bool has_pdu = !in.rest().empty() && in.rest()[0] == scms_version;
-  if (has_pdu) {
-    in.skip(1);
-    coer::read_choice(in);  // The interface, whose number differs between editions.
-    content = static_cast<ScmsContent>(coer::read_choice(in));
-  }
-  if (content == ScmsContent::composite_crl && in.u8() != 0) return std::nullopt;
-  const ScmsFile file{content, in.rest()};
-  if (!has_pdu && (coer::read_unsigned(in) == 0 || !as_text(in.rest()).starts_with("\x03\x81")))
-    return std::nullopt;
-  return in.ok() && content <= ScmsContent::status ? std::optional(file) : std::nullopt;
-}
-
-Certificates read_chain_file(Reader& in) {
-  in.entering("chain file");
-  coer::Presence(in, 1).next();  // The extension bit. Extensions come after the fields read here.
-  if (in.u8() != dot2_version || coer::read_choice(in) != 0)
-    in.malformed("it does not start with the electors' list");
-  coer::read_octets(in);
-  return Certificates::read(in);
+std::optional<Refusal> read_manager_link(ByteView payload, ByteView& successor) {
+  enum Hash { sha256, sha384 };
+  Reader in(payload, "link certificate");
+  if (read_etsi_content_type(in) != EtsiContent::manager_link) in.malformed("it is some other message");
+  coer::read_open_type(in, [&] {
+    const bool extended = coer::Presence(in, 1).next();
+    in.skip(4);  // The end of the signer's certificate. A unit that catches up must follow old links too.
+    const unsigned hash = coer::read_choice(in);
+    if (hash > sha384) in.unsupported("unknown kind of hash");
+    hash == sha256 ? void(successor = in.take(32))
+                   : coer::read_open_type(in, [&] { successor = in.take(48); });
+    if (extended) coer::skip_extensions(in);
+  });
+  return in.refusal();
 }
 
 }  // namespace v2xauth::dot2::wire

@@ -6,7 +6,14 @@
 /// The signed content of the certificate trust lists (CTLs) of ETSI TS 102 941, clause 6.3.
 namespace v2xauth::dot2::wire {
 
-enum class EtsiContent : uint8_t { revocation_list = 4, manager_list = 5, root_list = 6 };
+enum class EtsiContent : uint8_t {
+  revocation_list = 4,
+  manager_list = 5,
+  root_list = 6,
+  manager_link = 10,
+  root_link = 11,
+  double_root_link = 12
+};
 
 /// Reads the start of an EtsiTs102941Data.
 EtsiContent read_etsi_content_type(Reader& in);
@@ -22,11 +29,19 @@ struct TrustList {
     manager
   };
 
-  /// Adds or deletes one certificate. Commands about distribution centres are dropped.
+  /// Adds or deletes one certificate.
   struct Command {
     Role role = Role::root;
     std::optional<Certificate> added;
     ByteView deleted;
+    /// Where a manager publishes, or an authority takes requests.
+    std::string_view url;
+  };
+
+  /// A distribution centre, and the HashedId8 of each root whose lists it serves. With none, it is deleted.
+  struct Centre {
+    std::string_view url;
+    std::vector<ByteView> roots;
   };
 
   /// A trust list manager (TLM) lists root CAs, and a root CA lists its subordinate CAs.
@@ -36,23 +51,13 @@ struct TrustList {
   uint8_t sequence = 0;
   link::ItsTime next_update = 0;
   std::vector<Command> commands;
+  std::vector<Centre> centres;
 };
 
 std::optional<Refusal> read_trust_list(ByteView payload, TrustList& list);
 
-/// The files that a US SCMS hands out (IEEE 1609.2.1, CertManagementPdu), bare or as unsecured data.
-enum class ScmsContent : uint8_t { composite_crl, chain_file, electors_list, list_signature, status };
-
-struct ScmsFile {
-  ScmsContent content;
-  /// The body of a composite CRL starts with the count of its lists.
-  ByteView body;
-};
-
-/// Returns nothing if the bytes do not start like an SCMS file.
-std::optional<ScmsFile> scms_file_in(ByteView bytes);
-
-/// The certificates in the body of a chain file, which follow the electors' list.
-Certificates read_chain_file(Reader& in);
+/// Reads a manager's link certificate (clause 6.4.2), and sets `successor` to the whole hash of the
+/// certificate that it leads to.
+std::optional<Refusal> read_manager_link(ByteView payload, ByteView& successor);
 
 }  // namespace v2xauth::dot2::wire

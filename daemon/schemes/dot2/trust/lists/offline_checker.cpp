@@ -1,7 +1,8 @@
-#include "schemes/dot2/trust/offline_checker.hpp"
+#include "schemes/dot2/trust/lists/offline_checker.hpp"
 
 #include "base/format_detail.hpp"
 #include "crypto/openssl/backend.hpp"
+#include "schemes/dot2/trust/lists/trust_lists.hpp"
 #include "schemes/dot2/trust/message_jobs.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 
@@ -30,8 +31,8 @@ std::optional<Refusal> OfflineChecker::check_chain(const CertificatePtr& certifi
   return check_delegations(chain);
 }
 
-std::optional<Refusal> OfflineChecker::check_signature(const SignedList& list, CertificatePtr& signer) {
-  const wire::SignedData& data = list.data;
+std::optional<Refusal> OfflineChecker::check_signature(const wire::SignedData& data, link::ItsTime issued,
+                                                       CertificatePtr& signer) {
   signer = store_.find_signer(data);
   if (auto refusal = check_form(data)) return refusal;
   if (!signer) {
@@ -40,12 +41,20 @@ std::optional<Refusal> OfflineChecker::check_signature(const SignedList& list, C
   }
   if (auto refusal = check_chain(signer)) return refusal;
   if (auto refusal = check_signing_permissions(Chain(*signer))) return refusal;
-  const link::ItsTime signed_at = data.header.generation_time.value_or(list.issued());
+  const link::ItsTime signed_at = data.header.generation_time.value_or(issued);
   if (auto refusal = signed_at != 0 ? check_validity(*signer, signed_at) : std::nullopt) return refusal;
   if (auto refusal = check_holds_psid(*signer, data.header.psid)) return refusal;
   if (verify(message_job(data, *signer, signer->key().value())) == crypto::Verdict::valid)
     return std::nullopt;
   return Refusal{Outcome::bad_signature, "the signature does not match the list and its signer"};
+}
+
+std::optional<Refusal> OfflineChecker::check_list(const SignedList& list, CertificatePtr& signer,
+                                                  RevocationScope& scope) {
+  if (auto refusal = check_signature(list.data, list.issued(), signer)) return refusal;
+  if (list.trust) return check_may_list(*list.trust, *signer);
+  if (list.unhandled) return list.unhandled;
+  return find_scope(list.revocations.value(), list.data.header.psid, *signer, true, scope);
 }
 
 }  // namespace v2xauth::dot2

@@ -1,4 +1,4 @@
-#include "schemes/dot2/trust/trust_lists.hpp"
+#include "schemes/dot2/trust/lists/trust_lists.hpp"
 
 #include <fmt/format.h>
 
@@ -11,26 +11,25 @@ using Role = wire::TrustList::Role;
 
 const wire::TrustList& content_of(const SignedList* list) { return list->trust.value(); }
 
-/// Returns the bit in the SSP's second byte that allows entries of a role (ETSI TS 102 941, annex B.2).
-uint8_t permission_bit(Role role) {
-  constexpr std::array<uint8_t, 5> by_role = {0x40, 0x20, 0x10, 0x08, 0x80};
-  return by_role.at(static_cast<size_t>(role));
-}
-
 void apply(const SignedList* list, bool may_add, MergedTrustList& listed) {
+  for (const wire::TrustList::Centre& centre : content_of(list).centres) {
+    if (centre.roots.empty())
+      std::erase_if(listed.centres, [&](const auto& other) { return other.url == centre.url; });
+    if (may_add) listed.centres.push_back(centre);
+  }
   for (const wire::TrustList::Command& command : content_of(list).commands) {
-    if (command.added && (!may_add || command.role == Role::manager)) continue;
-    const auto id_of = [](const wire::Certificate& certificate) {
-      return hashed_id8(wire::canonical_encoding(certificate), certificate.key.curve);
-    };
+    if (command.added && !may_add) continue;
     if (command.added) {
       const HashedId8 id = id_of(*command.added);
       std::erase_if(listed.deleted, [&](ByteView deleted) { return same_bytes(deleted, id); });
-      listed.entries.push_back({list, *command.added});
+      (command.role == Role::manager ? listed.managers : listed.entries)
+          .push_back({list, *command.added, command.url});
     } else {
-      std::erase_if(listed.entries, [&](const MergedTrustList::Entry& entry) {
-        return same_bytes(id_of(entry.certificate), command.deleted);
-      });
+      for (std::vector<MergedTrustList::Entry>* entries : {&listed.entries, &listed.managers}) {
+        std::erase_if(*entries, [&](const MergedTrustList::Entry& entry) {
+          return same_bytes(id_of(entry.certificate), command.deleted);
+        });
+      }
       listed.deleted.push_back(command.deleted);
     }
   }
@@ -38,11 +37,17 @@ void apply(const SignedList* list, bool may_add, MergedTrustList& listed) {
 
 }  // namespace
 
+/// The SSP's second byte has a bit for each role (ETSI TS 102 941, annex B.2).
+bool may_list(const Certificate& signer, Role role) {
+  constexpr std::array<uint8_t, 5> bit_of_role = {0x40, 0x20, 0x10, 0x08, 0x80};
+  const std::optional<wire::Permission> held = signer.fields().permission_for(link::psid::etsi_trust_list);
+  return held && (held->kind == wire::Permission::Kind::absent ||
+                  (held->ssp.size() > 1 && (held->ssp[1] & bit_of_role.at(static_cast<size_t>(role))) != 0));
+}
+
 std::optional<Refusal> check_may_list(const wire::TrustList& list, const Certificate& signer) {
   const auto not_entitled = [](const char* reason) { return Refusal{Outcome::not_permitted, reason}; };
   if (!signer.is_anchor) return not_entitled("its signer is not a root or a trust list manager");
-  const wire::Permission held =
-      signer.fields().permission_for(link::psid::etsi_trust_list).value_or(wire::Permission{});
   for (const wire::TrustList::Command& command : list.commands) {
     if (!command.added) continue;
     const bool is_top = command.role == Role::root || command.role == Role::manager;
@@ -51,10 +56,8 @@ std::optional<Refusal> check_may_list(const wire::TrustList& list, const Certifi
     if (is_top != command.added->self_signed() && command.role != Role::manager) {
       return not_entitled("a root on a list must be self-signed, and an authority must not");
     }
-    if (held.kind != wire::Permission::Kind::absent &&
-        (held.ssp.size() < 2 || (held.ssp[1] & permission_bit(command.role)) == 0)) {
+    if (!may_list(signer, command.role))
       return not_entitled("its signer's SSP does not allow entries of this kind");
-    }
   }
   return std::nullopt;
 }

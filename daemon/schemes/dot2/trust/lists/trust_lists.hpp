@@ -1,9 +1,12 @@
 #pragma once
 
 #include "schemes/dot2/trust/certificate.hpp"
-#include "schemes/dot2/trust/signed_list.hpp"
+#include "schemes/dot2/trust/lists/signed_list.hpp"
 
 namespace v2xauth::dot2 {
+
+/// Whether the signer holds PSID 624 with an SSP that allows entries of this role.
+bool may_list(const Certificate& signer, wire::TrustList::Role role);
 
 /// Checks that a signer with a valid chain and PSID 624 may issue this trust list (ETSI TS 102 941, clauses
 /// 6.3.1 and 6.3.2). It must be a trust anchor, and its SSP must allow each kind of entry.
@@ -23,10 +26,13 @@ struct MergedTrustList {
   struct Entry {
     const SignedList* list;
     wire::Certificate certificate;
+    std::string_view url;
   };
 
   /// The listed root and subordinate CAs.
   std::vector<Entry> entries;
+  std::vector<Entry> managers;
+  std::vector<wire::TrustList::Centre> centres;
   /// The HashedId8 of each certificate that was deleted, and not added again.
   std::vector<ByteView> deleted;
   /// The most recent list that was applied in full.

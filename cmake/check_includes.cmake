@@ -40,7 +40,8 @@ may_include(daemon/io/file link/)
 may_include(daemon/app ${core} io/ v2xauth.pb.h)
 may_include(gpu ${jobs} "crypto/(curve_facts|table_directory|hash/sha512|rsa/(modulus|rapid_signing)|search/(plan|searcher))\\.hpp")
 may_include(tools ${core} api/ io/ app/ v2xauth.pb.h)
-may_include(tools/python "api/(v2xauth\\.h|framings\\.hpp)" "io/file/frame_file\\.hpp")
+may_include(tools/python "api/(v2xauth\\.h|framings\\.hpp)" "io/file/frame_file\\.hpp"
+            "link/services/services\\.hpp" "tools/traffic/packet_length\\.hpp")
 
 get_property(listed GLOBAL PROPERTY listed_folders)
 file(GLOB folders RELATIVE ${ROOT} ${ROOT}/daemon/*)

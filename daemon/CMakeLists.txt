@@ -13,10 +13,11 @@ if(V2XAUTH_LIBRARY_ONLY)
 endif()
 
 # What the daemon does for each frame, and then the rest of it.
-set(for_each_frame "io/(file|input|loop|socket|output/(forwarder|refusal_log))|app/state/trace_file")
+set(for_each_frame "io/(file|input|loop|socket|output/(filter|forwarder|refusal_log))|app/(journal/journal\\.|state/trace_file)")
 add_library(v2xauth_io STATIC)
 target_folders(v2xauth_io io app ONLY ${for_each_frame})
-target_link_libraries(v2xauth_io PUBLIC v2xauth_verifier v2xauth_proto PkgConfig::pcap PRIVATE v2xauth_app PkgConfig::netlink ZLIB::ZLIB)
+target_link_libraries(v2xauth_io PUBLIC v2xauth_verifier v2xauth_proto PkgConfig::pcap PRIVATE v2xauth_app PkgConfig::netlink LibArchive::LibArchive
+                                        nlohmann_json::nlohmann_json)
 
 add_library(v2xauth_app STATIC)
 target_folders(v2xauth_app io app EXCEPT "${for_each_frame}|app/main")
@@ -26,7 +27,8 @@ target_compile_definitions(v2xauth_app PUBLIC V2XAUTH_VERSION="${PROJECT_VERSION
 target_link_libraries(
   v2xauth_app
   PUBLIC v2xauth_io PkgConfig::toml
-  PRIVATE PkgConfig::netlink PkgConfig::prometheus PkgConfig::systemd PkgConfig::http spdlog::spdlog nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::netlink PkgConfig::prometheus PkgConfig::systemd PkgConfig::http spdlog::spdlog nlohmann_json::nlohmann_json
+          SQLite::SQLite3)
 # The kernel's if.h cannot come before the C library's.
 set_source_files_properties(io/netlink/address_claim.cpp io/netlink/link_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

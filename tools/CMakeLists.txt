@@ -8,7 +8,7 @@ add_library(v2xauth_commands OBJECT)
 target_folders(v2xauth_commands cli EXCEPT ${for_each_frame})
 target_compile_options(v2xauth_commands PRIVATE ${lightly_optimised})
 target_link_libraries(v2xauth_commands PUBLIC v2xauth_app v2xauth_traffic nlohmann_json::nlohmann_json PkgConfig::mosquitto
-                                              PkgConfig::curl OpenSSL::SSL)
+                                              PkgConfig::curl SQLite::SQLite3 OpenSSL::SSL)
 
 add_executable(v2xauth)
 target_folders(v2xauth cli ONLY ${for_each_frame})

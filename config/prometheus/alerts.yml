@@ -4,7 +4,7 @@ groups:
     rules:
       - record: instance:v2xauth_offered:rate5m
         expr: >-
-          sum by (job, instance) (rate(v2xauth_frames_total{outcome!~"ignored|unsigned|skipped"}[5m]))
+          sum by (job, instance) (rate(v2xauth_frames_total{outcome!~"ignored|unsigned|skipped|duplicate"}[5m]))
           + sum by (job, instance) (rate(v2xauth_kernel_drops_total[5m]))
       - record: instance:v2xauth_verification_ratio:rate5m
         expr: >-
@@ -69,6 +69,19 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "The clocks on {{ $labels.source }} differ from this box's by over a second."}
+
+      # The trouble is silent, unsigned, clock or refused. `v2xauth top` says what to do.
+      - alert: V2xauthUnitInTrouble
+        expr: v2xauth_sender_trouble == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The unit {{ $labels.name }} has the trouble {{ $labels.trouble }}."}
+
+      - alert: V2xauthForgeriesAtUnit
+        expr: sum without (outcome) (rate(v2xauth_sender_frames_total{outcome=~"bad_signature|bad_certificate"}[5m])) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The unit {{ $labels.name }} hears forged or damaged messages."}
 
       - alert: V2xauthSlowClient
         expr: rate(v2xauth_client_drops_total[5m]) > 0

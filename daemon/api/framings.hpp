@@ -13,7 +13,7 @@ struct PublicFraming {
 };
 
 inline constexpr auto framings = std::to_array<PublicFraming>({
-    {V2XAUTH_FRAMING_AUTO, "auto", link::Framing::datagram},
+    {V2XAUTH_FRAMING_AUTO, "auto", link::Framing::automatic},
     {V2XAUTH_FRAMING_BARE, "bare", link::Framing::bare},
     {V2XAUTH_FRAMING_WSMP, "wsmp", link::Framing::wsmp},
     {V2XAUTH_FRAMING_GEONETWORKING, "geonetworking", link::Framing::geonetworking},
@@ -25,6 +25,10 @@ inline constexpr auto framings = std::to_array<PublicFraming>({
     {V2XAUTH_FRAMING_LINUX_COOKED_V2, "linux_cooked_v2", link::Framing::linux_cooked_v2},
     {V2XAUTH_FRAMING_EXPORTED_PDU, "exported_pdu", link::Framing::exported_pdu},
     {V2XAUTH_FRAMING_UNKNOWN, "unknown", link::Framing::unknown},
+    {V2XAUTH_FRAMING_PPI, "ppi", link::Framing::ppi},
+    {V2XAUTH_FRAMING_LOOPBACK, "loopback", link::Framing::loopback},
+    {V2XAUTH_FRAMING_IP, "ip", link::Framing::ip},
+    {V2XAUTH_FRAMING_TZSP, "tzsp", link::Framing::tzsp},
 });
 
 static_assert(framings.size() == static_cast<size_t>(link::Framing::unknown) + 1,

@@ -79,7 +79,14 @@ void v2xauth_records::add(const scheme::Record& record) {
       .region = keep.text(public_name(record.region)),
       .generation_time = microseconds_of(record.generated),
       .reception_time = microseconds_of(record.received),
-      .clock = keep.text(record.clock)});
+      .clock = keep.text(record.clock),
+      .sender = keep.text(record.sender),
+      .link_address = record.link_address ? keep.text(link_layer_text(*record.link_address)) : nullptr,
+      .latitude = record.position ? int64_t{record.position->latitude} : V2XAUTH_ABSENT,
+      .longitude = record.position ? int64_t{record.position->longitude} : V2XAUTH_ABSENT,
+      .signal_dbm = record.signal_dbm ? int64_t{*record.signal_dbm} : V2XAUTH_ABSENT,
+      .link_address_signed = record.link_address_signed ? 1 : 0,
+      .position_signed = record.position_signed ? 1 : 0});
   if (record.neighbor == nullptr) return;
   const scheme::NeighborFacts& facts = *record.neighbor;
   kept.message = keep.text(facts.message);

@@ -60,7 +60,7 @@ enum {
 
 /// What a frame starts with.
 enum {
-  /// The first bytes choose among the next four and Commsignia's header, as they do for a UDP datagram.
+  /// The first bytes choose the framing, as they do for a UDP datagram.
   V2XAUTH_FRAMING_AUTO = 0,
   /// A signed packet with nothing around it.
   V2XAUTH_FRAMING_BARE = 1,
@@ -74,7 +74,11 @@ enum {
   V2XAUTH_FRAMING_LINUX_COOKED_V2 = 9,
   V2XAUTH_FRAMING_EXPORTED_PDU = 10,
   /// Any other link type of a capture. Such a frame is never verified.
-  V2XAUTH_FRAMING_UNKNOWN = 11
+  V2XAUTH_FRAMING_UNKNOWN = 11,
+  V2XAUTH_FRAMING_PPI = 12,
+  V2XAUTH_FRAMING_LOOPBACK = 13,
+  V2XAUTH_FRAMING_IP = 14,
+  V2XAUTH_FRAMING_TZSP = 15
 };
 
 V2XAUTH_API const char* v2xauth_version(void);
@@ -187,6 +191,19 @@ typedef struct v2xauth_record {
   /// The last is followed by NULL.
   const char* const* prefixes;
   const char* nonce;
+
+  // Where the frame came from.
+
+  /// The address and port of a datagram inside the frame.
+  const char* sender;
+  const char* link_address;
+  /// In tenths of a microdegree.
+  int64_t latitude;
+  int64_t longitude;
+  int64_t signal_dbm;
+  /// 1 if a good signature covers the value, and otherwise 0.
+  int32_t link_address_signed;
+  int32_t position_signed;
 } v2xauth_record;
 
 /// For bindings. `frame_size` is the size of v2xauth_frame as the caller knows it.

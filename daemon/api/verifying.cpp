@@ -11,7 +11,7 @@ using api::required;
 struct v2xauth_verifier final : private pipeline::Sink {
  public:
   explicit v2xauth_verifier(verifier::Settings settings)
-      : settings_(std::move(settings)),
+      : settings_(with_one_record_to_a_frame(std::move(settings))),
         verifier_(settings_, verifier::read_trust(settings_, no_log), no_log),
         source_(verifier_.pipeline().add_source("")) {
     verifier_.pipeline().add_sink(*this);
@@ -72,6 +72,10 @@ struct v2xauth_verifier final : private pipeline::Sink {
   }
 
  private:
+  static verifier::Settings with_one_record_to_a_frame(verifier::Settings settings) {
+    settings.splits_datagrams = false;
+    return settings;
+  }
   static void no_log(LogLevel /*level*/, std::string_view /*message*/) {}
 
   void consume(const scheme::Record& record, SteadyTime /*deadline*/) override { records_->add(record); }

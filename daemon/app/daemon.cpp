@@ -84,12 +84,13 @@ class Daemon {
       pipeline_.add_sink(neighbours_.emplace(config.inputs.at("interfaces"), config.neighbours.lifetime));
     serve_metrics(config);
     // The socket opens last, so a client that sees it can count on everything else being open.
-    server_.emplace(config.socket, loop_,
-                    io::ServerSettings{config.max_clients, config.client_queue_kib << 10},
-                    [this] { return statistics(); });
+    server_.emplace(
+        config.socket, loop_, io::ServerSettings{config.max_clients, config.client_queue_kib << 10},
+        [this] { return statistics(); }, std::bind_front(&Journal::read, &engine_.journal()));
     pipeline_.add_sink(*server_);
     pipeline_.set_encoder(std::bind_front(&io::SocketServer::encode, &*server_));
     pipeline_.add_sink(refusal_log_);
+    engine_.journal().note_event("start", "v2xauthd " V2XAUTH_VERSION " is ready");
     log::info("ready on " + config.socket);
     has_manager_ = sd_notify(0, "READY=1") > 0;
   }
@@ -107,6 +108,7 @@ class Daemon {
       const SteadyTime now = steady_now();
       SteadyTime until = std::min({reloader_.review(now, has_traffic(now)), monitor_.review(now),
                                    pipeline_.next_review().value_or(SteadyTime::max())});
+      until = std::min(until, engine_.journal().review(now));
       for (PeriodicTask& task : tasks) until = std::min(until, task.review(now));
       loop_.wait(until);
 
@@ -131,7 +133,9 @@ class Daemon {
     engine_.state().save_changes();
     const SteadyTime give_up = steady_now() + std::min<Microseconds>(engine_.config().expiry, 1s);
     while (server_->has_backlog() && steady_now() < give_up) std::this_thread::sleep_for(1ms);
-    log::info("stopped after " + io::outcome_tally(statistics().total()));
+    const std::string farewell = "stopped after " + io::outcome_tally(statistics().total());
+    engine_.journal().note_event("stop", farewell);
+    log::info(farewell);
   }
 
  private:

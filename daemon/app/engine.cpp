@@ -27,6 +27,7 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
                 std::make_shared<verifier::Trust>(settings(), std::move(setup.trust), std::move(setup.keys)),
                 io::log::write),
       state_(config_, clock_, verifier_.trust(), pipeline()),
+      journal_(state_directory_of(config_), config_.journal, loop),
       answers_(loop, pipeline().answer_descriptor(), [](uint32_t) {}),
       lasting_signers_{.precomputed = setup.signers.precomputed},
       inputs_({loop, pipeline(), config_.promiscuous, config_.capture_buffer_mib << 20}) {
@@ -36,6 +37,7 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
   if (!config_.sign.socket.empty()) signing_.emplace(config_, std::move(setup.signers));
   forwarder_.adopt(io::Forwarder::open(config_.forwards));
   pipeline().add_sink(forwarder_);
+  pipeline().add_sink(journal_);
   inputs_.apply(inputs_.prepare(config_.inputs));
 }
 
@@ -67,12 +69,29 @@ Engine::PartialChange Engine::prepare_partly(const ConfigFlags& flags,
   return change;
 }
 
+void Engine::adopt(verifier::LoadedTrust trust) {
+  const auto before = verifier_.trust().findings().expiries;
+  verifier_.trust().adopt(std::move(trust));
+  const auto& after = verifier_.trust().findings().expiries;
+  for (const trust::Expiry& expiry : after) {
+    if (before.contains(expiry)) continue;
+    journal_.note_event(expiry.kind, fmt::format("{} is new, and {} {}", expiry.name,
+                                                 expiry.kind == "anchor" ? "ends" : "has its next update by",
+                                                 to_iso8601(expiry.time)));
+  }
+  for (const trust::Expiry& expiry : before) {
+    if (expiry.kind == "anchor" && !after.contains(expiry))
+      journal_.note_event(expiry.kind, expiry.name + " has gone, or has a successor");
+  }
+}
+
 void Engine::apply(Change change) {
   Setup& setup = change.setup;
   config_ = std::move(setup.config);
+  ++changes_;
   io::log::set_level(log_level(config_));
   verifier_.reconfigure(settings());
-  verifier_.trust().adopt(std::move(setup.trust));
+  adopt(std::move(setup.trust));
   if (setup.keys.descriptions() != verifier_.trust().keys().descriptions()) {
     for (const std::string& description : setup.keys.descriptions()) io::log::info(description);
   }
@@ -85,7 +104,7 @@ void Engine::apply(Change change) {
 
 void Engine::apply(PartialChange change) {
   verifier_.reconfigure(settings());
-  if (change.trust) verifier_.trust().adopt(std::move(*change.trust));
+  if (change.trust) adopt(std::move(*change.trust));
   if (change.keys) verifier_.trust().keys().narrow_to(*change.keys);
 }
 

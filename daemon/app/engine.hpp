@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/journal/journal.hpp"
 #include "app/reload/setup.hpp"
 #include "app/state/state_keeper.hpp"
 #include "io/input/inputs.hpp"
@@ -15,7 +16,7 @@ class Engine {
   struct Change {
     Setup setup;
     io::InputPlan inputs;
-    std::vector<io::Forwarder::Target> forwards;
+    io::Forwarder::Plan forwards;
   };
 
   /// The part of a reload that is applied even if the configuration or a key file has a mistake, because it
@@ -39,20 +40,28 @@ class Engine {
   void apply(PartialChange change);
 
   StateKeeper& state() { return state_; }
+  /// Counts the configurations that have been applied.
+  uint64_t changes() const { return changes_; }
   const Config& config() const { return config_; }
   const verifier::Trust& trust() const { return verifier_.trust(); }
   pipeline::Pipeline& pipeline() { return verifier_.pipeline(); }
   io::Inputs& inputs() { return inputs_; }
-  const io::Forwarder& forwarder() const { return forwarder_; }
+  io::Forwarder& forwarder() { return forwarder_; }
+  Journal& journal() { return journal_; }
 
  private:
   verifier::Settings settings() const { return verifier_settings(config_, clock_, true); }
 
+  /// Notes in the journal which anchors and lists are new.
+  void adopt(verifier::LoadedTrust trust);
+
   Config config_;
+  uint64_t changes_ = 0;
   JudgingClock clock_;
   io::Forwarder forwarder_;
   verifier::Verifier verifier_;
   StateKeeper state_;
+  Journal journal_;
   io::EventLoop::Watch answers_;  // Only wakes the loop, which collects results on every turn.
   /// The signers that the next reload may reuse.
   Signers lasting_signers_;

@@ -13,7 +13,9 @@ void write_period(const pipeline::Period& period, v1::Period& message) {
 
 }  // namespace
 
-Monitor::Monitor(Engine& engine) : engine_(engine) { engine_.pipeline().add_sink(observations_); }
+Monitor::Monitor(Engine& engine) : engine_(engine), senders_(engine.pipeline().senders(), engine.journal()) {
+  engine_.pipeline().add_sink(observations_);
+}
 
 SteadyTime Monitor::review(SteadyTime now) {
   constexpr std::chrono::seconds second{1};
@@ -25,8 +27,11 @@ SteadyTime Monitor::review(SteadyTime now) {
     engine_.inputs().refresh();
     is_idle_ = !history_.is_behind(total);
     history_.mark(now, total);
+    senders_due_ = now;
   }
-  return is_idle_ ? SteadyTime::max() : history_.latest_mark() + second;
+  if (now >= senders_due_ || std::exchange(changes_seen_, engine_.changes()) != engine_.changes())
+    senders_due_ = senders_.review(now, engine_.config().silent_after);
+  return std::min(senders_due_, is_idle_ ? SteadyTime::max() : history_.latest_mark() + second);
 }
 
 v1::Counters Monitor::last_minute() const {
@@ -35,7 +40,8 @@ v1::Counters Monitor::last_minute() const {
 
 v1::Statistics Monitor::statistics() {
   engine_.inputs().refresh();
-  review(steady_now());
+  const SteadyTime now = senders_due_ = steady_now();
+  review(now);
   const pipeline::Statistics counted = engine_.pipeline().statistics();
   v1::Statistics statistics = io::to_protobuf(counted);
   v1::Service& service = *statistics.mutable_service();
@@ -51,6 +57,7 @@ v1::Statistics Monitor::statistics() {
   add_psids(service);
   add_inputs(service);
   add_trust(service);
+  senders_.add_to(statistics, now);
   return statistics;
 }
 
@@ -69,14 +76,8 @@ void Monitor::add_history(v1::Service& service) const {
 }
 
 void Monitor::add_psids(v1::Service& service) const {
-  for (const auto& [psid, outcomes] : observations_.by_psid()) {
-    v1::Counters& counters = (*service.mutable_psids())[psid ? std::to_string(*psid) : "other"];
-    for (size_t i = 0; i < outcome_count; ++i) {
-      if (outcomes.at(i) > 0)
-        (*counters.mutable_outcomes())[std::string(outcome_names.at(i))] = outcomes.at(i);
-      counters.set_received(counters.received() + outcomes.at(i));
-    }
-  }
+  for (const auto& [psid, outcomes] : observations_.by_psid())
+    (*service.mutable_psids())[psid ? std::to_string(*psid) : "other"] = io::to_protobuf(outcomes);
 }
 
 void Monitor::add_inputs(v1::Service& service) const {

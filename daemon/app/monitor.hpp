@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/engine.hpp"
+#include "app/sender_watch.hpp"
 #include "pipeline/statistics/history.hpp"
 #include "pipeline/statistics/observations.hpp"
 
@@ -12,7 +13,7 @@ class Monitor {
   explicit Monitor(Engine& engine);
 
   /// Keeps the history. Call it after each turn of the loop, and at the time that it returns, which is never
-  /// while nothing arrives.
+  /// once nothing arrives and all senders are silent.
   SteadyTime review(SteadyTime now);
   v1::Counters last_minute() const;
   v1::Statistics statistics();
@@ -28,6 +29,9 @@ class Monitor {
   pipeline::History history_{steady_now()};
   bool is_idle_ = true;
   pipeline::Observations observations_;
+  SenderWatch senders_;
+  SteadyTime senders_due_;
+  uint64_t changes_seen_ = 0;
 };
 
 /// The table of statistics, which feeds both JSON and Prometheus. Each row has a statistic's

@@ -36,8 +36,8 @@ std::string to_text(const Ipv6Prefix& prefix) {
 }
 
 std::string link_layer_text(ByteView address) {
-  std::string text;
-  for (const uint8_t& byte : address) text.append(text.empty() ? "" : ":").append(to_hex({&byte, 1}));
+  std::string text(address.empty() ? 0 : 3 * address.size() - 1, ':');
+  for (size_t i = 0; i < address.size(); ++i) write_hex(&text[3 * i], address.subspan(i, 1));
   return text;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace v2xauth {
@@ -15,9 +16,9 @@ struct JudgingClock {
 
   /// "capture", "message", "now" or an ISO 8601 time.
   static std::optional<JudgingClock> parse(std::string_view text) {
-    if (text == "capture") return JudgingClock{Kind::capture};
-    if (text == "message") return JudgingClock{Kind::message};
-    if (text == "now") return JudgingClock{Kind::now};
+    for (const Kind named : {Kind::capture, Kind::message, Kind::now}) {
+      if (lower_case(text) == JudgingClock{named}.name()) return JudgingClock{named};
+    }
     if (const auto time = from_iso8601(text)) return JudgingClock{Kind::fixed, *time};
     return std::nullopt;
   }

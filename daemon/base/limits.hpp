@@ -8,6 +8,9 @@ namespace v2xauth::limits {
 /// A frame has room for the largest C-V2X packet (8,188 bytes) with its link-layer headers.
 constexpr size_t frame_bytes = 8448;
 constexpr size_t vlan_tags = 2;
+constexpr size_t packets_in_a_datagram = 16;
+/// UDP datagrams in a capture whose fragments are being collected.
+constexpr size_t fragmented_datagrams = 64;
 /// The depth of signed data inside signed data.
 constexpr size_t nesting = 4;
 constexpr size_t certificate_bytes = 2048;
@@ -78,7 +81,16 @@ constexpr size_t signed_payload_bytes = 7680;
 constexpr size_t sources = 64;
 /// Sending addresses that the scheduler tells apart, in each rank of each input.
 constexpr size_t scheduled_senders = 64;
-constexpr size_t forwards = 32;
+/// Sending addresses with statistics of their own, beside those that are listed. As many can be listed.
+constexpr size_t senders = 1024;
+constexpr size_t forwards = senders;
+/// Standing messages for which it is known who has had them.
+constexpr size_t standing_messages = 16384;
+/// Momentary messages for which it is known which senders have passed them on, and senders for each.
+constexpr size_t copied_messages = 65536;
+constexpr size_t copies_of_a_message = 8;
+/// Refusals of each outcome that subscribers get in a second.
+constexpr size_t refusals_a_second = 100;
 /// PSIDs without a known service name that get their own counters in the statistics.
 constexpr size_t unnamed_psids = 16;
 /// Anchors and lists whose expiry times the statistics report, soonest first.

@@ -60,6 +60,7 @@ class Reader {
   }
 
   bool ok() const { return problem_ == nullptr; }
+  bool has_refused_as(Outcome outcome) const { return !ok() && outcome_ == outcome; }
   std::optional<Refusal> refusal() const {
     if (ok()) return std::nullopt;
     std::optional<Refusal> refusal = Refusal{outcome_, {}};

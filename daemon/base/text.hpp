@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <span>
@@ -74,14 +75,32 @@ inline std::vector<std::string_view> split_lines(std::string_view text) {
 /// Removes leading and trailing white space.
 std::string_view trimmed(std::string_view text);
 
+/// Changes only the letters of ASCII.
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower)
+    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  return lower;
+}
+
 /// Removes a comment that starts with # or //, and trims the rest.
 inline std::string_view without_comment(std::string_view line) {
   return trimmed(line.substr(0, std::min(line.find('#'), line.find("//"))));
 }
 
+/// The same for a line that may be base64, which has slashes but no spaces.
+inline std::string_view without_comment_around_base64(std::string_view line) {
+  line = trimmed(line.substr(0, std::min({line.find('#'), line.find(" //"), line.find("\t//")})));
+  return line.starts_with("//") &&
+                 (line.size() == 2 || line.find_first_of(" \t.,:") != std::string_view::npos)
+             ? ""
+             : line;
+}
+
 inline std::string_view unquoted(std::string_view text) {
-  return text.size() > 1 && text.front() == '"' && text.back() == '"' ? text.substr(1, text.size() - 2)
-                                                                      : text;
+  return text.size() > 1 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front()
+             ? text.substr(1, text.size() - 2)
+             : text;
 }
 
 /// The name closest to `typed`, if it differs only by case or a few edits, or one starts or ends the other.

@@ -8,11 +8,9 @@
 
 #include <charconv>
 #include <cstring>
-#include <map>
 
 #include "base/error.hpp"
 #include "base/handle.hpp"
-#include "base/ipv6.hpp"
 
 namespace v2xauth::io {
 namespace {
@@ -59,22 +57,24 @@ SocketAddress ip_address(const std::string& text, std::string_view protocol) {
 SocketAddress udp_address(const std::string& text) { return ip_address(text, "UDP"); }
 SocketAddress tcp_address(const std::string& text) { return ip_address(text, "TCP"); }
 
+Endpoint endpoint_of(const sockaddr_in6& address) {
+  const ByteView bytes(reinterpret_cast<const uint8_t*>(&address), sizeof address);
+  return {IpAddress::of(address.sin6_family == AF_INET6
+                            ? ByteView(address.sin6_addr.s6_addr)
+                            : bytes.subspan(offsetof(sockaddr_in, sin_addr), sizeof(in_addr))),
+          ntohs(address.sin6_port)};
+}
+
+Endpoint SocketAddress::endpoint() const {
+  return endpoint_of(*reinterpret_cast<const sockaddr_in6*>(&storage));
+}
+
 bool SocketAddress::overlaps(const SocketAddress& other) const {
-  constexpr Ipv6Address any_ipv4 = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
-  const auto as_ipv6 = [&](const SocketAddress& address) {
-    Ipv6Address host = any_ipv4;
-    if (address.family() == AF_INET6) {
-      const auto* const ipv6 = reinterpret_cast<const sockaddr_in6*>(address.get());
-      std::memcpy(host.data(), &ipv6->sin6_addr, host.size());
-      return std::pair(host, ipv6->sin6_port);
-    }
-    const auto* const ipv4 = reinterpret_cast<const sockaddr_in*>(address.get());
-    std::memcpy(&host[12], &ipv4->sin_addr, sizeof ipv4->sin_addr);
-    return std::pair(host, ipv4->sin_port);
+  const auto is_wildcard = [](const IpAddress& host) {
+    return std::ranges::all_of(host.own_bytes(), std::logical_not());
   };
-  const auto is_wildcard = [&](const Ipv6Address& host) { return host == any_ipv4 || host == Ipv6Address{}; };
-  const auto [host, port] = as_ipv6(*this);
-  const auto [other_host, other_port] = as_ipv6(other);
+  const auto [host, port] = endpoint();
+  const auto [other_host, other_port] = other.endpoint();
   return port == other_port && (host == other_host || is_wildcard(host) || is_wildcard(other_host));
 }
 
@@ -86,24 +86,7 @@ bool SocketAddress::is_multicast() const {
          IN_MULTICAST(ntohl(reinterpret_cast<const sockaddr_in*>(&storage)->sin_addr.s_addr));
 }
 
-void SocketAddress::write_to(std::string& text) const {
-  std::array<char, NI_MAXHOST> host{};
-  std::array<char, NI_MAXSERV> port{};
-  getnameinfo(get(), length, host.data(), host.size(), port.data(), port.size(),
-              NI_NUMERICHOST | NI_NUMERICSERV);
-  const bool is_ipv6 = family() == AF_INET6;
-  text.assign(is_ipv6 ? "[" : "").append(host.data()).append(is_ipv6 ? "]:" : ":").append(port.data());
-}
-
 UdpInput udp_input(const std::string& text) {
-  using link::Framing;
-  static const std::map<std::string, Framing> formats = {{"auto", Framing::datagram},
-                                                         {"1609.2", Framing::bare},
-                                                         {"wsmp", Framing::wsmp},
-                                                         {"geonetworking", Framing::geonetworking},
-                                                         {"ethernet", Framing::ethernet},
-                                                         {"802.11", Framing::ieee802_11},
-                                                         {"commsignia", Framing::commsignia}};
   const size_t slash = text.find('/');
   const std::string place = text.substr(0, slash);
   const size_t at = place.find('@');
@@ -114,14 +97,7 @@ UdpInput udp_input(const std::string& text) {
       throw Error(fmt::format("\"{}\" names an interface, but no multicast group", text));
     }
   }
-  if (slash == std::string::npos) return input;
-  const auto format = formats.find(text.substr(slash + 1));
-  if (format == formats.end()) {
-    throw Error(fmt::format(
-        "the format in \"{}\" must be auto, 1609.2, wsmp, geonetworking, ethernet, 802.11 or commsignia",
-        text));
-  }
-  input.framing = format->second;
+  if (slash != std::string::npos) input.framing = link::framing_named(text.substr(slash + 1));
   return input;
 }
 

@@ -4,9 +4,10 @@
 
 namespace v2xauth::link {
 
-uint16_t read_ethernet(Reader& in) {
+uint16_t read_ethernet(Reader& in, Reception& heard) {
   in.entering("Ethernet");
-  in.skip(6 + 6);  // Destination and source.
+  in.skip(6);  // The destination.
+  if (const ByteView source = in.take(6); in.ok()) heard.transmitter = to_link_address(source);
   return in.u16();
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/endpoint.hpp"
 #include "base/time.hpp"
 #include "link/framing.hpp"
 
@@ -14,13 +15,12 @@ struct Frame {
   SourceId source = 0;
   Framing framing = Framing::bare;
   ByteView bytes;
-  /// The source address, if the frame is a datagram.
-  std::string_view sender;
-  /// Stands for the source address without its port. Time is shared fairly among such senders.
-  uint32_t host = 0;
-  /// A defect that the input has already detected, such as truncation.
+  /// Where the frame came from, if it is a datagram.
+  std::optional<Endpoint> sender;
+  /// A defect that the input has already detected, such as truncation. With Framing::unknown, it
+  /// says which link type the frame has.
   std::string_view damage;
-  /// The kernel's receive time on both clocks. Hex text has no `received`, and files have no `arrival`.
+  /// The kernel's receive time on both clocks. Text may have no `received`, and files have no `arrival`.
   std::optional<WallTime> received;
   SteadyTime arrival;
   /// Copied from the capture, so that the frame can be written out again.

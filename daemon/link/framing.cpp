@@ -1,54 +1,65 @@
 #include "link/framing.hpp"
 
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "link/capture_headers.hpp"
-#include "link/ethernet.hpp"
-#include "link/neighbor_discovery.hpp"
 
 namespace v2xauth::link {
 namespace {
 
-/// Matches WSMP version 3 with extensions, or with a TPID that cannot be mistaken for a COER choice tag.
-bool starts_like_wsmp(ByteView bytes) {
-  return bytes.size() >= 2 && (bytes[0] == 0x0b || (bytes[0] == 0x03 && bytes[1] < 0x80));
-}
+/// The numbers are those of tcpdump.org's list. Where a framing has several, the first is written.
+constexpr auto link_types = std::to_array<std::pair<uint16_t, Framing>>({
+    {1, Framing::ethernet},
+    {105, Framing::ieee802_11},
+    {127, Framing::radiotap},
+    {192, Framing::ppi},
+    {113, Framing::linux_cooked},
+    {276, Framing::linux_cooked_v2},
+    {0, Framing::loopback},
+    {108, Framing::loopback},
+    {101, Framing::ip},
+    {228, Framing::ip},
+    {229, Framing::ip},
+    {exported_pdu_link_type, Framing::exported_pdu},
+});
 
-/// Matches a basic header: version 0 or 1, next header "common" or "secured", and a zero reserved byte.
-bool starts_like_geonetworking(ByteView bytes) {
-  const int next_header = bytes[0] & 0x0f;
-  return bytes[0] >> 4 <= 1 && (next_header == 1 || next_header == 2) && bytes[1] == 0;
-}
-
-bool is_ethernet_with_neighbor_discovery(ByteView bytes) {
-  Reader in(bytes);
-  return read_vlan_tags(in, read_ethernet(in)) == ethertype_ipv6 && is_neighbor_discovery(in.rest()) &&
-         in.rest()[7] == nd_hop_limit;
-}
+constexpr auto format_names = std::to_array<std::pair<std::string_view, Framing>>({
+    {"auto", Framing::automatic},
+    {"1609.2", Framing::bare},
+    {"wsmp", Framing::wsmp},
+    {"geonetworking", Framing::geonetworking},
+    {"ethernet", Framing::ethernet},
+    {"802.11", Framing::ieee802_11},
+    {"radiotap", Framing::radiotap},
+    {"tzsp", Framing::tzsp},
+    {"commsignia", Framing::commsignia},
+});
 
 }  // namespace
 
 Framing framing_of_link_type(int link_type) {
-  switch (link_type) {
-    case 1: return Framing::ethernet;
-    case 105: return Framing::ieee802_11;
-    case 113: return Framing::linux_cooked;
-    case 127: return Framing::radiotap;
-    case exported_pdu_link_type: return Framing::exported_pdu;
-    case 276: return Framing::linux_cooked_v2;
-    default: return Framing::unknown;
+  for (const auto& [number, framing] : link_types) {
+    if (number == link_type) return framing;
   }
+  return Framing::unknown;
 }
 
-Framing framing_of_datagram(ByteView datagram, const PacketTest& is_whole_packet) {
-  if (datagram.size() < 2) return Framing::bare;
-  // Neighbor Discovery is tested first: a unicast MAC address can look like any of the other headers.
-  if (is_ethernet_with_neighbor_discovery(datagram)) return Framing::ethernet;
-  if (starts_like_wsmp(datagram.subspan(datagram[0] == wsmp_datagram_prefix ? 1 : 0))) return Framing::wsmp;
-  if (starts_like_geonetworking(datagram)) return Framing::geonetworking;
-  if (datagram[0] == 0x03 || is_whole_packet(datagram)) return Framing::bare;
-  Reader in(datagram);
-  const uint16_t ethertype = read_vlan_tags(in, read_ethernet(in));
-  if (ethertype == ethertype_geonetworking || ethertype == ethertype_wsmp) return Framing::ethernet;
-  return starts_like_commsignia(datagram) ? Framing::commsignia : Framing::bare;
+std::optional<uint16_t> link_type_of(Framing framing) {
+  for (const auto& [number, other] : link_types) {
+    if (other == framing) return number;
+  }
+  return std::nullopt;
+}
+
+Framing framing_named(std::string_view name) {
+  std::string names;
+  for (const auto& [known, framing] : format_names) {
+    if (lower_case(name) == known) return framing;
+    names.append(names.empty() ? "" : known == format_names.back().first ? " or " : ", ").append(known);
+  }
+  throw Error(fmt::format("the format \"{}\" must be {}", name, names));
 }
 
 }  // namespace v2xauth::link

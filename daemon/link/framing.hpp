@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "base/bytes.hpp"
 
 namespace v2xauth::link {
@@ -10,30 +11,32 @@ enum class Framing : uint8_t {
   ethernet,
   ieee802_11,
   radiotap,
+  ppi,
   linux_cooked,
   linux_cooked_v2,
+  loopback,
+  ip,
   geonetworking,
   wsmp,
   commsignia,
+  tzsp,
   exported_pdu,
   /// A scheme's packet, with nothing around it.
   bare,
-  /// Bare, wsmp, geonetworking, ethernet or commsignia, detected from the first bytes.
-  datagram,
+  /// Whichever framing the first bytes show. This serves datagrams, text and binary files alike.
+  automatic,
   unknown,
 };
 
-/// Maps the link type of a capture file or of libpcap to a framing.
+/// Maps the link type of a capture file to a framing, and back.
 Framing framing_of_link_type(int link_type);
+std::optional<uint16_t> link_type_of(Framing framing);
 
-/// Says whether the bytes are exactly one packet of a scheme other than IEEE 1609.2.
-using PacketTest = std::function<bool(ByteView)>;
+/// Parses the format of a UDP input or a sender, in any letter case. Throws an Error that lists the formats.
+Framing framing_named(std::string_view name);
 
-/// Detects a datagram's framing from bytes at fixed offsets. An Ethernet frame is recognised only if it holds
-/// Neighbor Discovery, or if its destination (such as broadcast) looks like none of the other headers.
-Framing framing_of_datagram(ByteView datagram, const PacketTest& is_whole_packet);
-
-/// Some units put the byte 1 in front of WSMP in a datagram. No WSMP version has that number.
-constexpr uint8_t wsmp_datagram_prefix = 1;
+/// Returns the length of the scheme's packet with which the bytes start, or 0 if they start with no whole
+/// one.
+using PacketLength = std::function<size_t(ByteView)>;
 
 }  // namespace v2xauth::link

@@ -51,9 +51,11 @@ GeoNetworkingPayload read_geonetworking_payload(Reader& in) {
   if (extended_bytes == 0) in.unsupported("unknown header type");
   Reader extended(in.take(extended_bytes));
   if (type != beacon && type != single_hop) extended.skip(4);  // A sequence number.
-  extended.skip(8 + 4);                                        // The source's address and time.
+  extended.skip(2);                                            // The source's station type.
+  GeoNetworkingPayload payload{.source_address = extended.take(6)};
+  extended.skip(4);  // The source's time.
+  payload.source_position = read_position(extended);
 
-  GeoNetworkingPayload payload{.source_position = read_position(extended)};
   Reader body(in.take(payload_bytes));
   if (next_header == btp_a || next_header == btp_b) {
     payload.btp_port = body.u16();
@@ -62,6 +64,12 @@ GeoNetworkingPayload read_geonetworking_payload(Reader& in) {
   if (!body.ok()) in.malformed("the payload is shorter than a BTP header");
   payload.application = body.rest();
   return payload;
+}
+
+size_t geonetworking_payload_length(ByteView bytes) {
+  Reader in(bytes);
+  read_geonetworking_payload(in);
+  return in.ok() ? in.since(bytes).size() : 0;
 }
 
 bool is_geonetworking_payload(ByteView bytes) {

@@ -3,32 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "link/ethernet.hpp"
-
 namespace v2xauth::link {
 namespace {
-
-constexpr uint8_t udp_protocol = 17;
-
-bool read_ipv4_to_udp(Reader& in) {
-  constexpr size_t shortest_header = 20;
-  const uint8_t first = in.u8();
-  const size_t header_bytes = size_t{4} * (first & 0x0fU);
-  in.skip(5);
-  const bool later_fragment = (in.u16() & 0x1fff) != 0;
-  in.skip(1);
-  const bool is_udp = in.u8() == udp_protocol;
-  if (first >> 4 != 4 || header_bytes < shortest_header || later_fragment || !is_udp) return false;
-  in.skip(header_bytes - 10);
-  return true;
-}
-
-bool read_ipv6_to_udp(Reader& in) {
-  const std::optional<Ipv6Packet> ip = read_ipv6(in.rest());
-  if (!ip || ip->protocol != udp_protocol) return false;
-  in = Reader(ip->payload);
-  return true;
-}
 
 uint32_t sum_of_words(ByteView bytes) {
   uint32_t sum = bytes.size() % 2 == 0 ? 0 : uint32_t{bytes.back()} << 8;
@@ -93,18 +69,11 @@ void finish_icmpv6_packet(std::span<uint8_t> packet) {
                       packet.subspan(ipv6_header_bytes));
 }
 
-ByteView udp_payload(uint16_t ethertype, ByteView packet) {
-  constexpr size_t udp_header_bytes = 8;
-  Reader in(packet);
-  if (!(ethertype == ethertype_ipv4 ? read_ipv4_to_udp(in)
-                                    : ethertype == ethertype_ipv6 && read_ipv6_to_udp(in))) {
-    return {};
-  }
-  in.skip(2 + 2);  // The ports.
-  const size_t length = in.u16();
-  in.skip(2);
-  if (length < udp_header_bytes) return {};
-  return in.rest().first(std::min(length - udp_header_bytes, in.rest().size()));
+size_t ip_packet_length(ByteView packet) {
+  if (packet.size() < 6) return 0;
+  const size_t length = packet[0] >> 4 == 6 ? ipv6_header_bytes + big_endian(packet.subspan(4, 2))
+                                            : big_endian(packet.subspan(2, 2));
+  return length <= packet.size() ? length : 0;
 }
 
 }  // namespace v2xauth::link

@@ -48,7 +48,7 @@ void set_icmpv6_checksum(const Ipv6Address& source, const Ipv6Address& destinati
 /// addresses must be set already.
 void finish_icmpv6_packet(std::span<uint8_t> packet);
 
-/// Returns the UDP payload, possibly truncated, of an IP packet or first fragment. Empty if it is not UDP.
-ByteView udp_payload(uint16_t ethertype, ByteView packet);
+/// The length that an IPv4 or IPv6 header gives, or 0 if the packet is cut short.
+size_t ip_packet_length(ByteView packet);
 
 }  // namespace v2xauth::link

@@ -20,7 +20,9 @@ void skip_extensions(Reader& in) {
   }
 }
 
-/// Reads a p-encoded PSID. Leading one bits count the extra bytes, and each length has its own value range.
+}  // namespace
+
+/// Leading one bits count the extra bytes, and each length has its own value range.
 uint64_t read_psid(Reader& in) {
   constexpr std::array<uint64_t, 4> first_of_length = {0, 0x80, 0x4080, 0x204080};
   const uint8_t first = in.u8();
@@ -32,8 +34,6 @@ uint64_t read_psid(Reader& in) {
   const uint64_t high = first & (0x7fU >> more);
   return first_of_length.at(more) + (high << 8 * more | big_endian(in.take(more)));
 }
-
-}  // namespace
 
 WaveShortMessage read_wsmp(Reader& in) {
   in.entering("WSMP");

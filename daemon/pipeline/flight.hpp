@@ -3,7 +3,7 @@
 #include "base/memory/prefetch.hpp"
 #include "link/frame.hpp"
 #include "pipeline/queue/waiting_job.hpp"
-#include "pipeline/statistics/statistics.hpp"
+#include "pipeline/statistics/senders.hpp"
 #include "scheme/packet.hpp"
 
 namespace v2xauth::pipeline {
@@ -39,12 +39,16 @@ struct alignas(cache_line_bytes) Flight {
   uint64_t number = 0;
   link::SourceId source = 0;
   uint32_t host = 0;
+  /// Null unless the frame is a datagram.
+  Sender* sender = nullptr;
   /// An index into the pipeline's schemes. Absent for any refusal by the link layers but `unsigned`.
   std::optional<uint8_t> scheme;
   std::optional<WallTime> received;
   link::Envelope envelope;
   Bytes content;
-  std::string sender;
+  std::string sender_text;
+  scheme::Hearing hearing;
+  Bytes whole_frame;
   std::optional<Refusal> link_refusal;
 
   alignas(cache_line_bytes) scheme::Packet packet;

@@ -1,5 +1,7 @@
 #include "pipeline/last_checks.hpp"
 
+#include <bit>
+
 namespace v2xauth::pipeline {
 namespace {
 
@@ -9,6 +11,10 @@ using crypto::Verdict;
 Refusal duplicate(const scheme::Packet& packet) {
   return {Outcome::duplicate,
           packet.label ? "this message was delivered before" : "this message was verified before"};
+}
+
+uint64_t message_id(const scheme::ReplayEntry& entry) {
+  return entry.fingerprint ^ std::rotl(entry.signer, 32);
 }
 
 const char* reason_for(Admission admission) {
@@ -129,23 +135,40 @@ void LastChecks::keep(Memory memory, std::span<const DuplicateMemory::Trace> tra
         {{memory, trace, packet.share}, entry.generated, entry.present - (most_offset_ - least_offset_)});
 }
 
-std::optional<Refusal> LastChecks::refuse_early(const scheme::Packet& packet) const {
+bool LastChecks::is_wanted_again(const scheme::Packet& packet, SteadyTime arrival,
+                                 WantedRepeats wanted) const {
+  if (packet.label) return false;
+  if (packet.replay_entry.is_standing) return wanted.of_standing_messages;
+  return wanted.copies &&
+         copies_.is_first_copy(message_id(packet.replay_entry), packet.record.hearing.sender_number, arrival);
+}
+
+std::optional<Refusal> LastChecks::refuse_early(const scheme::Packet& packet, SteadyTime arrival,
+                                                WantedRepeats wanted) const {
   // A repeated revocation list is checked again, because there may have been no room to apply the first.
-  if (packet.replay_entry.is_revocation_list || packet.opt_ins.has(Outcome::duplicate) || !is_repeat(packet))
+  if (packet.replay_entry.is_revocation_list || packet.opt_ins.has(Outcome::duplicate) ||
+      !is_repeat(packet) || is_wanted_again(packet, arrival, wanted))
     return std::nullopt;
   return duplicate(packet);
 }
 
-std::optional<Refusal> LastChecks::check(scheme::Packet& packet, SteadyTime arrival, bool late) {
+std::optional<Refusal> LastChecks::check(scheme::Packet& packet, SteadyTime arrival, bool late,
+                                         WantedRepeats wanted) {
+  scheme::Record& record = packet.record;
+  record.message_id = message_id(packet.replay_entry);
   const Memory memory = memory_for(packet);
-  const Verdict signature = packet.record.signature;
+  const Verdict signature = record.signature;
   const bool is_deliverable = !late && (signature == Verdict::valid || memory == not_signed);
   scheme::Labels labels;
   if (packet.label) labels.add(packet.label->outcome);
 
   if (is_repeat(packet)) {
     if (is_deliverable && packet.opt_ins.has(Outcome::duplicate))
-      packet.record.labels = labels.add(Outcome::duplicate);
+      record.labels = labels.add(Outcome::duplicate);
+    if (is_deliverable && is_wanted_again(packet, arrival, wanted)) {
+      record.repeat = {record.is_standing, record.proves};
+      if (!record.is_standing) copies_.note_copy(record.message_id, record.hearing.sender_number);
+    }
     return duplicate(packet);
   }
   if (packet.refusal_unless_repeat) return packet.refusal_unless_repeat;
@@ -157,7 +180,9 @@ std::optional<Refusal> LastChecks::check(scheme::Packet& packet, SteadyTime arri
     return Refusal{Outcome::overload, doubt};
   const Admission admission = remember(memory, packet);
   if (admission != Admission::remembered) return Refusal{Outcome::overload, reason_for(admission)};
-  packet.record.labels = labels;
+  if (wanted.copies && !packet.label)
+    copies_.note_original(record.message_id, record.hearing.sender_number, arrival);
+  record.labels = labels;
   return std::nullopt;
 }
 

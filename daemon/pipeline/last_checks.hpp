@@ -1,8 +1,15 @@
 #pragma once
 
+#include "pipeline/duplicates/copy_memory.hpp"
 #include "pipeline/duplicates/past_runs.hpp"
 
 namespace v2xauth::pipeline {
+
+/// Which duplicates some sink would take. They get all checks, the signature's included.
+struct WantedRepeats {
+  bool of_standing_messages = false;
+  bool copies = false;
+};
 
 /// The checks that every scheme's packets end with: duplicate, signature and deadline. Each partition has
 /// its own.
@@ -23,11 +30,13 @@ class LastChecks {
   void allow_for(Microseconds clock_offset);
 
   /// Returns `duplicate` for a replay that no client gets, which saves verifying it. `packet` has no refusal.
-  std::optional<Refusal> refuse_early(const scheme::Packet& packet) const;
+  std::optional<Refusal> refuse_early(const scheme::Packet& packet, SteadyTime arrival,
+                                      WantedRepeats wanted) const;
 
   /// Checks a packet that has no refusal yet. A packet that passes is remembered and gets its delivery
-  /// labels. A replay is refused as `duplicate` even if it is delivered under that label.
-  std::optional<Refusal> check(scheme::Packet& packet, SteadyTime arrival, bool late);
+  /// labels. A replay is refused as `duplicate` even if it is delivered, under that label or as a
+  /// Record::repeat.
+  std::optional<Refusal> check(scheme::Packet& packet, SteadyTime arrival, bool late, WantedRepeats wanted);
 
  private:
   /// Each class of message has its own memory, so that none can crowd out another. The classes separate
@@ -48,6 +57,7 @@ class LastChecks {
 
   static Memory memory_for(const scheme::Packet& packet);
   bool is_repeat(const scheme::Packet& packet) const;
+  bool is_wanted_again(const scheme::Packet& packet, SteadyTime arrival, WantedRepeats wanted) const;
 
   const char* possible_replay_from_past_runs(const scheme::Packet& packet, SteadyTime arrival) const;
   DuplicateMemory::Admission remember(Memory memory, const scheme::Packet& packet);
@@ -62,6 +72,7 @@ class LastChecks {
   std::function<DuplicateMemory(uint64_t seed)> make_memory_;
   RevokedSigners revoked_signers_;
   std::vector<DuplicateMemory> memories_;
+  CopyMemory copies_{limits::copied_messages / limits::partitions};
   /// `past_.traces` is empty, because resume() has moved the traces into `memories_`.
   PastRuns past_;
   bool keeps_traces_ = false;

@@ -4,7 +4,6 @@
 
 #include <bit>
 
-#include "base/format_detail.hpp"
 #include "base/text.hpp"
 
 namespace v2xauth::pipeline {
@@ -26,11 +25,6 @@ size_t frames_per_run(const PipelineSettings& settings, const Backends& backends
              : frames_per_burst;
 }
 
-void count_in(Counters& counters) {
-  ++counters.received;
-  ++counters.in_flight;
-}
-
 template <class Value>
 Value setting_for(const std::string& source_name, const ByName<Value>& settings) {
   const auto found = settings.find(settings.contains(source_name) ? source_name : "");
@@ -43,10 +37,9 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<scheme::Registr
                    Backends backends)
     : settings_(settings),
       schemes_(std::move(schemes)),
-      is_whole_packet_([this](ByteView bytes) {
-        return std::ranges::any_of(schemes_, [&](const scheme::Registration& scheme) {
-          return scheme.is_whole_packet && scheme.is_whole_packet(bytes);
-        });
+      packet_length_([this](ByteView bytes) -> size_t {
+        const std::optional<uint8_t> place = bytes.empty() ? std::nullopt : scheme_by_selector_[bytes[0]];
+        return place && schemes_[*place].packet_length ? schemes_[*place].packet_length(bytes) : 0;
       }),
       demand_([this](link::ServiceId service) {
         return is_subscribed(service.psid) ||
@@ -82,6 +75,8 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<scheme::Registr
         throw std::logic_error("two schemes have one selector");
     }
   }
+  senders_.set_listed(settings.senders);
+  apply_settings();
 }
 
 void Pipeline::reconfigure(const PipelineSettings& settings) {
@@ -90,13 +85,20 @@ void Pipeline::reconfigure(const PipelineSettings& settings) {
   for (Flight& flight : flights_) flight.packet.job = {};
   settings_.clock_offsets = settings.clock_offsets;
   settings_.disabled_schemes = settings.disabled_schemes;
+  settings_.senders = settings.senders;
+  settings_.refuses_unlisted_senders = settings.refuses_unlisted_senders;
   settings_.on_demand = settings.on_demand;
   settings_.clock_label = settings.clock_label;
   for (Partition& partition : partitions_) partition.ranker.set_urgent(settings.urgent_psids);
+  senders_.set_listed(settings.senders);
   apply_settings();
 }
 
 void Pipeline::apply_settings() {
+  for (const auto& [address, sender] : settings_.senders) {
+    if (!sender.clock_offset) continue;
+    for (Partition& partition : partitions_) partition.last_checks.allow_for(*sender.clock_offset);
+  }
   for (Source& source : sources_) {
     source.clock_offset = clock_offset_of(source.given_name);
     const auto disabled = setting_for(source.given_name, settings_.disabled_schemes);
@@ -127,7 +129,7 @@ SourceId Pipeline::add_source(const std::string& name) {
   const auto known = std::ranges::find(sources_, name, &Source::given_name);
   if (known != sources_.end()) return known - sources_.begin();
   auto& [shown_name, counters] = *statistics_.sources.try_emplace(printable(name)).first;
-  sources_.push_back({name, shown_name, &counters});
+  sources_.push_back({name, shown_name, &counters, senders_.next_number()});
   apply_settings();
   return sources_.size() - 1;
 }
@@ -143,72 +145,6 @@ bool Pipeline::has_room() const {
 void Pipeline::count_kernel_drops(SourceId source, uint64_t drops) {
   statistics_.total.kernel_drops += drops;
   sources_.at(source).counters->kernel_drops += drops;
-}
-
-void Pipeline::receive(const Frame& frame) {
-  if (!has_room()) admit_waiting();
-  const bool room = has_room();
-  if (free_flights_.empty()) free_flights_.push_back(&flights_.emplace_back());
-  Flight& flight = *free_flights_.back();
-  free_flights_.pop_back();
-  if (free_flights_.size() > 1) prefetch(free_flights_.end()[-2], 3 * cache_line_bytes);
-  if (!free_flights_.empty())
-    prefetch(free_flights_.back()->content.data(), free_flights_.back()->content.size());
-
-  count_in(statistics_.total);
-  count_in(*sources_.at(frame.source).counters);
-  flight.arrival = frame.arrival;
-  flight.deadline = settings_.workers.expiry ? frame.arrival + *settings_.workers.expiry : SteadyTime::max();
-  flight.number = statistics_.total.received;
-  flight.source = frame.source;
-  flight.host = frame.host;
-  flight.scheme.reset();
-  flight.received = frame.received;
-  flight.content.clear();
-  flight.sender = frame.sender;
-  flight.link_refusal = decode(flight, frame);
-  bytes_in_flight_ += flight.content.size();
-
-  if (room) {
-    place_of(next_++) = &flight;
-    if (next_ - admitted_ == frames_per_run_) admit_waiting();
-    return;
-  }
-  is_turning_away_ = true;
-  read(flight);
-  admit(std::array{&flight});
-  count_scheme(flight);
-  picks_ = {{&flight, flight.progress.partition}};
-  settle_picks();
-  is_turning_away_ = false;
-  deliver(flight, settings_.workers.clock());
-}
-
-/// Strips the link layers and picks the flight's scheme, which stays absent for any refusal but `unsigned`.
-std::optional<Refusal> Pipeline::decode(Flight& flight, const Frame& frame) {
-  link::Envelope& envelope = flight.envelope;
-  std::optional<Refusal> refusal = link::unwrap(frame.framing, frame.bytes, is_whole_packet_, envelope);
-  if (refusal && refusal->outcome == Outcome::ignored) return refusal;
-  const bool has_content = !refusal || refusal->outcome == Outcome::not_signed;
-  const std::optional<uint8_t> place = has_content ? scheme_by_selector_[envelope.selector()] : std::nullopt;
-  if (place && !sources_[frame.source].enabled_schemes[*place])
-    return Refusal{Outcome::ignored,
-                   format_detail("{} is switched off for this input", schemes_[*place].name)};
-  if (!frame.damage.empty()) return Refusal{Outcome::malformed, frame.damage};
-  if (!has_content) return refusal;
-  if (frame.bytes.size() > limits::frame_bytes)
-    return Refusal{Outcome::unsupported,
-                   format_detail("the frame is longer than {} bytes", limits::frame_bytes)};
-  if (!place) {
-    return Refusal{Outcome::unsupported,
-                   format_detail("the packet starts with {:#04x}, which is no known security header",
-                                 envelope.selector())};
-  }
-  // Copy the content, because the source is about to reuse its buffer.
-  flight.content.assign(envelope.content.begin(), envelope.content.end());
-  envelope.content = flight.content;
-  flight.scheme = place;
-  return refusal;
 }
 
 /// Twice as many tasks as threads lets one that wakes late, or is slow, do less.
@@ -283,7 +219,7 @@ void Pipeline::count_scheme(Flight& flight) {
       std::ranges::find(scheme_counters_, name.data(), [](const auto& entry) { return entry.first; });
   if (known == scheme_counters_.end())
     known = scheme_counters_.emplace(known, name.data(), &statistics_.schemes[std::string(name)]);
-  count_in(*(flight.progress.scheme_counters = known->second));
+  (flight.progress.scheme_counters = known->second)->count_in();
 }
 
 void Pipeline::enqueue(Flight& flight) {
@@ -391,8 +327,14 @@ bool Pipeline::deliver_settled() {
 
   const SteadyTime now = settings_.workers.clock();
   while (oldest_ < end) {
-    if (oldest_ + flight_lead < end)
-      prefetch(&place_of(oldest_ + flight_lead)->packet.record, sizeof(scheme::Record));
+    if (oldest_ + flight_lead < end) {
+      const Flight& coming = *place_of(oldest_ + flight_lead);
+      prefetch(&coming.packet.record, sizeof(scheme::Record));
+      if (coming.sender != nullptr) {
+        prefetch(&coming.sender->activity, cache_line_bytes);
+        prefetch(&coming.sender->counters, sizeof(Counters) - sizeof(LatencyHistogram));
+      }
+    }
     Flight& flight = *place_of(oldest_++);
     if (flight.progress.is_subscribed) --subscribed_in_flight_;
     deliver(flight, now);
@@ -411,8 +353,10 @@ void Pipeline::deliver(Flight& flight, SteadyTime now) {
     latency = std::chrono::ceil<Microseconds>(now - flight.arrival);
     statistics_.latencies.add(std::max<int64_t>(latency->count(), 0));
   }
+  if (flight.sender != nullptr) flight.sender->activity.note(record);
   for (Counters* counters :
-       {&statistics_.total, sources_[flight.source].counters, flight.progress.scheme_counters}) {
+       {&statistics_.total, sources_[flight.source].counters, flight.progress.scheme_counters,
+        flight.sender != nullptr ? &flight.sender->counters : nullptr}) {
     if (counters == nullptr) continue;
     --counters->in_flight;
     ++counters->outcomes.at(index_of(record.outcome));
@@ -420,8 +364,9 @@ void Pipeline::deliver(Flight& flight, SteadyTime now) {
   }
 
   // A flood must not leave its frames and chains behind in the flights that are free.
-  bytes_in_flight_ -= flight.content.size();
+  bytes_in_flight_ -= std::max(flight.content.size(), flight.whole_frame.size());
   if (flight.content.size() > 2 * usual_frame_bytes) flight.content = Bytes();
+  if (flight.whole_frame.size() > 2 * usual_frame_bytes) flight.whole_frame = Bytes();
   if (!is_verified && flight.scheme && flight.notes[*flight.scheme]) flight.notes[*flight.scheme]->release();
   free_flights_.push_back(&flight);
 }

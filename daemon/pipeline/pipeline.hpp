@@ -4,6 +4,7 @@
 
 #include "base/limits.hpp"
 #include "link/frame.hpp"
+#include "link/udp.hpp"
 #include "pipeline/flight.hpp"
 #include "pipeline/last_checks.hpp"
 #include "pipeline/queue/ranker.hpp"
@@ -16,7 +17,7 @@ namespace v2xauth::pipeline {
 using link::Frame;
 using link::SourceId;
 
-/// All calls but wants() come from the thread that owns the pipeline.
+/// All calls but wants() and wants_copies() come from the thread that owns the pipeline.
 class Sink : public Interface {
  public:
   /// Called once for every frame, whatever its outcome, in order of arrival. Nothing may be forwarded after
@@ -24,6 +25,8 @@ class Sink : public Interface {
   virtual void consume(const scheme::Record& record, SteadyTime deadline) = 0;
   /// Whether this sink would forward a verified message of the service.
   virtual bool wants(link::ServiceId /*service*/) const { return false; }
+  /// Whether it would also forward the first copy of such a message from each further sender.
+  virtual bool wants_copies(uint64_t /*psid*/) const { return false; }
 
   /// While this is true, consume_early() also gets each record, as soon as it is settled. That is in order of
   /// arrival for each signer, but can be ahead of other signers' frames.
@@ -33,6 +36,9 @@ class Sink : public Interface {
   /// No more records follow for now, so those that the sink has gathered should go out.
   virtual void flush() {}
 };
+
+/// Ends the detail of a frame that is `ignored` only because the operator has asked for that.
+constexpr std::string_view switched_off = "is switched off for this input";
 
 /// Appends what Record::encoded is to hold. Many threads call it at once, so that no sink need do this work.
 using Encoder = std::function<void(const scheme::Record&, std::string&)>;
@@ -48,6 +54,12 @@ struct PipelineSettings {
   ByName<Microseconds> clock_offsets;
   /// The schemes whose packets are `ignored`, keyed like `clock_offsets`.
   ByName<std::vector<std::string_view>> disabled_schemes;
+  SenderSettings senders;
+  bool refuses_unlisted_senders = false;
+  /// Judge a datagram's further packets too. Each gets a record with the frame's number.
+  bool splits_datagrams = true;
+  /// Set Hearing::frame in each record.
+  bool keeps_frames = false;
   /// Verify the signatures of refused frames too, so that their records show the result.
   bool check_refused = false;
   /// Put on every record, if not empty.
@@ -73,7 +85,7 @@ class Pipeline {
  public:
   Pipeline(const PipelineSettings& settings, std::vector<scheme::Registration> schemes, Backends backends);
 
-  /// Drains the pipeline, then applies the new clock offsets, disabled schemes, urgent PSIDs and `on_demand`.
+  /// Drains the pipeline, then applies the settings that are not sizes or about workers.
   void reconfigure(const PipelineSettings& settings);
 
   /// `name` becomes the origin of the source's records. A name seen before gets its old id and counters.
@@ -90,6 +102,9 @@ class Pipeline {
 
   /// If there is no room, the frame is settled at once, out of order, and is `overload` if it needs a job.
   void receive(const Frame& frame);
+  /// Starts the frame numbers from 1 again, as for another file. Returns how many V2X datagrams in the frames
+  /// so far lack a fragment.
+  uint64_t end_file();
   bool has_room() const;
   void count_kernel_drops(SourceId source, uint64_t drops);
 
@@ -110,6 +125,7 @@ class Pipeline {
   void drain();
 
   Statistics statistics() const;
+  Senders& senders() { return senders_; }
   StageTimes stage_times() const;
   size_t capacity() const { return settings_.capacity; }
   const Counters& total() const { return statistics_.total; }
@@ -121,6 +137,7 @@ class Pipeline {
     std::string given_name;
     std::string_view name;
     Counters* counters;
+    uint32_t sender_number;
     Microseconds clock_offset{};
     /// Indexed like `schemes_`.
     std::vector<bool> enabled_schemes;
@@ -139,9 +156,14 @@ class Pipeline {
   /// A bit for each partition.
   using Partitions = uint32_t;
 
+  // Taking frames in, in intake.cpp.
+  ByteView take_in(Frame& frame, size_t packets_before);
+  std::optional<Refusal> unwrap(Flight& flight, Frame& frame);
+  std::optional<Refusal> choose_scheme(Flight& flight, const Frame& frame, std::optional<Refusal> refusal);
+  void turn_away(Flight& flight);
+
   // The owner's part, in pipeline.cpp.
   void apply_settings();
-  std::optional<Refusal> decode(Flight& flight, const Frame& frame);
   size_t most_bytes() const;
   size_t tasks_for(size_t frames) const;
   /// Runs a stage on the frames in `picks_`.
@@ -167,12 +189,16 @@ class Pipeline {
   void settle_picked(Partitions partitions);
   void give_outcome(Flight& flight, bool is_late);
   bool is_subscribed(std::optional<uint64_t> psid) const;
+  WantedRepeats wanted_repeats(const scheme::Packet& packet) const;
 
   PipelineSettings settings_;
   std::vector<scheme::Registration> schemes_;
   /// Maps a selector to an index into `schemes_`.
   std::array<std::optional<uint8_t>, link::Envelope::selectors> scheme_by_selector_;
-  link::PacketTest is_whole_packet_;
+  link::PacketLength packet_length_;
+  link::DatagramFinder datagrams_{packet_length_};
+  uint64_t frame_number_ = 0;
+  Senders senders_;
   std::vector<Sink*> sinks_;
   Encoder encoder_;
   std::vector<scheme::Subscriber*> subscribers_;

@@ -7,11 +7,35 @@
 #include "pipeline/pipeline.hpp"
 
 namespace v2xauth::pipeline {
+namespace {
+
+/// A frame with a bad checksum can fail any check, and is no sign of a forgery. A good signature shows that
+/// the damage lies outside the packet.
+void blame_the_radio(scheme::Packet& packet) {
+  scheme::Record& record = packet.record;
+  if (!packet.refusal || record.signature == crypto::Verdict::valid ||
+      packet.refusal->outcome == Outcome::ignored || packet.refusal->outcome == Outcome::duplicate ||
+      precedes(Outcome::verified, packet.refusal->outcome))
+    return;
+  packet.refusal = {Outcome::malformed, "the radio marks the frame as damaged, since its checksum is wrong"};
+  record.signature = crypto::Verdict::unchecked;
+  record.labels = {};
+  record.missing_issuer = {};
+}
+
+}  // namespace
 
 bool Pipeline::is_subscribed(std::optional<uint64_t> psid) const {
   return psid && std::ranges::any_of(subscribers_, [&](const scheme::Subscriber* subscriber) {
            return subscriber->needs(*psid);
          });
+}
+
+WantedRepeats Pipeline::wanted_repeats(const scheme::Packet& packet) const {
+  if (!settings_.workers.expiry || !packet.record.psid) return {};
+  const uint64_t psid = *packet.record.psid;
+  if (packet.replay_entry.is_standing) return {.of_standing_messages = demand_({psid})};
+  return {.copies = std::ranges::any_of(sinks_, [&](const Sink* sink) { return sink->wants_copies(psid); })};
 }
 
 /// Makes the packet, and has its scheme say which partition it belongs to.
@@ -27,7 +51,15 @@ void Pipeline::read(Flight& flight) const {
   packet.envelope = flight.envelope;
   packet.record.frame = flight.number;
   packet.record.origin = source.name;
-  packet.record.sender = flight.sender;
+  packet.record.hearing = flight.hearing;
+  packet.record.link_address = flight.envelope.reception.transmitter;
+  packet.record.signal_dbm = flight.envelope.reception.signal_dbm;
+  if (flight.sender != nullptr) packet.record.sender = flight.sender_text;
+  if (const SenderSetting* const listed = flight.sender != nullptr ? flight.sender->setting : nullptr) {
+    packet.record.sender_name = listed->name;
+    packet.clock_offset = listed->clock_offset.value_or(source.clock_offset);
+    if (listed->site) packet.site = &*listed->site;
+  }
   packet.record.received = flight.received;
   packet.record.clock = settings_.clock_label;
   if (flight.link_refusal) packet.refusal = flight.link_refusal;
@@ -81,7 +113,7 @@ void Pipeline::prepare_jobs(Flight& flight) {
   Flight::Progress& progress = flight.progress;
   Partition& partition = partitions_[progress.partition];
   if (!packet.refusal && !settings_.check_refused) {
-    packet.refusal = partition.last_checks.refuse_early(packet);
+    packet.refusal = partition.last_checks.refuse_early(packet, flight.arrival, wanted_repeats(packet));
     if (packet.refusal) packet.job = {};
   }
   progress.has_supporting_jobs = !packet.supporting_jobs.empty();
@@ -133,8 +165,8 @@ void Pipeline::give_outcome(Flight& flight, bool is_late) {
   if (packet.has_job()) record.signature = verdicts[supporting];
   if (scheme != nullptr) scheme->conclude(packet, std::span(verdicts).first(supporting));
   if (!packet.refusal)
-    packet.refusal =
-        partitions_[flight.progress.partition].last_checks.check(packet, flight.arrival, is_late);
+    packet.refusal = partitions_[flight.progress.partition].last_checks.check(packet, flight.arrival, is_late,
+                                                                              wanted_repeats(packet));
   if (is_late && packet.refusal && packet.refusal->outcome == Outcome::overload) {
     packet.refusal = {Outcome::expired, format_detail("not verified within {:g} ms",
                                                       1000 * in_seconds(settings_.workers.expiry.value()))};
@@ -144,6 +176,9 @@ void Pipeline::give_outcome(Flight& flight, bool is_late) {
       (packet.label->detail += "; not delivered: ") += packet.refusal->detail;
     packet.refusal = std::move(packet.label);
   }
+
+  if (flight.envelope.reception.is_damaged) blame_the_radio(packet);
+  if (record.signature != crypto::Verdict::valid) record.link_address_signed = record.position_signed = false;
 
   record.outcome = packet.refusal ? packet.refusal->outcome : Outcome::verified;
   if (packet.refusal) {

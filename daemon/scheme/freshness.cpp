@@ -28,7 +28,7 @@ std::optional<Refusal> check_freshness(Packet& packet, const Policy& policy, con
   entry.fresh_until = fresh_until(replay_window, times);
   entry.lifetime = entry.fresh_until - generated;
   entry.outlives_its_service = entry.lifetime > replay_window.max_age;
-  entry.is_standing = times.is_standing;
+  entry.is_standing = packet.record.is_standing = times.is_standing;
   if (!times.expiry) packet.record.age = present - generated;
 
   const WallTime until = fresh_until(window, times);

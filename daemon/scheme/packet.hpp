@@ -5,6 +5,7 @@
 #include "base/limits.hpp"
 #include "crypto/job_kind.hpp"
 #include "link/envelope.hpp"
+#include "link/geography/countries.hpp"
 #include "scheme/record.hpp"
 
 namespace v2xauth::scheme {
@@ -60,12 +61,14 @@ constexpr size_t partition_of(uint8_t share, size_t partitions) {
   return share == common_share ? partitions : share & (partitions - 1);
 }
 
-/// A frame on its way through a scheme. The pipeline sets the first three fields, and the record's origin and
+/// A frame on its way through a scheme. The pipeline sets the first four fields, and the record's origin and
 /// times; the scheme sets the rest.
 struct Packet {
   std::unique_ptr<PacketNotes>* kept_notes = nullptr;
   /// Added to the current time, for an input whose senders' clocks are off.
   Microseconds clock_offset{};
+  /// Set if the sender has a position of its own, which then stands in for the site's.
+  const link::Site* site = nullptr;
   link::Envelope envelope;
   Record record;
 
@@ -92,6 +95,15 @@ struct Packet {
   std::vector<SupportingJob> supporting_jobs;
   /// The check of the message's own signature. A packet without one is never verified.
   crypto::Job job;
+
+  /// Takes the source's address and position from GeoNetworking headers, which a signature may cover.
+  void note_source(ByteView address, std::optional<link::Position> position, bool is_covered) {
+    record.position = position;
+    record.position_signed = is_covered;
+    if (!is_covered || address.empty()) return;
+    std::ranges::copy(address, record.link_address.emplace().begin());
+    record.link_address_signed = true;
+  }
 
   /// Each scheme must always ask for the same type.
   template <class Notes>

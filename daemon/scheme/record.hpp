@@ -1,10 +1,12 @@
 #pragma once
 
 #include "base/bytes.hpp"
-#include "base/ipv6.hpp"
+#include "base/endpoint.hpp"
 #include "base/outcome.hpp"
 #include "base/time.hpp"
 #include "crypto/job.hpp"
+#include "link/envelope.hpp"
+#include "link/position.hpp"
 
 namespace v2xauth::scheme {
 
@@ -100,12 +102,32 @@ struct NeighborFacts {
 /// The base of a scheme's own type for a certificate.
 struct Certificate {};
 
+/// Where a frame was heard. Nothing here is signed.
+struct Hearing {
+  /// Set if the frame is a datagram.
+  std::optional<Endpoint> sender;
+  /// Stands for the sender's address, or else for the input. It is 0 for the senders that have found no room.
+  uint32_t sender_number = 0;
+  /// The whole frame, if the pipeline is set to keep it. That of a datagram is the payload.
+  ByteView frame;
+  link::Framing framing = link::Framing::bare;
+};
+
+/// A `duplicate` whose signature, signer and time are good, and that may go to those who have not had it.
+struct Repeat {
+  /// If false, it is a momentary message's first copy from another sender.
+  bool is_of_standing_message;
+  std::optional<Proof> proves;
+};
+
 /// The result for one frame. Empty fields do not apply. The views are valid until the sinks have returned.
 struct Record {
   uint64_t frame = 0;
   std::string_view origin;
   /// The source address, if the frame is a datagram.
   std::string_view sender;
+  /// The name that the operator has given that address.
+  std::string_view sender_name;
   std::string_view scheme;
   Outcome outcome = Outcome::overload;
   std::string_view detail;
@@ -143,8 +165,38 @@ struct Record {
   std::optional<Microseconds> age;
   /// The name of the clock that judged freshness, if that clock lets recorded traffic pass as fresh.
   std::string_view clock;
+  /// The sender's address on the radio link, and its position. Both come from the signed GeoNetworking
+  /// headers if there are such, and `_signed` is set once a signature has vouched for them.
+  std::optional<link::LinkAddress> link_address;
+  std::optional<link::Position> position;
+  bool link_address_signed = false;
+  bool position_signed = false;
+  std::optional<int8_t> signal_dbm;
+  /// The message has been verified before, and is delivered as `verified` to a client that has not had it.
+  bool is_repeat = false;
+
+  // The rest is for the sinks, and no client gets it.
+
+  bool is_standing = false;
+  std::optional<Repeat> repeat;
+  /// With `unknown_issuer` in a file, the outcome that the frame would get once the issuer is there.
+  std::optional<Outcome> next_outcome;
+  /// Equal for all copies of a message.
+  uint64_t message_id = 0;
+  Hearing hearing;
   /// What the pipeline's encoder has made of this record, if anything.
   std::string_view encoded;
+
+  /// Requires `repeat`.
+  Record as_delivered_repeat() const {
+    Record delivered = *this;
+    delivered.outcome = Outcome::verified;
+    delivered.is_repeat = true;
+    delivered.proves = repeat.value().proves;
+    delivered.labels = {};
+    delivered.detail = delivered.encoded = {};
+    return delivered;
+  }
 
   std::string signer_text() const {
     return neighbor != nullptr && !signer.empty() ? to_text(to_ipv6(signer)) : to_hex(signer);
@@ -155,6 +207,9 @@ struct RecordFormat {
   bool json = false;
   bool with_signed_bytes = false;
 };
+
+/// The outcome with its detail and signer, as a comment on the frame in a capture.
+std::string verdict_text(const Record& record);
 
 /// Appends one line: JSON for scripts, or columns for people.
 void append_record(std::string& to, const Record& record, RecordFormat format);

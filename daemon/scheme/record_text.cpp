@@ -1,11 +1,10 @@
-#include "scheme/record.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
+#include "scheme/record.hpp"
 
 namespace v2xauth::scheme {
 namespace {
@@ -19,6 +18,26 @@ class JsonFields {
     if (!value) return;
     const fmt::format_int digits(*value);
     std::copy_n(digits.data(), digits.size(), field(name, digits.size()));
+  }
+
+  /// Writes a value that is JSON already.
+  void literal(std::string_view name, std::string_view value) {
+    value.copy(field(name, value.size()), value.size());
+  }
+  void flag(std::string_view name, bool value) { literal(name, value ? "true" : "false"); }
+
+  /// Writes tenths of a microdegree as degrees.
+  void degrees(std::string_view name, int32_t units) {
+    constexpr size_t decimals = 7;
+    // The leading 1 of the fraction keeps its zeros, and makes way for the point.
+    const fmt::format_int whole(std::abs(units) / link::Position::units_per_degree);
+    const fmt::format_int fraction(std::abs(units) % link::Position::units_per_degree +
+                                   link::Position::units_per_degree);
+    char* out = field(name, (units < 0 ? 1 : 0) + whole.size() + 1 + decimals);
+    if (units < 0) *out++ = '-';
+    out = std::copy_n(whole.data(), whole.size(), out);
+    std::copy_n(fraction.data(), 1 + decimals, out);
+    *out = '.';
   }
 
   void text(std::string_view name, std::string_view value) {
@@ -106,6 +125,19 @@ void add_neighbor(JsonFields& fields, const Record& record) {
   fields.text("nonce", facts.nonce);
 }
 
+void add_reception(JsonFields& fields, const Record& record) {
+  if (record.link_address) {
+    fields.text("link_address", link_layer_text(*record.link_address));
+    fields.flag("link_address_signed", record.link_address_signed);
+  }
+  if (record.position) {
+    fields.degrees("latitude", record.position->latitude);
+    fields.degrees("longitude", record.position->longitude);
+    fields.flag("position_signed", record.position_signed);
+  }
+  if (record.signal_dbm) fields.literal("signal_dbm", fmt::format_int(*record.signal_dbm).c_str());
+}
+
 void append_neighbor(std::string& to, const NeighborFacts& facts) {
   to += fmt::format(" send {} from {}", printable(facts.message), to_text(facts.address));
   if (!facts.link_layer_address.empty()) to += " at " + link_layer_text(facts.link_layer_address);
@@ -141,6 +173,9 @@ void append_json(std::string& to, const Record& record, bool with_signed_bytes) 
   fields.time("deadline", record.deadline);
   fields.text("origin", record.origin);
   fields.text("sender", record.sender);
+  fields.text("sender_name", record.sender_name);
+  add_reception(fields, record);
+  if (record.is_repeat) fields.flag("repeat", true);
   fields.text("clock", record.clock);
   fields.text("detail", record.detail);
   fields.finish();
@@ -155,9 +190,13 @@ void append_columns(std::string& to, const Record& record, bool with_signed_byte
   } else if (!record.signer.empty()) {
     fmt::format_to(out, " signer {}", to_hex(record.signer));
   }
+  if (!record.sender.empty())
+    fmt::format_to(out, " via {}",
+                   printable(record.sender_name.empty() ? record.sender : record.sender_name));
   if (record.outcome == Outcome::verified || !record.labels.empty()) {
     fmt::format_to(out, "  {} bytes", record.payload.value_or(ByteView()).size());
     if (!record.labels.empty()) to += ", NOT verified";
+    if (record.is_repeat) to += ", a repeat";
     if (record.proves == Proof::group) to += ", from some member of the group";
     if (!record.detail.empty()) to += ';';
   } else if (record.signature != crypto::Verdict::unchecked) {
@@ -170,6 +209,14 @@ void append_columns(std::string& to, const Record& record, bool with_signed_byte
 }
 
 }  // namespace
+
+std::string verdict_text(const Record& record) {
+  std::string comment(name_of(record.outcome));
+  if (!record.detail.empty()) comment += ": " + printable(record.detail);
+  if (!record.signer.empty())
+    comment += fmt::format(" (signer {}, signature {})", record.signer_text(), name_of(record.signature));
+  return comment;
+}
 
 void append_record(std::string& to, const Record& record, RecordFormat format) {
   (format.json ? append_json : append_columns)(to, record, format.with_signed_bytes);

@@ -60,8 +60,8 @@ struct Registration {
   /// The values of link::Envelope::selector() that its packets have. No two schemes may share one.
   std::vector<uint16_t> selectors;
   std::unique_ptr<Scheme> scheme;
-  /// Recognises the scheme's packets in datagrams that have no identifying header. May be null.
-  link::PacketTest is_whole_packet;
+  /// Finds the scheme's packets in datagrams, which have no header that says where they end. May be null.
+  link::PacketLength packet_length;
   /// The number of partitions into which the scheme has divided its signers, as for partition_of().
   size_t partitions = 1;
 };

@@ -1,29 +1,19 @@
-#include "trust/trust_file.hpp"
-
 #include <openssl/pem.h>
 
 #include <algorithm>
 
 #include "base/handle.hpp"
 #include "base/text.hpp"
+#include "trust/trust_file.hpp"
 
 namespace v2xauth::trust {
 namespace {
 
 constexpr const char* breaks_off = "its text stops being hex or base64";
 
-/// Accepts several base64 strings in a row, each with its own padding. The last may lack its padding.
-Decoded from_base64(std::string digits) {
-  std::erase_if(digits, [](char digit) { return digit == ' ' || digit == '\t' || digit == '\n'; });
-  while (digits.size() % 4 > 1) digits += '=';
-  Decoded decoded;
-  for (std::string_view rest = digits; !rest.empty(); rest.remove_prefix(4)) {
-    std::array<uint8_t, 3> bytes{};
-    if (rest.size() < 4 || EVP_DecodeBlock(bytes.data(), as_bytes(rest).data(), 4) != 3)
-      return {decoded.bytes, breaks_off};
-    append(decoded.bytes, ByteView(bytes).first(rest[2] == '=' ? 1 : rest[3] == '=' ? 2 : 3));
-  }
-  return decoded;
+Decoded from_base64(std::string_view text) {
+  Bytes bytes = read_base64(text);
+  return {std::move(bytes), text.empty() ? nullptr : breaks_off};
 }
 
 bool starts_like_an_item(ByteView bytes) {
@@ -34,7 +24,7 @@ bool starts_like_an_item(ByteView bytes) {
 /// True if a line starts a certificate or list. OpenSSL's prose around PEM has hex too, but with colons.
 bool is_encoded_item(std::string_view line) {
   constexpr size_t least_bytes = 12;
-  const Bytes bytes = from_hex(line).value_or(from_base64(std::string(line)).bytes);
+  const Bytes bytes = from_hex(line).value_or(from_base64(line).bytes);
   return line.find(':') == std::string_view::npos && bytes.size() >= least_bytes &&
          starts_like_an_item(bytes);
 }
@@ -83,14 +73,16 @@ Decoded without_text_encoding(Bytes content) {
   if (starts_like_an_item(content)) return {std::move(content)};
   const std::string whole = decode_text(content);
   std::string text;
+  std::string hex;
   for (const std::string_view line : split_lines(whole)) {
-    if (const std::string_view kept = trimmed(line.substr(0, line.find('#'))); !kept.empty())
+    if (const std::string_view kept = unquoted(without_comment_around_base64(line)); !kept.empty())
       text.append(kept) += '\n';
+    hex.append(unquoted(without_comment(line))) += '\n';
   }
   if (text.find("-----BEGIN") != std::string::npos) return from_pem(text);
-  std::string_view rest = text;
+  std::string_view rest = hex;
   Bytes from_digits = read_hex(rest);
-  if (rest.empty() || starts_like_an_item(from_digits))
+  if ((rest.empty() && (text.empty() || !from_digits.empty())) || starts_like_an_item(from_digits))
     return {std::move(from_digits), rest.empty() ? nullptr : breaks_off};
   Decoded decoded = from_base64(text);
   return starts_like_an_item(decoded.bytes) ? decoded : Decoded{std::move(content)};

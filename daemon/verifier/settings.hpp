@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "pipeline/statistics/statistics.hpp"
+#include "pipeline/statistics/senders.hpp"
 #include "scheme/policy.hpp"
 #include "schemes/dot2/settings.hpp"
 #include "schemes/keyed/key_setting.hpp"
@@ -32,6 +32,12 @@ struct Settings {
   /// Both maps are keyed by the input's name (`origin` in records). The empty name is the default.
   pipeline::ByName<Microseconds> clock_offsets;
   pipeline::ByName<bool> takes_neighbor_discovery = {{"", true}};
+  /// A sender's site needs only its position here.
+  pipeline::SenderSettings senders;
+  bool only_listed_senders = false;
+  /// These two are as in pipeline::PipelineSettings.
+  bool splits_datagrams = true;
+  bool keeps_frames = false;
 
   /// One of backend_names.
   std::string backend = "auto";
@@ -58,6 +64,7 @@ struct Settings {
     using namespace value;
     using enum Takes;
     row("trust.directory", Text{Text::path, true}, reload, c.trust_directory...);
+    row("input.only_listed_senders", Any{}, reload, c.only_listed_senders...);
     row("site.position", Any{}, reload, c.policy.site.position...);
     row("site.country", Any{}, reload, c.policy.site.countries...);
     row("verify.backend", Choice{backend_names}, restart, c.backend...);

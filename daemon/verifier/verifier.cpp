@@ -31,9 +31,16 @@ pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
                                     .signers = settings.certificates,
                                     .clock_offsets = settings.clock_offsets,
                                     .disabled_schemes = settings.disabled_schemes(),
+                                    .senders = settings.senders,
+                                    .refuses_unlisted_senders = settings.only_listed_senders,
+                                    .splits_datagrams = settings.splits_datagrams,
+                                    .keeps_frames = settings.keeps_frames,
                                     .check_refused = !settings.is_live,
                                     .urgent_psids = settings.urgent_psids,
                                     .on_demand = settings.on_demand && settings.is_live};
+  for (auto& [address, sender] : result.senders) {
+    if (sender.site) sender.site->countries = settings.policy.site.countries;
+  }
   if (settings.policy.clock.admits_recordings()) result.clock_label = settings.policy.clock.name();
   if (settings.is_live) result.workers.expiry = settings.expiry;
   // A device that the operator has named gets every job that it can run.

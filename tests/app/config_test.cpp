@@ -154,7 +154,7 @@ TEST_CASE_METHOD(Configured, "the keys for outputs and control are read") {
     metrics.address = "off"
     forward = [{ address = "127.0.0.1:1" }, { address = "[::1]:2", psids = 32, form = "original" }])");
   CHECK(config == app::Config{.watches_trust = false,
-                              .forwards = {{"127.0.0.1:1", {}, false}, {"[::1]:2", {32}, true}},
+                              .forwards = {{"127.0.0.1:1"}, {"[::1]:2", {{32}}, io::ForwardSetting::Form::original}},
                               .control = {"/c", "g"},
                               .metrics = "off"});
   CHECK_THAT(mistakes("metrics.address = '9100'").at(0), mentions("metrics.address"));

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "io/file/frame_file.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tools/traffic/packet_length.hpp"
 #include "verifier/trust.hpp"
 
 namespace v2xauth::fuzz {
@@ -21,7 +22,7 @@ std::string file_with(ByteView content) {
 
 void read_frames(const std::string& path) {
   try {
-    const auto file = io::open_frame_file(path);
+    const auto file = io::open_frame_file(path, packet_length);
     while (const std::optional<link::Frame> frame = file->next()) {
       require(from_hex(to_hex(frame->bytes)) == Bytes(frame->bytes.begin(), frame->bytes.end()),
               "hex is read as it was written");

@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+
 #include <numeric>
 
 #include "app/config/config.hpp"
@@ -11,6 +12,7 @@
 #include "link/ip.hpp"
 #include "scheme/record.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tools/traffic/packet_length.hpp"
 #include "verifier/verifier.hpp"
 
 namespace v2xauth::fuzz {
@@ -47,7 +49,8 @@ class Site final : pipeline::Sink {
  public:
   Site(bool is_credulous, bool is_like_file) : is_credulous_(is_credulous), is_like_file_(is_like_file) {
     io::log::set_level(io::log::Level::error);
-    for (const auto file = io::open_frame_file(site_file("traffic.pcap")); const auto frame = file->next();) {
+    for (const auto file = io::open_frame_file(site_file("traffic.pcap"), packet_length);
+         const auto frame = file->next();) {
       if (!pipeline_) restart();
       pipeline_->wait_for_room();
       pipeline_->receive({.framing = frame->framing, .bytes = frame->bytes, .arrival = steady_now()});

@@ -15,6 +15,7 @@
 #include "schemes/send/der.hpp"
 #include "schemes/send/ndp.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tools/traffic/packet_length.hpp"
 
 namespace v2xauth::fuzz {
 namespace {
@@ -65,7 +66,7 @@ void link_layers(ByteView input) {
   const auto framing =
       static_cast<link::Framing>(take_choice(input) % (static_cast<int>(link::Framing::unknown) + 1));
   link::Envelope found;
-  const std::optional<Refusal> refusal = link::unwrap(framing, input, keyed::is_whole_compact_packet, found);
+  const std::optional<Refusal> refusal = link::unwrap(framing, input, packet_length, found);
   require_inside(input, {found.content});
   if (!refusal) require(!found.content.empty(), "an envelope has content");
   require(!refusal || !precedes(Outcome::not_signed, refusal->outcome),
@@ -182,7 +183,7 @@ void envelope(ByteView input) {
 
   Reader in(input);
   const keyed::CompactPacket packet = keyed::read_compact_packet(in);
-  require(keyed::is_whole_compact_packet(input) == (in.ok() && in.rest().empty()), "both readers agree");
+  require(packet_length(input) == (in.ok() && in.rest().empty()), "both readers agree");
   if (!in.ok()) return;
   require_inside(input, {packet.encoding});
   require_inside(packet.encoding,

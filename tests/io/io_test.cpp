@@ -72,7 +72,7 @@ TEST_CASE("a UDP address needs a host and a port") {
 }
 
 TEST_CASE("a UDP input may name its format and the interface of its group") {
-  CHECK(io::udp_input("127.0.0.1:9000").framing == link::Framing::datagram);
+  CHECK(io::udp_input("127.0.0.1:9000").framing == link::Framing::automatic);
   const io::UdpInput input = io::udp_input("239.1.2.3:9000@eth0/ethernet");
   CHECK(input.framing == link::Framing::ethernet);
   CHECK(input.interface == "eth0");

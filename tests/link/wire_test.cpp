@@ -3,6 +3,7 @@
 #include "schemes/dot2/wire/signed_data.hpp"
 #include "schemes/keyed/envelope.hpp"
 #include "tests/support/harness.hpp"
+#include "tools/traffic/packet_length.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -94,7 +95,7 @@ TEST_CASE("outer headers decide the first four outcomes") {
   const Bytes frame = joined({Bytes(12), hex(after_addresses)});
   link::Envelope envelope;
   const std::optional<Refusal> refusal =
-      link::unwrap(link::Framing::ethernet, frame, keyed::is_whole_compact_packet, envelope);
+      link::unwrap(link::Framing::ethernet, frame, packet_length, envelope);
   CHECK((refusal ? std::optional(refusal->outcome) : std::nullopt) == expected);
   if (!refusal) CHECK(to_hex(envelope.content) == "0381");
 }
@@ -109,13 +110,19 @@ TEST_CASE("a datagram is told by its first bytes and never by what lies further 
       {"0b03", Framing::wsmp},
       {"01 030020", Framing::wsmp},
       {"1200", Framing::geonetworking},
-      {"0100", Framing::geonetworking},
+      {"01000501 0381", Framing::bare},
+      {"02000501 0381", Framing::geonetworking},
+      {"03 12000501 0381", Framing::geonetworking},
+      {"01000012 01", Framing::tzsp},
+      {"020000000002 020000000001 8947 12000501 0381", Framing::ethernet},
       {"ffffffffffff 020000000001 88dc", Framing::ethernet},
       {"ffffffffffff 020000000001 0800", Framing::bare},
       {"01", Framing::bare},
   }));
   CAPTURE(start);
-  CHECK(link::framing_of_datagram(hex(start), keyed::is_whole_compact_packet) == expected);
+  link::Envelope envelope;
+  link::unwrap(Framing::automatic, hex(start), packet_length, envelope);
+  CHECK(envelope.framing == expected);
 }
 
 TEST_CASE("the payload follows the GeoNetworking header of each type") {

@@ -38,6 +38,7 @@ tests:
     input_series:
       - {series: 'v2xauth_frames_total{source="wlan0",outcome="verified",job="v2xauth"}', values: '0+600x60'}
       - {series: 'v2xauth_frames_total{source="wlan0",outcome="unsigned",job="v2xauth"}', values: '0+9000x60'}
+      - {series: 'v2xauth_frames_total{source="wlan0",outcome="duplicate",job="v2xauth"}', values: '0+900x60'}
       - {series: 'v2xauth_frames_total{source="wlan0",outcome="unknown_issuer",job="v2xauth"}', values: '0x25 200+200x34'}
       - {series: 'v2xauth_kernel_drops_total{source="wlan0",job="v2xauth"}', values: '0x60'}
     alert_rule_test:
@@ -188,3 +189,21 @@ tests:
         exp_alerts:
           - exp_labels: {job: v2xauth, instance: stopped, severity: warning}
             exp_annotations: {summary: "No update has run for two days; see v2xauth-trust-update.timer."}
+  - interval: 1m
+    input_series:
+      - {series: 'v2xauth_sender_trouble{sender="192.0.2.1",name="north",trouble="none"}', values: '0x30'}
+      - {series: 'v2xauth_sender_trouble{sender="192.0.2.2",name="south",trouble="silent"}', values: '_x10 1x20'}
+      - {series: 'v2xauth_sender_frames_total{sender="192.0.2.1",name="north",outcome="bad_signature"}', values: '0+30x15 600+120x20'}
+    alert_rule_test:
+      - {alertname: V2xauthUnitInTrouble, eval_time: 13m}
+      - alertname: V2xauthUnitInTrouble
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {sender: 192.0.2.2, name: south, trouble: silent, severity: warning}
+            exp_annotations: {summary: "The unit south has the trouble silent."}
+      - {alertname: V2xauthForgeriesAtUnit, eval_time: 15m}
+      - alertname: V2xauthForgeriesAtUnit
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {sender: 192.0.2.1, name: north, severity: warning}
+            exp_annotations: {summary: "The unit north hears forged or damaged messages."}

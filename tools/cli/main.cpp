@@ -19,6 +19,7 @@ void describe(CLI::App& program, Action& chosen) {
   add_command(program, chosen, "listen", describe_listen, listen);
   add_command(program, chosen, "stats", describe_stats, stats);
   add_command(program, chosen, "top", describe_top, top);
+  add_command(program, chosen, "journal", describe_journal, journal);
   add_command(program, chosen, "reload", describe_reload, reload);
   add_command(program, chosen, "mqtt", describe_mqtt, mqtt);
   add_command(program, chosen, "generate", describe_generate, generate);
@@ -41,8 +42,8 @@ int main(int argc, char** argv) {
   using namespace v2xauth;
   cli::Action chosen = []() -> int {
     throw Error(
-        "name a subcommand: verify, sign, inspect, listen, stats, top, reload, mqtt, generate, replay, "
-        "trust, pki, cga or bench (see --help)");
+        "name a subcommand: verify, sign, inspect, listen, stats, top, journal, reload, mqtt, generate, "
+        "replay, trust, pki, cga or bench (see --help)");
   };
   return app::run_program(
       "v2xauth", argc, argv, [&](CLI::App& program) { cli::describe(program, chosen); },

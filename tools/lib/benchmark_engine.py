@@ -86,7 +86,9 @@ def measure_cost(directory: Path, rounds: int, seconds: int) -> None:
                 cost = junction.play(rate)["cost"]
             peer.append(openssl_verifications_per_second())
             ratios.append(cost * statistics.mean(peer[-2:]))
-        print(f"    {statistics.median(ratios):.3f} OpenSSL checks each ({min(ratios):.3f} to {max(ratios):.3f})")
+        print(
+            f"    {statistics.median(ratios):.3f} OpenSSL checks each ({min(ratios):.3f} to {max(ratios):.3f})"
+        )
 
 
 def measure_cold_start(directory: Path, rounds: int, _seconds: int) -> None:
@@ -117,7 +119,10 @@ def measure_clients(directory: Path, _rounds: int, seconds: int) -> None:
 def measure_floods(directory: Path, _rounds: int, seconds: int) -> None:
     """A new pseudonym each second makes a tenth of the messages the first of a new vehicle."""
     road = road_of(directory, ROAD_RATE * seconds, pseudonym_seconds=1)
-    for label, rate, corners in (("six made-up certificates", 6000, 0), ("4 kB chains with polygons", 15_000, 64)):
+    for label, rate, corners in (
+        ("six made-up certificates", 6000, 0),
+        ("4 kB chains with polygons", 15_000, 64),
+    ):
         print(f"  {ROAD_RATE} a second, and {rate} a second with {label} from another address")
         flood = directory / "flood"
         frames = made_up_chains(directory / f"forger-{corners}", road, corners, 30_000)
@@ -126,7 +131,9 @@ def measure_floods(directory: Path, _rounds: int, seconds: int) -> None:
             junction.helper("flooding", junction.address, rate, seconds + 2, flood, len(frames[0]))
             wait_until(lambda: junction.daemon.stats()["received"] > 0, "the flood")
             stats = junction.play(ROAD_RATE)
-            print(f"    {json.dumps({name: n for name, n in stats['outcomes'].items() if n})}; {len(frames[0])} bytes")
+            print(
+                f"    {json.dumps({name: n for name, n in stats['outcomes'].items() if n})}; {len(frames[0])} bytes"
+            )
 
 
 def measure_engine(directory: Path, rounds: int, seconds: int) -> None:
@@ -174,7 +181,9 @@ def be_clients(kind: str, path: str, count: int, seconds: int, directory: Path) 
     if kind == "timing":
         parse = compile_protocol(directory).Reply.FromString
         waits = sorted(now - parse(packet).record.reception_time for now, packet in arrivals[1:])
-        (directory / "draft").write_text(f"    in that client, p99 {waits[99 * len(waits) // 100] / 1e3:.1f} ms")
+        (directory / "draft").write_text(
+            f"    in that client, p99 {waits[99 * len(waits) // 100] / 1e3:.1f} ms"
+        )
         (directory / "draft").rename(directory / "latency")
 
 

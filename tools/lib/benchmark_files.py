@@ -92,7 +92,9 @@ def measure_scaling(case: Case, rounds: int) -> None:
         return time.monotonic() - start
 
     gains = [elapsed(ON_ONE_CORE) / elapsed(()) for _ in range(rounds)]
-    print(f"    by the wall clock, {statistics.median(gains):.2f} times as fast as on one ({min(gains):.2f} to {max(gains):.2f})")
+    print(
+        f"    by the wall clock, {statistics.median(gains):.2f} times as fast as on one ({min(gains):.2f} to {max(gains):.2f})"
+    )
 
 
 def measure_verify(directory: Path, rounds: int) -> None:

@@ -59,14 +59,20 @@ def made_up_chains(directory: Path, road: Path, corners: int, count: int) -> lis
     region = f"--polygon {polygon}" if corners else ""
     pki(directory, "root --out 0")
     for depth in range(1, 6):
-        pki(directory, f"authority --out {depth} --issuer {depth - 1} --hours {1000 - depth} --chain-length {6 - depth} {region}")
+        pki(
+            directory,
+            f"authority --out {depth} --issuer {depth - 1} --hours {1000 - depth} --chain-length {6 - depth} {region}",
+        )
     pki(directory, f"ticket --out 6 --issuer 5 {region}")
     root, *chain = ((directory / f"{depth}.oer").read_bytes() for depth in range(7))
     packet = bytes.fromhex(pki(directory, "message --signer 6 --psid 37 --location 48.75,11.43"))
     before, _, after = packet.partition(bytes.fromhex("0101") + chain[-1])
 
     packets = []
-    issuers, real_root = [id_of(issuer) for issuer in (root, *chain)], id_of((road / "trust/root.oer").read_bytes())
+    issuers, real_root = (
+        [id_of(issuer) for issuer in (root, *chain)],
+        id_of((road / "trust/root.oer").read_bytes()),
+    )
     for number in range(count):
         attached, issuer = b"", real_root
         for original, original_issuer in zip(chain, issuers, strict=False):

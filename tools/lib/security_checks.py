@@ -133,7 +133,9 @@ LISTED = {
         "!voters.size() >= quorum",
         "!approved.contains(id)",
     ],
-    "daemon/schemes/dot2/trust/lists/managers.cpp": ["!period(entry.certificate) >= period(manager->fields())"],
+    "daemon/schemes/dot2/trust/lists/managers.cpp": [
+        "!period(entry.certificate) >= period(manager->fields())"
+    ],
     "tools/cli/trust/download.cpp": [
         "!is_same_server(Url(place), Url(reply.redirect))",
         "reply.body.size() + count > reply.most_bytes",
@@ -172,23 +174,34 @@ LISTED = {
         "!signature == Verdict::valid",
         "admission != Admission::remembered",
     ],
-    "daemon/pipeline/pipeline.cpp": [
+    "daemon/pipeline/pipeline.cpp": ["!subscribed_in_flight_ == 0"],
+    "daemon/pipeline/intake.cpp": [
         "!frame.damage.empty()",
-        "!subscribed_in_flight_ == 0",
         "frame.bytes.size() > limits::frame_bytes",
+        "sender.setting == nullptr && settings_.refuses_unlisted_senders",
     ],
     "daemon/io/socket/client_connection.cpp": [
         "!now <= entry.deadline",
         "is_wanted && entry.deadline < now",
+        "subscription_->is_early != batch->is_early",
+        "has_had_[standing->index]",
     ],
-    "daemon/io/socket/record_batch.cpp": ["!labels.has_all(entry.labels)", "batch.is_early != is_early"],
-    "daemon/io/output/forwarder.cpp": ["record.outcome != Outcome::verified", "steady_now() > deadline"],
+    "daemon/io/socket/record_batch.cpp": [
+        "!labels.has_all(entry.labels)",
+        "takes_refusals != (entry.kind == RecordBatch::Kind::refusal)",
+        "entry.kind == RecordBatch::Kind::copy && !filter.copies",
+    ],
+    "daemon/io/output/filter.cpp": [
+        "!is_from_chosen &&",
+        "((traits.ssp.at(i) ^ ssp_value.at(i)) & ssp_mask[i]) != 0",
+    ],
+    "daemon/io/output/forwarder.cpp": ["record.outcome != Outcome::verified", "now > deadline ?"],
     "daemon/io/netlink/neighbour_installer.cpp": [
         "record.proves != scheme::Proof::address",
         "record.neighbor->has_vlan_tag",
         "!is_unicast_mac ||",
     ],
-    "daemon/io/socket/socket_server.cpp": ["!record.outcome == Outcome::verified"],
+    "daemon/io/socket/record_stream.hpp": ["!record.outcome == Outcome::verified"],
     "gpu/spot_checks.cpp": ["on_spoiled == Verdict::valid", "!accepts_the_good)"],
     "gpu/kernels/ecdsa.h": [
         "!is_valid_scalar(curve, r)",

@@ -14,22 +14,25 @@ else()
   endif()
 endif()
 
-find_package(ZLIB)
-require_found(ZLIB_FOUND "the headers of zlib" zlib1g-dev)
+find_package(LibArchive)
+require_found(LibArchive_FOUND "the headers of libarchive" libarchive-dev)
+find_package(nlohmann_json 3 QUIET)
+require_found(nlohmann_json_FOUND "the headers of JSON for Modern C++" nlohmann-json3-dev)
 find_path(V2XAUTH_PCAP_INCLUDE pcap/pcap.h)
 find_library(V2XAUTH_PCAP_LIBRARY pcap)
 require_found(V2XAUTH_PCAP_INCLUDE "the headers of libpcap" libpcap-dev)
 require_found(V2XAUTH_PCAP_LIBRARY libpcap libpcap-dev)
 
-# The readers of files are linked in here, so that libv2xauth needs neither libpcap nor zlib. Of the core they take
-# only link types and errors.
+# The readers of files are linked in here, so that libv2xauth needs neither libpcap nor libarchive. Of the core they
+# take only what finds a packet's ends.
 Python_add_library(v2xauth_python MODULE WITH_SOABI)
 target_folders(v2xauth_python native)
 target_include_directories(v2xauth_python PRIVATE ${PROJECT_SOURCE_DIR})
 add_library(v2xauth_python_readers OBJECT)
 target_folders(v2xauth_python_readers ${PROJECT_SOURCE_DIR}/daemon/io/file)
 target_include_directories(v2xauth_python_readers SYSTEM PRIVATE ${V2XAUTH_PCAP_INCLUDE})
-target_link_libraries(v2xauth_python_readers PUBLIC v2xauth_core ZLIB::ZLIB ${V2XAUTH_PCAP_LIBRARY})
+target_link_libraries(v2xauth_python_readers PUBLIC v2xauth_core LibArchive::LibArchive nlohmann_json::nlohmann_json
+                                                     ${V2XAUTH_PCAP_LIBRARY})
 target_link_libraries(v2xauth_python PRIVATE v2xauth_library v2xauth_python_readers)
 target_link_options(v2xauth_python PRIVATE LINKER:--as-needed,--gc-sections,--exclude-libs=ALL)
 

@@ -1,6 +1,9 @@
 #include "tools/traffic/dot2_writer.hpp"
 
 #include "base/error.hpp"
+#include "link/ethernet.hpp"
+#include "link/frame_writer.hpp"
+#include "schemes/dot2/geonetworking_headers.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 #include "tools/traffic/region_writer.hpp"
 
@@ -102,6 +105,10 @@ Bytes to_be_signed_certificate(const CertificateSpec& spec, const crypto::Signin
   return out.bytes();
 }
 
+link::LinkAddress link_address_of(uint32_t station_id) {
+  return link::to_link_address(Writer().number(dot2::mac_address(station_id), 6).bytes());
+}
+
 }  // namespace
 
 Credential issue(const CertificateSpec& spec, const Credential* issuer) {
@@ -128,6 +135,23 @@ Credential issue(const CertificateSpec& spec, const Credential* issuer) {
   }
   write_signature(out, to_be_signed, issuer->key, issuer->certificate);
   return {key, out.bytes()};
+}
+
+Bytes single_hop_broadcast(const VehicleState& sender, uint16_t btp_port, ByteView message) {
+  return dot2::single_hop_broadcast({sender.time,
+                                     {sender.latitude, sender.longitude},
+                                     sender.station_id,
+                                     sender.speed(),
+                                     sender.heading_degrees()},
+                                    btp_port, message);
+}
+
+Bytes geonetworking_frame(uint32_t station_id, ByteView secured) {
+  return link::geonetworking_frame(link_address_of(station_id), secured);
+}
+
+Bytes wsmp_frame(uint32_t station_id, uint64_t psid, ByteView secured) {
+  return link::wsmp_frame(link_address_of(station_id), psid, secured);
 }
 
 }  // namespace v2xauth::traffic

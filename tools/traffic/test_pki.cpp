@@ -31,11 +31,13 @@ std::vector<PermissionSpec> vehicle_permissions() {
 TestPki TestPki::create(WallTime now, Curve curve) {
   const link::ItsTime start = link::to_its_time(now - 24h);
   // An ETSI SSP starts with its version, which the authority fixes.
-  const std::vector<RangeSpec> services = {
+  std::vector<RangeSpec> services = {
       {link::psid::bsm},
       {link::psid::cam, {0x01, 0xff, 0xfc}, {0xff, 0x00, 0x03}},
       {link::psid::denm, {0x01, 0xff, 0xff, 0xff}, {0xff, 0x00, 0x00, 0x00}},
   };
+  for (const char* name : {"spat", "map", "tim", "srm", "ssm", "psm", "sdsm", "rtcm"})
+    services.push_back({link::parse_psid(name).value()});
   const Credential root = issue({.name = "v2xauth test root",
                                  .start = start,
                                  .hours = 10 * hours_in_a_year,

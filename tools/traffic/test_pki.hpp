@@ -15,7 +15,8 @@ std::vector<PermissionSpec> root_permissions();
 /// The permissions to sign CAMs, DENMs and BSMs.
 std::vector<PermissionSpec> vehicle_permissions();
 
-/// A throw-away root, and the authority below it that issues pseudonyms for CAMs, DENMs and BSMs.
+/// A throw-away root, and the authority below it that issues certificates for CAMs, DENMs and the US
+/// services.
 struct TestPki {
   Credential root;
   Credential authority;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
 
 #include "app/config/config_file.hpp"
@@ -33,9 +32,10 @@ inline CLI::Option* add_backend_flag(CLI::App& command, std::optional<std::strin
       .add_option("--backend", backend,
                   "auto (the CPU with any real GPU; the default), cpu, cuda, opencl or openssl")
       ->type_name("B")
-      ->check(CLI::IsMember(
-                  std::vector<std::string>(verifier::backend_names.begin(), verifier::backend_names.end()))
-                  .description(""));
+      ->transform(CLI::IsMember(std::vector<std::string>(verifier::backend_names.begin(),
+                                                         verifier::backend_names.end()),
+                                CLI::ignore_case)
+                      .description(""));
 }
 
 inline void add_verification_flags(CLI::App& command, ConfigFlags& flags, const std::string& clock_help) {

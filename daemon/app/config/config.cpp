@@ -1,13 +1,14 @@
 #include "app/config/config.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "app/config/config_file.hpp"
 #include "base/text.hpp"
+#include "io/log.hpp"
 #include "verifier/backends.hpp"
 
 namespace v2xauth::app {
@@ -50,13 +51,21 @@ std::vector<link::NamedRegion> countries_flag(const std::vector<std::string>& va
 
 }  // namespace
 
+uint64_t checked_psid(std::string_view text) {
+  const std::optional<uint64_t> psid = link::parse_psid(text);
+  if (!psid)
+    throw Error(fmt::format("\"{}\" is not a PSID: give a number below 2^32, or one of {}", text,
+                            fmt::join(link::service_names(), ", ")));
+  if (const std::string doubt = link::doubt_about_psid(*psid); !doubt.empty()) io::log::warning(doubt);
+  return *psid;
+}
+
 uint64_t psid_flag(std::string_view flag, std::string_view text) {
-  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-  const std::string_view digits = text.substr(is_hex ? 2 : 0);
-  uint32_t psid = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), psid, is_hex ? 16 : 10);
-  if (error == std::errc() && end == digits.end()) return psid;
-  throw Error(fmt::format("{}: \"{}\" is not a PSID", flag, text));
+  try {
+    return checked_psid(text);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", flag, error.what()));
+  }
 }
 
 JudgingClock parse_clock(const std::string& text) {
@@ -66,7 +75,8 @@ JudgingClock parse_clock(const std::string& text) {
 }
 
 std::string checked_metrics_address(std::string text) {
-  if (text != "off") io::tcp_address(text);
+  if (lower_case(text) == "off") return "off";
+  io::tcp_address(text);
   return text;
 }
 
@@ -92,6 +102,7 @@ verifier::Settings verifier_settings(const Config& config, JudgingClock clock, b
   verifier::Settings settings = static_cast<const verifier::Settings&>(config);
   settings.is_live = is_live;
   settings.policy.clock = clock;
+  settings.keeps_frames = is_live && config.journal.is_enabled && config.journal.keep_frames != "none";
   if (settings.threads == 0) settings.threads = std::min(verifier::core_count(), limits::partitions) - 1;
   return settings;
 }

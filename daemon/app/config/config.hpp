@@ -3,9 +3,11 @@
 #include <filesystem>
 #include <vector>
 
+#include "app/journal/settings.hpp"
 #include "base/limits.hpp"
 #include "io/addresses.hpp"
 #include "io/input/input_kinds.hpp"
+#include "io/output/forward_setting.hpp"
 #include "scheme/signer.hpp"
 #include "verifier/settings.hpp"
 
@@ -82,11 +84,14 @@ struct Config : verifier::Settings {
   io::InputAddresses inputs = io::no_inputs();
   bool promiscuous = true;
   size_t capture_buffer_mib = 16;
+  /// Zero if no sender is ever called silent.
+  Microseconds silent_after = std::chrono::seconds(30);
 
   bool watches_trust = true;
   UpdateSettings update;
   /// Empty for the default, which state_directory_of() gives.
   std::filesystem::path state_directory;
+  JournalSettings journal;
   NeighbourSettings neighbours;
   /// The default depends on the input.
   std::optional<JudgingClock> clock;
@@ -119,11 +124,16 @@ void for_each_setting(const Row& row, Configs&... c) {
   for (const io::InputKind& kind : io::input_kinds())
     row("input." + kind.setting, kind, reload, c.inputs.at(kind.setting)...);
   row("input.promiscuous", Any{}, restart, c.promiscuous...);
+  row("input.silent_after_ms", Milliseconds{0, a_year_ms}, reload, c.silent_after...);
   row("trust.watch", Any{}, reload, c.watches_trust...);
   row("trust.update_from", Text{Text::web_address}, reload, c.update.addresses...);
   row("trust.update_series", Text{Text::list_series}, reload, c.update.series...);
   row("trust.update_timeout_ms", Milliseconds{100, 3'600'000}, reload, c.update.timeout...);
   row("state.directory", Text{Text::path}, restart, c.state_directory...);
+  row("journal.enabled", Any{}, restart, c.journal.is_enabled...);
+  row("journal.max_mib", Count{1, 1 << 20}, restart, c.journal.max_mib...);
+  row("journal.max_days", Count{1, 36500}, restart, c.journal.max_days...);
+  row("journal.keep_frames", Choice{JournalSettings::frame_choices}, restart, c.journal.keep_frames...);
   row("verify.clock", Any{}, restart, c.clock...);
   row("memory.capture_buffer_mib", Count{1, 1024}, restart, c.capture_buffer_mib...);
   row("output.socket", Text{Text::socket_path}, restart, c.socket...);
@@ -167,7 +177,9 @@ inline Microseconds from_milliseconds(double milliseconds) {
 /// Throws an Error that lists the choices.
 JudgingClock parse_clock(const std::string& text);
 
-/// Parses a PSID in decimal, or in hex after 0x. Throws an Error that names the flag.
+/// Parses a PSID's number or name, and logs a warning if it seems to be p-encoded. Throws Error.
+uint64_t checked_psid(std::string_view text);
+/// The same, with the flag's name in the Error.
 uint64_t psid_flag(std::string_view flag, std::string_view text);
 
 /// Returns the text, or throws Error unless it is an address or "off".

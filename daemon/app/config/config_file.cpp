@@ -142,7 +142,7 @@ class ConfigReader : TomlFile {
     const bool is_path = form.kind == value::Text::path || form.kind == value::Text::socket_path;
     std::string text = is_path ? read_path(node).string() : read_text(node);
     if (form.kind == value::Text::socket_path) io::unix_address(text);
-    if (form.kind == value::Text::metrics_address) checked_metrics_address(text);
+    if (form.kind == value::Text::metrics_address) text = checked_metrics_address(text);
     if (form.kind == value::Text::web_address) text = checked_web_address(text);
     if (form.kind == value::Text::list_series) text = checked_list_series(text);
     field = form.keeps_place ? placed(text, node, name) : text;
@@ -172,6 +172,7 @@ class ConfigReader : TomlFile {
                  {"forward", [this](Node n) { read_forwards(n); }},
                  {"freshness", [this](Node n) { read_freshness(n); }},
                  {"opt_in", [this](Node n) { read_opt_ins(n); }},
+                 {"sender", [this](Node n) { read_senders(n); }},
                  {"service", [this](Node n) { read_services(n); }},
                  {"source", [this](Node n) { read_sources(n); }},
                  {"key", [this](Node n) { read_keys(n); }},
@@ -191,7 +192,7 @@ class ConfigReader : TomlFile {
       std::optional<Microseconds> max_age;
       std::optional<Microseconds> max_ahead;
       read_entry(entry, "freshness", {"psid"},
-                 {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
+                 {{"psid", [&](Node n) { psid = read_psid(n); }},
                   {"max_age_ms", [&](Node n) { max_age = read_milliseconds(n, 0, a_year_ms); }},
                   {"max_ahead_ms", [&](Node n) { max_ahead = read_milliseconds(n, 0, a_year_ms); }}});
       if (!psid) continue;
@@ -212,10 +213,11 @@ class ConfigReader : TomlFile {
       const auto read_bits = [&](Node bits) {
         std::vector<std::string> names;
         for_each_item(bits, [&](Node item) { names.push_back(read_text(item)); });
-        config_.set_ssp_bits(entry.as_table()->at_path("psid").value_or(uint64_t{0}), std::move(names));
+        // Keys are read in alphabetical order, so the PSID is known by now.
+        config_.set_ssp_bits(psid.value_or(0), std::move(names));
       };
       read_entry(entry, "service", {"psid"},
-                 {{"psid", [&](Node n) { psid = read_count(n, 0, UINT32_MAX); }},
+                 {{"psid", [&](Node n) { psid = read_psid(n); }},
                   {"content", [&](Node n) { most = read_depth(n); }},
                   {"ssp_bits", read_bits}});
       if (psid && !config_.policy.content_checks.emplace(*psid, most).second)
@@ -228,12 +230,12 @@ class ConfigReader : TomlFile {
     for (Node entry : entries_of(node, "opt_in")) {
       std::vector<std::optional<uint64_t>> psids;
       scheme::Labels labels;
-      const auto read_psid = [&](Node item) {
-        if (item.is_string() && read_text(item) != "other") throw Error("must be a number, or \"other\"");
-        psids.push_back(item.is_string() ? std::nullopt : std::optional(read_count(item, 0, UINT32_MAX)));
+      const auto add_psid = [&](Node item) {
+        const bool is_other = item.is_string() && lower_case(read_text(item)) == "other";
+        psids.push_back(is_other ? std::nullopt : std::optional(read_psid(item)));
       };
       read_entry(entry, "opt_in", {"psid", "deliver"},
-                 {{"psid", [&](Node n) { for_each_item(n, read_psid); }},
+                 {{"psid", [&](Node n) { for_each_item(n, add_psid); }},
                   {"deliver", [&](Node n) { labels = read_labels(n); }}});
       for (const std::optional<uint64_t>& psid : psids) {
         if (psid ? config_.policy.opt_ins.by_psid.contains(*psid) : std::exchange(has_other, true)) {
@@ -265,15 +267,69 @@ class ConfigReader : TomlFile {
   }
 
   void read_forwards(Node node) {
-    static constexpr auto forms = std::to_array<std::string_view>({"payload", "original"});
     if (entries_of(node, "forward").size() > limits::forwards)
       throw Error(fmt::format("there may be at most {} entries", limits::forwards));
     for (Node entry : entries_of(node, "forward")) {
       io::ForwardSetting& forward = config_.forwards.emplace_back();
-      read_entry(entry, "forward", {"address"},
-                 {{"address", [&](Node n) { io::udp_address(forward.address = read_text(n)); }},
-                  {"psids", [&](Node n) { forward.psids = read_some_psids(n); }},
-                  {"form", [&](Node n) { forward.sends_original = read_choice(n, forms) == "original"; }}});
+      io::Filter& filter = forward.filter;
+      const auto each_text = [](Node list, const auto& take) {
+        if (list.is_array() && list.as_array()->empty())
+          throw Error("must list at least one, or be left out");
+        for_each_item(list, [&](Node item) { take(item, read_text(item)); });
+      };
+      const auto read_form = [&](Node n) {
+        const auto& names = io::ForwardSetting::form_names;
+        forward.form = static_cast<io::ForwardSetting::Form>(std::ranges::find(names, read_choice(n, names)) -
+                                                             names.begin());
+      };
+      read_entry(
+          entry, "forward", {"address"},
+          {{"address", [&](Node n) { io::udp_address(forward.address = read_text(n)); }},
+           {"psids", [&](Node n) { std::ranges::sort(filter.psids = read_some_psids(n)); }},
+           {"senders",
+            [&](Node n) {
+              each_text(n, [&](Node item, const std::string& text) {
+                filter.add_sender(placed(text, item, "forward.senders"));
+              });
+            }},
+           {"types",
+            [&](Node n) { each_text(n, [&](Node, const std::string& text) { filter.add_type(text); }); }},
+           {"ssp", [&](Node n) { filter.set_ssp(read_text(n)); }},
+           {"copies", [&](Node n) { filter.copies = read_flag(n); }},
+           {"keep_sender_address", [&](Node n) { forward.keeps_sender_address = read_flag(n); }},
+           {"form", read_form}});
+    }
+  }
+
+  void read_senders(Node node) {
+    if (entries_of(node, "sender").size() > limits::senders)
+      throw Error(fmt::format("there may be at most {} entries", limits::senders));
+    std::set<std::string> names;
+    for (Node entry : entries_of(node, "sender")) {
+      std::optional<IpAddress> address;
+      pipeline::SenderSetting sender;
+      const auto read_address = [&](Node n) {
+        address = IpAddress::parse(read_text(n));
+        if (!address) throw Error("must be an IP address without a port, such as 192.0.2.17");
+      };
+      const auto read_name = [&](Node n) {
+        constexpr size_t longest_name = 64;
+        sender.name = trimmed(read_text(n));
+        if (sender.name.empty() || sender.name.size() > longest_name ||
+            printable(sender.name) != sender.name || IpAddress::parse(sender.name))
+          throw Error(fmt::format("must be 1 to {} bytes of plain text, and no IP address", longest_name));
+        if (!names.insert(sender.name).second)
+          throw Error(fmt::format("\"{}\" is the name of another sender", sender.name));
+      };
+      read_entry(entry, "sender", {"address"},
+                 {{"address", read_address},
+                  {"name", read_name},
+                  {"position", [&](Node n) { read_value(n, Any{}, sender.site.emplace().position); }},
+                  {"format", [&](Node n) { sender.framing = link::framing_named(read_text(n)); }},
+                  {"clock_offset_ms",
+                   [&](Node n) { sender.clock_offset = read_milliseconds(n, -a_year_ms, a_year_ms); }}});
+      if (address && !config_.senders.emplace(*address, sender).second)
+        note(entry.source(), fmt::format("sender: {} is set twice", address->text()));
     }
   }
 
@@ -285,7 +341,7 @@ class ConfigReader : TomlFile {
       read_entry(entry, "key", {"file", "psids"},
                  {{"file", [&](Node n) { key.file = placed(read_path(n), n, "key.file"); }},
                   {"psids", [&](Node n) { key.psids = read_some_psids(n); }},
-                  {"update_psid", [&](Node n) { key.update_psid = read_count(n, 0, UINT32_MAX); }},
+                  {"update_psid", [&](Node n) { key.update_psid = read_psid(n); }},
                   {"update_file", [&](Node n) { key.update_file = read_path(n); }}});
     }
   }

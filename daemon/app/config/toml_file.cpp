@@ -43,9 +43,13 @@ size_t read_count(const toml::node& node, int64_t least, int64_t most) {
   return static_cast<size_t>(value->get());
 }
 
+uint64_t read_psid(const toml::node& node) {
+  return checked_psid(node.is_string() ? read_text(node) : std::to_string(read_count(node, 0, UINT32_MAX)));
+}
+
 std::vector<uint64_t> read_psids(const toml::node& node) {
   std::vector<uint64_t> psids;
-  for_each_item(node, [&](const toml::node& item) { psids.push_back(read_count(item, 0, UINT32_MAX)); });
+  for_each_item(node, [&](const toml::node& item) { psids.push_back(read_psid(item)); });
   return psids;
 }
 

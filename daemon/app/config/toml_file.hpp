@@ -10,6 +10,7 @@
 #include <span>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace v2xauth::app {
 
@@ -18,14 +19,18 @@ namespace v2xauth::app {
 std::string read_text(const toml::node& node);
 bool read_flag(const toml::node& node);
 size_t read_count(const toml::node& node, int64_t least, int64_t most);
+/// Takes a number, or a service's name.
+uint64_t read_psid(const toml::node& node);
 std::vector<uint64_t> read_psids(const toml::node& node);
 /// Like read_psids(), but refuses an empty list.
 std::vector<uint64_t> read_some_psids(const toml::node& node);
 const toml::array& entries_of(const toml::node& node, std::string_view name);
 
 inline std::string read_choice(const toml::node& node, std::span<const std::string_view> choices) {
-  std::string text = read_text(node);
-  if (std::find(choices.begin(), choices.end(), text) != choices.end()) return text;
+  const std::string text = read_text(node);
+  for (const std::string_view choice : choices) {
+    if (lower_case(choice) == lower_case(text)) return std::string(choice);
+  }
   throw Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(choices, ", ")));
 }
 

@@ -135,6 +135,9 @@ v1::Reloaded Reloader::conclude(Attempt attempt) {
   for (const std::string& warning : warnings) io::log::warning(warning);
   for (const std::string& problem : attempt.problems) io::log::error(problem);
   io::log::write(was_last_refused_ ? io::log::Level::error : io::log::Level::info, verdict.summary());
+  engine_.journal().note_event(
+      was_last_refused_ ? "reload_refused" : "reload",
+      verdict.summary() + (attempt.problems.empty() ? "" : "; " + attempt.problems[0]));
   list_in_reply(warnings, *verdict.mutable_warnings());
   list_in_reply(attempt.problems, *verdict.mutable_problems());
   return verdict;

@@ -25,6 +25,7 @@ class SetupReader {
 
   Setup read() {
     check_sockets();
+    check_senders();
     const bool wants_to_sign = !config_.sign.socket.empty();
     if (running_ != nullptr) keep_to(running_->config);
     warn_of_unknown_sources("clock offset", config_.clock_offsets);
@@ -47,6 +48,20 @@ class SetupReader {
     } catch (const Error& error) {
       mistakes_.push_back(config_.places.of(value) + error.what());
       return false;
+    }
+  }
+
+  void check_senders() {
+    if (config_.only_listed_senders && config_.senders.empty())
+      mistakes_.emplace_back("input.only_listed_senders is set, but there is no [[sender]]");
+    for (const io::ForwardSetting& forward : config_.forwards) {
+      for (const std::string& name : forward.filter.names) {
+        const auto has_the_name = [&](const auto& entry) { return entry.second.name == name; };
+        if (std::ranges::none_of(config_.senders, has_the_name) &&
+            std::ranges::count(config_.inputs.at("interfaces"), name) == 0)
+          mistakes_.push_back(fmt::format("{}\"{}\" is no IP address, no [[sender]]'s name and no interface",
+                                          config_.places.of(name), name));
+      }
     }
   }
 

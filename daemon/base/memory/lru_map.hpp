@@ -59,6 +59,13 @@ class LruMap {
     --size_;
   }
 
+  void clear() {
+    size_ = 0;
+    entries_.assign(1, {});
+    buckets_.assign(buckets_.size(), none);
+    unused_ = none;
+  }
+
   /// Visits the values, least recently used first.
   template <class Visit>
   void for_each(const Visit& visit) const {
@@ -67,6 +74,8 @@ class LruMap {
   }
 
   size_t size() const { return size_; }
+  /// The value that is next to be evicted. The map must not be empty.
+  const Value& oldest() const { return entries_[entries_[none].newer].value; }
 
  private:
   using Place = uint32_t;

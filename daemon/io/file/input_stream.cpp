@@ -1,9 +1,11 @@
 #include "io/file/input_stream.hpp"
 
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
+
+#include "io/file/unpacker.hpp"
 
 namespace v2xauth::io {
 
@@ -12,8 +14,16 @@ InputStream::InputStream(const std::string& path, InputSettings settings)
       settings_(std::move(settings)),
       buffer_(65536) {
   file_ = open_input(path);
-  if (as_text(peek(2)).starts_with("\x1f\x8b")) start_decompressing();
+  constexpr size_t most_layers = 3;
+  Unpacker::Read source = std::bind_front(&InputStream::read_from_file, this);
+  while (unpackers_.size() < most_layers && Unpacker::is_packed(peek(4))) {
+    Bytes start(buffer_.begin(), buffer_.begin() + static_cast<ptrdiff_t>(std::exchange(end_, 0)));
+    unpackers_.push_back(std::make_unique<Unpacker>(name_, std::move(start), source));
+    source = std::bind_front(&Unpacker::read, unpackers_.back().get());
+  }
 }
+
+InputStream::~InputStream() = default;
 
 size_t InputStream::read_from_file(std::span<uint8_t> space) {
   pollfd input{.fd = file_.get(), .events = POLLIN, .revents = 0};
@@ -29,50 +39,23 @@ size_t InputStream::read_from_file(std::span<uint8_t> space) {
   if (!is_ready) poll(&input, 1, -1);
   const ssize_t count = ::read(file_.get(), space.data(), space.size());
   if (count < 0) throw_errno("cannot read " + name_);
+  packed_bytes_ += static_cast<uint64_t>(count);
   return static_cast<size_t>(count);
-}
-
-void InputStream::start_decompressing() {
-  gzip_.reset(new z_stream{}, [](z_stream* stream) {
-    inflateEnd(stream);
-    delete stream;
-  });
-  constexpr int gzip_wrapper = 16;
-  if (inflateInit2(gzip_.get(), gzip_wrapper + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  compressed_ = buffer_;
-  gzip_->next_in = compressed_.data();
-  gzip_->avail_in = static_cast<uInt>(std::exchange(end_, 0));
-}
-
-size_t InputStream::decompress(std::span<uint8_t> space) {
-  while (true) {
-    // Files joined with cat are one gzip file of several members.
-    if (between_members_ && gzip_->avail_in > 0) {
-      inflateReset(gzip_.get());
-      between_members_ = false;
-    }
-    gzip_->next_out = space.data();
-    gzip_->avail_out = static_cast<uInt>(space.size());
-    const int status = inflate(gzip_.get(), Z_NO_FLUSH);
-    between_members_ = status == Z_STREAM_END;
-    // zlib repeats an error on the next call, so the bytes before it are returned first.
-    if (gzip_->avail_out < space.size()) return space.size() - gzip_->avail_out;
-    if (status != Z_OK && status != Z_BUF_ERROR && status != Z_STREAM_END) {
-      throw Error(name_ +
-                  " is a damaged gzip file: " + (gzip_->msg != nullptr ? gzip_->msg : zError(status)));
-    }
-    if (gzip_->avail_in > 0) continue;
-    gzip_->next_in = compressed_.data();
-    gzip_->avail_in = static_cast<uInt>(read_from_file(compressed_));
-    if (gzip_->avail_in > 0) continue;
-    if (between_members_) return 0;
-    throw Error(name_ + " is cut off: its gzip data is incomplete");
-  }
 }
 
 bool InputStream::fill() {
   const std::span<uint8_t> space = std::span(buffer_).subspan(end_);
-  const size_t count = gzip_ ? decompress(space) : read_from_file(space);
+  const size_t count = unpackers_.empty() ? read_from_file(space) : unpackers_.back()->read(space);
+  // Signatures do not compress, and even one frame that is repeated has a new time in each record.
+  constexpr uint64_t highest_ratio = 400;
+  constexpr uint64_t harmless_bytes = 4 << 20;
+  unpacked_bytes_ += count;
+  if (unpacked_bytes_ > harmless_bytes && unpacked_bytes_ > highest_ratio * packed_bytes_) {
+    throw Error(
+        fmt::format("{} unpacks to over {} times its size, as a decompression bomb does; if it is genuine, "
+                    "unpack it first",
+                    name_, highest_ratio));
+  }
   end_ += count;
   return count > 0;
 }

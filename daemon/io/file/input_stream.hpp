@@ -7,8 +7,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 
-struct z_stream_s;
-
 namespace v2xauth::io {
 
 struct InputSettings {
@@ -18,19 +16,23 @@ struct InputSettings {
   std::function<bool()> is_stopped;
   /// The name to use in errors, if the path would mean nothing to the user.
   std::string name;
+  /// The field of CSV or JSON lines that holds the packets. If empty, there must be only one that does.
+  std::string field;
 };
 
 struct Interrupted : Error {
   using Error::Error;
 };
 
-/// Reads a file or pipe from front to back, and decompresses it if it is in gzip format.
-class InputStream {
+/// Reads a file or pipe from front to back. It unpacks a compressed file, and an archive of one file.
+class InputStream : Pinned {
  public:
   /// "-" is standard input.
   InputStream(const std::string& path, InputSettings settings);
+  ~InputStream();
 
   const std::string& name() const { return name_; }
+  const InputSettings& settings() const { return settings_; }
 
   /// The share of the file that has been read, above 0 and at most 1. Absent for a pipe.
   std::optional<double> fraction_read() const;
@@ -41,12 +43,9 @@ class InputStream {
   ByteView read(size_t at_most = SIZE_MAX);
 
  private:
-  /// Both functions return how many bytes of `space` they filled, which is 0 only at the end.
+  /// Returns how many bytes of `space` it has filled, which is 0 only at the end.
   size_t read_from_file(std::span<uint8_t> space);
-  size_t decompress(std::span<uint8_t> space);
-
   bool fill();
-  void start_decompressing();
 
   std::string name_;
   FileDescriptor file_;
@@ -55,9 +54,10 @@ class InputStream {
   size_t begin_ = 0;
   size_t end_ = 0;
 
-  std::shared_ptr<z_stream_s> gzip_;
-  Bytes compressed_;
-  bool between_members_ = false;
+  uint64_t packed_bytes_ = 0;
+  uint64_t unpacked_bytes_ = 0;
+  /// Each reads from the one before it, as for a compressed capture in a zip file.
+  std::vector<std::unique_ptr<class Unpacker>> unpackers_;
 };
 
 }  // namespace v2xauth::io

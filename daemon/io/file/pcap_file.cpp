@@ -8,7 +8,7 @@ namespace {
 
 class PcapFile final : public FrameFile {
  public:
-  explicit PcapFile(InputStream input) : input_(std::move(input)) {
+  explicit PcapFile(std::unique_ptr<InputStream> source) : FrameFile(std::move(source)) {
     FILE* const stream = fopencookie(this, "r", {.read = read_for_libpcap});
     if (stream == nullptr) throw_errno("cannot read " + name());
     __fsetlocking(stream, FSETLOCKING_BYCALLER);  // Only one thread reads it.
@@ -23,7 +23,6 @@ class PcapFile final : public FrameFile {
         pcap_datalink(handle_.get()) == DLT_RAW ? 101 : static_cast<uint16_t>(pcap_datalink(handle_.get()));
   }
 
-  const InputStream& input() const override { return input_; }
   bool has_times() const override { return true; }
 
   std::optional<link::Frame> next() override {
@@ -33,7 +32,7 @@ class PcapFile final : public FrameFile {
     if (status == PCAP_ERROR_BREAK && !read_failure_) return std::nullopt;
     if (status != 1) fail(fmt::format("after frame {}", frames_), pcap_geterr(handle_.get()));
     ++frames_;
-    damage_ = capture_damage(header->caplen, header->len);
+    damage_ = capture_damage(link_type_, header->caplen, header->len);
     // Classic pcap counts seconds without a sign, but libpcap reads them with one.
     const int64_t seconds =
         header->ts.tv_sec < 0 ? static_cast<uint32_t>(header->ts.tv_sec) : header->ts.tv_sec;
@@ -50,7 +49,7 @@ class PcapFile final : public FrameFile {
   static ssize_t read_for_libpcap(void* cookie, char* buffer, size_t size) {
     auto& file = *static_cast<PcapFile*>(cookie);
     try {
-      const ByteView piece = file.input_.read(size);
+      const ByteView piece = file.input().read(size);
       file.ended_ = piece.empty();
       return static_cast<ssize_t>(as_text(piece).copy(buffer, size));
     } catch (...) {
@@ -64,7 +63,6 @@ class PcapFile final : public FrameFile {
     throw Error(fmt::format("{} {} {}: {}", name(), ended_ ? "is cut off" : "cannot be read", where, reason));
   }
 
-  InputStream input_;
   bool ended_ = false;
   std::exception_ptr read_failure_;
   PcapHandle handle_;
@@ -75,7 +73,7 @@ class PcapFile final : public FrameFile {
 
 }  // namespace
 
-std::unique_ptr<FrameFile> open_pcap_file(InputStream input) {
+std::unique_ptr<FrameFile> open_pcap_file(std::unique_ptr<InputStream> input) {
   return std::make_unique<PcapFile>(std::move(input));
 }
 

@@ -35,9 +35,8 @@ struct CaptureInterface {
 
 class PcapngFile final : public FrameFile {
  public:
-  explicit PcapngFile(InputStream input) : input_(std::move(input)) {}
+  explicit PcapngFile(std::unique_ptr<InputStream> stream) : FrameFile(std::move(stream)) {}
 
-  const InputStream& input() const override { return input_; }
   bool has_times() const override { return true; }
 
   std::optional<link::Frame> next() override {
@@ -84,7 +83,7 @@ class PcapngFile final : public FrameFile {
 
   bool fill_block(size_t size) {
     while (block_.size() < size) {
-      const ByteView piece = input_.read(size - block_.size());
+      const ByteView piece = input().read(size - block_.size());
       if (piece.empty()) return false;
       append(block_, piece);
     }
@@ -148,7 +147,7 @@ class PcapngFile final : public FrameFile {
 
   link::Frame frame_of(const CaptureInterface& from, ByteView captured, uint64_t length,
                        std::optional<WallTime> time) {
-    damage_ = capture_damage(captured.size(), length);
+    damage_ = capture_damage(from.link_type, captured.size(), length);
     return {.framing = link::framing_of_link_type(from.link_type),
             .bytes = captured,
             .damage = damage_,
@@ -172,7 +171,6 @@ class PcapngFile final : public FrameFile {
     throw Error(fmt::format("{} cannot be read after frame {}: {}", name(), frames_, reason));
   }
 
-  InputStream input_;
   Bytes block_;
   bool big_endian_ = false;
   std::vector<CaptureInterface> interfaces_;
@@ -182,7 +180,7 @@ class PcapngFile final : public FrameFile {
 
 }  // namespace
 
-std::unique_ptr<FrameFile> open_pcapng_file(InputStream input) {
+std::unique_ptr<FrameFile> open_pcapng_file(std::unique_ptr<InputStream> input) {
   return std::make_unique<PcapngFile>(std::move(input));
 }
 

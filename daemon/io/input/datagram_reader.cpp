@@ -72,8 +72,8 @@ void DatagramReader::read_share(size_t index, int socket) {
   for (size_t i = 0; i < count; ++i) {
     msghdr& header = share.headers[i].msg_hdr;
     if (const std::optional<WallTime> received = reception_time(header))
-      share.datagrams.push_back({ByteView(rooms[i].bytes).first(share.headers[i].msg_len), *received,
-                                 &rooms[i].sender, header.msg_namelen});
+      share.datagrams.push_back(
+          {ByteView(rooms[i].bytes).first(share.headers[i].msg_len), *received, &rooms[i].sender});
     header.msg_namelen = sizeof(Room::sender);
     header.msg_controllen = sizeof(Room::control);
   }

@@ -16,7 +16,6 @@ class DatagramReader {
     ByteView bytes;
     WallTime received;
     const sockaddr_in6* sender;
-    socklen_t sender_length;
   };
 
   explicit DatagramReader(pipeline::Pipeline& pipeline);

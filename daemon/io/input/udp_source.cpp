@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include <cstring>
 #include <list>
 
+#include <sys/eventfd.h>
 #include "base/error.hpp"
 #include "io/addresses.hpp"
 #include "io/input/datagram_reader.hpp"
@@ -22,56 +22,66 @@ class UdpSource final : public Source {
         sockets_(std::move(sockets)) {
     if (!context.datagram_reader) context.datagram_reader = std::make_shared<DatagramReader>(pipeline_);
     reader_ = context.datagram_reader;
+    if (!has_held_) throw_errno("cannot receive on " + name);
     // One read() serves all shares, so the others that were ready in the same turn need none.
-    for (const FileDescriptor& udp : sockets_->shares) {
-      watches_.emplace_back(context.loop, udp.get(), [this, &loop = context.loop](uint32_t) {
-        if (std::exchange(last_turn_, loop.turns()) != loop.turns()) take_turn();
-      });
-    }
+    const auto on_ready = [this, &loop = context.loop](uint32_t) {
+      if (std::exchange(last_turn_, loop.turns()) == loop.turns()) return;
+      read_until_ = wall_now();
+      take_turn();
+    };
+    for (const FileDescriptor& udp : sockets_->shares)
+      watches_.emplace_back(context.loop, udp.get(), on_ready);
+    watches_.emplace_back(context.loop, has_held_.get(), on_ready);
   }
 
   void refresh() override { pipeline_.count_kernel_drops(id_, sockets_->take_drops()); }
 
+  /// While one share is being read, an earlier datagram can reach another that has been read already. So what
+  /// has come since the turn began is held until the next, and merged with that turn's.
   bool read() override {
+    const WallTime until = std::exchange(read_until_, WallTime::max());
     const std::span<const DatagramReader::Datagram> datagrams = reader_->read(*sockets_);
     const Clocks now;
-    for (const DatagramReader::Datagram& datagram : datagrams) {
-      const Sender& sender = sender_of(datagram);
-      link::Frame frame{.source = id_,
-                        .framing = framing_,
-                        .bytes = datagram.bytes,
-                        .sender = sender.name,
-                        .host = sender.host};
-      stamp(frame, datagram.received, now);
-      pipeline_.receive(frame);
+    auto held = held_.begin();
+    auto next = datagrams.begin();
+    while (held != held_.end() || (next != datagrams.end() && next->received <= until)) {
+      if (held != held_.end() && (next == datagrams.end() || held->received <= next->received)) {
+        pass_on(ByteView(held_bytes_).subspan(held->start, held->size), held->sender, held->received, now);
+        ++held;
+      } else {
+        pass_on(next->bytes, endpoint_of(*next->sender), next->received, now);
+        ++next;
+      }
     }
+    hold({next, datagrams.end()});
     return reader_->has_more();
   }
 
  private:
-  struct Sender {
-    sockaddr_in6 address{};
-    std::string name;
-    uint32_t host = 0;
+  struct Held {
+    size_t start;
+    size_t size;
+    Endpoint sender;
+    WallTime received;
   };
 
-  /// Writing an address as text is slow, so the latest senders' texts are kept.
-  const Sender& sender_of(const DatagramReader::Datagram& datagram) {
-    const sockaddr_in6& address = *datagram.sender;
-    const ByteView bytes(reinterpret_cast<const uint8_t*>(&address), datagram.sender_length);
-    const ByteView ip = address.sin6_family == AF_INET6
-                            ? ByteView(address.sin6_addr.s6_addr)
-                            : bytes.subspan(offsetof(sockaddr_in, sin_addr), sizeof(in_addr));
-    Sender& sender = senders_[ip.back() % senders_.size()];
-    if (std::memcmp(&sender.address, bytes.data(), bytes.size()) == 0) return sender;
+  void pass_on(ByteView bytes, const Endpoint& sender, WallTime received, const Clocks& now) {
+    link::Frame frame{.source = id_, .framing = framing_, .bytes = bytes, .sender = sender};
+    stamp(frame, received, now);
+    pipeline_.receive(frame);
+  }
 
-    std::memcpy(&sender.address, bytes.data(), bytes.size());
-    SocketAddress whole{.length = datagram.sender_length};
-    std::memcpy(&whole.storage, bytes.data(), bytes.size());
-    whole.write_to(sender.name);
-    sender.host = static_cast<uint32_t>(
-        hash_(hash_(big_endian(ip.first(ip.size() / 2))) ^ big_endian(ip.last(ip.size() / 2))));
-    return sender;
+  void hold(std::span<const DatagramReader::Datagram> datagrams) {
+    eventfd_t count = 1;
+    if (held_.empty() && !datagrams.empty()) eventfd_write(has_held_.get(), count);
+    if (!held_.empty() && datagrams.empty()) eventfd_read(has_held_.get(), &count);
+    held_.clear();
+    held_bytes_.clear();
+    for (const DatagramReader::Datagram& datagram : datagrams) {
+      held_.push_back(
+          {held_bytes_.size(), datagram.bytes.size(), endpoint_of(*datagram.sender), datagram.received});
+      append(held_bytes_, datagram.bytes);
+    }
   }
 
   pipeline::Pipeline& pipeline_;
@@ -79,10 +89,14 @@ class UdpSource final : public Source {
   link::Framing framing_;
   std::shared_ptr<UdpSockets> sockets_;
   std::shared_ptr<DatagramReader> reader_;
+  /// Set for a turn of the loop. Any other read() takes all, as before the input is closed.
+  WallTime read_until_ = WallTime::max();
+  std::vector<Held> held_;
+  Bytes held_bytes_;
+  /// Readable while anything is held.
+  FileDescriptor has_held_{eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
   std::list<EventLoop::Watch> watches_;
   uint64_t last_turn_ = 0;
-  SaltedHash hash_;
-  std::array<Sender, 64> senders_;
 };
 
 struct BoundInput {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/addresses.hpp"
 #include "io/log.hpp"
+#include "io/output/forward_setting.hpp"
 #include "io/output/udp_sender.hpp"
 #include "pipeline/pipeline.hpp"
 
@@ -14,28 +14,44 @@ class Forwarder final : public pipeline::Sink {
     uint64_t sent = 0;
     uint64_t failed = 0;
   };
-  struct Target {
-    ForwardSetting setting;
-    UdpSender sender;
-
-    bool takes(uint64_t psid) const {
-      return setting.psids.empty() || std::ranges::count(setting.psids, psid) > 0;
-    }
+  /// One socket serves all forwards to an address, so that 40 units do not take 40 sockets.
+  struct Destination {
+    UdpSender udp;
+    Counts counts;
+    /// Datagrams that have left since counts() was last called. Those that bounce are taken off again.
+    uint64_t unconfirmed = 0;
+    /// Another host reports a closed port only about once a second, so all that is sent until then has
+    /// failed.
+    SteadyTime closed_until;
+  };
+  struct Plan {
+    std::map<std::string, Destination> destinations;
+    std::vector<std::pair<ForwardSetting, Destination*>> forwards;
   };
 
   /// Opens the sockets, or throws Error. Any thread may call it.
-  static std::vector<Target> open(const std::vector<ForwardSetting>& settings);
-  /// Replaces the current targets. An address that stays keeps its counts.
-  void adopt(std::vector<Target> targets);
+  static Plan open(const std::vector<ForwardSetting>& settings);
+  /// Replaces the current forwards. An address that stays keeps its counts.
+  void adopt(Plan plan);
 
   void consume(const scheme::Record& record, SteadyTime deadline) override;
   bool wants(link::ServiceId service) const override;
+  bool wants_copies(uint64_t psid) const override;
 
-  const pipeline::ByName<Counts>& counts() const { return counts_; }
+  pipeline::ByName<Counts> counts();
 
  private:
-  std::vector<Target> targets_;
-  pipeline::ByName<Counts> counts_;
+  bool is_due(const scheme::Record& record, SteadyTime now);
+  void send(const ForwardSetting& forward, Destination& to, ByteView bytes, const scheme::Record& record,
+            SteadyTime deadline);
+  bool note_bounces(const std::string& address, Destination& to);
+  void log_failure(const std::string& address, int error);
+
+  Plan plan_;
+  bool has_copies_ = false;
+  /// When each standing message from each sender was last passed on.
+  LruMap<uint64_t, SteadyTime, SaltedHash> last_sent_{4 * limits::standing_messages};
+  SaltedHash hash_;
   log::RateLimited failure_log_;
 };
 

@@ -73,6 +73,36 @@ void add_frames(Families& out, const v1::Statistics& statistics) {
     out.outcomes("psid_frames_total", "Frames by PSID and outcome.", {"psid", psid}, counters);
 }
 
+/// A sender has series only for the outcomes that it has had, since there can be a thousand senders.
+void add_senders(Families& out, const v1::Statistics& statistics) {
+  for (const v1::Sender& sender : statistics.senders()) {
+    const MetricLabels labels = {{"sender", sender.address()},
+                                 {"name", sender.name().empty() ? sender.address() : sender.name()}};
+    const auto with = [&](const char* label, std::string_view value) {
+      return MetricLabels{labels[0], labels[1], {label, std::string(value)}};
+    };
+    out.counter("sender_received_total", "Frames from a sender.", labels, sender.counters().received());
+    for (const std::string_view outcome : outcome_names) {
+      if (const uint64_t count = count_of(sender.counters(), outcome);
+          count > 0 || outcome == name_of(Outcome::verified))
+        out.counter("sender_frames_total", "Frames by sender and outcome.", with("outcome", outcome), count);
+    }
+    if (const v1::Counters& minute = sender.last_minute().counters(); minute.has_verification_ratio())
+      out.gauge("sender_recent_verification_ratio", "A sender's verified / offered, in the last minute.",
+                labels, minute.verification_ratio());
+    out.gauge("sender_last_heard_timestamp_seconds",
+              "When a sender last had a frame that is not ignored; 0 for never.", labels,
+              static_cast<double>(sender.last_heard()) / 1e6);
+    if (sender.has_clock_skew_seconds())
+      out.gauge("sender_clock_skew_seconds", "How far the clocks behind a sender are ahead.", labels,
+                sender.clock_skew_seconds());
+    out.gauge(
+        "sender_trouble",
+        "1 while a sender is silent, unsigned, has a wrong clock or is refused; 0 with the trouble none.",
+        with("trouble", sender.trouble().empty() ? "none" : sender.trouble()), !sender.trouble().empty());
+  }
+}
+
 void add_figures(Families& out, const v1::Statistics& statistics) {
   for (const v1::Figure& figure : statistics.figures()) {
     for (const v1::FigureValue& value : figure.values()) {
@@ -114,6 +144,7 @@ std::string metrics_text(const v1::Statistics& statistics) {
   Families families;
   add_figures(families, statistics);
   add_frames(families, statistics);
+  add_senders(families, statistics);
   add_expiries(families, statistics.service());
   return families.text();
 }

@@ -36,6 +36,9 @@ std::string metrics_text(const v1::Statistics& statistics);
 std::string periods_table(const v1::Statistics& statistics);
 /// A line for each input, scheme, PSID, back end and output, and for trust.
 std::string parts_table(const v1::Statistics& statistics, WallTime now);
+/// The senders, the worst first, in as many columns as fit. A line of advice follows for each that has
+/// trouble.
+std::string senders_table(const v1::Statistics& statistics, WallTime now, size_t width);
 /// Returns text such as "1000 frames: 990 verified, 10 bad_signature".
 std::string outcome_tally(const v1::Counters& counters);
 /// Sums up the last minute in one line, for `systemctl status`.

@@ -1,7 +1,6 @@
-#include "io/output/statistics_forms.hpp"
-
 #include <nlohmann/json.hpp>
 
+#include "io/output/statistics_forms.hpp"
 #include "io/socket/protobuf_forms.hpp"
 
 namespace v2xauth::io {
@@ -42,6 +41,23 @@ Json to_json(const v1::Backend& backend) {
 Json to_json(const v1::Period& period) {
   Json json = to_json(period.counters());
   json["seconds"] = period.seconds();
+  return json;
+}
+
+Json to_json(const v1::Sender& sender) {
+  const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  constexpr double units_per_degree = link::Position::units_per_degree;
+  Json json = to_json(sender.counters());
+  json["name"] = text_or_null(sender.name());
+  json["position"] = sender.has_latitude()
+                         ? Json{sender.latitude() / units_per_degree, sender.longitude() / units_per_degree}
+                         : Json();
+  json["last_heard"] = time_or_null(sender.has_last_heard(), sender.last_heard());
+  json["last_verified"] = time_or_null(sender.has_last_verified(), sender.last_verified());
+  json["clock_skew_seconds"] = number_or_null(sender.has_clock_skew_seconds(), sender.clock_skew_seconds());
+  json["trouble"] = text_or_null(sender.trouble());
+  json["advice"] = text_or_null(sender.advice());
+  if (sender.has_last_minute()) json["last_minute"] = to_json(sender.last_minute());
   return json;
 }
 
@@ -90,6 +106,8 @@ std::string statistics_json(const v1::Statistics& statistics) {
   json["backends"] = to_json(statistics.backends());
   json["schemes"] = to_json(statistics.schemes());
   json["sources"] = to_json(statistics.sources());
+  json["senders"] = Json::object();
+  for (const v1::Sender& sender : statistics.senders()) json["senders"][sender.address()] = to_json(sender);
   for (const v1::Figure& figure : statistics.figures()) {
     if (!figure.json_pointer().empty()) add_figure(json, figure);
   }

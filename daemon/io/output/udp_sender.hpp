@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/error.hpp"
 #include "base/files.hpp"
 #include "io/addresses.hpp"
 
@@ -11,20 +10,22 @@ namespace v2xauth::io {
 class UdpSender {
  public:
   /// Throws an Error that names the address.
-  explicit UdpSender(const std::string& address, bool may_wait = false)
-      : address_(udp_address(address)),
-        socket_(socket(address_.family(), SOCK_DGRAM | SOCK_CLOEXEC | (may_wait ? 0 : SOCK_NONBLOCK), 0)) {
-    if (!socket_) throw_errno("cannot open a UDP socket for " + address);
-    const int yes = 1;
-    setsockopt(socket_.get(), SOL_SOCKET, SO_BROADCAST, &yes, sizeof yes);
-  }
+  explicit UdpSender(const std::string& address, bool may_wait = false);
+
+  bool is_to_loopback() const;
+  /// Lets send() give any source address, which takes CAP_NET_RAW. Without that, only this machine's will do.
+  bool allow_any_source();
+  /// Has the kernel report the datagrams that bounce. After each, one send() fails without sending.
+  void watch_bounces();
+  /// Returns the number of reports since the last call.
+  size_t take_bounces();
 
   /// Returns false on failure, with errno set.
-  bool send(ByteView bytes) const {
-    return sendto(socket_.get(), bytes.data(), bytes.size(), 0, address_.get(), address_.length) >= 0;
-  }
+  bool send(ByteView bytes, const std::optional<IpAddress>& source = std::nullopt) const;
 
  private:
+  bool enable(int ipv4_option, int ipv6_option);
+
   SocketAddress address_;
   FileDescriptor socket_;
 };

@@ -43,20 +43,33 @@ void ClientConnection::enlarge_buffer() {
   has_large_buffer_ = true;
 }
 
+std::vector<bool> ClientConnection::choose_from(const RecordBatch& batch) {
+  std::vector<bool> chosen(batch.entries.size());
+  for (size_t index = 0; index < chosen.size(); ++index) {
+    const std::optional<RecordBatch::StandingPlace>& standing = batch.entries[index].standing;
+    if (standing && standing->is_new) has_had_.reset(standing->index);
+    chosen[index] = subscription_->takes(batch, index) && !(standing && has_had_[standing->index]);
+    if (standing && chosen[index]) has_had_.set(standing->index);
+  }
+  return chosen;
+}
+
 void ClientConnection::offer(const std::shared_ptr<const RecordBatch>& batch) {
-  const size_t count = subscription_ ? subscription_->count_in(*batch) : 0;
+  if (!subscription_ || subscription_->is_early != batch->is_early) return;
+  Outgoing outgoing{.batch = batch, .subscription = subscription_, .sequence = next_sequence_};
+  if (!subscription_->takes_all_of(*batch)) outgoing.chosen = choose_from(*batch);
+  const size_t count = outgoing.chosen.empty()
+                           ? batch->entries.size()
+                           : std::count(outgoing.chosen.begin(), outgoing.chosen.end(), true);
   if (count == 0) return;
   if (batch_bytes_ > queue_limit_) drop_expired(steady_now());
   while (batch_bytes_ > queue_limit_ && !socket_full_ && !is_closed()) flush();
   if (is_closed()) return;
-  const uint64_t first = std::exchange(next_sequence_, next_sequence_ + count);
-  if (batch_bytes_ > queue_limit_) {
-    missed_ += count;
-    return;
-  }
-  queue_.push_back(
-      {.batch = batch, .subscription = subscription_, .sequence = first, .end_sequence = next_sequence_});
+
+  outgoing.end_sequence = next_sequence_ += count;
+  const bool has_room = batch_bytes_ <= queue_limit_;
   batch_bytes_ += batch->bytes.size();
+  has_room ? queue_.push_back(std::move(outgoing)) : write_off(outgoing);
 }
 
 void ClientConnection::send_reply(Body body) {
@@ -107,10 +120,20 @@ void ClientConnection::read_request() {
   }
 }
 
+/// A standing message that is missed comes again with its next repeat.
+void ClientConnection::miss(const RecordBatch::Entry& entry) {
+  ++missed_;
+  if (entry.standing) has_had_.reset(entry.standing->index);
+}
+
 void ClientConnection::write_off(const Outgoing& outgoing) {
   if (outgoing.reply) reply_bytes_ -= outgoing.reply->size() + sizeof(Outgoing);
-  if (outgoing.batch) batch_bytes_ -= outgoing.batch->bytes.size();
-  missed_ += outgoing.end_sequence - outgoing.sequence;
+  if (!outgoing.batch) return;
+  batch_bytes_ -= outgoing.batch->bytes.size();
+  if (outgoing.batch->is_for_all) return void(missed_ += outgoing.end_sequence - outgoing.sequence);
+  for (size_t index = outgoing.next_entry; index < outgoing.batch->entries.size(); ++index) {
+    if (outgoing.takes(index)) miss(outgoing.batch->entries[index]);
+  }
 }
 
 void ClientConnection::pop_front() {
@@ -125,10 +148,10 @@ void ClientConnection::drop_expired(SteadyTime now) {
     if (front.batch->last_deadline < now) continue;
     for (; front.sequence < front.end_sequence; ++front.next_entry) {
       const RecordBatch::Entry& entry = front.batch->entries[front.next_entry];
-      if (!front.subscription->takes(entry)) continue;
+      if (!front.takes(front.next_entry)) continue;
       if (now <= entry.deadline) return;
       ++front.sequence;
-      ++missed_;
+      miss(entry);
     }
   }
   // A reply waits for ever, and must not keep the batches behind it alive.
@@ -198,7 +221,7 @@ void ClientConnection::pack_records(const Outgoing& outgoing, SteadyTime now) {
   while (so_far.next_entry < batch.entries.size() && bytes.size() < full_packet_bytes &&
          scratch_.packets.size() < packets_per_call) {
     const RecordBatch::Entry& entry = batch.entries[so_far.next_entry];
-    const bool is_wanted = wanted.takes(entry);
+    const bool is_wanted = outgoing.takes(so_far.next_entry);
     if (is_wanted && entry.deadline < now) break;
     ++so_far.next_entry;
     if (!is_wanted) continue;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <bitset>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "base/limits.hpp"
 #include "io/loop/event_loop.hpp"
 #include "io/socket/record_batch.hpp"
 
@@ -71,14 +73,20 @@ class ClientConnection {
     Body reply;
     std::shared_ptr<const RecordBatch> batch;
     std::shared_ptr<const Subscription> subscription;
+    /// Marks the batch's entries that are for this client. If it is empty, all are.
+    std::vector<bool> chosen;
     size_t next_entry = 0;
     /// The number of the next record for this client, and the one after the batch's last.
     uint64_t sequence = 0;
     uint64_t end_sequence = 0;
+
+    bool takes(size_t entry) const { return chosen.empty() || chosen[entry]; }
   };
 
   void on_events(uint32_t events);
   void read_request();
+  std::vector<bool> choose_from(const RecordBatch& batch);
+  void miss(const RecordBatch::Entry& entry);
   void write_off(const Outgoing& outgoing);
   void pop_front();
   void drop_expired(SteadyTime now);
@@ -99,6 +107,9 @@ class ClientConnection {
   bool is_awaiting_reply_ = false;
   SteadyTime last_request_ = steady_now();
   std::shared_ptr<const Subscription> subscription_;
+
+  /// Indexed by RecordBatch::StandingPlace.
+  std::bitset<limits::standing_messages> has_had_;
 
   std::deque<Outgoing> queue_;
   size_t queue_limit_;

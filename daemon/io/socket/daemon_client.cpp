@@ -36,9 +36,24 @@ void DaemonClient::subscribe(const v1::Subscribe& subscription) {
 v1::Statistics DaemonClient::statistics() {
   v1::Request request;
   request.mutable_get_statistics();
-  const v1::Reply& reply = ask(request);
-  if (!reply.has_statistics()) throw Error("the daemon on " + path_ + " sent no statistics");
-  return reply.statistics();
+  v1::Statistics statistics;
+  do {
+    const v1::Reply& reply = ask(request);
+    if (!reply.has_statistics()) throw Error("the daemon on " + path_ + " sent no statistics");
+    statistics.MergeFrom(reply.statistics());
+    statistics.set_has_more_senders(reply.statistics().has_more_senders());
+    request.mutable_get_senders()->set_after(
+        statistics.senders().empty() ? 0 : statistics.senders().rbegin()->number());
+  } while (statistics.has_more_senders());
+  return statistics;
+}
+
+v1::JournalPage DaemonClient::journal(const v1::GetJournal& query) {
+  v1::Request request;
+  *request.mutable_get_journal() = query;
+  const v1::Reply& reply = ask(request, std::chrono::seconds(80));
+  if (!reply.has_journal()) throw Error("the daemon on " + path_ + " sent no page of its journal");
+  return reply.journal();
 }
 
 Bytes DaemonClient::sign(const v1::Sign& message) {

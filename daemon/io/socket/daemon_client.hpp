@@ -27,6 +27,7 @@ class DaemonClient {
   void subscribe(const v1::Subscribe& subscription);
   /// A client that has subscribed must not call this.
   v1::Statistics statistics();
+  v1::JournalPage journal(const v1::GetJournal& query);
   /// Needs the signing socket. If the daemon refuses to sign, the Error has its reason.
   Bytes sign(const v1::Sign& message);
 

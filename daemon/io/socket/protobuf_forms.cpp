@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "link/ethernet.hpp"
 
 namespace v2xauth::io {
 namespace {
@@ -49,6 +50,7 @@ scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& n
   scheme::Record record{.frame = message.frame(),
                         .origin = message.origin(),
                         .sender = message.sender(),
+                        .sender_name = message.sender_name(),
                         .scheme = message.scheme(),
                         .outcome = *outcome,
                         .detail = message.detail(),
@@ -66,7 +68,14 @@ scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& n
                         .generated = time_if(message.has_generation_time(), message.generation_time()),
                         .received = time_if(message.has_reception_time(), message.reception_time()),
                         .deadline = time_if(message.has_deadline(), message.deadline()),
-                        .clock = message.clock()};
+                        .clock = message.clock(),
+                        .link_address_signed = message.link_address_signed(),
+                        .position_signed = message.position_signed(),
+                        .is_repeat = message.repeat()};
+  if (message.link_address().size() == sizeof(link::LinkAddress))
+    record.link_address = link::to_link_address(as_bytes(message.link_address()));
+  if (message.has_latitude()) record.position = {message.latitude(), message.longitude()};
+  if (message.has_signal_dbm()) record.signal_dbm = static_cast<int8_t>(message.signal_dbm());
   if (message.has_psid()) record.psid = message.psid();
   if (message.has_btp_port()) record.btp_port = static_cast<uint16_t>(message.btp_port());
   if (message.has_ssp()) record.ssp = as_bytes(message.ssp());
@@ -76,13 +85,23 @@ scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& n
   return record;
 }
 
-v1::Counters to_protobuf(const pipeline::Counters& counters) {
+v1::Counters to_protobuf(const pipeline::Outcomes& outcomes) {
   v1::Counters message;
+  for (size_t i = 0; i < outcome_count; ++i) {
+    if (outcomes.at(i) > 0) (*message.mutable_outcomes())[std::string(outcome_names.at(i))] = outcomes.at(i);
+    message.set_received(message.received() + outcomes.at(i));
+  }
+  if (const auto ratio = pipeline::verification_ratio_of(outcomes)) message.set_verification_ratio(*ratio);
+  return message;
+}
+
+v1::Counters to_protobuf(const pipeline::Counters& counters, bool has_every_outcome) {
+  v1::Counters message = to_protobuf(counters.outcomes);
   message.set_received(counters.received);
   message.set_in_flight(counters.in_flight);
   message.set_kernel_drops(counters.kernel_drops);
-  for (size_t i = 0; i < outcome_count; ++i) {
-    (*message.mutable_outcomes())[std::string(outcome_names.at(i))] = counters.outcomes.at(i);
+  for (const std::string_view name : outcome_names) {
+    if (has_every_outcome) (*message.mutable_outcomes())[std::string(name)];
   }
   if (const auto ratio = counters.verification_ratio()) message.set_verification_ratio(*ratio);
   if (const auto ratio = counters.in_time_ratio()) message.set_in_time_ratio(*ratio);
@@ -91,6 +110,26 @@ v1::Counters to_protobuf(const pipeline::Counters& counters) {
     latency.set_p50(in_seconds(counters.latency.quantile(0.5)));
     latency.set_p99(in_seconds(counters.latency.quantile(0.99)));
     latency.set_max(in_seconds(counters.latency.max()));
+  }
+  return message;
+}
+
+v1::Sender to_protobuf(const pipeline::Sender& sender, const std::optional<pipeline::Diagnosis>& diagnosis) {
+  v1::Sender message;
+  message.set_number(sender.number == 0 ? UINT32_MAX : sender.number);
+  message.set_address(sender.address_text());
+  message.set_name(std::string(sender.name()));
+  if (sender.setting != nullptr && sender.setting->site) {
+    message.set_latitude(sender.setting->site->position.value().latitude);
+    message.set_longitude(sender.setting->site->position.value().longitude);
+  }
+  *message.mutable_counters() = to_protobuf(sender.counters, false);
+  if (const auto time = sender.activity.last_heard) message.set_last_heard(to_protobuf(*time));
+  if (const auto time = sender.activity.last_verified) message.set_last_verified(to_protobuf(*time));
+  if (const auto skew = sender.activity.clock_skew()) message.set_clock_skew_seconds(in_seconds(*skew));
+  if (diagnosis) {
+    message.set_trouble(std::string(name_of(diagnosis->trouble)));
+    message.set_advice(diagnosis->text);
   }
   return message;
 }

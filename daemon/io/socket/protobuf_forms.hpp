@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/statistics/statistics.hpp"
+#include "pipeline/statistics/senders.hpp"
 #include "scheme/record.hpp"
 #include "v2xauth.pb.h"
 
@@ -12,7 +12,10 @@ constexpr uint32_t protocol_version = 1;
 /// not know.
 scheme::Record from_protobuf(const v1::Record& message, scheme::NeighborFacts& neighbor);
 
-v1::Counters to_protobuf(const pipeline::Counters& counters);
+/// Leaves out the outcomes that have not occurred.
+v1::Counters to_protobuf(const pipeline::Outcomes& outcomes);
+v1::Counters to_protobuf(const pipeline::Counters& counters, bool has_every_outcome = true);
+v1::Sender to_protobuf(const pipeline::Sender& sender, const std::optional<pipeline::Diagnosis>& diagnosis);
 v1::Statistics to_protobuf(const pipeline::Statistics& statistics);
 
 /// Bounds and sum are divided by `per_unit`.

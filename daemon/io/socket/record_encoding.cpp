@@ -24,6 +24,10 @@ class FieldWriter : Pinned {
     varint(field << 3);
     varint(value);
   }
+  /// Writes a sint32, whose lowest bit is the sign.
+  void signed_number(unsigned field, int64_t value) {
+    number(field, static_cast<uint64_t>(value < 0 ? -2 * value - 1 : 2 * value));
+  }
   void start(unsigned field, size_t length) {
     varint(field << 3 | 2);
     varint(length);
@@ -77,7 +81,7 @@ void append_record_fields(std::string& to, const scheme::Record& record) {
   const std::string neighbor = record.neighbor != nullptr ? encoded_neighbor(*record.neighbor) : "";
   const ByteView ssp = record.ssp.value_or(ByteView());
   const ByteView payload = record.payload.value_or(ByteView());
-  const std::array<std::pair<unsigned, ByteView>, 14> strings = {
+  const std::array<std::pair<unsigned, ByteView>, 16> strings = {
       {{R::kOriginFieldNumber, as_bytes(record.origin)},
        {R::kSchemeFieldNumber, as_bytes(record.scheme)},
        {R::kSignerFieldNumber, record.signer},
@@ -86,13 +90,15 @@ void append_record_fields(std::string& to, const scheme::Record& record) {
        {R::kClockFieldNumber, as_bytes(record.clock)},
        {R::kRegionFieldNumber, as_bytes(public_name(record.region))},
        {R::kSenderFieldNumber, as_bytes(record.sender)},
+       {R::kSenderNameFieldNumber, as_bytes(record.sender_name)},
+       {R::kLinkAddressFieldNumber, record.link_address ? ByteView(*record.link_address) : ByteView()},
        {R::kPseudonymFieldNumber, record.pseudonym},
        {R::kNeighborDiscoveryFieldNumber, as_bytes(neighbor)},
        {R::kDetailFieldNumber, as_bytes(detail)},
        {R::kMissingIssuerFieldNumber, record.missing_issuer},
        {R::kContentFieldNumber, as_bytes(public_name(record.content))},
        {R::kSspKindFieldNumber, as_bytes(record.ssp_kind)}}};
-  constexpr size_t most_fields = 32;
+  constexpr size_t most_fields = 40;
   size_t most_bytes = most_fields * FieldWriter::field_bytes + ssp.size() + payload.size();
   for (const auto& [field, content] : strings) most_bytes += content.size();
 
@@ -107,6 +113,14 @@ void append_record_fields(std::string& to, const scheme::Record& record) {
   if (record.generated) out.number(R::kGenerationTimeFieldNumber, to_protobuf(*record.generated));
   if (record.received) out.number(R::kReceptionTimeFieldNumber, to_protobuf(*record.received));
   if (record.deadline) out.number(R::kDeadlineFieldNumber, to_protobuf(*record.deadline));
+  if (record.link_address_signed) out.number(R::kLinkAddressSignedFieldNumber, 1);
+  if (record.position) {
+    out.signed_number(R::kLatitudeFieldNumber, record.position->latitude);
+    out.signed_number(R::kLongitudeFieldNumber, record.position->longitude);
+    if (record.position_signed) out.number(R::kPositionSignedFieldNumber, 1);
+  }
+  if (record.signal_dbm) out.signed_number(R::kSignalDbmFieldNumber, *record.signal_dbm);
+  if (record.is_repeat) out.number(R::kRepeatFieldNumber, 1);
   for (const Outcome label : scheme::Labels::possible) {
     if (record.labels.has(label)) out.number(R::kLabelsFieldNumber, to_protobuf(label));
   }

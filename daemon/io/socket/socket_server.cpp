@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "base/text.hpp"
 #include "io/socket/protobuf_forms.hpp"
 #include "io/socket/record_encoding.hpp"
 
@@ -27,20 +28,31 @@ constexpr size_t large_buffers = 24;
 constexpr Microseconds pause_after_statistics(5000);
 constexpr Microseconds pause_for_each_asker(500);
 
-bool is_for_clients(const scheme::Record& record) {
-  return record.outcome == Outcome::verified || !record.labels.empty();
-}
+/// The pipeline's thread spends at most one part in this many on statistics.
+constexpr int statistics_duty = 20;
+constexpr size_t most_journal_requests = 32;
 
-ClientConnection::Body statistics_reply(v1::Statistics statistics) {
+/// Adds as many of the senders after number `after` as fit.
+ClientConnection::Body statistics_reply(v1::Statistics statistics,
+                                        const google::protobuf::RepeatedPtrField<v1::Sender>& senders,
+                                        uint32_t after) {
   v1::Reply reply;
-  *reply.mutable_statistics() = std::move(statistics);
-  // Only dozens of inputs with very long names can make the reply too large.
+  v1::Statistics& shown = *reply.mutable_statistics() = std::move(statistics);
+  // Only dozens of inputs with very long names, or hundreds of forwards, can make the reply too large.
   constexpr size_t room_for_own_fields = 32;
   if (reply.ByteSizeLong() + room_for_own_fields > limits::reply_bytes) {
-    reply.mutable_statistics()->clear_service();
-    for (v1::Figure& figure : *reply.mutable_statistics()->mutable_figures()) {
+    shown.clear_service();
+    for (v1::Figure& figure : *shown.mutable_figures()) {
       if (!figure.label().empty()) figure.clear_values();
     }
+  }
+  size_t bytes = reply.ByteSizeLong() + room_for_own_fields;
+  for (const v1::Sender& sender : senders) {
+    if (sender.number() <= after) continue;
+    bytes += sender.ByteSizeLong() + sizeof(uint32_t);
+    shown.set_has_more_senders(bytes > limits::reply_bytes);
+    if (shown.has_more_senders()) break;
+    *shown.add_senders() = sender;
   }
   return std::make_shared<std::string>(reply.SerializeAsString());
 }
@@ -53,9 +65,10 @@ ServerSettings for_subscribers(ServerSettings settings) {
 }  // namespace
 
 SocketServer::SocketServer(const std::string& path, EventLoop& loop, ServerSettings settings,
-                           std::function<v1::Statistics()> read_statistics)
+                           std::function<v1::Statistics()> read_statistics, JournalReader read_journal)
     : pipeline_loop_(loop),
       read_statistics_(std::move(read_statistics)),
+      read_journal_(std::move(read_journal)),
       pool_(path, loop_, for_subscribers(settings),
             [this](ClientConnection& client, const v1::Request& request) { answer(client, request); }) {
   try {
@@ -70,21 +83,13 @@ SocketServer::~SocketServer() {
   loop_.post([] {});
 }
 
-void SocketServer::Demand::add(const Subscription& subscription) {
-  (subscription.is_early ? in_signer_order : in_frame_order) = true;
-  signed_bytes = signed_bytes || subscription.with_signed_bytes;
-  all_services = all_services || subscription.takes_all_services();
-  neighbor_discovery = neighbor_discovery || subscription.names_neighbor_discovery;
-  psids.insert(subscription.psids.begin(), subscription.psids.end());
-}
-
 bool SocketServer::wants(link::ServiceId service) const {
-  return demand_.all_services ||
-         (service.psid ? demand_.psids.contains(*service.psid) : demand_.neighbor_discovery);
+  return service.psid ? demand_.messages.has(*service.psid)
+                      : demand_.messages.are_all || demand_.neighbor_discovery;
 }
 
 void SocketServer::encode(const scheme::Record& record, std::string& to) const {
-  if ((demand_.in_frame_order || demand_.in_signer_order) && is_for_clients(record))
+  if ((demand_.in_frame_order || demand_.in_signer_order) && is_message_for_clients(record))
     append_record_fields(to, record);
 }
 
@@ -96,15 +101,13 @@ void SocketServer::consume_early(const scheme::Record& record, SteadyTime deadli
   gather(in_signer_order_, record, deadline);
 }
 
-void SocketServer::gather(std::shared_ptr<RecordBatch>& batch, const scheme::Record& record,
-                          SteadyTime deadline) {
-  if (!is_for_clients(record)) return;
-  batch->add(record, deadline, demand_.signed_bytes);
-  if (batch->bytes.size() >= full_batch_bytes) hand_over(batch);
+void SocketServer::gather(RecordStream& stream, const scheme::Record& record, SteadyTime deadline) {
+  stream.gather(record, deadline, demand_);
+  if (stream.batch->bytes.size() >= full_batch_bytes) hand_over(stream.batch);
 }
 
 void SocketServer::flush() {
-  for (std::shared_ptr<RecordBatch>* batch : {&in_frame_order_, &in_signer_order_}) {
+  for (std::shared_ptr<RecordBatch>* batch : {&in_frame_order_.batch, &in_signer_order_.batch}) {
     if ((*batch)->entries.empty()) continue;
     const std::unique_lock lock(clients_mutex_, std::try_to_lock);
     size_t packets = 0;
@@ -203,19 +206,44 @@ void SocketServer::grant_large_buffer(ClientConnection& client, size_t most_gran
 
 void SocketServer::answer(ClientConnection& client, const v1::Request& request) {
   if (request.has_subscribe()) {
-    const auto subscription = std::make_shared<Subscription>(request.subscribe());
+    std::shared_ptr<Subscription> subscription;
+    try {
+      subscription = std::make_shared<Subscription>(request.subscribe());
+    } catch (const Error& error) {
+      return client.refuse(printable(error.what()));
+    }
     // A change of order could give the client a record twice.
     if (client.subscription()) subscription->is_early = client.subscription()->is_early;
     waiting_.subscribing.emplace_back(client.reference(), subscription);
   } else if (request.has_get_statistics()) {
     std::erase_if(waiting_.asking, [](const Client& other) { return other.expired(); });
     waiting_.asking.push_back(client.reference());
+  } else if (request.has_get_senders()) {
+    return client.send_reply(statistics_reply({}, senders_, request.get_senders().after()));
+  } else if (request.has_get_journal() && read_journal_) {
+    return ask_journal(client, request.get_journal());
   } else {
     return client.refuse(request.has_sign() ? "this socket does not sign; that takes the one at sign.socket"
                          : request.has_reload() ? "this socket only reads; a reload takes the control socket"
                                                 : "the request is of a kind that this daemon does not know");
   }
   client.postpone_reply();
+}
+
+void SocketServer::ask_journal(ClientConnection& client, const v1::GetJournal& request) {
+  if (journal_requests_ == most_journal_requests)
+    return client.refuse("too many clients are reading the journal; try again");
+  ++journal_requests_;
+  client.postpone_reply();
+  const auto send_page = [this, asker = client.reference()](v1::JournalPage page) {
+    v1::Reply reply;
+    *reply.mutable_journal() = std::move(page);
+    loop_.post([this, asker, answer = std::move(reply)] {
+      --journal_requests_;
+      if (const auto alive = asker.lock()) (*alive)->send_reply(answer);
+    });
+  };
+  pipeline_loop_.post([this, request, send_page] { read_journal_(request, send_page); });
 }
 
 /// A subscription starts only once the pipeline's thread knows of it, so that no later record lacks what it
@@ -241,14 +269,18 @@ SteadyTime SocketServer::consult_pipeline() {
   pipeline_loop_.post([this, takes_statistics, next = std::move(demand)] {
     flush();
     demand_ = next;
+    const SteadyTime start = steady_now();
     std::optional<v1::Statistics> statistics;
     if (takes_statistics) statistics = read_statistics_();
-    loop_.post([this, answer = std::move(statistics)]() mutable { finish_consulting(std::move(answer)); });
+    loop_.post([this, answer = std::move(statistics), taken = steady_now() - start]() mutable {
+      finish_consulting(std::move(answer), taken);
+    });
   });
   return SteadyTime::max();
 }
 
-void SocketServer::finish_consulting(std::optional<v1::Statistics> statistics) {
+void SocketServer::finish_consulting(std::optional<v1::Statistics> statistics,
+                                     SteadyTime::duration time_taken) {
   // Earlier batches go out under the earlier subscriptions.
   offer_batches();
   const Requests requests = std::exchange(being_served_, std::nullopt).value();
@@ -268,12 +300,16 @@ void SocketServer::finish_consulting(std::optional<v1::Statistics> statistics) {
   }
 
   if (!statistics) return;
-  const ClientConnection::Body reply = statistics_reply(std::move(*statistics));
+  senders_.Clear();
+  senders_.Swap(statistics->mutable_senders());
+  const ClientConnection::Body reply = statistics_reply(std::move(*statistics), senders_, 0);
   for (const Client& asker : requests.asking) {
     if (const auto client = asker.lock()) (*client)->send_reply(reply);
   }
-  next_statistics_ =
-      steady_now() + pause_after_statistics + pause_for_each_asker * std::ssize(requests.asking);
+  next_statistics_ = steady_now() +
+                     std::clamp<SteadyTime::duration>(statistics_duty * time_taken, pause_after_statistics,
+                                                      std::chrono::milliseconds(500)) +
+                     pause_for_each_asker * std::ssize(requests.asking);
 }
 
 }  // namespace v2xauth::io

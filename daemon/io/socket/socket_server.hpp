@@ -1,10 +1,10 @@
 #pragma once
 
 #include <mutex>
-#include <set>
 #include <thread>
 
 #include "io/socket/client_pool.hpp"
+#include "io/socket/record_stream.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace v2xauth::io {
@@ -13,13 +13,16 @@ namespace v2xauth::io {
 ///
 /// A delivery thread serves the clients, so that they cost the pipeline's thread nothing, however many there
 /// are. That thread only gathers records in batches, and writes a batch itself if that is cheaper than waking
-/// the other. All public calls but encode() and wants() are for the pipeline's thread.
+/// the other. All public calls but encode() and the two that start with wants are for the pipeline's thread.
 class SocketServer final : public pipeline::Sink {
  public:
-  /// `loop` is that of the pipeline's thread, where `read_statistics` is called. It must not run after this
+  /// Starts to read a page of the journal, and calls the second argument later, on the same thread.
+  using JournalReader = std::function<void(const v1::GetJournal&, std::function<void(v1::JournalPage)>)>;
+
+  /// `loop` is that of the pipeline's thread, where both functions are called. It must not run after this
   /// ends.
   SocketServer(const std::string& path, EventLoop& loop, ServerSettings settings,
-               std::function<v1::Statistics()> read_statistics);
+               std::function<v1::Statistics()> read_statistics, JournalReader read_journal = nullptr);
   ~SocketServer() override;
 
   /// A pipeline::Encoder. Without it, consume() does this work.
@@ -29,6 +32,7 @@ class SocketServer final : public pipeline::Sink {
   void consume_early(const scheme::Record& record, SteadyTime deadline) override;
   void flush() override;
   bool wants(link::ServiceId service) const override;
+  bool wants_copies(uint64_t psid) const override { return demand_.copies.has(psid); }
 
   v1::Clients clients() const;
   /// Whether anything is waiting for room in a client's socket.
@@ -37,44 +41,33 @@ class SocketServer final : public pipeline::Sink {
  private:
   using Client = std::weak_ptr<ClientConnection*>;
 
-  /// The union of all subscriptions.
-  struct Demand {
-    bool in_frame_order = false;
-    bool in_signer_order = false;
-    bool signed_bytes = false;
-    bool all_services = false;
-    bool neighbor_discovery = false;
-    std::set<uint64_t> psids;
-
-    void add(const Subscription& subscription);
-  };
-
   /// The requests that wait for the pipeline's thread.
   struct Requests {
     std::vector<std::pair<Client, std::shared_ptr<const Subscription>>> subscribing;
     std::vector<Client> asking;
   };
 
-  void gather(std::shared_ptr<RecordBatch>& batch, const scheme::Record& record, SteadyTime deadline);
+  void gather(RecordStream& stream, const scheme::Record& record, SteadyTime deadline);
   void hand_over(std::shared_ptr<RecordBatch>& batch);
 
   // These need `clients_mutex_`.
   void serve(const std::stop_token& stop);
   void answer(ClientConnection& client, const v1::Request& request);
+  void ask_journal(ClientConnection& client, const v1::GetJournal& request);
   void offer_batches();
   void deliver();
   /// Returns when it is next due.
   SteadyTime consult_pipeline();
-  void finish_consulting(std::optional<v1::Statistics> statistics);
+  void finish_consulting(std::optional<v1::Statistics> statistics, SteadyTime::duration time_taken);
   void grant_large_buffer(ClientConnection& client, size_t most_grants);
 
   // The state of the pipeline's thread.
   EventLoop& pipeline_loop_;
   std::function<v1::Statistics()> read_statistics_;
+  JournalReader read_journal_;
   Demand demand_;
-  std::shared_ptr<RecordBatch> in_frame_order_ = std::make_shared<RecordBatch>();
-  std::shared_ptr<RecordBatch> in_signer_order_ =
-      std::make_shared<RecordBatch>(RecordBatch{.is_early = true});
+  RecordStream in_frame_order_{false};
+  RecordStream in_signer_order_{true};
 
   /// Guards the next three members, and is held only briefly.
   mutable std::mutex handover_mutex_;
@@ -94,6 +87,9 @@ class SocketServer final : public pipeline::Sink {
   /// The demand still has subscriptions that others have since replaced.
   bool has_stale_demand_ = false;
   SteadyTime next_statistics_;
+  /// Those of the latest statistics, for the clients that ask for more.
+  google::protobuf::RepeatedPtrField<v1::Sender> senders_;
+  size_t journal_requests_ = 0;
   std::jthread thread_;
 };
 

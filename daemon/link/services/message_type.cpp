@@ -11,6 +11,9 @@ constexpr size_t etsi_header_bytes = 6;
 /// Versions 1 and 2 are published.
 constexpr uint8_t latest_etsi_version = 3;
 
+/// The J2735 types that travel under another type's PSID.
+constexpr auto guest_types = std::to_array<std::pair<uint64_t, std::string_view>>({{27, "rsa"}, {33, "rsm"}});
+
 /// Returns 0 if the payload is too short. A J2735 MessageFrame starts with a 0 bit, a 15-bit id and a length.
 uint64_t message_id(Service::Family family, ByteView payload) {
   if (family == Service::Family::etsi) return payload.size() >= etsi_header_bytes ? payload[1] : 0;
@@ -66,6 +69,42 @@ std::optional<Refusal> check_not_foreign(const Service& service, ByteView payloa
       Outcome::not_permitted,
       format_detail("the payload opens as a message of PSID {} ({}), which this PSID may not carry",
                     owner->psid, owner->name)};
+}
+
+std::string_view type_name(uint64_t psid, ByteView payload) {
+  const Service& service = service_of(psid);
+  const uint64_t id = message_id(service.family, payload);
+  if (!service.carries(service.family, id)) return {};
+  for (const auto& [guest, name] : guest_types) {
+    if (guest == id && !service.is_etsi()) return name;
+  }
+  return service_of_message(service.family, id)->name;
+}
+
+std::vector<std::string_view> type_names() {
+  std::vector<std::string_view> names = service_names();
+  for (const auto& [id, name] : guest_types) names.push_back(name);
+  return names;
+}
+
+size_t j2735_frame_length(ByteView bytes) {
+  constexpr uint8_t first_id = 18;
+  constexpr uint8_t last_id = 63;
+  Reader in(bytes);
+  if (in.u8() != 0) return 0;
+  const uint8_t id = in.u8();
+  const uint8_t length = in.u8();
+  in.skip(length < 0x80 ? length : (length & 0x7fU) << 8 | in.u8());
+  return in.ok() && id >= first_id && id <= last_id ? in.since(bytes).size() : 0;
+}
+
+bool is_bare_message(ByteView bytes) {
+  if (bytes.empty() || bytes[0] > 2) return false;
+  if (bytes[0] == 0) return j2735_frame_length(bytes) > 0;
+  // A VAM starts as a packet of TS 103 097 v1.2.1 does if its signer is a digest.
+  const bool is_obsolete_header = as_text(bytes).starts_with("\x02\x10\x80\x01");
+  return !is_obsolete_header &&
+         service_of_message(Service::Family::etsi, message_id(Service::Family::etsi, bytes)) != nullptr;
 }
 
 std::optional<Position> bsm_position(ByteView payload) {

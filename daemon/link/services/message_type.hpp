@@ -16,6 +16,15 @@ std::optional<Refusal> check_type(const Service& service, ByteView payload);
 /// Refuses a free-form payload that starts like a message which `service` may not carry.
 std::optional<Refusal> check_not_foreign(const Service& service, ByteView payload);
 
+/// The name of the payload's type, such as "map", if the PSID may carry that type. Otherwise it is empty.
+std::string_view type_name(uint64_t psid, ByteView payload);
+std::vector<std::string_view> type_names();
+
+/// The length of the SAE J2735 MessageFrame that the bytes start with, or 0.
+size_t j2735_frame_length(ByteView bytes);
+/// Whether the bytes start like a J2735 or ETSI message that has no header of any kind before it.
+bool is_bare_message(ByteView bytes);
+
 /// Returns the position in a BSM's core data, or nothing if it is unavailable or the payload is no BSM.
 std::optional<Position> bsm_position(ByteView payload);
 

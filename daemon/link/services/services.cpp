@@ -1,5 +1,13 @@
 #include "link/services/services.hpp"
 
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "base/text.hpp"
+#include "link/writer.hpp"
+#include "link/wsmp.hpp"
+
 namespace v2xauth::link {
 namespace {
 
@@ -41,8 +49,9 @@ constexpr auto services = std::to_array<Service>({
     {psid::etsi_trust_list, "", etsi, standing, list, {}, {2014, 2022, 2024}},
 
     {39, "psm", ieee, momentary, message, {32}},
-    {130, "spat", ieee, momentary, message, {19, 18, 30}},  // Real units also send MAP and SSM here.
-    {131, "tim", ieee, standing, message, {31, 27, 33}},    // With road side alerts and road safety messages.
+    {psid::spat, "spat", ieee, momentary, message, {19, 18, 30}},  // Real units also send MAP and SSM here.
+    {131, "tim", ieee, standing, message, {31, 27, 33}},  // With road side alerts and road safety messages.
+    {128, "rtcm", ieee, momentary, any, {28}},
     {144, "sdsm", ieee, momentary, message, {41}},
     {2113685, "ssm", ieee, momentary, message, {30}},
     {2113686, "srm", ieee, momentary, message, {29}},
@@ -72,6 +81,37 @@ bool Service::may_use_btp_port(uint16_t port) const {
 const Service& service_of(uint64_t psid) {
   const Service* const found = find_service([&](const Service& service) { return service.psid == psid; });
   return found != nullptr ? *found : unknown_service;
+}
+
+std::optional<uint64_t> parse_psid(std::string_view text) {
+  const std::string lower = lower_case(trimmed(text));
+  if (const Service* const named =
+          find_service([&](const Service& service) { return !lower.empty() && service.name == lower; }))
+    return named->psid;
+  const bool is_hex = lower.starts_with("0x");
+  const std::string_view digits = std::string_view(lower).substr(is_hex ? 2 : 0);
+  uint32_t psid = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), psid, is_hex ? 16 : 10);
+  return error == std::errc() && end == digits.end() ? std::optional<uint64_t>(psid) : std::nullopt;
+}
+
+std::vector<std::string_view> service_names() {
+  std::vector<std::string_view> names;
+  for (const Service& service : table::services) {
+    if (!service.name.empty()) names.push_back(service.name);
+  }
+  return names;
+}
+
+std::string doubt_about_psid(uint64_t psid) {
+  const Bytes encoding = Writer().number(psid, (std::bit_width(psid) + 7) / 8).bytes();
+  Reader in(encoding);
+  const Service& meant = service_of(read_psid(in));
+  if (!in.ok() || !in.rest().empty() || meant.name.empty() || service_of(psid).is_known) return {};
+  return fmt::format(
+      "PSID {0:#x} ({0}) is no known service, but is the p-encoded form of PSID {1}; if you mean that, write "
+      "{1} or {2}",
+      psid, meant.psid, meant.name);
 }
 
 const Service* service_of_message(Service::Family family, uint64_t id) {

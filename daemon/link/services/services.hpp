@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-
 #include <optional>
+#include <vector>
+
 #include "base/time.hpp"
 
 /// The table of V2X services, with one row for each known PSID (which ETSI calls an ITS-AID).
@@ -14,6 +15,7 @@ constexpr uint64_t bsm = 32;
 constexpr uint64_t certificate_management = 35;
 constexpr uint64_t cam = 36;
 constexpr uint64_t denm = 37;
+constexpr uint64_t spat = 130;
 constexpr uint64_t certificate_distribution = 136;
 constexpr uint64_t spatem = 137;
 constexpr uint64_t mapem = 138;
@@ -86,6 +88,18 @@ struct Service {
 };
 
 const Service& service_of(uint64_t psid);
+
+/// Parses a number in decimal, or in hex after 0x, or a service's name in any letter case.
+std::optional<uint64_t> parse_psid(std::string_view text);
+std::vector<std::string_view> service_names();
+/// Returns a warning if the number is a service's PSID as WSMP encodes it, which V2X Hub and roadside units
+/// show.
+std::string doubt_about_psid(uint64_t psid);
+
+/// Whether roadside units sign the service's momentary messages themselves, and so by their own clocks.
+inline bool is_signed_at_the_roadside(uint64_t of_message) {
+  return of_message == psid::spat || of_message == psid::spatem;
+}
 
 // Both return null if no service in the table matches.
 

@@ -4,13 +4,6 @@
 
 namespace v2xauth::pipeline {
 
-std::optional<Microseconds> Observations::OfSource::clock_skew() const {
-  if (count_ == 0) return std::nullopt;
-  std::vector<Microseconds> ages(ages_.begin(), ages_.begin() + std::min(count_, ages_.size()));
-  std::ranges::sort(ages);
-  return -ages[ages.size() / 2];
-}
-
 void Observations::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
   const Outcome outcome = record.outcome;
   if (outcome == Outcome::ignored) return;
@@ -18,15 +11,11 @@ void Observations::consume(const scheme::Record& record, SteadyTime /*deadline*/
   if (record.psid) ++outcomes_of(*record.psid, is_verified)[index_of(outcome)];
 
   auto entry = by_source_.find(record.origin);
-  if (entry == by_source_.end()) entry = by_source_.emplace(record.origin, OfSource()).first;
-  OfSource& source = entry->second;
-  source.last_heard = record.received;
-  if (is_verified) source.last_verified = record.received;
-  if (record.age && (is_verified || outcome == Outcome::stale || outcome == Outcome::future))
-    source.add_age(*record.age);
+  if (entry == by_source_.end()) entry = by_source_.emplace(record.origin, Activity()).first;
+  entry->second.note(record);
 }
 
-Observations::Outcomes& Observations::outcomes_of(uint64_t psid, bool is_verified) {
+Outcomes& Observations::outcomes_of(uint64_t psid, bool is_verified) {
   if (const auto known = by_psid_.find(psid); known != by_psid_.end()) return known->second;
   if (!link::service_of(psid).name.empty()) return by_psid_[psid];
   if (!is_verified || unnamed_psids_ == limits::unnamed_psids) return by_psid_[std::nullopt];

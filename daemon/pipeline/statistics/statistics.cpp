@@ -1,11 +1,14 @@
 #include "pipeline/statistics/statistics.hpp"
 
 #include <bit>
+#include <numeric>
 
 namespace v2xauth::pipeline {
 namespace {
 
 constexpr unsigned steps_per_doubling = 16;
+constexpr std::array never_offered = {Outcome::ignored, Outcome::not_signed, Outcome::skipped,
+                                      Outcome::duplicate};
 
 /// Values below 32 have a bucket each. Above that, a bucket is a value's top five bits and their position.
 size_t bucket_of(uint64_t value) {
@@ -61,10 +64,16 @@ Counters Counters::since(const Counters& earlier) const {
   return later;
 }
 
-uint64_t Counters::offered() const {
-  const Counters& count = *this;
-  return received + kernel_drops - count[Outcome::ignored] - count[Outcome::not_signed] -
-         count[Outcome::skipped];
+uint64_t Counters::offered() const { return offered_in(outcomes) + in_flight + kernel_drops; }
+
+uint64_t offered_in(const Outcomes& outcomes) {
+  uint64_t offered = std::accumulate(outcomes.begin(), outcomes.end(), uint64_t{0});
+  for (const Outcome outcome : never_offered) offered -= outcomes.at(index_of(outcome));
+  return offered;
+}
+
+std::optional<double> verification_ratio_of(const Outcomes& outcomes) {
+  return share(outcomes[index_of(Outcome::verified)], offered_in(outcomes));
 }
 
 std::optional<double> Counters::verification_ratio() const {

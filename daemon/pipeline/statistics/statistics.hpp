@@ -47,17 +47,24 @@ using BatchSizes = Buckets<batch_bounds>;
 inline constexpr auto latency_bounds_us =
     std::to_array<uint64_t>({100, 250, 500, 1000, 2500, 5000, 10'000, 25'000, 50'000, 100'000});
 
+using Outcomes = std::array<uint64_t, outcome_count>;
+
 /// Invariant: received = the sum of outcomes + in_flight.
 struct Counters {
   uint64_t received = 0;
   uint64_t in_flight = 0;
   uint64_t kernel_drops = 0;
-  std::array<uint64_t, outcome_count> outcomes{};
+  Outcomes outcomes{};
   LatencyHistogram latency;
 
+  void count_in() {
+    ++received;
+    ++in_flight;
+  }
   uint64_t operator[](Outcome outcome) const { return outcomes.at(index_of(outcome)); }
 
-  /// Frames that needed verification, including those that the kernel dropped.
+  /// Frames that needed verification, including those that the kernel dropped. Duplicates are left out, since
+  /// healthy units that overlap, and standing messages, make many.
   uint64_t offered() const;
   /// Offered frames that were dropped, shed or expired.
   uint64_t lost() const { return kernel_drops + (*this)[Outcome::overload] + (*this)[Outcome::expired]; }
@@ -68,6 +75,10 @@ struct Counters {
   /// What was settled or dropped since an earlier copy. A frame counts as received when it is settled.
   Counters since(const Counters& earlier) const;
 };
+
+/// The same as Counters::offered() and Counters::verification_ratio(), where there are only outcomes.
+uint64_t offered_in(const Outcomes& outcomes);
+std::optional<double> verification_ratio_of(const Outcomes& outcomes);
 
 struct BackendCounters {
   std::string description;

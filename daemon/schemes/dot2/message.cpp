@@ -47,6 +47,7 @@ std::optional<Refusal> Dot2Message::read_content() {
     if (!in.ok()) return in.refusal();
     packet_.record.btp_port = payload.btp_port;
     packet_.record.payload = payload.application;
+    packet_.note_source(payload.source_address, payload.source_position, true);
     if (!position_) position_ = payload.source_position;
   } else {
     packet_.record.payload = data_.payload;
@@ -82,9 +83,27 @@ std::optional<Refusal> Dot2Message::check_with_chain(const Chain& chain, const s
   if (auto refusal = check_validity(signer, *generated_)) return refusal;
   if (auto refusal = check_permission(signer, policy, settings)) return refusal;
   is_place_deferred_ = atlas == nullptr;
-  if (auto refusal = is_place_deferred_ ? std::nullopt : check_place(chain, policy.site, *atlas))
-    return refusal;
+  if (auto refusal = is_place_deferred_ ? std::nullopt : check_place(chain, policy, *atlas)) return refusal;
   return check_time(signer, policy, generated);
+}
+
+void Dot2Message::foresee(const Certificate& signer, const scheme::Policy& policy, const Settings& settings,
+                          Refusal& lack_of_issuer) {
+  if (!generated_) return;
+  // The checks fill in fields that only a chain can vouch for, so the record is put back afterwards.
+  scheme::Record record = packet_.record;
+  const std::optional<Refusal> untimely = check_time(signer, policy, link::to_wall_time(*generated_));
+  std::optional<Refusal> next = check_validity(signer, *generated_);
+  if (!next) next = check_permission(signer, policy, settings);
+  if (!next) next = untimely;
+  record.age = packet_.record.age;
+  record.is_standing = packet_.record.is_standing;
+  if (next) {
+    record.next_outcome = next->outcome;
+    lack_of_issuer.detail +=
+        format_detail("; with it, the frame would be {}: {}", name_of(next->outcome), next->detail.text());
+  }
+  packet_.record = record;
 }
 
 std::optional<Refusal> Dot2Message::check_permission(const Certificate& signer, const scheme::Policy& policy,
@@ -108,10 +127,11 @@ std::optional<Refusal> Dot2Message::check_permission(const Certificate& signer, 
                                 record.content);
 }
 
-std::optional<Refusal> Dot2Message::check_place(const Chain& chain, const link::Site& site,
+std::optional<Refusal> Dot2Message::check_place(const Chain& chain, const scheme::Policy& policy,
                                                 link::Atlas& atlas) {
   if (std::ranges::none_of(chain, [](const Certificate* link) { return link->fields().region.has_value(); }))
     return std::nullopt;
+  const link::Site& site = packet_.site != nullptr ? *packet_.site : policy.site;
   // A BSM's core position must be in the region, even if the security header gives another position.
   const std::optional<link::Position> core = link::bsm_position(packet_.record.payload.value());
   std::optional<Containment>& found = packet_.record.region;

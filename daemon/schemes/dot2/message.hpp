@@ -26,17 +26,21 @@ class Dot2Message {
   /// Without `atlas`, regions are left for check_deferred_place().
   std::optional<Refusal> check_with_chain(const Chain& chain, const scheme::Policy& policy,
                                           const Settings& settings, link::Atlas* atlas);
-  std::optional<Refusal> check_deferred_place(const Chain& chain, const link::Site& site,
+  std::optional<Refusal> check_deferred_place(const Chain& chain, const scheme::Policy& policy,
                                               link::Atlas& atlas) {
-    return is_place_deferred_ ? check_place(chain, site, atlas) : std::nullopt;
+    return is_place_deferred_ ? check_place(chain, policy, atlas) : std::nullopt;
   }
+  /// Adds to `lack_of_issuer` what else would fail once the issuer is there, as far as the signer alone
+  /// shows.
+  void foresee(const Certificate& signer, const scheme::Policy& policy, const Settings& settings,
+               Refusal& lack_of_issuer);
 
  private:
   bool has_geonetworking_headers() const;
   std::optional<Refusal> read_content();
   std::optional<Refusal> check_permission(const Certificate& signer, const scheme::Policy& policy,
                                           const Settings& settings);
-  std::optional<Refusal> check_place(const Chain& chain, const link::Site& site, link::Atlas& atlas);
+  std::optional<Refusal> check_place(const Chain& chain, const scheme::Policy& policy, link::Atlas& atlas);
   std::optional<Refusal> check_time(const Certificate& signer, const scheme::Policy& policy,
                                     WallTime generated);
 

@@ -57,10 +57,14 @@ void read_packet(scheme::Packet& packet, const scheme::Policy& policy) {
     record = {.frame = record.frame,
               .origin = record.origin,
               .sender = record.sender,
+              .sender_name = record.sender_name,
               .received = record.received,
               .deadline = record.deadline,
-              .clock = record.clock};
-    packet.envelope = {.content = *list};
+              .clock = record.clock,
+              .link_address = packet.envelope.reception.transmitter,
+              .signal_dbm = record.signal_dbm,
+              .hearing = record.hearing};
+    packet.envelope = {.reception = packet.envelope.reception, .content = *list};
     if (read_outer(packet, notes, policy))
       packet.refusal = {Outcome::unsupported, "a list is wrapped more than once"};
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/memory/prefetch.hpp"
+#include "link/recogniser.hpp"
 #include "schemes/dot2/reading.hpp"
 #include "schemes/dot2/trust/message_jobs.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
@@ -16,6 +17,17 @@ using SignatureState = Certificate::SignatureState;
 
 /// Names a signer by its key, since anyone can change a HashedId8 (see Certificate::aliases()).
 uint64_t signer_name(const crypto::PublicKey& key) { return big_endian(ByteView(key.x).first(8)); }
+
+/// One thread measures every datagram, so the usual one is not parsed for that: it has one start of signed
+/// data, and ends in the shape of a 256-bit signature.
+size_t quick_data_length(ByteView bytes) {
+  constexpr size_t signature_bytes = 2 + 32 + 32;
+  const auto is_tag = [](uint8_t byte) { return (byte & 0xfc) == 0x80; };
+  const bool is_usual = bytes.size() > signature_bytes && as_text(bytes).starts_with("\x03\x81") &&
+                        std::ranges::all_of(bytes.last(signature_bytes).first(2), is_tag) &&
+                        !link::find_signed_data(bytes.subspan(4));
+  return is_usual ? bytes.size() : wire::data_length(bytes);
+}
 
 /// The scheme for the signers of one partition.
 class alignas(cache_line_bytes) SignerPartition {
@@ -85,8 +97,7 @@ class alignas(cache_line_bytes) SignerPartition {
       packet.refusal = std::move(refusal);
       return;
     }
-    packet.refuse(
-        packet.notes<Notes>().message.value().check_deferred_place(notes.chain, policy_.site, atlas_));
+    packet.refuse(packet.notes<Notes>().message.value().check_deferred_place(notes.chain, policy_, atlas_));
     if (notes.list && packet.record.signature == Verdict::valid) {
       // Applied here rather than in accept(), since an overdue, repeated or late CRL still revokes.
       notes.list_found_no_room = !certificates_.revocations().add_heard(std::move(*notes.list));
@@ -180,7 +191,11 @@ class alignas(cache_line_bytes) SignerPartition {
           Outcome::unknown_signer,
           "the signer's certificate has not been heard yet; senders attach it about once a second"};
     }
-    if (auto refusal = link(notes, packet)) return refusal;
+    if (auto refusal = link(notes, packet)) {
+      if (burst.check_refused && refusal->outcome == Outcome::unknown_issuer)
+        message.foresee(*notes.signer, policy_, settings_, *refusal);
+      return refusal;
+    }
     const Chain& chain = notes.chain = Chain(*notes.signer);
 
     std::optional<Refusal> forgery = check_known_signatures(chain);
@@ -207,7 +222,15 @@ class alignas(cache_line_bytes) SignerPartition {
   std::optional<Refusal> link(Admission& notes, scheme::Packet& packet) {
     std::optional<Refusal> refusal = certificates_.link_to_anchor(notes.signer);
     if (!refusal || refusal->outcome != Outcome::unknown_issuer) return refusal;
-    packet.record.missing_issuer = notes.missing_issuer = certificates_.missing_issuer();
+    notes.missing_issuer = certificates_.missing_issuer();
+    if (const std::string* const file = certificates_.file_of_misnamed(notes.missing_issuer)) {
+      refusal->detail = format_detail(
+          "{} is the issuer, but the sender names it {}, by the hash of its uncompressed form; IEEE 1609.2 "
+          "hashes the compressed form, so the certificate must be issued again",
+          *file, hex_detail(notes.missing_issuer).text());
+    } else {
+      packet.record.missing_issuer = notes.missing_issuer;
+    }
     if (!packet.opt_ins.has(Outcome::unknown_issuer)) return refusal;
     packet.label = std::move(refusal);
     return certificates_.link_to_configured(notes.signer);
@@ -330,6 +353,7 @@ scheme::Registration make_scheme(const CertificateStore& certificates, const sch
   return {.name = "IEEE 1609.2",
           .selectors = {wire::dot2_version, wire::obsolete_etsi_version, link::Envelope::no_security_header},
           .scheme = std::make_unique<Dot2Scheme>(certificates, policy, settings, partitions),
+          .packet_length = quick_data_length,
           .partitions = partitions};
 }
 

@@ -1,10 +1,9 @@
-#include "schemes/dot2/message.hpp"
-
 #include <utility>
 
 #include "crypto/hash/hash.hpp"
 #include "link/geonetworking.hpp"
 #include "link/services/services.hpp"
+#include "schemes/dot2/message.hpp"
 
 namespace v2xauth::dot2 {
 
@@ -16,6 +15,7 @@ void admit_unsigned(scheme::Packet& packet, ByteView content, const scheme::Poli
     Reader in(content);
     payload = link::read_geonetworking_payload(in);
     if (!in.ok()) return;
+    packet.note_source(payload.source_address, payload.source_position, false);
     content = in.since(content);
     if (const link::Service* service = link::service_of_btp_port(payload.btp_port.value_or(0)))
       psid = service->psid;

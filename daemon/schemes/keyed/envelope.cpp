@@ -51,10 +51,10 @@ CompactPacket read_compact_packet(Reader& in) {
   return packet;
 }
 
-bool is_whole_compact_packet(ByteView bytes) {
+size_t compact_packet_length(ByteView bytes) {
   Reader in(bytes);
   read_compact_packet(in);
-  return in.ok() && in.rest().empty();
+  return in.ok() ? in.since(bytes).size() : 0;
 }
 
 link::Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes) {

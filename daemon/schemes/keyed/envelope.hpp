@@ -61,8 +61,8 @@ struct CompactPacket {
 };
 
 CompactPacket read_compact_packet(Reader& in);
-/// Whether the bytes are exactly one packet, which other traffic is very unlikely to be by chance.
-bool is_whole_compact_packet(ByteView bytes);
+/// The length of the packet that the bytes start with, or 0.
+size_t compact_packet_length(ByteView bytes);
 
 link::Writer compact_envelope(CompactType type, const KeyName& name, uint64_t psid, size_t payload_bytes);
 link::Writer compact_message(CompactType type, const KeyName& name, uint64_t psid, CompactTime time,

@@ -98,7 +98,7 @@ scheme::Registration make_scheme(KeyRing& keys, const scheme::Policy& policy) {
   return {"the keyed envelope",
           {compact_marker},
           std::make_unique<KeyedScheme>(keys, policy),
-          is_whole_compact_packet};
+          compact_packet_length};
 }
 
 }  // namespace v2xauth::keyed

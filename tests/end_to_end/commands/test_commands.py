@@ -54,7 +54,7 @@ def test_a_fixed_clock_judges_every_frame(road, clock, outcome):
         ("verify absent.pcap", "cannot open absent.pcap: No such file"),
         ("verify .", "cannot read .: Is a directory"),
         ("verify empty", "empty is empty"),
-        ("verify binary", "binary is not pcap, pcapng or hex"),
+        ("verify binary", "binary is not a capture, text or a packet"),
         ("verify packed", "packed is cut off"),
         ("verify header", "header is cut off in its header"),
         ("verify text --trust absent", "trust directory absent"),

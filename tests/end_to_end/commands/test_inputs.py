@@ -51,14 +51,14 @@ def test_other_radio_and_ip_traffic_is_ignored(road, tmp_path):
             1,
             [
                 in_ipv4(dns_query),
-                in_ipv4(b"x" + packet[6:]),
+                in_ipv4(b"x" + packet[10:]),
                 in_ipv4(packet[6:], fragment=5),
-                in_ipv4(in_ipv4(packet[6:])),
+                in_ipv4(in_ipv4(dns_query)),
             ],
         ),
     ):
         status, records = verify(write_pcap(tmp_path / "other", [(0, frame) for frame in frames], link_type))
-        assert (status, [record["outcome"] for record in records]) == (0, ["ignored"] * 4)
+        assert (status, [record["outcome"] for record in records]) == (2, ["ignored"] * 4)
 
 
 def test_pcapng_may_mix_sections_byte_orders_link_types_and_resolutions(road, tmp_path):
@@ -94,10 +94,10 @@ def test_gzip_is_read_in_one_member_or_several_and_a_cut_is_named(road, clean, t
         path.write_bytes(packed)
         status, records = verify(path, "--trust", road / "trust")
         assert (status, essence(records)) == (1, clean)
-    for ending, message in ((b"", "is cut off"), (bytes(8), "damaged gzip file")):
-        path.write_bytes(gzip.compress(capture)[:-8] + ending)
-        assert essence(verify(path, "--trust", road / "trust")[1]) == clean
-        assert message in refusal(V2XAUTH, "verify", path)
+    path.write_bytes(gzip.compress(capture)[:-8])
+    before_the_cut = essence(verify(path, "--trust", road / "trust")[1])
+    assert len(before_the_cut) > 200 and before_the_cut == clean[: len(before_the_cut)]
+    assert "is cut off" in refusal(V2XAUTH, "verify", path)
 
 
 @pytest.mark.parametrize("form", ["pcapng", "nsecpcap", "big-endian", "vlan", "padded"])

@@ -148,7 +148,8 @@ def test_a_capture_that_claims_or_unpacks_to_gigabytes(home, form):
     )
     result = capped_verify(home, home / "capture")
     if form == "gzip":
-        assert (result.returncode, result.stdout.count('"ignored"')) == (0, 10_000)
+        assert result.returncode == 2 and "decompression bomb" in result.stderr
+        assert result.stdout.count('"ignored"') < 500
     else:
         assert result.returncode == 2 and "4294967" in result.stderr
 
@@ -167,10 +168,10 @@ def test_sources_and_forwards(home):
     def forwards(count):
         return "".join(f"[[forward]]\naddress = '127.0.0.1:{20000 + i}'\n" for i in range(count))
 
-    assert complaint_about(f"{sources(64)}\n{forwards(32)}", home) is None
+    assert complaint_about(f"{sources(64)}\n{forwards(1024)}", home) is None
     assert "64" in complaint_about(sources(65), home)
     assert "64" in complaint_about(sources(60_000), home)
-    assert "32" in complaint_about(forwards(33), home)
+    assert "1024" in complaint_about(forwards(1025), home)
 
 
 def test_keys_and_their_files(home):

@@ -241,17 +241,17 @@ def test_a_key_update_that_cannot_be_written_is_kept_and_tried_again(rig, tmp_pa
     old = new_authority(now - 1000, 60_000, 100, 4, 6)
     _, [update] = rekey(old, [2], now, now)
     write_key(tmp_path / "member.key", member_of(old, 1))
-    # The draft of the file meets a full disk.
-    (tmp_path / "kept.new").symlink_to("/dev/full")
+    # A folder is in the way of the file's draft.
+    (tmp_path / "kept.new").mkdir()
     entry = "[[key]]\nfile = 'member.key'\npsids = 32\nupdate_psid = 16514\nupdate_file = 'kept'"
     station = Station(rig, tmp_path, config=entry)
     assert station.judge(sign(certify(root, [16514]), 16514, update)) == "verified"
-    wait_until(lambda: "No space left" in station.log(), "the log")
+    wait_until(lambda: "kept.new" in station.log(), "the log")
 
     station = station.restart(signal.SIGKILL)
     assert station.judge(sign_hashchain(old, 32, time.time_ns() // 10**6, b"")) == "revoked"
-    wait_until(lambda: "No space left" in station.log(), "the log")
-    (tmp_path / "kept.new").unlink()
+    wait_until(lambda: "kept.new" in station.log(), "the log")
+    (tmp_path / "kept.new").rmdir()
     wait_until(lambda: (tmp_path / "kept").exists() and not has_file(state, "updates")(), "the file")
     assert (tmp_path / "kept").read_text().split() == [update.hex()]
 

@@ -284,7 +284,7 @@ def test_a_manager_that_has_ended_makes_no_anchors(rig, tmp_path, trust):
     inspection = run(
         V2XAUTH, "inspect", tmp_path / "dropped.oer", "--trust", trust, "--clock", at(2), check=False
     )
-    assert inspection.returncode == 1 and "manager who lists root" in inspection.stdout
+    assert inspection.returncode == 1 and "manager or list that approves root" in inspection.stdout
 
     station = Station(rig, tmp_path, stepped=True)
     assert station.judge_each(messages(0)) == ["verified"] * 3 and station.stats()["trust"]["anchors"] == 5

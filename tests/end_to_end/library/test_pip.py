@@ -44,7 +44,9 @@ def home(tmp_path_factory):
     environment = {**CLEAN, "CMAKE_ARGS": hidden, "PKG_CONFIG_LIBDIR": str(home)}
     # On a busy machine this can outlast the time limit of run().
     url = f"git+file://{copy}@{run(*git, 'rev-parse', 'HEAD').stdout.strip()}"
-    subprocess.run([pip, "install", "--cache-dir", home / "cache", url], cwd=home, env=environment, check=True)
+    subprocess.run(
+        [pip, "install", "--cache-dir", home / "cache", url], cwd=home, env=environment, check=True
+    )
     shutil.rmtree(copy)
     python(home, "import v2xauth; v2xauth.Verifier()")
     # pip has kept the wheel that it built, so trying that too takes no second build.
@@ -107,7 +109,7 @@ def test_it_listens_with_the_protobuf_that_pip_chose(home, rig, road):
         ("CMAKE_DISABLE_FIND_PACKAGE_OpenSSL=ON", "libssl-dev"),
         ("CMAKE_DISABLE_FIND_PACKAGE_fmt=ON", "libfmt-dev"),
         ("CMAKE_DISABLE_FIND_PACKAGE_Python=ON", "python3-dev"),
-        ("CMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON", "zlib1g-dev"),
+        ("CMAKE_DISABLE_FIND_PACKAGE_LibArchive=ON", "libarchive-dev"),
         ("V2XAUTH_PCAP_INCLUDE=OFF", "libpcap-dev"),
     ],
 )

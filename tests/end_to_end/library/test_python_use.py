@@ -72,7 +72,7 @@ def test_a_refused_call_says_why_and_changes_nothing(road, tmp_path):
         (lambda: verifier.verify_many([frame], time=time, times=[time]), ValueError, "either"),
         (lambda: verifier.iter_file(tmp_path / "absent"), v2xauth.Error, "absent"),
         (lambda: verifier.verify_file(tmp_path), v2xauth.Error, "directory"),
-        (lambda: verifier.verify_file(tmp_path / "binary"), v2xauth.Error, "not pcap, pcapng or hex"),
+        (lambda: verifier.verify_file(tmp_path / "binary"), v2xauth.Error, "not a capture, text or a packet"),
         (
             lambda: v2xauth.Verifier(clock="capture").verify_file(tmp_path / "hex"),
             v2xauth.Error,

@@ -50,7 +50,9 @@ def test_no_other_spelling_or_new_folder_gets_by(tmp_path):
 
 @pytest.mark.parametrize("scheme", ["dot2", "send"])
 def test_at_most_three_files_of_the_daemon_depend_on_a_scheme(scheme):
-    found = run("grep", "-rlE", rf"schemes/{scheme}/|\b{scheme}::|\.{scheme}\.", "daemon", cwd=ROOT).stdout.split()
+    found = run(
+        "grep", "-rlE", rf"schemes/{scheme}/|\b{scheme}::|\.{scheme}\.", "daemon", cwd=ROOT
+    ).stdout.split()
     assert 0 < len([file for file in found if not file.startswith(f"daemon/schemes/{scheme}/")]) <= 3
 
 

@@ -95,7 +95,9 @@ class Region:
         return {path: path.read_bytes() for path in self.directory.rglob("*.oer")}
 
     def outcomes(self, *vehicles):
-        return [record["outcome"] for record in judge(self.directory, [self.message(each) for each in vehicles])]
+        return [
+            record["outcome"] for record in judge(self.directory, [self.message(each) for each in vehicles])
+        ]
 
 
 class Europe(Region):
@@ -127,10 +129,14 @@ class Europe(Region):
         self.day, self.sequence = self.day + 0.001 if day is None else day, self.sequence + 1
         pages = self.server.pages
         pages[f"/L2/getectl/{capitals(self.manager)}"] = self.signed_list()
-        pages["/L2/gettlmcertificate/"] = pages[f"/L2/gettlmcertificate/{capitals(self.manager)}"] = self.manager.certificate
+        pages["/L2/gettlmcertificate/"] = pages[f"/L2/gettlmcertificate/{capitals(self.manager)}"] = (
+            self.manager.certificate
+        )
         for each in self.providers:
             each.centre.pages = {
-                f"/dc/getctl/{capitals(each.root)}": root_list(each.root, each.authorities, self.sequence, self.day),
+                f"/dc/getctl/{capitals(each.root)}": root_list(
+                    each.root, each.authorities, self.sequence, self.day
+                ),
                 f"/dc/getcrl/{capitals(each.root)}": etsi_revocations(each.root, each.revoked, self.day),
             }
 

@@ -43,7 +43,9 @@ class Provider:
         self.authority = self.new_authority()
 
     def new_authority(self):
-        return certify(self.root, grants=[grant()], days=LONG, craca_and_series=self.root.id[-3:] + b"\x00\x02")
+        return certify(
+            self.root, grants=[grant()], days=LONG, craca_and_series=self.root.id[-3:] + b"\x00\x02"
+        )
 
     def new_vehicle(self, authority=None):
         series = self.root.id[-3:] + b"\x00\x01"
@@ -87,10 +89,17 @@ def wrapped(pdu):
     return b"\x03\x80" + octets(pdu)
 
 
-def electors_list(signers, electors, roots, sequence=0, day=0, quorum=None, series=SERIES, carried=None, psid=35):
+def electors_list(
+    signers, electors, roots, sequence=0, day=0, quorum=None, series=SERIES, carried=None, psid=35
+):
     """A bare ScmsPdu. `carried` stands in for the certificates that are attached."""
     signed = flags(quorum is not None) + b"\x01" + series + sequence.to_bytes(2, "big") + at(day)
-    signed += items([each.hash for each in electors]) + items([]) + items([each.hash[-32:] for each in roots]) + items([])
+    signed += (
+        items([each.hash for each in electors])
+        + items([])
+        + items([each.hash[-32:] for each in roots])
+        + items([])
+    )
     if quorum is not None:
         signed += bytes.fromhex("0207800201") + bytes([quorum])
     vote = b"\x02\x84\x83" + series + b"\x01" + sequence.to_bytes(2, "big") + hashlib.sha384(signed).digest()
@@ -109,5 +118,15 @@ def composite_crl(home_list, lists):
 
 def ieee_revocations(root, series, revoked=(), day=0, signer=None, kind=b"\x80"):
     entries = items([b"\x00" + each.hash[-10:] + at(2000) for each in revoked])
-    body = b"\x01" + series.to_bytes(2, "big") + root.id + at(day) + at(day + 100) + b"\x00" + kind + bytes(5) + entries
+    body = (
+        b"\x01"
+        + series.to_bytes(2, "big")
+        + root.id
+        + at(day)
+        + at(day + 100)
+        + b"\x00"
+        + kind
+        + bytes(5)
+        + entries
+    )
     return sign(signer or root, 256, body, age=-day * DAY)

@@ -105,7 +105,9 @@ def test_unsigned_parts_cannot_stop_the_daemons_start(europe):
     provider = europe.providers[0]
     body = etsi_crl()
     attached = [provider.root.certificate, Provider("-----BEGIN X509 CRL").root.certificate]
-    provider.centre.pages[f"/dc/getcrl/{capitals(provider.root)}"] = sign(provider.root, 622, body, attached=attached).hex().encode()
+    provider.centre.pages[f"/dc/getcrl/{capitals(provider.root)}"] = (
+        sign(provider.root, 622, body, attached=attached).hex().encode()
+    )
     europe.update(status=1)
     assert europe.outcomes(provider.new_vehicle()) == ["verified"]
 
@@ -123,7 +125,9 @@ def test_a_list_can_name_only_web_addresses(europe, tmp_path):
     root = europe.providers[0].root
     (tmp_path / "getcrl").mkdir()
     (tmp_path / "getcrl" / capitals(root)).write_bytes(etsi_revocations(root))
-    europe.server.pages[f"/L2/getectl/{capitals(europe.manager)}"] = europe.signed_list(centres=[(root, tmp_path.as_uri())])
+    europe.server.pages[f"/L2/getectl/{capitals(europe.manager)}"] = europe.signed_list(
+        centres=[(root, tmp_path.as_uri())]
+    )
     assert "not supported" in europe.update(status=1)
     assert "HTTP or HTTPS" in europe.command("update", "--from", tmp_path.as_uri()).stderr
 

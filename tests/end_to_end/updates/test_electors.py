@@ -22,7 +22,9 @@ from published_lists import (
 )
 from rig import V2XAUTH, run
 
-P384_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFC7634D81F4372DDF581A0DB248B0A77AECEC196ACCC52973
+P384_ORDER = (
+    0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFC7634D81F4372DDF581A0DB248B0A77AECEC196ACCC52973
+)
 
 
 @pytest.fixture
@@ -45,7 +47,9 @@ def test_the_files_of_an_scms_serve_as_they_are(us, form):
         ieee_revocations(foreign.root, 3, kind=b"\x8f"),
         ieee_revocations(ours.root, 1, [revoked]),
     ]
-    (us.trust / "ccf").write_bytes(form(chain_file(us.list, [ours.authority, foreign.root, foreign.authority])))
+    (us.trust / "ccf").write_bytes(
+        form(chain_file(us.list, [ours.authority, foreign.root, foreign.authority]))
+    )
     (us.trust / "composite.crl").write_bytes(form(composite_crl(us.list, lists)))
     (us.trust / "empty.crl").write_bytes(form(composite_crl(us.list, [])))
     (us.trust / "ctl.oer").write_bytes(form(us.list))
@@ -87,7 +91,9 @@ def test_only_a_quorum_of_distinct_entitled_electors_makes_anchors(us):
 
 def test_a_root_that_is_carried_and_not_approved_is_no_anchor(us):
     approved, carried = us.providers
-    listed = electors_list(us.electors, us.electors, [approved.root], day=-1, carried=[approved.root, carried.root])
+    listed = electors_list(
+        us.electors, us.electors, [approved.root], day=-1, carried=[approved.root, carried.root]
+    )
     (us.trust / "list").write_bytes(listed)
     assert us.roots() == ids([approved])
 
@@ -114,7 +120,11 @@ def test_a_dropped_root_is_not_trusted_even_from_the_directory(us):
     us.providers.remove(dropped)
     us.vote()
     assert "root-1: the electors have dropped root" in us.update()
-    assert us.outcomes(*(each.new_vehicle() for each in (kept, dropped, own))) == ["verified", "unknown_issuer", "verified"]
+    assert us.outcomes(*(each.new_vehicle() for each in (kept, dropped, own))) == [
+        "verified",
+        "unknown_issuer",
+        "verified",
+    ]
 
 
 def test_a_list_takes_effect_on_its_date(us):
@@ -193,8 +203,12 @@ def test_a_revoked_signer_of_lists_cannot_replace_them_and_its_successor_can(us)
     provider = us.providers[0]
     root, car = provider.root, provider.new_vehicle()
     may_sign = [opaque(256, bytes.fromhex("00 01 01 0101 0001"))]
-    stolen, successor = (certify(root, may_sign, days=LONG, craca_and_series=root.id[-3:] + b"\x00\x02") for _ in range(2))
-    us.serve(us.list, [ieee_revocations(root, 1, [car], -0.5, stolen), ieee_revocations(root, 2, [stolen], -0.4)])
+    stolen, successor = (
+        certify(root, may_sign, days=LONG, craca_and_series=root.id[-3:] + b"\x00\x02") for _ in range(2)
+    )
+    us.serve(
+        us.list, [ieee_revocations(root, 1, [car], -0.5, stolen), ieee_revocations(root, 2, [stolen], -0.4)]
+    )
     us.update()
     us.serve(us.list, [ieee_revocations(root, 1, [], -0.3, stolen)])
     assert "is revoked" in us.update(status=1)

@@ -38,7 +38,9 @@ def test_nothing_unsigned_in_an_electors_list_reaches_the_disk(us):
     us.vote()
     pem = b"\n-----BEGIN X-----\n" + base64.encodebytes(b"\x03\x81 planted") + b"-----END X-----\n"
     real = [holder.certificate for holder in [*us.electors, us.providers[0].root]]
-    padded = us.list.replace(octets(items(real)), octets(items(real + [certify(None, [35]).certificate] * 300)))
+    padded = us.list.replace(
+        octets(items(real)), octets(items(real + [certify(None, [35]).certificate] * 300))
+    )
     votes = padded.index(b"\x01\x03\x03\x81\x01")
     junk_vote = sign(certify(None, [35]), 35, pem, attached=[])
     us.serve(b"\x02\x85" + padded[2:votes] + b"\x01\x04" + padded[votes + 2 :] + junk_vote, us.lists)
@@ -75,7 +77,9 @@ def test_init_says_when_the_new_electors_have_not_signed(us):
 
 
 def test_the_server_cannot_choose_the_series(us):
-    us.serve(electors_list(us.electors, us.electors, [Provider().root], day=-1, series=bytes(7) + b"\x09"), [])
+    us.serve(
+        electors_list(us.electors, us.electors, [Provider().root], day=-1, series=bytes(7) + b"\x09"), []
+    )
     assert update(us).returncode == 1 and us.roots() == set()
     us.publish()
     assert update(us).returncode == 0
@@ -94,7 +98,9 @@ def test_an_end_entity_cannot_revoke_as_its_own_craca(us):
 def test_a_revoked_signers_list_from_the_future_replaces_nothing(us):
     root, car = us.providers[0].root, us.providers[0].new_vehicle()
     may_revoke = [opaque(256, bytes.fromhex("00 01 01 0101 0001"))]
-    stolen, honest = (certify(root, may_revoke, days=LONG, craca_and_series=root.id[-3:] + b"\0\2") for _ in range(2))
+    stolen, honest = (
+        certify(root, may_revoke, days=LONG, craca_and_series=root.id[-3:] + b"\0\2") for _ in range(2)
+    )
     us.serve(us.list, [ieee_revocations(root, 1, [car], -0.6, honest)])
     update(us)
     revocation = ieee_revocations(root, 2, [stolen], -0.5)
@@ -108,7 +114,9 @@ def test_a_revoked_signers_list_from_the_future_replaces_nothing(us):
 def test_a_revoked_authority_cannot_fill_the_folder(us):
     [provider] = us.providers
     root = provider.root
-    thief = certify(root, grants=[grant(least=1, spread=-1)], days=LONG, craca_and_series=root.id[-3:] + b"\0\2")
+    thief = certify(
+        root, grants=[grant(least=1, spread=-1)], days=LONG, craca_and_series=root.id[-3:] + b"\0\2"
+    )
     provider.authorities += [thief, *(certify(thief, [35], days=LONG) for _ in range(30))]
     us.serve(us.list, [ieee_revocations(root, 2, [thief], -0.5)])
     update(us)

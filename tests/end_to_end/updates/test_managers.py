@@ -40,7 +40,11 @@ def test_one_certificate_leads_to_verified_messages_and_a_second_run_changes_not
 def test_a_dropped_roots_files_go_and_the_operators_stay(europe):
     own = Provider()
     dropped = europe.providers[1]
-    theirs = {"own.oer": own.root.certificate, "old.crl": etsi_revocations(dropped.root, day=-9), "README": b"Ours."}
+    theirs = {
+        "own.oer": own.root.certificate,
+        "old.crl": etsi_revocations(dropped.root, day=-9),
+        "README": b"Ours.",
+    }
     for name, content in theirs.items():
         (europe.trust / name).write_bytes(content)
     europe.update()
@@ -64,7 +68,9 @@ def test_nothing_is_cleared_away_while_an_anchor_is_damaged(europe, tmp_path):
     assert set(europe.lists_on_disk()) == before
 
 
-@pytest.mark.parametrize("ways", [[False], [True], [True, True, True], [False, False], [False, True, False], [True, False]])
+@pytest.mark.parametrize(
+    "ways", [[False], [True], [True, True, True], [False, False], [False, True, False], [True, False]]
+)
 def test_it_catches_up_on_changes_of_manager_by_list_or_link(europe, ways):
     europe.update()
     gone = europe.providers.pop()
@@ -122,7 +128,11 @@ def test_a_bad_link_makes_no_anchor(rig, tmp_path, fault):
         pages["/L2/gettlmlinkcertificate/"] = link[:-1] + bytes([link[-1] ^ 1])
     if fault == "other certificate":
         pages[f"/L2/gettlmcertificate/{capitals(europe.manager)}"] = later_manager().certificate
-    reasons = {"forged": "signature does not match", "other certificate": "not the certificate", "not entitled": "may name a"}
+    reasons = {
+        "forged": "signature does not match",
+        "other certificate": "not the certificate",
+        "not entitled": "may name a",
+    }
     assert reasons[fault] in europe.update(status=1)
     assert len(europe.status()["managers"]) == 1
 
@@ -131,7 +141,9 @@ def test_a_bad_link_makes_no_anchor(rig, tmp_path, fault):
 def test_the_daemon_follows_a_successor_whose_list_overwrites_the_old_one(europe, by_link):
     old, new, gone = europe.manager, later_manager(), europe.providers[1]
     cars = [each.new_vehicle() for each in europe.providers]
-    (europe.trust / "authorities").write_bytes(b"".join(each.authority.certificate for each in europe.providers))
+    (europe.trust / "authorities").write_bytes(
+        b"".join(each.authority.certificate for each in europe.providers)
+    )
     first = europe.signed_list(others=[] if by_link else [new])
     (europe.trust / "ectl.oer").write_bytes(first)
     if by_link:
@@ -206,7 +218,9 @@ def test_a_certificate_in_the_fetched_folder_is_no_anchor(europe):
     (europe.fetched / "below").mkdir()
     for folder in (europe.fetched, europe.fetched / "below"):
         listed = european_list(manager, europe.url, [(planted.root, "")])
-        (folder / "planted").write_bytes(planted.root.certificate + planted.authority.certificate + manager.certificate + listed)
+        (folder / "planted").write_bytes(
+            planted.root.certificate + planted.authority.certificate + manager.certificate + listed
+        )
     assert europe.outcomes(planted.new_vehicle()) == ["unknown_issuer"]
 
 
@@ -229,7 +243,9 @@ def test_the_real_lists_lead_from_the_old_manager_to_exactly_the_last_ones_roots
     site.mkdir(parents=True)
     shutil.copy(next(chain.glob("1d261f9e*")), trust)
     output = network.new_file("server")
-    network.start(sys.executable, "-u", "-m", "http.server", "-b", "127.0.0.1", "-d", site.parent, 8000, output=output)
+    network.start(
+        sys.executable, "-u", "-m", "http.server", "-b", "127.0.0.1", "-d", site.parent, 8000, output=output
+    )
     wait_until(output.read_text, "the server")
 
     def roots_in(directory):
@@ -237,9 +253,23 @@ def test_the_real_lists_lead_from_the_old_manager_to_exactly_the_last_ones_roots
         return {root["id"] for root in status["roots"]}
 
     seen = []
-    for manager, file in (("1D261F9E338ECB5B", later / "ectl-17.oer"), ("1D261F9E338ECB5B", chain / "ectl-18.oer"), ("8FFE810BDB0D71E6", later / "ectl-22.oer")):
+    for manager, file in (
+        ("1D261F9E338ECB5B", later / "ectl-17.oer"),
+        ("1D261F9E338ECB5B", chain / "ectl-18.oer"),
+        ("8FFE810BDB0D71E6", later / "ectl-22.oer"),
+    ):
         (site / manager).write_bytes(file.read_bytes())
-        update = (V2XAUTH, "trust", "update", "--trust", trust, "--from", "http://127.0.0.1:8000", "--timeout-ms", 20000)
+        update = (
+            V2XAUTH,
+            "trust",
+            "update",
+            "--trust",
+            trust,
+            "--from",
+            "http://127.0.0.1:8000",
+            "--timeout-ms",
+            20000,
+        )
         assert "New trust list" in run(*network.prefix, *update, check=False, env=WITHOUT_PROXIES).stdout
         seen.append(roots_in(trust))
 

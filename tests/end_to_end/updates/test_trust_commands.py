@@ -22,10 +22,19 @@ def europe(rig, tmp_path):
 
 @pytest.mark.parametrize(
     "fingerprint",
-    [lambda m: m.id.hex().upper(), lambda m: m.hash.hex(":"), lambda m: hashlib.sha256(m.certificate).hexdigest()],
+    [
+        lambda m: m.id.hex().upper(),
+        lambda m: m.hash.hex(":"),
+        lambda m: hashlib.sha256(m.certificate).hexdigest(),
+    ],
 )
 def test_a_fingerprint_confirms_a_manager_and_the_update_needs_no_address(europe, fingerprint):
-    assert europe.command("init", "--from", europe.url + "/", "--fingerprint", fingerprint(europe.manager)).returncode == 0
+    assert (
+        europe.command(
+            "init", "--from", europe.url + "/", "--fingerprint", fingerprint(europe.manager)
+        ).returncode
+        == 0
+    )
     assert europe.command("update").returncode == 0
     assert europe.roots() == ids(europe.providers)
 
@@ -44,7 +53,18 @@ def test_an_anchor_is_kept_only_if_it_is_confirmed(europe):
 
 
 def test_a_named_level_is_asked_for_at_the_european_point_of_contact(network, tmp_path):
-    result = network.run(V2XAUTH, "trust", "init", "--trust", tmp_path / "trust", "--level", "l2", "--timeout-ms", 2000, check=False)
+    result = network.run(
+        V2XAUTH,
+        "trust",
+        "init",
+        "--trust",
+        tmp_path / "trust",
+        "--level",
+        "l2",
+        "--timeout-ms",
+        2000,
+        check=False,
+    )
     assert result.returncode == 2 and "https://cpoc.jrc.ec.europa.eu/L2/gettlmcertificate/" in result.stderr
 
 
@@ -95,7 +115,10 @@ def test_the_status_shows_the_tree_and_what_needs_attention(rig, tmp_path):
 def test_verify_says_which_command_gets_a_missing_issuer(rig, tmp_path):
     europe = Europe(rig, tmp_path)
     packet = europe.message(europe.providers[0].new_vehicle()).hex()
-    said = [run(V2XAUTH, "verify", "-", *flags, input=packet, check=False).stdout for flags in ([], ["--trust", europe.trust])]
+    said = [
+        run(V2XAUTH, "verify", "-", *flags, input=packet, check=False).stdout
+        for flags in ([], ["--trust", europe.trust])
+    ]
     assert "v2xauth trust init --trust DIR" in said[0]
     assert f"v2xauth trust update --trust {europe.trust}" in said[1] and "trust init" not in said[1]
 
@@ -105,7 +128,12 @@ def lab(rig, tmp_path):
     lab = Region(rig, tmp_path)
     lab.url = lab.server.url
     lab.id = {}
-    for command in ("root --out root", "authority --out aa --issuer root", "ticket --out car --issuer aa", "ticket --out bad --issuer aa"):
+    for command in (
+        "root --out root",
+        "authority --out aa --issuer root",
+        "ticket --out car --issuer aa",
+        "ticket --out bad --issuer aa",
+    ):
         lab.id[command.split()[2]] = pki(tmp_path, command).split()[2].upper()
 
     def serve(path, command):
@@ -121,7 +149,9 @@ def lab(rig, tmp_path):
 
 
 def test_a_lab_can_run_a_european_pki(lab, tmp_path):
-    old, second, third = (pki(tmp_path, f"manager --out {name}").split()[2].upper() for name in ("old", "second", "third"))
+    old, second, third = (
+        pki(tmp_path, f"manager --out {name}").split()[2].upper() for name in ("old", "second", "third")
+    )
     shutil.copy(tmp_path / "old.oer", lab.trust)
     lab.serve(f"/getectl/{old}", f"list --signer old --url {lab.url} --successor second")
     lab.serve("/gettlmlinkcertificate/", "link --signer second --successor third")
@@ -140,7 +170,10 @@ def test_a_lab_can_run_an_scms(lab, tmp_path, bare):
     for name in "abc":
         pki(tmp_path, f"elector --out {name}")
         shutil.copy(tmp_path / f"{name}.oer", lab.trust)
-    pki(tmp_path, f"electors-list --out ctl --signer a --signer b --elector a b c --quorum 2 --add root {bare}")
+    pki(
+        tmp_path,
+        f"electors-list --out ctl --signer a --signer b --elector a b c --quorum 2 --add root {bare}",
+    )
     pki(tmp_path, "crl --out crl --signer root --format ieee --revoke bad")
     lab.serve(UnitedStates.path("ccf-ctl"), f"chain-file --list ctl --add aa {bare}")
     lab.serve(UnitedStates.path("composite-crl-ctl"), f"composite-crl --list ctl --add crl {bare}")
@@ -148,6 +181,8 @@ def test_a_lab_can_run_an_scms(lab, tmp_path, bare):
     assert "1 verified, 1 revoked" in lab.verify()
 
     pki(tmp_path, "status-file --out status --signer a --list ctl --add crl")
-    assert f"series 1 of CRACA {lab.id['root'].lower()}" in run(V2XAUTH, "inspect", tmp_path / "status").stdout
+    assert (
+        f"series 1 of CRACA {lab.id['root'].lower()}" in run(V2XAUTH, "inspect", tmp_path / "status").stdout
+    )
     assert "next quorum  2" in run(V2XAUTH, "inspect", tmp_path / "ctl", "--trust", lab.trust).stdout
     assert "needs 2 good signatures" in run(V2XAUTH, "inspect", tmp_path / "ctl", check=False).stdout

@@ -17,7 +17,9 @@ OUTAGES = (4, 5, 19)
 
 def change_the_top(region, month):
     if isinstance(region, Europe):
-        region.hand_over(new_manager(days=(round(region.day) - 2, round(region.day) + 420)), by_link=month > 12)
+        region.hand_over(
+            new_manager(days=(round(region.day) - 2, round(region.day) + 420)), by_link=month > 12
+        )
     else:
         region.vote([*region.electors[3:], *(new_elector() for _ in range(3))])
 

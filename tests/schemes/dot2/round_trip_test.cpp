@@ -7,6 +7,7 @@
 #include "schemes/keyed/hashchain/key_update.hpp"
 #include "tests/support/lists.hpp"
 #include "tools/traffic/dot2_writer.hpp"
+#include "tools/traffic/packet_length.hpp"
 
 namespace v2xauth::test {
 namespace {
@@ -55,7 +56,7 @@ TEST_CASE_METHOD(Draws, "frames are read as they were written") {
     const Bytes frame =
         in_wsmp ? traffic::wsmp_frame(1, psid, packet) : traffic::geonetworking_frame(1, packet);
     link::Envelope envelope;
-    REQUIRE_FALSE(link::unwrap(link::Framing::ethernet, frame, keyed::is_whole_compact_packet, envelope));
+    REQUIRE_FALSE(link::unwrap(link::Framing::ethernet, frame, packet_length, envelope));
     REQUIRE((same_bytes(envelope.content, packet) && envelope.wsmp_psid == (in_wsmp ? psid : 0)));
 
     const auto port = static_cast<uint16_t>(number(16));

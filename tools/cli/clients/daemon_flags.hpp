@@ -17,12 +17,28 @@ inline CLI::Option* add_format_flags(CLI::App& command, scheme::RecordFormat& fo
   return command.add_flag("--json", format.json, "Print one JSON record to a line");
 }
 
-inline void add_filter_flags(CLI::App& command, std::vector<uint64_t>& psids, bool& send) {
-  command.add_option("--psid", psids, "Only this service; may be repeated")
-      ->type_name("N")
-      ->delimiter(',')
-      ->transform(number_between(0, UINT32_MAX));
-  command.add_flag("--send", send, "Only Secure Neighbor Discovery, and any services of --psid");
+inline void add_field_flag(CLI::App& command, std::string& field) {
+  command
+      .add_option("--field", field,
+                  "The field of CSV or JSON lines that holds the packets, by name or column number")
+      ->type_name("NAME");
+}
+
+inline CLI::Option* add_list_flag(CLI::App& command, const char* name, std::vector<std::string>& values,
+                                  const char* type, const std::string& help) {
+  return command.add_option(name, values, help + "; may be repeated")->type_name(type)->delimiter(',');
+}
+
+inline void add_filter_flags(CLI::App& command, FilterOptions& filter) {
+  add_list_flag(command, "--psid", filter.psids, "PSID",
+                "Only this service, by number or by a name such as spat");
+  command.add_flag("--send", filter.send, "Only Secure Neighbor Discovery, and any services of --psid");
+  add_list_flag(command, "--sender", filter.senders, "S", "Only from this unit, by address or name")
+      ->delimiter('\0');
+  add_list_flag(command, "--type", filter.types, "TYPE", "Only this type of message, such as map");
+  command.add_option("--ssp", filter.ssp, "Only from signers whose SSP has these bits, in hex")
+      ->type_name("VALUE/MASK");
+  command.add_flag("--copies", filter.copies, "Also each message's first copy from each further unit");
 }
 
 inline void describe_listen(CLI::App& command, ListenOptions& options) {
@@ -32,14 +48,18 @@ inline void describe_listen(CLI::App& command, ListenOptions& options) {
   command.add_option("--count", options.count, "Stop after this many")
       ->type_name("N")
       ->transform(number_between(0, 1e18));
-  add_filter_flags(command, options.psids, options.send);
+  add_filter_flags(command, options.filter);
   command
       .add_option("--also", options.labels,
                   "Also unsigned, unknown_issuer or duplicate messages, if the daemon has opted in")
       ->type_name("LABEL")
       ->delimiter(',')
       ->check(CLI::IsMember({"unsigned", "unknown_issuer", "duplicate"}).description(""));
-  command.footer("Example:\n  v2xauth listen --psid 36 --psid 37 --json");
+  command.add_flag("--refused", options.refusals, "Print a bounded sample of refused frames instead")
+      ->excludes("--also");
+  command.footer(
+      "Examples:\n  v2xauth listen --psid cam --psid denm --json\n  v2xauth listen --refused --sender "
+      "192.0.2.17");
 }
 
 inline void describe_stats(CLI::App& command, StatsOptions& options) {
@@ -50,10 +70,43 @@ inline void describe_stats(CLI::App& command, StatsOptions& options) {
 }
 
 inline void describe_top(CLI::App& command, TopOptions& options) {
-  command.description("Watch the daemon's figures, with the last minute's history");
+  command.description("Watch the units, the worst first, and the daemon's figures");
   add_socket_flag(command, options.socket);
   command.add_flag("--once", options.once, "Print one view and exit, as when the output is not a terminal");
   command.footer("The arrow keys scroll, and q ends it.\n\nExample:\n  v2xauth top --socket /tmp/v2x.sock");
+}
+
+inline void describe_journal(CLI::App& command, JournalOptions& options) {
+  command.description("Print what the daemon has counted, by minute, sender, service and outcome");
+  add_socket_flag(command, options.socket);
+  command
+      .add_option("--state", options.state_directory,
+                  "Read the state directory of a daemon that is not running")
+      ->type_name("DIR")
+      ->excludes("--socket");
+  command
+      .add_option("--since", options.since,
+                  "An ISO 8601 time, today, yesterday, or an age such as 10m, 2h or 7d")
+      ->type_name("T");
+  command.add_option("--until", options.until, "The same")->type_name("T");
+  add_list_flag(command, "--sender", options.senders, "S", "Only this unit, by address or name")
+      ->delimiter('\0');
+  add_list_flag(command, "--outcome", options.outcomes, "O", "Only this outcome");
+  add_list_flag(command, "--psid", options.psids, "PSID", "Only this service");
+  command.add_flag("--json", options.json, "Print one JSON object to a line");
+  command.add_flag("--events", options.events, "Print the events instead, such as reloads and silent units")
+      ->excludes("--outcome", "--psid");
+  command.add_option("--report", options.report, "Write a page with charts instead")
+      ->type_name("FILE.html")
+      ->excludes("--events", "--json");
+  command
+      .add_option("--write", options.capture, "Write the kept frames as pcapng instead, with their verdicts")
+      ->type_name("FILE")
+      ->excludes("--events", "--json", "--report");
+  command.footer(
+      "Times are in UTC, unless they have an offset.\n\nExamples:\n"
+      "  v2xauth journal --since yesterday --until today --sender 192.0.2.17\n"
+      "  v2xauth journal --since 7d --report week.html");
 }
 
 inline void describe_reload(CLI::App& command, ReloadOptions& options) {
@@ -106,7 +159,7 @@ inline void describe_mqtt(CLI::App& command, MqttOptions& options) {
       ->check(CLI::IsMember({"json", "protobuf"}).description(""))
       ->capture_default_str();
   command.add_flag("--signed-bytes", options.with_signed_bytes, "Add the whole signed packet to each record");
-  add_filter_flags(command, options.psids, options.send);
+  add_filter_flags(command, options.filter);
   command.add_option("--status-topic", options.status_topic, "Publish the counts here every five seconds")
       ->type_name("TOPIC");
   CLI::Option* take =

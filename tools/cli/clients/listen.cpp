@@ -8,6 +8,7 @@
 #include "io/log.hpp"
 #include "io/socket/daemon_client.hpp"
 #include "io/socket/protobuf_forms.hpp"
+#include "tools/cli/clients/subscription.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/common/stop_signal.hpp"
@@ -63,18 +64,24 @@ class TimelyPrinter {
   uint64_t late_ = 0;
 };
 
+void warn_of_unknown_names(const std::vector<std::string>& senders, const v1::Statistics& statistics) {
+  for (const std::string& name : senders) {
+    if (!IpAddress::parse(name) && std::ranges::count(statistics.senders(), name, &v1::Sender::name) == 0 &&
+        !statistics.sources().contains(name))
+      io::log::warning(fmt::format("the daemon has no sender or interface called \"{}\"", name));
+  }
+}
+
 }  // namespace
 
 int listen(const ListenOptions& options) {
   using namespace std::chrono_literals;
-  io::DaemonClient daemon(options.socket, io::DaemonClient::start_up_patience);
-  v1::Subscribe subscription;
-  for (const uint64_t psid : options.psids) subscription.add_psids(psid);
+  v1::Subscribe subscription = subscription_for(options.filter, options.format.with_signed_bytes);
   for (const std::string& label : options.labels)
     subscription.add_labels(io::to_protobuf(outcome_with(&OutcomeFacts::name, label).value()));
-  subscription.set_send(options.send);
-  subscription.set_with_signed_bytes(options.format.with_signed_bytes);
-  subscription.set_several_to_a_packet(true);
+  subscription.set_refusals(options.refusals);
+  io::DaemonClient daemon(options.socket, io::DaemonClient::start_up_patience);
+  if (!options.filter.senders.empty()) warn_of_unknown_names(options.filter.senders, daemon.statistics());
   daemon.subscribe(subscription);
 
   const StopSignal stop;

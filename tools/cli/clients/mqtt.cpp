@@ -7,6 +7,7 @@
 #include "io/socket/protobuf_forms.hpp"
 #include "link/services/services.hpp"
 #include "tools/cli/clients/broker_link.hpp"
+#include "tools/cli/clients/subscription.hpp"
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/common/stop_signal.hpp"
 
@@ -63,13 +64,8 @@ class Bridge {
 
  private:
   void subscribe() {
-    v1::Subscribe subscription;
-    for (const uint64_t psid : options_.psids) subscription.add_psids(psid);
-    subscription.set_send(options_.send);
-    subscription.set_several_to_a_packet(true);
-    subscription.set_with_signed_bytes(options_.with_signed_bytes);
     try {
-      daemon_.emplace(options_.socket).subscribe(subscription);
+      daemon_.emplace(options_.socket).subscribe(subscription_);
       logged_problem_.clear();
       io::log::info(fmt::format("publishing the messages of {} under {}", options_.socket, topic_start_));
     } catch (const Error& error) {
@@ -140,6 +136,7 @@ class Bridge {
   }
 
   const MqttOptions& options_;
+  v1::Subscribe subscription_ = subscription_for(options_.filter, options_.with_signed_bytes);
   std::string topic_start_;
   std::optional<io::UdpSender> input_;
   BrokerLink broker_;

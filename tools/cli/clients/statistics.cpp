@@ -50,8 +50,15 @@ std::string view_of(const std::string& socket, const v1::Statistics& statistics,
   const WallTime now = wall_now();
   constexpr int beside_bars = 20;
   const int seconds = std::clamp(static_cast<int>(columns) - beside_bars, 10, 60);
-  return fmt::format("v2xauthd on {}, up {}\n\n", printable(socket),
-                     io::rough_duration(now - io::time_from_protobuf(service.start_time()))) +
+  const auto troubled = std::ranges::count_if(
+      statistics.senders(), [](const v1::Sender& sender) { return !sender.trouble().empty(); });
+  const std::string units =
+      statistics.senders().empty()
+          ? ""
+          : fmt::format("; {}, {} with trouble", counted(statistics.senders_size(), "unit"), troubled);
+  return fmt::format("v2xauthd on {}, up {}{}\n", printable(socket),
+                     io::rough_duration(now - io::time_from_protobuf(service.start_time())), units) +
+         io::senders_table(statistics, now, columns) + '\n' +
          fmt::format("{:<12}{:<{}}now  peak\n", "", fmt::format("-{} s", seconds), seconds - 3) +
          history_row("verified/s", service, seconds, [](Second s) { return s.verified(); }) +
          history_row("refused/s", service, seconds,
@@ -88,8 +95,12 @@ int top(const TopOptions& options) {
 
 int stats(const StatsOptions& options) {
   const v1::Statistics statistics = io::DaemonClient(options.socket).statistics();
-  print(options.json ? io::statistics_json(statistics)
-                     : io::periods_table(statistics) + '\n' + io::parts_table(statistics, wall_now()));
+  const std::string units = options.json || statistics.senders().empty()
+                                ? ""
+                                : '\n' + io::senders_table(statistics, wall_now(), Terminal::columns());
+  print(options.json
+            ? io::statistics_json(statistics)
+            : io::periods_table(statistics) + '\n' + io::parts_table(statistics, wall_now()) + units);
   return 0;
 }
 

@@ -9,7 +9,8 @@
 namespace v2xauth::cli {
 
 struct VerifyOptions {
-  std::string file;
+  std::vector<std::string> files;
+  std::string field;
   app::ConfigFlags config;
   scheme::RecordFormat format;
   bool summary = false;
@@ -40,18 +41,29 @@ int sign(const SignOptions& options);
 
 struct InspectOptions {
   std::string file;
+  std::string field;
   app::ConfigFlags config;
   std::optional<uint64_t> frame;
 };
 int inspect(const InspectOptions& options);
 
+/// What `listen` and `mqtt` subscribe to.
+struct FilterOptions {
+  std::vector<std::string> psids;
+  bool send = false;
+  std::vector<std::string> senders;
+  std::vector<std::string> types;
+  std::string ssp;
+  bool copies = false;
+};
+
 struct ListenOptions {
   std::string socket = app::default_socket;
   scheme::RecordFormat format;
   std::optional<uint64_t> count;
-  std::vector<uint64_t> psids;
-  bool send = false;
+  FilterOptions filter;
   std::vector<std::string> labels;
+  bool refusals = false;
 };
 int listen(const ListenOptions& options);
 
@@ -66,6 +78,21 @@ struct TopOptions {
   bool once = false;
 };
 int top(const TopOptions& options);
+
+struct JournalOptions {
+  std::string socket = app::default_socket;
+  std::string state_directory;
+  std::optional<std::string> since;
+  std::optional<std::string> until;
+  std::vector<std::string> senders;
+  std::vector<std::string> outcomes;
+  std::vector<std::string> psids;
+  bool json = false;
+  bool events = false;
+  std::string report;
+  std::string capture;
+};
+int journal(const JournalOptions& options);
 
 struct ReloadOptions {
   std::string socket = app::default_socket;
@@ -89,8 +116,7 @@ struct MqttOptions {
   std::optional<std::string> site;
   std::string format = "json";
   bool with_signed_bytes = false;
-  std::vector<uint64_t> psids;
-  bool send = false;
+  FilterOptions filter;
   bool no_publish = false;
   std::string status_topic;
 
@@ -112,6 +138,10 @@ int generate(const GenerateOptions& options);
 
 struct ReplayOptions {
   std::string file;
+  std::string field;
+  /// The number of loopback addresses to send from, or 0 for the system's choice.
+  size_t senders = 0;
+  std::optional<double> corridor_seconds;
   std::string live_directory;
   traffic::RoadSettings road;
   std::string interface;

@@ -1,7 +1,4 @@
-#include "tools/cli/common/commands.hpp"
-
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -10,6 +7,7 @@
 #include "schemes/keyed/dkema/file_signature.hpp"
 #include "schemes/keyed/key_files.hpp"
 #include "schemes/keyed/key_ring.hpp"
+#include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/output.hpp"
 #include "verifier/backends.hpp"
@@ -34,7 +32,7 @@ std::optional<Refusal> judge(const VerifyOptions& options, const FileSignature& 
   if (!entry->permits(signature.psid))
     return Refusal{Outcome::not_permitted,
                    Detail(fmt::format("the key may not speak for PSID {}", signature.psid))};
-  const Secret32 tag = signature.tag_for(options.file, *entry->key, *absorber_on(config.backend));
+  const Secret32 tag = signature.tag_for(options.files[0], *entry->key, *absorber_on(config.backend));
   if (same_in_constant_time(tag.data(), signature.tag.data(), tag.size())) return std::nullopt;
   return Refusal{Outcome::bad_signature, "the file is not the one that was signed"};
 }
@@ -56,18 +54,19 @@ void sign_detached(const SignOptions& options) {
 }
 
 int verify_detached(const VerifyOptions& options) {
+  if (options.files.size() != 1) throw Error("--signature checks one file at a time");
   const FileSignature signature = FileSignature::read(options.signature.value());
   const std::optional<Refusal> refusal = judge(options, signature);
   const std::string_view outcome = name_of(refusal ? refusal->outcome : Outcome::verified);
   const std::string signed_at = to_iso8601(keyed::from_compact_time(signature.time));
   if (options.format.json) {
     nlohmann::ordered_json json = {
-        {"origin", printable(options.file)}, {"scheme", "dkema"},      {"outcome", outcome},
-        {"signer", to_hex(signature.name)},  {"psid", signature.psid}, {"generation_time", signed_at}};
+        {"origin", printable(options.files[0])}, {"scheme", "dkema"},      {"outcome", outcome},
+        {"signer", to_hex(signature.name)},      {"psid", signature.psid}, {"generation_time", signed_at}};
     json[refusal ? "detail" : "proves"] = refusal ? refusal->detail.text() : "group";
     print(json.dump() + '\n');
   } else {
-    print(fmt::format("{}: {}, key {}, PSID {}, {}\n", printable(options.file), outcome,
+    print(fmt::format("{}: {}, key {}, PSID {}, {}\n", printable(options.files[0]), outcome,
                       to_hex(signature.name), signature.psid,
                       refusal ? std::string(refusal->detail.text()) : "signed at " + signed_at));
   }

@@ -6,14 +6,15 @@
 namespace v2xauth::cli {
 
 inline void describe_verify(CLI::App& command, VerifyOptions& options) {
-  command.description("Judge every frame of a capture or of hex text");
+  command.description("Judge every frame of captures, text or binary packets");
   command
-      .add_option("FILE", options.file,
-                  "pcap, pcapng, or one signed packet to a line in hex; - is standard input")
+      .add_option("FILE", options.files,
+                  "pcap, pcapng, hex, base64, a dump or a log, compressed or not; - is standard input")
       ->type_name("")
       ->required();
+  add_field_flag(command, options.field);
   app::add_verification_flags(command, options.config,
-                              "capture (default), message (default for hex), now, or an ISO 8601 time");
+                              "capture (default), message (default without times), now, or an ISO 8601 time");
   CLI::Option* json = add_format_flags(command, options.format);
   command.add_flag("--summary", options.summary, "Print only the statistics, as one JSON object")
       ->excludes(json);
@@ -30,7 +31,9 @@ inline void describe_verify(CLI::App& command, VerifyOptions& options) {
       ->type_name("FILE")
       ->excludes("--summary", "--write", "--report", "--signed-bytes");
   command.footer(
-      "Exits 0 if every frame is verified or ignored, 1 if one is not, and 2 if it cannot do its job.\n\n"
+      "Exits 0 if every frame is verified or ignored, 1 if one is not, and 2 if it cannot do its job, as "
+      "when\n"
+      "a file has no V2X or SEND frame.\n\n"
       "Examples:\n"
       "  v2xauth verify drive.pcapng --trust trust/\n"
       "  tcpdump -i wlan0 -U -w - | v2xauth verify - --trust trust/ --json\n"
@@ -45,7 +48,9 @@ inline void describe_sign(CLI::App& command, SignOptions& options) {
   command.add_option("--certificate", options.certificate, "That of an IEEE 1609.2 key")->type_name("FILE");
   command.add_option("--updates", options.updates, "A group's key updates (default: beside the key)")
       ->type_name("FILE");
-  command.add_option("--psid", options.psid, "The service")->type_name("N")->required();
+  command.add_option("--psid", options.psid, "The service, by number or by a name such as spat")
+      ->type_name("PSID")
+      ->required();
   CLI::Option* lines = command.add_flag(
       "--lines", options.lines, "Each line of text is one payload, as it always is with a schema's --key");
   command.add_flag("--hex", options.hex, "Each line is one payload in hex")->excludes(lines);
@@ -81,6 +86,7 @@ inline void describe_inspect(CLI::App& command, InspectOptions& options) {
       ->required();
   app::add_verification_flags(command, options.config,
                               "As for verify. A certificate is judged now, or at the time given");
+  add_field_flag(command, options.field);
   add_number(command, "--frame", options.frame, "Only this frame", 1, 1e18);
   command.footer(
       "Exits 0 if all of it passes, 1 if some does not, and 2 if it cannot do its job.\n\n"

@@ -9,8 +9,7 @@ verifier::Settings settings_for(const app::Config& config, const io::FrameFile& 
   const JudgingClock clock =
       config.clock.value_or(JudgingClock{file.has_times() ? Kind::capture : Kind::message});
   if (clock.kind == Kind::capture && !file.has_times()) {
-    throw Error(file.name() +
-                " is hex text, which has no capture times; give --clock message, now or a time");
+    throw Error(file.name() + " has no capture times; give --clock message, now or a time");
   }
   return verifier_settings(config, clock, false);
 }

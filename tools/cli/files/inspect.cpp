@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/log.hpp"
+#include "link/recogniser.hpp"
 #include "schemes/dot2/trust/lists/managers.hpp"
 #include "schemes/dot2/trust/message_rules.hpp"
 #include "schemes/keyed/key_files.hpp"
@@ -14,6 +15,7 @@
 #include "tools/cli/files/explanation.hpp"
 #include "tools/cli/files/file_run.hpp"
 #include "tools/cli/trust/trust_view.hpp"
+#include "tools/traffic/packet_length.hpp"
 #include "verifier/verifier.hpp"
 
 namespace v2xauth::cli {
@@ -50,16 +52,13 @@ class Inspector {
     if (can_only_be_frames(path)) return inspect_frames(path);
     const trust::TrustFile file = verifier::read_trust_file(path);
     const ByteView bytes = *file.bytes;
-    const bool starts_like_certificate = !bytes.empty() && (bytes[0] == 0 || bytes[0] == 0x80);
+    const bool starts_like_certificate =
+        bytes.size() > 1 && (bytes[0] == 0 || bytes[0] == 0x80 || (bytes[0] == 2 && bytes[1] <= 1)) &&
+        !link::looks_like_frame(bytes, packet_length);
     if (file.has_certificates() || file.has_lists() || !file.remark.empty() || starts_like_certificate ||
         trust::starts_like_der(bytes) || file.problem == trust::holds_private_key)
       return inspect_trust(file);
-    // Hex text can have a packet on each line, and anything else is one packet.
-    const std::string text = decode_text(read_file(path, limits::trust_file_bytes));
-    const bool is_one_packet = !bytes.empty() &&
-                               (bytes[0] == dot2::wire::dot2_version || bytes[0] == keyed::compact_marker) &&
-                               !from_hex(text);
-    return is_one_packet ? inspect_frames(MemoryFile(as_bytes(to_hex(bytes))).path()) : inspect_frames(path);
+    return inspect_frames(path);
   }
 
  private:
@@ -160,7 +159,8 @@ class Inspector {
 
   /// The frames before the one that is asked for are judged too, since they may hold its certificate.
   bool inspect_frames(const std::string& path) {
-    const auto file = io::open_frame_file(path, {.name = input_name(options_.file)});
+    const auto file = io::open_frame_file(path, packet_length,
+                                          {.name = input_name(options_.file), .field = options_.field});
     verifier::Verifier verifier(settings_for(config_, *file), trust_, io::log::write);
     pipeline::Pipeline& pipeline = verifier.pipeline();
     RecordCallback sink([&](const scheme::Record& record) {

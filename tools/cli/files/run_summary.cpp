@@ -1,10 +1,10 @@
 #include "tools/cli/files/run_summary.hpp"
 
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "tools/cli/report/charts.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr size_t most_signers = 10'000;
 constexpr size_t most_issuers = 100;
+constexpr size_t most_services = 64;
 constexpr size_t most_ages = 10'001;
 constexpr size_t signers_shown = 10;
 constexpr size_t issuers_shown = 10;
@@ -29,8 +30,28 @@ void RunSummary::add(const scheme::Record& record) {
   if (record.outcome == Outcome::unknown_issuer && record.neighbor != nullptr) ++routers_without_path_;
   if (record.region == scheme::Containment::unknown && record.outcome == Outcome::outside_region)
     ++unchecked_regions_;
-  const bool is_off = record.outcome == Outcome::stale || record.outcome == Outcome::future;
+  const Outcome in_the_end = record.next_outcome.value_or(record.outcome);
+  const bool is_off = in_the_end == Outcome::stale || in_the_end == Outcome::future;
+  if (record.age) ++(is_off ? not_on_time_ : on_time_);
   if (is_off && record.age && ages_.size() < most_ages) ages_.push_back(*record.age);
+  if (record.next_outcome) {
+    auto& [count, first] = next_outcomes_[*record.next_outcome];
+    if (count++ == 0) first = {record.frame, printable(record.detail.substr(record.detail.find(": ") + 2))};
+  }
+  if (record.outcome == Outcome::unknown_issuer && record.missing_issuer.empty() &&
+      record.neighbor == nullptr && first_misnamed_.frame == 0)
+    first_misnamed_ = {record.frame, printable(record.detail)};
+
+  if (record.outcome != Outcome::ignored) {
+    ++services_[services_.size() < most_services || services_.contains(record.psid) ? record.psid
+                                                                                    : std::nullopt][outcome];
+    ++(record.signature == crypto::Verdict::valid     ? valid_signatures_
+       : record.signature == crypto::Verdict::invalid ? invalid_signatures_
+                                                      : unchecked_signatures_);
+  }
+  if (record.signature == crypto::Verdict::invalid && record.outcome != Outcome::bad_signature &&
+      first_hidden_forgery_.frame == 0)
+    first_hidden_forgery_ = {record.frame, std::string(name_of(record.outcome))};
   if (!record.missing_issuer.empty()) {
     const std::string issuer = to_hex(record.missing_issuer);
     if (missing_issuers_.size() < most_issuers || missing_issuers_.contains(issuer))
@@ -81,10 +102,52 @@ std::string RunSummary::clock_advice() const {
   return fmt::format(
       "The senders of frames that are not fresh are {:.1f} s {} the clock{}. {}", std::abs(in_seconds(age)),
       age > 0s ? "behind" : "ahead of", lacks_leap_seconds ? ", as if they left out the leap seconds" : "",
-      std::chrono::abs(offset) < 24h
+      on_time_ > not_on_time_ ? "Most frames are on time, and an offset for all would spoil those. Set these "
+                                "senders' clocks right."
+      : std::chrono::abs(offset) < 24h
           ? fmt::format("Set the clocks right, or give --clock-offset-ms {} or --clock message.",
                         offset.count())
           : "For a recording, give --clock message.");
+}
+
+void RunSummary::add_sender_advice(std::vector<std::string>& lines) const {
+  constexpr size_t senders_shown = 10;
+  size_t wrong_clocks = 0;
+  std::vector<std::string> of_senders;
+  for (const pipeline::Sender* sender : senders_) {
+    const std::optional<pipeline::Diagnosis> found = diagnose(*sender, sender->counters.outcomes);
+    // The other lines say why frames are refused.
+    if (!found || found->trouble == pipeline::Trouble::refused || sender->number == 0) continue;
+    std::string line =
+        fmt::format("Sender {}{} {}", sender->address_text(),
+                    sender->name().empty() ? "" : fmt::format(" ({})", sender->name()), found->text);
+    if (found->trouble == pipeline::Trouble::clock) {
+      ++wrong_clocks;
+      const Microseconds offset =
+          sender->setting != nullptr ? sender->setting->clock_offset.value_or(clock_offset_) : clock_offset_;
+      line += fmt::format(" of {}", std::chrono::round<std::chrono::milliseconds>(
+                                        offset + sender->activity.clock_skew().value())
+                                        .count());
+    }
+    if (of_senders.size() < senders_shown) of_senders.push_back(line + '.');
+  }
+  // If all senders seem to be wrong alike, it is the capture's clock that is.
+  const bool is_of_some_senders = wrong_clocks > 0 && wrong_clocks < senders_.size();
+  if (!ages_.empty() && !is_of_some_senders) lines.push_back(clock_advice());
+  if (wrong_clocks < senders_.size()) std::ranges::move(of_senders, std::back_inserter(lines));
+}
+
+std::string RunSummary::signatures_text() const {
+  const auto count = [&](Outcome outcome) { return total_.outcomes[index_of(outcome)]; };
+  if (valid_signatures_ == count(Outcome::verified) + count(Outcome::duplicate) &&
+      invalid_signatures_ == count(Outcome::bad_signature))
+    return {};
+  std::string text = fmt::format("Signatures alone: {} valid, {} invalid, {} unchecked.", valid_signatures_,
+                                 invalid_signatures_, unchecked_signatures_);
+  if (const Example& first = first_hidden_forgery_; first.frame != 0)
+    text += fmt::format(" Frame {} is the first that is forged or damaged, though its outcome is {}.",
+                        first.frame, first.detail);
+  return text;
 }
 
 std::vector<std::string> RunSummary::advice() const {
@@ -100,7 +163,14 @@ std::vector<std::string> RunSummary::advice() const {
         "list that has them, in the trust directory.",
         issuer, frames(needing)));
   }
-  if (!issuers.empty()) lines.push_back("If the issuer belongs to a public PKI, " + trust_command_);
+  if (!issuers.empty()) lines.back() += " If the issuer belongs to a public PKI, " + trust_command_;
+  if (first_misnamed_.frame != 0)
+    lines.push_back(fmt::format("In frame {}, {}.", first_misnamed_.frame, first_misnamed_.detail));
+  for (const auto& [outcome, found] : next_outcomes_) {
+    lines.push_back(fmt::format("Once the issuer is there, {} will be {}. The first is frame {}: {}.",
+                                frames(found.first), name_of(outcome), found.second.frame,
+                                found.second.detail));
+  }
   if (without_key_ > 0) {
     lines.push_back("There is no key for " + frames(without_key_) +
                     ". Give it with --key FILE:PSID, and for a hash chain keep its updates beside it.");
@@ -116,7 +186,7 @@ std::vector<std::string> RunSummary::advice() const {
         " came before the signer's certificate. Up to nine are normal for each new pseudonym; if there are "
         "more, have the radio pass on every message.");
   }
-  if (!ages_.empty()) lines.push_back(clock_advice());
+  add_sender_advice(lines);
   if (unchecked_regions_ > 0) {
     lines.push_back(
         fmt::format("Nothing says whether {} came from the signer's region. Give --country NAME, or set "
@@ -136,7 +206,8 @@ std::vector<std::string> RunSummary::advice() const {
 }
 
 std::string RunSummary::text() const {
-  std::string text;
+  std::string text = signatures_text();
+  if (!text.empty()) text += '\n';
   auto signers = signers_by_trouble();
   if (!signers.empty())
     text += fmt::format("{}{}:\n", frames_of_others_ > 0 ? "Over " : "", counted(signers.size(), "signer"));
@@ -167,6 +238,8 @@ void RunSummary::add_to(nlohmann::ordered_json& json) const {
       if (tally.outcomes[i] > 0) outcomes[std::string(outcome_names[i])] = tally.outcomes[i];
     }
   }
+  json["signatures"] = {
+      {"valid", valid_signatures_}, {"invalid", invalid_signatures_}, {"unchecked", unchecked_signatures_}};
   json["missing_issuers"] = missing_issuers_;
   json["advice"] = advice();
   if (frames_of_others_ > 0) json["frames_of_unlisted_signers"] = frames_of_others_;

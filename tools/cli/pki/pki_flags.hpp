@@ -194,8 +194,11 @@ inline void describe_status_file(CLI::App& command, ScmsFileOptions& options) {
 inline void describe_test_message(CLI::App& command, TestMessageOptions& options) {
   command.description("Sign one message, and print it in hex");
   command.add_option("--signer", options.signer, "Its NAME")->type_name("NAME")->required();
-  add_number(command, "--psid", options.psid, "The service; ETSI's get their GeoNetworking headers", 0,
-             UINT32_MAX)
+  command
+      .add_option_function<std::string>(
+          "--psid", [&options](const std::string& text) { options.psid = app::psid_flag("--psid", text); },
+          "The service; ETSI's get their GeoNetworking headers")
+      ->type_name("PSID")
       ->required();
   command
       .add_option("--payload", options.payload,

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -11,6 +10,9 @@
 #include "tools/cli/common/output.hpp"
 #include "tools/cli/common/stop_signal.hpp"
 #include "tools/cli/traffic/transmitter.hpp"
+#include "tools/traffic/corridor.hpp"
+#include "tools/traffic/packet_length.hpp"
+#include "tools/traffic/test_pki.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -24,12 +26,17 @@ constexpr Seconds longest_silent_wait = 10s;
 /// By default, a frame that spends longer on its way through the kernel has expired.
 constexpr Seconds time_to_be_heard = 100ms;
 
+size_t senders_in(const ReplayOptions& options) {
+  constexpr size_t units_of_a_corridor = 40;
+  return options.senders == 0 && options.corridor_seconds ? units_of_a_corridor : options.senders;
+}
+
 /// Sends frames on a schedule. Times count from the start, so a late frame does not delay the rest.
 class Sender {
  public:
   explicit Sender(const ReplayOptions& options)
       : transmit_(options.udp.empty() ? interface_transmitter(options.interface)
-                                      : udp_transmitter(options.udp)) {}
+                                      : udp_transmitter(options.udp, senders_in(options))) {}
 
   void send_file(io::FrameFile& file, std::optional<double> rate) {
     if (!rate && !file.has_times()) rate = default_rate;
@@ -55,6 +62,17 @@ class Sender {
       time = std::max(time, wall_now());
       const Bytes ethernet = road.next(time).ethernet;
       send({.framing = link::Framing::ethernet, .bytes = ethernet});
+    }
+  }
+
+  void send_corridor(traffic::Corridor& corridor, size_t units, Seconds length) {
+    const auto from_unit = [&](size_t unit, ByteView datagram) {
+      send({.bytes = datagram, .sender = Endpoint{unit_address(unit)}});
+    };
+    for (uint64_t turn = 0;; ++turn) {
+      const Seconds due = Seconds(traffic::Corridor::round) * turn / units;
+      if (due >= length || !wait_until(due)) return;
+      corridor.take_turn(1 + turn % units, turn / units, wall_now(), from_unit);
     }
   }
 
@@ -144,8 +162,13 @@ int replay(const ReplayOptions& options) {
   }
   std::unique_ptr<io::FrameFile> file;
   std::optional<traffic::Road> road;
+  std::optional<traffic::Corridor> corridor;
   if (options.live_directory.empty()) {
-    file = io::open_frame_file(options.file, {.is_stopped = StopSignal::is_raised});
+    file = io::open_frame_file(options.file, packet_length,
+                               {.is_stopped = StopSignal::is_raised, .field = options.field});
+  } else if (options.corridor_seconds) {
+    corridor.emplace(traffic::TestPki::load_authority(options.live_directory), senders_in(options),
+                     wall_now());
   } else {
     road = traffic::Road::from_directory(options.road, options.live_directory, wall_now(), true);
   }
@@ -154,7 +177,9 @@ int replay(const ReplayOptions& options) {
 
   Sender sender(options);
   try {
-    if (road) {
+    if (corridor) {
+      sender.send_corridor(*corridor, senders_in(options), Seconds(options.corridor_seconds.value()));
+    } else if (road) {
       const double natural_rate =
           traffic::messages_per_vehicle_second * static_cast<double>(options.road.vehicles);
       sender.send_fresh(*road, options.rate.value_or(natural_rate));

@@ -53,7 +53,8 @@ inline void describe_generate(CLI::App& command, GenerateOptions& options) {
 
 inline void describe_replay(CLI::App& command, ReplayOptions& options) {
   command.description("Send a capture, or fresh signed traffic, at a set rate");
-  command.add_option("FILE", options.file, "pcap, pcapng or hex text; - is standard input")->type_name("");
+  command.add_option("FILE", options.file, "Any file that verify reads; - is standard input")->type_name("");
+  add_field_flag(command, options.field);
   command.add_option("--interface", options.interface, "Send Ethernet frames here")->type_name("NAME");
   command.add_option("--udp", options.udp, "Send bare signed packets here, and SEND in Ethernet frames")
       ->type_name("ADDRESS:PORT");
@@ -69,6 +70,15 @@ inline void describe_replay(CLI::App& command, ReplayOptions& options) {
                          "In place of FILE: sign fresh traffic under the keys that generate left here");
   live->type_name("DIR");
   for (CLI::Option* option : add_road_flags(command, options.road)) option->needs(live);
+  add_number(command, "--senders", options.senders,
+             "Send from so many loopback addresses in turn, from 127.0.1.1 on", 1, 60'000)
+      ->needs("--udp");
+  add_number(command, "--corridor", options.corridor_seconds,
+             "Play a US corridor of 40 units, or of --senders, for so many seconds; three are faulty", 0,
+             86'400)
+      ->type_name("SECONDS")
+      ->needs(live, "--udp")
+      ->excludes("--rate");
   command.footer(
       "Examples:\n"
       "  v2xauth replay road/traffic.pcap --interface veth0 --rate 3500\n"

@@ -4,9 +4,25 @@
 #include "io/file/pcap_handle.hpp"
 #include "io/output/udp_sender.hpp"
 #include "link/ethernet.hpp"
-#include "schemes/keyed/envelope.hpp"
+#include "link/udp.hpp"
+#include "link/writer.hpp"
+#include "tools/traffic/packet_length.hpp"
 
 namespace v2xauth::cli {
+namespace {
+
+std::optional<ByteView> datagram_for(const link::Frame& frame, link::DatagramFinder& captured) {
+  link::Envelope envelope;
+  if (link::unwrap(frame.framing, frame.bytes, packet_length, envelope)) return std::nullopt;
+  if (envelope.carrier == link::Carrier::udp) {
+    link::Datagram datagram;
+    return captured.find(envelope.content, datagram) ? std::nullopt : std::optional(datagram.payload);
+  }
+  if (envelope.carrier != link::Carrier::neighbor_discovery) return envelope.content;
+  return envelope.framing == link::Framing::ethernet ? std::optional(frame.bytes) : std::nullopt;
+}
+
+}  // namespace
 
 Transmitter interface_transmitter(const std::string& name) {
   io::check_interface_name(name);
@@ -16,7 +32,9 @@ Transmitter interface_transmitter(const std::string& name) {
                             io::link_type_name(handle.get())));
   }
   return [name, handle](const link::Frame& frame) {
-    if (frame.framing != link::Framing::ethernet) {
+    link::Envelope envelope;
+    link::unwrap(frame.framing, frame.bytes, packet_length, envelope);
+    if (envelope.framing != link::Framing::ethernet) {
       throw Error(
           "only Ethernet frames can be sent on an interface; send hex packets and other link types with "
           "--udp");
@@ -34,15 +52,27 @@ Transmitter interface_transmitter(const std::string& name) {
   };
 }
 
-Transmitter udp_transmitter(const std::string& address) {
-  return [address, udp = std::make_shared<io::UdpSender>(address, true)](const link::Frame& frame) {
-    link::Envelope envelope;
-    if (link::unwrap(frame.framing, frame.bytes, keyed::is_whole_compact_packet, envelope)) return false;
-    // The UDP input takes no bare IPv6 packet, so Neighbor Discovery needs its Ethernet header.
-    const bool needs_ethernet = envelope.carrier == link::Carrier::neighbor_discovery;
-    if (needs_ethernet && frame.framing != link::Framing::ethernet) return false;
-    const ByteView datagram = needs_ethernet ? frame.bytes : envelope.content;
-    if (udp->send(datagram)) return true;
+IpAddress unit_address(size_t number) {
+  constexpr size_t in_a_network = 250;
+  return IpAddress::of(link::Writer()
+                           .u8(IN_LOOPBACKNET)
+                           .u16(1 + (number - 1) / in_a_network)
+                           .u8(1 + (number - 1) % in_a_network)
+                           .bytes());
+}
+
+Transmitter udp_transmitter(const std::string& address, size_t senders) {
+  const auto udp = std::make_shared<io::UdpSender>(address, true);
+  if (senders > 0 && !(udp->is_to_loopback() && io::udp_address(address).family() == AF_INET))
+    throw Error(
+        "--senders and --corridor make up loopback addresses, so --udp must be one such as 127.0.0.1:9000");
+  return [address, udp, senders, sent = size_t{0},
+          captured = link::DatagramFinder(packet_length)](const link::Frame& frame) mutable {
+    std::optional<IpAddress> source;
+    if (senders > 0) source = frame.sender ? frame.sender->address : unit_address(1 + sent++ % senders);
+    const std::optional<ByteView> datagram = frame.sender ? frame.bytes : datagram_for(frame, captured);
+    if (!datagram) return false;
+    if (udp->send(*datagram, source)) return true;
     if (errno == EMSGSIZE) return false;
     throw_errno("cannot send to UDP " + address);
   };

@@ -5,6 +5,7 @@
 #include "api/framings.hpp"
 #include "io/file/frame_file.hpp"
 #include "tools/python/native/python.hpp"
+#include "tools/traffic/packet_length.hpp"
 
 namespace v2xauth::python {
 
@@ -14,10 +15,11 @@ constexpr size_t frames_per_batch = 2048;
 /// Reads a file with the readers of `v2xauth verify`. Call the constructor and read() without the GIL.
 class FileBatches {
  public:
-  explicit FileBatches(const std::string& path)
-      : file_(io::open_frame_file(path, {.before_waiting = [this] { has_waited_ = true; },
-                                         .is_stopped = [this] { return has_waited_ && is_interrupted(); }})) {
-  }
+  FileBatches(const std::string& path, const std::string& field)
+      : file_(io::open_frame_file(path, packet_length,
+                                  {.before_waiting = [this] { has_waited_ = true; },
+                                   .is_stopped = [this] { return has_waited_ && is_interrupted(); },
+                                   .field = field})) {}
 
   const io::FrameFile& file() const { return *file_; }
   std::span<const v2xauth_frame> frames() const { return frames_; }

@@ -1,6 +1,7 @@
 // The module v2xauth._native. _native.pyi has its types. The Python classes check the arguments and hold a
 // lock around every call.
 #include "base/text.hpp"
+#include "link/services/services.hpp"
 #include "tools/python/native/file_batches.hpp"
 #include "tools/python/native/records.hpp"
 
@@ -150,9 +151,10 @@ PyObject* verify(PyObject* arguments) {
 
 PyObject* open_file(PyObject* arguments) {
   const char* path = nullptr;
-  parse(arguments, "y", &path);
+  const char* field = nullptr;
+  parse(arguments, "ys", &path, &field);
   std::unique_ptr<FileBatches> batches;
-  without_gil([&] { batches = std::make_unique<FileBatches>(path); });
+  without_gil([&] { batches = std::make_unique<FileBatches>(path, field); });
   const io::FrameFile& file = batches->file();
   const Reference capsule(to_capsule(std::move(batches)));
   return Py_BuildValue("OsO", capsule.get(), printable(file.name()).c_str(),
@@ -216,6 +218,16 @@ PyObject* framings(PyObject* /*arguments*/) {
   return numbers.release();
 }
 
+/// Returns the number or None, and a warning or an empty text.
+PyObject* read_psid(PyObject* arguments) {
+  const char* text = nullptr;
+  parse(arguments, "s", &text);
+  const std::optional<uint64_t> psid = link::parse_psid(text);
+  return psid ? Py_BuildValue("Ks", static_cast<unsigned long long>(*psid),
+                              link::doubt_about_psid(*psid).c_str())
+              : Py_BuildValue("Os", Py_None, "");
+}
+
 PyObject* version(PyObject* /*arguments*/) { return PyUnicode_FromString(v2xauth_version()); }
 
 template <PyObject* (*function)(PyObject*)>
@@ -245,6 +257,7 @@ auto functions = std::to_array<PyMethodDef>({
     {"new_signer", called<new_signer>, METH_VARARGS},
     {"sign", called<sign>, METH_VARARGS},
     {"framings", called<framings>, METH_VARARGS},
+    {"read_psid", called<read_psid>, METH_VARARGS},
     {"version", called<version>, METH_VARARGS},
     {},
 });

@@ -8,7 +8,7 @@
 namespace v2xauth::python {
 namespace {
 
-constexpr Py_ssize_t field_count = 33;
+constexpr Py_ssize_t field_count = 41;
 
 /// Fills one Record after another, field by field. Most texts equal the one above them in their column, and
 /// sharing that object saves both time and memory.
@@ -40,12 +40,20 @@ class RecordWriter {
     time(record.reception_time);
     share(Py_None);  // The same goes for a deadline.
     share(form.origin);
-    share(Py_None);  // And for a sender.
+    text(record.sender);
     for (const char* value : {record.clock, record.message, record.cga, record.address,
                               record.link_layer_address, record.target, record.destination})
       text(value);
     list(record.prefixes);
     text(record.nonce);
+    share(Py_None);  // Only a daemon has names for senders.
+    text(record.link_address);
+    flag(record.link_address != nullptr, record.link_address_signed);
+    for (const int64_t units : {record.latitude, record.longitude})
+      units == V2XAUTH_ABSENT ? share(Py_None) : put(PyFloat_FromDouble(static_cast<double>(units) / 1e7));
+    flag(record.latitude != V2XAUTH_ABSENT, record.position_signed);
+    number(record.signal_dbm);
+    share(Py_None);  // And only a daemon delivers repeats.
     // Without a list it can be in no cycle, and the collector need not visit it again and again.
     if (record.prefixes == nullptr) PyObject_GC_UnTrack(row_);
     return result;
@@ -55,6 +63,7 @@ class RecordWriter {
   void put(PyObject* value) { PyTuple_SET_ITEM(row_, column_++, made(value)); }
   void share(PyObject* value) { put(Py_NewRef(value)); }
 
+  void flag(bool applies, int32_t value) { share(!applies ? Py_None : value != 0 ? Py_True : Py_False); }
   void number(int64_t value) { value == V2XAUTH_ABSENT ? share(Py_None) : put(PyLong_FromLongLong(value)); }
 
   void text(const char* value) {

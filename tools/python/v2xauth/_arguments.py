@@ -2,12 +2,17 @@
 
 import operator
 import os
+import warnings
 from datetime import datetime, timedelta, timezone
+
+from . import _native
 
 Path = str | os.PathLike[str]
 Buffer = bytes | bytearray | memoryview
 Time = datetime | float
 Duration = timedelta | float
+# A number, or a name such as "spat".
+Psid = int | str
 
 NOW = -(2**63)
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
@@ -46,10 +51,13 @@ def to_duration(duration: Duration) -> int:
     return (duration if isinstance(duration, timedelta) else timedelta(seconds=duration)) // MICROSECOND
 
 
-def to_psid(psid: int) -> int:
-    if not 0 <= operator.index(psid) < 2**32:
-        raise ValueError(f"{psid} is not a PSID")
-    return operator.index(psid)
+def to_psid(psid: Psid) -> int:
+    number, doubt = _native.read_psid(psid if isinstance(psid, str) else str(operator.index(psid)))
+    if number is None:
+        raise ValueError(f"{psid!r} is not a PSID")
+    if doubt:
+        warnings.warn(doubt, stacklevel=3)
+    return number
 
 
 def to_count(count: int, what: str) -> int:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import Any, Literal, get_args
 
-from ._arguments import Path, to_psid
+from ._arguments import Buffer, Path, Psid, to_bytes, to_psid
 from ._native import Error
 from ._protocol import OUTCOMES, REPLY_BYTES, VERSION, message_class, to_record
 from ._record import Record
@@ -110,7 +110,12 @@ class Listener:
 def listen(
     socket: Path = "/run/v2xauth/v2xauthd.sock",
     *,
-    psids: Iterable[int] = (),
+    psids: Iterable[Psid] = (),
+    senders: Iterable[str] = (),
+    types: Iterable[str] = (),
+    ssp: tuple[Buffer, Buffer] = (b"", b""),
+    copies: bool = False,
+    refusals: bool = False,
     send: bool = False,
     also: Iterable[Label] = (),
     signed_bytes: bool = False,
@@ -119,6 +124,10 @@ def listen(
     """Subscribes to what a daemon delivers, as `v2xauth listen` does. Raises Error if the daemon goes away.
 
     psids, send: the services, and Neighbor Discovery. With neither, it takes everything.
+    senders, types: only those, by address or name, and by a name such as "map".
+    ssp: a value and a mask, under which the signer's SSP must equal it.
+    copies: also a momentary message's first copy from each further sender.
+    refusals: refused frames in place of messages.
     also: the labels under which it takes messages that are not verified, where the daemon delivers those.
     timeout: after this many seconds without a record, iterating raises TimeoutError, and may then go on.
     """
@@ -129,6 +138,12 @@ def listen(
             raise ValueError(f"{label!r} is not a label: give one of {', '.join(numbers)}")
     subscription = {
         "psids": [to_psid(psid) for psid in psids],
+        "senders": list(senders),
+        "types": list(types),
+        "ssp_value": to_bytes(ssp[0], "an SSP"),
+        "ssp_mask": to_bytes(ssp[1], "a mask"),
+        "copies": copies,
+        "refusals": refusals,
         "send": send,
         "labels": [numbers[label] for label in labels],
         "with_signed_bytes": signed_bytes,

@@ -52,6 +52,16 @@ def to_record(message: Any) -> Record:
         signature=SIGNATURES[message.signature],
         labels=[OUTCOMES[label] for label in message.labels if label in OUTCOMES] or None,
     )
+    if message.link_address:
+        fields.update(
+            link_address=message.link_address.hex(":"), link_address_signed=message.link_address_signed
+        )
+    if message.HasField("latitude"):
+        fields.update(
+            latitude=message.latitude / 1e7,
+            longitude=message.longitude / 1e7,
+            position_signed=message.position_signed,
+        )
     if message.HasField("neighbor_discovery"):
         facts = message.neighbor_discovery
         fields.update(

@@ -65,6 +65,14 @@ class Record(NamedTuple):
     destination: str | None
     prefixes: list[str] | None
     nonce: str | None
+    sender_name: str | None
+    link_address: str | None
+    link_address_signed: bool | None
+    latitude: float | None
+    longitude: float | None
+    position_signed: bool | None
+    signal_dbm: int | None
+    repeat: bool | None
 
     def as_dict(self) -> dict[str, object]:
         """The fields that apply, as in the JSON."""

@@ -2,7 +2,7 @@ import os
 import threading
 
 from . import _native
-from ._arguments import NOW, Buffer, Path, Time, to_bytes, to_psid, to_time
+from ._arguments import NOW, Buffer, Path, Psid, Time, to_bytes, to_psid, to_time
 
 
 class Signer:
@@ -23,7 +23,7 @@ class Signer:
         self,
         payload: Buffer,
         *,
-        psid: int,
+        psid: Psid,
         time: Time | None = None,
         position: tuple[float, float] | None = None,
         has_headers: bool = False,

@@ -13,6 +13,7 @@ from ._arguments import (
     Buffer,
     Duration,
     Path,
+    Psid,
     Time,
     to_bytes,
     to_count,
@@ -35,9 +36,14 @@ Framing = Literal[
     "linux_cooked",
     "linux_cooked_v2",
     "exported_pdu",
+    "ppi",
+    "loopback",
+    "ip",
+    "tzsp",
 ]
 Trust = Path | Buffer | Sequence[Buffer] | Mapping[str, Buffer]
 KeyFile = TypeVar("KeyFile", bound=Path)
+Service = TypeVar("Service", bound=Psid)
 
 _FRAMINGS = {name: number for name, number in _native.framings().items() if name != "unknown"}
 
@@ -75,14 +81,14 @@ class Verifier:
         self,
         trust: Trust | None = None,
         *,
-        keys: Mapping[KeyFile, Iterable[int]] | None = None,
-        update_psids: Mapping[KeyFile, int] | None = None,
+        keys: Mapping[KeyFile, Iterable[Psid]] | None = None,
+        update_psids: Mapping[KeyFile, Psid] | None = None,
         country: str | int | Iterable[str | int] = (),
         position: tuple[float, float] | None = None,
         clock: str | datetime | None = None,
         clock_offset: Duration = 0,
-        freshness: Mapping[int, tuple[Duration, Duration]] | None = None,
-        content: Mapping[int, Literal["ssp", "type", "off"]] | None = None,
+        freshness: Mapping[Service, tuple[Duration, Duration]] | None = None,
+        content: Mapping[Service, Literal["ssp", "type", "off"]] | None = None,
         send: bool = True,
         signed_bytes: bool = False,
         threads: int = 0,
@@ -184,13 +190,13 @@ class Verifier:
                 self._signed_bytes,
             )
 
-    def verify_file(self, path: Path) -> list[Record]:
-        """Judges pcap, pcapng or hex text, gzipped or not, as `v2xauth verify` does. "-" is standard input.
+    def verify_file(self, path: Path, *, field: str = "") -> list[Record]:
+        """Judges a capture, text or packets, compressed or not, as `v2xauth verify` does. "-" is standard input.
 
-        A capture is judged by its capture times. Hex text has none, so each message is judged by its own
-        time, and its record has `clock == "message"`.
+        A capture is judged by its capture times. In a file without times, each message is judged by its own
+        time, and its record has `clock == "message"`. `field` is as `--field`.
         """
-        batches = self._batches_of(path)
+        batches = self._batches_of(path, field)
         records: list[Record] = []
         try:
             for batch in batches:
@@ -200,15 +206,15 @@ class Verifier:
             raise
         return records
 
-    def iter_file(self, path: Path) -> Iterator[Record]:
+    def iter_file(self, path: Path, *, field: str = "") -> Iterator[Record]:
         """The same as `verify_file`, in constant memory."""
-        return (record for batch in self._batches_of(path) for record in batch)
+        return (record for batch in self._batches_of(path, field) for record in batch)
 
-    def _batches_of(self, path: Path) -> Iterator[list[Record]]:
-        file, name, has_times = _native.open_file(os.fsencode(path))
+    def _batches_of(self, path: Path, field: str) -> Iterator[list[Record]]:
+        file, name, has_times = _native.open_file(os.fsencode(path), field)
         clock = self._clock or ("capture" if has_times else "message")
         if clock == "capture" and not has_times:
-            raise Error(f"{name} is hex text, which has no capture times; give clock message, now or a time")
+            raise Error(f"{name} has no capture times; give clock message, now or a time")
 
         def read() -> int:
             try:

@@ -1,5 +1,7 @@
 #include "schemes/dot2/trust/certificate_store.hpp"
 
+#include <filesystem>
+
 #include "base/format_detail.hpp"
 #include "base/memory/prefetch.hpp"
 
@@ -44,7 +46,18 @@ CertificatePtr CertificateStore::configure(const wire::Certificate& certificate,
   return kept;
 }
 
+void CertificateStore::note_file_of(const wire::Certificate& certificate, const std::string& file) {
+  const HashedId8 as_stored = hashed_id8(certificate.encoding, certificate.key.curve);
+  if (as_stored != id_of(certificate)) shared_->misnamed[as_stored] = std::filesystem::path(file).filename();
+}
+
+const std::string* CertificateStore::file_of_misnamed(const HashedId8& id) const {
+  const auto found = shared_->misnamed.find(id);
+  return found != shared_->misnamed.end() ? &found->second : nullptr;
+}
+
 void CertificateStore::adopt(CertificateStore loaded) {
+  shared_->misnamed = std::move(loaded.shared_->misnamed);
   shared_->configured = std::move(loaded.shared_->configured);
   revocations().adopt(std::move(loaded.revocations()));
   ++shared_->epoch;

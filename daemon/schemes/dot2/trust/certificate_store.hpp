@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 
 #include "base/memory/lru_map.hpp"
 #include "schemes/dot2/trust/chain_rules.hpp"
@@ -41,6 +42,9 @@ class CertificateStore {
   CertificatePtr configure(const wire::Certificate& certificate, AnchorPeriod anchored = {});
   /// Undoes configure(). No chain may have been built through the certificate yet.
   void withdraw(const HashedId8& id) { shared_->configured.erase(big_endian(id)); }
+  /// Some senders wrongly hash an issuer's certificate as it is stored. These two find its file by that hash.
+  void note_file_of(const wire::Certificate& certificate, const std::string& file);
+  const std::string* file_of_misnamed(const HashedId8& id) const;
   /// Replaces the configured certificates and revocations with those of `loaded`. Certificates received over
   /// the air stay cached, and are checked again on their next use.
   void adopt(CertificateStore loaded);
@@ -108,6 +112,7 @@ class CertificateStore {
     /// Counts the loads of the trust directory.
     uint64_t epoch = 0;
     std::unordered_map<uint64_t, CertificatePtr> configured;
+    std::map<HashedId8, std::string> misnamed;
     size_t most_offered;
     Encodings offered{most_offered};
     Encodings heard_authorities{limits::heard_authorities};

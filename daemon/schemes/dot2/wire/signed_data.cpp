@@ -146,6 +146,13 @@ SignedData read_signed_data(Reader& in) {
   return data;
 }
 
+size_t data_length(ByteView bytes) {
+  Reader in(bytes);
+  read_content_type(in) == Content::unsecured ? void(coer::read_octets(in))
+                                              : void(read_signed_content(in, 1));
+  return in.ok() ? in.since(bytes).size() : 0;
+}
+
 std::optional<ByteView> unsecured_data_in(ByteView packet) {
   Reader in(packet);
   if (read_content_type(in) != Content::unsecured) return std::nullopt;

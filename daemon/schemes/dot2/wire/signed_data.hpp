@@ -43,6 +43,9 @@ struct SignedData {
 /// Reads an Ieee1609Dot2Data, and refuses any content but signedData. What follows it is left unread.
 SignedData read_signed_data(Reader& in);
 
+/// The length of the signed or unsecured Ieee1609Dot2Data that the bytes start with, or 0.
+size_t data_length(ByteView bytes);
+
 /// The content, if `packet` starts with an Ieee1609Dot2Data that holds unsecuredData.
 std::optional<ByteView> unsecured_data_in(ByteView packet);
 

@@ -42,6 +42,7 @@ class DirectoryLoader : Intake {
     load.for_each_certificate<wire::Certificate>(
         [&](const std::string& file, const wire::Certificate& certificate) {
           survey.carried.add(certificate);
+          store.note_file_of(certificate, file);
           if (!certificate.self_signed() || !trust::is_fetched(file)) configure(file, certificate);
         });
     follow_managers(*this);

@@ -7,6 +7,10 @@ namespace v2xauth::dot2 {
 namespace {
 
 void read_certificate_item(Reader& in, trust::TrustFile& file) {
+  // There the version is followed by one of five kinds of signer.
+  if (in.rest().size() > 2 && in.rest()[0] == wire::obsolete_etsi_version && in.rest()[1] <= 4)
+    in.unsupported(
+        "it is in the obsolete format of ETSI TS 103 097 v1.2.1; ask its issuer for one of v1.3.1 or later");
   const wire::Certificate certificate = wire::read_certificate(in);
   if (in.ok()) {
     file.certificates.push_back({certificate.encoding, certificate});

@@ -1,11 +1,10 @@
-#include "tools/cli/files/report.hpp"
+#include "tools/cli/report/charts.hpp"
 
 #include <fmt/format.h>
 
 #include <numeric>
 
 #include "base/text.hpp"
-#include "tools/cli/files/run_summary.hpp"
 
 namespace v2xauth::cli {
 namespace {
@@ -112,7 +111,7 @@ std::string_view colour_of(Outcome outcome) {
   static constexpr std::array<std::string_view, outcome_count> colours = {
       "#c4c9d0", "#8c564b", "#c49c94", "#8d949e", "#e377c2", "#f0c419", "#f28e1c",
       "#a23b72", "#5d2a8c", "#b79ce0", "#8064d8", "#f4a6b7", "#3d85c6", "#93c4ec",
-      "#17becf", "#d62728", "#2a9d6a", "#6b6b2a", "#444b55", "#dfe3a0"};
+      "#bfe0d0", "#d62728", "#2a9d6a", "#6b6b2a", "#444b55", "#dfe3a0"};
   return colours.at(index_of(outcome));
 }
 
@@ -130,13 +129,24 @@ void ReportCharts::add(const scheme::Record& record) {
     is_by_time_ = record.received.has_value();
     if (is_by_time_) bar_width_ = Microseconds(1ms).count();
   }
-  if (!is_by_time_) last_position_ = static_cast<int64_t>(record.frame) - 1;
+  if (!is_by_time_) last_position_ += bars_.empty() ? 0 : 1;
   if (is_by_time_ && record.received)
     last_position_ = std::max<int64_t>(record.received->time_since_epoch().count(), 0);
-  ++bars_[last_position_ / bar_width_][index_of(record.outcome)];
-  while (bars_.rbegin()->first - bars_.begin()->first >= most_bars) widen_bars();
+  count(record.outcome, 1);
   if (const std::optional<Microseconds> lead = lead_of(record))
     ++by_lead_[std::ranges::upper_bound(lead_edges, *lead) - lead_edges.begin()][index_of(record.outcome)];
+}
+
+void ReportCharts::add_minute(WallTime minute, Outcome outcome, uint64_t frames) {
+  is_by_time_ = true;
+  bar_width_ = std::max(bar_width_, Microseconds(1min).count());
+  last_position_ = minute.time_since_epoch().count();
+  count(outcome, frames);
+}
+
+void ReportCharts::count(Outcome outcome, uint64_t frames) {
+  bars_[last_position_ / bar_width_][index_of(outcome)] += frames;
+  while (bars_.rbegin()->first - bars_.begin()->first >= most_bars) widen_bars();
 }
 
 void ReportCharts::widen_bars() {
@@ -167,7 +177,7 @@ std::string ReportCharts::outcomes_over_time() const {
   }
   const std::string meaning =
       is_by_time_
-          ? fmt::format("Frames in each {}, by capture time in UTC, from {} on.",
+          ? fmt::format("Frames in each {}, by time of reception in UTC, from {} on.",
                         signed_duration(Microseconds(bar_width_)).substr(1),
                         to_iso8601(start_of(first)).substr(0, 10))
           : fmt::format("The file has no capture times, so each bar is {}.", counted(bar_width_, "frame"));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cstring>
 #include "base/ipv6.hpp"
 
 namespace v2xauth {
@@ -11,6 +12,10 @@ struct IpAddress {
   Ipv6Address bytes{};
 
   auto operator<=>(const IpAddress&) const = default;
+  /// The compiler makes two comparisons of words out of this, and would call a function for the default.
+  bool operator==(const IpAddress& other) const {
+    return std::memcmp(bytes.data(), other.bytes.data(), bytes.size()) == 0;
+  }
 
   /// Takes 4 or 16 bytes.
   static IpAddress of(ByteView address) {

@@ -77,6 +77,12 @@ bool starts_like_commsignia(ByteView bytes) {
   return bytes.size() >= 2 && ((bytes[0] >= 0x11 && bytes[0] <= 0x18) || bytes[0] == 0x25) && bytes[1] != 0;
 }
 
+bool is_commsignia_transmission(ByteView bytes) {
+  // The frame follows the time, and 20 bytes for DSRC or 22 for C-V2X.
+  const size_t start = bytes.empty() ? 0 : bytes[0] == 0x12 ? 9 + 20 : bytes[0] == 0x16 ? 9 + 22 : 0;
+  return start > 0 && start < bytes.size() && (bytes[start] & 0x0f) == 0x08;
+}
+
 void read_commsignia(Reader& in, Reception& heard) {
   enum Record { dsrc_received = 0x11, cellular_received = 0x17 };
   in.entering("Commsignia capture");

@@ -26,6 +26,8 @@ Framing read_exported_pdu(Reader& in);
 /// The Commsignia Capture Protocol, laid out as Commsignia's own Wireshark dissector reads it. Records other
 /// than received packets are `ignored`.
 bool starts_like_commsignia(ByteView bytes);
+/// Whether the bytes are the record of a frame that the unit itself has sent.
+bool is_commsignia_transmission(ByteView bytes);
 void read_commsignia(Reader& in, Reception& heard);
 
 /// The TaZmen Sniffer Protocol, in which radios stream what they hear.

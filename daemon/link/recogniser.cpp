@@ -10,6 +10,8 @@
 namespace v2xauth::link {
 namespace {
 
+constexpr std::string_view before_first_bytes = "it starts with ";
+
 /// The version, and then the tag of unsecured, signed or encrypted data.
 bool starts_like_dot2(ByteView bytes) {
   return bytes.size() >= 2 && bytes[0] == 3 && bytes[1] >= 0x80 && bytes[1] <= 0x82;
@@ -122,12 +124,19 @@ bool looks_like_frame(ByteView bytes, const PacketLength& packet_length) {
 
 Refusal unknown_start(ByteView bytes) {
   Refusal refusal{Outcome::unsupported,
-                  format_detail("it starts with {}, which is no known header",
+                  format_detail("{}{}, which is no known header", before_first_bytes,
                                 hex_detail(bytes.first(std::min<size_t>(bytes.size(), 8))).text())};
   if (const std::optional<size_t> start = find_signed_data(bytes))
     refusal.detail +=
         format_detail("; signed data follows after {} bytes, so have the sender leave those out", *start);
   return refusal;
+}
+
+std::string without_frame_bytes(std::string_view detail) {
+  std::string text(detail);
+  const size_t kept = before_first_bytes.size() + 4;
+  if (text.starts_with(before_first_bytes) && text.find(',') > kept) text.erase(kept, text.find(',') - kept);
+  return text;
 }
 
 size_t end_of_packet(ByteView frame, const Envelope& envelope, const PacketLength& packet_length) {
@@ -136,7 +145,8 @@ size_t end_of_packet(ByteView frame, const Envelope& envelope, const PacketLengt
   const auto start = static_cast<size_t>(content.data() - frame.data());
   size_t length = 0;
   if (envelope.carrier == Carrier::wsmp) {
-    length = content.size();
+    const size_t first = envelope.is_secured ? packet_length(content) : 0;
+    length = first > 0 && find_signed_data(content.subspan(first)) ? first : content.size();
   } else if (envelope.carrier == Carrier::udp || envelope.carrier == Carrier::neighbor_discovery) {
     length = ip_packet_length(content);
   } else if (envelope.is_secured) {
@@ -152,7 +162,8 @@ ByteView frame_after(ByteView frame, const Envelope& envelope, const PacketLengt
   const size_t end = end_of_packet(frame, envelope, packet_length);
   if (end == 0 || end == frame.size()) return {};
   constexpr size_t checksum_bytes = 4;
-  for (const size_t gap : {size_t{0}, checksum_bytes}) {
+  const size_t padding = as_text(frame.subspan(end)).find_first_not_of(std::string_view("\0\r\n", 3));
+  for (const size_t gap : {size_t{0}, checksum_bytes, std::min(padding, frame.size())}) {
     const ByteView rest = frame.subspan(std::min(end + gap, frame.size()));
     Envelope next;
     unwrap(Framing::automatic, rest, packet_length, next);

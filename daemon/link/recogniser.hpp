@@ -21,6 +21,9 @@ std::optional<size_t> find_signed_data(ByteView bytes);
 /// The refusal for bytes of no known form, which shows the first of them.
 Refusal unknown_start(ByteView bytes);
 
+/// Shortens those bytes in such a refusal's detail to two, since more could be a vehicle's address or id.
+std::string without_frame_bytes(std::string_view detail);
+
 /// Returns where the packet in `envelope` ends in `frame`, or 0 if it is cut short or does not say.
 size_t end_of_packet(ByteView frame, const Envelope& envelope, const PacketLength& packet_length);
 

@@ -1,6 +1,7 @@
 // How a frame becomes a flight: its link layers, its sender and its scheme.
 
 #include "base/format_detail.hpp"
+#include "link/capture_headers.hpp"
 #include "link/recogniser.hpp"
 #include "pipeline/pipeline.hpp"
 
@@ -44,7 +45,7 @@ ByteView Pipeline::take_in(Frame& frame, size_t packets_before) {
   ByteView next;
   if (packets_before == limits::packets_in_a_datagram) {
     refusal = {Outcome::unsupported, format_detail("the datagram has more than {} packets", packets_before)};
-  } else if (frame.sender && settings_.splits_datagrams &&
+  } else if ((frame.sender || !settings_.workers.expiry) && settings_.splits_datagrams &&
              (!refusal || refusal->outcome == Outcome::not_signed)) {
     next = link::frame_after(frame.bytes, flight.envelope, packet_length_);
   }
@@ -62,6 +63,7 @@ ByteView Pipeline::take_in(Frame& frame, size_t packets_before) {
   } else {
     turn_away(flight);
   }
+  if (!frame.sender) frame.framing = link::Framing::automatic;
   return next;
 }
 
@@ -71,11 +73,14 @@ std::optional<Refusal> Pipeline::unwrap(Flight& flight, Frame& frame) {
   link::Envelope& envelope = flight.envelope;
   flight.sender = nullptr;
   flight.host = 0;
-  flight.hearing = {.sender_number = sources_[frame.source].sender_number, .framing = frame.framing};
+  flight.hearing = {.sender_number = sources_[frame.source].sender_number,
+                    .heard_by = sources_[frame.source].sender_number,
+                    .framing = frame.framing};
   if (!frame.sender) {
     std::optional<Refusal> refusal = link::unwrap(frame.framing, frame.bytes, packet_length_, envelope);
     if (refusal || envelope.carrier != link::Carrier::udp) return refusal;
     link::Datagram datagram;
+    frame.framing = link::Framing::ip;
     if ((refusal = datagrams_.find(envelope.content, datagram))) return refusal;
     frame.sender = datagram.sender;
     frame.bytes = datagram.payload;
@@ -85,9 +90,9 @@ std::optional<Refusal> Pipeline::unwrap(Flight& flight, Frame& frame) {
   Sender& sender = senders_.of(*frame.sender);
   sender.counters.count_in();
   flight.sender = &sender;
-  flight.sender_text = sender.latest_text;
+  flight.sender_text.assign(sender.latest_text.data(), sender.latest_text_size);
   flight.host = senders_.hash_of(frame.sender->address);
-  flight.hearing = {.sender = frame.sender, .sender_number = sender.number};
+  flight.hearing = {.sender = frame.sender, .sender_number = sender.number, .heard_by = flight.host};
   const link::Framing framing =
       sender.setting != nullptr ? sender.setting->framing.value_or(frame.framing) : frame.framing;
   std::optional<Refusal> refusal = link::unwrap(framing, frame.bytes, packet_length_, envelope);
@@ -104,7 +109,12 @@ std::optional<Refusal> Pipeline::unwrap(Flight& flight, Frame& frame) {
 std::optional<Refusal> Pipeline::choose_scheme(Flight& flight, const Frame& frame,
                                                std::optional<Refusal> refusal) {
   link::Envelope& envelope = flight.envelope;
-  if (refusal && refusal->outcome == Outcome::ignored) return refusal;
+  if (refusal && refusal->outcome == Outcome::ignored) {
+    // A guess at a datagram's form must not hide signed data.
+    const bool is_guess =
+        frame.framing == link::Framing::automatic && !link::is_commsignia_transmission(frame.bytes);
+    return is_guess && link::find_signed_data(frame.bytes) ? link::unknown_start(frame.bytes) : refusal;
+  }
   const bool has_content = !refusal || refusal->outcome == Outcome::not_signed;
   const std::optional<uint8_t> place = has_content ? scheme_by_selector_[envelope.selector()] : std::nullopt;
   if (place && !sources_[frame.source].enabled_schemes[*place])

@@ -140,7 +140,7 @@ bool LastChecks::is_wanted_again(const scheme::Packet& packet, SteadyTime arriva
   if (packet.label) return false;
   if (packet.replay_entry.is_standing) return wanted.of_standing_messages;
   return wanted.copies &&
-         copies_.is_first_copy(message_id(packet.replay_entry), packet.record.hearing.sender_number, arrival);
+         copies_.is_first_copy(message_id(packet.replay_entry), packet.record.hearing.heard_by, arrival);
 }
 
 std::optional<Refusal> LastChecks::refuse_early(const scheme::Packet& packet, SteadyTime arrival,
@@ -167,7 +167,7 @@ std::optional<Refusal> LastChecks::check(scheme::Packet& packet, SteadyTime arri
       record.labels = labels.add(Outcome::duplicate);
     if (is_deliverable && is_wanted_again(packet, arrival, wanted)) {
       record.repeat = {record.is_standing, record.proves};
-      if (!record.is_standing) copies_.note_copy(record.message_id, record.hearing.sender_number);
+      if (!record.is_standing) copies_.note_copy(record.message_id, record.hearing.heard_by);
     }
     return duplicate(packet);
   }
@@ -181,7 +181,7 @@ std::optional<Refusal> LastChecks::check(scheme::Packet& packet, SteadyTime arri
   const Admission admission = remember(memory, packet);
   if (admission != Admission::remembered) return Refusal{Outcome::overload, reason_for(admission)};
   if (wanted.copies && !packet.label)
-    copies_.note_original(record.message_id, record.hearing.sender_number, arrival);
+    copies_.note_original(record.message_id, record.hearing.heard_by, arrival);
   record.labels = labels;
   return std::nullopt;
 }

@@ -25,6 +25,13 @@ size_t frames_per_run(const PipelineSettings& settings, const Backends& backends
              : frames_per_burst;
 }
 
+void expect_delivery(const Flight& flight, SteadyTime now) {
+  prefetch(&flight.packet.record, sizeof(scheme::Record));
+  if (flight.sender == nullptr) return;
+  prefetch(&flight.sender->counters.outcomes[index_of(Outcome::verified)], 1);
+  flight.sender->counters.latency.expect(std::chrono::ceil<Microseconds>(now - flight.arrival));
+}
+
 template <class Value>
 Value setting_for(const std::string& source_name, const ByName<Value>& settings) {
   const auto found = settings.find(settings.contains(source_name) ? source_name : "");
@@ -326,15 +333,10 @@ bool Pipeline::deliver_settled() {
   queue_.release_before(last.first_job + last.job_count);
 
   const SteadyTime now = settings_.workers.clock();
+  for (uint64_t number = oldest_; number < std::min(end, oldest_ + flight_lead); ++number)
+    expect_delivery(*place_of(number), now);
   while (oldest_ < end) {
-    if (oldest_ + flight_lead < end) {
-      const Flight& coming = *place_of(oldest_ + flight_lead);
-      prefetch(&coming.packet.record, sizeof(scheme::Record));
-      if (coming.sender != nullptr) {
-        prefetch(&coming.sender->activity, cache_line_bytes);
-        prefetch(&coming.sender->counters, sizeof(Counters) - sizeof(LatencyHistogram));
-      }
-    }
+    if (oldest_ + flight_lead < end) expect_delivery(*place_of(oldest_ + flight_lead), now);
     Flight& flight = *place_of(oldest_++);
     if (flight.progress.is_subscribed) --subscribed_in_flight_;
     deliver(flight, now);

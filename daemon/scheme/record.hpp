@@ -108,6 +108,8 @@ struct Hearing {
   std::optional<Endpoint> sender;
   /// Stands for the sender's address, or else for the input. It is 0 for the senders that have found no room.
   uint32_t sender_number = 0;
+  /// The same, but as a hash, which stays when a sender loses its place in the statistics.
+  uint32_t heard_by = 0;
   /// The whole frame, if the pipeline is set to keep it. That of a datagram is the payload.
   ByteView frame;
   link::Framing framing = link::Framing::bare;

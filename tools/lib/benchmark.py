@@ -9,12 +9,13 @@ from benchmark_engine import measure_engine
 from benchmark_files import measure_python, measure_revocation, measure_verify
 from benchmark_live import FAST_RATE, LiveBenchmark, measure_memory
 from benchmark_scale import measure_scale
+from benchmark_units import measure_units
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
     parser.add_argument(
-        "--only", choices=["verify", "python", "revocation", "memory", "scale", "engine", "live", "overload"]
+        "--only", choices=["verify", "python", "revocation", "memory", "scale", "engine", "units", "live", "overload"]
     )
     parser.add_argument("--plots", type=Path, metavar="DIR", help="only draw the plots against vehicle count")
     parser.add_argument("--rounds", type=int, default=5, help="runs of verify (default: 5)")
@@ -43,6 +44,8 @@ def main() -> None:
             measure_scale(directory)
         if wanted("engine"):
             measure_engine(directory, options.rounds, options.seconds)
+        if wanted("units"):
+            measure_units(directory, options.rounds, options.seconds)
         if not wanted("live") and not wanted("overload"):
             return
         live = LiveBenchmark(directory, options.seconds)

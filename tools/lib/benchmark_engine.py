@@ -37,22 +37,17 @@ class Junction:
     def wait_for_clients(self, kind: str, count: int) -> None:
         wait_until(lambda: self.daemon.stats()["clients"][kind] >= count, "the clients")
 
-    def cpu_seconds(self) -> float:
-        """The scheduler's own count, which is finer than the ticks in /proc/PID/stat."""
-        threads = Path(f"/proc/{self.daemon.process.pid}/task").iterdir()
-        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
-
     def helper(self, *arguments: Argument) -> None:
         self.rig.start(sys.executable, __file__, *arguments)
 
     def play(self, rate: int) -> dict[str, Any]:
         """Sends the whole road. Returns the statistics, with what was sent, what the client got, and the cost."""
-        before = self.cpu_seconds()
+        before = self.daemon.exact_cpu_seconds()
         with watching_for_stalls() as longest_stall:
             replay = ("replay", self.road / "traffic.pcap", "--udp", self.address, "--rate", rate, "--json")
             sent = json.loads(self.rig.run(V2XAUTH, *replay).stdout)
         time.sleep(0.3)
-        cost = (self.cpu_seconds() - before) / sent["transmitted"]
+        cost = (self.daemon.exact_cpu_seconds() - before) / sent["transmitted"]
         got = self.output.read_bytes().count(b"\n") / sent["transmitted"]
         stats = self.daemon.stats()
         verified = stats["outcomes"]["verified"] / sent["transmitted"]

@@ -155,6 +155,11 @@ class Daemon:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
+    def exact_cpu_seconds(self) -> float:
+        """The scheduler's own count, which is finer than the ticks in /proc/PID/stat."""
+        threads = Path(f"/proc/{self.process.pid}/task").iterdir()
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
     def connect(self) -> socket.socket:
         client = self.rig.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
         client.settimeout(60)

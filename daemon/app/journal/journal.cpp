@@ -2,6 +2,7 @@
 
 #include "app/journal/journal_file.hpp"
 #include "base/text.hpp"
+#include "link/recogniser.hpp"
 #include "link/udp.hpp"
 
 namespace v2xauth::app {
@@ -25,7 +26,7 @@ Journal::~Journal() {
   if (thread_) hand_over({.commits = true});
 }
 
-JournalEntries::Count& Journal::count_for(const scheme::Record& record) {
+const Journal::Tally& Journal::tally_for(const scheme::Record& record) {
   // Anyone can claim any PSID and make up addresses, so only so many get counts of their own.
   constexpr size_t most_series_of_strangers = 16384;
   const bool is_genuine = record.signature == crypto::Verdict::valid;
@@ -34,24 +35,26 @@ JournalEntries::Count& Journal::count_for(const scheme::Record& record) {
   };
   uint32_t sender = record.hearing.sender_number;
   std::optional<uint64_t> psid = record.psid;
-  if (const uint32_t* const place = places_.peek(key_of(sender, psid))) return entries_.counts[*place];
+  if (const Tally* const known = tallies_.peek(key_of(sender, psid))) return *known;
   if (psid && !is_genuine && !link::service_of(*psid).is_known) psid.reset();
   if (entries_.counts.size() >= most_series_of_strangers * (is_genuine ? 2 : 1))
     std::tie(sender, psid) = std::pair(0, std::nullopt);
 
-  const uint32_t place =
-      places_.find_or_insert(key_of(sender, psid), static_cast<uint32_t>(entries_.counts.size()));
-  if (place < entries_.counts.size()) return entries_.counts[place];
+  const Tally& tally =
+      tallies_.find_or_insert(key_of(sender, psid), {static_cast<uint32_t>(entries_.counts.size()), 0});
+  if (tally.place < entries_.counts.size()) return tally;
   const std::string sender_text = sender == 0             ? "other"
                                   : record.hearing.sender ? record.hearing.sender->address.text()
                                                           : std::string(record.origin);
   // A reason about Neighbor Discovery can name a host's address.
   const bool has_reason = record.outcome != Outcome::verified && record.outcome != Outcome::duplicate &&
                           record.neighbor == nullptr;
-  return entries_.counts.emplace_back(JournalEntries::Count{
-      {sender_text, psid ? static_cast<int64_t>(*psid) : Series::no_psid, facts_of(record.outcome).number},
-      std::string(sender == 0 ? "" : record.sender_name),
-      has_reason ? printable(record.detail.substr(0, longest_journal_text)) : ""});
+  entries_.counts.push_back(
+      {{sender_text, psid ? static_cast<int64_t>(*psid) : Series::no_psid, facts_of(record.outcome).number},
+       std::string(sender == 0 ? "" : record.sender_name),
+       has_reason ? printable(link::without_frame_bytes(record.detail.substr(0, longest_journal_text)))
+                  : ""});
+  return tally;
 }
 
 void Journal::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
@@ -63,9 +66,9 @@ void Journal::consume(const scheme::Record& record, SteadyTime /*deadline*/) {
     entries_.minute = std::chrono::floor<std::chrono::minutes>(time);
   }
   has_news_ = true;
-  JournalEntries::Count& count = count_for(record);
-  ++count.frames;
-  if (keeps_refused_frames_) keep_frame(record, time, count.series);
+  const Tally& tally = tally_for(record);
+  ++tally.frames;
+  if (keeps_refused_frames_) keep_frame(record, time, entries_.counts[tally.place].series);
 }
 
 void Journal::keep_frame(const scheme::Record& record, WallTime time, const Series& series) {
@@ -113,8 +116,9 @@ void Journal::read(const v1::GetJournal& request, std::function<void(v1::Journal
 }
 
 void Journal::hand_over(JournalThread::Task task) {
+  tallies_.for_each([&](const Tally& tally) { entries_.counts[tally.place].frames = tally.frames; });
   task.entries = std::exchange(entries_, {.minute = entries_.minute});
-  places_.clear();
+  tallies_.clear();
   frame_bytes_ = 0;
   thread_.value().add(std::move(task));
 }

@@ -23,7 +23,13 @@ class Journal final : public pipeline::Sink {
   void read(const v1::GetJournal& request, std::function<void(v1::JournalPage)> answer);
 
  private:
-  JournalEntries::Count& count_for(const scheme::Record& record);
+  /// A series' place in `entries_.counts`, and its count, which is kept here to spare a cache miss.
+  struct Tally {
+    uint32_t place;
+    mutable uint32_t frames;
+  };
+
+  const Tally& tally_for(const scheme::Record& record);
   void keep_frame(const scheme::Record& record, WallTime time, const Series& series);
   void hand_over(JournalThread::Task task);
 
@@ -32,8 +38,7 @@ class Journal final : public pipeline::Sink {
   bool keeps_all_frames_;
   size_t frame_bytes_at_once_;
   JournalEntries entries_;
-  /// Finds the places in `entries_.counts`.
-  LruMap<uint64_t, uint32_t, SaltedHash> places_{SIZE_MAX};
+  LruMap<uint64_t, Tally, SaltedHash> tallies_{SIZE_MAX};
   size_t frame_bytes_ = 0;
   bool has_news_ = false;
   std::optional<SteadyTime> commit_due_;

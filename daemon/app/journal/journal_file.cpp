@@ -11,8 +11,8 @@ namespace {
 constexpr int64_t journal_version = 1;
 constexpr int64_t page_bytes = 512;
 constexpr int64_t microseconds_in_a_minute = 60'000'000;
-/// What a kept frame takes beside its bytes, roughly.
-constexpr int64_t frame_overhead = 160;
+/// A kept frame takes its bytes, its verdict and this much more, rounded up to whole pages at worst.
+constexpr int64_t frame_overhead = 64 + page_bytes - 1;
 
 /// Edge boxes have flash memory, so this writes as little as it can: small pages, one row for each minute,
 /// and no shared index file. It waits for the disk only at checkpoints, which a power cut cannot corrupt.
@@ -34,7 +34,7 @@ constexpr const char* tables = R"(
 }  // namespace
 
 JournalFile::JournalFile(const std::filesystem::path& path, bool may_create) : database_(path, may_create) {
-  database_.run_script("PRAGMA locking_mode = EXCLUSIVE");
+  database_.run_script("PRAGMA busy_timeout = 1000; PRAGMA locking_mode = EXCLUSIVE");
   const int64_t version = database_.run("PRAGMA user_version");
   if (version > journal_version) {
     throw Error(
@@ -128,7 +128,9 @@ void JournalFile::add(const JournalEntries& entries) {
     database_.run("INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                   frame.time.time_since_epoch().count(), frame.series.sender, frame.series.psid,
                   frame.series.outcome, int64_t{frame.link_type}, frame.verdict, ByteView(frame.bytes));
-    if (frame_bytes_) *frame_bytes_ += std::ssize(frame.bytes) + frame_overhead;
+    if (frame_bytes_)
+      *frame_bytes_ +=
+          (std::ssize(frame.bytes) + std::ssize(frame.verdict) + frame_overhead) / page_bytes * page_bytes;
   }
 }
 
@@ -145,12 +147,15 @@ void JournalFile::remove_before(int64_t minute) {
 /// Frames get half of the room, so that a burst of them cannot push out the counts.
 void JournalFile::make_room(int64_t most_bytes) {
   constexpr int64_t rows_at_once = 60;
-  if (!frame_bytes_)
-    frame_bytes_ = database_.run("SELECT total(length(frame) + ?) FROM frames", frame_overhead);
+  const auto bytes_before = [&](int64_t id) {
+    return page_bytes *
+           database_.run("SELECT total((length(frame) + length(verdict) + ?) / ?) FROM frames WHERE id < ?",
+                         frame_overhead, page_bytes, id);
+  };
+  if (!frame_bytes_) frame_bytes_ = bytes_before(INT64_MAX);
   while (*frame_bytes_ > most_bytes / 2) {
     const int64_t end = database_.run("SELECT min(id) FROM frames") + rows_at_once;
-    const int64_t freed =
-        database_.run("SELECT total(length(frame) + ?) FROM frames WHERE id < ?", frame_overhead, end);
+    const int64_t freed = bytes_before(end);
     database_.run("DELETE FROM frames WHERE id < ?", end);
     frame_bytes_ = freed > 0 ? *frame_bytes_ - freed : 0;
   }
@@ -165,7 +170,13 @@ void JournalFile::commit(const JournalSettings& limits, WallTime now) {
   if (!database_.is_in_transaction()) database_.run("BEGIN");
   const int64_t hour =
       now.time_since_epoch() / std::chrono::hours(1) - 24 * static_cast<int64_t>(limits.max_days);
-  if (std::exchange(cutoff_hour_, hour) != hour) {
+  // A clock that jumps far ahead must not wipe the journal, so the limit waits until that time has lasted an
+  // hour.
+  const auto has_lasted = [&] {
+    return database_.run("SELECT 1 FROM minutes WHERE minute BETWEEN ? AND ?", 60 * hour,
+                         now.time_since_epoch() / std::chrono::minutes(1) - 60) != 0;
+  };
+  if (std::exchange(cutoff_hour_, hour) != hour && has_lasted()) {
     remove_before(60 * hour);
     const int64_t cutoff = 60 * hour * microseconds_in_a_minute;
     if (database_.run("SELECT time < ? FROM frames ORDER BY id LIMIT 1", cutoff) != 0) {

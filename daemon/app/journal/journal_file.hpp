@@ -35,7 +35,7 @@ class JournalFile {
   void make_room(int64_t most_bytes);
 
   Database database_;
-  /// The sum of the kept frames' lengths, once it has been needed.
+  /// What the kept frames take, once it has been needed.
   std::optional<int64_t> frame_bytes_;
   int64_t cutoff_hour_ = 0;
 

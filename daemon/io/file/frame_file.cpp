@@ -24,7 +24,10 @@ bool is_pcapng(ByteView start) { return as_text(start).starts_with("\n\r\r\n"); 
 
 bool is_text(ByteView start) {
   const std::string text = decode_text(start.first(std::min<size_t>(start.size(), 512)));
-  return std::none_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) < '\t'; });
+  // A console's log can have a little noise, and any packet has far more such bytes in its headers.
+  return 100 * std::ranges::count_if(text, [](char c) { return static_cast<unsigned char>(c) < '\t'; }) <=
+             std::ssize(text) &&
+         !link::find_signed_data(start);
 }
 
 }  // namespace

@@ -42,6 +42,9 @@ class UdpSource final : public Source {
     const WallTime until = std::exchange(read_until_, WallTime::max());
     const std::span<const DatagramReader::Datagram> datagrams = reader_->read(*sockets_);
     const Clocks now;
+    constexpr ptrdiff_t lead = 8;
+    for (const DatagramReader::Datagram& coming : datagrams.first(std::min<size_t>(lead, datagrams.size())))
+      pipeline_.senders().expect(endpoint_of(*coming.sender).address);
     auto held = held_.begin();
     auto next = datagrams.begin();
     while (held != held_.end() || (next != datagrams.end() && next->received <= until)) {
@@ -49,6 +52,8 @@ class UdpSource final : public Source {
         pass_on(ByteView(held_bytes_).subspan(held->start, held->size), held->sender, held->received, now);
         ++held;
       } else {
+        if (datagrams.end() - next > lead)
+          pipeline_.senders().expect(endpoint_of(*next[lead].sender).address);
         pass_on(next->bytes, endpoint_of(*next->sender), next->received, now);
         ++next;
       }

@@ -62,7 +62,7 @@ void Forwarder::adopt(Plan plan) {
 bool Forwarder::is_due(const scheme::Record& record, SteadyTime now) {
   if (!record.is_standing) return true;
   SteadyTime& last =
-      last_sent_.find_or_insert(hash_(record.message_id) + record.hearing.sender_number, SteadyTime::min());
+      last_sent_.find_or_insert(hash_(record.message_id) + record.hearing.heard_by, SteadyTime::min());
   if (now < last + 500ms) return false;
   last = now;
   return true;

@@ -31,13 +31,30 @@ std::string short_state(const v1::Sender& sender, WallTime now) {
   return sender.trouble().empty() ? "ok" : "REFUSED";
 }
 
+std::optional<double> good_share_of(const v1::Sender& sender) {
+  pipeline::Outcomes outcomes{};
+  std::ranges::transform(outcome_names, outcomes.begin(),
+                         std::bind_front(count_of, std::cref(sender.last_minute().counters())));
+  return pipeline::good_share_of(outcomes);
+}
+
+/// Units along one road differ at the ends of their names, so the middle gives way.
+std::string shortened(std::string name, size_t width) {
+  if (name.size() <= width) return name;
+  const auto character_start = [&](size_t place) {
+    while ((name[place] & 0xc0) == 0x80) --place;
+    return place;
+  };
+  const size_t start = character_start(width / 3);
+  return name.replace(start, character_start(name.size() - (width - start - 1)) - start, "~");
+}
+
 auto rank_of(const v1::Sender* sender) {
   const auto* const trouble = std::ranges::find(pipeline::troubles, sender->trouble(),
                                                 [](pipeline::Trouble kind) { return name_of(kind); });
-  const v1::Counters& minute = sender->last_minute().counters();
+
   // Small differences would only make healthy units swap places each second.
-  const long twentieths =
-      std::lround(20 * (minute.has_verification_ratio() ? minute.verification_ratio() : 1));
+  const long twentieths = std::lround(20 * good_share_of(*sender).value_or(1));
   return std::tuple(trouble, twentieths, sender->name(), IpAddress::parse(sender->address()));
 }
 
@@ -47,7 +64,9 @@ std::string senders_table(const v1::Statistics& statistics, WallTime now, size_t
   std::vector<const v1::Sender*> senders(statistics.senders().pointer_begin(),
                                          statistics.senders().pointer_end());
   if (senders.empty()) return {};
-  std::ranges::sort(senders, {}, rank_of);
+  std::multimap<decltype(rank_of(nullptr)), const v1::Sender*> ranked;
+  for (const v1::Sender* sender : senders) ranked.emplace(rank_of(sender), sender);
+  std::ranges::transform(ranked, senders.begin(), [](const auto& entry) { return entry.second; });
   const size_t columns = std::clamp<size_t>((width + 1) / (narrow_cell + 1), 1,
                                             (senders.size() + rows_in_view - 1) / rows_in_view);
   size_t name_width = narrow_cell - beside_name;
@@ -61,18 +80,16 @@ std::string senders_table(const v1::Statistics& statistics, WallTime now, size_t
   // Each screenful is read down its columns, so the worst are together at the top left.
   const size_t rows = std::min(rows_in_view, (senders.size() + columns - 1) / columns);
   std::vector<std::string> lines(1);
-  for (size_t column = 0; column < columns; ++column) lines[0] += cell("unit", "in/s", "ratio", "state");
+  for (size_t column = 0; column < columns; ++column) lines[0] += cell("unit", "in/s", "good", "state");
   for (size_t i = 0; i < senders.size(); ++i) {
     const v1::Period& minute = senders[i]->last_minute();
+    const std::optional<double> good = good_share_of(*senders[i]);
     const size_t line = 1 + i / (rows * columns) * rows + i % rows;
     lines.resize(std::max(lines.size(), line + 1));
-    lines[line] += cell(printable(title_of(*senders[i])),
+    lines[line] += cell(shortened(printable(title_of(*senders[i])), name_width),
                         fmt::format("{:.0f}", static_cast<double>(minute.counters().received()) /
                                                   std::max(minute.seconds(), 1.0)),
-                        minute.counters().has_verification_ratio()
-                            ? fmt::format("{:.0f}%", 100 * minute.counters().verification_ratio())
-                            : "-",
-                        short_state(*senders[i], now));
+                        good ? fmt::format("{:.0f}%", 100 * *good) : "-", short_state(*senders[i], now));
   }
 
   std::string table;

@@ -30,14 +30,14 @@ auto* least_served(Contenders& contenders, FairQueue::Reach reach) {
 /// last, so a flood gains little by changing its address.
 FairQueue::Sender& FairQueue::sender_in(Flow& flow, uint32_t host) {
   std::vector<Sender>& senders = flow.senders;
-  if (const auto known = std::ranges::find(senders, host, &Sender::host); known != senders.end())
-    return *known;
+  if (const auto known = std::find(flow.hosts.begin(), flow.hosts.end(), host); known != flow.hosts.end())
+    return senders[known - flow.hosts.begin()];
   if (senders.size() == limits::scheduled_senders) return senders.back();
   // The queues must not be moved, since a copy would leave the memory pool.
   senders.reserve(limits::scheduled_senders);
   Sender& sender = senders.emplace_back(&memory_);
   sender.good_share = flow.good_share;
-  sender.host = host;
+  flow.hosts.push_back(host);
   return sender;
 }
 
@@ -148,7 +148,7 @@ void FairQueue::note_verdict(const WaitingJob& job, bool is_good) {
   Sender& worst = *std::ranges::min_element(
       flow.senders.begin(), flow.senders.end() - 1, {},
       [](const Sender& other) { return std::pair(other.good_share, other.served); });
-  worst.host = job.host;
+  flow.hosts[&worst - flow.senders.data()] = job.host;
   worst.good_share = 1;
 }
 

@@ -70,7 +70,6 @@ class FairQueue {
   struct Sender : Contender {
     explicit Sender(std::pmr::memory_resource* memory) : lines{Line(memory), Line(memory)} {}
 
-    uint32_t host = 0;
     /// Indexed by Reach. Each queue is sorted by sequence number.
     std::array<Line, 2> lines;
     SteadyTime overloaded_until;
@@ -83,6 +82,8 @@ class FairQueue {
   struct Flow : Contender {
     /// At most limits::scheduled_senders.
     std::vector<Sender> senders;
+    /// Indexed like `senders`. They lie together, since each job searches them.
+    std::vector<uint32_t> hosts;
     double sender_clock = 0;
   };
 

@@ -1,6 +1,7 @@
 #include "pipeline/statistics/senders.hpp"
 
 #include <fmt/format.h>
+#include "base/memory/prefetch.hpp"
 
 namespace v2xauth::pipeline {
 
@@ -24,9 +25,17 @@ Sender& Senders::add(const IpAddress& address) {
 Sender& Senders::of(const Endpoint& source) {
   Sender* const* const known = by_address_.peek(source.address);
   Sender& sender = known != nullptr ? **known : make_room() ? add(source.address) : others_;
-  if (sender.latest != source || sender.latest_text.empty())
-    sender.latest_text = (sender.latest = source).text();
+  if (sender.latest != source || sender.latest_text_size == 0)
+    sender.latest_text_size = static_cast<uint8_t>(
+        (sender.latest = source).text().copy(sender.latest_text.data(), sender.latest_text.size()));
   return sender;
+}
+
+void Senders::expect(const IpAddress& address) const {
+  if (Sender* const* const known = by_address_.peek(address)) {
+    prefetch(*known, 3 * cache_line_bytes);
+    prefetch(&(*known)->counters, 1);
+  }
 }
 
 /// Only a few places are examined, so that a flood of new addresses stays cheap.
@@ -73,19 +82,20 @@ std::optional<Diagnosis> diagnose(const Sender& sender, const Outcomes& outcomes
   // Fewer frames than these could be one odd vehicle's. New vehicles' first messages are refused as a rule.
   constexpr uint64_t least_frames = 3;
   constexpr uint64_t least_refusals = 30;
-  constexpr std::chrono::seconds tolerated_skew{2};
+
   const auto count = [&](Outcome outcome) { return outcomes.at(index_of(outcome)); };
   const uint64_t offered = offered_in(outcomes);
   const uint64_t good = count(Outcome::verified) + count(Outcome::duplicate);
 
-  if (count(Outcome::not_signed) >= least_frames &&
-      count(Outcome::not_signed) > offered + count(Outcome::duplicate)) {
+  // A unit strips signatures row by row of its table, so its other messages may still be signed.
+  const uint64_t bare = count(Outcome::not_signed);
+  const uint64_t others = offered + count(Outcome::duplicate);
+  if ((bare >= least_frames && bare > others) || (bare >= 10 && 10 * bare > others)) {
     return Diagnosis{Trouble::not_signed,
                      "sends messages without their signatures; on a roadside unit, set rsuReceivedMsgSecure "
                      "to 1 (NTCIP 1218)"};
   }
-  const Microseconds skew = sender.activity.clock_skew().value_or(Microseconds());
-  if (offered >= least_frames && std::chrono::abs(skew) > tolerated_skew) {
+  if (const Microseconds skew = sender.activity.wrong_clock().value_or(Microseconds()); skew.count() != 0) {
     return Diagnosis{
         Trouble::clock,
         fmt::format("has a clock that is {:.1f} s {}; set it right, or give its [[sender]] a clock_offset_ms",

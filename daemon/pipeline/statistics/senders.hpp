@@ -24,6 +24,8 @@ struct SenderSetting {
 };
 using SenderSettings = std::map<IpAddress, SenderSetting>;
 
+constexpr size_t longest_endpoint_text = sizeof "[ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff]:65535";
+
 /// An address from which datagrams come, which is usually a roadside unit.
 struct Sender {
   /// Null unless the sender is listed.
@@ -32,7 +34,8 @@ struct Sender {
   uint32_t number = 0;
   /// The source of the latest datagram, and its text, which is slow to make.
   Endpoint latest;
-  std::string latest_text;
+  std::array<char, longest_endpoint_text> latest_text{};
+  uint8_t latest_text_size = 0;
   Activity activity;
   Counters counters;
 
@@ -48,6 +51,8 @@ class Senders {
   void set_listed(SenderSettings listed);
   /// The sender stays in its place for as long as it has a frame in flight.
   Sender& of(const Endpoint& source);
+  /// Asks for the memory that of() will need, since a thousand senders do not stay in the cache.
+  void expect(const IpAddress& address) const;
   /// Stands for an address in the scheduler, even if it has no place here.
   uint32_t hash_of(const IpAddress& address) const { return static_cast<uint32_t>(hash_(address)); }
   uint32_t next_number() { return ++last_number_; }

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+#include "base/memory/prefetch.hpp"
 
 namespace v2xauth::pipeline {
 namespace {
@@ -33,6 +34,11 @@ void LatencyHistogram::add(Microseconds latency) {
   ++buckets_.at(std::min(bucket_of(static_cast<uint64_t>(latency.count())), buckets_.size() - 1));
   ++count_;
   max_ = std::max(max_, latency);
+}
+
+void LatencyHistogram::expect(Microseconds latency) const {
+  prefetch(&count_, 1);
+  prefetch(&buckets_.at(std::min(bucket_of(static_cast<uint64_t>(latency.count())), buckets_.size() - 1)), 1);
 }
 
 Microseconds LatencyHistogram::quantile(double fraction) const {
@@ -74,6 +80,11 @@ uint64_t offered_in(const Outcomes& outcomes) {
 
 std::optional<double> verification_ratio_of(const Outcomes& outcomes) {
   return share(outcomes[index_of(Outcome::verified)], offered_in(outcomes));
+}
+
+std::optional<double> good_share_of(const Outcomes& outcomes) {
+  const uint64_t duplicates = outcomes[index_of(Outcome::duplicate)];
+  return share(outcomes[index_of(Outcome::verified)] + duplicates, offered_in(outcomes) + duplicates);
 }
 
 std::optional<double> Counters::verification_ratio() const {

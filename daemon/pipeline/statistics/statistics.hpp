@@ -12,6 +12,8 @@ namespace v2xauth::pipeline {
 class LatencyHistogram {
  public:
   void add(Microseconds latency);
+  /// Asks for the memory that add() will need.
+  void expect(Microseconds latency) const;
   uint64_t count() const { return count_; }
   Microseconds max() const { return max_; }
   /// A time that at least `fraction` of the samples did not exceed.
@@ -20,9 +22,9 @@ class LatencyHistogram {
   LatencyHistogram since(const LatencyHistogram& earlier) const;
 
  private:
-  std::array<uint64_t, 512> buckets_{};
   uint64_t count_ = 0;
   Microseconds max_{};
+  std::array<uint64_t, 512> buckets_{};
 };
 
 /// Exact counts of the values up to each bound, and of those above them all.
@@ -79,6 +81,9 @@ struct Counters {
 /// The same as Counters::offered() and Counters::verification_ratio(), where there are only outcomes.
 uint64_t offered_in(const Outcomes& outcomes);
 std::optional<double> verification_ratio_of(const Outcomes& outcomes);
+
+/// Counts duplicates as verified, so that a unit does not look bad for being the second to pass messages on.
+std::optional<double> good_share_of(const Outcomes& outcomes);
 
 struct BackendCounters {
   std::string description;

@@ -122,6 +122,14 @@ TEXTS = {
     "CSV without a header": lambda items: table(
         [[-60, base64.b64encode(item).decode()] for item in items], ";"
     ),
+    "two in a line": lambda items: b"RX " + b" and ".join(item.hex().encode() for item in items),
+    "coloured": each(lambda item: b"\x1b[31m" + item.hex().encode() + b"\x1b[0m\n"),
+    "labels": each(lambda item: b"Received (9 bytes):\n" + through("xxd", item).replace(b"\n", b"\n\n")),
+    "tagged dump": each(lambda item: b"".join(b"I (52) rx: " + row for row in through("xxd", item).splitlines(True))),
+    "tagged rows": each(lambda item: b"".join(b"I (52) rx: " + item[at : at + 16].hex(" ").encode() + b"\n" for at in range(0, len(item), 16)) + b"done\n"),
+    "counted": lambda items: "".join(f"{number:04}: {item.hex(' ')}\n" for number, item in enumerate(items)).encode(),
+    "list of texts": lambda items: json.dumps([base64.urlsafe_b64encode(item).decode() for item in items]).encode(),
+    "two columns by turns": lambda items: table([["tx", "rx"], *([item.hex(), ""][:: -1 if n % 2 else 1] for n, item in enumerate(items))]),
     "one column": lambda items: table([["packet"], *([item.hex()] for item in items)]),
     "JSON lines": each(
         lambda item: json.dumps({"id": "00ff", "a": {"b": item.hex().upper()}}).encode() + b"\n"
@@ -156,7 +164,7 @@ def test_a_packet_gets_the_same_outcome_in_every_wrapping(lab, seed):
         path = (
             lab.file(TEXTS[form](items)) if form in TEXTS else lab.capture(map(CAPTURED[form], items), form)
         )
-        assert len(expected) == 4 and lab.outcomes(path) == expected, (form, start, is_european)
+        assert len(expected) == 4 and lab.outcomes(path, "--clock", "message") == expected, (form, start, is_european)
 
 
 def test_a_captured_datagram_gets_the_outcome_that_it_gets_live(rig, lab):
@@ -168,11 +176,11 @@ def test_a_captured_datagram_gets_the_outcome_that_it_gets_live(rig, lab):
         lab.packets[1][:-9],
     ]
     expected = ["verified"] * (len(STARTS) + 1) + ["unsigned"] * 4 + ["unsupported"] * 2 + ["malformed"]
-    records = lab.records(lab.capture(map(CAPTURED[1], datagrams)))
+    records = lab.records(lab.capture(map(CAPTURED[1], datagrams)), "--clock", "message")
     assert [record["outcome"] for record in records] == expected
     assert {record["sender"] for record in records} == {"192.0.2.1:40000"}
     assert "02009701" in records[-3]["detail"] and "after 24 bytes" in records[-3]["detail"]
-    assert Station(rig, lab.directory).judge_each(datagrams) == expected
+    assert Station(rig, lab.directory, "--clock", "message").judge_each(datagrams) == expected
 
 
 def test_each_packet_in_a_datagram_is_judged(rig, lab):
@@ -185,6 +193,9 @@ def test_each_packet_in_a_datagram_is_judged(rig, lab):
     )
     comments = run("tshark", "-r", lab.directory / "out", "-Tfields", "-eframe.comment").stdout.splitlines()
     assert len(comments) == 3 and comments[0].count("verified") == 2 and "bad_signature" in comments[0]
+
+    assert lab.outcomes(lab.capture([lab.frames[0] + b"".join(lab.packets[1:])])) == THREE
+    assert lab.outcomes(lab.capture([CAPTURED[1](b"\x13\x66" + bytes(9) + lab.packets[2])])) == ["unsupported"]
 
     station = Station(rig, lab.directory)
     station.sender.sendto(datagrams[0], ("127.0.0.1", int(station.address.split(":")[1])))
@@ -268,6 +279,10 @@ def test_a_damaged_frame_in_a_log_is_no_chatter(lab):
         "bye",
     ]
     assert lab.outcomes(lab.file("\n".join(lines))) == ["malformed", "verified", "unsupported", "malformed"]
+    in_json = [json.dumps({"data": packet}) for packet in ("ff" * 60, good[2][:-1], good[0])]
+    assert lab.outcomes(lab.file("\n".join(in_json[::2]))) == ["unsupported", "verified"]
+    assert lab.outcomes(lab.file("\n".join(in_json[1:]))) == ["malformed", "verified"]
+    assert lab.outcomes(lab.file("\n".join(["ab" * 20, "cd" * 20, good[0]]))) == ["unsupported"] * 2 + ["verified"]
     assert lab.outcomes(lab.file("".join(packet[:180] + "\n" for packet in good))) == ["malformed"] * 3
 
 

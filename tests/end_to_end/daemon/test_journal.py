@@ -92,7 +92,7 @@ def test_by_default_it_holds_no_pseudonym_or_position(rig, tmp_path):
     ended, revoked, unheard = (certify(corridor.root, [32], days=days) for days in ((-9, -5), None, None))
     cars = [abroad, ended, revoked, unheard, corridor.unit, certify(corridor.car, [32])]
     packets = [sign(car, 32, bsm(DENVER), attached=[] if car is unheard else None) for car in cars]
-    stats = corridor.send(2, signed_crl(corridor.root, revoked), *packets)
+    stats = corridor.send(2, signed_crl(corridor.root, revoked), *packets, b"\x7e\x01" + unheard.id)
     assert sum(count > 0 for count in stats["outcomes"].values()) >= 6
     assert "keep_frames" in refusal(
         V2XAUTH, "journal", "--socket", corridor.daemon.socket, "--write", tmp_path / "out"
@@ -100,7 +100,7 @@ def test_by_default_it_holds_no_pseudonym_or_position(rig, tmp_path):
     corridor.daemon.process.terminate()
     corridor.daemon.process.wait()
     stored = b"".join(path.read_bytes() for path in files_of(corridor))
-    assert b"region" in stored and b"39.7" not in stored and b"104.9" not in stored
+    assert b"region" in stored and unheard.id[:4].hex().encode() not in stored and b"39.7" not in stored and b"104.9" not in stored
     assert [car for car in cars if car.id in stored or car.id.hex().encode() in stored] == []
 
 
@@ -148,6 +148,15 @@ def test_it_is_bounded_in_days(rig, tmp_path):
         "Wrote 2 frames"
         in run(V2XAUTH, "journal", "--socket", corridor.daemon.socket, "--write", tmp_path / "out").stdout
     )
+
+
+def test_a_jump_of_the_clock_does_not_wipe_it(rig, tmp_path):
+    corridor = Corridor(rig, tmp_path, stepped=True)
+    for unit, day in (2, 0), (3, 1000):
+        corridor.daemon.step_clock(day * DAY)
+        corridor.send(unit, b"noise")
+    corridor.daemon = corridor.daemon.restart(signal.SIGTERM)
+    assert len(corridor.journal()) == 2
 
 
 def test_a_full_disk_costs_only_the_journal(rig, tmp_path):

@@ -85,6 +85,20 @@ def test_units_in_trouble_are_named_and_recover(rig, tmp_path):
     ]
 
 
+def test_a_unit_is_not_blamed_for_its_neighbours_clock_or_for_being_second(rig, tmp_path):
+    names = "".join(f'[[sender]]\naddress = "127.0.0.{n}"\nname = "Plymouth Road and {n}th"\n' for n in range(2, 42))
+    corridor = Corridor(rig, tmp_path, names)
+    heard = [sign(corridor.car, 32, bsm()) for _ in range(20)]
+    spats = [sign(corridor.unit, 130, j2735(19), age=45 * (n % 2)) for n in range(20)]
+    corridor.send(4, *heard, spats[1])
+    corridor.send(5, *heard, *(sign(corridor.car, 32, bsm(), age=45) for _ in range(3)))
+    corridor.send(6, *spats)
+    senders = corridor.send(7, *heard, *(bsm() for _ in range(10)))["senders"]
+    assert [senders[f"127.0.0.{n}"]["trouble"] for n in range(4, 8)] == [None, None, None, "unsigned"]
+    view = run(V2XAUTH, "top", "--socket", corridor.daemon.socket).stdout
+    assert re.search(r"Plymo~d and 5th +\d+ +87% ok", view) and "41th" in "".join(view.splitlines()[:22])
+
+
 def test_a_sender_has_its_own_clock_format_and_position(rig, tmp_path):
     settings = f'clock_offset_ms = -45000\nformat = "WSMP"\nposition = {list(DENVER)}\n'
     corridor = Corridor(rig, tmp_path, f"site.position = {list(BERLIN)}\n{NORTH}{settings}")

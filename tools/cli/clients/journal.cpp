@@ -7,6 +7,7 @@
 #include "app/journal/journal_file.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "io/log.hpp"
 #include "io/socket/daemon_client.hpp"
 #include "io/socket/protobuf_forms.hpp"
 #include "tools/cli/common/commands.hpp"
@@ -63,26 +64,16 @@ v1::GetJournal query_for(const JournalOptions& options) {
 /// The journal of a running daemon, or the file of one that is not.
 class JournalReader {
  public:
-  explicit JournalReader(const JournalOptions& options) : query_(query_for(options)) {
-    if (options.state_directory.empty()) {
-      daemon_.emplace(options.socket);
-      return;
-    }
-    const std::filesystem::path path = app::journal_path(options.state_directory);
-    try {
-      file_.emplace(path, false);
-    } catch (const app::DatabaseError& error) {
-      throw Error(
-          fmt::format("cannot read {}: {}", path.string(),
-                      error.code == SQLITE_BUSY ? "a daemon has it open, so give --socket" : error.what()));
-    }
+  explicit JournalReader(const JournalOptions& options)
+      : query_(query_for(options)), file_(app::journal_path(options.state_directory)) {
+    if (options.state_directory.empty()) daemon_.emplace(options.socket);
   }
 
   template <class Visit>
   void for_each_page(v1::GetJournal::Part part, const Visit& visit) {
     query_.set_part(part);
     do {
-      const v1::JournalPage page = daemon_ ? daemon_->journal(query_) : file_.value().read(query_);
+      const v1::JournalPage page = daemon_ ? daemon_->journal(query_) : read_file_page();
       if (!page.problem().empty()) throw Error(page.problem());
       visit(page);
       query_.set_cursor(page.next());
@@ -90,9 +81,20 @@ class JournalReader {
   }
 
  private:
+  /// The file is locked only for a page, so that a slow reader of the output cannot shut out a daemon.
+  v1::JournalPage read_file_page() const {
+    try {
+      return app::JournalFile(file_, false).read(query_);
+    } catch (const app::DatabaseError& error) {
+      throw Error(
+          fmt::format("cannot read {}: {}", file_.string(),
+                      error.code == SQLITE_BUSY ? "a daemon has it open, so give --socket" : error.what()));
+    }
+  }
+
   v1::GetJournal query_;
+  std::filesystem::path file_;
   std::optional<io::DaemonClient> daemon_;
-  std::optional<app::JournalFile> file_;
 };
 
 std::string seconds_text(int64_t time) {
@@ -167,14 +169,19 @@ int journal(const JournalOptions& options) {
       reader.for_each_page(part, std::bind_front(&JournalReport::add, &report));
     write_file(options.report, as_bytes(report.html()));
   } else {
+    bool is_empty = true;
     reader.for_each_page(options.events ? v1::GetJournal::PART_EVENTS : v1::GetJournal::PART_COUNTS,
                          [&](const v1::JournalPage& page) {
                            std::string lines;
                            for (const v1::JournalRow& row : page.rows()) lines += line_for(row, options.json);
                            for (const v1::JournalEvent& event : page.events())
                              lines += line_for(event, options.json);
+                           is_empty = is_empty && lines.empty();
                            print(lines);
                          });
+    if (is_empty)
+      io::log::warning(std::string("the journal has nothing that matches") +
+                       (options.senders.empty() ? "" : "; `v2xauth top` lists the senders"));
   }
   return 0;
 }

@@ -39,8 +39,7 @@ uint64_t frames_in(const pipeline::Outcomes& outcomes) {
   return std::accumulate(outcomes.begin(), outcomes.end(), uint64_t{0});
 }
 
-std::string ratio_text(const pipeline::Outcomes& outcomes) {
-  const std::optional<double> ratio = pipeline::verification_ratio_of(outcomes);
+std::string ratio_text(std::optional<double> ratio) {
   return ratio ? fmt::format("{:.2f}%", 100 * *ratio) : "none";
 }
 
@@ -87,7 +86,8 @@ std::string key_figures(const pipeline::Outcomes& total, std::string_view last_v
   return fmt::format(
       "<div class='figures'><div><b>{}</b>verification ratio</div><div><b>{}</b>frames</div>"
       "<div><b>{}</b>verified</div><div><b>{}</b>{}</div></div>\n",
-      ratio_text(total), frames_in(total), total[index_of(Outcome::verified)], last_value, last_label);
+      ratio_text(pipeline::verification_ratio_of(total)), frames_in(total),
+      total[index_of(Outcome::verified)], last_value, last_label);
 }
 
 std::string outcomes_section(const ReportCharts& charts, const pipeline::Outcomes& total) {
@@ -99,16 +99,19 @@ std::string parts_section(std::string_view heading, std::string_view kind, std::
   constexpr size_t most_in_view = 50;
   if (parts.empty()) return {};
   std::ranges::stable_sort(parts, {}, [](const Part& part) {
-    return std::pair(part.trouble.empty(), pipeline::verification_ratio_of(part.outcomes).value_or(1));
+    // Shorter names come first, so that numbers are in their order.
+    return std::tuple(part.trouble.empty(), pipeline::good_share_of(part.outcomes).value_or(1),
+                      part.name.size());
   });
   const auto table = [&](std::span<const Part> rows) {
     std::string html = fmt::format(
-        "<table><tr><th>{}<th class='number'>Frames<th class='number'>Ratio<th><th>Outcomes\n", kind);
+        "<table><tr><th>{}<th class='number'>Frames<th class='number'>Good<th><th>Outcomes\n", kind);
     for (const Part& part : rows) {
-      html += fmt::format(
-          "<tr><td class='name'>{}<td class='number'>{}<td class='number'>{}<td>{}<td>{}{}\n",
-          escaped(part.name), frames_in(part.outcomes), ratio_text(part.outcomes), share_bar(part.outcomes),
-          part.trouble.empty() ? "" : "<p>" + escaped(part.trouble) + "</p>", legend_of(part.outcomes));
+      html += fmt::format("<tr><td class='name'>{}<td class='number'>{}<td class='number'>{}<td>{}<td>{}{}\n",
+                          escaped(part.name), frames_in(part.outcomes),
+                          ratio_text(pipeline::good_share_of(part.outcomes)), share_bar(part.outcomes),
+                          part.trouble.empty() ? "" : "<p>" + escaped(part.trouble) + "</p>",
+                          legend_of(part.outcomes));
     }
     return wide(html + "</table>");
   };

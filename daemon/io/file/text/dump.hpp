@@ -8,7 +8,7 @@ namespace v2xauth::io {
 /// write it.
 class Dump {
  public:
-  /// Returns nothing unless the line is a first row, whose offset is zero.
+  /// Returns nothing unless the line is a row. It may have some words before its offset, as in a log.
   static std::optional<Dump> start(std::string_view line);
 
   /// Returns false if the line is not a further row.
@@ -25,10 +25,12 @@ class Dump {
     Bytes bytes;
   };
 
-  static std::optional<Row> read_row(std::string_view line);
+  static std::optional<Row> read_row(std::string_view line, size_t words_before);
 
   Bytes bytes_;
+  size_t words_before_ = 0;
   size_t offset_digits_ = 0;
+  size_t first_offset_ = 0;
   /// The second row's offset shows this, and so where the column of text starts.
   size_t row_bytes_ = 0;
   int base_ = 16;

@@ -15,7 +15,17 @@ namespace {
 /// Shorter runs of hex are ids, addresses and numbers.
 constexpr size_t least_packet_bytes = 12;
 constexpr std::string_view base64_digits =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=-_";
+
+/// Takes the alphabet for URLs too (RFC 4648, section 5).
+Bytes start_of_base64(std::string_view text, size_t& unread) {
+  std::string usual(text);
+  std::ranges::replace(usual, '-', '+');
+  std::ranges::replace(usual, '_', '/');
+  Bytes bytes = read_base64(text = usual);
+  unread = text.size();
+  return bytes;
+}
 
 std::optional<Bytes> bytes_in(std::string_view text) {
   std::optional<Bytes> bytes = hex_in(text);
@@ -56,6 +66,19 @@ void visit_values(const nlohmann::ordered_json& value, const std::string& name, 
 
 }  // namespace
 
+std::string_view without_decoration(std::string_view line, std::string& room) {
+  if (std::ranges::none_of(line, [](char c) { return c == '\\' || c == '\x1b' || c == '\xc2' || c == '\0'; }))
+    return line;
+  for (room.clear(); !line.empty();) {
+    const size_t colour_code = line.starts_with("\x1b[") ? line.find_first_not_of("0123456789;", 2) + 1 : 0;
+    const bool is_no_break_space = line.starts_with("\xc2\xa0");
+    if (colour_code == 0)
+      room += line.starts_with("\\x") ? '0' : is_no_break_space || line[0] == '\0' ? ' ' : line[0];
+    line.remove_prefix(std::max<size_t>(colour_code, is_no_break_space ? 2 : 1));
+  }
+  return room;
+}
+
 std::optional<Bytes> hex_in(std::string_view text) {
   text = trimmed(text);
   if (text.ends_with(',') || text.ends_with(';')) text.remove_suffix(1);
@@ -63,17 +86,15 @@ std::optional<Bytes> hex_in(std::string_view text) {
   text = unquoted(text);
   if ((text.starts_with('{') && text.ends_with('}')) || (text.starts_with("[0x") && text.ends_with(']')))
     text = text.substr(1, text.size() - 2);
-  if (!text.starts_with("\\x")) return from_hex(text);
-  std::string plain(text);
-  std::ranges::replace(plain, '\\', '0');
-  return from_hex(plain);
+  return from_hex(text);
 }
 
 std::optional<Bytes> base64_in(std::string_view text) {
   text = unquoted(trimmed(text));
   if (text.find_first_not_of(base64_digits) != std::string_view::npos) return std::nullopt;
-  Bytes bytes = read_base64(text);
-  return text.empty() ? std::optional(std::move(bytes)) : std::nullopt;
+  size_t unread = 0;
+  Bytes bytes = start_of_base64(text, unread);
+  return unread == 0 ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 std::optional<WallTime> leading_time(std::string_view line) {
@@ -91,13 +112,14 @@ std::optional<WallTime> leading_time(std::string_view line) {
 std::vector<FieldReader::Field> FieldReader::fields_in_json(std::string_view line) {
   std::vector<Field> fields;
   if (line.ends_with(',')) line.remove_suffix(1);
-  if (!line.starts_with('{') && !line.starts_with("[{")) return fields;
+  if (!line.starts_with('{') && !line.starts_with("[{") && !line.starts_with("[\"")) return fields;
   const auto json = nlohmann::ordered_json::parse(line, nullptr, false);
   if (json.is_discarded()) return fields;
   has_seen_json_ = true;
-  visit_values(json, "", 0, [&](const std::string& name, std::string value) {
-    fields.push_back({name, std::move(value), 0});
-  });
+  visit_values(json, json.is_array() && !json[0].is_object() ? "list" : "", 0,
+               [&](const std::string& name, std::string value) {
+                 fields.push_back({name, std::move(value), 0});
+               });
   return fields;
 }
 
@@ -155,10 +177,15 @@ FieldReader::Finding FieldReader::read(std::string_view line) {
   std::vector<Field> fields = fields_in_json(line);
   if (fields.empty()) fields = fields_in_csv(line);
   const auto is_the_one = [&](const Field& field) { return is_chosen(field); };
-  if (!is_field_given_ && std::ranges::none_of(fields, is_the_one)) choose_field(fields);
+  if (line.starts_with("\"_index\": \"packets-"))
+    throw Error("this is tshark's dissection in JSON; give the capture itself");
+  if (!is_field_given_) choose_field(fields);
 
   const bool is_csv = !fields.empty() && fields[0].column > 0;
-  const auto holds_packet = [&](const Field& field) { return packet_in(field.value).has_value(); };
+  constexpr size_t longest_heading = 64;
+  const auto holds_packet = [&](const Field& field) {
+    return field.value.size() > longest_heading || packet_in(field.value);
+  };
   if (!has_found_packet_ && std::ranges::none_of(fields, holds_packet) &&
       (is_csv && (header_.empty() || std::ranges::none_of(fields, is_the_one))))
     header_ = fields;
@@ -171,24 +198,35 @@ FieldReader::Finding FieldReader::read(std::string_view line) {
     if (!has_found_packet_)
       known_fields_ += (known_fields_.empty() ? "" : ", ") + (is_header ? field.value : field.name);
     if (is_header) continue;
+    constexpr size_t most_earlier_values = 1000;
+    if (field_.empty() && field.value.size() > longest_heading &&
+        earlier_values_.size() < most_earlier_values)
+      earlier_values_.emplace(field.name, bytes_in(field.value));
     if (is_chosen(field) && !field.value.empty()) finding.packets.push_back(bytes_in(field.value));
     const bool is_time = has_any(field.name, {"time", "date", "epoch", "receiv", "utc"}) ||
-                         lower_case(field.name) == "ts" || field.column == 1;
+                         lower_case(field.name) == "ts" || field.name == "1";
     if (const std::optional<WallTime> time =
             is_time && (!finding.time || has_any(field.name, {"receiv", "recept", "rx"}))
                 ? time_in(field.value)
                 : std::nullopt)
       finding.time = time;
   }
-  if (finding.packets.empty() && !is_field_given_ && (is_csv || fields.empty()))
+  const auto [first_earlier, last_earlier] = earlier_values_.equal_range(field_);
+  for (auto value = last_earlier; value != first_earlier;)
+    finding.packets.insert(finding.packets.begin(), (--value)->second);
+  if (!field_.empty()) earlier_values_.clear();
+  if (finding.packets.empty() && !is_field_given_) {
+    const std::optional<WallTime> time_in_a_field = finding.time;
     finding = read_log_line(line);
+    if (time_in_a_field) finding.time = time_in_a_field;
+    if (!finding.packets.empty()) earlier_values_.clear();
+  }
   has_found_packet_ = has_found_packet_ || !finding.packets.empty();
   return finding;
 }
 
 /// A packet can start at any word, and its bytes can be words of their own.
 FieldReader::Finding FieldReader::read_log_line(std::string_view line) {
-  constexpr int most_words = 100;
   const auto is_in_word = [](char character) {
     return std::isalnum(static_cast<unsigned char>(character)) != 0;
   };
@@ -198,32 +236,60 @@ FieldReader::Finding FieldReader::read_log_line(std::string_view line) {
                   [](char character) { return std::isalpha(static_cast<unsigned char>(character)) == 0; });
     return tag;
   };
-  std::optional<Bytes> doubtful;
-  for (size_t start = 0, words = 0; start < line.size() && words < most_words; ++start) {
-    if ((!is_in_word(line[start]) && line[start] != '/') || (start > 0 && is_in_word(line[start - 1])))
-      continue;
-    ++words;
+  const auto is_packet = [&](ByteView bytes) {
+    link::Envelope envelope;
+    link::unwrap(link::Framing::automatic, bytes, packet_length_, envelope);
+    return bytes.size() >= least_packet_bytes && envelope.is_recognised &&
+           link::looks_like_frame(bytes, packet_length_);
+  };
+
+  Finding finding;
+  // A damaged frame must not be taken for chatter. It counts, unless a whole one starts before its end.
+  std::optional<std::optional<Bytes>> doubtful;
+  size_t doubtful_end = 0;
+  // In a long run of hex, only the first few words can be numbers that stand before a packet.
+  constexpr int most_starts_in_a_run = 16;
+  int starts_in_run = 0;
+  for (size_t start = 0, run_end = 0; start < line.size(); ++start) {
+    if (doubtful && start >= doubtful_end) finding.packets.push_back(*std::exchange(doubtful, std::nullopt));
     std::string_view rest = line.substr(start);
+    const bool starts_word = (is_in_word(rest[0]) || rest[0] == '/' || rest[0] == '_') &&
+                             (start == 0 || !is_in_word(line[start - 1]));
+    starts_in_run = start < run_end ? starts_in_run + (starts_word ? 1 : 0) : 0;
+    if (!(starts_word && starts_in_run <= most_starts_in_a_run) &&
+        !(start >= run_end && rest.starts_with("0381") && !doubtful))
+      continue;
+
     const std::string_view word = rest.substr(0, rest.find_first_not_of(base64_digits));
     // A word of many digits is the whole packet, whatever numbers follow it.
-    if (word.size() >= 2 * least_packet_bytes) rest = word;
-    Bytes hex = read_hex(rest);
-    const bool is_broken_word = word.size() >= 2 * least_packet_bytes && !rest.empty() && is_in_word(rest[0]);
-    if (is_broken_word && link::find_signed_data(hex)) return {{std::nullopt}, leading_time(line)};
-    for (const Bytes& bytes : {hex, base64_in(word).value_or(Bytes())}) {
-      link::Envelope envelope;
-      link::unwrap(link::Framing::automatic, bytes, packet_length_, envelope);
-      if (bytes.size() < least_packet_bytes || !envelope.is_recognised ||
-          !link::looks_like_frame(bytes, packet_length_))
-        continue;
-      tag_ = tag_before(start);
-      return {{bytes}, leading_time(line)};
+    const bool is_long_word = word.size() >= 2 * least_packet_bytes;
+    if (is_long_word) rest = word;
+    const Bytes hex = read_hex(rest);
+    const auto hex_end = static_cast<size_t>(rest.data() - line.data());
+    const bool is_broken_hex = is_long_word && !rest.empty() && is_in_word(rest[0]);
+    size_t unread = 0;
+    const Bytes base64 =
+        is_long_word && hex.size() < least_packet_bytes ? start_of_base64(word, unread) : Bytes();
+    run_end = std::max(run_end, base64.empty() ? hex_end : start);
+
+    const Bytes& bytes = base64.empty() ? hex : base64;
+    const size_t end = is_long_word ? start + word.size() : hex_end;
+    const bool is_whole = base64.empty() ? !is_broken_hex : unread == 0;
+    if (is_whole && is_packet(bytes)) {
+      if (finding.packets.empty()) tag_ = tag_before(start);
+      finding.packets.emplace_back(bytes);
+      doubtful.reset();
+      start = end - 1;
+    } else if (!doubtful && bytes.size() >= least_packet_bytes &&
+               (link::find_signed_data(bytes) ||
+                (!tag_.empty() && base64.empty() && tag_before(start) == tag_))) {
+      doubtful = is_whole ? std::optional(bytes) : std::nullopt;
+      doubtful_end = end;
     }
-    // A damaged frame must not be taken for chatter.
-    const bool has_the_tag = !tag_.empty() && hex.size() >= least_packet_bytes && tag_before(start) == tag_;
-    if (!doubtful && (has_the_tag || link::find_signed_data(hex))) doubtful = std::move(hex);
   }
-  return doubtful ? Finding{{doubtful}, leading_time(line)} : Finding();
+  if (doubtful) finding.packets.push_back(*doubtful);
+  if (!finding.packets.empty()) finding.time = leading_time(line);
+  return finding;
 }
 
 }  // namespace v2xauth::io

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <map>
 #include "base/time.hpp"
 #include "link/framing.hpp"
 
 /// Finds packets and times in lines that hold other things too: CSV, JSON and consoles' logs.
 namespace v2xauth::io {
 
+/// Takes out what a terminal or an editor adds, and writes \\x as 0x. Returns the line itself if it has none
+/// of that.
+std::string_view without_decoration(std::string_view line, std::string& room);
 /// Reads hex, also as C or Python would have it in a literal.
 std::optional<Bytes> hex_in(std::string_view text);
 std::optional<Bytes> base64_in(std::string_view text);
@@ -58,6 +62,8 @@ class FieldReader {
   std::string known_fields_;
   /// The latest line of CSV before the first packet.
   std::vector<Field> header_;
+  /// What each field has held before the first packet, in case it turns out to be the packets' field.
+  std::multimap<std::string, std::optional<Bytes>> earlier_values_;
   /// The words before the latest packet in a log.
   std::string tag_;
 };

@@ -60,7 +60,12 @@ class TextFile final : public FrameFile {
 
   /// Returns false at the end.
   bool read_line() {
-    const std::optional<std::string_view> line = has_ended_ ? std::nullopt : lines_.next();
+    std::optional<std::string_view> line = has_ended_ ? std::nullopt : lines_.next();
+    if (line) line = without_decoration(*line, plain_line_);
+    // Some logs number their lines as #1.
+    if (line && line->size() > 1 && line->front() == '#' &&
+        std::isdigit(static_cast<unsigned char>((*line)[1])) != 0)
+      line->remove_prefix(1);
     if (line && dump_ && dump_->add(*line)) return true;
     finish_dump();
     has_ended_ = !line;
@@ -74,9 +79,13 @@ class TextFile final : public FrameFile {
     if (is_too_long) {
       finish_wrapped();
       add_damaged("too long");
-    } else if (!input().settings().field.empty() || !take_plain(*line, text)) {
+    } else if (!text.empty() && (dump_ = Dump::start(*line))) {
       finish_wrapped();
-      if (!without_comment(*line).empty() && !(dump_ = Dump::start(*line))) take_mixed(*line);
+      if (const std::optional<WallTime> time = leading_time(*line)) time_ = time;
+    } else if (!input().settings().field.empty() ||
+               !(take_plain(text, Form::plain) || take_after_tag(text))) {
+      finish_wrapped();
+      if (!without_comment(*line).empty()) take_mixed(*line);
     }
     if (form_ == Form::unknown && ready_.size() > most_held) settle_on_hex();
     return true;
@@ -84,8 +93,26 @@ class TextFile final : public FrameFile {
 
   bool is_frame(ByteView bytes) const { return link::looks_like_frame(bytes, packet_length_); }
 
-  /// Takes a line that is nothing but hex or base64.
-  bool take_plain(std::string_view line, std::string_view text) {
+  /// Takes a line such as "I (52) radio: 03 81 00 40", in a log that prints a few bytes at a time.
+  bool take_after_tag(std::string_view text) {
+    const size_t colon = text.rfind(": ");
+    const std::optional<Bytes> bytes =
+        colon == std::string_view::npos ? std::nullopt : from_hex(text.substr(colon + 1));
+    const bool goes_on = !wrapped_.empty() && wrapped_form_ == Form::mixed;
+    if (!bytes || bytes->size() > widest_wrapped_line || !(goes_on || is_usual_width(bytes->size())))
+      return false;
+    if (!goes_on) finish_wrapped();
+    if (const std::optional<WallTime> time = leading_time(text); time && !goes_on) time_ = time;
+    return take_plain(text.substr(colon + 1), Form::mixed);
+  }
+
+  /// The bytes in a line of xxd -p, of base64, and of most loops that print hex.
+  static bool is_usual_width(size_t bytes) {
+    return bytes == 16 || bytes == 30 || bytes == 32 || bytes == 48 || bytes == 57;
+  }
+
+  /// Takes text that is nothing but hex or base64.
+  bool take_plain(std::string_view text, Form form) {
     if (text.empty() || fields_.fits_header(text)) return false;
     // Base64 has slashes too, so only a line that is hex up to them can have a comment without a space before
     // it.
@@ -94,11 +121,11 @@ class TextFile final : public FrameFile {
                                      ? std::nullopt
                                      : hex_in(may_have_comment ? without_comment(text) : text);
     // A number or a time before the packet is hex too.
-    if (bytes && (Dump::start(line) || (wrapped_.empty() && has_a_column_before(text, *bytes)))) return false;
+    if (bytes && wrapped_.empty() && has_a_column_before(text, *bytes)) return false;
     const bool is_base64 = !bytes;
     if (is_base64) bytes = base64_in(text);
     if (!bytes || bytes->empty()) return false;
-    if (is_base64 != is_base64_ || !continues_wrapped(*bytes)) {
+    if (is_base64 != is_base64_ || form != wrapped_form_ || !continues_wrapped(*bytes)) {
       // The first line of a wrapped frame may end before anything shows what it is.
       const bool has_usual_width = text.size() >= 60 && text.size() <= 80 && text.size() % 4 == 0;
       if (is_base64 && !is_frame(*bytes) && !has_usual_width &&
@@ -109,6 +136,7 @@ class TextFile final : public FrameFile {
     }
 
     is_base64_ = is_base64;
+    wrapped_form_ = form;
     const bool is_first = wrapped_.empty();
     append(wrapped_, *bytes);
     // A file that has had a whole packet on one line does not wrap at that width or less.
@@ -125,11 +153,12 @@ class TextFile final : public FrameFile {
   }
 
   bool has_a_column_before(std::string_view text, ByteView bytes) const {
-    const size_t last_gap = text.find_last_of(" \t,:");
-    if (last_gap == std::string_view::npos) return false;
-    link::Envelope envelope;
-    link::unwrap(link::Framing::automatic, bytes, packet_length_, envelope);
-    return !envelope.is_recognised && is_frame(from_hex(text.substr(last_gap)).value_or(Bytes()));
+    const auto is_frame_from = [&](size_t gap) {
+      return gap != std::string_view::npos && is_complete(from_hex(text.substr(gap)).value_or(Bytes()));
+    };
+    constexpr std::string_view gaps = " \t,:";
+    return (is_frame_from(text.find_last_of(gaps)) || is_frame_from(text.find_first_of(gaps))) &&
+           !is_complete(bytes);
   }
 
   bool is_complete(ByteView bytes) const {
@@ -146,14 +175,26 @@ class TextFile final : public FrameFile {
            (link::find_signed_data(wrapped_) || !is_frame(line) || !is_frame(wrapped_));
   }
 
+  /// Lines stay apart unless they make a whole frame, or have a width at which tools wrap.
   void finish_wrapped() {
-    if (!wrapped_.empty()) add(std::exchange(wrapped_, {}), Form::plain);
+    const Bytes bytes = std::exchange(wrapped_, {});
+    if (wrapped_form_ == Form::mixed)
+      return is_frame(bytes) ? add(bytes, Form::mixed) : void(other_lines_ += bytes.empty() ? 0 : 1);
+    const bool is_one = is_complete(bytes) || (is_usual_width(line_bytes_) && is_frame(bytes));
+    for (ByteView rest = bytes; !rest.empty();) {
+      const size_t size = is_one ? rest.size() : std::min(line_bytes_, rest.size());
+      add(rest.first(size), Form::plain);
+      rest = rest.subspan(size);
+    }
   }
 
   void finish_dump() {
     if (!dump_) return;
     if (dump_->has_gap()) {
-      add_damaged("after a dump whose offsets leave a gap");
+      ready_.push_back(
+          {{},
+           fmt::format("the offsets of the dump before line {} leave a gap", lines_.line_number()),
+           time_});
     } else if (!std::exchange(is_dump_of_a_part_, false)) {
       add(dump_->bytes(), Form::mixed);
     }
@@ -181,13 +222,16 @@ class TextFile final : public FrameFile {
     // decoded.
     if (const std::optional<WallTime> time = leading_time(line)) time_ = time;
     line = trimmed(line);
-    is_dump_of_a_part_ = line.ends_with(" bytes):") && !line.starts_with("Frame (");
+    const bool is_title = line.ends_with(" bytes):");
+    has_had_frame_title_ = has_had_frame_title_ || (is_title && line.starts_with("Frame ("));
+    is_dump_of_a_part_ = is_title && has_had_frame_title_ && !line.starts_with("Frame (");
     const bool is_heading = other_lines_++ == 0 && ready_.empty() && form_ == Form::unknown;
     if (first_other_line_.empty()) first_other_line_ = line.substr(0, longest_quotation);
     if (is_heading && line.size() < longest_quotation &&
         line.find_first_of("0123456789") == std::string_view::npos)
       return;
-    if (form_ == Form::mixed) return;
+    // A label, or the lines around an array in C, cannot be what is left of a packet.
+    if (form_ == Form::mixed || line.ends_with(':') || line.ends_with('{') || line.ends_with(';')) return;
     add_damaged("not whole bytes of hex");
     ready_.back().is_other_text = true;
   }
@@ -201,8 +245,8 @@ class TextFile final : public FrameFile {
 
   /// What is held for want of a packet is bounded.
   void settle_on_hex() {
-    if (other_lines_ == 0) return settle(Form::plain);
-    ready_.clear();
+    std::erase_if(ready_, [](const Found& found) { return found.is_other_text; });
+    if (ready_.size() > most_held / 2) settle(Form::plain);
   }
 
   void add(ByteView bytes, Form form) {
@@ -246,6 +290,7 @@ class TextFile final : public FrameFile {
   link::PacketLength packet_length_;
   LineReader lines_{[this] { return input().read(); }, limits::hex_line_bytes};
   FieldReader fields_{input().settings().field, packet_length_};
+  std::string plain_line_;
   bool has_ended_ = false;
   Form form_ = Form::unknown;
   bool has_times_ = false;
@@ -253,9 +298,11 @@ class TextFile final : public FrameFile {
   std::string first_other_line_;
 
   std::optional<Dump> dump_;
+  bool has_had_frame_title_ = false;
   bool is_dump_of_a_part_ = false;
   /// The start of a packet that may go on in the next line, and the bytes in each of its lines.
   Bytes wrapped_;
+  Form wrapped_form_ = Form::plain;
   size_t line_bytes_ = 0;
   size_t longest_whole_line_ = 0;
   bool is_base64_ = false;

@@ -15,7 +15,8 @@ from benchmark_units import measure_units
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
     parser.add_argument(
-        "--only", choices=["verify", "python", "revocation", "memory", "scale", "engine", "units", "live", "overload"]
+        "--only",
+        choices=["verify", "python", "revocation", "memory", "scale", "engine", "units", "live", "overload"],
     )
     parser.add_argument("--plots", type=Path, metavar="DIR", help="only draw the plots against vehicle count")
     parser.add_argument("--rounds", type=int, default=5, help="runs of verify (default: 5)")

@@ -41,7 +41,7 @@ class Junction:
         self.rig.start(sys.executable, __file__, *arguments)
 
     def play(self, rate: int) -> dict[str, Any]:
-        """Sends the whole road. Returns the statistics, with what was sent, what the client got, and the cost."""
+        """Sends the whole road. Returns the statistics, what was sent, what the client got, and the cost."""
         before = self.daemon.exact_cpu_seconds()
         with watching_for_stalls() as longest_stall:
             replay = ("replay", self.road / "traffic.pcap", "--udp", self.address, "--rate", rate, "--json")
@@ -52,9 +52,11 @@ class Junction:
         stats = self.daemon.stats()
         verified = stats["outcomes"]["verified"] / sent["transmitted"]
         print(
-            f"    {verified:.2%} verified and {got:.2%} printed of {sent['transmitted']} in {sent['seconds']:.1f} s;"
+            f"    {verified:.2%} verified and {got:.2%} printed"
+            f" of {sent['transmitted']} in {sent['seconds']:.1f} s;"
             f" p99 {1e3 * stats['latency_seconds']['p99']:.1f} ms; {1e6 * cost:.1f} us of CPU time each;"
-            f" {self.daemon.memory_kib('VmHWM') >> 10} MiB; longest stall of a core {1e3 * longest_stall():.0f} ms",
+            f" {self.daemon.memory_kib('VmHWM') >> 10} MiB;"
+            f" longest stall of a core {1e3 * longest_stall():.0f} ms",
             flush=True,
         )
         return {**stats, "cost": cost}
@@ -82,7 +84,8 @@ def measure_cost(directory: Path, rounds: int, seconds: int) -> None:
             peer.append(openssl_verifications_per_second())
             ratios.append(cost * statistics.mean(peer[-2:]))
         print(
-            f"    {statistics.median(ratios):.3f} OpenSSL checks each ({min(ratios):.3f} to {max(ratios):.3f})"
+            f"    {statistics.median(ratios):.3f} OpenSSL checks each"
+            f" ({min(ratios):.3f} to {max(ratios):.3f})"
         )
 
 
@@ -127,7 +130,8 @@ def measure_floods(directory: Path, _rounds: int, seconds: int) -> None:
             wait_until(lambda: junction.daemon.stats()["received"] > 0, "the flood")
             stats = junction.play(ROAD_RATE)
             print(
-                f"    {json.dumps({name: n for name, n in stats['outcomes'].items() if n})}; {len(frames[0])} bytes"
+                f"    {json.dumps({name: n for name, n in stats['outcomes'].items() if n})};"
+                f" {len(frames[0])} bytes"
             )
 
 

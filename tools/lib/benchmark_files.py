@@ -93,7 +93,8 @@ def measure_scaling(case: Case, rounds: int) -> None:
 
     gains = [elapsed(ON_ONE_CORE) / elapsed(()) for _ in range(rounds)]
     print(
-        f"    by the wall clock, {statistics.median(gains):.2f} times as fast as on one ({min(gains):.2f} to {max(gains):.2f})"
+        f"    by the wall clock, {statistics.median(gains):.2f} times as fast as on one"
+        f" ({min(gains):.2f} to {max(gains):.2f})"
     )
 
 

@@ -45,7 +45,7 @@ def forged_denms(frames: list[TimedFrame], count: int) -> Iterator[TimedFrame]:
 
 
 def made_up_chains(directory: Path, road: Path, corners: int, count: int) -> list[bytes]:
-    """Signed packets with six certificates of their own, the highest of which names the road's root as its issuer.
+    """Signed packets with six certificates of their own. The highest names the road's root as its issuer.
 
     With `corners`, each certificate has a polygon of that many as its region.
     """
@@ -61,7 +61,8 @@ def made_up_chains(directory: Path, road: Path, corners: int, count: int) -> lis
     for depth in range(1, 6):
         pki(
             directory,
-            f"authority --out {depth} --issuer {depth - 1} --hours {1000 - depth} --chain-length {6 - depth} {region}",
+            f"authority --out {depth} --issuer {depth - 1} --hours {1000 - depth}"
+            f" --chain-length {6 - depth} {region}",
         )
     pki(directory, f"ticket --out 6 --issuer 5 {region}")
     root, *chain = ((directory / f"{depth}.oer").read_bytes() for depth in range(7))

@@ -10,7 +10,7 @@ namespace v2xauth::app {
 using namespace std::chrono_literals;
 
 /// With the time to write it, SIGKILL loses at most ten seconds.
-constexpr auto time_between_commits = 9s;
+constexpr auto time_between_commits = 9500ms;
 constexpr size_t longest_journal_text = 400;
 
 Journal::Journal(const std::filesystem::path& state_directory, const JournalSettings& settings,

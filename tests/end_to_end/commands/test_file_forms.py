@@ -1,4 +1,4 @@
-"""Packets in the files that people really have: each gets the same outcome in every form, and none passes in silence."""
+"""Packets in people's own files: each gets the same outcome in every form, and none passes in silence."""
 
 import base64
 import csv
@@ -118,6 +118,9 @@ TEXTS = {
         lambda item: b"12:00:01.5 [rx] len 300: " + item.hex(" ").upper().encode() + b"\r\n"
     ),
     "numbered": each(lambda item: b"12 " + item.hex().encode() + b"\n"),
+    "numbered from 00": lambda items: "".join(
+        f"{n:02} {item.hex()}\n" for n, item in enumerate(items)
+    ).encode(),
     "CSV": lambda items: table([["id", "note", "data"], *([7, "a, b", item.hex(" ")] for item in items)]),
     "CSV without a header": lambda items: table(
         [[-60, base64.b64encode(item).decode()] for item in items], ";"
@@ -125,11 +128,24 @@ TEXTS = {
     "two in a line": lambda items: b"RX " + b" and ".join(item.hex().encode() for item in items),
     "coloured": each(lambda item: b"\x1b[31m" + item.hex().encode() + b"\x1b[0m\n"),
     "labels": each(lambda item: b"Received (9 bytes):\n" + through("xxd", item).replace(b"\n", b"\n\n")),
-    "tagged dump": each(lambda item: b"".join(b"I (52) rx: " + row for row in through("xxd", item).splitlines(True))),
-    "tagged rows": each(lambda item: b"".join(b"I (52) rx: " + item[at : at + 16].hex(" ").encode() + b"\n" for at in range(0, len(item), 16)) + b"done\n"),
-    "counted": lambda items: "".join(f"{number:04}: {item.hex(' ')}\n" for number, item in enumerate(items)).encode(),
-    "list of texts": lambda items: json.dumps([base64.urlsafe_b64encode(item).decode() for item in items]).encode(),
-    "two columns by turns": lambda items: table([["tx", "rx"], *([item.hex(), ""][:: -1 if n % 2 else 1] for n, item in enumerate(items))]),
+    "tagged dump": each(
+        lambda item: b"".join(b"I (52) rx: " + row for row in through("xxd", item).splitlines(True))
+    ),
+    "tagged rows": each(
+        lambda item: b"".join(
+            b"I (52) rx: " + item[at : at + 16].hex(" ").encode() + b"\n" for at in range(0, len(item), 16)
+        )
+        + b"done\n"
+    ),
+    "counted": lambda items: "".join(
+        f"{number:04}: {item.hex(' ')}\n" for number, item in enumerate(items)
+    ).encode(),
+    "list of texts": lambda items: json.dumps(
+        [base64.urlsafe_b64encode(item).decode() for item in items]
+    ).encode(),
+    "two columns by turns": lambda items: table(
+        [["tx", "rx"], *([item.hex(), ""][:: -1 if n % 2 else 1] for n, item in enumerate(items))]
+    ),
     "one column": lambda items: table([["packet"], *([item.hex()] for item in items)]),
     "JSON lines": each(
         lambda item: json.dumps({"id": "00ff", "a": {"b": item.hex().upper()}}).encode() + b"\n"
@@ -164,7 +180,11 @@ def test_a_packet_gets_the_same_outcome_in_every_wrapping(lab, seed):
         path = (
             lab.file(TEXTS[form](items)) if form in TEXTS else lab.capture(map(CAPTURED[form], items), form)
         )
-        assert len(expected) == 4 and lab.outcomes(path, "--clock", "message") == expected, (form, start, is_european)
+        assert len(expected) == 4 and lab.outcomes(path, "--clock", "message") == expected, (
+            form,
+            start,
+            is_european,
+        )
 
 
 def test_a_captured_datagram_gets_the_outcome_that_it_gets_live(rig, lab):
@@ -195,7 +215,9 @@ def test_each_packet_in_a_datagram_is_judged(rig, lab):
     assert len(comments) == 3 and comments[0].count("verified") == 2 and "bad_signature" in comments[0]
 
     assert lab.outcomes(lab.capture([lab.frames[0] + b"".join(lab.packets[1:])])) == THREE
-    assert lab.outcomes(lab.capture([CAPTURED[1](b"\x13\x66" + bytes(9) + lab.packets[2])])) == ["unsupported"]
+    assert lab.outcomes(lab.capture([CAPTURED[1](b"\x13\x66" + bytes(9) + lab.packets[2])])) == [
+        "unsupported"
+    ]
 
     station = Station(rig, lab.directory)
     station.sender.sendto(datagrams[0], ("127.0.0.1", int(station.address.split(":")[1])))
@@ -268,6 +290,13 @@ def test_two_fields_with_packets_need_a_choice(lab):
     assert "its fields are sent, heard" in refusal(V2XAUTH, "verify", path, "--field", "other")
 
 
+def test_a_short_damaged_frame_is_neither_a_heading_nor_chatter(lab):
+    whole = lab.packets[0].hex()
+    assert lab.outcomes(lab.file(f"RX {whole}\nRX {whole[:16]}\n")) == ["verified", "malformed"]
+    first, second = lab.outcomes(lab.file(table([["id", "hex"], [1, "ab" * 30], [2, whole]])))
+    assert first != "verified" and second == "verified"
+
+
 def test_a_damaged_frame_in_a_log_is_no_chatter(lab):
     good = [packet.hex() for packet in lab.packets]
     lines = [
@@ -282,7 +311,9 @@ def test_a_damaged_frame_in_a_log_is_no_chatter(lab):
     in_json = [json.dumps({"data": packet}) for packet in ("ff" * 60, good[2][:-1], good[0])]
     assert lab.outcomes(lab.file("\n".join(in_json[::2]))) == ["unsupported", "verified"]
     assert lab.outcomes(lab.file("\n".join(in_json[1:]))) == ["malformed", "verified"]
-    assert lab.outcomes(lab.file("\n".join(["ab" * 20, "cd" * 20, good[0]]))) == ["unsupported"] * 2 + ["verified"]
+    assert lab.outcomes(lab.file("\n".join(["ab" * 20, "cd" * 20, good[0]]))) == ["unsupported"] * 2 + [
+        "verified"
+    ]
     assert lab.outcomes(lab.file("".join(packet[:180] + "\n" for packet in good))) == ["malformed"] * 3
 
 

@@ -100,7 +100,12 @@ def test_by_default_it_holds_no_pseudonym_or_position(rig, tmp_path):
     corridor.daemon.process.terminate()
     corridor.daemon.process.wait()
     stored = b"".join(path.read_bytes() for path in files_of(corridor))
-    assert b"region" in stored and unheard.id[:4].hex().encode() not in stored and b"39.7" not in stored and b"104.9" not in stored
+    assert (
+        b"region" in stored
+        and unheard.id[:4].hex().encode() not in stored
+        and b"39.7" not in stored
+        and b"104.9" not in stored
+    )
     assert [car for car in cars if car.id in stored or car.id.hex().encode() in stored] == []
 
 

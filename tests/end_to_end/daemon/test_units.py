@@ -86,7 +86,9 @@ def test_units_in_trouble_are_named_and_recover(rig, tmp_path):
 
 
 def test_a_unit_is_not_blamed_for_its_neighbours_clock_or_for_being_second(rig, tmp_path):
-    names = "".join(f'[[sender]]\naddress = "127.0.0.{n}"\nname = "Plymouth Road and {n}th"\n' for n in range(2, 42))
+    names = "".join(
+        f'[[sender]]\naddress = "127.0.0.{n}"\nname = "Plymouth Road and {n}th"\n' for n in range(2, 42)
+    )
     corridor = Corridor(rig, tmp_path, names)
     heard = [sign(corridor.car, 32, bsm()) for _ in range(20)]
     spats = [sign(corridor.unit, 130, j2735(19), age=45 * (n % 2)) for n in range(20)]

@@ -1,4 +1,4 @@
-"""Points of contact, distribution centres and registration authorities on loopback, and the command that asks them."""
+"""The servers of trust lists and revocation lists on loopback, and the command that asks them."""
 
 import json
 import os

@@ -35,7 +35,7 @@ def new_elector(days=LONG):
 
 
 class Provider:
-    """A root with one authority. Its vehicles are in series 1 of the root's IEEE lists, and authorities in 2."""
+    """A root with one authority. Vehicles are in series 1 of its IEEE lists, and authorities in 2."""
 
     def __init__(self, name="root"):
         permissions = [256, bitmap(622, b"\x01"), bitmap(624, b"\x01\x38")]

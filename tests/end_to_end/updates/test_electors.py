@@ -1,4 +1,4 @@
-"""The US: the electors' lists, chain files and composite CRLs, in the directory and from a registration authority."""
+"""The US: the electors' lists, chain files and composite CRLs, as files and from a registration authority."""
 
 import base64
 import json

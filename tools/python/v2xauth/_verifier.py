@@ -191,7 +191,7 @@ class Verifier:
             )
 
     def verify_file(self, path: Path, *, field: str = "") -> list[Record]:
-        """Judges a capture, text or packets, compressed or not, as `v2xauth verify` does. "-" is standard input.
+        """Judges a capture, text or packets, compressed or not, like `v2xauth verify`. "-" is standard input.
 
         A capture is judged by its capture times. In a file without times, each message is judged by its own
         time, and its record has `clock == "message"`. `field` is as `--field`.

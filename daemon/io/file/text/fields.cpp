@@ -32,6 +32,11 @@ std::optional<Bytes> bytes_in(std::string_view text) {
   return bytes ? bytes : base64_in(text);
 }
 
+bool is_no_heading(std::string_view value) {
+  constexpr size_t longest_heading = 64;
+  return value.size() > longest_heading || (value.size() >= 2 * least_packet_bytes && from_hex(value));
+}
+
 /// A number counts in whichever unit, from seconds to nanoseconds, puts it between 2001 and 2128.
 std::optional<WallTime> time_in(std::string_view text) {
   text = trimmed(text);
@@ -182,9 +187,8 @@ FieldReader::Finding FieldReader::read(std::string_view line) {
   if (!is_field_given_) choose_field(fields);
 
   const bool is_csv = !fields.empty() && fields[0].column > 0;
-  constexpr size_t longest_heading = 64;
   const auto holds_packet = [&](const Field& field) {
-    return field.value.size() > longest_heading || packet_in(field.value);
+    return is_no_heading(field.value) || packet_in(field.value);
   };
   if (!has_found_packet_ && std::ranges::none_of(fields, holds_packet) &&
       (is_csv && (header_.empty() || std::ranges::none_of(fields, is_the_one))))
@@ -199,8 +203,7 @@ FieldReader::Finding FieldReader::read(std::string_view line) {
       known_fields_ += (known_fields_.empty() ? "" : ", ") + (is_header ? field.value : field.name);
     if (is_header) continue;
     constexpr size_t most_earlier_values = 1000;
-    if (field_.empty() && field.value.size() > longest_heading &&
-        earlier_values_.size() < most_earlier_values)
+    if (field_.empty() && is_no_heading(field.value) && earlier_values_.size() < most_earlier_values)
       earlier_values_.emplace(field.name, bytes_in(field.value));
     if (is_chosen(field) && !field.value.empty()) finding.packets.push_back(bytes_in(field.value));
     const bool is_time = has_any(field.name, {"time", "date", "epoch", "receiv", "utc"}) ||
@@ -280,7 +283,7 @@ FieldReader::Finding FieldReader::read_log_line(std::string_view line) {
       finding.packets.emplace_back(bytes);
       doubtful.reset();
       start = end - 1;
-    } else if (!doubtful && bytes.size() >= least_packet_bytes &&
+    } else if (!doubtful && (bytes.size() >= least_packet_bytes || word.starts_with("0381")) &&
                (link::find_signed_data(bytes) ||
                 (!tag_.empty() && base64.empty() && tag_before(start) == tag_))) {
       doubtful = is_whole ? std::optional(bytes) : std::nullopt;

@@ -157,8 +157,11 @@ class TextFile final : public FrameFile {
       return gap != std::string_view::npos && is_complete(from_hex(text.substr(gap)).value_or(Bytes()));
     };
     constexpr std::string_view gaps = " \t,:";
-    return (is_frame_from(text.find_last_of(gaps)) || is_frame_from(text.find_first_of(gaps))) &&
-           !is_complete(bytes);
+    const size_t first = text.find_first_of(gaps);
+    const size_t last = text.find_last_of(gaps);
+    // A short number and the packet together can look like a bare message, but hex with one gap is two
+    // columns.
+    return (is_frame_from(last) || is_frame_from(first)) && (first == last || !is_complete(bytes));
   }
 
   bool is_complete(ByteView bytes) const {

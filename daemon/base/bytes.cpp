@@ -1,11 +1,7 @@
 #include "base/bytes.hpp"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <stdexcept>
-
-#include "base/text.hpp"
 
 namespace v2xauth {
 namespace {
@@ -63,21 +59,6 @@ Bytes read_hex(std::string_view& text) {
     } else {
       break;
     }
-  }
-  return bytes;
-}
-
-Bytes read_base64(std::string_view& text) {
-  Bytes bytes;
-  for (text = trimmed(text); !text.empty(); text = trimmed(text)) {
-    std::string_view rest = text;
-    std::string digits;
-    for (; digits.size() < 4 && !rest.empty(); rest = trimmed(rest.substr(1))) digits += rest[0];
-    if (digits.size() > 1) digits.resize(4, '=');
-    std::array<uint8_t, 3> group{};
-    if (digits.size() < 4 || EVP_DecodeBlock(group.data(), as_bytes(digits).data(), 4) != 3) break;
-    append(bytes, ByteView(group).first(digits[2] == '=' ? 1 : digits[3] == '=' ? 2 : 3));
-    text = rest;
   }
   return bytes;
 }

@@ -56,8 +56,5 @@ std::string to_hex(ByteView bytes);
 std::optional<Bytes> from_hex(std::string_view text);
 /// Like from_hex(), but stops at the first text that is not hex, and leaves the rest in `text`.
 Bytes read_hex(std::string_view& text);
-/// The same for base64, which may have white space, and be several strings in a row. The last may lack its
-/// padding.
-Bytes read_base64(std::string_view& text);
 
 }  // namespace v2xauth

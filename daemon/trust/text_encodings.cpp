@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/base64.hpp"
 #include "base/handle.hpp"
 #include "base/text.hpp"
 #include "trust/trust_file.hpp"

@@ -153,10 +153,11 @@ TEST_CASE_METHOD(Configured, "the keys for outputs and control are read") {
     control = { socket = "/c", group = "g" }
     metrics.address = "off"
     forward = [{ address = "127.0.0.1:1" }, { address = "[::1]:2", psids = 32, form = "original" }])");
-  CHECK(config == app::Config{.watches_trust = false,
-                              .forwards = {{"127.0.0.1:1"}, {"[::1]:2", {{32}}, io::ForwardSetting::Form::original}},
-                              .control = {"/c", "g"},
-                              .metrics = "off"});
+  CHECK(config ==
+        app::Config{.watches_trust = false,
+                    .forwards = {{"127.0.0.1:1"}, {"[::1]:2", {{32}}, io::ForwardSetting::Form::original}},
+                    .control = {"/c", "g"},
+                    .metrics = "off"});
   CHECK_THAT(mistakes("metrics.address = '9100'").at(0), mentions("metrics.address"));
   CHECK_THAT(mistakes("forward = [{address = '127.0.0.1:1', psids = []}]").at(0),
              mentions("at least one PSID"));

@@ -183,7 +183,8 @@ void envelope(ByteView input) {
 
   Reader in(input);
   const keyed::CompactPacket packet = keyed::read_compact_packet(in);
-  require(packet_length(input) == (in.ok() && in.rest().empty()), "both readers agree");
+  require(keyed::compact_packet_length(input) == (in.ok() ? input.size() - in.rest().size() : 0),
+          "both readers agree");
   if (!in.ok()) return;
   require_inside(input, {packet.encoding});
   require_inside(packet.encoding,

@@ -155,7 +155,8 @@ class InterfaceSource final : public Source {
         has_failed_ = true;
       }
       if (status != 1) return false;
-      const std::string damage = capture_damage(link::link_type_of(framing_).value(), header->caplen, header->len);
+      const std::string damage =
+          capture_damage(link::link_type_of(framing_).value(), header->caplen, header->len);
       link::Frame frame{
           .source = id_, .framing = framing_, .bytes = {bytes, header->caplen}, .damage = damage};
       stamp(frame, from_unix(header->ts.tv_sec, header->ts.tv_usec), now);

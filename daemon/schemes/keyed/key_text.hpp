@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "base/memory/secret.hpp"
 #include "trust/trust_file.hpp"
 

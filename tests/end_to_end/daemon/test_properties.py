@@ -56,7 +56,8 @@ def test_no_flipped_bit_or_cut_is_verified_with_other_content(site, genuine, tmp
         # From the end, since the first good copy makes all that follow duplicates.
         damaged += [(time, flipped(frame, bit)) for bit in reversed(bits)]
     _, records = verify(write_pcap(tmp_path / "damaged", damaged), *flags_of(site))
-    assert len(records) == len(damaged)
+    # A spoiled length can make a frame look like two packets, each of which gets a record.
+    assert {record["frame"] for record in records} == set(range(1, len(damaged) + 1))
     passed = [claims(record) for record in records if record["outcome"] == "verified"]
     assert sorted(passed) == sorted(map(claims, genuine))
     # These would have passed, had they come first.

@@ -113,6 +113,8 @@ def test_prometheus_scrapes_the_ratio_and_answers_every_panel(rig, road, busy):
     for panel in json.loads(DASHBOARD.read_text())["panels"]:
         for target in panel.get("targets", []):
             expression = target["expr"].replace("$instance", ".*").replace("$__rate_interval", "5m")
+            # No unit is in trouble here, so that panel's series are all 0.
+            expression = expression.replace("$unit", ".*").replace("== 1", "== 0")
             wait_until(lambda expression=expression: query(expression), expression)
 
 

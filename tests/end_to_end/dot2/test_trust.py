@@ -379,6 +379,8 @@ def test_commsignia_records_of_received_packets_are_judged(rig, tmp_path, ids, f
     assert station.judge(record(0x11, 25, payloads[0])) == "verified"
     assert station.judge(record(0x17, 5, payloads[1])) == "verified"
     assert [r["payload"] for r in listener.records(2)] == payloads
-    for kind, radio_bytes in ((0x12, 25), (0x13, 25), (0x18, 5)):
-        assert station.judge(record(kind, radio_bytes, "00")) == "ignored"
+    assert station.judge(record(0x12, 20, "00")) == "ignored"
+    # Unless the format is given, signed data behind such a first byte may be behind another vendor's header.
+    for kind, radio_bytes in ((0x13, 25), (0x18, 5)):
+        assert station.judge(record(kind, radio_bytes, "00")) == ("ignored" if form else "unsupported")
     assert station.judge(record(0x11, 25, "00")[:20]) == "malformed"

@@ -39,7 +39,7 @@ def home(tmp_path_factory):
     run(sys.executable, "-m", "venv", home / "environment")
     pip = home / "environment/bin/pip"
     # The build must do without the daemon's libraries, so CMake and pkg-config do not get to see them.
-    daemons_own = ("Protobuf", "spdlog", "nlohmann_json")
+    daemons_own = ("Protobuf", "spdlog", "SQLite3")
     hidden = " ".join(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in daemons_own)
     environment = {**CLEAN, "CMAKE_ARGS": hidden, "PKG_CONFIG_LIBDIR": str(home)}
     # On a busy machine this can outlast the time limit of run().

@@ -157,7 +157,7 @@ TEST_CASE_METHOD(World, "a certificate may not exceed its issuer") {
     return traffic::issue_pseudonym(pki.authority, {{psid::bsm}, extra}, noon);
   };
   CHECK_THAT(refusal(issue(bsm_ticket, &car), {car}), mentions("without issuing permissions"));
-  CHECK_THAT(refusal(with_permission({130})), mentions("may not grant PSID 130"));
+  CHECK_THAT(refusal(with_permission({4242})), mentions("may not grant PSID 4242"));
   CHECK_THAT(refusal(with_permission({psid::cam, hex("020000")})), mentions("may not grant PSID 36"));
   CHECK_THAT(refusal(issue(bsm_ticket, &pki.root)), mentions("chain length 1"));
   CHECK_THAT(
@@ -305,7 +305,7 @@ TEST_CASE_METHOD(World, "what is not handled is unsupported even when it is well
   };
   const Bytes good = bsm(car);
   CHECK_THAT(refusal(hex("0281")), mentions("obsolete"));
-  CHECK_THAT(refusal(hex("0481")), mentions("0x04"));
+  CHECK_THAT(refusal(hex("0481")), mentions("0481"));
   CHECK_THAT(refusal(hex("0382")), mentions("encrypted"));
   CHECK_THAT(refusal(sign_message({.psid = psid::bsm, .payload = {1}}, car)), mentions("generation time"));
   CHECK_THAT(refusal(replaced(good, hex("03810040"), hex("03810140"))), mentions("SHA-256"));

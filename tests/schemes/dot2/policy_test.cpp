@@ -61,7 +61,7 @@ TEST_CASE_METHOD(
   CHECK(labels(bsm(car)) == as_unknown);
   CHECK(labels(bsm(traffic::issue(implicit, &pki.authority))) == as_unknown);
   CHECK(labels(bsm({car.key, forged(car.certificate)})) == none);
-  CHECK(labels(bsm(traffic::issue_pseudonym(pki.authority, {{psid::bsm}, {130}}, noon))) == none);
+  CHECK(labels(bsm(traffic::issue_pseudonym(pki.authority, {{psid::bsm}, {4242}}, noon))) == none);
 }
 
 TEST_CASE_METHOD(World, "a chain that an overheard authority completes is checked whole") {

@@ -5,6 +5,7 @@
 
 #include <charconv>
 
+#include "base/base64.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "link/recogniser.hpp"

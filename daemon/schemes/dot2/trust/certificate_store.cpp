@@ -1,6 +1,7 @@
 #include "schemes/dot2/trust/certificate_store.hpp"
 
 #include <filesystem>
+#include <utility>
 
 #include "base/format_detail.hpp"
 #include "base/memory/prefetch.hpp"

@@ -110,7 +110,8 @@ class Succession {
     const HashedId8 id = id_of(certificate);
     std::set<HashedId8> predecessors = managers_[index].predecessors;
     predecessors.insert(managers_[index].id());
-    if (!certificate.self_signed() || predecessors.contains(id)) return;
+    // A manager issues no certificates (ETSI TS 103 097, clause 7.2.5). One that could would be a root.
+    if (!certificate.self_signed() || !certificate.issuing.empty() || predecessors.contains(id)) return;
     if (intake_.survey.find_manager(id) == nullptr && managers_.size() < limits::managers) {
       const AnchorPeriod until_its_end{.until = link::to_wall_time(certificate.validity.end)};
       if (CertificatePtr added =

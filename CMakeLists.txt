@@ -37,7 +37,7 @@ if(V2XAUTH_WERROR)
 endif()
 if(V2XAUTH_SANITIZE)
   add_compile_options(-fsanitize=${V2XAUTH_SANITIZE} -fno-sanitize-recover=all -g1)
-  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS V2XAUTH_CHECK_BOUNDS)
   add_link_options(-fsanitize=${V2XAUTH_SANITIZE})
 endif()
 

@@ -17,7 +17,7 @@ target_link_libraries(v2xauth_jobs PUBLIC v2xauth_base)
 
 # The tuned back end needs no outside library, so that tools/gpu-check can use it as its reference.
 add_library(v2xauth_cpu STATIC cpu_backend.cpp ec/inverse.cpp ec/mulx_engine.cpp ec/portable_engine.cpp ec/lanes/avx2_engine.cpp ec/lanes/ifma_engine.cpp)
-target_sources(v2xauth_cpu PRIVATE ec/aarch64_engine.cpp)
+target_sources(v2xauth_cpu PRIVATE ec/aarch64_engine.cpp ec/lanes/neon_engine.cpp fastest_instructions.cpp)
 target_sources(v2xauth_cpu PRIVATE hash/sha256/interleaved.cpp)
 target_sources(v2xauth_cpu PRIVATE cpu_keyed_verifier.cpp rsa/rapid_signing.cpp rsa/equation.cpp rsa/ifma_equations.cpp rsa/signatures.cpp)
 target_sources(v2xauth_cpu PRIVATE search/avx2_lanes.cpp search/avx512_lanes.cpp search/lane_searcher.cpp)

@@ -12,6 +12,7 @@ namespace v2xauth::crypto {
 namespace {
 
 using Size = TableDirectory::Size;
+using Slot = TableDirectory::Slot;
 
 constexpr size_t block_bytes = size_t{256} << 10;
 constexpr size_t cell_bytes = block_bytes / TableDirectory::cells_per_block;
@@ -66,7 +67,7 @@ class CpuTables {
     return generator.table;
   }
 
-  ec::Table signer(TableDirectory::Slot slot, Curve curve) const {
+  ec::Table signer(Slot slot, Curve curve) const {
     if (slot.size == Size::none) return {};
     return {&signers_.as<uint8_t>()[slot.cell * cell_bytes], signer_shape(curve, slot.size)};
   }
@@ -92,10 +93,7 @@ namespace {
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(std::shared_ptr<CpuTables> tables)
-      : tables_(std::move(tables)), keyed_(tables_->options().instructions) {
-    for (const Curve curve : all_curves)
-      engines_.at(index_of(curve)) = ec::make_engine(curve, tables_->options().instructions);
-  }
+      : tables_(std::move(tables)), keyed_(tables_->options().instructions) {}
 
   std::string_view name() const override { return "cpu"; }
   std::string description() const override { return std::string(name_of(tables_->options().instructions)); }
@@ -103,22 +101,42 @@ class CpuBackend final : public Backend {
   KeyedVerifier* keyed() override { return &keyed_; }
 
   void verify(std::span<const EcdsaJob> jobs, std::span<Verdict> verdicts) override {
+    TableDirectory& directory = tables_->directory();
     slots_.resize(jobs.size());
-    tables_->directory().acquire(jobs, slots_);
+    directory.acquire(jobs, slots_);
+    // An implicit key without a table uses its issuer's, and each good signature helps the issuer to earn
+    // one.
+    issuer_jobs_.clear();
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      if (needs_issuer(jobs[i], slots_[i]))
+        issuer_jobs_.push_back({.key = issuer_of(jobs[i].key), .has_trusted_key = jobs[i].has_trusted_key});
+    }
+    issuer_slots_.resize(issuer_jobs_.size());
+    if (!issuer_jobs_.empty()) directory.acquire(issuer_jobs_, issuer_slots_);
+
+    auto next_issuer = issuer_slots_.begin();
     for (size_t i = 0; i < jobs.size(); ++i) {
       const Curve curve = jobs[i].key.curve;
-      const ec::Table table = tables_->signer(slots_[i], curve);
+      const Slot issuer = needs_issuer(jobs[i], slots_[i]) ? *next_issuer++ : Slot();
       tasks_.at(index_of(curve))
-          .at(static_cast<size_t>(slots_[i].size))
-          .push_back({&jobs[i], table, &verdicts[i]});
+          .at(static_cast<size_t>(slots_[i].size) + sizes * static_cast<size_t>(issuer.size))
+          .push_back(
+              {&jobs[i], tables_->signer(slots_[i], curve), &verdicts[i], tables_->signer(issuer, curve)});
     }
     for (const Curve curve : all_curves) {
       for (std::vector<ec::Task>& alike : tasks_.at(index_of(curve))) {
-        if (!alike.empty()) engines_.at(index_of(curve))->verify(alike, tables_->generator(curve));
+        if (!alike.empty()) engine_for(curve).verify(alike, tables_->generator(curve));
         alike.clear();
       }
     }
-    tables_->directory().release(jobs, slots_, verdicts);
+
+    directory.release(jobs, slots_, verdicts);
+    if (issuer_jobs_.empty()) return;
+    issuer_verdicts_.clear();
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      if (needs_issuer(jobs[i], slots_[i])) issuer_verdicts_.push_back(verdicts[i]);
+    }
+    directory.release(issuer_jobs_, issuer_slots_, issuer_verdicts_);
   }
 
   /// If messages have deadlines, tables are built in steps of a few tenths of a millisecond, so that batches
@@ -129,7 +147,7 @@ class CpuBackend final : public Backend {
     const bool grows = building_->replaced.size != Size::none;
     const Curve curve = building_->key.curve;
     const ec::Table table = tables_->signer(building_->slot, curve);
-    ec::Engine& engine = *engines_.at(index_of(curve));
+    ec::Engine& engine = engine_for(curve);
     const size_t steps = !tables_->options().has_deadlines ? 1
                          : has_384_bits(curve)             ? 16
                          : engine.tables_at_once() > 1     ? 1
@@ -149,26 +167,43 @@ class CpuBackend final : public Backend {
   }
 
  private:
+  static constexpr size_t sizes = 3;
+
+  static bool needs_issuer(const EcdsaJob& job, Slot slot) {
+    return slot.size == Size::none && job.key.is_implicit;
+  }
+
+  /// Most sites hear one or two curves, and an engine has some hundred kilobytes of working memory.
+  ec::Engine& engine_for(Curve curve) {
+    std::unique_ptr<ec::Engine>& engine = engines_.at(index_of(curve));
+    if (!engine) engine = ec::make_engine(curve, tables_->options().instructions);
+    return *engine;
+  }
+
   /// Builds the next small tables that suit the lanes, and returns whether there were any. The first
   /// assignment of another kind is left in `building_`.
   bool build_side_by_side() {
     // Finding that there is no place for a key takes long, and thousands can ask at once.
     const size_t most_refusals = tables_->options().has_deadlines ? 8 : SIZE_MAX;
-    ec::Engine& engine = *engines_.at(index_of(Curve::nist_p256));
     std::vector<TableDirectory::Assignment> assignments;
-    while (assignments.size() < engine.tables_at_once() &&
-           (building_ = tables_->directory().next_to_build(most_refusals)) && engine.tables_at_once() > 1 &&
-           building_->key.curve == Curve::nist_p256 && building_->slot.size == Size::small)
+    while ((building_ = tables_->directory().next_to_build(most_refusals))) {
+      const size_t at_once = engine_for(building_->key.curve).tables_at_once();
+      if (at_once == 1 || building_->slot.size != Size::small) break;
       assignments.push_back(*std::exchange(building_, std::nullopt));
+      if (assignments.size() >= at_once) break;
+    }
     if (assignments.empty()) return false;
 
     std::vector<EcdsaJob> keys(assignments.size());
-    std::vector<ec::Task> tasks;
-    for (size_t i = 0; i < assignments.size(); ++i) {
-      keys[i].key = assignments[i].key;
-      tasks.push_back({&keys[i], tables_->signer(assignments[i].slot, Curve::nist_p256), nullptr});
+    for (const Curve curve : all_curves) {
+      std::vector<ec::Task> tasks;
+      for (size_t i = 0; i < assignments.size(); ++i) {
+        if (assignments[i].key.curve != curve) continue;
+        keys[i].key = assignments[i].key;
+        tasks.push_back({&keys[i], tables_->signer(assignments[i].slot, curve), nullptr});
+      }
+      if (!tasks.empty()) engine_for(curve).build_tables(tasks);
     }
-    engine.build_tables(tasks);
     for (const TableDirectory::Assignment& built : assignments) tables_->directory().publish(built);
     return true;
   }
@@ -176,9 +211,12 @@ class CpuBackend final : public Backend {
   std::shared_ptr<CpuTables> tables_;
   CpuKeyedVerifier keyed_;
   std::array<std::unique_ptr<ec::Engine>, all_curves.size()> engines_;
-  std::vector<TableDirectory::Slot> slots_;
-  /// By curve, and then by the size of the table.
-  std::array<std::array<std::vector<ec::Task>, 3>, all_curves.size()> tasks_;
+  std::vector<Slot> slots_;
+  std::vector<EcdsaJob> issuer_jobs_;
+  std::vector<Slot> issuer_slots_;
+  std::vector<Verdict> issuer_verdicts_;
+  /// By curve, and then by the sizes of the key's table and of its issuer's.
+  std::array<std::array<std::vector<ec::Task>, sizes * sizes>, all_curves.size()> tasks_;
   std::optional<TableDirectory::Assignment> building_;
   size_t rows_built_ = 0;
 };

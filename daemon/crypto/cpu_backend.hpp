@@ -7,6 +7,10 @@
 
 namespace v2xauth::crypto {
 
+/// The processor's fastest instructions for curves. NEON beats the scalar multiplier on some Arm cores and
+/// not on others, so there the first call times both, which takes a few milliseconds.
+Instructions fastest_instructions();
+
 struct CpuOptions {
   /// Memory for the precomputed tables of all signers together. 0 turns the tables off.
   size_t table_bytes = size_t{112} << 20;
@@ -15,7 +19,7 @@ struct CpuOptions {
   /// take 30 ms in a virtual machine.
   bool has_deadlines = false;
   /// The instruction set to use, which the processor must support.
-  Instructions instructions = this_processor().instructions.back();
+  Instructions instructions = fastest_instructions();
 };
 
 /// The precomputed tables that all threads of the CPU back end share. Making them takes up to 0.3 s.

@@ -61,6 +61,14 @@ inline PublicKey implicit_key(PublicKey point, const Bytes32& factor, const Publ
   return point;
 }
 
+/// The issuer's key that an implicit key contains.
+inline PublicKey issuer_of(const PublicKey& key) {
+  PublicKey issuer{.curve = key.curve,
+                   .form = key.issuer_y_is_odd ? PublicKey::Form::odd_y : PublicKey::Form::even_y};
+  std::ranges::copy(key.issuer_x, issuer.x.begin());
+  return issuer;
+}
+
 struct PublicKeyHash {
   SaltedHash salted;
 

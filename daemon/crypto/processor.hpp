@@ -8,17 +8,32 @@
 
 namespace v2xauth::crypto {
 
-/// The instruction sets that the CPU back end can use. Each x86-64 set also needs those before it.
-enum class Instructions : uint8_t { portable, mulx, avx2, ifma, aarch64 };
+/// The instruction sets that the CPU back end can use. Each also needs those before it of its own family.
+enum class Instructions : uint8_t { portable, mulx, avx2, ifma, aarch64, neon };
+
+struct InstructionNames {
+  /// For people.
+  std::string_view name;
+  /// For V2XAUTH_INSTRUCTIONS and the benchmarks' JSON.
+  std::string_view key;
+};
+
+constexpr std::array<InstructionNames, 6> instruction_names = {{{"portable", "portable"},
+                                                                {"mulx/adx", "mulx"},
+                                                                {"AVX2", "avx2"},
+                                                                {"AVX-512 IFMA", "ifma"},
+                                                                {"AArch64", "aarch64"},
+                                                                {"NEON", "neon"}}};
 
 constexpr std::string_view name_of(Instructions instructions) {
-  constexpr std::array<std::string_view, 5> names = {"portable", "mulx/adx", "AVX2", "AVX-512 IFMA",
-                                                     "AArch64"};
-  return names.at(static_cast<size_t>(instructions));
+  return instruction_names.at(static_cast<size_t>(instructions)).name;
+}
+constexpr std::string_view key_of(Instructions instructions) {
+  return instruction_names.at(static_cast<size_t>(instructions)).key;
 }
 
 struct Processor {
-  /// From the slowest to the fastest.
+  /// From the plainest to the widest.
   std::vector<Instructions> instructions = {Instructions::portable};
   bool has_sha256 = false;
   /// AVX-512F, which some processors have without IFMA.
@@ -29,6 +44,8 @@ struct Processor {
   }
 };
 
+/// If the environment's V2XAUTH_INSTRUCTIONS is the key of a set that the processor has, the wider ones are
+/// left out.
 const Processor& this_processor();
 
 }  // namespace v2xauth::crypto

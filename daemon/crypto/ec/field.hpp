@@ -23,21 +23,29 @@ struct Field : A {
   static Element invert_plain(const Element& a) { return from_plain(inverse(a, A::modulus)); }
 };
 
-/// a^((p + 1) / 4), which is a square root of a if it has one.
-template <class F, size_t N>
-typename F::Element root_candidate(const typename F::Element& a, const Modulus<N>& prime) {
+/// The hex digits of (p + 1) / 4, from the top. The first is not zero if p's top bit is set.
+template <size_t N>
+constexpr std::array<uint8_t, 16 * N> root_exponent_digits(const Modulus<N>& prime) {
   Number<N> exponent = shifted_right(prime.value, 2);
   add_in_place(exponent, {1});
-  const auto digit = [&](size_t i) { return exponent[i / 16] >> 4 * (i % 16) & 15; };
+  std::array<uint8_t, 16 * N> digits{};
+  for (size_t i = 0; i < digits.size(); ++i)
+    digits[digits.size() - 1 - i] = exponent[i / 16] >> 4 * (i % 16) & 15;
+  return digits;
+}
 
+/// a^((p + 1) / 4), which is a square root of a if it has one.
+template <class F>
+typename F::Element root_candidate(const typename F::Element& a) {
+  constexpr auto digits = root_exponent_digits(F::modulus);
   std::array<typename F::Element, 16> powers;
   powers[0] = F::one;
   powers[1] = a;
   for (size_t i = 2; i < powers.size(); ++i) powers[i] = F::multiply(powers[i - 1], a);
-  typename F::Element result = powers[digit(16 * N - 1)];
-  for (size_t i = 16 * N - 1; i-- > 0;) {
+  typename F::Element result = powers[digits[0]];
+  for (const uint8_t digit : std::span(digits).subspan(1)) {
     for (int bit = 0; bit < 4; ++bit) result = F::square(result);
-    if (digit(i) != 0) result = F::multiply(result, powers[digit(i)]);
+    if (digit != 0) result = F::multiply(result, powers[digit]);
   }
   return result;
 }

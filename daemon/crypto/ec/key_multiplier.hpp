@@ -23,9 +23,10 @@ class KeyMultiplier {
   using Element = typename G::Element;
 
   /// scalar * key, for a scalar from 1 to n - 1. The result is infinity if, and only if, the key is invalid.
-  typename G::Jacobian multiply(const PublicKey& key, const Element& scalar) {
+  /// `issuer` is the table of an implicit key's issuer, if there is one.
+  typename G::Jacobian multiply(const PublicKey& key, const Element& scalar, const Table& issuer = {}) {
     typename G::Jacobian sum;
-    if (!read_points(key)) return sum;
+    if (!read_points(key, issuer.entries == nullptr)) return sum;
     builder_.build(points_, shape, 1, multiples_);
     std::array<OddDigits<typename G::Parameters>, 2> digits = {{{scalar, shape}, {scalar, shape}}};
     if (key.is_implicit) digits[0] = {times_factor<G>(scalar, key), shape};
@@ -38,11 +39,12 @@ class KeyMultiplier {
       }
       for (unsigned bit = 0; row > 0 && bit < shape.window; ++bit) G::double_in_place(sum);
     }
+    if (key.is_implicit && issuer.entries != nullptr) add_multiple<G>(sum, issuer, scalar);
     return sum;
   }
 
   std::optional<typename G::Affine> point_of(const PublicKey& key) {
-    if (!key.is_implicit) return read_points(key) ? std::optional(points_[0]) : std::nullopt;
+    if (!key.is_implicit) return read_points(key, false) ? std::optional(points_[0]) : std::nullopt;
     const typename G::Jacobian point = multiply(key, {1});
     return point.z.is_zero() ? std::nullopt : std::optional(G::to_affine(point));
   }
@@ -50,8 +52,9 @@ class KeyMultiplier {
  private:
   static constexpr TableShape shape{5, Element::bits};
 
-  /// Sets `points_` to the key's point and, for an implicit key, the issuer's. False if either is invalid.
-  bool read_points(const PublicKey& key) {
+  /// Sets `points_` to the key's point and, if it has one that is wanted, its issuer's. False if either is
+  /// invalid.
+  bool read_points(const PublicKey& key, bool with_issuer) {
     using Form = PublicKey::Form;
     points_.clear();
     const auto add = [&](const std::optional<typename G::Affine>& point) {
@@ -64,7 +67,8 @@ class KeyMultiplier {
       return false;
     }
     if constexpr (Element::bits == 256) {
-      if (key.is_implicit) return add(G::decompress(Element::from_bytes(key.issuer_x), key.issuer_y_is_odd));
+      if (key.is_implicit)
+        return !with_issuer || add(G::decompress(Element::from_bytes(key.issuer_x), key.issuer_y_is_odd));
     }
     return !key.is_implicit;
   }

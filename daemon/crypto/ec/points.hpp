@@ -72,7 +72,7 @@ struct Group {
   }
 
   static std::optional<Affine> decompress(const Element& x, bool y_is_odd) {
-    return point_with_root(x, root_candidate<F>(y_squared_over(x), C::prime), y_is_odd);
+    return point_with_root(x, root_candidate<F>(y_squared_over(x)), y_is_odd);
   }
 
   /// The two halves of decompress(), before and after the square root, for callers that batch the roots.

@@ -35,7 +35,8 @@ class ScalarEngine : public Engine {
 
   virtual void verify_first_seen(Signatures signatures, const Table& generator) {
     for (const Signature<G>& signature : signatures) {
-      typename G::Jacobian sum = multiplier_.multiply(signature.task->job->key, signature.u2);
+      typename G::Jacobian sum =
+          multiplier_.multiply(signature.task->job->key, signature.u2, signature.task->issuer_table);
       if (sum.z.is_zero()) {
         *signature.task->verdict = Verdict::bad_key;
         continue;

@@ -12,8 +12,8 @@ V2XAUTH_BEGIN_TARGET("avx2,bmi2")
 
 namespace v2xauth::crypto::ec {
 
-std::unique_ptr<Engine> make_avx2_engine() {
-  return std::unique_ptr<Engine>(new lanes::LaneEngine<lanes::Avx2, MulxArithmetic>());
+std::unique_ptr<Engine> make_avx2_engine(Curve curve) {
+  return lanes::make_lane_engine<lanes::Avx2, MulxArithmetic>(curve);
 }
 
 }  // namespace v2xauth::crypto::ec

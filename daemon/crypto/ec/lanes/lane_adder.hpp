@@ -1,11 +1,11 @@
 #pragma once
 
-#include "crypto/ec/lanes/lane_points.hpp"
+#include "crypto/ec/lanes/lane_inverter.hpp"
 
 namespace v2xauth::crypto::lanes {
 
-/// The SIMD version of ec::AffineAdder: five products and a square for each sum, and one inversion for all,
-/// which is done in the scalar group G. A "run" is the denominator of a slope, b.x - a.x.
+/// The SIMD version of ec::AffineAdder: five products and a square for each sum, and one inversion for all.
+/// A "run" is the denominator of a slope, b.x - a.x.
 template <class L, class G>
 class LaneAdder {
  public:
@@ -18,9 +18,9 @@ class LaneAdder {
   /// i * width + lane. `after(i)` is called from the last i down, once b[i] is no longer needed.
   template <class OnDegenerate, class After>
   void add(Point* a, const Point* b, size_t count, const OnDegenerate& on_degenerate, const After& after) {
-    for_each_run(a, b, count, on_degenerate, [&](size_t i, const Element& run_inverse) {
-      add_one(a[i], b[i], run_inverse);
-      after(i);
+    invert_runs(a, b, count, on_degenerate, [&](size_t first, std::span<Element> run_inverses) {
+      add_block(a + first, b + first, run_inverses);
+      for (size_t i = run_inverses.size(); i-- > 0;) after(first + i);
     });
   }
 
@@ -43,68 +43,58 @@ class LaneAdder {
     const Point* const b = a + count;
     doubtful_forks_.clear();
     const auto on_degenerate = [&](size_t i) { doubtful_forks_.push_back(fork_at(i)); };
-    for_each_run(a, b, count, on_degenerate, [&](size_t i, const Element& run_inverse) {
-      const Element falling_slope = L::multiply(run_inverse, L::add(a[i].y, b[i].y));
-      Point difference;
-      L::square_subtract(difference.x, falling_slope, L::add(a[i].x, b[i].x));
-      L::multiply_subtract(difference.y, falling_slope, L::template subtract<1>(difference.x, a[i].x),
-                           a[i].y);
-      add_one(a[i], b[i], run_inverse);
-      store(difference, i, [&](size_t place) { return fork_at(place).difference; });
-      store(a[i], i, [&](size_t place) { return fork_at(place).pair.sum; });
+    invert_runs(a, b, count, on_degenerate, [&](size_t first, std::span<Element> run_inverses) {
+      std::array<Point, groups_in_step> differences;
+      subtract_block(differences.data(), a + first, b + first, run_inverses);
+      add_block(a + first, b + first, run_inverses);
+      for (size_t i = first; i < first + run_inverses.size(); ++i) {
+        store(differences[i - first], i, [&](size_t place) { return fork_at(place).difference; });
+        store(a[i], i, [&](size_t place) { return fork_at(place).pair.sum; });
+      }
     });
     scalar_adder_.add_and_subtract(doubtful_forks_);
   }
 
-  /// Inverts each lane. None may be zero.
-  static Element invert(const Element& a) {
-    typename L::template EachLane<U256> inverses;
-    ec::invert_all<typename G::F>(from_lanes<L>(a), inverses);
-    return L::reduced(to_lanes<L>(inverses.data()));
-  }
+  LaneInverter<L, typename G::F>& inverter() { return inverter_; }
 
  private:
-  /// Even and odd runs have a running product each, so that the processor can overlap the two.
-  static constexpr size_t chains = 2;
+  using Affine = typename G::Affine;
 
-  /// Calls `use(i, 1 / (b[i].x - a[i].x))` from the last i down. A run is below 0.57R, so the running
-  /// products stay below 2.3p, and the sums below 3.1p.
   template <class OnDegenerate, class Use>
-  void for_each_run(const Point* a, const Point* b, size_t count, const OnDegenerate& on_degenerate,
-                    const Use& use) {
-    if (runs_.size() < count) {
-      runs_.resize(count);
-      products_.resize(count + chains);
-    }
-    products_[0] = products_[1] = one_;
-    for (size_t i = 0; i < count; ++i) {
-      runs_[i] = L::template subtract<1>(b[i].x, a[i].x);
-      for (unsigned zeros = L::maybe_zero(runs_[i]); zeros != 0; zeros &= zeros - 1) [[unlikely]] {
+  void invert_runs(const Point* a, const Point* b, size_t count, const OnDegenerate& on_degenerate,
+                   const Use& use) {
+    const auto write = [&](size_t i, Element& run) {
+      L::assign(run, L::template subtract<1>(b[i].x, a[i].x));
+      for (unsigned zeros = L::maybe_zero(run); zeros != 0; zeros &= zeros - 1) [[unlikely]] {
           const auto lane = static_cast<size_t>(std::countr_zero(zeros));
-          L::set_to_one(runs_[i], lane);
+          L::set_to_one(run, lane);
           on_degenerate(i * L::width + lane);
         }
-      L::multiply(products_[i + chains], products_[i], runs_[i]);
-    }
+    };
+    inverter_.invert(count, write, use);
+  }
 
-    const Element inverse_of_both = invert(L::multiply(products_[count], products_[count + 1]));
-    std::array<Element, chains> inverses;
-    inverses[count % chains] = L::multiply(inverse_of_both, products_[count + 1]);
-    inverses[(count + 1) % chains] = L::multiply(inverse_of_both, products_[count]);
-
-    for (size_t i = count; i-- > 0;) {
-      Element& inverse = inverses[i % chains];
-      const Element run_inverse = L::multiply(inverse, products_[i]);
-      L::multiply(inverse, inverse, runs_[i]);
-      use(i, run_inverse);
+  /// Each loop's products are independent, so the processor overlaps them. The inverses become the slopes.
+  [[gnu::noinline]] static void add_block(Point* a, const Point* b, std::span<Element> slopes) {
+    const size_t count = slopes.size();
+    std::array<Element, groups_in_step> x;
+    for (size_t i = 0; i < count; ++i)
+      L::multiply(slopes[i], slopes[i], L::template subtract<2>(b[i].y, a[i].y));
+    for (size_t i = 0; i < count; ++i) L::square_subtract(x[i], slopes[i], L::plus(a[i].x, b[i].x));
+    for (size_t i = 0; i < count; ++i) {
+      L::multiply_subtract(a[i].y, slopes[i], L::template subtract<1>(a[i].x, x[i]), a[i].y);
+      L::assign(a[i].x, x[i]);
     }
   }
 
-  V2XAUTH_INLINE void add_one(Point& a, const Point& b, const Element& run_inverse) {
-    const Element slope = L::multiply(run_inverse, L::template subtract<2>(b.y, a.y));
-    const Element x = L::square_subtract(slope, L::add(a.x, b.x));
-    L::multiply_subtract(a.y, slope, L::template subtract<1>(a.x, x), a.y);
-    L::assign(a.x, x);
+  static void subtract_block(Point* result, const Point* a, const Point* b,
+                             std::span<const Element> inverses) {
+    const size_t count = inverses.size();
+    std::array<Element, groups_in_step> falls;  // The slopes, negated.
+    for (size_t i = 0; i < count; ++i) L::multiply(falls[i], inverses[i], L::add(a[i].y, b[i].y));
+    for (size_t i = 0; i < count; ++i) L::square_subtract(result[i].x, falls[i], L::plus(a[i].x, b[i].x));
+    for (size_t i = 0; i < count; ++i)
+      L::multiply_subtract(result[i].y, falls[i], L::template subtract<1>(result[i].x, a[i].x), a[i].y);
   }
 
   /// Fills `points_` with every pair's a, then every pair's b. Returns the number of vectors in each half.
@@ -113,7 +103,7 @@ class LaneAdder {
     const size_t count = (pairs + L::width - 1) / L::width;
     points_.resize(std::max(points_.size(), 2 * count));
     for (size_t i = 0; i < count; ++i) {
-      typename L::template EachLane<Term> a, b;
+      typename L::template EachLane<Term<Affine>> a, b;
       for (size_t lane = 0; lane < L::width; ++lane) {
         a[lane] = {*pair_at(i * L::width + lane).a, false};
         b[lane] = {*pair_at(i * L::width + lane).b, false};
@@ -131,10 +121,7 @@ class LaneAdder {
     point.store(entries);
   }
 
-  Element one_ = L::broadcast(G::F::modulus.doubled(G::F::one, L::spare_bits));
-  std::vector<Element> runs_;
-  /// At i + chains, the product of the runs of i's parity up to i.
-  std::vector<Element> products_;
+  LaneInverter<L, typename G::F> inverter_;
   std::vector<Point> points_;
   std::vector<Pair> doubtful_pairs_;
   std::vector<Fork> doubtful_forks_;

@@ -1,13 +1,14 @@
 #pragma once
 
+#include "crypto/ec/lanes/lane_ladder.hpp"
+#include "crypto/ec/lanes/lane_spread.hpp"
 #include "crypto/ec/lanes/lane_sums.hpp"
-#include "crypto/ec/lanes/lane_tables.hpp"
 
 namespace v2xauth::crypto::lanes {
 
-/// P-256 on the SIMD lanes of instruction set I. Very small batches and special cases go to the scalar code.
-template <class I, template <const auto&> class Arithmetic>
-class LaneEngine final : public ec::ScalarEngine<ec::Group<ec::NistP256, Arithmetic>> {
+/// The group G on the SIMD lanes of instruction set I. Special cases go to the scalar code.
+template <class I, class G>
+class LaneEngine final : public ec::ScalarEngine<G> {
  public:
   void build_rows(const PublicKey& key, const ec::Table& table, size_t first_row, size_t rows) override {
     Scalar::build_rows_with(adder_, key, table, first_row, rows);
@@ -16,19 +17,10 @@ class LaneEngine final : public ec::ScalarEngine<ec::Group<ec::NistP256, Arithme
   size_t tables_at_once() const override { return L::width; }
 
   void build_tables(std::span<const ec::Task> tasks) override {
-    if (tasks.size() < std::min<size_t>(3, L::width)) return Scalar::build_tables(tasks);
+    if (tasks.size() < fewest_keys) return Scalar::build_tables(tasks);
     std::vector<ec::Signature<G>> keys;
     for (const ec::Task& task : tasks) keys.push_back({.task = &task, .in_range = true, .r = {}, .u2 = {1}});
-    const auto build = [&](std::span<const ec::Signature<G>* const> chosen, const LaneJacobian<L>& points) {
-      std::vector<ec::Table> tables;
-      for (const ec::Signature<G>* key : chosen) tables.push_back(key->task->key_table);
-      const unsigned doubtful = tables_.build(points, tables, adder_);
-      for (size_t lane = 0; lane < L::width; ++lane) {
-        if ((doubtful >> lane & 1) != 0)
-          Scalar::build_tables({chosen[std::min(lane, chosen.size() - 1)]->task, 1});
-      }
-    };
-    for (const ec::Signature<G>& key : ladder_.find_keys(keys, adder_, build))
+    for (const ec::Signature<G>& key : ladder_.build_tables(keys, adder_))
       Scalar::build_tables({key.task, 1});
   }
 
@@ -37,26 +29,37 @@ class LaneEngine final : public ec::ScalarEngine<ec::Group<ec::NistP256, Arithme
   }
 
  private:
-  using G = ec::Group<ec::NistP256, Arithmetic>;
   using L = LaneField<I>;
   using Scalar = ec::ScalarEngine<G>;
   using Signatures = typename Scalar::Signatures;
 
+  /// A lone key's doublings form one chain, which the scalar code runs faster.
+  static constexpr size_t fewest_keys = std::min<size_t>(2, L::width);
+  /// Up to this many signatures, the inversions of LaneSums cost more than its cheaper additions save. That
+  /// is two vectors' worth with IFMA, one with AVX2, and half with NEON.
+  static constexpr size_t most_to_spread = L::width * L::width / 4;
+
   void verify_known(Signatures signatures, const ec::Table& generator) override {
-    if (signatures.size() < std::min<size_t>(3, L::width)) return Scalar::verify_known(signatures, generator);
-    sums_.verify(signatures, generator, adder_);
+    if (signatures.size() > most_to_spread) return sums_.verify(signatures, generator, adder_);
+    ec::in_pieces(signatures, L::width, [&](Signatures few) { spread_.verify(few, generator); });
   }
 
   void verify_first_seen(Signatures signatures, const ec::Table& generator) override {
-    if (signatures.size() >= std::min<size_t>(2, L::width))
-      signatures = ladder_.verify(signatures, generator, adder_);
+    if (signatures.size() >= fewest_keys) signatures = ladder_.verify(signatures, generator, adder_);
     Scalar::verify_first_seen(signatures, generator);
   }
 
   LaneAdder<L, G> adder_;
   LaneSums<L, G> sums_;
+  LaneSpread<L, G> spread_;
   LaneLadder<L, G> ladder_;
-  LaneTables<L, G> tables_;
 };
+
+template <template <const auto&> class I, template <const auto&> class Arithmetic>
+std::unique_ptr<ec::Engine> make_lane_engine(Curve curve) {
+  return ec::with_curve(curve, []<class C>(C) {
+    return std::unique_ptr<ec::Engine>(new LaneEngine<I<C::prime>, ec::Group<C, Arithmetic>>());
+  });
+}
 
 }  // namespace v2xauth::crypto::lanes

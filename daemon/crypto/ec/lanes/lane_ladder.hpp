@@ -1,235 +1,156 @@
 #pragma once
 
-#include "crypto/ec/lanes/lane_adder.hpp"
+#include "crypto/ec/lanes/lane_keys.hpp"
+#include "crypto/ec/lanes/lane_tables.hpp"
 
 namespace v2xauth::crypto::lanes {
 
-/// The point (x / z^2, twice_y / 2z^3) on P-256 itself, not on the curve of LanePoint. Adding equal or
-/// opposite points makes z zero, and z then stays zero.
-///
-/// x and z have weight 1, and twice_y has weight 2. They stay below R / 4, 1.7p and 6.2p.
-template <class L>
-struct LaneJacobian {
-  using Element = typename L::Element;
-
-  Element x;
-  Element twice_y;
-  Element z;
-
-  /// `half` is 1 / 2, the z that undoes the scaling of a LanePoint.
-  LaneJacobian(const LanePoint<L>& point, const Element& half)
-      : x(point.x), twice_y(L::reduced(twice(point.y))), z(half) {}
-
-  void double_in_place() {
-    const Element z_squared = L::square(z);
-    const Element four_y_squared = L::square(twice_y);
-    L::multiply(z, twice_y, z);
-    const Element third_of_slope = L::multiply(L::template subtract<1>(x, z_squared), L::add(x, z_squared));
-    const Element scaled_x = L::multiply(x, four_y_squared);
-    const Element slope = L::reduced(L::add(twice(third_of_slope), third_of_slope));
-    const Element scaled_y = L::square(four_y_squared);
-    L::square_subtract(x, slope, twice(scaled_x));
-    L::multiply_subtract(twice_y, twice(slope), L::template subtract<1>(scaled_x, x), scaled_y);
-  }
-
-  void add(const LanePoint<L>& point) {
-    const Element twice_z = twice(z);  // On the curve of a LanePoint, this is the z of the same point.
-    const Element z_squared = L::square(twice_z);
-    const Element z_cubed = L::multiply(z_squared, twice_z);
-    const Element run = L::multiply_subtract(point.x, z_squared, x);
-    const Element twice_rise = L::multiply_subtract(point.y, twice(z_cubed), twice_y);
-    const Element four_run_squared = L::square(twice(run));
-    L::multiply(z, twice_z, run);
-    const Element four_run_cubed = L::multiply(run, four_run_squared);
-    const Element scaled_x = L::multiply(x, four_run_squared);
-    const Element scaled_y = L::multiply(twice_y, four_run_cubed);
-    L::square_subtract(x, twice_rise, L::add(twice(scaled_x), four_run_cubed));
-    twice_y = twice(L::multiply_subtract(twice_rise, L::template subtract<1>(scaled_x, x), scaled_y));
-  }
-
- private:
-  V2XAUTH_INLINE Element twice(const Element& a) { return L::add(a, a); }
-};
-
-/// Verifies signatures whose keys have no tables, one in each lane. The scalar version is ec::KeyMultiplier.
+/// Works with keys that have no tables, one in each lane. The scalar version is ec::KeyMultiplier. A "group"
+/// is one vector's worth of lanes, and the last key also fills the spare ones.
 template <class L, class G>
 class LaneLadder {
  public:
   using Signature = ec::Signature<G>;
+  using Signatures = std::span<const Signature>;
 
   /// Returns the signatures left to the scalar code: invalid keys, and sums of equal or opposite points.
-  std::span<const Signature> verify(std::span<const Signature> signatures, const ec::Table& generator,
-                                    LaneAdder<L, G>& adder) {
+  Signatures verify(Signatures signatures, const ec::Table& generator, LaneAdder<L, G>& adder) {
     left_over_.clear();
     for (const bool implicit : {false, true}) {
-      find_points(signatures, implicit);
-      if (chosen_.empty()) continue;
+      if (!read_keys(signatures, implicit)) continue;
       build_multiples(adder);
-      for (size_t first = 0; first < chosen_.size(); first += L::width) verify_group(first, generator);
+      ec::in_pieces(std::span(keys_.chosen), groups_in_step * L::width, [&](Chosen some) {
+        const auto sums = multiply(some, &generator);
+        for (size_t group = 0; group < sums.size(); ++group)
+          conclude(some.subspan(group * L::width), sums[group]);
+      });
     }
     return left_over_;
   }
 
-  /// Works out the points of up to L::width keys, for signatures whose u2 is 1. For the explicit keys and
-  /// then for the implicit ones, it calls `use` with their signatures and their points, the last of which
-  /// also fills the spare lanes. Returns the signatures that are left to the scalar code.
-  template <class Use>
-  std::span<const Signature> find_keys(std::span<const Signature> signatures, LaneAdder<L, G>& adder,
-                                       const Use& use) {
+  /// Builds the tables of up to L::width keys, given as signatures whose u2 is 1. Returns those that are left
+  /// to the scalar code.
+  Signatures build_tables(Signatures keys, LaneAdder<L, G>& adder) {
     left_over_.clear();
-    find_points(signatures, false);
-    if (!chosen_.empty()) {
-      typename L::template EachLane<Term> terms;
-      for (size_t lane = 0; lane < L::width; ++lane)
-        terms[lane] = {points_[std::min(lane, points_.size() - 1)], false};
-      LanePoint<L> points;
-      points.load(terms.data());
-      use(chosen_, LaneJacobian<L>(points, half_));
-    }
-
-    find_points(signatures, true);
-    if (chosen_.empty()) return left_over_;
-    build_multiples(adder);
-    const LaneJacobian<L> points = multiply_group(0);
-    if (std::ranges::none_of(from_lanes<L>(points.z), &U256::is_zero)) {
-      use(chosen_, points);
-    } else {
-      for (const Signature* signature : chosen_) left_over_.push_back(*signature);
+    for (const bool implicit : {false, true}) {
+      if (!read_keys(keys, implicit)) continue;
+      if (implicit) build_multiples(adder);
+      const auto points = implicit ? multiply(keys_.chosen, nullptr) : load_points();
+      if (std::ranges::any_of(from_lanes<L>(points[0].z), &G::Element::is_zero)) {
+        for (const Signature* key : keys_.chosen) left_over_.push_back(*key);
+        continue;
+      }
+      const ec::TableShape whole = keys[0].task->key_table.shape;
+      tables_.build(points, whole, whole.rows(), adder, [&](size_t i) {
+        return static_cast<Affine*>(
+            keys_.chosen[std::min(i, keys_.chosen.size() - 1)]->task->key_table.entries);
+      });
     }
     return left_over_;
   }
 
  private:
-  using Digits = ec::OddDigits<typename G::Parameters>;
-  static constexpr ec::TableShape shape{5};
+  using Affine = typename G::Affine;
+  using Chosen = std::span<const Signature* const>;
+  using Points = std::span<LaneJacobian<L>>;
+  static constexpr ec::TableShape shape{5, G::Element::bits};
 
-  /// Fills `chosen_` with the signatures that have valid keys of this kind, and `points_` with their points.
-  void find_points(std::span<const Signature> signatures, bool implicit) {
-    const auto is_of_kind = [&](const Signature& signature) {
-      return signature.task->job->key.is_implicit == implicit;
-    };
-    points_each_ = implicit ? 2 : 1;
-    roots_.clear();
-    for (const Signature& signature : signatures) {
-      const PublicKey& key = signature.task->job->key;
-      if (is_of_kind(signature) && key.form != PublicKey::Form::whole)
-        roots_.push_back(G::y_squared_over(U256::from_bytes(key.x)));
-      if (is_of_kind(signature) && implicit)
-        roots_.push_back(G::y_squared_over(U256::from_bytes(key.issuer_x)));
-    }
-    take_roots();
+  static size_t groups_for(size_t lanes) { return (lanes + L::width - 1) / L::width; }
 
-    chosen_.clear();
-    points_.clear();
-    auto root = roots_.begin();
-    for (const Signature& signature : signatures) {
-      if (!is_of_kind(signature)) continue;
-      const PublicKey& key = signature.task->job->key;
-      const U256 x = U256::from_bytes(key.x);
-      const auto point = key.form == PublicKey::Form::whole
-                             ? G::point_at(x, U256::from_bytes(key.y))
-                             : G::point_with_root(x, *root++, key.form == PublicKey::Form::odd_y);
-      const auto issuer =
-          implicit ? G::point_with_root(U256::from_bytes(key.issuer_x), *root++, key.issuer_y_is_odd) : point;
-      if (!point || !issuer) {
-        left_over_.push_back(signature);
-        continue;
-      }
-      chosen_.push_back(&signature);
-      points_.push_back(*point);
-      if (implicit) points_.push_back(*issuer);
-    }
+  /// An issuer that has no table takes a second point for each key. Returns whether there is any valid key.
+  bool read_keys(Signatures signatures, bool implicit) {
+    const bool with_issuers = implicit && signatures[0].task->issuer_table.entries == nullptr;
+    points_each_ = with_issuers ? 2 : 1;
+    keys_.read(signatures, implicit, with_issuers, left_over_);
+    return !keys_.chosen.empty();
   }
 
-  /// Takes the square roots of `roots_`, as the power (p + 1) / 4 = ((2^32 - 1) * 2^128 + 2^96 + 1) * 2^94.
-  void take_roots() {
-    using Element = typename L::Element;
-    const auto squared = [](Element a, unsigned times) {
-      while (times-- > 0) L::square(a, a);
-      return a;
-    };
-    roots_.resize((roots_.size() + L::width - 1) / L::width * L::width);
-    for (size_t first = 0; first < roots_.size(); first += L::width) {
-      const Element a = L::reduced(to_lanes<L>(&roots_[first]));
-      Element power = a;  // a^(2^ones - 1)
-      for (unsigned ones = 1; ones < 32; ones *= 2) power = L::multiply(squared(power, ones), power);
-      power = L::multiply(squared(L::multiply(squared(power, 32), a), 96), a);
-      std::ranges::copy(from_lanes<L>(squared(power, 94)), &roots_[first]);
-    }
+  Points points_for(size_t lanes) {
+    points_.resize(std::max(points_.size(), groups_for(lanes)));
+    return {points_.data(), groups_for(lanes)};
   }
 
+  Points load_points() {
+    const Points points = points_for(keys_.points.size());
+    terms_.resize(points.size() * L::width);
+    for (size_t i = 0; i < terms_.size(); ++i)
+      terms_[i] = {keys_.points[std::min(i, keys_.points.size() - 1)], false};
+    for (size_t group = 0; group < points.size(); ++group) points[group].load(&terms_[group * L::width]);
+    return points;
+  }
+
+  /// The first row of a table for each point.
   void build_multiples(LaneAdder<L, G>& adder) {
-    multiples_.resize(points_.size() * shape.row_size());
-    builder_.build(points_, shape, 1, multiples_, adder);
+    const Points points = load_points();
+    multiples_.resize(std::max(multiples_.size(), points.size() * L::width * shape.row_size()));
+    tables_.build(points, shape, 1, adder, [&](size_t i) { return &multiples_[i * shape.row_size()]; });
   }
 
-  /// u2 * key, for the chosen signatures from `first` on. The last signature also fills the spare lanes.
-  LaneJacobian<L> multiply_group(size_t first) const {
-    const auto place_of = [&](size_t lane) { return std::min(first + lane, chosen_.size() - 1); };
-    typename L::template EachLane<std::array<Digits, 2>> digits;
-    for (size_t lane = 0; lane < L::width; ++lane) {
-      const Signature& signature = *chosen_[place_of(lane)];
-      digits[lane][1] = digits[lane][0] = {signature.u2, shape};
-      if (points_each_ == 2)
-        digits[lane][0] = {ec::times_factor<G>(signature.u2, signature.task->job->key), shape};
-    }
-    LanePoint<L> addend;
-    const auto load = [&](size_t row, size_t point) -> const LanePoint<L>& {
-      typename L::template EachLane<Term> terms;
-      for (size_t lane = 0; lane < L::width; ++lane) {
-        const auto digit = digits[lane][point][row];
-        terms[lane] = {multiples_[(place_of(lane) * points_each_ + point) * shape.row_size() + digit.column],
-                       digit.negative};
+  /// Lists each step's terms for all lanes: the ladder's from the top row down, then the issuer's, then G's.
+  /// So an implicit key that is infinity makes z zero, before G's terms could hide that.
+  void list_steps(Chosen some, size_t lanes, const ec::Table* generator) {
+    const bool implicit = some[0]->task->job->key.is_implicit;
+    const ec::Table* const issuers = implicit && points_each_ == 1 ? &some[0]->task->issuer_table : nullptr;
+    terms_.resize(lanes * (shape.rows() * points_each_ + (issuers != nullptr ? issuers->shape.rows() : 0) +
+                           (generator != nullptr ? generator->shape.rows() : 0)));
+    for (size_t lane = 0; lane < lanes; ++lane) {
+      const auto place = &some[std::min(lane, some.size() - 1)];
+      const Signature& signature = **place;
+      for (size_t point = 0; point < points_each_; ++point) {
+        const ec::OddDigits<typename G::Parameters> digits(
+            implicit && point == 0 ? ec::times_factor<G>(signature.u2, signature.task->job->key)
+                                   : signature.u2,
+            shape);
+        const Affine* const row =
+            &multiples_[((place - keys_.chosen.data()) * points_each_ + point) * shape.row_size()];
+        for (size_t step = 0; step < shape.rows(); ++step) {
+          const auto digit = digits[shape.rows() - 1 - step];
+          terms_[(step * points_each_ + point) * lanes + lane] = {row[digit.column], digit.negative};
+        }
       }
-      addend.load(terms.data());
-      return addend;
-    };
-
-    LaneJacobian<L> sum(load(shape.rows() - 1, 0), half_);
-    for (size_t row = shape.rows(); row-- > 0;) {
-      for (size_t point = row + 1 == shape.rows() ? 1 : 0; point < points_each_; ++point)
-        sum.add(load(row, point));
-      for (unsigned bit = 0; row > 0 && bit < shape.window; ++bit) sum.double_in_place();
+      Term<Affine>* next = terms_.data() + shape.rows() * points_each_ * lanes + lane;
+      if (issuers != nullptr) next = list_terms<G>(signature.task->issuer_table, signature.u2, next, lanes);
+      if (generator != nullptr) list_terms<G>(*generator, signature.u1, next, lanes);
     }
-    return sum;
   }
 
-  void verify_group(size_t first, const ec::Table& generator) {
-    for (size_t lane = 0; lane < L::width; ++lane) {
-      const Signature& signature = *chosen_[std::min(first + lane, chosen_.size() - 1)];
-      size_t row = 0;
-      ec::for_each_term<G>(generator, signature.u1, [&](const Affine& entry, bool negative) {
-        (generator_terms_.at(row++)[lane] = {entry, negative}).prefetch();
-      });
+  /// u2 * key for some of the chosen signatures, plus u1 * G if there is a generator.
+  Points multiply(Chosen some, const ec::Table* generator) {
+    const Points sums = points_for(some.size());
+    const size_t lanes = sums.size() * L::width;
+    list_steps(some, lanes, generator);
+    const size_t ladder_steps = shape.rows() * points_each_;
+    const size_t steps = terms_.size() / lanes;
+    for (size_t group = 0; group < sums.size(); ++group) sums[group].load(&terms_[group * L::width]);
+    for (size_t step = 1; step < steps; ++step) {
+      if (step + 2 >= ladder_steps && step + 2 < steps) {
+        for (const Term<Affine>& term : std::span(terms_).subspan((step + 2) * lanes, lanes)) term.prefetch();
+      }
+      for (unsigned bit = 0; step < ladder_steps && step % points_each_ == 0 && bit < shape.window; ++bit)
+        LaneJacobian<L>::double_all(sums);
+      LaneJacobian<L>::add_all(sums, &terms_[step * lanes]);
     }
-    LaneJacobian<L> sum = multiply_group(first);
-    LanePoint<L> addend;
-    for (size_t row = 0; row < generator.shape.rows(); ++row) {
-      addend.load(generator_terms_[row].data());
-      sum.add(addend);
-    }
+    return sums;
+  }
 
-    const auto x = from_lanes<L>(sum.x);
-    const auto z = from_lanes<L>(sum.z);
-    for (size_t lane = 0; lane < L::width && first + lane < chosen_.size(); ++lane) {
-      const Signature& signature = *chosen_[first + lane];
-      if (z[lane].is_zero()) {
-        left_over_.push_back(signature);
+  void conclude(Chosen from, const LaneJacobian<L>& group) {
+    const auto sums = group.without_y();
+    for (size_t lane = 0; lane < std::min(L::width, from.size()); ++lane) {
+      if (sums[lane].z.is_zero()) {
+        left_over_.push_back(*from[lane]);
       } else {
-        signature.conclude(G::x_matches({x[lane], {}, z[lane]}, signature.r));
+        from[lane]->conclude(G::x_matches(sums[lane], from[lane]->r));
       }
     }
   }
 
-  typename L::Element half_ = L::broadcast(G::F::modulus.doubled(G::F::one, L::spare_bits - 1));
   size_t points_each_ = 1;
-  std::vector<const Signature*> chosen_;
+  LaneKeys<L, G> keys_;
+  LaneTables<L, G> tables_;
   std::vector<Signature> left_over_;
-  std::vector<U256> roots_;
-  std::vector<Affine> points_;
   std::vector<Affine> multiples_;
-  std::array<typename L::template EachLane<Term>, 32> generator_terms_;
-  ec::TableBuilder<G> builder_;
+  std::vector<Term<Affine>> terms_;
+  std::vector<LaneJacobian<L>> points_;
 };
 
 }  // namespace v2xauth::crypto::lanes

@@ -4,7 +4,21 @@
 
 namespace v2xauth::crypto::lanes {
 
+/// How many vectors are worked on in step. One product waits for its own carries about half of the time, so
+/// the processor needs others to overlap it with.
+constexpr size_t groups_in_step = 4;
+
+/// Does the first step for every item, then the second for every item, and so on.
+template <class Item, class... Step>
+V2XAUTH_INLINE void in_step(std::span<Item> items, const Step&... steps) {
+  const auto for_all = [&](const auto& step) __attribute__((always_inline)) {
+    for (Item& item : items) step(item);
+  };
+  (for_all(steps), ...);
+}
+
 /// A pointer to a table entry. The lowest bit of the pointer says whether the entry is to be negated.
+template <class Affine>
 class Term {
  public:
   Term() = default;
@@ -13,9 +27,10 @@ class Term {
 
   uint64_t sign() const { return reinterpret_cast<uintptr_t>(marked_) & 1; }
   const Affine& entry() const { return *reinterpret_cast<const Affine*>(marked_ - sign()); }
-  /// An entry is read once, and should not push others out of the cache.
+  /// An entry is read once, and should not push others out of the cache. It lies in one line, or in two.
   void prefetch() const {
     __builtin_prefetch(marked_, 0, 0);
+    if (sizeof(Affine) > 64) __builtin_prefetch(marked_ + 64, 0, 0);
     asm volatile("");  // Without this, GCC drops a caller that does nothing else.
   }
 
@@ -23,35 +38,49 @@ class Term {
   const char* marked_;
 };
 
-/// A table's point (x, y) is held here as (x / 4, y / 8), which lies on a curve isomorphic to P-256 with the
-/// same addition formulas. The lanes' Montgomery factor R is 16 or 32 times the scalar code's, so converting
-/// takes only a shift, and both can read the same table.
+/// Writes the terms of scalar * (the table's point), `stride` places apart. Returns the next such place.
+template <class G>
+V2XAUTH_INLINE Term<typename G::Affine>* list_terms(const ec::Table& table, const typename G::Element& scalar,
+                                                    Term<typename G::Affine>* next, size_t stride) {
+  const ec::OddDigits<typename G::Parameters> digits(scalar, table.shape);
+  const auto* row = static_cast<const typename G::Affine*>(table.entries);
+  const size_t row_size = table.shape.row_size();
+  for (size_t i = 0, rows = table.shape.rows(); i < rows; ++i, row += row_size, next += stride) {
+    const auto digit = digits[i];
+    *next = {row[digit.column], digit.negative};
+  }
+  return next;
+}
+
+/// A table's point (x, y) is held here as (x * u^2, y * u^3), for u = 2^-scale_bits. That lies on an
+/// isomorphic curve with the same addition formulas. The lanes' Montgomery factor is a power of two times the
+/// scalar code's, so converting takes only a shift, and both can read the same table.
 template <class L>
 struct LanePoint {
-  static constexpr unsigned x_shift = L::spare_bits - 2;
-  static constexpr unsigned y_shift = L::spare_bits - 3;
+  using Affine = ec::AffinePoint<typename L::Number>;
 
-  /// Weight 1, and below R / 4.
+  static constexpr unsigned x_shift = L::spare_bits - 2 * L::scale_bits;
+  static constexpr unsigned y_shift = L::spare_bits - 3 * L::scale_bits;
+
+  /// Both are below a quarter of the room. The weight of x is 1, and that of y is 2.
   typename L::Element x;
-  /// Weight 2, and below R / 4.
   typename L::Element y;
 
   /// Takes one term for each lane.
-  [[gnu::noinline]] void load(const Term* terms) {
-    typename L::template EachLane<const U256*> xs, ys;
+  [[gnu::noinline]] void load(const Term<Affine>* terms) {
+    typename L::template EachLane<const typename L::Number*> xs, ys;
     typename L::Vector signs;
     V2XAUTH_UNROLL for (size_t lane = 0; lane < L::width; ++lane) {
       xs[lane] = &terms[lane].entry().x;
       ys[lane] = &terms[lane].entry().y;
     }
     std::memcpy(static_cast<void*>(&signs), terms, sizeof signs);
-    x = L::template load<x_shift>(xs);
-    y = L::negated_where(0 - (signs & 1), L::template load<y_shift>(ys));
+    L::assign(x, L::template load<x_shift>(xs));
+    L::assign(y, L::negated_where(0 - (signs & 1), L::template load<y_shift>(ys)));
   }
 
-  /// Requires y to have weight 1, as the result of an addition has.
-  void store(const typename L::template EachLane<Affine*>& entries) const {
-    typename L::template EachLane<U256*> xs, ys;
+  [[gnu::noinline]] void store(const typename L::template EachLane<Affine*>& entries) const {
+    typename L::template EachLane<typename L::Number*> xs, ys;
     for (size_t lane = 0; lane < L::width; ++lane) {
       xs[lane] = &entries[lane]->x;
       ys[lane] = &entries[lane]->y;
@@ -59,22 +88,27 @@ struct LanePoint {
     L::template store<x_shift>(x, xs);
     L::template store<y_shift>(y, ys);
   }
+
+  void assign(const LanePoint& other) {
+    L::assign(x, other.x);
+    L::assign(y, other.y);
+  }
 };
 
-/// Converts elements from the scalar code's Montgomery form to that of the lanes. The values are below R.
+/// Converts one element for each lane from the scalar code's Montgomery form to that of the lanes.
 template <class L>
-typename L::Element to_lanes(const U256* elements) {
-  typename L::template EachLane<const U256*> places;
+[[gnu::noinline]] typename L::Element to_lanes(const typename L::Number* elements) {
+  typename L::template EachLane<const typename L::Number*> places;
   for (size_t lane = 0; lane < L::width; ++lane) places[lane] = elements + lane;
-  return L::template load<L::spare_bits>(places);
+  return L::multiply(L::template load<0>(places), L::template power_of_two<L::spare_bits>());
 }
 
 template <class L>
-typename L::template EachLane<U256> from_lanes(const typename L::Element& a) {
-  typename L::template EachLane<U256> elements;
-  typename L::template EachLane<U256*> places;
+[[gnu::noinline]] typename L::template EachLane<typename L::Number> from_lanes(const typename L::Element& a) {
+  typename L::template EachLane<typename L::Number> elements;
+  typename L::template EachLane<typename L::Number*> places;
   for (size_t lane = 0; lane < L::width; ++lane) places[lane] = &elements[lane];
-  L::template store<L::spare_bits>(a, places);
+  L::template store<0>(L::multiply(a, L::template power_of_two<-L::spare_bits>()), places);
   return elements;
 }
 

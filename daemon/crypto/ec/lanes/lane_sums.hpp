@@ -20,7 +20,7 @@ class LaneSums {
     row_ = groups_ * L::width;
     const size_t rows = generator.shape.rows() + signatures[0].task->key_table.shape.rows();
     size_t sums = std::clamp<size_t>(additions_per_round / row_, least_sums, rows / 2);
-    list_terms(signatures, generator, rows);
+    list_all_terms(signatures, generator, rows);
 
     Doubts doubtful;
     const auto on_degenerate = [&](size_t i) { doubtful.set(i % row_); };
@@ -56,6 +56,7 @@ class LaneSums {
   }
 
  private:
+  using Affine = typename G::Affine;
   using Point = LanePoint<L>;
   using Element = typename L::Element;
   using Doubts = std::bitset<ec::signatures_per_run>;
@@ -70,17 +71,12 @@ class LaneSums {
   static constexpr size_t prefetch_burst = 8 / L::width;
 
   /// Term t of signature i goes to terms_[t * row_ + i]. The last signature also fills the spare lanes.
-  void list_terms(Signatures signatures, const ec::Table& generator, size_t rows) {
+  void list_all_terms(Signatures signatures, const ec::Table& generator, size_t rows) {
     terms_.resize(std::max(terms_.size(), rows * row_));
     for (size_t i = 0; i < row_; ++i) {
       const ec::Signature<G>& signature = signatures[std::min(i, signatures.size() - 1)];
-      Term* next = &terms_[i];
-      const auto list = [&next, row = row_](const Affine& entry, bool negative) {
-        *next = {entry, negative};
-        next += row;
-      };
-      ec::for_each_term<G>(generator, signature.u1, list);
-      ec::for_each_term<G>(signature.task->key_table, signature.u2, list);
+      Term<Affine>* const next = list_terms<G>(generator, signature.u1, &terms_[i], row_);
+      list_terms<G>(signature.task->key_table, signature.u2, next, row_);
     }
   }
 
@@ -94,7 +90,7 @@ class LaneSums {
   void conclude(Signatures signatures, size_t group, const ec::Table& generator,
                 const Doubts& doubtful) const {
     const size_t first = group * L::width;
-    typename L::template EachLane<const U256*> plain_r;
+    typename L::template EachLane<const typename G::Element*> plain_r;
     for (size_t lane = 0; lane < L::width; ++lane)
       plain_r[lane] = &signatures[std::min(first + lane, signatures.size() - 1)].r;
     const Point& a = points_[group];
@@ -102,8 +98,11 @@ class LaneSums {
     const Element r = L::multiply(L::template load<0>(plain_r), r_importer_);
     const Element run = L::template subtract<1>(b.x, a.x);
     const Element rise = L::reduced(L::template subtract<2>(b.y, a.y));
-    const Element right = L::multiply(L::square(L::reduced(run)), L::add(L::add(a.x, b.x), r));
-    const auto differences = from_lanes<L>(L::square_subtract(rise, right));
+    Element difference = L::reduced(run);
+    L::square(difference, difference);
+    L::multiply(difference, difference, L::add(L::plus(a.x, b.x), r));
+    L::square_subtract(difference, rise, difference);
+    const auto differences = from_lanes<L>(difference);
     const unsigned has_no_run = L::maybe_zero(run);
 
     for (size_t lane = 0; lane < L::width && first + lane < signatures.size(); ++lane) {
@@ -111,7 +110,7 @@ class LaneSums {
       // Special cases take the scalar path, including an r so small that x might be r + n. In practice only a
       // crafted signature comes here, and it slows only itself.
       if (doubtful[first + lane] || (has_no_run >> lane & 1) != 0 ||
-          (signature.r[3] == 0 && signature.in_range)) {
+          (signature.r.limb.back() == 0 && signature.in_range)) {
         ec::verify_alone(signature, generator);
       } else {
         signature.conclude(differences[lane].is_zero());
@@ -119,12 +118,18 @@ class LaneSums {
     }
   }
 
-  /// R^2 / 4, which takes a plain x to that of a LanePoint.
-  Element r_importer_ = L::broadcast(G::F::modulus.doubled(G::F::modulus.r_squared, 2 * L::spare_bits - 2));
+  /// The factor that takes a plain x to that of a LanePoint.
+  static Element make_r_importer() {
+    typename L::template EachLane<typename G::Element> factors;
+    factors.fill(G::F::modulus.doubled(G::import_x(G::F::one), Point::x_shift));
+    return to_lanes<L>(factors.data());
+  }
+
+  Element r_importer_ = make_r_importer();
   size_t groups_ = 0;
   /// The number of signatures, rounded up to whole groups.
   size_t row_ = 0;
-  std::vector<Term> terms_;
+  std::vector<Term<Affine>> terms_;
   std::vector<Point> points_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "crypto/ec/lanes/lane_ladder.hpp"
+#include "crypto/ec/lanes/lane_adder.hpp"
+#include "crypto/ec/lanes/lane_jacobian.hpp"
 
 namespace v2xauth::crypto::lanes {
 
@@ -8,73 +9,88 @@ namespace v2xauth::crypto::lanes {
 template <class L, class G>
 class LaneTables {
  public:
-  /// `points` has the key of each table, and the last one in the spare lanes. Returns a bit for each lane in
-  /// which a sum may have failed, and whose table must therefore be built again by the scalar code.
-  unsigned build(const LaneJacobian<L>& points, std::span<const ec::Table> tables, LaneAdder<L, G>& adder) {
-    const ec::TableShape shape = tables[0].shape;
-    const size_t rows = shape.rows();
-    find_powers_of_two(points, rows * shape.window);
+  using Affine = typename G::Affine;
 
-    // Column c of row r is at c * rows + r. A row that holds the odd multiples below 2^bit doubles in length
-    // by adding 2^bit to each.
-    unsigned doubtful = 0;
-    entries_.resize(shape.size());
-    addends_.resize(shape.size() / 2);
-    for (size_t row = 0; row < rows; ++row) entries_[row] = powers_[row * shape.window];
+  /// Writes the first `rows` rows of a table for each lane of `points`, which it uses up. `place_of(i)` is
+  /// where the table of the i-th of those lanes starts.
+  template <class PlaceOf>
+  void build(std::span<LaneJacobian<L>> points, ec::TableShape shape, size_t rows, LaneAdder<L, G>& adder,
+             const PlaceOf& place_of) {
+    const size_t groups = points.size();
+    find_powers_of_two(points, rows * shape.window, adder);
+    const auto power = [&](size_t i, unsigned bit) -> const LanePoint<L>& {
+      return powers_[(i / groups * shape.window + bit) * groups + i % groups];
+    };
+
+    // Column c of row r is at (c * rows + r) * groups. A row that holds the odd multiples below 2^bit doubles
+    // in length by adding 2^bit to each.
+    const size_t column_size = rows * groups;
+    entries_.resize(std::max(entries_.size(), column_size * shape.row_size()));
+    addends_.resize(entries_.size() / 2);
+    doubtful_.clear();
+    for (size_t i = 0; i < column_size; ++i) entries_[i].assign(power(i, 0));
     for (unsigned bit = 1; bit < shape.window; ++bit) {
-      const size_t filled = rows << (bit - 1);
+      const size_t filled = column_size << (bit - 1);
       for (size_t i = 0; i < filled; ++i) {
-        entries_[filled + i] = entries_[i];
-        addends_[i] = powers_[i % rows * shape.window + bit];
+        entries_[filled + i].assign(entries_[i]);
+        addends_[i].assign(i < column_size ? power(i, bit) : addends_[i - column_size]);
       }
       adder.add(
-          &entries_[filled], addends_.data(), filled, [&](size_t i) { doubtful |= 1U << i % L::width; },
-          [](size_t) {});
+          &entries_[filled], addends_.data(), filled,
+          [&](size_t i) { doubtful_.push_back(i % (groups * L::width)); }, [](size_t) {});
     }
 
-    for (size_t i = 0; i < shape.size(); ++i) {
+    for (size_t group = 0; group < groups; ++group) {
       typename L::template EachLane<Affine*> places;
-      for (size_t lane = 0; lane < L::width; ++lane)
-        places[lane] = static_cast<Affine*>(tables[std::min(lane, tables.size() - 1)].entries) + i;
-      entries_[i % shape.row_size() * rows + i / shape.row_size()].store(places);
+      for (size_t lane = 0; lane < L::width; ++lane) places[lane] = place_of(group * L::width + lane);
+      for (size_t row = 0; row < rows; ++row) {
+        for (size_t column = 0; column < shape.row_size(); ++column) {
+          entries_[column * column_size + row * groups + group].store(places);
+          for (Affine*& place : places) ++place;
+        }
+      }
     }
-    return doubtful;
+    // A sum may have failed in these. Their first entry is the key, which took no sum.
+    for (const size_t i : doubtful_) {
+      const Affine key = *place_of(i);
+      scalar_builder_.build({&key, 1}, shape, rows, {place_of(i), rows * shape.row_size()});
+    }
   }
 
  private:
   using Element = typename L::Element;
 
-  /// P, 2P, 4P, ..., with one inversion for all. No z is zero, because the group's order is an odd prime.
-  /// Each result is a product of factors below R / 2 and 2p, so it has weight 1 and is below 2p.
-  void find_powers_of_two(LaneJacobian<L> power, size_t count) {
-    powers_.resize(count);
-    z_.resize(count);
-    products_.resize(count);
-    for (size_t i = 0; i < count; ++i) {
-      if (i > 0) power.double_in_place();
+  /// Puts 2^i * points[g] at powers_[i * groups + g], with one inversion for all. No z is zero, because the
+  /// group's order is an odd prime.
+  void find_powers_of_two(std::span<LaneJacobian<L>> points, size_t count, LaneAdder<L, G>& adder) {
+    const size_t groups = points.size();
+    powers_.resize(std::max(powers_.size(), count * groups));
+    // A LanePoint is (x / w^2, twice_y / 2w^3), for w = z * 2^scale_bits.
+    const auto write = [&](size_t i, Element& w) {
+      if (i > 0 && i % groups == 0) ec::in_pieces(points, groups_in_step, LaneJacobian<L>::double_all);
+      const LaneJacobian<L>& power = points[i % groups];
       L::assign(powers_[i].x, power.x);
-      L::multiply(powers_[i].y, power.twice_y, half_);
-      L::assign(z_[i], power.z);
-      i > 0 ? L::multiply(products_[i], products_[i - 1], power.z) : L::assign(products_[0], power.z);
-    }
-
-    // A LanePoint is (x / (2z)^2, y / (2z)^3), so the inverse is halved once for all.
-    Element inverse = L::multiply(LaneAdder<L, G>::invert(products_[count - 1]), half_);
-    for (size_t i = count; i-- > 0;) {
-      const Element scale = i > 0 ? L::multiply(inverse, products_[i - 1]) : inverse;
-      L::multiply(inverse, inverse, z_[i]);
-      const Element scale_squared = L::square(scale);
-      L::multiply(powers_[i].x, powers_[i].x, scale_squared);
-      L::multiply(powers_[i].y, L::multiply(powers_[i].y, scale), scale_squared);
-    }
+      L::multiply(powers_[i].y, power.twice_y, L::template power_of_two<-1>());
+      L::assign(w, L::template shifted_up<L::scale_bits>(power.z));
+    };
+    adder.inverter().invert(count * groups, write, [&](size_t first, std::span<Element> scales) {
+      LanePoint<L>* const block = &powers_[first];
+      for (size_t i = 0; i < scales.size(); ++i) {
+        L::multiply(block[i].y, block[i].y, scales[i]);
+        L::square(scales[i], scales[i]);
+      }
+      for (size_t i = 0; i < scales.size(); ++i) {
+        L::multiply(block[i].x, block[i].x, scales[i]);
+        L::multiply(block[i].y, block[i].y, scales[i]);
+      }
+    });
   }
 
-  Element half_ = L::broadcast(G::F::modulus.doubled(G::F::one, L::spare_bits - 1));
   std::vector<LanePoint<L>> powers_;
-  std::vector<Element> z_;
-  std::vector<Element> products_;
   std::vector<LanePoint<L>> entries_;
   std::vector<LanePoint<L>> addends_;
+  std::vector<size_t> doubtful_;
+  ec::TableBuilder<G> scalar_builder_;
 };
 
 }  // namespace v2xauth::crypto::lanes

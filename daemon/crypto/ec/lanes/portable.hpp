@@ -1,15 +1,14 @@
 #pragma once
 
-#include "crypto/ec/lanes/target.hpp"
+#include "crypto/ec/lanes/layout.hpp"
 
 namespace v2xauth::crypto::lanes {
 
-/// One lane of five 52-bit limbs in plain C++. Compilers do badly with long carry chains, and these limbs
-/// need none.
-struct Portable {
+/// One lane of five 52-bit limbs in plain C++, for P-256. Compilers do badly with long carry chains, and
+/// these limbs need none.
+struct Portable : Layout<ec::NistP256::prime, 52> {
+  static_assert(ends_in_ones);
   static constexpr size_t width = 1;
-  static constexpr unsigned limb_bits = 52;
-  static constexpr size_t limbs = 5;
   static constexpr bool needs_carried = false;
 
   /// A word with the operators of a vector.
@@ -26,21 +25,22 @@ struct Portable {
     void operator&=(uint64_t b) { word &= b; }
     void operator|=(uint64_t b) { word |= b; }
   };
-  using Element = Vectors<Vector, limbs>;
+  using Limbs = Vectors<Vector, limbs>;
 
-  V2XAUTH_INLINE Element product(const Element& a, const Element& b) {
+  V2XAUTH_INLINE Limbs product(const Limbs& a, const Limbs& b) {
     return by_columns([&](size_t i, size_t j) __attribute__((always_inline)) { return wide(a[i], b[j]); });
   }
 
-  V2XAUTH_INLINE Element square(const Element& a) {
+  V2XAUTH_INLINE Limbs square(const Limbs& a) {
     return by_columns([&](size_t i, size_t j) __attribute__((always_inline)) {
       return i > j ? 0 : wide(i == j ? a[i].word : 2 * a[i], a[j]);
     });
   }
 
-  V2XAUTH_INLINE std::array<Vector, 4> gather(const std::array<const ec::U256*, width>& numbers) {
-    const ec::U256& number = *numbers[0];
-    return {number[0], number[1], number[2], number[3]};
+  V2XAUTH_INLINE Vector times(Vector a, uint64_t limb) { return a * limb; }
+
+  V2XAUTH_INLINE std::array<Vector, 4> gather(const std::array<const uint64_t*, width>& places) {
+    return {places[0][0], places[0][1], places[0][2], places[0][3]};
   }
 
   V2XAUTH_INLINE unsigned zero_lanes(Vector a) { return a == 0 ? 1 : 0; }
@@ -48,22 +48,17 @@ struct Portable {
  private:
   V2XAUTH_INLINE __uint128_t wide(uint64_t a, uint64_t b) { return __uint128_t{a} * b; }
 
-  /// Each of the low columns is cleared by adding q * p, where q is its own low bits. As limbs, p + 1 is
-  /// 0, 2^44, 0, 2^36 and 2^48 - 2^16.
   template <class Term>
-  V2XAUTH_INLINE Element by_columns(const Term& term) {
-    constexpr uint64_t limb_mask = (uint64_t{1} << limb_bits) - 1;
-    constexpr Element p_plus_one = {0, uint64_t{1} << 44, 0, uint64_t{1} << 36,
-                                    (uint64_t{1} << 48) - (1 << 16)};
-    Element q;
-    Element result;
+  V2XAUTH_INLINE Limbs by_columns(const Term& term) {
+    Limbs q;
+    Limbs result;
     uint64_t carry = 0;  // A column is below 2^110.
     V2XAUTH_UNROLL for (size_t column = 0; column + 1 < 2 * limbs; ++column) {
       __uint128_t sum = 0;
       V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) {
         if (i > column || column - i >= limbs) continue;
         sum += term(i, column - i);
-        if (p_plus_one[column - i] != 0) sum += wide(q[i], opaque(p_plus_one[column - i]));
+        if (reducer[column - i] != 0) sum += wide(q[i], opaque(reducer[column - i]));
       }
       sum += carry;
       (column < limbs ? q[column] : result[column - limbs]) = static_cast<uint64_t>(sum) & limb_mask;

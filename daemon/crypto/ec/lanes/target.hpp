@@ -3,6 +3,8 @@
 // Every header that SIMD code shares with the rest of the program. They are included before the target is
 // switched, so that the linker cannot pick a copy of an inline function that some processors cannot run.
 
+#include <utility>
+
 #include "crypto/ec/scalar_engine.hpp"
 
 #define V2XAUTH_PRAGMA(text) _Pragma(#text)

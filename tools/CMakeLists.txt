@@ -3,7 +3,7 @@ target_folders(v2xauth_traffic traffic)
 target_include_directories(v2xauth_traffic PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(v2xauth_traffic PUBLIC v2xauth_verifier)
 
-set(for_each_frame "cli/(bench/bench_(pipeline|schemes|timer)|common/output|files/(file_run|run_summary))")
+set(for_each_frame "cli/(bench/(bench_(pipeline|schemes|timer)|crypto_mb)|common/output|files/(file_run|run_summary))")
 add_library(v2xauth_commands OBJECT)
 target_folders(v2xauth_commands cli EXCEPT ${for_each_frame})
 target_compile_options(v2xauth_commands PRIVATE ${lightly_optimised})

@@ -16,8 +16,8 @@ class Reader {
  public:
   explicit Reader(ByteView bytes, const char* part = "packet") : rest_(bytes), part_(part) {}
 
-  ByteView take(uint64_t count) {
-    if (count > rest_.size()) {
+  [[gnu::always_inline]] ByteView take(uint64_t count) {
+    if (count > rest_.size()) [[unlikely]] {
       malformed("cut short");
       return {};
     }
@@ -50,7 +50,7 @@ class Reader {
   void entering(const char* part) {
     if (ok()) part_ = part;
   }
-  void malformed(const char* problem) { refuse(Outcome::malformed, problem); }
+  [[gnu::cold, gnu::noinline]] void malformed(const char* problem) { refuse(Outcome::malformed, problem); }
   void unsupported(const char* problem) { refuse(Outcome::unsupported, problem); }
   void refuse(Outcome outcome, const char* problem) {
     if (!ok()) return;

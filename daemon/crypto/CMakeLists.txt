@@ -3,6 +3,8 @@ add_library(
   v2xauth_jobs STATIC
   curve_facts.cpp
   mac/dkema.cpp
+  mac/dkema_avx2.cpp
+  mac/dkema_vbmi.cpp
   mac/hmac.cpp
   rsa/rapid_key.cpp
   hash/sha512.cpp
@@ -13,6 +15,7 @@ add_library(
   hash/sha256/blocks.cpp
   table_directory.cpp)
 set_target_properties(v2xauth_jobs PROPERTIES UNITY_BUILD ${V2XAUTH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(mac/dkema_avx2.cpp mac/dkema_vbmi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(v2xauth_jobs PUBLIC v2xauth_base)
 
 # The tuned back end needs no outside library, so that tools/gpu-check can use it as its reference.

@@ -1,5 +1,6 @@
 #include "crypto/cpu_backend.hpp"
 
+#include <atomic>
 #include <utility>
 
 #include "base/memory/page_buffer.hpp"
@@ -42,7 +43,7 @@ class CpuTables {
  public:
   explicit CpuTables(const CpuOptions& options)
       : options_(options),
-        signers_(options.table_bytes, options.huge_pages),
+        signers_(options.table_bytes, has_huge_pages()),
         directory_(options.table_bytes / block_bytes, true) {
     if (!options.has_deadlines) return;
     for (const Curve curve : all_curves) generator(curve);
@@ -54,7 +55,7 @@ class CpuTables {
     Generator& generator = generators_.at(index_of(curve));
     std::call_once(generator.built, [&] {
       const ec::TableShape shape = generator_shape(curve, options_);
-      generator.table = {generator.memory.emplace(shape.bytes(), options_.huge_pages).as<uint8_t>().data(),
+      generator.table = {generator.memory.emplace(shape.bytes(), has_huge_pages()).as<uint8_t>().data(),
                          shape};
       const ec::TableShape narrow_shape{shape.window / 2, shape.bits};
       const size_t narrow_rows = 2 * shape.rows();
@@ -72,6 +73,18 @@ class CpuTables {
     return {&signers_.as<uint8_t>()[slot.cell * cell_bytes], signer_shape(curve, slot.size)};
   }
 
+  /// Counts signatures on a curve whose generator has its table.
+  void count(Curve curve, size_t signatures) {
+    if (!options_.huge_pages || options_.signatures_before_huge_pages == 0) return;
+    Generator& generator = generators_.at(index_of(curve));
+    const uint64_t before = generator.signatures.fetch_add(signatures, std::memory_order_relaxed);
+    if (before >= options_.signatures_before_huge_pages ||
+        before + signatures < options_.signatures_before_huge_pages)
+      return;
+    signers_.use_huge_pages();
+    generator.memory.value().use_huge_pages();
+  }
+
   TableDirectory& directory() { return directory_; }
   const CpuOptions& options() const { return options_; }
 
@@ -80,7 +93,10 @@ class CpuTables {
     std::once_flag built;
     std::optional<PageBuffer> memory;
     ec::Table table;
+    std::atomic<uint64_t> signatures = 0;
   };
+
+  bool has_huge_pages() const { return options_.huge_pages && options_.signatures_before_huge_pages == 0; }
 
   CpuOptions options_;
   std::array<Generator, all_curves.size()> generators_;
@@ -125,7 +141,9 @@ class CpuBackend final : public Backend {
     }
     for (const Curve curve : all_curves) {
       for (std::vector<ec::Task>& alike : tasks_.at(index_of(curve))) {
-        if (!alike.empty()) engine_for(curve).verify(alike, tables_->generator(curve));
+        if (alike.empty()) continue;
+        engine_for(curve).verify(alike, tables_->generator(curve));
+        tables_->count(curve, alike.size());
         alike.clear();
       }
     }

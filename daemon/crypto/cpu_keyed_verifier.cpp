@@ -106,9 +106,9 @@ void CpuKeyedVerifier::verify(std::span<const HmacJob> jobs, std::span<Verdict> 
 }
 
 void CpuKeyedVerifier::verify(std::span<const DkemaJob> jobs, std::span<Verdict> verdicts) {
-  std::ranges::transform(jobs, verdicts.begin(), [](const DkemaJob& job) {
-    return verdict_of(same_in_constant_time(dkema::tag_of(*job.key, job.nonce, job.data).data(),
-                                            job.tag.data(), job.tag.size()));
+  std::ranges::transform(jobs, verdicts.begin(), [&](const DkemaJob& job) {
+    return verdict_of(same_in_constant_time(
+        dkema::tag_of(*job.key, job.nonce, job.data, instructions_).data(), job.tag.data(), job.tag.size()));
   });
 }
 

@@ -2,8 +2,13 @@
 
 #include <bit>
 
+#include "base/memory/prefetch.hpp"
+
 namespace v2xauth::crypto {
 namespace {
+
+/// This is the first look at a job since another stage wrote it.
+constexpr size_t prefetch_lead = 4;
 
 /// How many keys without a table have their valid signatures counted.
 size_t candidates_for(size_t blocks) {
@@ -27,6 +32,7 @@ TableDirectory::TableDirectory(size_t block_count, bool has_small_tables)
 void TableDirectory::acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slots) {
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < jobs.size(); ++i) {
+    if (i + prefetch_lead < jobs.size()) prefetch(&jobs[i + prefetch_lead], sizeof(EcdsaJob));
     const Slot* const found = jobs[i].has_trusted_key ? slot_of_.peek(jobs[i].key) : nullptr;
     slots[i] = found != nullptr ? *found : Slot();
     if (slots[i].size != Size::none) ++cells_[slots[i].cell].holders;

@@ -168,6 +168,33 @@ TEST_CASE("the CPU back end builds tables within its budget and none when that i
   CHECK((steps > 0) == (room > 0));
 }
 
+TEST_CASE("strangers with implicit keys earn a table for their issuer, and only by good signatures") {
+  const Curve curve = GENERATE(Curve::nist_p256, Curve::brainpool_p256r1);
+  const auto issuer = crypto::SigningKey::generate(curve);
+  Cases good, forged;
+  for (uint8_t i = 1; i <= 30; ++i) {
+    const auto request = crypto::SigningKey::generate(curve);
+    crypto::EcdsaJob job = request.reconstructed({i}, issuer).sign({i});
+    job.key = implicit_key(request.compressed_key(), {i}, issuer.compressed_key());
+    good.push_back({"good", job, crypto::Verdict::valid});
+    job.key.factor.back() ^= 1;
+    forged.push_back({"another certificate", job, crypto::Verdict::invalid});
+  }
+  for (const crypto::Instructions instructions : crypto::this_processor().instructions) {
+    const auto backend = crypto::make_cpu_backend(
+        crypto::make_cpu_tables({.table_bytes = 1 << 20, .instructions = instructions}));
+    expect_verdicts(*backend, forged, 30);
+    CHECK(backend->maintain() == crypto::Maintenance::none);
+    expect_verdicts(*backend, good, 30);
+    // The first step builds the small table, and the rest the large one.
+    CHECK(backend->maintain() == crypto::Maintenance::pressing);
+    for (const size_t batch : {1, 30}) expect_verdicts(*backend, forged, batch);
+    while (backend->maintain() != crypto::Maintenance::none) {
+    }
+    for (const size_t batch : {1, 30}) expect_verdicts(*backend, good, batch);
+  }
+}
+
 #if defined(__x86_64__)
 bool kernel_lists(const std::string& flag) {
   std::ifstream processors("/proc/cpuinfo");

@@ -89,6 +89,24 @@ TEST_CASE_METHOD(KeyedBackends, "all back ends agree on tags of every length") {
   expect(dkemas, expected);
 }
 
+TEST_CASE("DKEMA's vector code gives the sum of the plain code from any block on") {
+  std::mt19937_64 random(6);
+  const Bytes data = random_bytes(9000, random);
+  const auto tables = dkema::tables_for(dkema::Key(to_bytes32(random_bytes(32, random))), {});
+  for (size_t block = 0; block < 100; ++block) {
+    const uint64_t offset = (block % 2 == 0 ? block : random() >> 8) * dkema::block_bytes;
+    const ByteView part = ByteView(data).subspan(block, random() % 8900);
+    dkema::Sum expected = {1, 2, 3, 4};
+    absorb(tables, offset, part, expected, crypto::Instructions::portable);
+    for (const crypto::Instructions instructions : crypto::this_processor().instructions) {
+      CAPTURE(offset, part.size(), name_of(instructions));
+      dkema::Sum sum = {1, 2, 3, 4};
+      absorb(tables, offset, part, sum, instructions);
+      REQUIRE(sum == expected);
+    }
+  }
+}
+
 /// Algorithm 4 of the paper, with zeros for padding.
 Bytes printed_tag(const dkema::Tables& tables, Bytes message) {
   message.resize((message.size() + 31) / 32 * 32);

@@ -37,10 +37,20 @@ class SignatureMixer {
     } else {
       job.key.form = key.y.is_odd() ? Form::odd_y : Form::even_y;
     }
+    // Every third key is implicit, under one of two issuers. Its own y serves as its factor.
+    Big secret = key.secret;
+    if (const auto place = static_cast<size_t>(&key - pairs_.data());
+        place % 3 == 2 && !has_384_bits(curve_)) {
+      const Pair& issuer = pairs_[place % 2];
+      job.key = implicit_key(job.key, to_bytes32(crypto::bytes_of(curve_, key.y.bytes(curve_))),
+                             {.x = issuer.x.bytes(curve_),
+                              .curve = curve_,
+                              .form = issuer.y.is_odd() ? Form::odd_y : Form::even_y});
+      secret = key.y * key.secret + issuer.secret;
+    }
     const Big r = nonce.x % order_;
     job.r = r.bytes(curve_);
-    job.s =
-        ((Big(crypto::bytes_of(curve_, job.digest)) + r * key.secret) * nonce.inverse % order_).bytes(curve_);
+    job.s = ((Big(crypto::bytes_of(curve_, job.digest)) + r * secret) * nonce.inverse % order_).bytes(curve_);
 
     const std::array fields = {&job.digest, &job.r, &job.s, &job.key.x};
     crypto::CurveNumber& field = *fields.at(random_() % fields.size());
@@ -48,6 +58,8 @@ class SignatureMixer {
     if (fate < 4) field.at(random_() % number_bytes(curve_)) ^= static_cast<uint8_t>(1U << random_() % 8);
     if (fate == 4)
       field = (random_() % 2 == 0 ? Big(random_() % 3) : order_ + random_() % 3 - 1).bytes(curve_);
+    if (fate == 5 && job.key.is_implicit)
+      (random_() % 2 == 0 ? job.key.factor : job.key.issuer_x).at(random_() % 32) ^= 1;
     return job;
   }
 
@@ -83,7 +95,7 @@ void expect_verdicts_of_openssl(Curve curve, size_t count) {
   SignatureMixer mixer(curve, 16 + count / 100);
   std::array<size_t, 4> tally{};
   for (size_t done = 0, round = 0; done < count; ++round) {
-    std::vector<crypto::EcdsaJob> jobs(std::min(count - done, 1 + round * 37 % 300));
+    std::vector<crypto::EcdsaJob> jobs(std::min(count - done, 1 + round * 37 % (round % 2 == 0 ? 300 : 20)));
     std::ranges::generate(jobs, [&] { return mixer.next(); });
     const auto verdicts_of = [&](crypto::Backend& backend) {
       std::vector<crypto::Verdict> verdicts(jobs.size());
@@ -95,7 +107,7 @@ void expect_verdicts_of_openssl(Curve curve, size_t count) {
     CAPTURE(name_of(curve), round);
     for (const auto& backend : backends) REQUIRE(verdicts_of(*backend) == expected);
     // On the host they are ten times as slow.
-    if (round % 10 == 1 && kernels->handles(curve)) REQUIRE(verdicts_of(*kernels) == expected);
+    if (round % 10 == 2 && kernels->handles(curve)) REQUIRE(verdicts_of(*kernels) == expected);
     for (const crypto::Verdict verdict : expected) ++tally.at(static_cast<size_t>(verdict));
     done += jobs.size();
   }

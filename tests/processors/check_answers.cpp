@@ -106,8 +106,8 @@ void check_signatures(Instructions instructions, const std::vector<SignatureAnsw
 }
 
 Instructions instructions_named(std::string_view name) {
-  for (const Instructions instructions : {Instructions::mulx, Instructions::avx2, Instructions::ifma}) {
-    if (name_of(instructions) == name) return instructions;
+  for (size_t i = 0; i < crypto::instruction_names.size(); ++i) {
+    if (crypto::instruction_names[i].name == name) return static_cast<Instructions>(i);
   }
   throw std::runtime_error("no instructions are called " + std::string(name));
 }
@@ -129,7 +129,7 @@ void check(Instructions instructions) {
 
 int main(int argc, char** argv) try {
   using namespace v2xauth;
-  test::check(argc > 1 ? test::instructions_named(argv[1]) : crypto::this_processor().instructions.back());
+  test::check(argc > 1 ? test::instructions_named(argv[1]) : crypto::fastest_instructions());
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -67,7 +67,9 @@ def on_arm():
     subprocess.run(["cmake", "--build", build, "--target", "check-answers", "--parallel", "1"], check=True)
     # The oldest cores that a unit may have: Armv8.0, with SHA2.
     program = build / "tests/processors/check-answers"
-    return lambda given: run_with(given, "qemu-aarch64", "-cpu", "cortex-a53", program)
+    return lambda given, *arguments: run_with(
+        given, "qemu-aarch64", "-cpu", "cortex-a53", program, *arguments
+    )
 
 
 @pytest.fixture
@@ -81,11 +83,18 @@ def on_intel():
     )
 
 
-def test_aarch64_gives_the_answers_of_openssl(on_arm):
-    report = report_of(on_arm(answers(1)))
-    assert report.pop("instructions") == "AArch64"
+@pytest.mark.parametrize("instructions", ["AArch64", "NEON"])
+def test_aarch64_gives_the_answers_of_openssl(on_arm, instructions):
+    report = report_of(on_arm(answers(1), instructions))
+    assert report.pop("instructions") == instructions
     assert report.keys() == {"operand pairs", "digests", "tables", "signatures"}
     assert all(int(count) >= 100 for count in report.values())
+
+
+def test_aarch64_chooses_its_instructions_and_can_be_kept_from_neon(on_arm, monkeypatch):
+    assert on_arm(b"").stdout in (b"instructions: AArch64\n", b"instructions: NEON\n")
+    monkeypatch.setenv("V2XAUTH_INSTRUCTIONS", "portable")
+    assert on_arm(b"").stdout == b"instructions: portable\n"
 
 
 def test_aarch64_check_notices_a_wrong_answer(on_arm):

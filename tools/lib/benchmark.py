@@ -8,6 +8,7 @@ import benchmark_plots
 from benchmark_engine import measure_engine
 from benchmark_files import measure_python, measure_revocation, measure_verify
 from benchmark_live import FAST_RATE, LiveBenchmark, measure_memory
+from benchmark_peers import measure_peers
 from benchmark_scale import measure_scale
 from benchmark_units import measure_units
 
@@ -16,7 +17,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
     parser.add_argument(
         "--only",
-        choices=["verify", "python", "revocation", "memory", "scale", "engine", "units", "live", "overload"],
+        choices=[
+            "peers",
+            "verify",
+            "python",
+            "revocation",
+            "memory",
+            "scale",
+            "engine",
+            "units",
+            "live",
+            "overload",
+        ],
     )
     parser.add_argument("--plots", type=Path, metavar="DIR", help="only draw the plots against vehicle count")
     parser.add_argument("--rounds", type=int, default=5, help="runs of verify (default: 5)")
@@ -33,6 +45,8 @@ def main() -> None:
         if options.plots:
             benchmark_plots.plot(benchmark_plots.measure(directory, options.seconds), options.plots)
             return
+        if wanted("peers"):
+            measure_peers(options.rounds)
         if wanted("verify"):
             measure_verify(directory, options.rounds)
         if wanted("python"):

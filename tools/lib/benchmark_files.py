@@ -46,9 +46,9 @@ class Case:
     prefix: tuple[Argument, ...] = ON_ONE_CORE
 
 
-def openssl_verifications_per_second() -> float:
+def openssl_verifications_per_second(curve: int = 256) -> float:
     """`openssl speed` divides by CPU time."""
-    lines = run(*ON_ONE_CORE, "openssl", "speed", "-mr", "-seconds", 1, "ecdsap256").stdout.splitlines()
+    lines = run(*ON_ONE_CORE, "openssl", "speed", "-mr", "-seconds", 1, f"ecdsap{curve}").stdout.splitlines()
     return float(next(line for line in lines if line.startswith("+F")).split(":")[4])
 
 
@@ -118,9 +118,10 @@ def measure_verify(directory: Path, rounds: int) -> None:
     measure(Case("  on all cores", usual.road, usual.messages, prefix=()), rounds)
     measure_scaling(usual, rounds)
     measure(road("3,500 vehicles x 300", 10 * VEHICLES, 300), rounds)
-    measure(
-        road("a new certificate in every message", VEHICLES, 200, pseudonym_seconds=ONE_SHOT_SECONDS), rounds
-    )
+    for scheme, kind in (("etsi", "explicit"), ("ieee", "implicit")):
+        label = f"a new {kind} certificate in every message"
+        measure(road(label, VEHICLES, 200, scheme=scheme, pseudonym_seconds=ONE_SHOT_SECONDS), rounds)
+    measure(road("50 vehicles x 1,000 on brainpoolP256r1", 50, 1000, curve="brainpoolP256r1"), rounds)
 
 
 def measure_python(directory: Path, rounds: int) -> None:

@@ -82,12 +82,13 @@ LISTED = {
     ],
     "daemon/crypto/ec/scalar_engine.hpp": ["sum.z.is_zero()"],
     "daemon/crypto/ec/table_sums.hpp": ["degenerate[i]"],
-    "daemon/crypto/ec/lanes/lane_ladder.hpp": ["z[lane].is_zero()"],
+    "daemon/crypto/ec/lanes/lane_ladder.hpp": ["sums[lane].z.is_zero()"],
+    "daemon/crypto/ec/lanes/lane_spread.hpp": ["sum.z.is_zero()"],
     "daemon/crypto/cpu_keyed_verifier.cpp": [
         "!key.modulus().is_in_range(signatures[i])",
         "!same_in_constant_time(digests[i].data(), job.tag.data(), job.tag_size)",
-        "!same_in_constant_time(dkema::tag_of(*job.key, job.nonce, job.data).data(), job.tag.data(),"
-        " job.tag.size())",
+        "!same_in_constant_time(dkema::tag_of(*job.key, job.nonce, job.data, instructions_).data(),"
+        " job.tag.data(), job.tag.size())",
         "!(valid >> i & 1) != 0",
         "!(good >> i & 1) != 0",
     ],

@@ -23,6 +23,8 @@ PageBuffer::PageBuffer(size_t bytes, bool huge_pages)
   madvise(aligned_, bytes, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
+void PageBuffer::use_huge_pages() const { madvise(aligned_, bytes_, MADV_HUGEPAGE); }
+
 void PageBuffer::keep_private() {
   madvise(aligned_, bytes_, MADV_WIPEONFORK);
   madvise(aligned_, bytes_, MADV_DONTDUMP);

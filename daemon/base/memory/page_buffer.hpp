@@ -13,6 +13,9 @@ class PageBuffer : Pinned {
   PageBuffer(size_t bytes, bool huge_pages);
   ~PageBuffer();
 
+  /// Asks for huge pages after all. The kernel moves what is already written when it finds the time.
+  void use_huge_pages() const;
+
   /// Keeps the memory out of swap, core dumps and forked children, as far as the system allows.
   void keep_private();
 

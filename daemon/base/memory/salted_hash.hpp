@@ -18,7 +18,8 @@ class SaltedHash {
   }
 
   static uint64_t random_seed() {
-    std::random_device entropy;
+    // Making a device asks the processor what it can do, which is slow in a virtual machine.
+    thread_local std::random_device entropy;
     return std::uniform_int_distribution<uint64_t>()(entropy);
   }
 

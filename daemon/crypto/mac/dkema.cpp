@@ -22,6 +22,20 @@ void schedule_two(Permutation& first, const uint8_t* key_of_16, Permutation& sec
   }
 }
 
+void absorb_by_blocks(const Tables& tables, uint64_t offset, ByteView part, Sum& sum) {
+  const auto mask = [](uint64_t word) { return mix(word); };
+  Sum total = sum;
+  size_t done = 0;
+  for (; done + block_bytes <= part.size(); done += block_bytes)
+    absorb_block(tables, &part[done], (offset + done) / 8, mask, total);
+  if (done < part.size()) {
+    std::array<uint8_t, block_bytes> last{};
+    std::ranges::copy(part.subspan(done), last.begin());
+    absorb_block(tables, last.data(), (offset + done) / 8, mask, total);
+  }
+  sum = total;
+}
+
 }  // namespace
 
 Key::Key(const Bytes32& secret)
@@ -73,23 +87,25 @@ Secret<Tables> tables_for(const Key& key, const Nonce& nonce, uint64_t length) {
       length);
 }
 
-void absorb(const Tables& tables, uint64_t offset, ByteView part, Sum& sum) {
-  const auto mask = [](uint64_t word) { return mix(word); };
-  Sum total = sum;
-  size_t done = 0;
-  for (; done + block_bytes <= part.size(); done += block_bytes)
-    absorb_block(tables, &part[done], (offset + done) / 8, mask, total);
-  if (done < part.size()) {
-    std::array<uint8_t, block_bytes> last{};
-    std::ranges::copy(part.subspan(done), last.begin());
-    absorb_block(tables, last.data(), (offset + done) / 8, mask, total);
+void absorb(const Tables& tables, uint64_t offset, ByteView part, Sum& sum,
+            [[maybe_unused]] Instructions instructions) {
+#if defined(__x86_64__)
+  const size_t lead = (stride_bytes - offset % stride_bytes) % stride_bytes;
+  if ((instructions == Instructions::avx2 || instructions == Instructions::ifma) &&
+      part.size() >= lead + stride_bytes) {
+    const size_t end = part.size() - (part.size() - lead) % stride_bytes;
+    absorb_by_blocks(tables, offset, part.first(lead), sum);
+    (instructions == Instructions::ifma ? absorb_with_vbmi : absorb_with_avx2)(
+        tables, (offset + lead) / 8, part.subspan(lead, end - lead), sum);
+    return absorb_by_blocks(tables, offset + end, part.subspan(end), sum);
   }
-  sum = total;
+#endif
+  absorb_by_blocks(tables, offset, part, sum);
 }
 
-Secret32 tag_of(const Key& key, const Nonce& nonce, ByteView message) {
+Secret32 tag_of(const Key& key, const Nonce& nonce, ByteView message, Instructions instructions) {
   Secret<Sum> sum;
-  absorb(tables_for(key, nonce, message.size()), 0, message, sum);
+  absorb(tables_for(key, nonce, message.size()), 0, message, sum, instructions);
   return key.sha256.tag(final_message(nonce, message.size(), sum));
 }
 

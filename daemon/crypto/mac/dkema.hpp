@@ -5,6 +5,7 @@
 #include "base/handle.hpp"
 #include "crypto/hash/sha512.hpp"
 #include "crypto/mac/hmac.hpp"
+#include "crypto/processor.hpp"
 
 /// The MAC of Noura, Couturier, Salman and Mazouzi, in the fixed form of docs/envelope.md. It looks up secret
 /// tables by secret index, so unlike the other schemes it is not constant-time.
@@ -37,10 +38,13 @@ Secret<std::array<uint8_t, 57>> final_message(const Nonce& nonce, uint64_t lengt
 Secret<Tables> tables_from(const sha512::Digest& derived_key, uint64_t length);
 Secret<Tables> tables_for(const Key& key, const Nonce& nonce, uint64_t length = UINT64_MAX);
 
+constexpr std::array<uint64_t, 3> mix_constants = {0x9e3779b97f4a7c15, 0xbf58476d1ce4e5b9,
+                                                   0x94d049bb133111eb};
+
 constexpr uint64_t mix(uint64_t z) {
-  z += 0x9e3779b97f4a7c15;
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-  z = (z ^ z >> 27) * 0x94d049bb133111eb;
+  z += mix_constants[0];
+  z = (z ^ z >> 30) * mix_constants[1];
+  z = (z ^ z >> 27) * mix_constants[2];
   return z ^ z >> 31;
 }
 
@@ -70,9 +74,16 @@ void absorb_block(const Tables& tables, const uint8_t* block, uint64_t index, co
 }
 
 /// Adds the part of a message that starts at `offset`. Only the last part may end inside a block.
-void absorb(const Tables& tables, uint64_t offset, ByteView part, Sum& sum);
+void absorb(const Tables& tables, uint64_t offset, ByteView part, Sum& sum,
+            Instructions instructions = this_processor().instructions.back());
 
-Secret32 tag_of(const Key& key, const Nonce& nonce, ByteView message);
+/// The vector code takes whole strides of this many bytes. `index` is the number of the first word.
+constexpr size_t stride_bytes = 8 * block_bytes;
+void absorb_with_avx2(const Tables& tables, uint64_t index, ByteView strides, Sum& sum);
+void absorb_with_vbmi(const Tables& tables, uint64_t index, ByteView strides, Sum& sum);
+
+Secret32 tag_of(const Key& key, const Nonce& nonce, ByteView message,
+                Instructions instructions = this_processor().instructions.back());
 
 /// Runs absorb() on a large message, perhaps on a device. add() throws Error on failure.
 class Absorber : public Interface {

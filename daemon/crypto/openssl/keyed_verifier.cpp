@@ -116,7 +116,7 @@ class OpenSslKeyedVerifier final : public KeyedVerifier {
       Secret<sha512::Digest> derived_key;
       hmac(EVP_sha512(), dkema::setup_message(job.nonce), derived_key.data());
       Secret<dkema::Sum> sum;
-      dkema::absorb(dkema::tables_from(derived_key, UINT64_MAX), 0, job.data, sum);
+      dkema::absorb(dkema::tables_from(derived_key, UINT64_MAX), 0, job.data, sum, Instructions::portable);
       Secret32 tag;
       hmac(EVP_sha256(), dkema::final_message(job.nonce, job.data.size(), sum), tag.data());
       return verdict_of(CRYPTO_memcmp(tag.data(), job.tag.data(), tag.size()) == 0);

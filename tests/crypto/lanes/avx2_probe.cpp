@@ -13,7 +13,7 @@ V2XAUTH_BEGIN_TARGET("avx2,bmi2")
 namespace v2xauth::test {
 
 std::unique_ptr<LaneProbe> make_avx2_probe() {
-  return std::unique_ptr<LaneProbe>(new ProbeOf<crypto::lanes::Avx2, crypto::Instructions::avx2>());
+  return std::unique_ptr<LaneProbe>(new ProbeOfAllCurves<crypto::Instructions::avx2, crypto::lanes::Avx2>());
 }
 
 }  // namespace v2xauth::test

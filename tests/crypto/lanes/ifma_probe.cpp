@@ -5,7 +5,7 @@
 #include "crypto/ec/lanes/target.hpp"
 #include "tests/crypto/lanes/probe.hpp"
 
-V2XAUTH_BEGIN_TARGET("avx512f,avx512ifma,bmi2")
+V2XAUTH_BEGIN_TARGET("avx512f,avx512dq,avx512ifma,bmi2")
 
 #include "crypto/ec/lanes/ifma.hpp"
 #include "tests/crypto/lanes/probe_of.hpp"
@@ -13,7 +13,7 @@ V2XAUTH_BEGIN_TARGET("avx512f,avx512ifma,bmi2")
 namespace v2xauth::test {
 
 std::unique_ptr<LaneProbe> make_ifma_probe() {
-  return std::unique_ptr<LaneProbe>(new ProbeOf<crypto::lanes::Ifma, crypto::Instructions::ifma>());
+  return std::unique_ptr<LaneProbe>(new ProbeOfAllCurves<crypto::Instructions::ifma, crypto::lanes::Ifma>());
 }
 
 }  // namespace v2xauth::test

@@ -117,7 +117,7 @@ std::vector<Big> meetings_in_sums(const Big& u1, const Big& u2, ec::TableShape g
   std::vector<Multiple> terms = terms_of_g(u1, generator);
   for (const Multiple& term : terms_of_g(u2, key_shape)) terms.push_back({0, term.fixed});
   Meetings meetings;
-  size_t sums = std::clamp<size_t>(512 / lanes_in_use, 4, terms.size() / 2);
+  size_t sums = std::clamp<size_t>(1024 / lanes_in_use, 4, terms.size() / 2);
   for (size_t i = sums; i < terms.size(); ++i) terms[i % sums] = meetings.add(terms[i % sums], terms[i]);
   while (sums > 1) {
     const size_t pairs = sums / 2;
@@ -127,9 +127,22 @@ std::vector<Big> meetings_in_sums(const Big& u1, const Big& u2, ec::TableShape g
   return meetings.secrets;
 }
 
-/// `points` are the key's one or two, each with its scalar.
+/// The terms are dealt out to `share` lanes.
+std::vector<Big> meetings_in_spread(const Big& u1, const Big& u2, ec::TableShape generator,
+                                    ec::TableShape key_shape, size_t share) {
+  std::vector<Multiple> terms = terms_of_g(u1, generator);
+  for (const Multiple& term : terms_of_g(u2, key_shape)) terms.push_back({0, term.fixed});
+  Meetings meetings;
+  for (size_t i = share; i < terms.size(); ++i) terms[i % share] = meetings.add(terms[i % share], terms[i]);
+  for (size_t bit = 1; bit < share; bit *= 2) {
+    for (size_t i = 0; i < share; i += 2 * bit) terms[i] = meetings.add(terms[i], terms[i + bit]);
+  }
+  return meetings.secrets;
+}
+
+/// `points` are the key's one or two, each with its scalar. `from_issuer` are the terms of an issuer's table.
 std::vector<Big> meetings_in_ladder(const Big& u1, const std::vector<std::pair<Big, Multiple>>& points,
-                                    ec::TableShape generator) {
+                                    const std::vector<Multiple>& from_issuer, ec::TableShape generator) {
   constexpr ec::TableShape shape{5};
   Meetings meetings;
   Multiple sum;
@@ -140,6 +153,7 @@ std::vector<Big> meetings_in_ladder(const Big& u1, const std::vector<std::pair<B
       sum = meetings.add(sum, {digit * point.fixed, digit * point.of_secret});
     }
   }
+  for (const Multiple& term : from_issuer) sum = meetings.add(sum, term);
   for (const Multiple& term : terms_of_g(u1, generator)) sum = meetings.add(sum, term);
   return meetings.secrets;
 }
@@ -171,7 +185,7 @@ class Batch {
   }
 
   /// The crafted one takes another place each time.
-  void put(const EcdsaJob& crafted, const ec::Table& its_table = {}) {
+  void put(const EcdsaJob& crafted, const ec::Table& its_table = {}, const ec::Table& issuer_table = {}) {
     place_ = (place_ + ordinary_.size() - 1) % ordinary_.size();
     jobs_ = ordinary_;
     jobs_[place_] = crafted;
@@ -180,7 +194,8 @@ class Batch {
     std::ranges::fill(verdicts_, Verdict::unchecked);
     tasks_.clear();
     for (size_t i = 0; i < jobs_.size(); ++i)
-      tasks_.push_back({&jobs_[i], i == place_ ? its_table : key_table_.table(), &verdicts_[i]});
+      tasks_.push_back(
+          {&jobs_[i], i == place_ ? its_table : key_table_.table(), &verdicts_[i], issuer_table});
   }
 
   LaneProbe::Tasks tasks() const { return tasks_; }
@@ -222,8 +237,8 @@ TEST_CASE("points that meet in the lanes' table sums have their own signature do
   generator.prepare(u1);
 
   for (const auto& probe : lane_probes()) {
-    const size_t width = probe->layout().width;
-    CAPTURE(window, key_shape.window, size, name_of(probe->layout().instructions));
+    const size_t width = probe->width();
+    CAPTURE(window, key_shape.window, size, name_of(probe->instructions));
     const auto done_again = [&](const Big& secret, bool spoilt) {
       key_table.prepare(u2, secret);
       batch.put(signature(secret, u1, u2, spoilt), key_table.table());
@@ -243,9 +258,37 @@ TEST_CASE("points that meet in the lanes' table sums have their own signature do
   }
 }
 
+TEST_CASE("points that meet when a few signatures are spread over the lanes change no verdict") {
+  const unsigned window = GENERATE(14, 16);  // With 14, the terms do not divide evenly.
+  const size_t size = GENERATE(1, 2, 3, 8);
+  std::mt19937_64 random(size);
+  SparseTable generator(window);
+  SparseTable key_table(8);
+  Batch batch(size, generator, 8, random);
+  const Big u1 = random_scalar(random);
+  const Big u2 = random_scalar(random);
+  generator.prepare(u1);
+
+  for (const auto& probe : lane_probes()) {
+    if (size > probe->width()) continue;
+    const auto secrets = meetings_in_spread(u1, u2, generator.table().shape, key_table.table().shape,
+                                            probe->width() / std::bit_ceil(size));
+    REQUIRE(secrets.size() >= 64);
+    for (size_t i = 0; i < secrets.size(); ++i) {
+      CAPTURE(window, size, name_of(probe->instructions), i);
+      key_table.prepare(u2, secrets[i]);
+      batch.put(signature(secrets[i], u1, u2, i % 3 == 2), key_table.table());
+      probe->verify_spread(batch.tasks(), generator.table());
+      batch.expect_all_verdicts();
+    }
+  }
+}
+
 TEST_CASE("points that meet in the lanes' ladder leave their own signature over, and no other") {
   const unsigned window = GENERATE(12, 16);
-  const bool implicit = GENERATE(false, true);
+  const std::string_view key = GENERATE("explicit", "implicit", "implicit, under an issuer with a table");
+  const bool implicit = key != "explicit";
+  const bool issuer_has_table = key.ends_with("table");
   std::mt19937_64 random(window);
   SparseTable generator(window);
   Batch batch(11, generator, 8, random);
@@ -258,20 +301,29 @@ TEST_CASE("points that meet in the lanes' ladder leave their own signature over,
   const Big nonce = random_scalar(random);
   std::vector<std::pair<Big, Multiple>> points = {{u2, {0, 1}}};
   if (implicit) points.insert(points.begin(), {u2 * factor % order(), {nonce, 0}});
+  SparseTable issuer(8);
+  std::vector<Multiple> from_issuer;
+  if (issuer_has_table) {
+    points.pop_back();
+    for (const Multiple& term : terms_of_g(u2, issuer.table().shape)) from_issuer.push_back({0, term.fixed});
+  }
   const auto put = [&](const Big& secret, bool spoilt) {
     EcdsaJob job = signature(implicit ? factor * nonce + secret : secret, u1, u2, spoilt);
     if (implicit) {
       job.key = implicit_key(compressed(times_g(nonce)), to_bytes32(ByteView(factor.bytes()).first(32)),
                              compressed(times_g(secret)));
     }
-    batch.put(job);
+    if (issuer_has_table) issuer.prepare(u2, secret);
+    batch.put(job, {}, issuer_has_table ? issuer.table() : ec::Table());
   };
-  const std::vector<Big> secrets = meetings_in_ladder(u1, points, generator.table().shape);
-  REQUIRE(secrets.size() >= 2 * generator.table().shape.rows() + (implicit ? 200 : 0));
+  const std::vector<Big> secrets = meetings_in_ladder(u1, points, from_issuer, generator.table().shape);
+  REQUIRE(secrets.size() >= 2 * generator.table().shape.rows() + (issuer_has_table ? 64
+                                                                  : implicit       ? 200
+                                                                                   : 0));
 
   for (const auto& probe : lane_probes()) {
-    const crypto::Instructions instructions = probe->layout().instructions;
-    CAPTURE(window, implicit, name_of(instructions));
+    const crypto::Instructions instructions = probe->instructions;
+    CAPTURE(window, key, name_of(instructions));
     // The back end has the wider table for G only when it has memory to spare.
     const auto backend = crypto::make_cpu_backend(crypto::make_cpu_tables(
         {.table_bytes = window == 16 ? size_t{128} << 20 : 0, .instructions = instructions}));
@@ -308,7 +360,7 @@ TEST_CASE("table entries are added rightly when the lanes mistake them for meeti
   for (const auto& probe : lane_probes()) {
     const std::vector<Affine> sums = probe->add_points(a, b);
     for (size_t i = 0; i < sums.size(); ++i) {
-      CAPTURE(name_of(probe->layout().instructions), i);
+      CAPTURE(name_of(probe->instructions), i);
       CHECK((sums[i].x == expected[i].x && sums[i].y == expected[i].y));
     }
   }

@@ -4,7 +4,7 @@
 namespace v2xauth::test {
 
 std::unique_ptr<LaneProbe> make_portable_probe() {
-  return std::make_unique<ProbeOf<crypto::lanes::Portable, crypto::Instructions::portable>>();
+  return std::make_unique<ProbeOf<crypto::Instructions::portable, crypto::lanes::Portable>>();
 }
 
 }  // namespace v2xauth::test

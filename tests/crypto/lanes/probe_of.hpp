@@ -1,38 +1,94 @@
 #pragma once
 
-#include "crypto/ec/lanes/lane_ladder.hpp"
-#include "crypto/ec/lanes/lane_sums.hpp"
+#include "crypto/ec/lanes/lane_engine.hpp"
 #include "tests/crypto/lanes/probe.hpp"
 
 namespace v2xauth::test {
 
-template <class I, crypto::Instructions Name>
-class ProbeOf final : public LaneProbe {
+template <class I>
+class FieldProbeOf final : public FieldProbe {
  public:
-  Layout layout() const override { return {Name, I::width, I::limb_bits, I::limbs, I::needs_carried}; }
+  Layout layout() const override {
+    crypto::ec::U384 prime{};
+    std::ranges::copy(I::prime.value.limb, prime.limb.begin());
+    return {prime,    Number::bits,     I::width,     I::limb_bits,
+            I::limbs, I::needs_carried, L::room_bits, {0, x_shift, y_shift}};
+  }
 
-  Lanes apply(Operation operation, const Lanes& a, const Lanes& b, const Lanes& c) const override {
-    const Element x = packed(a), y = packed(b), z = packed(c);
+  Element apply(Operation operation, const Element& a, const Element& b, const Element& c) const override {
+    typename L::Element x = packed(a);
+    const typename L::Element y = packed(b), z = packed(c);
     switch (operation) {
       case Operation::add: return unpacked(L::add(x, y));
       case Operation::subtract_weight_1: return unpacked(L::template subtract<1>(x, y));
       case Operation::subtract_weight_2: return unpacked(L::template subtract<2>(x, y));
-      case Operation::multiply: return unpacked(L::multiply(x, y));
-      case Operation::square: return unpacked(L::square(x));
-      case Operation::multiply_subtract: return unpacked(L::multiply_subtract(x, y, z));
-      case Operation::square_subtract: return unpacked(L::square_subtract(x, z));
+      case Operation::multiply: L::multiply(x, x, y); break;
+      case Operation::square: L::square(x, x); break;
+      case Operation::multiply_subtract: L::multiply_subtract(x, x, y, z); break;
+      case Operation::square_subtract: L::square_subtract(x, x, z); break;
       case Operation::reduce: return unpacked(L::reduced(x));
-      case Operation::negate: break;
+      case Operation::negate: return unpacked(L::negated_where(y[0], x));
     }
-    return unpacked(L::negated_where(y[0], x));
+    return unpacked(x);
   }
 
-  unsigned maybe_zero(const Lanes& a) const override { return L::maybe_zero(packed(a)); }
+  unsigned maybe_zero(const Element& a) const override { return L::maybe_zero(packed(a)); }
 
-  Lanes load(unsigned shift, const Numbers& numbers) const override {
-    return load_with<L::spare_bits>(shift, numbers);
+  Element load(int shift, const Numbers& numbers) const override {
+    typename L::template EachLane<Number> narrow;
+    typename L::template EachLane<const Number*> places;
+    for (size_t lane = 0; lane < I::width; ++lane) {
+      std::memcpy(&narrow[lane], &numbers[lane], sizeof(Number));
+      places[lane] = &narrow[lane];
+    }
+    if (shift == x_shift) return unpacked(L::template load<x_shift>(places));
+    return unpacked(shift == y_shift ? L::template load<y_shift>(places) : L::template load<0>(places));
   }
-  Numbers store(unsigned shift, const Lanes& a) const override { return store_with<L::spare_bits>(shift, a); }
+
+  Numbers store(int shift, const Element& a) const override {
+    typename L::template EachLane<Number> narrow;
+    typename L::template EachLane<Number*> places;
+    for (size_t lane = 0; lane < I::width; ++lane) places[lane] = &narrow[lane];
+    if (shift == x_shift) L::template store<x_shift>(packed(a), places);
+    if (shift == y_shift) L::template store<y_shift>(packed(a), places);
+    if (shift == 0) L::template store<0>(packed(a), places);
+    Numbers numbers{};
+    for (size_t lane = 0; lane < I::width; ++lane) std::memcpy(&numbers[lane], &narrow[lane], sizeof(Number));
+    return numbers;
+  }
+
+ private:
+  using L = crypto::lanes::LaneField<I, true>;
+  using Number = typename L::Number;
+  static constexpr int x_shift = crypto::lanes::LanePoint<L>::x_shift;
+  static constexpr int y_shift = crypto::lanes::LanePoint<L>::y_shift;
+
+  [[gnu::noinline]] static typename L::Element packed(const Element& from) {
+    typename L::Element element{{}, from.bounds};
+    for (size_t i = 0; i < I::limbs; ++i) {
+      for (size_t lane = 0; lane < I::width; ++lane) element[i][lane] = from.lanes[lane][i];
+    }
+    return element;
+  }
+
+  [[gnu::noinline]] static Element unpacked(const typename L::Element& from) {
+    Element element{.bounds = from.bounds};
+    for (size_t i = 0; i < I::limbs; ++i) {
+      for (size_t lane = 0; lane < I::width; ++lane) element.lanes[lane][i] = from[i][lane];
+    }
+    return element;
+  }
+};
+
+/// `I` is for P-256, and `Others` are the same instructions for other curves.
+template <crypto::Instructions Name, class I, class... Others>
+class ProbeOf final : public LaneProbe {
+ public:
+  ProbeOf() {
+    instructions = Name;
+    fields.emplace_back(static_cast<FieldProbe*>(new FieldProbeOf<I>()));
+    (fields.emplace_back(static_cast<FieldProbe*>(new FieldProbeOf<Others>())), ...);
+  }
 
   std::vector<Affine> add_points(std::span<const Affine> a, std::span<const Affine> b) override {
     std::vector<Affine> sums(a.size());
@@ -48,6 +104,10 @@ class ProbeOf final : public LaneProbe {
     return G::compared;
   }
 
+  void verify_spread(Tasks tasks, const crypto::ec::Table& generator) override {
+    spread_.verify(reader_.read(tasks), generator);
+  }
+
   std::vector<U256> verify_first_seen(Tasks tasks, const crypto::ec::Table& generator) override {
     std::vector<U256> left_over;
     for (const auto& signature : ladder_.verify(reader_.read(tasks), generator, adder_))
@@ -56,8 +116,7 @@ class ProbeOf final : public LaneProbe {
   }
 
  private:
-  using L = crypto::lanes::LaneField<I>;
-  using Element = typename L::Element;
+  using L = crypto::lanes::LaneField<I, true>;
   using P256 = crypto::ec::Group<crypto::ec::NistP256, crypto::ec::PortableArithmetic>;
 
   /// LaneSums makes this comparison only for a signature that it does again.
@@ -70,48 +129,15 @@ class ProbeOf final : public LaneProbe {
     }
   };
 
-  static Element packed(const Lanes& lanes) {
-    Element element{};
-    for (size_t i = 0; i < I::limbs; ++i) {
-      for (size_t lane = 0; lane < I::width; ++lane) element[i][lane] = lanes[lane][i];
-    }
-    return element;
-  }
-
-  static Lanes unpacked(const Element& element) {
-    Lanes lanes{};
-    for (size_t i = 0; i < I::limbs; ++i) {
-      for (size_t lane = 0; lane < I::width; ++lane) lanes[lane][i] = element[i][lane];
-    }
-    return lanes;
-  }
-
-  template <unsigned Shift>
-  static Lanes load_with(unsigned shift, const Numbers& numbers) {
-    if constexpr (Shift > 0) {
-      if (shift < Shift) return load_with<Shift - 1>(shift, numbers);
-    }
-    typename L::template EachLane<const U256*> places;
-    for (size_t lane = 0; lane < I::width; ++lane) places[lane] = &numbers[lane];
-    return unpacked(L::template load<Shift>(places));
-  }
-
-  template <unsigned Shift>
-  static Numbers store_with(unsigned shift, const Lanes& a) {
-    if constexpr (Shift > 0) {
-      if (shift < Shift) return store_with<Shift - 1>(shift, a);
-    }
-    Numbers numbers{};
-    typename L::template EachLane<U256*> places;
-    for (size_t lane = 0; lane < I::width; ++lane) places[lane] = &numbers[lane];
-    L::template store<Shift>(packed(a), places);
-    return numbers;
-  }
-
   crypto::ec::SignatureReader<G> reader_;
   crypto::lanes::LaneAdder<L, G> adder_;
   crypto::lanes::LaneSums<L, G> sums_;
+  crypto::lanes::LaneSpread<L, G> spread_;
   crypto::lanes::LaneLadder<L, G> ladder_;
 };
+
+template <crypto::Instructions Name, template <const auto&> class I>
+using ProbeOfAllCurves = ProbeOf<Name, I<crypto::ec::NistP256::prime>, I<crypto::ec::BrainpoolP256r1::prime>,
+                                 I<crypto::ec::BrainpoolP384r1::prime>, I<crypto::ec::NistP384::prime>>;
 
 }  // namespace v2xauth::test

@@ -8,8 +8,10 @@
 #include "crypto/table_directory.hpp"
 #include "io/log.hpp"
 #include "tools/cli/bench/bench_timer.hpp"
+#include "tools/cli/bench/crypto_mb.hpp"
 #include "tools/cli/common/commands.hpp"
 #include "tools/cli/common/output.hpp"
+#include "tools/cli/common/stopwatch.hpp"
 #include "verifier/backends.hpp"
 
 namespace v2xauth::cli {
@@ -32,8 +34,16 @@ struct Crossover {
   double seconds = 0;
 };
 
+/// The time of one kind of work over that of another, taken in turn.
+struct TimeRatio {
+  std::string name;
+  std::string label;
+  double ratio;
+};
+
 struct Report {
   std::vector<BenchRow> rows;
+  std::vector<TimeRatio> ratios;
   std::vector<Crossover> crossovers;
   /// The huge pages that held the tables during the first measurements.
   size_t huge_pages_mib = 0;
@@ -85,11 +95,9 @@ void measure_cpu(BenchTimer& timer, Report& report) {
   report.rows.push_back(on_small_tables);
   measure("first_seen_key", "first-seen key", *cpu(), first_seen_batch);
 
-  constexpr std::array<std::string_view, 5> suffixes = {"portable", "mulx", "avx2", "ifma", "aarch64"};
-  const std::vector<Instructions>& all = crypto::this_processor().instructions;
-  for (const Instructions instructions : all) {
-    if (instructions == all.back() && instructions != Instructions::portable) continue;
-    const std::string_view suffix = suffixes.at(static_cast<size_t>(instructions));
+  for (const Instructions instructions : crypto::this_processor().instructions) {
+    if (instructions == crypto::fastest_instructions() && instructions != Instructions::portable) continue;
+    const std::string_view suffix = key_of(instructions);
     measure(fmt::format("known_key_{}", suffix), "known key",
             *warm_cpu(timer, {.instructions = instructions}), usual_batch);
     measure(fmt::format("first_seen_key_{}", suffix), "first-seen key", *cpu({.instructions = instructions}),
@@ -117,18 +125,58 @@ void measure_device(BenchTimer& timer, Backend& device, Report& report) {
   report.crossovers.push_back(find_crossover(timer, {"known_key", "known keys"}, device, *warm_cpu(timer)));
 }
 
-void measure_other_keys(BenchTimer& timer, Report& report) {
+/// Some signatures, and how they are checked.
+struct Work {
+  BenchTimer& timer;
+  std::shared_ptr<Backend> backend;
+  size_t batch;
+
+  double seconds_each() const { return timer.seconds_each(*backend, batch); }
+};
+
+/// `p256` has explicit keys on P-256, which the others are set against.
+void measure_other_keys(BenchTimer& p256, const std::string& crypto_mb, Report& report) {
+  const auto compare = [&](const std::string& name, const std::string& label, const Work& over,
+                           const Work& under) {
+    const Comparison times = time_in_turn(
+        p256.rounds(), [&] { return under.seconds_each(); }, [&] { return over.seconds_each(); });
+    report.ratios.push_back({name, label, times.speedup});
+  };
+  const auto measure = [&](const std::string& name, const std::string& label, const Work& work,
+                           const Work& on_p256) {
+    report.rows.push_back(work.timer.measure(name, label, *work.backend, work.batch));
+    compare(name, label + ", against an explicit one on P-256", work, on_p256);
+  };
+  const auto peer_for = [&](BenchTimer& timer, const std::string& curve) {
+    Work peer{timer, open_crypto_mb(crypto_mb, timer.whole_keys()), first_seen_batch};
+    report.rows.push_back(
+        timer.measure("crypto_mb_" + curve, "crypto_mb, " + curve, *peer.backend, peer.batch));
+    return peer;
+  };
+  const auto compare_with_peer = [&](const Work& peer, const std::string& curve, const Work& own) {
+    compare("crypto_mb_" + curve, "crypto_mb, against a first-seen key on " + curve, peer, own);
+  };
+  const Work known{p256, warm_cpu(p256), usual_batch};
+  const Work first_seen{p256, cpu(), first_seen_batch};
+  if (!crypto_mb.empty()) {
+    const Work peer = peer_for(p256, "P-256");
+    compare_with_peer(peer, "P-256", first_seen);
+    compare("crypto_mb_known_key", "crypto_mb, against a known key on P-256", peer, known);
+  }
+
+  BenchTimer timer(p256.rounds());
   timer.use(Curve::nist_p256, BenchTimer::Keys::implicit);
-  report.rows.push_back(
-      timer.measure("first_seen_implicit_key", "first-seen implicit key", *cpu(), first_seen_batch));
-  // The SIMD code serves only P-256, so select the scalar instructions that the other curves really use.
-  crypto::CpuOptions options;
-  if (crypto::this_processor().has(Instructions::mulx)) options.instructions = Instructions::mulx;
+  const Work implicit{timer, cpu(), first_seen_batch};
+  timer.warm(*implicit.backend, 1);  // That earns a table for the issuer, and for no signer.
+  measure("first_seen_implicit_key", "first-seen implicit key", implicit, first_seen);
   for (const Curve curve : std::span(all_curves).subspan(1)) {
+    const std::string name(name_of(curve));
     timer.use(curve);
-    report.rows.push_back(timer.measure(fmt::format("known_key_{}", name_of(curve)),
-                                        fmt::format("known key, {}", name_of(curve)),
-                                        *warm_cpu(timer, options), usual_batch));
+    measure("known_key_" + name, "known key, " + name, {timer, warm_cpu(timer), usual_batch}, known);
+    const Work stranger{timer, cpu(), first_seen_batch};
+    measure("first_seen_key_" + name, "first-seen key, " + name, stranger, first_seen);
+    if (!crypto_mb.empty() && curve == Curve::nist_p384)
+      compare_with_peer(peer_for(timer, name), name, stranger);
   }
 }
 
@@ -136,14 +184,17 @@ std::string as_table(const Report& report, const std::string& peer, size_t round
   std::string table = fmt::format(
       "ECDSA on one core, P-256 unless a curve is named, from digest to verdict, with {} keys in rotation.\n"
       "Medians of {} rounds, each beside {}. Tables lie on {} MiB of huge pages.\n\n"
-      "{:<26} {:>5} {:>9} {:>11} {:>10} {:>9}  {}\n",
+      "{:<31} {:>5} {:>9} {:>11} {:>10} {:>9}  {}\n",
       BenchTimer::key_count, rounds, peer, report.huge_pages_mib, "work", "batch", "us each", "per second",
       "OpenSSL us", "speed-up", "back end");
   for (const BenchRow& row : report.rows) {
-    table += fmt::format("{:<26} {:>5} {:>9.2f} {:>11.0f} {:>10.1f} {:>8.1f}x  {}\n", row.work, row.batch,
+    table += fmt::format("{:<31} {:>5} {:>9.2f} {:>11.0f} {:>10.1f} {:>8.1f}x  {}\n", row.work, row.batch,
                          1e6 * row.seconds_each, 1 / row.seconds_each, 1e6 * row.openssl_seconds_each,
                          row.speedup, row.backend);
   }
+  table += "\nRatios of times, each from rounds in which the two take turns:\n";
+  for (const TimeRatio& ratio : report.ratios)
+    table += fmt::format("{:>6.2f}  {}\n", ratio.ratio, ratio.label);
   table += fmt::format("\nBuilding a key's small table takes {:.0f} us, and its large one {:.0f} us.\n",
                        1e6 * report.small_table_seconds, 1e6 * report.large_table_seconds);
   if (report.crossovers.empty()) return table + "No GPU was measured.\n";
@@ -170,6 +221,7 @@ void add_to_json(const Report& report, nlohmann::ordered_json& json) {
                                  {"openssl_seconds_each", row.openssl_seconds_each},
                                  {"speedup", row.speedup}};
   }
+  for (const TimeRatio& ratio : report.ratios) json["time_ratios"][ratio.name] = ratio.ratio;
   for (const Crossover& crossover : report.crossovers) {
     nlohmann::ordered_json& entry = json["device_pays_from"][crossover.name];
     if (crossover.batch) entry = {{"batch", *crossover.batch}, {"seconds", crossover.seconds}};
@@ -194,7 +246,7 @@ int bench(const BenchOptions& options) {
     timer.use(Curve::nist_p256);
     measure_cpu(timer, report);
     if (!devices.empty()) measure_device(timer, *devices[0], report);
-    measure_other_keys(timer, report);
+    measure_other_keys(timer, options.crypto_mb, report);
     add_to_json(report, json);
     show(as_table(report, timer.peer(), options.rounds));
   }

@@ -36,6 +36,8 @@ void BenchTimer::use(Curve curve, Keys keys) {
   }
   // The other curves take OpenSSL up to 40 times as long to sign with.
   const size_t count = curve == Curve::nist_p256 ? signature_count : signature_count / 8;
+  whole_keys_.clear();
+  for (const auto& signer : signers) whole_keys_.push_back(signer.first.public_key());
   jobs_.clear();
   for (size_t i = 0; i < count; ++i) {
     const auto& [signing_key, public_key] = signers[i % key_count];

@@ -39,6 +39,8 @@ class BenchTimer {
   double seconds_each(crypto::Backend& backend, size_t batch);
 
   double openssl_seconds_each() { return seconds_each(*openssl_, 16); }
+  std::span<const crypto::PublicKey> whole_keys() const { return whole_keys_; }
+  size_t rounds() const { return rounds_; }
   std::string peer() const { return openssl_->description(); }
 
  private:
@@ -46,6 +48,7 @@ class BenchTimer {
 
   size_t rounds_;
   std::vector<crypto::EcdsaJob> jobs_;
+  std::vector<crypto::PublicKey> whole_keys_;
   size_t next_job_ = 0;
   std::vector<crypto::Verdict> verdicts_;
   std::unique_ptr<crypto::Backend> openssl_;

@@ -157,6 +157,8 @@ struct BenchOptions {
   size_t rounds = 9;
   /// "ecdsa", "schemes", "send", or empty for all.
   std::string only;
+  /// The path of Intel's library, or empty.
+  std::string crypto_mb;
   bool pipeline = false;
   size_t frames = 250'000;
   bool json = false;

@@ -99,6 +99,9 @@ inline void describe_bench(CLI::App& command, BenchOptions& options) {
                   "ecdsa; schemes for Rapid Authentication, HMAC and DKEMA; or send for RSA and CGAs")
       ->type_name("PART")
       ->check(CLI::IsMember({"ecdsa", "schemes", "send"}).description(""));
+  command
+      .add_option("--crypto-mb", options.crypto_mb, "Also measure Intel's libcrypto_mb.so, as a yardstick")
+      ->type_name("FILE");
   CLI::Option* const pipeline =
       command
           .add_flag("--pipeline", options.pipeline,

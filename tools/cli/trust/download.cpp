@@ -58,8 +58,13 @@ Reply request(const std::string& url, size_t most_bytes, SteadyTime deadline) {
   Reply reply{most_bytes};
   std::array<char, CURL_ERROR_SIZE> error{};
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - steady_now());
-  if (curl_easy_setopt(curl.get(), CURLOPT_PROTOCOLS_STR, "http,https") != CURLE_OK)
-    throw Error("this libcurl cannot be limited to HTTP and HTTPS");
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+  const CURLcode limited = curl_easy_setopt(curl.get(), CURLOPT_PROTOCOLS_STR, "http,https");
+#else  // Ubuntu 22.04, and so JetPack 6.
+  const CURLcode limited =
+      curl_easy_setopt(curl.get(), CURLOPT_PROTOCOLS, long{CURLPROTO_HTTP | CURLPROTO_HTTPS});
+#endif
+  if (limited != CURLE_OK) throw Error("this libcurl cannot be limited to HTTP and HTTPS");
   curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
   curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT_MS, std::max<long>(left.count(), 1));
   curl_easy_setopt(curl.get(), CURLOPT_NOSIGNAL, 1L);

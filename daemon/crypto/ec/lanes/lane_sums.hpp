@@ -62,11 +62,11 @@ class LaneSums {
   using Doubts = std::bitset<ec::signatures_per_run>;
 
   /// Enough additions to amortise the inversion, and few enough to stay in the cache.
-  static constexpr size_t additions_per_round = 512;
+  static constexpr size_t additions_per_round = 1024;
   /// The fewest partial sums. In the largest batches, saving inversions matters more than cache misses.
   static constexpr size_t least_sums = 4;
   /// How many groups ahead to prefetch. That many additions take longer than a read from memory.
-  static constexpr size_t prefetch_lead = L::width > 1 ? 4 : 8;
+  static constexpr size_t prefetch_lead = 8;
   /// Groups prefetched together. A prefetch stalls on a TLB miss, but several misses are served at once.
   static constexpr size_t prefetch_burst = 8 / L::width;
 

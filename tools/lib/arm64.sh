@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # common.sh sets the variables.
+# shellcheck shell=bash disable=SC2154,SC2034 # It shares variables with common.sh and its callers.
 # Cross-building for arm64. The distribution's arm64 libraries are unpacked under the build directory, because
 # installing them would upgrade and remove packages of this machine.
 

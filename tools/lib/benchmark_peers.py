@@ -1,4 +1,4 @@
-"""Sets the fastest other libraries beside OpenSSL and v2xauth. They are yardsticks, and nothing links to them."""
+"""Sets the fastest other libraries beside OpenSSL and v2xauth. They are only yardsticks."""
 
 import hashlib
 import importlib

@@ -64,20 +64,18 @@ struct LaneField {
   }
 
   /// `result` may alias an operand. It is not returned, as GCC would copy it with a slow string instruction.
-  [[gnu::noinline]] static void multiply(Element& result, const Element& a, const Element& b) {
-    assign(result, with(carried(I::product(a, b)), of_product(a.bounds, b.bounds)));
+  V2XAUTH_INLINE void multiply(Element& result, const Element& a, const Element& b) {
+    run<product_of<false>>(result, a, b);
   }
-  [[gnu::noinline]] static void square(Element& result, const Element& a) {
-    assign(result, with(carried(I::square(a)), of_product(a.bounds, a.bounds)));
-  }
+  V2XAUTH_INLINE void square(Element& result, const Element& a) { run<product_of<true>>(result, a, a); }
 
   /// a * b - c and a^2 - c, for c of weight 3 and half the room.
-  [[gnu::noinline]] static void multiply_subtract(Element& result, const Element& a, const Element& b,
-                                                  const Element& c) {
-    assign(result, less(with(I::product(a, b), of_product(a.bounds, b.bounds)), c));
+  V2XAUTH_INLINE void multiply_subtract(Element& result, const Element& a, const Element& b,
+                                        const Element& c) {
+    run<product_less<false>>(result, a, b, c);
   }
-  [[gnu::noinline]] static void square_subtract(Element& result, const Element& a, const Element& c) {
-    assign(result, less(with(I::square(a), of_product(a.bounds, a.bounds)), c));
+  V2XAUTH_INLINE void square_subtract(Element& result, const Element& a, const Element& c) {
+    run<product_less<true>>(result, a, a, c);
   }
 
   V2XAUTH_INLINE Element multiply(const Element& a, const Element& b) {
@@ -277,14 +275,36 @@ struct LaneField {
     }
   }
 
-  V2XAUTH_INLINE Element less(Element product, const Element& c) {
+  /// Only P-256's products with IFMA are so short that a call costs much beside them, about 8%.
+  template <auto Kernel, class... Operands>
+  V2XAUTH_INLINE void run(Element& result, const Operands&... operands) {
+    if constexpr (is_p256 && I::needs_carried && !Checked) {
+      Kernel(result, operands...);
+    } else {
+      call<Kernel>(result, operands...);
+    }
+  }
+  template <auto Kernel, class... Operands>
+  [[gnu::noinline]] static void call(Element& result, const Operands&... operands) {
+    Kernel(result, operands...);
+  }
+
+  template <bool IsSquare>
+  V2XAUTH_INLINE void product_of(Element& result, const Element& a, const Element& b) {
+    assign(result, with(carried(IsSquare ? I::square(a) : I::product(a, b)), of_product(a.bounds, b.bounds)));
+  }
+
+  template <bool IsSquare>
+  V2XAUTH_INLINE void product_less(Element& result, const Element& a, const Element& b, const Element& c) {
     require(c.bounds, {3, room / 2});
+    Limbs product = IsSquare ? I::square(a) : I::product(a, b);
     constexpr Constant bias = I::split(p, times_p_above(room / 2), 3);
     Limbs negative;
     V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) negative[i] = bias[i] - c[i];
     negative = folded(negative);
     V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) product[i] += negative[i];
-    return with(carried(product), {1, Bounds(product.bounds).value + after_folding(times_p_above(room / 2))});
+    const double value = of_product(a.bounds, b.bounds).value + after_folding(times_p_above(room / 2));
+    assign(result, with(carried(product), {1, value}));
   }
 };
 

@@ -28,6 +28,7 @@ pkg_check_modules(pcap REQUIRED IMPORTED_TARGET libpcap)
 pkg_check_modules(netlink REQUIRED IMPORTED_TARGET libnl-route-3.0)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto)
+pkg_check_modules(p11 REQUIRED IMPORTED_TARGET p11-kit-1)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 # The web server of prometheus-cpp has no IPv6 in Debian, and takes two seconds to stop.

@@ -28,9 +28,10 @@ target_link_libraries(
   v2xauth_app
   PUBLIC v2xauth_io PkgConfig::toml
   PRIVATE PkgConfig::netlink PkgConfig::prometheus PkgConfig::systemd PkgConfig::http spdlog::spdlog nlohmann_json::nlohmann_json
-          SQLite::SQLite3)
-# The kernel's if.h cannot come before the C library's.
-set_source_files_properties(io/netlink/address_claim.cpp io/netlink/link_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+          SQLite::SQLite3 PkgConfig::p11)
+# The kernel's if.h cannot come before the C library's, and pkcs11.h makes macros of words such as `value`.
+set_source_files_properties(io/netlink/address_claim.cpp io/netlink/link_watch.cpp app/signing/token_key.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(v2xauthd app/main.cpp)
 target_compile_options(v2xauthd PRIVATE ${lightly_optimised})

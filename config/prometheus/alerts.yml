@@ -128,6 +128,17 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "No update has run for two days; see v2xauth-trust-update.timer."}
 
+      - alert: V2xauthSigningEnding
+        expr: v2xauth_signing_end_timestamp_seconds - time() < 7 * 86400
+        labels: {severity: warning}
+        annotations: {summary: "The certificates for signing PSID {{ $labels.service }} last for less than a week."}
+
+      - alert: V2xauthSigningRefused
+        expr: rate(v2xauth_signing_requests_total{result="refused"}[5m]) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Messages are not being signed; the daemon's log says why."}
+
       - alert: V2xauthRecordingsPass
         expr: v2xauth_recordings_pass == 1
         labels: {severity: critical}

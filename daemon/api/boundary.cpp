@@ -44,6 +44,12 @@ std::optional<WallTime> api::checked_time(int64_t microseconds) {
   return WallTime(Microseconds(microseconds));
 }
 
+scheme::ContentCheck api::checked_depth(std::string_view name) {
+  if (name != "ssp" && name != "type" && name != "off")
+    throw Error("\"" + std::string(name) + "\" is not a content check: give ssp, type or off");
+  return scheme::named<scheme::ContentCheck>(name).value_or(scheme::ContentCheck::none);
+}
+
 link::Position api::checked_position(double latitude, double longitude) {
   if (const auto position = link::position_in_degrees(latitude, longitude)) return *position;
   throw Error(fmt::format("{}, {} is not a latitude and a longitude in degrees", latitude, longitude));

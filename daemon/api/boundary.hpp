@@ -58,6 +58,7 @@ inline ByteView view_of(v2xauth_bytes bytes, std::string_view name) {
 
 /// Absent for V2XAUTH_NOW.
 std::optional<WallTime> checked_time(int64_t microseconds);
+scheme::ContentCheck checked_depth(std::string_view name);
 link::Position checked_position(double latitude, double longitude);
 
 /// Reads a structure from a caller that was compiled for another release. Fields that the caller lacks are

@@ -82,11 +82,7 @@ v2xauth_error* v2xauth_options_set_freshness(v2xauth_options* options, uint32_t 
 
 v2xauth_error* v2xauth_options_set_content_check(v2xauth_options* options, uint32_t psid, const char* depth) {
   return change(options, [&](Settings& settings) {
-    const std::string_view name = required(depth, "the depth");
-    if (name != "ssp" && name != "type" && name != "off")
-      throw Error(fmt::format("\"{}\" is not a content check: give ssp, type or off", name));
-    settings.policy.content_checks[psid] =
-        scheme::named<scheme::ContentCheck>(name).value_or(scheme::ContentCheck::none);
+    settings.policy.content_checks[psid] = api::checked_depth(required(depth, "the depth"));
   });
 }
 

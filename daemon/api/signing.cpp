@@ -5,7 +5,7 @@ using namespace v2xauth;
 using api::required;
 
 struct v2xauth_signer {
-  std::unique_ptr<scheme::Signer> signer;
+  std::shared_ptr<scheme::Signer> signer;
   Bytes latest_packet;
 };
 
@@ -33,7 +33,12 @@ v2xauth_error* v2xauth_sign_sized(v2xauth_signer* signer, const v2xauth_message*
     scheme::Message checked{.psid = given.psid,
                             .payload = api::view_of(given.payload, "the payload's data"),
                             .time = api::checked_time(time),
-                            .has_headers = given.has_headers};
+                            .has_headers = given.has_headers,
+                            .elevation = given.elevation,
+                            .radius = given.radius,
+                            .attaches_certificate = given.attach_certificate};
+    if (given.expiry_time != 0) checked.expiry = api::checked_time(given.expiry_time);
+    if (given.content_check != nullptr) checked.content_check = api::checked_depth(given.content_check);
     if (given.has_position) checked.position = api::checked_position(given.latitude, given.longitude);
     signer->latest_packet = required(signer, "the signer")->signer->sign(checked);
     *packet = {signer->latest_packet.data(), signer->latest_packet.size()};

@@ -225,9 +225,10 @@ V2XAUTH_API void v2xauth_records_free(v2xauth_records* records);
 
 // Signing
 
-/// The key decides the scheme. `certificate_file` is for IEEE 1609.2, and `update_file` for a hash chain
-/// whose updates are not beside its key; otherwise they are NULL. A private key of Rapid Authentication
-/// starts one thread, which makes tokens ahead of their use.
+/// The key decides the scheme. It may also be a directory of certificates with their keys. `certificate_file`
+/// is for IEEE 1609.2, and `update_file` for a hash chain whose updates are not beside its key; otherwise
+/// they are NULL. A private key of Rapid Authentication starts one thread, which makes tokens ahead of their
+/// use.
 V2XAUTH_CHECKED v2xauth_error* v2xauth_signer_new(const char* key_file, const char* certificate_file,
                                                   const char* update_file, v2xauth_signer** signer);
 V2XAUTH_API void v2xauth_signer_free(v2xauth_signer* signer);
@@ -242,6 +243,17 @@ typedef struct v2xauth_message {
   bool has_position;
   double latitude;
   double longitude;
+  /// With a position, in metres above the WGS 84 ellipsoid.
+  double elevation;
+  /// For a service whose profile has an expiry time, such as a TIM. 0 is none.
+  int64_t expiry_time;
+  /// The circle to which a DENM without headers is broadcast, in metres. 0 is 1,000.
+  uint32_t radius;
+  /// Attach the certificate even if it is not due, as a BSM with a critical event flag must.
+  bool attach_certificate;
+  /// The most that is checked of the payload before it is signed: "ssp", which NULL also means, "type" or
+  /// "off".
+  const char* content_check;
 } v2xauth_message;
 
 /// For bindings. `message_size` is the size of v2xauth_message as the caller knows it.

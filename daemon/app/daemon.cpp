@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "app/config/config_file.hpp"
 #include "app/monitor.hpp"
 #include "app/reload/reloader.hpp"
 #include "io/netlink/neighbour_installer.hpp"
@@ -109,6 +110,7 @@ class Daemon {
       SteadyTime until = std::min({reloader_.review(now, has_traffic(now)), monitor_.review(now),
                                    pipeline_.next_review().value_or(SteadyTime::max())});
       until = std::min(until, engine_.journal().review(now));
+      if (Signing* const signing = engine_.signing()) until = std::min(until, signing->review(now));
       for (PeriodicTask& task : tasks) until = std::min(until, task.review(now));
       loop_.wait(until);
 
@@ -206,11 +208,34 @@ class Daemon {
 
 }  // namespace
 
-void check_daemon_config(const ConfigFlags& flags) {
-  const Setup setup = read_setup(flags);
+std::vector<std::string> check_daemon_config(const ConfigFlags& flags) {
+  Setup setup = read_setup(flags);
   if (io::names_of(setup.config.inputs).empty())
     log::warning("no input is set, so the daemon will need one as a flag");
+  const WallTime now = wall_now();
+  setup.signers.refuse_revoked(setup.trust.store, now, setup.warnings);
   for (const std::string& warning : setup.warnings) log::warning(warning);
+
+  // The daemon itself would start in spite of these, since it can still verify.
+  std::vector<std::string> mistakes, remarks;
+  for (const auto& [name, members] : setup.signers.stations) {
+    for (const auto& member : members) {
+      try {
+        if (!member->signer->certificate().empty()) member->signer->prepare_more();
+      } catch (const Error& error) {
+        mistakes.emplace_back(error.what());
+      }
+    }
+  }
+  for (const SigningEnd& end : setup.signers.ends(now)) {
+    if (end.time > now && end.is_near(now)) {
+      log::warning(end.text(now));
+    } else {
+      (end.time > now ? remarks : mistakes).push_back(end.text(now));
+    }
+  }
+  if (!mistakes.empty()) throw ConfigErrors(std::move(mistakes));
+  return remarks;
 }
 
 void run_daemon(const ConfigFlags& flags) {

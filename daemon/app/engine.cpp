@@ -29,12 +29,12 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
       state_(config_, clock_, verifier_.trust(), pipeline()),
       journal_(state_directory_of(config_), config_.journal, loop),
       answers_(loop, pipeline().answer_descriptor(), [](uint32_t) {}),
-      lasting_signers_{.precomputed = setup.signers.precomputed},
       inputs_({loop, pipeline(), config_.promiscuous, config_.capture_buffer_mib << 20}) {
   for (const auto& [name, backend] : pipeline().statistics().backends)
     io::log::info(fmt::format("verifying on {}: {}", name, backend.description));
   for (const std::string& description : verifier_.trust().keys().descriptions()) io::log::info(description);
-  if (!config_.sign.socket.empty()) signing_.emplace(config_, std::move(setup.signers));
+  if (!config_.sign.socket.empty())
+    pipeline().add_sink(signing_.emplace(config_, std::move(setup.signers), verifier_.trust(), journal_));
   forwarder_.adopt(io::Forwarder::open(config_.forwards));
   pipeline().add_sink(forwarder_);
   pipeline().add_sink(journal_);
@@ -42,7 +42,8 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
 }
 
 Engine::Change Engine::prepare(const ConfigFlags& flags, const verifier::TrustSettings& in_force) const {
-  const Running running{config_, in_force, lasting_signers_};
+  const Signers none;
+  const Running running{config_, in_force, signing_ ? signing_->signers() : none};
   Change change{.setup = read_setup(flags, &running)};
   const Config& next = change.setup.config;
   require_input(next);
@@ -96,7 +97,6 @@ void Engine::apply(Change change) {
     for (const std::string& description : setup.keys.descriptions()) io::log::info(description);
   }
   verifier_.trust().keys().adopt(std::move(setup.keys));
-  lasting_signers_.precomputed = setup.signers.precomputed;
   if (signing_) signing_->replace(std::move(setup.signers));
   forwarder_.adopt(std::move(change.forwards));
   inputs_.apply(std::move(change.inputs));

@@ -2,6 +2,7 @@
 
 #include "app/journal/journal.hpp"
 #include "app/reload/setup.hpp"
+#include "app/signing/signing.hpp"
 #include "app/state/state_keeper.hpp"
 #include "io/input/inputs.hpp"
 #include "io/output/forwarder.hpp"
@@ -47,6 +48,8 @@ class Engine {
   pipeline::Pipeline& pipeline() { return verifier_.pipeline(); }
   io::Inputs& inputs() { return inputs_; }
   io::Forwarder& forwarder() { return forwarder_; }
+  /// Null if the daemon does not sign.
+  Signing* signing() { return signing_ ? &*signing_ : nullptr; }
   Journal& journal() { return journal_; }
 
  private:
@@ -63,9 +66,7 @@ class Engine {
   StateKeeper state_;
   Journal journal_;
   io::EventLoop::Watch answers_;  // Only wakes the loop, which collects results on every turn.
-  /// The signers that the next reload may reuse.
-  Signers lasting_signers_;
-  std::optional<SigningService> signing_;
+  std::optional<Signing> signing_;
   io::Inputs inputs_;
 };
 

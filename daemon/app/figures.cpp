@@ -109,6 +109,19 @@ void add_figures(Engine& engine, v1::Statistics& statistics) {
           return i.has_clock_skew_seconds() ? std::optional(i.clock_skew_seconds()) : std::nullopt;
         });
 
+  std::map<std::string, WallTime> ends;
+  if (const Signing* const signing = engine.signing()) {
+    const char* const requests = "Requests to sign a message.";
+    row("/signing/signed", "signing_requests_total", requests, signing->service().signed_messages(),
+        "signed");
+    row("/signing/refused", "signing_requests_total", requests, signing->service().refused_messages(),
+        "refused");
+    for (const SigningEnd& end : signing->signers().ends(wall_now())) ends[end.service] = end.time;
+    row_for_each("service", ends)("/signing/psids/*/until", "signing_end_timestamp_seconds",
+                                  "When a PSID's certificates run out, or the present if they have.",
+                                  std::identity());
+  }
+
   const auto forward = row_for_each("address", service.forwards());
   const char* const forwarded = "Messages to be sent on by UDP.";
   forward("/forwards/*/sent", "forwarded_total", forwarded, &v1::Forwarded::sent, "sent");

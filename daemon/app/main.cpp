@@ -1,5 +1,6 @@
 #include "app/config/command_line.hpp"
 #include "app/daemon.hpp"
+#include "base/text.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -49,8 +50,9 @@ void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
 
 int run(const ConfigFlags& flags, bool check_only) {
   if (check_only) {
-    check_daemon_config(flags);
+    const std::vector<std::string> remarks = check_daemon_config(flags);
     std::cout << "The configuration is valid.\n";
+    for (const std::string& remark : remarks) std::cout << "Note: " << printable(remark) << ".\n";
   } else {
     run_daemon(flags);
   }

@@ -53,8 +53,15 @@ Bytes read_file(const std::filesystem::path& path, size_t max_bytes) {
   return read_whole<Bytes>(path, max_bytes);
 }
 
+SecretBytes read_secret_bytes(const std::filesystem::path& path, size_t max_bytes) {
+  return read_whole<SecretBytes>(path, max_bytes);
+}
+
 SecretBytes read_secret_text(const std::filesystem::path& path, size_t max_bytes) {
-  const auto content = read_whole<SecretBytes>(path, max_bytes);
+  return as_secret_text(read_secret_bytes(path, max_bytes));
+}
+
+SecretBytes as_secret_text(ByteView content) {
   std::string text;
   text.reserve(3 * content.size());  // A reallocation would leave a copy of the key behind.
   TextDecoder().decode(content, text);

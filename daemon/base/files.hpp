@@ -38,7 +38,10 @@ FileDescriptor open_input(const std::string& path);
 /// Throws an Error that names the file if it cannot be read or holds more than `max_bytes`.
 Bytes read_file(const std::filesystem::path& path, size_t max_bytes);
 
-/// Like read_file(), for a key's text. Returns UTF-8 without a byte-order mark, and wipes its own buffers.
+/// Like read_file(), for a key. These three wipe their own buffers.
+SecretBytes read_secret_bytes(const std::filesystem::path& path, size_t max_bytes);
+/// Both return UTF-8 without a byte-order mark.
+SecretBytes as_secret_text(ByteView content);
 SecretBytes read_secret_text(const std::filesystem::path& path, size_t max_bytes);
 /// Throws an Error with advice if the file is world-readable, world-writable or group-writable.
 void require_private(const std::filesystem::path& path);

@@ -75,6 +75,8 @@ constexpr size_t hex_line_bytes = 8 * frame_bytes;
 
 /// Configured keys for verifying. There can be as many signers.
 constexpr size_t keys = 256;
+/// Certificates in one signer's directory that have not ended. Three years of US pseudonyms are 3,140.
+constexpr size_t pooled_certificates = 8192;
 /// A payload of this size fits a C-V2X packet with any scheme's overhead.
 constexpr size_t signed_payload_bytes = 7680;
 

@@ -10,6 +10,7 @@ namespace v2xauth::scheme {
 std::vector<Bytes> Signer::sign(std::span<const Message> messages) {
   for (const Message& message : messages) {
     check_psid(message.psid);
+    if (message.expiry && certificate().empty()) throw Error("only IEEE 1609.2 has an expiry time");
     check(message);
   }
   std::vector<Bytes> packets;

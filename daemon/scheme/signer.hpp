@@ -8,6 +8,7 @@
 #include "base/handle.hpp"
 #include "base/time.hpp"
 #include "link/position.hpp"
+#include "scheme/record.hpp"
 
 namespace v2xauth::scheme {
 
@@ -23,6 +24,23 @@ struct Message {
   std::optional<link::Position> position;
   /// The payload of an ETSI service starts with its GeoNetworking and BTP headers already.
   bool has_headers = false;
+  /// In metres above the WGS 84 ellipsoid. It goes with the position.
+  double elevation = 0;
+  std::optional<WallTime> expiry;
+  /// In metres: the circle to which a DENM without headers is broadcast. Zero gives the default.
+  uint32_t radius = 0;
+  /// Attach the certificate even if it is not due, as a BSM with a critical event must.
+  bool attaches_certificate = false;
+  /// How deeply the payload is checked before it is signed, in place of the policy's depth.
+  std::optional<ContentCheck> content_check;
+};
+
+/// From `start` up to, but not including, `end`.
+struct SigningPeriod {
+  WallTime start = WallTime::min();
+  WallTime end = WallTime::max();
+
+  bool contains(WallTime time) const { return start <= time && time < end; }
 };
 
 /// Signs messages with one key. Not thread-safe.
@@ -35,6 +53,12 @@ class Signer : public Interface {
   virtual bool takes_text() const { return false; }
   /// Whether the signer has work for prepare_more(), so that it is worth keeping across a reload.
   virtual bool precomputes() const { return false; }
+
+  /// Empty for a key without one. Any thread may call this and period().
+  virtual ByteView certificate() const { return {}; }
+  virtual SigningPeriod period() const { return {}; }
+  /// Forgets what it has sent, since to its neighbours it is a new station again.
+  virtual void start_afresh() {}
 
   /// Does one step of the precomputation that would otherwise delay signing. Returns false if none is left.
   virtual bool prepare_more() { return false; }
@@ -52,6 +76,7 @@ class Signer : public Interface {
 };
 
 struct SignerFiles {
+  /// A file, a directory of IEEE 1609.2 certificates with their keys, or a PKCS #11 URI.
   std::filesystem::path key;
   /// Only IEEE 1609.2 keys have a certificate.
   std::filesystem::path certificate;
@@ -59,6 +84,8 @@ struct SignerFiles {
   std::filesystem::path updates;
 
   bool operator==(const SignerFiles&) const = default;
+
+  bool names_token() const { return key.native().starts_with("pkcs11:"); }
 };
 
 /// Throws Error unless the payload fits in a packet together with a certificate of this size.

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "scheme/signer_pool.hpp"
 #include "schemes/dot2/scheme.hpp"
-#include "schemes/dot2/signer.hpp"
 #include "schemes/dot2/trust/lists/directory.hpp"
 #include "schemes/keyed/key_files.hpp"
 #include "schemes/keyed/methods.hpp"
@@ -66,15 +66,37 @@ std::vector<std::string_view> scheme_names() {
   return names;
 }
 
-std::unique_ptr<scheme::Signer> open_signer(const scheme::SignerFiles& files,
-                                            const keyed::SignerOptions& options) {
-  const SecretBytes text = read_secret_text(files.key, limits::key_file_bytes);
-  if (keyed::is_key_text(text)) return signer_of(keyed::parse_key_file(files.key, text), files, options);
+std::vector<std::shared_ptr<scheme::Signer>> open_signers(const scheme::SignerFiles& files,
+                                                          const keyed::SignerOptions& for_keys,
+                                                          const dot2::SignerOptions& for_certificates) {
+  const dot2::IssuerFinder& find_issuer = for_certificates.find_issuer;
+  if (files.names_token()) return make_signers({token_credential(files, for_certificates)}, for_certificates);
+  if (std::error_code missing; is_directory(files.key, missing)) {
+    if (!files.certificate.empty())
+      throw Error(files.key.string() + " is a directory, which holds its own certificates");
+    return make_signers(dot2::load_credentials(files.key, wall_now(), find_issuer, for_certificates.warn),
+                        for_certificates);
+  }
+  const SecretBytes content = read_secret_bytes(files.key, limits::key_file_bytes);
+  if (const SecretBytes text = as_secret_text(content); keyed::is_key_text(text))
+    return {signer_of(keyed::parse_key_file(files.key, text), files, for_keys)};
   if (files.certificate.empty())
     throw Error(fmt::format("{} {}; an IEEE 1609.2 key needs its certificate too", files.key.string(),
                             keyed::not_a_key_file));
   require_private(files.key);
-  return make_dot2_signer(dot2::load_credential(files.certificate, files.key));
+  return make_signers({dot2::load_credential(files.certificate, files.key, content, find_issuer)},
+                      for_certificates);
+}
+
+std::shared_ptr<scheme::Signer> open_signer(const scheme::SignerFiles& files,
+                                            const keyed::SignerOptions& for_keys,
+                                            const dot2::SignerOptions& for_certificates) {
+  const auto signers = open_signers(files, for_keys, for_certificates);
+  if (signers.size() == 1) return signers[0];
+  scheme::PoolMembers members;
+  for (const auto& signer : signers)
+    members.emplace_back(std::make_shared<scheme::PoolMember>())->signer = signer;
+  return std::make_shared<scheme::SignerPool>(std::move(members));
 }
 
 }  // namespace v2xauth::verifier

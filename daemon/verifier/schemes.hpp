@@ -1,5 +1,6 @@
 #pragma once
 
+#include "schemes/dot2/sending/signer.hpp"
 #include "schemes/dot2/trust/certificate_store.hpp"
 #include "schemes/keyed/key_ring.hpp"
 #include "schemes/send/router_paths.hpp"
@@ -35,8 +36,14 @@ std::vector<scheme::Registration> make_schemes(const Settings& settings, Stores&
 /// The values that a record's `scheme` can have.
 std::vector<std::string_view> scheme_names();
 
-/// Opens a signer for a key of any scheme. Throws an Error that names the file which cannot be used.
-std::unique_ptr<scheme::Signer> open_signer(const scheme::SignerFiles& files,
-                                            const keyed::SignerOptions& options = {});
+/// Opens the signer for a key of any scheme, or one for each certificate in a directory. Both functions throw
+/// an Error that names the file which cannot be used.
+std::vector<std::shared_ptr<scheme::Signer>> open_signers(const scheme::SignerFiles& files,
+                                                          const keyed::SignerOptions& for_keys,
+                                                          const dot2::SignerOptions& for_certificates);
+/// The same, with a directory's signers in a pool.
+std::shared_ptr<scheme::Signer> open_signer(const scheme::SignerFiles& files,
+                                            const keyed::SignerOptions& for_keys = {},
+                                            const dot2::SignerOptions& for_certificates = {});
 
 }  // namespace v2xauth::verifier

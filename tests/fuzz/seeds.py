@@ -25,11 +25,21 @@ trust.directory = "trust"
 verify = { backend = "cpu", threads = 1 }
 memory = { signer_tables_mib = 1, duplicate_entries = 65536, huge_pages = false }
 sign.socket = "replaced"
+site.position = [48, 11]
 key = [
   { file = "free.pub", psids = [100] },
   { file = "structured.pub", psids = [137] },
   { file = "member.key", psids = [101] },
   { file = "dkema.key", psids = [102] },
+]
+# The payloads are any bytes.
+service = [
+  { psid = 32, content = "off" },
+  { psid = 36, content = "off" },
+  { psid = 37, content = "off" },
+  { psid = 39, content = "off" },
+  { psid = 140, content = "off" },
+  { psid = 141, content = "off" },
 ]
 signer = [
   { file = "unit.key", certificate = "unit.oer", psids = [32, 36, 37, 39, 140, 141] },

@@ -80,6 +80,8 @@ void converse(Client client, ByteView input, v1::Request::BodyCase kind,
     if (part.size() > limits::request_bytes ||
         !request.ParseFromArray(part.data(), static_cast<int>(part.size())) ||
         request.version() != io::protocol_version || request.body_case() != kind) {
+      // The signing socket answers this too, and its replies are not checked here.
+      if (request.has_change_pseudonym()) break;
       wrong = &part;
       break;
     }
@@ -143,16 +145,14 @@ class SigningSite final : pipeline::Sink {
     };
     return std::ranges::any_of(config_.signers, signs_it) && request.psid() != structured_psid &&
            request.psid() != link::psid::denm && request.payload().size() < 1000 && !request.has_headers() &&
-           !request.has_latitude() && !request.has_longitude();
+           !request.has_latitude() && !request.has_longitude() && !request.has_expiry_time() &&
+           request.signer().empty() && request.elevation_dm() == 0 && request.radius_m() == 0;
   }
 
   void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
     const v1::Sign& request = *std::exchange(awaited_, nullptr);
-    // The same request twice in a millisecond makes the same message. What a DENM lacks is the application's
-    // to give.
-    const bool lacks_location = request.psid() == link::psid::denm && !request.has_latitude();
-    require(record.outcome == Outcome::verified || record.outcome == Outcome::duplicate ||
-                (lacks_location && record.outcome == Outcome::not_permitted),
+    // The same request twice in a millisecond makes the same message.
+    require(record.outcome == Outcome::verified || record.outcome == Outcome::duplicate,
             "what the daemon signs is verified");
     const std::string_view payload = as_text(record.payload.value());
     require(record.psid == request.psid() &&

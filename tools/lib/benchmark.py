@@ -9,6 +9,7 @@ from benchmark_engine import measure_engine
 from benchmark_files import measure_python, measure_revocation, measure_verify
 from benchmark_live import FAST_RATE, LiveBenchmark, measure_memory
 from benchmark_peers import measure_peers
+from benchmark_requests import measure_requests
 from benchmark_scale import measure_scale
 from benchmark_units import measure_units
 
@@ -26,6 +27,7 @@ def main() -> None:
             "scale",
             "engine",
             "units",
+            "requests",
             "live",
             "overload",
         ],
@@ -61,6 +63,8 @@ def main() -> None:
             measure_engine(directory, options.rounds, options.seconds)
         if wanted("units"):
             measure_units(directory, options.rounds, options.seconds)
+        if wanted("requests"):
+            measure_requests(directory, 6 * options.seconds)
         if not wanted("live") and not wanted("overload"):
             return
         live = LiveBenchmark(directory, options.seconds)

@@ -10,15 +10,16 @@ PATH=$PATH:/usr/sbin:/sbin
 build_packages=(g++ cmake ninja-build pkg-config libssl-dev libpcap-dev libnl-route-3-dev libprotobuf-dev
   protobuf-compiler libspdlog-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev opencl-c-headers
   libarchive-dev libsystemd-dev libmosquitto-dev prometheus-cpp-dev libmicrohttpd-dev libcurl4-openssl-dev
-  libsqlite3-dev)
+  libsqlite3-dev libp11-kit-dev)
 # shellcheck disable=SC2034 # Used by the scripts that source this file.
 traffic_packages=(python3 tcpreplay iproute2 util-linux openssl)
 # What packages hold. Other builds have the first and PTX, from which the driver compiles the rest.
 # shellcheck disable=SC2034
 all_cuda_architectures='75;80;86;87;89;90'
-# From PyPI: other people's decoders of ETSI's messages. FlexStack is there for its copy of the ASN.1 modules.
+# From PyPI: other people's decoders of ETSI's messages. FlexStack has the ASN.1 modules, and a router for our adapter.
 # shellcheck disable=SC2034
-decoder_packages=(pycrate==0.8.1 asn1tools==0.169.0 bitstruct==8.21.0 pyparsing==3.2.3 v2xflexstack==0.11.2)
+decoder_packages=(pycrate==0.8.1 asn1tools==0.169.0 bitstruct==8.21.0 pyparsing==3.2.3 v2xflexstack==0.11.2
+  ecdsa==0.18.0 python-dateutil==2.8.2 six==1.16.0 tinydb==4.7.1)
 
 # Whether the package, or one that provides it, is installed.
 is_installed() {

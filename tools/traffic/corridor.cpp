@@ -23,11 +23,13 @@ Corridor::Corridor(const Credential& authority, size_t units, WallTime start) {
   const auto holder_of = [&](std::initializer_list<const char*> services,
                              const std::optional<Bytes>& ssp = {}) {
     std::vector<PermissionSpec> permissions;
-    for (const char* name : services) permissions.push_back({psid_named(name), std::nullopt, ssp});
+    for (const char* name : services)
+      permissions.push_back(ssp ? PermissionSpec{psid_named(name), std::nullopt, ssp}
+                                : usual_permission(psid_named(name)));
     return issue_pseudonym(authority, permissions, start);
   };
   for (size_t unit = 1; unit <= units; ++unit) {
-    // The SSPs are made up: a bus has 01 and a car 00.
+    // The SSPs of vehicles are made up: a bus has 01 and a car 00.
     Junction& junction = junctions_.emplace_back(Junction{
         holder_of({"spat", "map", "tim", "ssm", "sdsm", "rtcm"}), holder_of({"bsm", "srm"}, Bytes{0}),
         holder_of({"bsm", "srm"}, Bytes{1}), holder_of({"psm"})});

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "link/ethernet.hpp"
 #include "link/frame_writer.hpp"
-#include "schemes/dot2/geonetworking_headers.hpp"
+#include "schemes/dot2/sending/geonetworking_headers.hpp"
 #include "schemes/dot2/wire/signed_data.hpp"
 #include "tools/traffic/region_writer.hpp"
 
@@ -90,16 +90,21 @@ Bytes to_be_signed_certificate(const CertificateSpec& spec, const crypto::Signin
                                const Credential* issuer) {
   enum KeyIndicator { verification_key, reconstruction_value };
   Writer out;
-  out.presence({false, !spec.region.empty(), false, !spec.permissions.empty(), !spec.issuing.empty(), false,
-                false, false});
+  out.presence({false, !spec.region.empty(), spec.is_european_authority, !spec.permissions.empty(),
+                !spec.issuing.empty(), false, false, spec.is_european_authority});
   write_id(out, spec);
   write_revocation_source(out, spec, issuer);
   write_validity(out, spec);
   out.raw(spec.region);
+  if (spec.is_european_authority) out.u8(0);
   if (!spec.permissions.empty()) out.integer(spec.permissions.size());
   for (const PermissionSpec& permission : spec.permissions) write_permission(out, permission);
   if (!spec.issuing.empty()) out.integer(spec.issuing.size());
   for (const IssuingSpec& group : spec.issuing) write_issuing_group(out, group);
+  if (spec.is_european_authority) {
+    constexpr unsigned aes128_ccm = 0, ecies_nist_p256 = 0;
+    out.u8(aes128_ccm).choice(ecies_nist_p256).raw(point_of(crypto::SigningKey::generate()).bytes());
+  }
   if (spec.implicit) return out.choice(reconstruction_value).raw(point_of(key).bytes()).bytes();
   write_on_curve(out.choice(verification_key), spec.curve, point_of(key));
   return out.bytes();

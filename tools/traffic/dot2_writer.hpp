@@ -1,7 +1,6 @@
 #pragma once
 
-#include "schemes/dot2/signed_data_writer.hpp"
-#include "schemes/dot2/signer.hpp"
+#include "schemes/dot2/sending/signed_data_writer.hpp"
 #include "schemes/dot2/trust/revocation/linkage.hpp"
 #include "tools/traffic/awareness.hpp"
 
@@ -61,6 +60,9 @@ struct CertificateSpec {
   std::optional<LinkageSpec> linkage;
   /// Unless it is 0, the root of the issuer's chain is named as the CRACA.
   uint16_t crl_series = 0;
+  /// Adds the assurance level and the key for encrypted requests that a European authority has (ETSI TS 103
+  /// 097, clause 7.2.4). Nobody keeps that key's secret.
+  bool is_european_authority = false;
 };
 
 /// Certifies a new key. Without an issuer, the certificate is self-signed.

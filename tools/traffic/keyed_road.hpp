@@ -35,7 +35,7 @@ class KeyedSenders {
  private:
   std::optional<keyed::Schema> schema_;
   std::shared_ptr<const keyed::Group> group_;
-  std::vector<std::unique_ptr<scheme::Signer>> signers_;
+  std::vector<std::shared_ptr<scheme::Signer>> signers_;
 };
 
 }  // namespace v2xauth::traffic

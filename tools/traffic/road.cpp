@@ -86,10 +86,8 @@ void Road::advance(Vehicle& vehicle, WallTime time) {
 }
 
 Credential Road::next_pseudonym(Vehicle& vehicle, WallTime time) {
-  CertificateSpec spec = pseudonym_spec(authority_.value(), vehicle_permissions(), time);
-  std::erase_if(spec.permissions, [&](const PermissionSpec& held) {
-    return link::service_of(held.psid).is_etsi() != is_etsi();
-  });
+  CertificateSpec spec = pseudonym_spec(
+      authority_.value(), vehicle_permissions(is_etsi() ? PkiProfile::europe : PkiProfile::us), time);
   if (!is_etsi()) {
     spec.implicit = !has_384_bits(spec.curve);
     spec.region = countries({united_states});

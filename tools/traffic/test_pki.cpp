@@ -17,18 +17,53 @@ constexpr const char* authority_key_file = "authority.key";
 
 }  // namespace
 
-std::vector<PermissionSpec> root_permissions() {
-  return {revocation_permission({false, {pseudonym_series, authority_series, 3}}),
-          {link::psid::etsi_crl, Bytes{0x01}},
-          {link::psid::etsi_trust_list, Bytes{0x01, 0x38}}};
+PkiProfile profile_of(const std::vector<uint64_t>& psids) {
+  const auto european =
+      std::ranges::count_if(psids, [](uint64_t psid) { return link::service_of(psid).is_etsi(); });
+  if (psids.empty() || (european > 0 && european < std::ssize(psids))) return PkiProfile::mixed;
+  return european > 0 ? PkiProfile::europe : PkiProfile::us;
 }
 
-std::vector<PermissionSpec> vehicle_permissions() {
-  return {
-      {link::psid::bsm}, {link::psid::cam, Bytes{1, 0, 0}}, {link::psid::denm, Bytes{1, 0xff, 0xff, 0xff}}};
+namespace {
+
+std::vector<PermissionSpec> those_of(PkiProfile profile, std::vector<PermissionSpec> permissions) {
+  std::erase_if(permissions, [&](const PermissionSpec& held) {
+    return profile != PkiProfile::mixed && profile_of({held.psid}) != profile;
+  });
+  return permissions;
 }
 
-TestPki TestPki::create(WallTime now, Curve curve) {
+}  // namespace
+
+std::vector<PermissionSpec> root_permissions(PkiProfile profile) {
+  return those_of(profile, {revocation_permission({false, {pseudonym_series, authority_series, 3}}),
+                            {link::psid::etsi_crl, Bytes{0x01}},
+                            {link::psid::etsi_trust_list, Bytes{0x01, 0x38}}});
+}
+
+std::vector<PermissionSpec> vehicle_permissions(PkiProfile profile) {
+  return those_of(
+      profile,
+      {{link::psid::bsm}, {link::psid::cam, Bytes{1, 0, 0}}, {link::psid::denm, Bytes{1, 0xff, 0xff, 0xff}}});
+}
+
+PermissionSpec usual_permission(uint64_t psid) {
+  constexpr std::array<std::array<std::string_view, 2>, 4> seen = {
+      {{"spat", "0080013040"}, {"tim", "008001f040"}, {"map", "0080012040"}, {"ssm", "000001e040"}}};
+  for (const auto& [name, ssp] : seen) {
+    if (link::service_of(psid).name == name) return {.psid = psid, .opaque_ssp = from_hex(ssp)};
+  }
+  return {psid};
+}
+
+void complete_authority(CertificateSpec& spec, PkiProfile profile) {
+  spec.is_european_authority = profile == PkiProfile::europe;
+  // It signs its answers to requests for tickets, and its own requests (ETSI TS 102 941, annex B.5).
+  if (spec.is_european_authority && spec.permissions.empty())
+    spec.permissions = {{link::psid::etsi_certificate_request, Bytes{0x01, 0x32}}};
+}
+
+TestPki TestPki::create(WallTime now, Curve curve, PkiProfile profile) {
   const link::ItsTime start = link::to_its_time(now - 24h);
   // An ETSI SSP starts with its version, which the authority fixes.
   std::vector<RangeSpec> services = {
@@ -41,17 +76,18 @@ TestPki TestPki::create(WallTime now, Curve curve) {
   const Credential root = issue({.name = "v2xauth test root",
                                  .start = start,
                                  .hours = 10 * hours_in_a_year,
-                                 .permissions = root_permissions(),
+                                 .permissions = root_permissions(profile),
                                  .issuing = {{.min_chain_length = 2}},
                                  .curve = curve},
                                 nullptr);
-  return {root, issue({.name = "v2xauth test authority",
-                       .start = start,
-                       .hours = 5 * hours_in_a_year,
-                       .issuing = {{services}},
-                       .curve = curve,
-                       .crl_series = authority_series},
-                      &root)};
+  CertificateSpec authority{.name = "v2xauth test authority",
+                            .start = start,
+                            .hours = 5 * hours_in_a_year,
+                            .issuing = {{services}},
+                            .curve = curve,
+                            .crl_series = profile == PkiProfile::europe ? uint16_t{0} : authority_series};
+  complete_authority(authority, profile);
+  return {root, issue(authority, &root)};
 }
 
 void TestPki::save(const std::filesystem::path& directory) const {

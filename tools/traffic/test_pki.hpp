@@ -10,10 +10,21 @@ namespace v2xauth::traffic {
 constexpr uint16_t pseudonym_series = 1;
 constexpr uint16_t authority_series = 2;
 
-/// The permissions that let a root sign its trust list and both kinds of revocation list.
-std::vector<PermissionSpec> root_permissions();
-/// The permissions to sign CAMs, DENMs and BSMs.
-std::vector<PermissionSpec> vehicle_permissions();
+/// Whose certificates a test PKI imitates. `mixed` serves both, as no real PKI does.
+enum class PkiProfile : uint8_t { mixed, europe, us };
+
+/// The profile of a certificate for these PSIDs, which is `mixed` if there are none.
+PkiProfile profile_of(const std::vector<uint64_t>& psids);
+
+/// The permissions that let a root sign its lists.
+std::vector<PermissionSpec> root_permissions(PkiProfile profile = PkiProfile::mixed);
+/// The permissions to sign CAMs, DENMs and BSMs, as far as the profile has them.
+std::vector<PermissionSpec> vehicle_permissions(PkiProfile profile = PkiProfile::mixed);
+/// With the opaque SSP that real roadside units hold for the PSID, if one has been seen, and otherwise with
+/// none.
+PermissionSpec usual_permission(uint64_t psid);
+/// Adds what an authority of that profile has, besides its right to issue.
+void complete_authority(CertificateSpec& spec, PkiProfile profile);
 
 /// A throw-away root, and the authority below it that issues certificates for CAMs, DENMs and the US
 /// services.
@@ -22,7 +33,7 @@ struct TestPki {
   Credential authority;
 
   /// Valid from a day before `now`, for years.
-  static TestPki create(WallTime now, Curve curve = Curve::nist_p256);
+  static TestPki create(WallTime now, Curve curve = Curve::nist_p256, PkiProfile profile = PkiProfile::mixed);
   /// Writes trust/root.oer, trust/authority.oer and authority.key. The root's key is not kept.
   void save(const std::filesystem::path& directory) const;
   /// The authority that save() wrote.

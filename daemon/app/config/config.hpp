@@ -20,6 +20,9 @@ inline constexpr auto signing_gpu_names = std::to_array<std::string_view>({"none
 struct SignerSetting {
   scheme::SignerFiles files;
   std::vector<uint64_t> psids;
+  /// That of the station that it signs for, by which requests choose it. Entries with one name form one pool.
+  std::string name;
+  bool is_directory = false;
 
   bool operator==(const SignerSetting&) const = default;
 };

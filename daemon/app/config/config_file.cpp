@@ -312,18 +312,14 @@ class ConfigReader : TomlFile {
         address = IpAddress::parse(read_text(n));
         if (!address) throw Error("must be an IP address without a port, such as 192.0.2.17");
       };
-      const auto read_name = [&](Node n) {
-        constexpr size_t longest_name = 64;
-        sender.name = trimmed(read_text(n));
-        if (sender.name.empty() || sender.name.size() > longest_name ||
-            printable(sender.name) != sender.name || IpAddress::parse(sender.name))
-          throw Error(fmt::format("must be 1 to {} bytes of plain text, and no IP address", longest_name));
+      const auto read_own_name = [&](Node n) {
+        sender.name = read_name(n);
         if (!names.insert(sender.name).second)
           throw Error(fmt::format("\"{}\" is the name of another sender", sender.name));
       };
       read_entry(entry, "sender", {"address"},
                  {{"address", read_address},
-                  {"name", read_name},
+                  {"name", read_own_name},
                   {"position", [&](Node n) { read_value(n, Any{}, sender.site.emplace().position); }},
                   {"format", [&](Node n) { sender.framing = link::framing_named(read_text(n)); }},
                   {"clock_offset_ms",
@@ -349,19 +345,48 @@ class ConfigReader : TomlFile {
   void read_signers(Node node) {
     if (entries_of(node, "signer").size() > limits::keys)
       throw Error(fmt::format("there may be at most {} signers", limits::keys));
-    std::set<uint64_t> taken;
+    // By station and PSID: whether all entries so far have certificates, which alone can form a pool.
+    std::map<std::pair<std::string, uint64_t>, bool> taken;
     for (Node entry : entries_of(node, "signer")) {
       SignerSetting& signer = config_.signers.emplace_back();
-      read_entry(entry, "signer", {"file", "psids"},
-                 {{"file", [&](Node n) { signer.files.key = placed(read_path(n), n, "signer.file"); }},
+      size_t keys = 0;
+      const auto read_uri = [&](Node n) {
+        ++keys;
+        const std::string uri = read_text(n);
+        if (!scheme::SignerFiles{uri}.names_token()) throw Error("must start with pkcs11:");
+        signer.files.key = placed(uri, n, "signer.uri");
+      };
+      const auto read_key = [&](Node n, bool is_directory) {
+        ++keys;
+        signer.files.key = placed(read_path(n), n, is_directory ? "signer.directory" : "signer.file");
+        signer.is_directory = is_directory;
+      };
+      read_entry(entry, "signer", {"psids"},
+                 {{"file", [&](Node n) { read_key(n, false); }},
+                  {"directory", [&](Node n) { read_key(n, true); }},
+                  {"uri", read_uri},
+                  {"name", [&](Node n) { signer.name = read_name(n); }},
                   {"certificate", [&](Node n) { signer.files.certificate = read_path(n); }},
                   {"update_file", [&](Node n) { signer.files.updates = read_path(n); }},
                   {"psids", [&](Node n) { signer.psids = read_some_psids(n); }}});
+      if (keys != 1)
+        note(entry.source(), keys == 0 ? "signer has no file, directory or uri"
+                                       : "signer: give only one of file, directory and uri");
+      const bool has_certificate = signer.is_directory || !signer.files.certificate.empty();
       for (const uint64_t psid : signer.psids) {
-        if (!taken.insert(psid).second)
+        const auto [earlier, is_first] = taken.try_emplace({signer.name, psid}, has_certificate);
+        if (!is_first && !(earlier->second && has_certificate))
           note(entry.source(), fmt::format("signer: PSID {} is set twice", psid));
       }
     }
+  }
+
+  static std::string read_name(Node node) {
+    constexpr size_t longest_name = 64;
+    std::string name(trimmed(read_text(node)));
+    if (!name.empty() && name.size() <= longest_name && printable(name) == name && !IpAddress::parse(name))
+      return name;
+    throw Error(fmt::format("must be 1 to {} bytes of plain text, and no IP address", longest_name));
   }
 
   Config config_;

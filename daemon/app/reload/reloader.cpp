@@ -73,7 +73,7 @@ void Reloader::start() {
 }
 
 Reloader::Attempt Reloader::attempt(const verifier::TrustSettings& in_force) const {
-  Attempt result{.trust_stamp = trust::directory_stamp(engine_.config().trust_directory)};
+  Attempt result{.trust_stamp = stamp_of(watched_directories(engine_.config()))};
   try {
     result.change = engine_.prepare(flags_, in_force);
     return result;
@@ -144,8 +144,7 @@ v1::Reloaded Reloader::conclude(Attempt attempt) {
 }
 
 void Reloader::watch_from(const Bytes32& stamp) {
-  const Config& config = engine_.config();
-  watch_.set_known(config.watches_trust ? config.trust_directory : "", stamp);
+  watch_.set_known(watched_directories(engine_.config()), stamp);
 }
 
 std::string Reloader::trust_summary() const {

@@ -5,6 +5,8 @@
 
 #include "app/config/config_file.hpp"
 #include "app/state/state_keeper.hpp"
+#include "crypto/hash/hash.hpp"
+#include "io/socket/listening_socket.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -106,7 +108,7 @@ class SetupReader {
   }
 
   void read_trust() {
-    setup_.trust_stamp = trust::directory_stamp(config_.trust_directory);
+    setup_.trust_stamp = stamp_of(watched_directories(config_));
     attempt(config_.trust_directory, [&] {
       setup_.trust = load_trust(
           config_, running_ != nullptr ? running_->trust : remembered_trust(config_, setup_.warnings));
@@ -130,8 +132,8 @@ class SetupReader {
     for (const SignerSetting& signer : config_.signers) {
       if (signer.files.key.empty()) continue;
       attempt(signer.files.key, [&] {
-        add_signer(setup_.signers, signer, config_.sign, setup_.keys,
-                   running_ != nullptr ? running_->signers : none);
+        setup_.signers.add(signer, config_, setup_.keys, setup_.trust.store,
+                           running_ != nullptr ? running_->signers : none, setup_.warnings);
       });
     }
   }
@@ -146,6 +148,22 @@ class SetupReader {
 
 Setup read_setup(const ConfigFlags& flags, const Running* running) {
   return SetupReader(flags, running).read();
+}
+
+std::vector<std::filesystem::path> watched_directories(const Config& config) {
+  std::vector<std::filesystem::path> directories;
+  if (config.watches_trust && !config.trust_directory.empty()) directories.push_back(config.trust_directory);
+  for (const SignerSetting& signer : config.signers) {
+    if (signer.is_directory && !config.sign.socket.empty()) directories.push_back(signer.files.key);
+  }
+  return directories;
+}
+
+Bytes32 stamp_of(const std::vector<std::filesystem::path>& directories) {
+  Bytes stamps;
+  for (const std::filesystem::path& directory : directories)
+    append(stamps, trust::directory_stamp(directory));
+  return crypto::sha256(stamps);
 }
 
 void require_input(const Config& config) {

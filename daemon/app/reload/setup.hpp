@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/signing_service.hpp"
+#include "app/signing/signers.hpp"
 #include "verifier/trust.hpp"
 
 namespace v2xauth::app {
@@ -14,7 +14,7 @@ constexpr std::string_view unknown_site =
 struct Setup {
   Config config;
   verifier::LoadedTrust trust;
-  /// The trust directory's stamp, taken before the directory was read.
+  /// The stamp of watched_directories(), taken before they were read.
   Bytes32 trust_stamp{};
   keyed::KeyRing keys;
   Signers signers;
@@ -31,6 +31,10 @@ struct Running {
 /// Reads the configuration and its files without opening a socket. Any thread may call it. Throws
 /// ConfigErrors with every mistake found, or Error for a bad flag or an unreadable configuration file.
 Setup read_setup(const ConfigFlags& flags, const Running* running = nullptr);
+
+/// The directories whose changes start a reload: that of trust, and those of signers.
+std::vector<std::filesystem::path> watched_directories(const Config& config);
+Bytes32 stamp_of(const std::vector<std::filesystem::path>& directories);
 
 /// Throws Error if no input is configured.
 void require_input(const Config& config);

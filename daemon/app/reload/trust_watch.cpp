@@ -3,6 +3,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "app/reload/setup.hpp"
 #include "trust/trust_scan.hpp"
 
 namespace v2xauth::app {
@@ -49,28 +50,29 @@ TrustWatch::TrustWatch(io::EventLoop& loop, std::function<void()> on_change)
   });
 }
 
-void TrustWatch::set_known(std::filesystem::path directory, const Bytes32& stamp) {
-  directory_ = std::move(directory);
+void TrustWatch::set_known(std::vector<std::filesystem::path> directories, const Bytes32& stamp) {
+  directories_ = std::move(directories);
   known_ = last_seen_ = stamp;
   restless_looks_ = 0;
   is_look_outdated_ = is_in_doubt_ = true;
 }
 
 SteadyTime TrustWatch::review(SteadyTime now, bool has_traffic) {
-  if (directory_.empty() || look_.is_running() || !(is_in_doubt_ || has_traffic)) return SteadyTime::max();
+  if (directories_.empty() || look_.is_running() || !(is_in_doubt_ || has_traffic)) return SteadyTime::max();
   if (now < next_look_) return next_look_;
   next_look_ = now + between_looks;
   is_look_outdated_ = false;
   // The watches come first, so that a change is either in the stamp or reported.
-  look_.start([this, directory = directory_, renews_watches = std::exchange(is_in_doubt_, false)] {
+  look_.start([this, directories = directories_, renews_watches = std::exchange(is_in_doubt_, false)] {
     bool is_watched = true;
-    if (renews_watches) {
-      std::set<std::filesystem::path> done;
-      is_watched = watch_path(inotify_, directory, done);
+    std::set<std::filesystem::path> done;
+    for (const std::filesystem::path& directory :
+         std::span(directories).first(renews_watches ? directories.size() : 0)) {
+      is_watched = watch_path(inotify_, directory, done) && is_watched;
       for (const std::filesystem::path& path : trust::paths_below(directory))
         is_watched = watch_path(inotify_, path, done) && is_watched;
     }
-    return Look{trust::directory_stamp(directory), is_watched};
+    return Look{stamp_of(directories), is_watched};
   });
   return SteadyTime::max();
 }

@@ -4,16 +4,16 @@
 
 namespace v2xauth::app {
 
-/// Notices changes in the trust directory by comparing its stamp. It looks when inotify reports a change, so
-/// an idle daemon can sleep. It also looks each second while there is traffic, because inotify misses changes
-/// that are made on another machine or by a mount.
+/// Notices changes in the trust directory and in those of signers, by comparing their stamp. It looks when
+/// inotify reports a change, so an idle daemon can sleep. It also looks each second while there is traffic,
+/// because inotify misses changes that are made on another machine or by a mount.
 class TrustWatch {
  public:
   /// `on_change` is called once the files have stopped changing, and then at each check until set_known().
   TrustWatch(io::EventLoop& loop, std::function<void()> on_change);
 
-  /// Sets the directory to watch, and the stamp of what was loaded from it. An empty path ends the watch.
-  void set_known(std::filesystem::path directory, const Bytes32& stamp);
+  /// Sets the directories to watch, and the stamp of what was loaded from them.
+  void set_known(std::vector<std::filesystem::path> directories, const Bytes32& stamp);
   /// Starts a check if one is due, and returns when the next is due.
   SteadyTime review(SteadyTime now, bool has_traffic);
 
@@ -27,7 +27,7 @@ class TrustWatch {
   void compare(const Look& look);
 
   std::function<void()> on_change_;
-  std::filesystem::path directory_;
+  std::vector<std::filesystem::path> directories_;
   Bytes32 known_{};
   Bytes32 last_seen_{};
   int restless_looks_ = 0;

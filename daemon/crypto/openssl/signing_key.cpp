@@ -4,7 +4,7 @@
 #include <openssl/pem.h>
 
 #include "base/error.hpp"
-#include "crypto/curve_facts.hpp"
+#include "base/files.hpp"
 #include "crypto/openssl/curves.hpp"
 
 namespace v2xauth::crypto {
@@ -36,7 +36,13 @@ SigningKey SigningKey::generate(Curve curve) {
   return SigningKey(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", std::string(name_of(curve)).c_str()));
 }
 
-SigningKey SigningKey::from_pem(ByteView pem) {
+SigningKey SigningKey::from_file(ByteView content) {
+  constexpr uint8_t der_sequence = 0x30;
+  if (const uint8_t* der = content.data(); !content.empty() && content[0] == der_sequence) {
+    if (EVP_PKEY* const key = d2i_AutoPrivateKey(nullptr, &der, static_cast<long>(content.size())))
+      return SigningKey(key);
+  }
+  const SecretBytes pem = as_secret_text(content);
   const Handle<BIO, BIO_free> input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
   return SigningKey(input ? PEM_read_bio_PrivateKey(input.get(), nullptr, openssl::no_password, nullptr)
                           : nullptr);
@@ -52,6 +58,12 @@ PublicKey SigningKey::compressed_key() const {
 }
 
 EcdsaJob SigningKey::sign(const CurveNumber& digest) const {
+  if (const size_t size = number_bytes(curve()); token_) {
+    const Bytes both = token_->sign(bytes_of(curve(), digest));
+    if (both.size() != 2 * size) throw Error("the token's key is not on " + std::string(name_of(curve())));
+    return {public_key_, digest, to_curve_number(curve(), ByteView(both).first(size)),
+            to_curve_number(curve(), ByteView(both).last(size))};
+  }
   std::array<uint8_t, openssl::der_signature_bytes> der{};
   size_t length = der.size();
   require(EVP_PKEY_sign(context_.get(), der.data(), &length, digest.data(), number_bytes(curve())) == 1,
@@ -64,23 +76,44 @@ EcdsaJob SigningKey::sign(const CurveNumber& digest) const {
           openssl::from_integer(curve(), ECDSA_SIG_get0_s(signature.get()))};
 }
 
-SigningKey SigningKey::reconstructed(const Bytes32& factor, const SigningKey& issuer) const {
-  const EC_GROUP* group = openssl::group_of(curve());
+SigningKey SigningKey::derived(Curve curve, ByteView base, ByteView expansion, ByteView factor,
+                               ByteView addend) {
+  const EC_GROUP* group = openssl::group_of(curve);
+  const BIGNUM* order = EC_GROUP_get0_order(group);
   BN_MONT_CTX* mod_order = EC_GROUP_get_mont_data(group);
   const Handle<BN_CTX, BN_CTX_free> scratch(BN_CTX_secure_new());
-  const openssl::Integer multiplier =
-      openssl::to_integer(bytes_of(curve(), reduced_mod_order(curve(), to_curve_number(curve(), factor))));
-  const openssl::Integer secret = parameter(key_.get(), OSSL_PKEY_PARAM_PRIV_KEY);
   // These are the calls with which OpenSSL's own signing avoids branches on a secret.
-  require(scratch && BN_to_montgomery(multiplier.get(), multiplier.get(), mod_order, scratch.get()) == 1 &&
+  const auto reduced = [&](ByteView bytes) {
+    openssl::Integer number = openssl::to_integer(bytes);
+    BN_set_flags(number.get(), BN_FLG_CONSTTIME);
+    require(scratch && BN_from_montgomery(number.get(), number.get(), mod_order, scratch.get()) == 1 &&
+                BN_to_montgomery(number.get(), number.get(), mod_order, scratch.get()) == 1,
+            "reduce a number");
+    return number;
+  };
+  const openssl::Integer secret = reduced(base);
+  const openssl::Integer multiplier = reduced(factor);
+  const Handle<EC_POINT, EC_POINT_free> point(EC_POINT_new(group));
+  Bytes encoded(1 + 2 * number_bytes(curve));
+  require(BN_mod_add_quick(secret.get(), secret.get(), reduced(expansion).get(), order) == 1 &&
+              BN_to_montgomery(multiplier.get(), multiplier.get(), mod_order, scratch.get()) == 1 &&
               BN_mod_mul_montgomery(secret.get(), secret.get(), multiplier.get(), mod_order, scratch.get()) ==
                   1 &&
-              BN_mod_add_quick(secret.get(), secret.get(),
-                               parameter(issuer.key_.get(), OSSL_PKEY_PARAM_PRIV_KEY).get(),
-                               EC_GROUP_get0_order(group)) == 1,
-          "reconstruct a private key");
-  const Bytes point = openssl::encoded_point(implicit_key(compressed_key(), factor, issuer.compressed_key()));
-  return SigningKey(openssl::make_key(curve(), point, secret.get()).release());
+              BN_mod_add_quick(secret.get(), secret.get(), reduced(addend).get(), order) == 1 && point &&
+              EC_POINT_mul(group, point.get(), secret.get(), nullptr, nullptr, scratch.get()) == 1 &&
+              EC_POINT_point2oct(group, point.get(), POINT_CONVERSION_UNCOMPRESSED, encoded.data(),
+                                 encoded.size(), scratch.get()) == encoded.size(),
+          "derive a private key");
+  return SigningKey(openssl::make_key(curve, encoded, secret.get()).release());
+}
+
+SigningKey SigningKey::reconstructed(const Bytes32& factor, const SigningKey& issuer) const {
+  const auto secret_of = [&](const SigningKey& key) {
+    return Secret<CurveNumber>(
+        openssl::from_integer(curve(), parameter(key.key_.get(), OSSL_PKEY_PARAM_PRIV_KEY).get()));
+  };
+  return derived(curve(), bytes_of(curve(), secret_of(*this)), {}, factor,
+                 bytes_of(curve(), secret_of(issuer)));
 }
 
 }  // namespace v2xauth::crypto

@@ -4,17 +4,35 @@
 
 #include <memory>
 
+#include "base/handle.hpp"
 #include "base/memory/secret.hpp"
 #include "crypto/job.hpp"
 
 namespace v2xauth::crypto {
 
-/// An ECDSA private key. Only OpenSSL touches the secret. Copies share the key, and are for one thread.
+/// A private key that never leaves its hardware.
+class TokenKey : public Interface {
+ public:
+  /// Returns r and then s, each as long as the digest. Throws Error if the token cannot sign.
+  virtual Bytes sign(ByteView digest) = 0;
+};
+
+/// An ECDSA private key. Only OpenSSL or a token touches the secret. Copies share the key, and are for one
+/// thread.
 class SigningKey {
  public:
   static SigningKey generate(Curve curve = Curve::nist_p256);
-  /// Throws Error unless `pem` holds an unencrypted private key on one of the curves.
-  static SigningKey from_pem(ByteView pem);
+  /// Throws Error unless the file holds an unencrypted private key on one of the curves, in PEM or DER.
+  static SigningKey from_file(ByteView content);
+  /// factor * (base + expansion) + addend, from big-endian numbers of which only `factor` is public. That is
+  /// how the holder of an implicit certificate with a butterfly key gets its private key (IEEE 1609.2.1,
+  /// clause 9.3).
+  static SigningKey derived(Curve curve, ByteView base, ByteView expansion, ByteView factor, ByteView addend);
+  /// Such a key can only sign, and does not know its public key.
+  SigningKey(Curve curve, std::shared_ptr<TokenKey> token)
+      : token_(std::move(token)), public_key_{.curve = curve} {}
+
+  bool is_in_token() const { return token_ != nullptr; }
   /// Encodes the key as PKCS #8.
   SecretBytes to_pem() const;
 
@@ -35,6 +53,7 @@ class SigningKey {
 
   std::shared_ptr<EVP_PKEY> key_;
   std::shared_ptr<EVP_PKEY_CTX> context_;
+  std::shared_ptr<TokenKey> token_;
   PublicKey public_key_;
 };
 

@@ -65,6 +65,14 @@ Bytes DaemonClient::sign(const v1::Sign& message) {
   return {answer.packet().begin(), answer.packet().end()};
 }
 
+Bytes DaemonClient::change_pseudonym(const v1::ChangePseudonym& step) {
+  v1::Request request;
+  *request.mutable_change_pseudonym() = step;
+  const v1::Pseudonym& answer = ask(request).pseudonym();
+  if (!answer.problem().empty()) throw Error("the pseudonym is not changed: " + answer.problem());
+  return {answer.id().begin(), answer.id().end()};
+}
+
 v1::Reloaded DaemonClient::reload() {
   v1::Request request;
   request.mutable_reload();

@@ -30,6 +30,8 @@ class DaemonClient {
   v1::JournalPage journal(const v1::GetJournal& query);
   /// Needs the signing socket. If the daemon refuses to sign, the Error has its reason.
   Bytes sign(const v1::Sign& message);
+  /// Returns the new certificate's HashedId8, or throws an Error with the daemon's reason.
+  Bytes change_pseudonym(const v1::ChangePseudonym& step);
 
   /// Needs the control socket.
   v1::Reloaded reload();

@@ -107,16 +107,34 @@ bool is_bare_message(ByteView bytes) {
          service_of_message(Service::Family::etsi, message_id(Service::Family::etsi, bytes)) != nullptr;
 }
 
+namespace {
+
+/// SAE and ETSI differ by one in the least longitude.
+std::optional<Position> read_coordinates(UperReader& in, int64_t least_longitude) {
+  const int64_t latitude = int64_t{in.bits(31)} - 900'000'000;
+  const int64_t longitude = int64_t{in.bits(32)} + least_longitude;
+  const Position position{static_cast<int32_t>(latitude),
+                          static_cast<int32_t>(std::min<int64_t>(longitude, INT32_MAX))};
+  return in.ok() && position.is_on_earth() ? std::optional(position) : std::nullopt;
+}
+
+}  // namespace
+
 std::optional<Position> bsm_position(ByteView payload) {
   UperReader in(payload);
   if (in.bits(16) != service_of(psid::bsm).message_ids[0]) return std::nullopt;
   in.length();
   in.skip(3 + 7 + 32 + 16);  // The extension and presence bits, msgCnt, id and secMark.
-  const int64_t latitude = int64_t{in.bits(31)} - 900'000'000;
-  const int64_t longitude = int64_t{in.bits(32)} - 1'799'999'999;
-  const Position position{static_cast<int32_t>(latitude),
-                          static_cast<int32_t>(std::min<int64_t>(longitude, INT32_MAX))};
-  return in.ok() && position.is_on_earth() ? std::optional(position) : std::nullopt;
+  return read_coordinates(in, -1'799'999'999);
+}
+
+std::optional<Position> cam_position(ByteView payload) {
+  UperReader in(payload);
+  in.skip(8);  // The protocol's version.
+  if (in.bits(8) != service_of(psid::cam).message_ids[0]) return std::nullopt;
+  in.skip(32 + 16 + 3 + 1 +
+          8);  // The station's id, the time, the extension and presence bits, and the station's type.
+  return read_coordinates(in, -1'800'000'000);
 }
 
 }  // namespace v2xauth::link

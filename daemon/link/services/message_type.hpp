@@ -27,5 +27,7 @@ bool is_bare_message(ByteView bytes);
 
 /// Returns the position in a BSM's core data, or nothing if it is unavailable or the payload is no BSM.
 std::optional<Position> bsm_position(ByteView payload);
+/// The same for the reference position of a CAM.
+std::optional<Position> cam_position(ByteView payload);
 
 }  // namespace v2xauth::link

@@ -23,7 +23,7 @@ using Profile = Service::Profile;
 // The table is searched linearly for every packet, so the busiest services come first.
 constexpr auto services = std::to_array<Service>({
     {psid::cam, "cam", etsi, momentary, message, {2}, {cam_btp_port}, Profile::cam, std::chrono::seconds(2)},
-    {psid::bsm, "bsm", ieee, momentary, message, {20}},
+    {psid::bsm, "bsm", ieee, momentary, message, {20}, {}, Profile::bsm},
 
     {psid::denm, "denm", etsi, standing, message, {1}, {2002}, Profile::denm},
     {psid::spatem, "spatem", etsi, momentary, message, {4}, {2004}},
@@ -45,7 +45,7 @@ constexpr auto services = std::to_array<Service>({
     {1621, "parking", etsi, standing, any, {3}, {2025}},
     {1622, "mdm", etsi, momentary, any},
     {psid::etsi_crl, "", etsi, standing, list, {}, {2015, 2021}},
-    {623, "", etsi, momentary, list, {}, {2016}},  // Certificate requests.
+    {psid::etsi_certificate_request, "", etsi, momentary, list, {}, {2016}},
     {psid::etsi_trust_list, "", etsi, standing, list, {}, {2014, 2022, 2024}},
 
     {39, "psm", ieee, momentary, message, {32}},
@@ -56,9 +56,9 @@ constexpr auto services = std::to_array<Service>({
     {2113685, "ssm", ieee, momentary, message, {30}},
     {2113686, "srm", ieee, momentary, message, {29}},
     {2113687, "map", ieee, standing, message, {18}},
-    {33, "", ieee, momentary, any, {20}},    // The BSMs of vehicles with limited sensors,
-    {34, "", ieee, momentary, any, {20}},    // and of rail vehicles.
-    {16514, "", ieee, standing, any, {31}},  // Wyoming's distress notifications are TIMs.
+    {33, "", ieee, momentary, any, {20}, {}, Profile::bsm},  // The BSMs of vehicles with limited sensors,
+    {34, "", ieee, momentary, any, {20}, {}, Profile::bsm},  // and of rail vehicles.
+    {16514, "", ieee, standing, any, {31}},                  // Wyoming's distress notifications are TIMs.
     {psid::ieee_crl, "", ieee, standing, list, {}, {2015, 2021}},
 });
 }  // namespace table

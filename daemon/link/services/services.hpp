@@ -23,6 +23,7 @@ constexpr uint64_t ivim = 139;
 constexpr uint64_t srem = 140;
 constexpr uint64_t ieee_crl = 256;
 constexpr uint64_t etsi_crl = 622;
+constexpr uint64_t etsi_certificate_request = 623;
 constexpr uint64_t etsi_trust_list = 624;
 }  // namespace psid
 
@@ -56,8 +57,9 @@ struct Service {
     empty,
   };
 
-  /// The header profiles of ETSI TS 103 097, clause 7.1.
-  enum class Profile : uint8_t { generic, cam, denm };
+  /// The header profiles of ETSI TS 103 097, clause 7.1, and of SAE J2945/1. Receivers do not hold a BSM to
+  /// its own.
+  enum class Profile : uint8_t { generic, cam, denm, bsm };
 
   uint64_t psid = 0;
   /// The usual short name of the service's messages, such as "cam", or empty.
@@ -80,6 +82,13 @@ struct Service {
   bool is_standing() const { return kind == Kind::standing; }
   /// Whether the signed payload starts with GeoNetworking headers.
   bool signs_geonetworking_headers() const { return is_etsi() && payload != Payload::list; }
+  /// How long a sender names its certificate by digest before it attaches it again. Zero means never.
+  Microseconds certificate_interval() const {
+    return std::chrono::milliseconds(profile == Profile::cam ? 1000 : profile == Profile::bsm ? 450 : 0);
+  }
+  /// A CAM and a BSM have their position in the payload alone.
+  bool may_have_location() const { return profile == Profile::generic || profile == Profile::denm; }
+  bool may_have_expiry() const { return profile == Profile::generic && (is_standing() || !is_known); }
   bool carries(Family of_message, uint64_t id) const {
     return of_message == family && id != 0 && std::ranges::count(message_ids, id) > 0;
   }

@@ -117,7 +117,8 @@ def signing_config(rig):
         (directory / "c.toml").write_text(
             f"{settings}\n[[signer]]\nfile = 'rapid.key'\npsids = 137\n"
             "[[signer]]\nfile = 'dkema.key'\npsids = [1, 2]\n"
-            "[[signer]]\nfile = 'rsu.key'\ncertificate = 'rsu.oer'\npsids = [32, 37]"
+            "[[signer]]\nfile = 'rsu.key'\ncertificate = 'rsu.oer'\npsids = [32, 37]\n"
+            "[[service]]\npsid = 32\ncontent = 'off'\n[[service]]\npsid = 37\ncontent = 'off'"
         )
         return ["--config", directory / "c.toml", "--udp", free_udp_address()]
 

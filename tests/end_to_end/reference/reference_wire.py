@@ -1,4 +1,4 @@
-"""The reference verifier's parsers. They assert that only canonical forms, and no extensions, occur.
+"""The reference verifier's parsers. They assert that only canonical forms, and no unknown extensions, occur.
 
 All times are microseconds since 2004.
 """
@@ -180,12 +180,22 @@ class Message:
         stream.expect("400380")
         self.data = stream.octets()
         extended, generated, expires, located, *others = stream.present(7)
-        assert not extended and not any(others)
+        assert not any(others)
         self.psid = stream.integer()
         self.generated = stream.number(8) if generated else None
         self.expiry = stream.number(8) if expires else None
         self.location = stream.position() if located else None
-        stream.read(2 if located else 0)
+        self.elevation = (stream.number(2) - 4095) / 10 if located else None
+        self.requests, self.answer = [], None
+        if extended:
+            stream.expect("0204")
+            asks, answers, *unknown = stream.present(8)
+            assert not any(unknown)
+            if asks:
+                ids = Stream(stream.octets())
+                self.requests = ids.items(lambda: ids.read(3))
+            if answers:
+                self.answer = Certificate(Stream(stream.octets()))
         self.signed = stream.since(3)
         self.certificate = None
         if stream.choice() == 1:
@@ -210,6 +220,6 @@ def unwrap(frame):
 
 
 def read_geonetworking(data):
-    """The source position, BTP port and payload of a single-hop broadcast."""
-    assert data[:2].hex() == "2050"
-    return Stream(data[20:28]).position(), int.from_bytes(data[36:38], "big"), data[40:]
+    """The source position, BTP port and payload of a single-hop broadcast, or of one to a circle."""
+    source, btp = {"2050": (20, 36), "2040": (24, 52)}[data[:2].hex()]
+    return Stream(data[source:]).position(), int.from_bytes(data[btp : btp + 2], "big"), data[btp + 4 :]

@@ -60,4 +60,4 @@ def make_roadside_unit(directory, update_psid):
     )
     (directory / "trust").mkdir()
     (directory / "root.oer").rename(directory / "trust/root.oer")
-    return [directory / "rsu.key", "--certificate", directory / "rsu.oer"]
+    return [directory / "rsu.key", "--certificate", directory / "rsu.oer", "--content", "off"]

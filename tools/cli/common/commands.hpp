@@ -30,6 +30,12 @@ struct SignOptions {
   std::string psid;
   std::optional<std::string> time;
   std::string location;
+  std::optional<std::string> expiry;
+  uint32_t radius = 0;
+  std::string content;
+  std::string signer;
+  std::string pseudonym;
+  bool attach_certificate = false;
   std::string gpu = "none";
   bool has_headers = false;
   bool lines = false;

@@ -43,7 +43,10 @@ inline void describe_verify(CLI::App& command, VerifyOptions& options) {
 inline void describe_sign(CLI::App& command, SignOptions& options) {
   command.description("Sign messages or a file, and print each packet in hex");
   command.add_option("FILE", options.files, "Each is one payload (default: standard input)")->type_name("");
-  command.add_option("--key", options.key, "From pki rapid, member or dkema, or an IEEE 1609.2 key in PEM")
+  command
+      .add_option(
+          "--key", options.key,
+          "From pki rapid, member or dkema; an IEEE 1609.2 key; a directory of those; or a PKCS #11 URI")
       ->type_name("FILE");
   command.add_option("--certificate", options.certificate, "That of an IEEE 1609.2 key")->type_name("FILE");
   command.add_option("--updates", options.updates, "A group's key updates (default: beside the key)")
@@ -56,7 +59,20 @@ inline void describe_sign(CLI::App& command, SignOptions& options) {
   command.add_flag("--hex", options.hex, "Each line is one payload in hex")->excludes(lines);
   command.add_flag("--binary", options.binary, "Write the packets as they are");
   command.add_option("--time", options.time, "In ISO 8601 (default: now)")->type_name("TIME");
-  command.add_option("--location", options.location, "For IEEE 1609.2, in degrees")->type_name("LAT,LON");
+  command
+      .add_option("--location", options.location, "For IEEE 1609.2, in degrees, with the elevation in metres")
+      ->type_name("LAT,LON[,M]");
+  command.add_option("--expiry", options.expiry, "In ISO 8601, for a service that has one, such as a TIM")
+      ->type_name("TIME");
+  add_number(command, "--radius", options.radius,
+             "Of the circle to which a DENM goes, in metres (default: 1000)", 1, UINT16_MAX);
+  command.add_flag("--attach-certificate", options.attach_certificate,
+                   "Even to a CAM or BSM in which it is not due");
+  command
+      .add_option("--content", options.content,
+                  "The most that is checked of a payload first: ssp (default), type or off")
+      ->type_name("DEPTH")
+      ->check(CLI::IsMember({"ssp", "type", "off"}).description(""));
   command.add_flag("--has-headers", options.has_headers,
                    "An ETSI payload has its GeoNetworking and BTP headers already");
   command
@@ -65,12 +81,21 @@ inline void describe_sign(CLI::App& command, SignOptions& options) {
       ->check(CLI::IsMember({"cuda", "opencl"}).description(""));
   command.add_option("--socket", options.socket, "In place of --key: have the daemon sign")
       ->type_name("PATH")
-      ->excludes("--key", "--certificate", "--updates", "--time", "--gpu");
+      ->excludes("--key", "--certificate", "--updates", "--time", "--gpu", "--content");
+  command.add_option("--signer", options.signer, "The name of a [[signer]], or a certificate's HashedId8")
+      ->type_name("NAME")
+      ->needs("--socket");
+  command
+      .add_option("--pseudonym", options.pseudonym,
+                  "In place of signing: prepare, commit or abort a change, and print the new id")
+      ->type_name("STEP")
+      ->check(CLI::IsMember({"prepare", "commit", "abort"}).description(""))
+      ->needs("--socket");
   command
       .add_flag("--detached", options.detached,
                 "With a DKEMA key: print a signature of FILE, whatever its size")
       ->excludes("--socket", "--certificate", "--updates", "--lines", "--hex", "--binary", "--location",
-                 "--has-headers");
+                 "--has-headers", "--expiry", "--radius", "--attach-certificate", "--content");
   command.footer(
       "Examples:\n"
       "  echo north,red,12 | v2xauth sign --key keys/rsu.key --psid 137\n"

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "app/signing/token_key.hpp"
 #include "base/error.hpp"
 #include "io/log.hpp"
 #include "io/socket/daemon_client.hpp"
@@ -15,11 +16,20 @@ namespace {
 
 /// A message with every field set but its payload.
 scheme::Message pattern_for(const SignOptions& options) {
-  scheme::Message message{.psid = psid_flag("--psid", options.psid), .has_headers = options.has_headers};
+  scheme::Message message{.psid = psid_flag("--psid", options.psid),
+                          .has_headers = options.has_headers,
+                          .radius = options.radius,
+                          .attaches_certificate = options.attach_certificate};
   if (options.time) message.time = time_flag("--time", options.time);
-  if (!options.location.empty())
-    message.position =
-        positions_flag("--location", numbers_flag("--location", options.location, "LAT,LON", 2, 2))[0];
+  if (options.expiry) message.expiry = time_flag("--expiry", options.expiry);
+  if (!options.content.empty())
+    message.content_check =
+        scheme::named<scheme::ContentCheck>(options.content).value_or(scheme::ContentCheck::none);
+  if (options.location.empty()) return message;
+  const std::vector<double> numbers =
+      numbers_flag("--location", options.location, "LAT,LON or LAT,LON,METRES", 2, 3);
+  message.position = positions_flag("--location", std::span(numbers).first(2))[0];
+  if (numbers.size() == 3) message.elevation = numbers[2];
   return message;
 }
 
@@ -38,7 +48,8 @@ void sign_here(const SignOptions& options) {
   scheme::Message pattern = pattern_for(options);
   const auto signer =
       verifier::open_signer({options.key, options.certificate, options.updates},
-                            {.device = verifier::signing_device(options.gpu), .warn = io::log::warning});
+                            {.device = verifier::signing_device(options.gpu), .warn = io::log::warning},
+                            {.open_token = app::open_token_key, .warn = io::log::warning});
   if (options.gpu != "none" && !signer->precomputes())
     throw Error("--gpu is for Rapid keys, and for --detached");
   signer->check_psid(pattern.psid);
@@ -73,6 +84,11 @@ void sign_in_daemon(const SignOptions& options) {
   v1::Sign request;
   request.set_psid(pattern.psid);
   request.set_has_headers(pattern.has_headers);
+  request.set_signer(options.signer);
+  request.set_radius_m(pattern.radius);
+  request.set_attach_certificate(pattern.attaches_certificate);
+  request.set_elevation_dm(static_cast<int32_t>(std::lround(10 * std::clamp(pattern.elevation, -1e6, 1e6))));
+  if (pattern.expiry) request.set_expiry_time(pattern.expiry->time_since_epoch().count());
   if (pattern.position) {
     request.set_latitude(pattern.position->latitude);
     request.set_longitude(pattern.position->longitude);
@@ -85,6 +101,18 @@ void sign_in_daemon(const SignOptions& options) {
   read_all(options, {take, [] {}}, false);
 }
 
+void change_pseudonym(const SignOptions& options) {
+  v1::ChangePseudonym request;
+  request.set_step(options.pseudonym == "prepare"  ? v1::ChangePseudonym::STEP_PREPARE
+                   : options.pseudonym == "commit" ? v1::ChangePseudonym::STEP_COMMIT
+                                                   : v1::ChangePseudonym::STEP_ABORT);
+  request.set_psid(psid_flag("--psid", options.psid));
+  request.set_signer(options.signer);
+  const Bytes id =
+      io::DaemonClient(options.socket, io::DaemonClient::start_up_patience).change_pseudonym(request);
+  if (!id.empty()) print(to_hex(id) + '\n');
+}
+
 }  // namespace
 
 int sign(const SignOptions& options) {
@@ -94,6 +122,8 @@ int sign(const SignOptions& options) {
     throw Error("--binary is not for a terminal; send it to a file");
   if (options.detached) {
     sign_detached(options);
+  } else if (!options.pseudonym.empty()) {
+    change_pseudonym(options);
   } else {
     options.socket.empty() ? sign_here(options) : sign_in_daemon(options);
   }

@@ -120,6 +120,9 @@ int make_revocation_list(const RevocationListOptions& options) {
         crypto::bytes_of(certificate.fields().key.curve, certificate.hash())
             .last(kind == Kind::etsi ? dot2::wire::hashed_id8_bytes : dot2::wire::hashed_id10_bytes));
     if (!options.series) list.series = revoked.front().fields().crl_series;
+    if (kind == Kind::hashes && !certificate.fields().self_signed() && certificate.fields().crl_series == 0)
+      throw Error(name +
+                  " names no series, as is usual in Europe, so only a list with --format etsi can revoke it");
     if (kind == Kind::hashes && certificate.fields().crl_series != list.series) {
       throw Error(fmt::format("{} is in series {}, so a list of series {} would not revoke it", name,
                               certificate.fields().crl_series, list.series));

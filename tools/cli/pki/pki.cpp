@@ -7,7 +7,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "link/services/services.hpp"
-#include "schemes/dot2/geonetworking_headers.hpp"
+#include "schemes/dot2/sending/geonetworking_headers.hpp"
 #include "tools/cli/common/flag_values.hpp"
 #include "tools/cli/common/new_files.hpp"
 #include "tools/cli/common/output.hpp"
@@ -28,9 +28,12 @@ using traffic::Credential;
 traffic::PermissionSpec read_permission(const std::string& text, uint16_t series) {
   const size_t colon = text.find(':');
   const uint64_t psid = psid_flag("--psid", text.substr(0, colon));
+  constexpr std::string_view opaque = ":opaque:";
+  if (colon != std::string::npos && text.substr(colon).starts_with(opaque))
+    return {.psid = psid, .opaque_ssp = hex_flag("--psid", text.substr(colon + opaque.size()))};
   if (colon != std::string::npos) return {psid, hex_flag("--psid", text.substr(colon + 1))};
   return psid == link::psid::ieee_crl ? traffic::revocation_permission({true, {series}})
-                                      : traffic::PermissionSpec{psid};
+                                      : traffic::usual_permission(psid);
 }
 
 traffic::RangeSpec read_range(const std::string& text) {
@@ -83,17 +86,37 @@ void set_validity(const CertificateOptions& options, const dot2::wire::Validity&
   spec.hours = options.hours.value_or(static_cast<uint32_t>(std::min<uint64_t>(usual, hours_left)));
 }
 
-void set_permissions(const CertificateOptions& options, traffic::CertificateSpec& spec) {
-  if (options.role == Role::root) spec.permissions = traffic::root_permissions();
+traffic::PkiProfile profile_for(const CertificateOptions& options, const std::optional<Credential>& issuer) {
+  if (!options.profile.empty())
+    return options.profile == "eu" ? traffic::PkiProfile::europe : traffic::PkiProfile::us;
+  // Only IEEE's lists revoke by linkage value.
+  if (!options.device.empty() && options.permissions.empty()) return traffic::PkiProfile::mixed;
+  std::vector<uint64_t> psids;
+  for (const auto* named : {&options.permissions, &options.grants}) {
+    for (const std::string& text : *named)
+      psids.push_back(link::parse_psid(text.substr(0, text.find(':'))).value_or(0));
+  }
+  if (!psids.empty() || !issuer) return traffic::profile_of(psids);
+  const dot2::Certificate above(issuer->certificate);
+  for (const dot2::wire::Permission& held : above.fields().permissions) psids.push_back(held.psid);
+  return traffic::profile_of(psids);
+}
+
+void set_permissions(const CertificateOptions& options, traffic::PkiProfile profile,
+                     traffic::CertificateSpec& spec) {
+  if (options.role == Role::root)
+    spec.permissions =
+        traffic::root_permissions(options.profile.empty() ? traffic::PkiProfile::mixed : profile);
   if (options.role == Role::manager) spec.permissions = {{link::psid::etsi_trust_list, Bytes{0x01, 0xc8}}};
   // An ElectorSsp of IEEE 1609.2.1.
   if (options.role == Role::elector)
     spec.permissions = {{.psid = link::psid::certificate_management, .opaque_ssp = Bytes{0x80, 0x00, 0x02}}};
-  if (options.role == Role::ticket) spec.permissions = traffic::vehicle_permissions();
+  if (options.role == Role::ticket) spec.permissions = traffic::vehicle_permissions(profile);
   if (!options.permissions.empty()) spec.permissions.clear();
   for (const std::string& text : options.permissions)
     spec.permissions.push_back(read_permission(text, traffic::pseudonym_series));
 
+  if (options.role == Role::authority) traffic::complete_authority(spec, profile);
   if (options.role != Role::root && options.role != Role::authority) return;
   // Unless it is told otherwise, a root allows any chain, and an authority issues only tickets.
   const bool is_open = options.role == Role::root && !options.chain_length;
@@ -111,6 +134,10 @@ int make_certificate(const CertificateOptions& options) {
   const std::optional<Credential> issuer =
       options.issuer.empty() ? std::nullopt : std::optional(credential_named(options.issuer));
   const bool is_ticket = options.role == Role::ticket;
+  const traffic::PkiProfile profile = profile_for(options, issuer);
+  const uint16_t usual_series = profile == traffic::PkiProfile::europe && options.device.empty() ? 0
+                                : is_ticket ? traffic::pseudonym_series
+                                            : traffic::authority_series;
   traffic::CertificateSpec spec{
       .name = options.name.value_or(is_ticket ? "" : fs::path(stem).filename().string()),
       .curve = options.curve.value_or(issuer                          ? issuer->key.curve()
@@ -118,13 +145,12 @@ int make_certificate(const CertificateOptions& options) {
                                                                       : Curve::nist_p256),
       .implicit = options.implicit,
       .region = read_region(options),
-      .crl_series =
-          options.series.value_or(is_ticket ? traffic::pseudonym_series : traffic::authority_series)};
+      .crl_series = options.series.value_or(usual_series)};
   set_validity(
       options,
       issuer ? dot2::Certificate(issuer->certificate).fields().validity : dot2::wire::Validity{0, UINT64_MAX},
       spec);
-  set_permissions(options, spec);
+  set_permissions(options, profile, spec);
   if (!options.device.empty()) {
     spec.linkage =
         traffic::pseudonym_linkage(options.device, options.period.value_or(traffic::period_at(spec.start)),

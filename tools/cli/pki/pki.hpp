@@ -16,6 +16,8 @@ struct CertificateOptions {
   Role role = Role::root;
   std::string out;
   std::string issuer;
+  /// "eu", "us", or empty for what the PSIDs or the issuer suggest.
+  std::string profile;
   std::optional<std::string> name;
   std::optional<Curve> curve;
   std::optional<std::string> start;

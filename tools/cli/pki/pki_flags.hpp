@@ -53,16 +53,22 @@ void describe_certificate(CLI::App& command, CertificateOptions& options) {
     command.add_option("--issuer", options.issuer, "Its NAME")->type_name("NAME")->required();
   }
   command.add_option("--name", options.name, "The name in the certificate")->type_name("TEXT");
+  command
+      .add_option("--profile", options.profile,
+                  "Make it like a real one of eu or us (default: by its PSIDs, or else as its issuer)")
+      ->type_name("P")
+      ->check(CLI::IsMember({"eu", "us"}).description(""));
   add_curve_flag(command, options.curve, "(default: the issuer's, or P-256)");
   command.add_option("--start", options.start, "In ISO 8601 (default: an hour ago)")->type_name("TIME");
   add_number(command, "--hours", options.hours, "How long it is valid; above 65,535, in whole years", 1, 1e6);
   command
       .add_option("--psid", options.permissions,
-                  "What it may sign, with a bitmap SSP in hex; may be repeated")
+                  "What it may sign, with a bitmap SSP in hex, or N:opaque:SSP; may be repeated")
       ->type_name("N[:SSP]")
       ->delimiter(',');
   add_number(command, "--series", options.series,
-             "Of the IEEE lists that can revoke it (default: 1 for tickets, else 2)", 0, UINT16_MAX);
+             "Of the IEEE lists that can revoke it (default: 0 in Europe, 1 for tickets, else 2)", 0,
+             UINT16_MAX);
   if (Kind == Role::root || Kind == Role::authority) {
     command
         .add_option("--grant", options.grants, "What it may let others sign (default: all); may be repeated")

@@ -111,7 +111,11 @@ int generate(const GenerateOptions& options) {
   std::optional<keyed::Schema> schema;
   if (!options.schema.empty()) schema = read_schema_file(options.schema);
   const WallTime start = time_flag("--start", options.start);
-  const traffic::TestPki pki = traffic::TestPki::create(start, options.curve.value_or(Curve::nist_p256));
+  const traffic::TestPki pki =
+      traffic::TestPki::create(start, options.curve.value_or(Curve::nist_p256),
+                               is_ieee                         ? traffic::PkiProfile::us
+                               : options.road.scheme == "etsi" ? traffic::PkiProfile::europe
+                                                               : traffic::PkiProfile::mixed);
   claim_directory(directory);
   pki.save(directory);
   std::string settings(configuration);

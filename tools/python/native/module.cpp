@@ -195,9 +195,14 @@ PyObject* sign(PyObject* arguments) {
   long long time = 0;
   int has_headers = 0;
   int has_position = 0;
+  int attach_certificate = 0;
+  long long expiry = 0;
   v2xauth_message message{};
-  parse(arguments, "OSILppdd", &capsule, &payload, &message.psid, &time, &has_headers, &has_position,
-        &message.latitude, &message.longitude);
+  parse(arguments, "OSILppdddLIps", &capsule, &payload, &message.psid, &time, &has_headers, &has_position,
+        &message.latitude, &message.longitude, &message.elevation, &expiry, &message.radius,
+        &attach_certificate, &message.content_check);
+  message.expiry_time = expiry;
+  message.attach_certificate = attach_certificate != 0;
   message.payload = view_of(payload);
   message.has_headers = has_headers != 0;
   message.has_position = has_position != 0;

@@ -37,6 +37,11 @@ def sign(
     has_position: bool,
     latitude: float,
     longitude: float,
+    elevation: float,
+    expiry: int,
+    radius: int,
+    attach_certificate: bool,
+    content: str,
     /,
 ) -> bytes: ...
 def framings() -> dict[str, int]: ...

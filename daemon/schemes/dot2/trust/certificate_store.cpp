@@ -148,6 +148,16 @@ std::vector<Bytes> CertificateStore::heard_authorities() const {
   return authorities;
 }
 
+std::vector<CertificatePtr> CertificateStore::authorities() {
+  std::vector<CertificatePtr> found;
+  for (const auto& [id, certificate] : shared_->configured) {
+    if (!certificate->fields().self_signed() && !certificate->fields().issuing.empty())
+      found.push_back(certificate);
+  }
+  for (const Bytes& heard : heard_authorities()) found.push_back(find(Certificate(heard).id()));
+  return found;
+}
+
 void CertificateStore::restore_authority(ByteView canonical) {
   Reader in(canonical);
   const wire::Certificate certificate = wire::read_certificate(in);

@@ -80,6 +80,9 @@ class CertificateStore {
   void prefetch_signer(const HashedId8& id) const;
   /// Returns null if the HashedId8 is unknown.
   CertificatePtr find(ByteView id);
+  /// The configured authorities but for roots, and those from the air under which a message has been
+  /// verified.
+  std::vector<CertificatePtr> authorities();
   /// Returns the public key. An implicit certificate needs its issuer for that, but no path to an anchor.
   std::optional<crypto::PublicKey> key_of(const Certificate& certificate);
 

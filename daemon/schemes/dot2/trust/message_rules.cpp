@@ -51,7 +51,7 @@ std::optional<Refusal> check_profile(const link::Service& service, const wire::S
   if (service.is_etsi() && header.has_ieee_request)
     return against_profile("has no p2pcdLearningRequest or missingCrlIdentifier");
   // Header extensions are allowed. They only request certificates and lists, and real cars often send them.
-  if (service.profile == Profile::generic) return std::nullopt;
+  if (service.profile == Profile::generic || service.profile == Profile::bsm) return std::nullopt;
   if (header.expiry_time) return against_profile("has no expiry time");
   if (header.has_encryption_key) return against_profile("has no encryption key");
   if (service.profile == Profile::cam && header.has_location)

@@ -67,6 +67,7 @@ void read_header(Reader& in, HeaderInfo& header) {
     coer::read_extensions(in, [&](size_t extension, ByteView content) {
       if (extension == inline_request && has_learning_request)
         in.malformed("it asks for certificates in both ways");
+      if (extension == inline_request) header.inline_request = content;
       if (extension == requested_certificate) header.requested_certificate = content;
       if (extension == functional_type) header.is_handshake = true;
     });

@@ -20,6 +20,8 @@ struct HeaderInfo {
   bool has_encryption_key = false;
   /// Empty for a symmetric key.
   CurvePoint encryption_key;
+  /// The unparsed inlineP2pcdRequest: the HashedId3 of each certificate that the sender lacks.
+  ByteView inline_request;
   /// The unparsed requestedCertificate: a CA certificate that some station asked for.
   ByteView requested_certificate;
   /// The header has a pduFunctionalType, so the PDU is part of a handshake and must not reach applications.

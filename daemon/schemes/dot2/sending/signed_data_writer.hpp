@@ -1,7 +1,7 @@
 #pragma once
 
 #include "link/writer.hpp"
-#include "schemes/dot2/signer.hpp"
+#include "schemes/dot2/sending/credential.hpp"
 
 /// Writes the signed data of IEEE 1609.2.
 namespace v2xauth::dot2 {
@@ -14,8 +14,16 @@ struct MessageSpec {
   /// If false, the SignerIdentifier is the certificate's digest.
   bool with_certificate = true;
   std::optional<link::Position> location;
+  /// In metres above the WGS 84 ellipsoid, from -409.5 to 6143.9.
+  double elevation = 0;
+  /// The HashedId3 of each certificate that the sender lacks, one after another.
+  Bytes inline_request;
+  /// An authority's certificate that a neighbour has asked for.
+  Bytes requested_certificate;
 };
 
+/// The packet that sign_message() would make, but with zeros for its signature.
+Bytes draft_message(const MessageSpec& spec, const Credential& signer);
 Bytes sign_message(const MessageSpec& spec, const Credential& signer);
 
 // Certificates are written with these too. `signer_certificate` is empty for a self-signed certificate.

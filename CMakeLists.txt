@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(v2xauth VERSION 0.1.0 LANGUAGES CXX)
+project(v2xauth VERSION 0.2.0 LANGUAGES CXX)
 
 option(V2XAUTH_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(V2XAUTH_TESTS "Build the tests" ON)

@@ -1,4 +1,4 @@
-# Fails unless every file under ROOT includes only what its folder may see. docs/architecture.md has the table.
+# Fails unless every file under ROOT includes only what its folder may see. docs/internals/architecture.md has the table.
 cmake_minimum_required(VERSION 3.22)
 
 # Usage: may_include(FOLDER PATTERN...). Besides these, a folder may include itself and base.
@@ -12,7 +12,7 @@ function(may_include folder)
     file(STRINGS ${ROOT}/${file} lines REGEX "^[ \t]*#[ \t]*include[ \t]*(\"|<(${ours})/)")
     foreach(line IN LISTS lines)
       if(NOT line MATCHES "[\"<](${allowed})" OR line MATCHES "\\.\\./")
-        message(SEND_ERROR "${file} may not have ${line}; see docs/architecture.md")
+        message(SEND_ERROR "${file} may not have ${line}; see docs/internals/architecture.md")
       endif()
     endforeach()
   endforeach()

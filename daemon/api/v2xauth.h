@@ -1,4 +1,4 @@
-/// libv2xauth verifies and signs V2X and SEND messages. docs/library.md is its manual.
+/// libv2xauth verifies and signs V2X and SEND messages. docs/reference/library.md is its manual.
 ///
 /// A function that can fail returns an error, which the caller frees, or NULL for success. A bad frame is no
 /// error: it gets an outcome. Handles share nothing, and each is for one thread at a time. Every _free

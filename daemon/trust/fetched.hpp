@@ -18,7 +18,9 @@ inline bool is_fetched(const std::filesystem::path& file) {
   return std::find(file.begin(), file.end(), fetched_folder) != file.end();
 }
 
-/// How the last update went. docs/updating-trust.md describes the format.
+/// How the last update went, as the text file `last-update` holds it. Its first line is "v2xauth update
+/// record, version 1". Each further line has a word and a value: `ran` and `succeeded` a time, `failure` a
+/// message, `address` a URL, and `source` a file's name and the URL that it came from.
 struct UpdateRecord {
   std::optional<WallTime> ran;
   /// When an update last ended without a failure.

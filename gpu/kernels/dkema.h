@@ -1,4 +1,4 @@
-// DKEMA in the form of docs/envelope.md. A message block is one Number, and so is a sum.
+// DKEMA in the form of docs/reference/envelope.md. A message block is one Number, and so is a sum.
 #ifndef V2XAUTH_KERNELS_DKEMA_H
 #define V2XAUTH_KERNELS_DKEMA_H
 

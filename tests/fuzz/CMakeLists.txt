@@ -1,6 +1,7 @@
-add_executable(v2xauth-fuzz file_targets.cpp main.cpp pipeline_targets.cpp socket_targets.cpp wire_targets.cpp)
+add_executable(v2xauth-fuzz file_targets.cpp library_target.cpp main.cpp pipeline_targets.cpp socket_targets.cpp
+                            state_target.cpp wire_targets.cpp)
 target_include_directories(v2xauth-fuzz PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(v2xauth-fuzz PRIVATE v2xauth_app nlohmann_json::nlohmann_json)
+target_link_libraries(v2xauth-fuzz PRIVATE v2xauth_app v2xauth_library nlohmann_json::nlohmann_json)
 if(V2XAUTH_LIBFUZZER)
   target_compile_definitions(v2xauth-fuzz PRIVATE V2XAUTH_LIBFUZZER)
   target_link_options(v2xauth-fuzz PRIVATE -fsanitize=fuzzer)

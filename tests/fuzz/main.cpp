@@ -26,6 +26,8 @@ Target chosen_target() {
                                                       {"requests", requests},
                                                       {"signing", signing_requests},
                                                       {"control", control_requests},
+                                                      {"state", state},
+                                                      {"library", library},
                                                       {"pipeline", whole_pipeline},
                                                       {"insider", insider}};
   const char* const name = std::getenv("V2XAUTH_FUZZ");

@@ -2,13 +2,16 @@
 
 import base64
 import gzip
+import json
 import random
 import shutil
 import struct
 import sys
 from pathlib import Path
 
-from dot2_packets import BERLIN, bsm
+import published_lists as published
+import wrappings
+from dot2_packets import BERLIN, bsm, sign
 from etsi_messages import random_message
 from link_layers import LINK_LAYERS, pcapng_section
 from pcap import read_pcap, write_pcap
@@ -20,6 +23,13 @@ FRAMINGS = {1: 0, 105: 1, 127: 2, 113: 3, 276: 4}
 COMMSIGNIA, EXPORTED_PDU, DATAGRAM = 7, 8, 10
 NEXT = b"NEXT"
 AS_IN_THE_DAEMON = 2
+# A daemon that starts quickly.
+SMALL_SETTINGS = """
+trust.directory = "trust"
+log.level = "error"
+verify = { backend = "openssl", threads = 1 }
+memory = { queue_frames = 16, certificates = 64, signer_tables_mib = 0, duplicate_entries = 1024 }
+"""
 SIGNING_SETTINGS = """
 trust.directory = "trust"
 verify = { backend = "cpu", threads = 1 }
@@ -58,6 +68,7 @@ def stored_site(directory):
     # The stored frames that have regions carry two bytes in place of a BSM.
     with open(directory / "v2xauth.toml", "a") as config:
         config.write('[[service]]\npsid = 32\ncontent = "off"\n')
+    (directory / "small.toml").write_text(SMALL_SETTINGS)
     return directory
 
 
@@ -116,6 +127,84 @@ def request_seeds(protocol, with_headers):
     }
 
 
+def text_forms(packets):
+    """Dumps, logs and tables."""
+    rows = [(start, packets[0][start : start + 16]) for start in range(0, len(packets[0]), 16)]
+    time = "2026-01-02T03:04:05.678Z"
+    forms = [
+        "".join(f"{start:04x}   {row.hex(' ')}\n" for start, row in rows),
+        "".join(f"{start:08x}: {row.hex(' ', 2)}  ................\n" for start, row in rows),
+        "".join(f"{row.hex()}\n" for _, row in rows),
+        "".join(f"{time} RX: {packet.hex()}\n" for packet in packets),
+        "time,packet\n" + "".join(f'{time},"{packet.hex()}"\n' for packet in packets),
+        "".join(json.dumps({"time": time, "data": {"hex": packet.hex()}}) + "\n" for packet in packets),
+    ]
+    return [*(form.encode() for form in forms), b"\n".join(map(base64.b64encode, packets)), packets[0]]
+
+
+def wrapped_captures(site, packet):
+    """A datagram with every header that can start one, and in every link type that can carry one."""
+    datagrams = [start(wrappings.network_layer(packet, False)) for start in wrappings.STARTS.values()]
+    pieces = wrappings.udp(datagrams[0])
+    fragments = [wrappings.ipv4(pieces[:64], fragment=0x2000), wrappings.ipv4(pieces[64:], fragment=8)]
+    captures = [(kind, [wrap(datagrams[0])]) for kind, wrap in wrappings.CAPTURED.items()]
+    captures += [(101, fragments), (192, [wrappings.ppi(wrappings.STARTS["802.11"](b"\x88\xdc" + packet))])]
+    return datagrams, [
+        write_pcap(site / "short.pcap", [(1, frame) for frame in frames], kind).read_bytes()
+        for kind, frames in captures
+    ]
+
+
+def published_pkis():
+    """The files of a US and of a European trust directory, and a message under both."""
+    provider, elector = published.Provider(), published.new_elector()
+    manager, successor = published.new_manager(), published.new_manager()
+    root, url = provider.root, "http://lists.invalid"
+    approval = published.electors_list([elector], [elector], [root], quorum=1)
+    american = [
+        elector.certificate,
+        published.chain_file(approval, [provider.authority]),
+        published.composite_crl(approval, [published.ieee_revocations(root, 1, [provider.new_vehicle()])]),
+    ]
+    european = [
+        manager.certificate,
+        published.european_list(manager, url, [(root, url)], others=[successor]),
+        published.manager_link(manager, successor),
+        published.root_list(root, [provider.authority]),
+        published.etsi_revocations(root, [provider.new_authority()]),
+    ]
+    return american, european, sign(provider.new_vehicle(), 32, bsm())
+
+
+def library_seeds(pkis, message):
+    """Each call starts with the number that library_target.cpp gives its function."""
+    verify = b"\0" + struct.pack("<qi", -(2**63), 0) + message
+    options = [b"\4US", b"\5type", b"\6" + bytes(8), b"\7" + struct.pack("<dd", 48, 11)]
+    options.append(b"\10" + struct.pack("<qqI", 10**6, 10**6, 32))
+    return [
+        *(NEXT.join([*(b"\1" + file for file in files), b"\3message", verify]) for files in pkis),
+        *(NEXT.join([option, verify]) for option in options),
+        *(bytes([2, 6, psid]) + struct.pack("<dddqI", 48, 11, 5, 0, 0) + bsm() for psid in (32, 36, 37, 141)),
+    ]
+
+
+def state_seeds(site, lists, x509):
+    """Each file starts with the number that state_target.cpp gives its name."""
+    now = 1_800_000_000 * 10**6
+    traces = struct.pack(
+        "<68Q", *[0] * 8, now, now, *[0] * 54, 1, 20 << 52 | now >> 17, 2, 1 << 63 | now >> 17
+    )
+    heard = struct.pack(">I", 622) + bytes(19) + b"\1" + bytes(8)
+    return [
+        b"\0" + traces,
+        *(b"\1" + signed for signed in lists),
+        *(b"\2" + heard + payload_of(signed) for signed in lists),
+        b"\3" + (site / "rare/aa.oer").read_bytes(),
+        NEXT.join(b"\4" + certificate for certificate in x509),
+        b"\5SQLite format 3\0" + bytes(84),
+    ]
+
+
 def payload_of(signed):
     count = signed[6] & 0x7F if signed[6] & 0x80 else 0
     length = int.from_bytes(signed[7 : 7 + count], "big") if count else signed[6]
@@ -155,8 +244,11 @@ def seeds_of(site):
     whole += [b"\0" + NEXT.join(frames[i : i + 2]) for i in range(0, 16, 2)]
     whole += [b"\0" + frames[0][:14] + unsecured]
     whole += [bytes([seed[0] | AS_IN_THE_DAEMON]) + seed[1:] for seed in whole]
+    datagrams, captures = wrapped_captures(site, packets[0])
+    american, european, message = published_pkis()
     return {
         "link_layers": [
+            *(bytes([DATAGRAM]) + datagram for datagram in datagrams),
             *(
                 bytes([FRAMINGS[kind]]) + convert(frame)
                 for kind, convert in LINK_LAYERS.values()
@@ -194,8 +286,18 @@ def seeds_of(site):
             base64.encodebytes(lists[0]),
             b"-----BEGIN CERTIFICATE-----\n" + base64.encodebytes(x509[0]) + b"-----END CERTIFICATE-----\n",
             certificates[0] + lists[0],
+            *text_forms(packets[:2]),
+            *american,
+            *european,
         ],
-        "captures": [short, gzip.compress(short), *(pcapng_section(order, timed[:2]) for order in "<>")],
+        "captures": [
+            short,
+            gzip.compress(short),
+            *(pcapng_section(order, timed[:2]) for order in "<>"),
+            *captures,
+        ],
+        "state": state_seeds(site, lists, x509),
+        "library": library_seeds([american, european], message),
         **request_seeds(compile_protocol(site), payload_of(packets[0])),
         "pipeline": whole,
         "insider": whole,

@@ -20,16 +20,6 @@ std::string socket_path() {
   return std::filesystem::temp_directory_path() / ("v2xauth-fuzz-" + std::to_string(getpid()));
 }
 
-std::string free_udp_address() {
-  const FileDescriptor probe(socket(AF_INET, SOCK_DGRAM, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  auto* const generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t length = sizeof address;
-  require(bind(probe.get(), generic, length) == 0 && getsockname(probe.get(), generic, &length) == 0,
-          "a port is free");
-  return "127.0.0.1:" + std::to_string(ntohs(address.sin_port));
-}
-
 class Client {
  public:
   /// `loop` is the one that the server needs to run, if any.
@@ -172,6 +162,16 @@ class SigningSite final : pipeline::Sink {
 };
 
 }  // namespace
+
+std::string free_udp_address() {
+  const FileDescriptor probe(socket(AF_INET, SOCK_DGRAM, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* const generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t length = sizeof address;
+  require(bind(probe.get(), generic, length) == 0 && getsockname(probe.get(), generic, &length) == 0,
+          "a port is free");
+  return "127.0.0.1:" + std::to_string(ntohs(address.sin_port));
+}
 
 void requests(ByteView input) {
   static io::EventLoop loop;

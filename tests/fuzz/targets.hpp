@@ -24,6 +24,10 @@ void requests(ByteView input);
 void signing_requests(ByteView input);
 void control_requests(ByteView input);
 
+/// The daemon starts with any files in its state directory, even if their checksums are right.
+void state(ByteView input);
+void library(ByteView input);
+
 /// Only what the site's own senders have signed may be verified.
 void whole_pipeline(ByteView input);
 /// Every signature counts as good, which reaches what only the holder of a key can.
@@ -52,6 +56,8 @@ inline uint8_t take_choice(ByteView& input) {
 
 /// In $V2XAUTH_FUZZ_SITE, a copy of site/ to which seeds.py has added.
 std::filesystem::path site_file(const char* name);
+
+std::string free_udp_address();
 
 /// Cuts at a word, since an insertion would upset a length.
 std::vector<Bytes> parts_of(ByteView input);

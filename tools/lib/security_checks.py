@@ -113,7 +113,9 @@ LISTED = {
     "daemon/schemes/keyed/key_text.cpp": [
         "!same_in_constant_time(hasher.digest().data(), check.data(), check.size())"
     ],
-    "daemon/schemes/dot2/trust/revocation/linkage_index.cpp": ["period->contains(linkage.value)"],
+    "daemon/schemes/dot2/trust/revocation/linkage_index.cpp": [
+        "period->find(linkage.value, has_the_value) != 0"
+    ],
     "daemon/schemes/dot2/trust/permissions.cpp": [
         "!group.for_applications",
         "!beyond_minimum >= 0",

@@ -11,8 +11,8 @@ inline std::filesystem::path journal_path(const std::filesystem::path& state_dir
   return state_directory / "journal.sqlite";
 }
 
-/// The journal on disk, which docs/journal.md describes. It locks the file. A journal of a later version is
-/// an Error, and every other failure a DatabaseError.
+/// The journal on disk, which docs/reference/state.md describes. It locks the file. A journal of a later
+/// version is an Error, and every other failure a DatabaseError.
 class JournalFile {
  public:
   JournalFile(const std::filesystem::path& path, bool may_create);

@@ -5,7 +5,16 @@
 #include "app/state/file_writer.hpp"
 #include "base/files.hpp"
 
-/// The directory that holds what a restart must not forget. docs/state.md has its format.
+/// The directory that holds what a restart must not forget. trace_format.hpp describes the file `duplicates`.
+/// Each file KIND-NAME is its content and then the SHA-256 of that. It is written as KIND-NAME.new and
+/// renamed, and a whole .new file counts. The content depends on the kind.
+/// - copy: the original's absolute path, a zero byte, and its certificates and lists in binary.
+/// - list: in network byte order, the PSID (4 bytes), the HashedId8 of the authority and of the CRACA that it
+///   applies under, whether it has a series (1), that series (2), a count (1) and as many HashedId8 from the
+///   anchor down to its signer, and the list's payload.
+/// - authority, router: the certificate, in canonical OER or DER.
+/// - updates: the text of an update_file.
+/// - retired: nothing, since the name is that of the key.
 namespace v2xauth::app {
 
 /// Reads every file named KIND-NAME, and returns the contents by NAME. Nothing is written, so any process may

@@ -7,8 +7,8 @@
 #include "crypto/mac/hmac.hpp"
 #include "crypto/processor.hpp"
 
-/// The MAC of Noura, Couturier, Salman and Mazouzi, in the fixed form of docs/envelope.md. It looks up secret
-/// tables by secret index, so unlike the other schemes it is not constant-time.
+/// The MAC of Noura, Couturier, Salman and Mazouzi, in the fixed form of docs/reference/envelope.md. It looks
+/// up secret tables by secret index, so unlike the other schemes it is not constant-time.
 namespace v2xauth::crypto::dkema {
 
 using Nonce = std::array<uint8_t, 16>;

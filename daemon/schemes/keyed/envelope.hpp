@@ -3,7 +3,7 @@
 #include "base/reader.hpp"
 #include "link/writer.hpp"
 
-/// The envelope of the schemes that have no standard format. docs/envelope.md specifies it.
+/// The envelope of the schemes that have no standard format. docs/reference/envelope.md specifies it.
 namespace v2xauth::keyed {
 
 constexpr uint8_t compact_marker = 0xc7;

@@ -4,7 +4,7 @@
 
 #include "schemes/keyed/methods.hpp"
 
-/// The key files of docs/envelope.md.
+/// The key files of docs/reference/envelope.md.
 namespace v2xauth::keyed {
 
 std::string_view kind_of(const KeyFile& key);

@@ -51,7 +51,8 @@ class KeyRing final : public scheme::Subscriber {
   std::vector<std::string> descriptions_;
 };
 
-/// Creates the scheme for docs/envelope.md, which uses configured keys. The arguments must outlive it.
+/// Creates the scheme for docs/reference/envelope.md, which uses configured keys. The arguments must outlive
+/// it.
 scheme::Registration make_scheme(KeyRing& keys, const scheme::Policy& policy);
 
 }  // namespace v2xauth::keyed

@@ -84,7 +84,7 @@ def test_the_file_grows_with_what_is_fresh_and_reuses_what_is_stale(rig, tmp_pat
 
 
 def as_after_a_power_cut(file):
-    """Gives it another boot id, under a checksum that is right, as docs/state.md describes."""
+    """Gives it another boot id, under a checksum that is right, as trace_format.hpp describes."""
     words = list(struct.unpack(f"<{file.stat().st_size // 8}Q", file.read_bytes()))
     words[5] ^= 2
     total = 0

@@ -48,9 +48,9 @@ def contents(directory):
 
 
 def test_the_pki_example_in_the_docs_works_as_written(tmp_path):
-    script = re.search(r"## v2xauth pki\n.*?```sh\n(.*?)```", (ROOT / "docs/commands.md").read_text(), re.S)[
-        1
-    ]
+    script = re.search(
+        r"## v2xauth pki\n.*?```sh\n(.*?)```", (ROOT / "docs/reference/commands.md").read_text(), re.S
+    )[1]
     environment = {**os.environ, "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}
     promised = []
     for line in script.splitlines():

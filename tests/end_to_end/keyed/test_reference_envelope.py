@@ -1,4 +1,4 @@
-"""Shows that the reference for docs/envelope.md is right, without the product."""
+"""Shows that the reference for docs/reference/envelope.md is right, without the product."""
 
 import re
 from dataclasses import replace

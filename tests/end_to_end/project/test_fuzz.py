@@ -13,7 +13,7 @@ from seeds import seeds_of, stored_site
 
 TARGETS = (
     "link_layers wsmp payloads geonetworking coer lists send envelope hex captures requests signing control"
-    " pipeline insider"
+    " state library pipeline insider"
 ).split()
 
 

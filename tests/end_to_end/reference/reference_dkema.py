@@ -1,4 +1,4 @@
-"""The DKEMA tag of docs/envelope.md."""
+"""The DKEMA tag of docs/reference/envelope.md."""
 
 import hmac
 import struct

@@ -1,4 +1,4 @@
-"""Signs and judges the packets of docs/envelope.md, written from that page alone.
+"""Signs and judges the packets of docs/reference/envelope.md, written from that page alone.
 
 The signers do not check the time or the PSID against the key, so that a test can make a packet which is
 authentic and must still be refused.

@@ -1,4 +1,4 @@
-"""The hash chain of docs/envelope.md, and its key updates."""
+"""The hash chain of docs/reference/envelope.md, and its key updates."""
 
 import hashlib
 import hmac

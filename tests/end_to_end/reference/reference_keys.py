@@ -1,4 +1,4 @@
-"""The key files of docs/envelope.md, written from that page alone.
+"""The key files of docs/reference/envelope.md, written from that page alone.
 
 Keys are checked when they are read or made, not when they are written, so that a test can write a bad one.
 """

@@ -1,4 +1,4 @@
-"""The Rapid Authentication signature of docs/envelope.md, without the tables that make it fast."""
+"""The Rapid Authentication signature of docs/reference/envelope.md, without the tables that make it fast."""
 
 import hashlib
 import struct

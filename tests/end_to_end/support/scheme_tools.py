@@ -1,4 +1,4 @@
-"""Between the reference for docs/envelope.md and the programs."""
+"""Between the reference for docs/reference/envelope.md and the programs."""
 
 from datetime import datetime, timedelta
 

@@ -202,6 +202,32 @@ TEST_CASE_METHOD(Revoking,
   CHECK(under(list, ticket()) == Outcome::verified);
 }
 
+TEST_CASE_METHOD(Revoking, "a value that only resembles a revoked one is clear") {
+  dot2::LinkageIndex index(linkage_list(10, {traffic::linkage_entry("car", 10)}), false, 10);
+  dot2::LinkageValue value =
+      dot2::LinkageGenerator().values(traffic::linkage_entry("car", 10).seeds, 3, 1)[0];
+  CHECK(index.look_up({.period = 10, .value = value}, true) == dot2::RevocationStatus::revoked);
+  // The table keeps nothing of this byte.
+  value[4] ^= 1;
+  CHECK(index.look_up({.period = 10, .value = value}, true) == dot2::RevocationStatus::clear);
+}
+
+TEST_CASE_METHOD(Revoking, "a device that is listed many times is revoked up to its highest index") {
+  std::vector<dot2::wire::LinkageEntry> devices(20'000, traffic::linkage_entry("car", 10));
+  devices[10'000].last_index = 30;
+  const Bytes list = traffic::sign_revocation_list(linkage_list(10, devices), pki.root);
+  CHECK(under(list, pseudonym("car", 10, 30)) == Outcome::revoked);
+  CHECK(under(list, pseudonym("car", 10, 31)) == Outcome::verified);
+}
+
+TEST_CASE_METHOD(Revoking, "a list whose values would take too much memory is refused") {
+  dot2::wire::LinkageEntry widest = traffic::linkage_entry("car", 10);
+  widest.last_index = 255;
+  const std::vector devices(limits::linkage_values / 256 + 1, widest);
+  CHECK_THROWS_WITH(under(traffic::sign_revocation_list(linkage_list(10, devices), pki.root), ticket()),
+                    mentions("more than 50 million"));
+}
+
 TEST_CASE_METHOD(Revoking, "a group entry revokes every member") {
   const Bytes list =
       traffic::sign_revocation_list(linkage_list(10, {}, {traffic::linkage_entry("fleet", 10)}), pki.root);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-/// The subcommands of `v2xauth pki` that make the keys of docs/schemes.md. None replaces a file.
+/// The subcommands of `v2xauth pki` that make the keys of docs/reference/schemes.md. None replaces a file.
 namespace v2xauth::cli {
 
 struct RapidKeyOptions {

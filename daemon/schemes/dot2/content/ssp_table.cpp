@@ -9,7 +9,10 @@
 namespace v2xauth::dot2::content {
 namespace {
 
-// One row for each octet. docs/services.md says which of these orders are confirmed.
+// One row for each octet. Vanetza, Veloce and Wireshark confirm the CAM's order, but not that a vehicleRole
+// needs the same bit as its container. Veloce confirms the DENM's, which also fits a production car's SSP.
+// The SPATEM's and the MAPEM's rest on one second-hand account. The IVIM's, with its rule on the provider,
+// and the SREM's are unconfirmed.
 // clang-format off
 const SspTable cam_table{walk_cam, 1, {
     "tollingZone", "publicTransport", "specialTransport", "dangerousGoods", "roadWork", "rescue", "emergency", "safetyCar",

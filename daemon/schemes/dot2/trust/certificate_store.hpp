@@ -24,6 +24,10 @@ struct SignerName {
 /// another: configured (from the operator), proven (a message was verified under the certificate) and recent
 /// (only received).
 ///
+/// A certificate is remembered by its canonical bytes, from which its key is derived, so a copy with a wrong
+/// y cannot poison its id. Each one keeps the chain above it, so made-up chains can take several times the
+/// usual memory.
+///
 /// A store can be divided into partitions for different threads. These share the operator's certificates, the
 /// authorities from the air and the revocations, but make Certificate objects of their own. A call that
 /// changes something shared must run alone: configure(), adopt(), offer(), restore_authority(), and where

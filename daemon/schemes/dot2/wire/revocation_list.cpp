@@ -1,5 +1,6 @@
 #include "schemes/dot2/wire/revocation_list.hpp"
 
+#include "base/limits.hpp"
 #include "link/services/services.hpp"
 #include "schemes/dot2/wire/trust_list.hpp"
 
@@ -48,6 +49,7 @@ void read_devices(Reader& in, std::vector<LinkageEntry>& devices) {
       read();
     });
   };
+  size_t values = 0;
   for_each_part([&] {
     const uint8_t last_index = in.u8();
     for_each_part([&] {
@@ -57,10 +59,12 @@ void read_devices(Reader& in, std::vector<LinkageEntry>& devices) {
         for_each_part([&] {
           devices.push_back(
               {{read_seed(in, authorities[0]), read_seed(in, authorities[1])}, last_period, last_index});
+          values += last_index + 1U;
         });
       });
     });
   });
+  if (values > limits::linkage_values) in.unsupported("it revokes more than 50 million certificates a week");
 }
 
 void read_linkage(Reader& in, RevocationList& list, bool names_algorithms) {

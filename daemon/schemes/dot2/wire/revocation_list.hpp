@@ -10,6 +10,8 @@ constexpr size_t hashed_id10_bytes = 10;
 struct LinkageSeed {
   uint16_t authority = 0;
   std::array<uint8_t, 16> value{};
+
+  bool operator==(const LinkageSeed&) const = default;
 };
 
 /// A revoked device or group, identified by its two linkage authorities' seeds for the list's period.

@@ -1,3 +1,13 @@
+// This form of the hash-chain scheme departs from the paper as follows.
+// - Each MAC key is derived from its link of the chain. If it were the link, one leaked key would give all
+//   later ones.
+// - An index passes only in its own period, or a leaked key would work for ever.
+// - The tag also covers the envelope, the index and the whole time. The 32 bits that are sent come round
+//   after 49.7 days, when a replay would pass. A replay inside the window is a duplicate.
+// - The paper leaves key updates open. Here the new secret is wrapped for the subtrees of the remaining
+//   members, so that listeners and revoked members cannot read it.
+// - The paper claims to authenticate the sender with 256 bits. Every member has every key, so records say
+//   "group", and the tag has 96 bits.
 #include "base/format_detail.hpp"
 #include "schemes/keyed/hashchain/membership.hpp"
 

@@ -1,3 +1,16 @@
+// This form of Rapid Authentication departs from the paper as follows.
+// - The paper's check leaves out the time, so that anyone could change it. Here the envelope and each byte of
+//   the time are components.
+// - Kind, salt, position and length come before a value, at fixed widths. With the position last, values
+//   could trade digits with positions, and tokens could pass for components.
+// - The hash is as wide as the modulus, because signatures on short, smooth hashes combine into new ones.
+// - The signature must be below the modulus, or s + n would pass too. Freshness and the duplicate memory stop
+//   replays.
+// - A free-form message is signed by the bytes of its hash, and always with a token. Without one, enough
+//   signatures would give the table away.
+// - A reused token retires the key, because two signatures under one token let anyone edit later ones.
+// - The GPU uses fixed windows, and each root is checked. A sliding window would leak the exponent, and a
+//   wrong root the primes.
 #include <fmt/ranges.h>
 
 #include "base/error.hpp"

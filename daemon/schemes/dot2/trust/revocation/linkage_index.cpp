@@ -1,6 +1,6 @@
 #include "schemes/dot2/trust/revocation/linkage_index.hpp"
 
-#include <cstring>
+#include <bit>
 
 #include "base/error.hpp"
 #include "base/memory/page_buffer.hpp"
@@ -9,16 +9,9 @@ namespace v2xauth::dot2 {
 namespace {
 
 /// Two periods overlap at the turn of a week, and the next one is expanded in advance.
-constexpr size_t periods_kept = 4;
+constexpr size_t periods_kept = 3;
 /// Counted in hashes or AES key schedules. This much takes about as long as verifying under a new key.
 constexpr size_t quick_work = 512;
-
-/// Keeps 8 of a linkage value's 9 bytes. With two million entries, one look-up in 10^13 is a false match.
-uint64_t short_form(ByteView value) {
-  uint64_t start = 0;
-  std::memcpy(&start, value.data(), sizeof start);
-  return std::max<uint64_t>(start, 1);
-}
 
 }  // namespace
 
@@ -40,41 +33,67 @@ unsigned likely_period(const wire::RevocationList& list, WallTime time) {
   return list.period + weeks_since(list.issued) + 1;
 }
 
-/// The revoked values of one period, in a table with linear probing where zero is empty.
+/// The revoked values of one period, in a table with linear probing that takes five bytes for each value.
+///
+/// A slot holds the number of a device, counted from 1 so that zero is empty, and above it as many bits of
+/// the value as still fit. A match is therefore only a candidate, which the caller confirms from the seeds.
 class LinkageIndex::Period {
  public:
-  Period(unsigned period, size_t values)
+  /// `devices` must outlive the table.
+  Period(unsigned period, std::span<const wire::LinkageEntry> devices, size_t values)
       : number(period),
-        memory_((values + values / 2 + 1) * sizeof(uint64_t), values > 100'000),
-        table_(memory_.as<uint64_t>()) {}
+        devices_(devices),
+        device_mask_(static_cast<uint32_t>(std::bit_ceil(devices.size() + 1) - 1)),
+        memory_((values + values / 4 + 1) * sizeof(uint32_t), values > 100'000),
+        table_(memory_.as<uint32_t>()) {}
 
-  void add(std::span<const LinkageValue> values) {
-    for (const LinkageValue& value : values) __builtin_prefetch(&table_[home_of(short_form(value))], 1);
-    // Insert the previous call's values, whose prefetched slots are in the CPU cache by now.
-    for (const uint64_t key : waiting_) table_[position_of(key)] = key;
-    waiting_.clear();
-    for (const LinkageValue& value : values) waiting_.push_back(short_form(value));
+  void add(const wire::LinkageEntry& device, std::span<const LinkageValue> values) {
+    for (const LinkageValue& value : values) __builtin_prefetch(&table_[home_of(value)], 1);
+    // The previous call's slots are in the CPU cache by now.
+    insert_waiting();
+    waiting_device_ = &device;
+    waiting_.assign(values.begin(), values.end());
   }
-  void finish() { add({}); }
 
-  bool contains(ByteView value) const { return table_[position_of(short_form(value))] != 0; }
+  void insert_waiting() {
+    // A device that is listed many times must not make one long run of slots.
+    const auto covers = [&](const wire::LinkageEntry& other) {
+      return &other != waiting_device_ && other.seeds == waiting_device_->seeds &&
+             other.last_index >= waiting_device_->last_index;
+    };
+    for (const LinkageValue& value : waiting_) {
+      uint32_t& slot = find(value, covers);
+      if (slot == 0) slot = tag_of(value) | static_cast<uint32_t>(waiting_device_ - devices_.data() + 1);
+    }
+    waiting_.clear();
+  }
+
+  /// Returns the first slot whose device may have this value and satisfies `accept`, or else an empty one.
+  template <class Accept>
+  uint32_t& find(ByteView value, const Accept& accept) const {
+    const uint32_t tag = tag_of(value);
+    for (size_t place = home_of(value);; place = place + 1 < table_.size() ? place + 1 : 0) {
+      uint32_t& slot = table_[place];
+      if (slot == 0 || ((slot & ~device_mask_) == tag && accept(devices_[(slot & device_mask_) - 1])))
+        return slot;
+    }
+  }
 
   unsigned number;
   std::vector<LinkageSeeds> groups;
 
  private:
-  size_t home_of(uint64_t key) const { return static_cast<size_t>(__uint128_t{key} * table_.size() >> 64); }
-
-  size_t position_of(uint64_t key) const {
-    size_t position = home_of(key);
-    while (table_[position] != 0 && table_[position] != key)
-      position = position + 1 < table_.size() ? position + 1 : 0;
-    return position;
+  size_t home_of(ByteView value) const { return big_endian(value.first(4)) * table_.size() >> 32; }
+  uint32_t tag_of(ByteView value) const {
+    return static_cast<uint32_t>(big_endian(value.last(4))) & ~device_mask_;
   }
 
+  std::span<const wire::LinkageEntry> devices_;
+  uint32_t device_mask_;
   PageBuffer memory_;
-  std::span<uint64_t> table_;
-  std::vector<uint64_t> waiting_;
+  std::span<uint32_t> table_;
+  const wire::LinkageEntry* waiting_device_ = nullptr;
+  std::vector<LinkageValue> waiting_;
 };
 
 LinkageIndex::LinkageIndex(const wire::RevocationList& list, bool has_deadlines, unsigned period_in_use)
@@ -115,13 +134,14 @@ LinkageIndex::PeriodPtr LinkageIndex::expand_or_throw(unsigned period) const {
   size_t values = 0;
   for (const wire::LinkageEntry& device : devices_)
     values += period <= device.last_period ? device.last_index + 1U : 0;
-  const auto expanded = std::make_shared<Period>(period, values);
+  const auto expanded = std::make_shared<Period>(period, devices_, values);
   LinkageGenerator generator;
   for (const wire::LinkageEntry& device : devices_) {
     if (period > device.last_period || abandoned_) continue;
-    expanded->add(generator.values(evolved(device.seeds, period - first_period_), 0, device.last_index + 1U));
+    expanded->add(device,
+                  generator.values(evolved(device.seeds, period - first_period_), 0, device.last_index + 1U));
   }
-  expanded->finish();
+  expanded->insert_waiting();
   for (const wire::LinkageEntry& group : groups_) {
     if (period <= group.last_period && !abandoned_)
       expanded->groups.push_back(evolved(group.seeds, period - first_period_));
@@ -160,7 +180,16 @@ RevocationStatus LinkageIndex::look_up(const wire::Linkage& linkage, bool is_gen
   const std::scoped_lock lock(mutex_);
   const PeriodPtr period = find_period(linkage.period, is_genuine);
   if (!period) return RevocationStatus::unknown;
-  if (period->contains(linkage.value)) return RevocationStatus::revoked;
+  // Anyone can repeat a revoked value, so live traffic must be genuine before it gets a long confirmation.
+  const unsigned age = linkage.period - first_period_;
+  const bool may_confirm = is_genuine || !has_deadlines_ || size_t{2} * age <= quick_work;
+  const auto has_the_value = [&](const wire::LinkageEntry& device) {
+    return !may_confirm ||
+           std::ranges::any_of(generator_.values(evolved(device.seeds, age), 0, device.last_index + 1U),
+                               [&](const LinkageValue& value) { return same_bytes(value, linkage.value); });
+  };
+  if (period->find(linkage.value, has_the_value) != 0)
+    return may_confirm ? RevocationStatus::revoked : RevocationStatus::unknown;
   if (linkage.group_value.empty()) return RevocationStatus::clear;
 
   // A group's index has 32 bits, so its values cannot be precomputed.

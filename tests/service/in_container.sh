@@ -28,6 +28,27 @@ drop_in() {
   systemctl restart v2xauthd
 }
 
+if [[ -e earlier.deb ]]; then
+  echo "The earlier release runs, with a configuration of the operator's"
+  apt-get install -qq -y --no-install-recommends ./earlier.deb >/dev/null 2>&1
+  v2xauth generate --out road --count 0 >/dev/null
+  cp road/trust/* /etc/v2xauth/trust/
+  sed -i 's/127.0.0.1:9000"/127.0.0.1:9001"/' $config
+  systemctl reload v2xauthd
+  verifies --udp 127.0.0.1:9001
+
+  echo "The upgrade keeps that configuration, and the new daemon verifies with it"
+  before=$(property MainPID)
+  cp $config mine.toml
+  apt-get install -qq -y --no-install-recommends -o Dpkg::Options::=--force-confold ./v2xauth.deb >/dev/null 2>&1
+  cmp $config mine.toml
+  [[ $(property MainPID) != "$before" && $(property UnitFileState) == enabled ]]
+  verifies --udp 127.0.0.1:9001
+  v2xauth journal --events | has "$(v2xauthd --version) is ready"
+  echo "All passed."
+  exit
+fi
+
 echo "The package installs without CUDA or OpenCL, and the service becomes ready"
 apt-get install -qq -y --no-install-recommends ./v2xauth.deb >/dev/null 2>&1
 ldconfig -p | fails grep -i -e opencl -e cuda

@@ -105,12 +105,9 @@ def measure_verify(directory: Path, rounds: int) -> None:
 
     print("v2xauth verify on one core, between runs of `openssl speed ecdsap256`")
     usual = road("350 vehicles x 1,000", VEHICLES, 1000)
-    small_pages = directory / "small-pages.toml"
-    small_pages.write_text("memory.huge_pages = false")
     variants: list[tuple[str, tuple[Argument, ...]]] = [
         (usual.label, usual.flags),
         ("  with --json", ("--json",)),
-        ("  without huge pages", ("--summary", "--config", small_pages)),
         ("  with small-box.toml", ("--summary", "--config", ROOT / "config/small-box.toml")),
     ]
     for label, flags in variants:

@@ -13,7 +13,7 @@ CAMS_FOR_A_PSEUDONYM = 15
 
 
 def measure_requests(directory: Path, seconds: int) -> None:
-    """Two daemons hear each other. Two more sign but hear nothing, and a listener for each meets the same losses."""
+    """Two daemons hear each other. Two more only sign, and a listener for each meets the same losses."""
     home = directory / "requests"
     cams = 10 * seconds
     pki(directory, "root --out requests/trust/root --profile eu")
@@ -49,7 +49,8 @@ def measure_requests(directory: Path, seconds: int) -> None:
                         hearers[place].hear(packet)
                 time.sleep(0.05)
         print(
-            f"CAMs lost as unknown_signer, with {LOSS:.0%} radio loss and a new pseudonym after {CAMS_FOR_A_PSEUDONYM} CAMs"
+            f"CAMs lost as unknown_signer, with {LOSS:.0%} radio loss"
+            f" and a new pseudonym after {CAMS_FOR_A_PSEUDONYM} CAMs"
         )
         for label, pair in (("daemons that ask and answer", hearers[:2]), ("listeners", hearers[2:])):
             lost = sum(hearer.outcomes().get("unknown_signer", 0) for hearer in pair)

@@ -1,9 +1,9 @@
 """Exits 0 if the daemon delivers 99.99% of the genuine messages, nothing hostile and nothing twice.
 
-Forty senders send genuine traffic to one input. A second input gets only forgeries, replays and messages under
-revoked authorities, so no record may name it. Lists are updated throughout. In the first half of the time,
-memory must stay flat. In the second, the disk fills up now and then, and the daemon is killed ten times. The
-traffic that a kill interrupts goes to a third input, and is left out of the count.
+Forty senders send genuine traffic to one input. A second input gets only forgeries, replays and revoked
+messages, so no record may name it. Lists are updated throughout. In the first half of the time, memory must
+stay flat. In the second, the disk fills up now and then, and the daemon is killed ten times. The traffic
+that a kill interrupts goes to a third input, and is left out of the count.
 """
 
 import argparse
@@ -216,9 +216,8 @@ class Soak:
         print(f"{self.reloads} reloads, {self.lab.updates} updates of the lists, {KILLS} kills")
         print(f"{self.sent['honest']:,} genuine: {dict(honest)}")
         print(f"{self.sent['hostile']:,} hostile: {dict(hostile)}")
-        print(
-            f"The client got {delivered:.4%} of the genuine. Memory peaked at {max(self.memory) / 1024:.0f} MiB."
-        )
+        print(f"The client got {delivered:.4%} of the genuine.")
+        print(f"Memory peaked at {max(self.memory) / 1024:.0f} MiB.")
 
 
 def main() -> int:

@@ -31,14 +31,15 @@ class ChangingPki:
 
     def replace_authority(self) -> None:
         """Lists a new authority, revokes all earlier ones, and has `trust update` fetch both lists."""
-        earlier = "".join(f" --revoke authority{number}.oer" for number in range(1, self.updates + 1))
+        earlier = [f"authority{number}.oer" for number in range(1, self.updates + 1)]
+        listed, revoked = ("".join(f" {flag} {file}" for file in earlier) for flag in ("--add", "--revoke"))
         self.updates += 1
         authority = f"authority{self.updates}"
         for command in (
             f"authority --out {authority} --issuer root",
             f"ticket --out ticket{self.updates} --issuer {authority} --psid 32 --hours 100",
-            f"list --out site/getctl/{self.root} --signer root --add {authority}.oer",
-            f"crl --out site/getcrl/{self.root} --signer root{earlier}",
+            f"list --out site/getctl/{self.root} --signer root --add {authority}.oer{listed}",
+            f"crl --out site/getcrl/{self.root} --signer root{revoked}",
         ):
             pki(self.home, command)
         run(V2XAUTH, "trust", "update", "--trust", self.trust, "--from", self.url)

@@ -1,4 +1,4 @@
-"""At a limit of docs/reference/limits.md the input passes, and beyond it the refusal is clear. All under caps."""
+"""At a limit in the manual the input passes, and beyond it the refusal is clear. All under caps."""
 
 import gzip
 import json

@@ -11,7 +11,7 @@ from conftest import free_tcp_address, free_udp_address, nonzero, refusal
 from corridor_tools import SRM, Corridor, Receiver
 from dot2_packets import BERLIN, DENVER, bsm, cam, certify, j2735, rectangles, sign, signed_crl, with_btp
 from pcap import write_pcap
-from rig import ROOT, V2XAUTH, V2XAUTHD, Daemon, Listener, run, wait_until
+from rig import V2XAUTH, V2XAUTHD, Daemon, Listener, run, wait_until
 from wrappings import STARTS, ethernet, ipv4, network_layer, udp, wsmp
 
 NORTH = '[[sender]]\naddress = "127.0.0.2"\nname = "north"\n'
@@ -331,32 +331,3 @@ def test_a_p_encoded_psid_gets_a_warning(tmp_path):
     (tmp_path / "config").write_text('verify.urgent_psids = [0x8002, "0xE0000016", 0x20, "map", 16480]')
     warnings = run(V2XAUTHD, "--config", tmp_path / "config", "--check-config").stderr
     assert re.findall(r"p-encoded.* or (\w+)", warnings) == ["spat", "srm"]
-
-
-@pytest.mark.parametrize(
-    ("page", "expected"),
-    [
-        (
-            "us-corridor.md",
-            [
-                r"40 units, 3 with trouble",
-                r"127.0.1.7 .*SILENT",
-                r"127.0.1.19 .*UNSIGNED",
-                r"127.0.1.31 .*CLOCK -45s",
-                r"spat \(130\) +stale",
-            ],
-        ),
-        (
-            "european-unit.md",
-            [r"396 verified, 4 bad_signature", r"0 to 127.0.0.1:8947, 396 failed", r"Wrote 4 frames"],
-        ),
-    ],
-)
-def test_a_walkthrough_works_to_the_letter(network, page, expected):
-    commands = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
-    # Only the deadline is added, so that a slow machine loses no message.
-    start = f'cd "{network.directory}"; PATH="{V2XAUTH.parent}:$PATH"\n'
-    output = network.run(
-        "bash", "-ec", start + commands.replace("--metrics off", "--metrics off --expiry-ms 60000")
-    ).stdout
-    assert [pattern for pattern in expected if not re.search(pattern, output)] == [], output

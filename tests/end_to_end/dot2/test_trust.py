@@ -49,7 +49,7 @@ def contents(directory):
 
 def test_the_pki_example_in_the_docs_works_as_written(tmp_path):
     script = re.search(
-        r"## v2xauth pki\n.*?```sh\n(.*?)```", (ROOT / "docs/reference/commands.md").read_text(), re.S
+        r"## pki\n.*?```sh\n(.*?)```", (ROOT / "docs/reference/test-tools.md").read_text(), re.S
     )[1]
     environment = {**os.environ, "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}
     promised = []

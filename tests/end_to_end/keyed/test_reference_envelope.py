@@ -21,7 +21,7 @@ from reference_hashchain import UPDATE_ENTRY, cover, updated_key, wrapping_key
 from reference_keys import DkemaKey, member_of, new_authority, new_dkema, new_rapid, read_key, write_key
 from scheme_tools import NOW, START
 
-FORMAT_PAGE = Path(__file__).resolve().parents[3] / "docs" / "envelope.md"
+FORMAT_PAGE = Path(__file__).resolve().parents[3] / "docs/reference/envelope.md"
 SCHEMA = [("order", ["GO", "STOP"]), ("lane", [str(lane) for lane in range(300)])]
 
 

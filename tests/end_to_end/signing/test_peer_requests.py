@@ -1,4 +1,4 @@
-"""Two daemons that hear each other's CAMs. tests/schemes/dot2/sending_test.cpp has the timers and the bounds."""
+"""Two daemons that hear each other's CAMs. sending_test.cpp has the timers and the bounds."""
 
 import shutil
 

@@ -119,8 +119,8 @@ def test_mistakes_are_named_and_a_wrong_pin_is_tried_once(rig, protocol, home):
         return refusal(V2XAUTHD, "--config", home / "c.toml", "--check-config")
 
     assert "needs a PIN" in problem(entry(uri))
-    assert "pin-source" in (said := problem(entry(uri + "&pin-value=8642")))
-    assert "8642" not in said.replace(str(home), "")
+    said = problem(entry(uri + "&pin-value=8642"))
+    assert "pin-source" in said and "8642" not in said.replace(str(home), "")
     assert "is not that of certificate" in problem(entry(other + pin))
     assert "no private key" in problem(entry(uri.replace("=unit", "=none") + pin))
     assert "several keys" in problem(entry(uri.replace(";object=unit", "") + pin))

@@ -30,7 +30,7 @@ if(EXISTS "$ENV{DESTDIR}${settings}/v2xauth.toml")
 else()
   # With a trust directory and an input on loopback, the service starts as it is.
   file(READ "${source}/config/v2xauth.toml" text)
-  string(REPLACE "\n#directory = " "\ndirectory = " text "${text}")
+  string(REGEX REPLACE "\n#(directory = \"(/etc/v2xauth/trust|/var/lib/v2xauth)\")" "\n\\1" text "${text}")
   string(REGEX REPLACE "\n(#udp = [^\n]*)" "\n\\1\nudp = [\"127.0.0.1:9000\"]" text "${text}")
   install_text(v2xauth.toml "${text}" "${settings}")
 endif()

@@ -207,3 +207,21 @@ tests:
         exp_alerts:
           - exp_labels: {sender: 192.0.2.1, name: north, severity: warning}
             exp_annotations: {summary: "The unit north hears forged or damaged messages."}
+  - interval: 1m
+    input_series:
+      - {series: 'v2xauth_signing_end_timestamp_seconds{service="32"}', values: '605400x30'}
+      - {series: 'v2xauth_signing_requests_total{result="signed"}', values: '0+60x30'}
+      - {series: 'v2xauth_signing_requests_total{result="refused"}', values: '0x15 1+1x15'}
+    alert_rule_test:
+      - {alertname: V2xauthSigningEnding, eval_time: 9m}
+      - alertname: V2xauthSigningEnding
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {service: "32", severity: warning}
+            exp_annotations: {summary: "The certificates for signing PSID 32 last for less than a week."}
+      - {alertname: V2xauthSigningRefused, eval_time: 15m}
+      - alertname: V2xauthSigningRefused
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {result: refused, severity: critical}
+            exp_annotations: {summary: "Messages are not being signed; the daemon's log says why."}

@@ -41,7 +41,9 @@ def home(tmp_path_factory):
     # The build must do without the daemon's libraries, so CMake and pkg-config do not get to see them.
     daemons_own = ("Protobuf", "spdlog", "SQLite3")
     hidden = " ".join(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in daemons_own)
-    environment = {**CLEAN, "CMAKE_ARGS": hidden, "PKG_CONFIG_LIBDIR": str(home)}
+    # The other tests have the optimised code, which takes much longer to compile.
+    flags = f"{hidden} -DCMAKE_CXX_FLAGS_RELEASE=-O0"
+    environment = {**CLEAN, "CMAKE_ARGS": flags, "PKG_CONFIG_LIBDIR": str(home)}
     # On a busy machine this can outlast the time limit of run().
     url = f"git+file://{copy}@{run(*git, 'rev-parse', 'HEAD').stdout.strip()}"
     subprocess.run(

@@ -213,7 +213,7 @@ std::vector<std::string> check_daemon_config(const ConfigFlags& flags) {
   if (io::names_of(setup.config.inputs).empty())
     log::warning("no input is set, so the daemon will need one as a flag");
   const WallTime now = wall_now();
-  setup.signers.refuse_revoked(setup.trust.store, now, setup.warnings);
+  setup.signers.refuse_revoked(setup.trust, now, setup.warnings);
   for (const std::string& warning : setup.warnings) log::warning(warning);
 
   // The daemon itself would start in spite of these, since it can still verify.

@@ -48,15 +48,17 @@ void add_figures(Engine& engine, v1::Statistics& statistics) {
   };
 
   if (const v1::Counters& total = statistics.total(); total.has_verification_ratio()) {
-    row("", "verification_ratio", "Verified / offered, since the start.", total.verification_ratio());
-    row("", "in_time_ratio", "The share of offered that was not dropped, shed or expired, since the start.",
+    row("", "verification_ratio", "The share of offered frames that were verified, since the start.",
+        total.verification_ratio());
+    row("", "in_time_ratio",
+        "The share of offered frames that were not dropped, shed or expired, since the start.",
         total.in_time_ratio());
   }
   if (const v1::Counters& minute = service.last_minute().counters(); minute.has_verification_ratio()) {
-    row("", "recent_verification_ratio", "Verified / offered, in the last minute.",
-        minute.verification_ratio());
+    row("", "recent_verification_ratio",
+        "The share of offered frames that were verified, in the last minute.", minute.verification_ratio());
     row("", "recent_in_time_ratio",
-        "The share of offered that was not dropped, shed or expired, in the last minute.",
+        "The share of offered frames that were not dropped, shed or expired, in the last minute.",
         minute.in_time_ratio());
   }
   row("", "queue_frames", "Frames in flight.", statistics.total().in_flight());
@@ -79,9 +81,10 @@ void add_figures(Engine& engine, v1::Statistics& statistics) {
   row("/trust/update/ran", "trust_update_timestamp_seconds",
       "When `v2xauth trust update` last ran; 0 for never.", update.ran.value_or(WallTime()));
   row("/trust/update/succeeded", "trust_update_success_timestamp_seconds",
-      "When it last ended without a failure; 0 for never.", update.succeeded.value_or(WallTime()));
-  row("/trust/update/failures", "trust_update_failures", "The lists that it could not get when it last ran.",
-      uint64_t{update.failures.size()});
+      "When `v2xauth trust update` last ended without a failure; 0 for never.",
+      update.succeeded.value_or(WallTime()));
+  row("/trust/update/failures", "trust_update_failures",
+      "The lists that the last `v2xauth trust update` could not get.", uint64_t{update.failures.size()});
   const char* const reloads = "Reloads of configuration, trust and keys.";
   row("/reloads/applied", "reloads_total", reloads, service.reloads_applied(), "applied");
   row("/reloads/refused", "reloads_total", reloads, service.reloads_refused(), "refused");

@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "scheme/signer_pool.hpp"
 #include "schemes/dot2/scheme.hpp"
+#include "schemes/dot2/sending/own_certificates.hpp"
 #include "schemes/dot2/trust/lists/directory.hpp"
 #include "schemes/keyed/key_files.hpp"
 #include "schemes/keyed/methods.hpp"
@@ -36,6 +37,24 @@ std::vector<trust::Learned> Stores::learned() {
   std::vector<trust::Learned> kinds = dot2::learned_items(store);
   kinds.push_back(send::learned_items(routers));
   return kinds;
+}
+
+dot2::SignerOptions Stores::signer_options(const Settings& settings) {
+  return {.policy = settings.policy, .settings = settings.dot2, .find_issuer = [this](ByteView id) {
+            return store.find(id);
+          }};
+}
+
+std::optional<Refusal> Stores::check_own_chain(ByteView certificate) {
+  return dot2::check_own_chain(store, certificate);
+}
+
+std::optional<Refusal> Stores::check_own_revocation(ByteView certificate, WallTime now) {
+  return dot2::check_own_revocation(store, certificate, now);
+}
+
+void Stores::offer_authorities(PeerRequests& peers) {
+  peers.set_authorities(dot2::authorities_in_force(store));
 }
 
 void read_trust_item(Reader& in, trust::TrustFile& file) {

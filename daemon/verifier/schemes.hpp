@@ -10,6 +10,8 @@
 /// The list of schemes. Apart from this pair of files, only settings.hpp knows them.
 namespace v2xauth::verifier {
 
+using PeerRequests = dot2::PeerRequests;
+
 /// The certificates and lists of each scheme that uses the trust directory.
 struct Stores {
   Stores() = default;
@@ -22,6 +24,19 @@ struct Stores {
   void prepare_reload(trust::TrustSettings& settings) const;
   std::vector<trust::Learned> learned();
   size_t anchor_count(WallTime time) const { return store.anchor_count(time) + routers.anchor_count(); }
+
+  /// The options under which a station signs only what these settings would let pass. They refer to this
+  /// object for the certificates' issuers.
+  dot2::SignerOptions signer_options(const Settings& settings);
+  /// These two judge a certificate that the station itself signs under; see own_certificates.hpp.
+  std::optional<Refusal> check_own_chain(ByteView certificate);
+  std::optional<Refusal> check_own_revocation(ByteView certificate, WallTime now);
+  /// Gives `peers` the authorities that it may send to neighbours who ask for them.
+  void offer_authorities(PeerRequests& peers);
+  /// It changes whenever a revocation list or an authority comes or goes.
+  std::pair<uint64_t, uint64_t> edition() {
+    return {store.revocations().generation(), store.heard_authority_changes()};
+  }
 
   dot2::CertificateStore store;
   send::RouterPaths routers;

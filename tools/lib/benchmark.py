@@ -7,7 +7,7 @@ from pathlib import Path
 import benchmark_plots
 from benchmark_engine import measure_engine
 from benchmark_files import measure_python, measure_revocation, measure_verify
-from benchmark_live import FAST_RATE, LiveBenchmark, measure_memory
+from benchmark_live import FAST_RATE, LiveBenchmark, measure_memory, measure_reload_memory
 from benchmark_peers import measure_peers
 from benchmark_requests import measure_requests
 from benchmark_scale import measure_scale
@@ -57,6 +57,7 @@ def main() -> None:
             measure_revocation(directory, options.rounds)
         if wanted("memory"):
             measure_memory(directory)
+            measure_reload_memory(directory)
         if wanted("scale"):
             measure_scale(directory)
         if wanted("engine"):

@@ -1,6 +1,7 @@
 """Measures the daemon, which shares the machine with tcpreplay and a client."""
 
 import json
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -91,6 +92,26 @@ def measure_memory(directory: Path) -> None:
             site.send(flood, rate, 50_000)
             site.finish()
             print(f"  {config}.toml, {ratio:.2%} verified: {full:.0f} and {site.peak_mib():.0f} MiB")
+
+
+def measure_reload_memory(directory: Path) -> None:
+    """The old list stays in force while the new one is indexed, so a reload is when memory peaks."""
+    entries = 1_000_000
+    roads = [
+        generate(directory / name, scheme="ieee", count=1, made_up_revocations=entries)
+        for name in ("old", "new")
+    ]
+    with site_for(roads[0]) as site:
+        site.send(roads[0] / "traffic.pcap", 1, 1)
+        site.finish()
+        before, start = site.peak_mib(), site.daemon.cpu_seconds()
+        shutil.rmtree(roads[0] / "trust")
+        (roads[1] / "trust").rename(roads[0] / "trust")
+        site.daemon.reload().check_returncode()
+        print(
+            f"  With a linkage list of {entries:,} entries: {before:.0f} MiB, and {site.peak_mib():.0f} MiB"
+            f" in a reload that replaces it, which takes {site.daemon.cpu_seconds() - start:.1f} s"
+        )
 
 
 class LiveBenchmark:

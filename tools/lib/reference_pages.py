@@ -60,11 +60,13 @@ def scrape(directory: Path) -> str:
 def metrics_page() -> str:
     with tempfile.TemporaryDirectory(prefix="v2xauth-") as directory:
         text = scrape(Path(directory))
-    lines = [f"# Metrics\n\n{GENERATED}\n", "Each name starts with `v2xauth_`. The labels are in braces.\n"]
+    lines = [f"# Metrics\n\n{GENERATED}\n", "Each name starts with `v2xauth_`. The labels are in braces."]
+    lines.append("The [statistics](records.md#statistics) say which frames count as offered.\n")
     for name, meaning in sorted(re.findall(r"(?m)^# HELP v2xauth_(\w+) (.*)", text)):
         series = re.findall(rf"(?m)^v2xauth_{name}(?:_count)?{{(.*)}} ", text)
         labels = ",".join(dict.fromkeys(re.findall(r'(\w+)="', "".join(series))))
-        lines.append(f"- `{name}{f'{{{labels}}}' if labels else ''}`: {meaning}")
+        kind = " (histogram)" if f"# TYPE v2xauth_{name} histogram" in text else ""
+        lines.append(f"- `{name}{f'{{{labels}}}' if labels else ''}`{kind}: {meaning}")
     return "\n".join(lines) + "\n"
 
 

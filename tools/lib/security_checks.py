@@ -285,7 +285,7 @@ def listed_check(file: str, text: str, entry: str) -> Check:
         expression = expression[:-1]
 
     def pattern(words: str) -> str:
-        return r"\s*".join(map(re.escape, words.split()))
+        return r"\s*".join(map(re.escape, re.findall(r"\w+|\S", words)))
 
     found = list(re.finditer(f"({pattern(expression)})\\s*{pattern(wanted[len(expression) :])}", text))
     if not found:

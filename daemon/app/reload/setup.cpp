@@ -132,7 +132,7 @@ class SetupReader {
     for (const SignerSetting& signer : config_.signers) {
       if (signer.files.key.empty()) continue;
       attempt(signer.files.key, [&] {
-        setup_.signers.add(signer, config_, setup_.keys, setup_.trust.store,
+        setup_.signers.add(signer, config_, setup_.keys, setup_.trust,
                            running_ != nullptr ? running_->signers : none, setup_.warnings);
       });
     }

@@ -6,7 +6,6 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "io/log.hpp"
-#include "schemes/dot2/sending/own_certificates.hpp"
 #include "verifier/backends.hpp"
 
 namespace v2xauth::app {
@@ -44,13 +43,13 @@ void share_out(const SignerSetting& setting, scheme::PoolMembers& members) {
 }
 
 /// A station may sign under a PKI that it does not itself trust, so a missing anchor is only a warning.
-void check_chains(const scheme::PoolMembers& members, dot2::CertificateStore& trust,
+void check_chains(const scheme::PoolMembers& members, verifier::Stores& trust,
                   std::vector<std::string>& warnings) {
   std::vector<std::string> unanchored, bad;
   for (const auto& member : members) {
     const ByteView certificate = member->signer->certificate();
     const std::optional<Refusal> refusal =
-        certificate.empty() ? std::nullopt : check_own_chain(trust, certificate);
+        certificate.empty() ? std::nullopt : trust.check_own_chain(certificate);
     if (!refusal) continue;
     member->is_refused = refusal->outcome != Outcome::unknown_issuer;
     (member->is_refused ? bad : unanchored).push_back(fault_of(*member->signer, *refusal));
@@ -68,16 +67,13 @@ std::string SigningEnd::text(WallTime now) const {
 }
 
 void Signers::add(const SignerSetting& setting, const Config& config, keyed::KeyRing& ring,
-                  dot2::CertificateStore& trust, const Signers& earlier, std::vector<std::string>& warnings) {
+                  verifier::Stores& trust, const Signers& earlier, std::vector<std::string>& warnings) {
   const scheme::SignerFiles& files = setting.files;
   peers = earlier.peers;
-  dot2::SignerOptions for_certificates{
-      .policy = config.policy,
-      .settings = config.dot2,
-      .peers = peers,
-      .find_issuer = [&](ByteView id) { return trust.find(id); },
-      .open_token = open_token_key,
-      .warn = [&](const std::string& warning) { warnings.push_back(warning); }};
+  auto for_certificates = trust.signer_options(config);
+  for_certificates.peers = peers;
+  for_certificates.open_token = open_token_key;
+  for_certificates.warn = [&](const std::string& warning) { warnings.push_back(warning); };
   // A named station is another unit than the one that the daemon runs on, and may have a [[sender]] of that
   // name.
   if (!setting.name.empty()) for_certificates.policy.site.position.reset();
@@ -107,7 +103,7 @@ void Signers::add(const SignerSetting& setting, const Config& config, keyed::Key
   std::ranges::move(members, std::back_inserter(stations[setting.name]));
 }
 
-bool Signers::refuse_revoked(dot2::CertificateStore& trust, WallTime now,
+bool Signers::refuse_revoked(verifier::Stores& trust, WallTime now,
                              std::vector<std::string>& warnings) const {
   bool is_answered = true;
   std::vector<std::string> revoked;
@@ -115,7 +111,7 @@ bool Signers::refuse_revoked(dot2::CertificateStore& trust, WallTime now,
     for (const auto& member : members) {
       const ByteView certificate = member->signer->certificate();
       if (certificate.empty() || member->is_refused) continue;
-      const std::optional<Refusal> refusal = check_own_revocation(trust, certificate, now);
+      const std::optional<Refusal> refusal = trust.check_own_revocation(certificate, now);
       member->is_refused = refusal && refusal->outcome == Outcome::revoked;
       if (member->is_refused) revoked.push_back(fault_of(*member->signer, *refusal));
       is_answered = is_answered && (!refusal || member->is_refused);

@@ -25,17 +25,17 @@ struct Signers {
   /// Keyed by the key file's stamp. A reload reuses these signers, whose tables and tokens are slow to make.
   std::map<std::string, std::shared_ptr<scheme::Signer>> precomputed;
   /// It lasts from one reload to the next.
-  std::shared_ptr<dot2::PeerRequests> peers = std::make_shared<dot2::PeerRequests>();
+  std::shared_ptr<verifier::PeerRequests> peers = std::make_shared<verifier::PeerRequests>();
   bool signs_cams = false;
 
   /// Throws an Error that names the file if the entry cannot sign for its PSIDs. If `ring` has the same
   /// hash-chain group, the signer follows the key updates that the ring receives.
-  void add(const SignerSetting& setting, const Config& config, keyed::KeyRing& ring,
-           dot2::CertificateStore& trust, const Signers& earlier, std::vector<std::string>& warnings);
+  void add(const SignerSetting& setting, const Config& config, keyed::KeyRing& ring, verifier::Stores& trust,
+           const Signers& earlier, std::vector<std::string>& warnings);
 
   /// Sets aside the certificates that are revoked, and says so in `warnings`. Returns false if a list cannot
   /// answer yet.
-  bool refuse_revoked(dot2::CertificateStore& trust, WallTime now, std::vector<std::string>& warnings) const;
+  bool refuse_revoked(verifier::Stores& trust, WallTime now, std::vector<std::string>& warnings) const;
   /// For the services that are signed under certificates.
   std::vector<SigningEnd> ends(WallTime now) const;
 };

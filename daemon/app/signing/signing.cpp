@@ -1,14 +1,9 @@
 #include "app/signing/signing.hpp"
 
-#include "schemes/dot2/sending/own_certificates.hpp"
-
 namespace v2xauth::app {
 
 Signing::Signing(const Config& config, Signers signers, verifier::Trust& trust, Journal& journal)
-    : signers_(std::move(signers)),
-      store_(trust.stores().store),
-      journal_(journal),
-      service_(config, vetted()) {}
+    : signers_(std::move(signers)), stores_(trust.stores()), journal_(journal), service_(config, vetted()) {}
 
 void Signing::replace(Signers signers) {
   // The service still shares the old signers, so none is destroyed here, which could wait for a token.
@@ -19,15 +14,14 @@ void Signing::replace(Signers signers) {
 
 const Signers& Signing::vetted() {
   vetted_at_ = wall_now();
-  revocations_seen_ = store_.revocations().generation();
-  authorities_seen_ = store_.heard_authority_changes();
+  edition_seen_ = stores_.edition();
   std::vector<std::string> warnings;
-  is_answered_ = signers_.refuse_revoked(store_, vetted_at_, warnings);
+  is_answered_ = signers_.refuse_revoked(stores_, vetted_at_, warnings);
   for (const std::string& warning : warnings) {
     io::log::error(warning);
     journal_.note_event("signing", warning);
   }
-  if (signers_.signs_cams) signers_.peers->set_authorities(authorities_in_force(store_));
+  if (signers_.signs_cams) stores_.offer_authorities(*signers_.peers);
   warn_of_ends(vetted_at_);
   return signers_;
 }
@@ -48,10 +42,7 @@ void Signing::warn_of_ends(WallTime now) {
 
 SteadyTime Signing::review(SteadyTime now) {
   const auto interval = [&] { return std::chrono::seconds(is_answered_ ? 3600 : 1); };
-  if (revocations_seen_ != store_.revocations().generation() ||
-      authorities_seen_ != store_.heard_authority_changes() ||
-      std::chrono::abs(wall_now() - vetted_at_) >= interval())
-    vetted();
+  if (edition_seen_ != stores_.edition() || std::chrono::abs(wall_now() - vetted_at_) >= interval()) vetted();
   return now + (vetted_at_ + interval() - wall_now());
 }
 

@@ -29,10 +29,9 @@ class Signing final : public pipeline::Sink {
   void warn_of_ends(WallTime now);
 
   Signers signers_;
-  dot2::CertificateStore& store_;
+  verifier::Stores& stores_;
   Journal& journal_;
-  uint64_t revocations_seen_ = 0;
-  uint64_t authorities_seen_ = 0;
+  std::pair<uint64_t, uint64_t> edition_seen_;
   bool is_answered_ = true;
   WallTime vetted_at_;
   /// The day on which each warning was last given.

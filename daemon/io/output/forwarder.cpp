@@ -94,7 +94,7 @@ void Forwarder::send(const ForwardSetting& forward, Destination& to, ByteView by
   int error = now > deadline ? ETIMEDOUT : attempt();
   if (error != 0 && now <= deadline && note_bounces(forward.address, to)) error = attempt();
   ++(error == 0 && now >= to.closed_until ? to.unconfirmed : to.counts.failed);
-  if (error != 0) log_failure(forward.address, error);
+  if (error != 0) log_failure(forward.address, to, error);
 }
 
 bool Forwarder::note_bounces(const std::string& address, Destination& to) {
@@ -107,12 +107,12 @@ bool Forwarder::note_bounces(const std::string& address, Destination& to) {
     to.counts.sent += std::exchange(to.unconfirmed, 0);
     to.closed_until = steady_now() + 1500ms;
   }
-  log_failure(address, ECONNREFUSED);
+  log_failure(address, to, ECONNREFUSED);
   return true;
 }
 
-void Forwarder::log_failure(const std::string& address, int error) {
-  failure_log_.write(log::Level::warning, [&] {
+void Forwarder::log_failure(const std::string& address, Destination& to, int error) {
+  to.failure_log.write(log::Level::warning, [&] {
     return "cannot forward to " + address + ": " +
            (error == ECONNREFUSED ? "nothing listens there, or it cannot be reached"
                                   : std::generic_category().message(error));

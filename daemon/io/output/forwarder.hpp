@@ -23,6 +23,7 @@ class Forwarder final : public pipeline::Sink {
     /// Another host reports a closed port only about once a second, so all that is sent until then has
     /// failed.
     SteadyTime closed_until;
+    log::RateLimited failure_log;
   };
   struct Plan {
     std::map<std::string, Destination> destinations;
@@ -42,17 +43,16 @@ class Forwarder final : public pipeline::Sink {
 
  private:
   bool is_due(const scheme::Record& record, SteadyTime now);
-  void send(const ForwardSetting& forward, Destination& to, ByteView bytes, const scheme::Record& record,
-            SteadyTime deadline);
-  bool note_bounces(const std::string& address, Destination& to);
-  void log_failure(const std::string& address, int error);
+  static void send(const ForwardSetting& forward, Destination& to, ByteView bytes,
+                   const scheme::Record& record, SteadyTime deadline);
+  static bool note_bounces(const std::string& address, Destination& to);
+  static void log_failure(const std::string& address, Destination& to, int error);
 
   Plan plan_;
   bool has_copies_ = false;
   /// When each standing message from each sender was last passed on.
   LruMap<uint64_t, SteadyTime, SaltedHash> last_sent_{4 * limits::standing_messages};
   SaltedHash hash_;
-  log::RateLimited failure_log_;
 };
 
 }  // namespace v2xauth::io

@@ -88,7 +88,7 @@ void add_senders(Families& out, const v1::Statistics& statistics) {
         out.counter("sender_frames_total", "Frames by sender and outcome.", with("outcome", outcome), count);
     }
     if (const v1::Counters& minute = sender.last_minute().counters(); minute.has_verification_ratio())
-      out.gauge("sender_recent_verification_ratio", "A sender's verified / offered, in the last minute.",
+      out.gauge("sender_recent_verification_ratio", "A sender's verification ratio, in the last minute.",
                 labels, minute.verification_ratio());
     out.gauge("sender_last_heard_timestamp_seconds",
               "When a sender last had a frame that is not ignored; 0 for never.", labels,

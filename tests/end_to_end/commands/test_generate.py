@@ -8,7 +8,7 @@ import reference
 from conftest import verify
 from floods import forged_certificates, forged_denms
 from pcap import read_pcap, write_pcap
-from rig import forged_frames, generate, run
+from rig import V2XAUTH, forged_frames, generate, run
 
 
 def tshark_fields(capture, *names):
@@ -78,6 +78,19 @@ def test_bsms_have_the_layout_of_j2735(tmp_path):
     assert 42.27 < (int(bits[58:89], 2) - 900_000_000) / 1e7 < 42.31
     assert -83.75 < (int(bits[89:121], 2) - 1_799_999_999) / 1e7 < -83.73
     assert (int(bits[271:281], 2), int(bits[281:293], 2)) == (180, 450)
+
+
+def test_the_summary_says_what_was_not_checked(tmp_path):
+    road = generate(tmp_path, scheme="ieee", count=1)
+
+    def summary(*flags):
+        done = run(V2XAUTH, "verify", road / "traffic.pcap", "--country", "US", *flags, check=False)
+        return done.stdout + done.stderr
+
+    trusted = ("--trust", road / "trust")
+    assert "that check needs the issuer" in summary()
+    assert "Ages were not checked" in summary(*trusted, "--clock", "message")
+    assert "check" not in summary(*trusted)
 
 
 def test_the_seed_fixes_all_but_the_keys(tmp_path):

@@ -283,11 +283,15 @@ def test_btp_and_frame_forms_carry_no_unchecked_byte(rig, tmp_path):
 
 
 def test_a_forward_to_a_closed_port_has_failed(rig, tmp_path):
-    closed, receiver = free_udp_address(), Receiver(rig)
-    corridor = Corridor(rig, tmp_path, f'[[forward]]\naddress = "{closed}"\n' + receiver.entry())
+    receiver = Receiver(rig)
+    closed = [free_udp_address(), free_udp_address().replace("127.0.0.1", "127.0.0.2")]
+    entries = "".join(f'[[forward]]\naddress = "{address}"\n' for address in closed)
+    corridor = Corridor(rig, tmp_path, entries + receiver.entry())
     forwards = corridor.send(2, *(sign(corridor.car, 32, bsm()) for _ in range(7)))["forwards"]
-    assert forwards == {closed: {"sent": 0, "failed": 7}, receiver.address: {"sent": 7, "failed": 0}}
-    assert "nothing listens there" in corridor.daemon.log()
+    assert forwards[receiver.address] == {"sent": 7, "failed": 0}
+    for address in closed:
+        assert forwards[address] == {"sent": 0, "failed": 7}
+        assert f"{address}: nothing listens there" in corridor.daemon.log()
 
 
 def test_refusals_come_without_payloads_and_within_a_bound(rig, tmp_path):

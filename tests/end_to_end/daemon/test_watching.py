@@ -85,7 +85,9 @@ def test_the_rules_and_the_dashboard_name_only_metrics_that_exist():
     assert len(named) > 20
     # That page is generated from a running daemon.
     existing = re.findall(r"(?m)^- `(\w+)", (ROOT / "docs/reference/metrics.md").read_text())
-    assert {name.removesuffix("_bucket").removesuffix("_sum").removesuffix("_count") for name in named} <= set(existing)
+    assert {
+        name.removesuffix("_bucket").removesuffix("_sum").removesuffix("_count") for name in named
+    } <= set(existing)
 
 
 def test_prometheus_scrapes_the_ratio_and_answers_every_panel(rig, road, busy):

@@ -336,7 +336,7 @@ def test_the_present_period_is_ready_at_the_start(rig, tmp_path, first_week):
 @pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer needs the address space")
 def test_without_memory_for_a_period_it_refuses_and_goes_on(rig, tmp_path):
     make_chain(tmp_path)
-    pki(tmp_path, "crl --out trust/list --signer root --made-up-devices 100000 --period 10")
+    pki(tmp_path, "crl --out trust/list --signer root --made-up-devices 300000 --period 10")
     for period in (20, 30):
         pki(tmp_path, f"ticket --out van{period} --issuer aa --device van --period {period}")
     station = Station(rig, tmp_path, config=UNWATCHED, environment={"MALLOC_ARENA_MAX": "1"})
@@ -345,7 +345,7 @@ def test_without_memory_for_a_period_it_refuses_and_goes_on(rig, tmp_path):
     def limit_memory(size):
         resource.prlimit(station.process.pid, resource.RLIMIT_AS, (size, resource.RLIM_INFINITY))
 
-    # There is room for a thread, but not for the 25 MB of a period.
+    # There is room for a thread, but not for the 30 MB of a period.
     limit_memory((station.memory_kib("VmSize") + 12_000) << 10)
     for _ in range(20):
         assert station.judge(message(tmp_path, signer="van30")) == "overload"

@@ -153,9 +153,9 @@ def test_the_site_and_the_content_check(tmp_path):
     assert outcome(packet, position=(48.75, 11.43)) == "verified"
     assert outcome(packet, position=(50, 11.43)) == outcome(packet) == "outside_region"
     assert outcome(sign(car, time=now, position=(48.75, 11.43))) == "verified"
-    no_bsm = sign(car, time=now, position=(48.75, 11.43), psid=32)
+    no_bsm = sign(car, time=now, psid=32, content="off")
     assert outcome(no_bsm) == "not_permitted"
-    assert outcome(no_bsm, content={32: "off"}) == "verified"
+    assert outcome(no_bsm, position=(48.75, 11.43), content={32: "off"}) == "verified"
 
 
 def test_each_framing_is_guessed_or_named(road):

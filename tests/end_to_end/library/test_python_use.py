@@ -166,7 +166,7 @@ def test_no_thread_starts_and_nothing_is_logged_unless_asked(site, tmp_path):
         verifier.set_trust(f"{road}/trust")
         report(*sorted({record.outcome for record in verifier.verify_file(f"{road}/traffic.pcap")}))
         signer = v2xauth.Signer(f"{car}/car.key", f"{car}/car.oer")
-        signer.sign(b"", psid=32)
+        signer.sign(b"", psid=32, content="off")
         report()
         verifier = v2xauth.Verifier(threads=2)
         report()

@@ -191,6 +191,16 @@ def test_check_config_says_when_signing_ends(rig, protocol, home):
     assert "Note: the certificates for signing PSID 36 last until" in run(*check).stdout
 
 
+@pytest.mark.parametrize("names", [("UNIT.CER", "UNIT.KEY"), ("unit.Cert", "unit.pem")])
+def test_a_pool_takes_files_as_other_systems_name_them(home, names):
+    config = home / "check.toml"
+    config.write_text("trust.directory = 'trust'\nsign.socket = 'sign'\n" + POOL)
+    ticket(home, "pool/made")
+    for ending, name in zip(("oer", "key"), names, strict=True):
+        (home / f"pool/made.{ending}").rename(home / "pool" / name)
+    assert "PSID 36 last until" in run(V2XAUTHD, "--config", config, "--check-config").stderr
+
+
 def test_an_ended_certificate_is_not_valid(rig, home):
     start = iso(time.time() - 20000)
     pki(home, f"ticket --out old --issuer root --start {start} --hours 1")

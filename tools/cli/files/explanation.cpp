@@ -121,7 +121,7 @@ std::string explain_certificate(const dot2::Certificate& certificate) {
   text += rows("may sign", permission_words(fields.permissions)) +
           rows("may grant", issuing_words(fields.issuing));
   if (fields.crl_series != 0)
-    text += row("revoked on", fmt::format("series {} of CRACA {}", fields.crl_series, to_hex(fields.craca)));
+    text += row("CRL series", fmt::format("{} of CRACA {}", fields.crl_series, to_hex(fields.craca)));
   if (const std::optional<dot2::wire::Linkage>& linkage = fields.linkage) {
     text += row("linkage", fmt::format("{} in period {}", to_hex(linkage->value), linkage->period));
     if (!linkage->group_value.empty())

@@ -28,6 +28,9 @@ void RunSummary::add(const scheme::Record& record) {
   if (record.outcome == Outcome::unknown_signer && record.neighbor == nullptr)
     ++(record.scheme == "etsi" || record.scheme == "ieee" ? before_certificate_ : without_key_);
   if (record.outcome == Outcome::unknown_issuer && record.neighbor != nullptr) ++routers_without_path_;
+  if (!record.missing_issuer.empty() && record.signature == crypto::Verdict::unchecked)
+    ++without_issuers_key_;
+  is_age_unchecked_ |= record.outcome == Outcome::verified && record.clock == "message";
   if (record.region == scheme::Containment::unknown && record.outcome == Outcome::outside_region)
     ++unchecked_regions_;
   const Outcome in_the_end = record.next_outcome.value_or(record.outcome);
@@ -140,13 +143,14 @@ void RunSummary::add_sender_advice(std::vector<std::string>& lines) const {
 std::string RunSummary::signatures_text() const {
   const auto count = [&](Outcome outcome) { return total_.outcomes[index_of(outcome)]; };
   if (valid_signatures_ == count(Outcome::verified) + count(Outcome::duplicate) &&
-      invalid_signatures_ == count(Outcome::bad_signature))
+      invalid_signatures_ == count(Outcome::bad_signature) && without_issuers_key_ == 0)
     return {};
   std::string text = fmt::format("Signatures alone: {} valid, {} invalid, {} unchecked.", valid_signatures_,
                                  invalid_signatures_, unchecked_signatures_);
   if (const Example& first = first_hidden_forgery_; first.frame != 0)
     text += fmt::format(" Frame {} is the first that is forged or damaged, though its outcome is {}.",
                         first.frame, first.detail);
+  if (without_issuers_key_ > 0) text += " Under an implicit certificate, that check needs the issuer.";
   return text;
 }
 
@@ -183,8 +187,8 @@ std::vector<std::string> RunSummary::advice() const {
   if (before_certificate_ > 0) {
     lines.push_back(
         frames(before_certificate_) +
-        " came before the signer's certificate. Up to nine are normal for each new pseudonym; if there are "
-        "more, have the radio pass on every message.");
+        " came before the signer's certificate. A vehicle attaches that about once a second, so some are "
+        "normal for each new pseudonym. If there are many, have the radio pass on every message.");
   }
   add_sender_advice(lines);
   if (unchecked_regions_ > 0) {
@@ -208,6 +212,7 @@ std::vector<std::string> RunSummary::advice() const {
 std::string RunSummary::text() const {
   std::string text = signatures_text();
   if (!text.empty()) text += '\n';
+  if (is_age_unchecked_) text += "Ages were not checked, since each message was judged at its own time.\n";
   auto signers = signers_by_trouble();
   if (!signers.empty())
     text += fmt::format("{}{}:\n", frames_of_others_ > 0 ? "Over " : "", counted(signers.size(), "signer"));

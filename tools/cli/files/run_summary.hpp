@@ -66,6 +66,9 @@ class RunSummary {
   uint64_t valid_signatures_ = 0;
   uint64_t invalid_signatures_ = 0;
   uint64_t unchecked_signatures_ = 0;
+  /// Frames whose signatures are unchecked because their keys follow from a missing issuer's.
+  uint64_t without_issuers_key_ = 0;
+  bool is_age_unchecked_ = false;
   /// The first frame with an invalid signature whose outcome is that of an earlier check.
   Example first_hidden_forgery_;
   /// What frames without their issuers would be if those were there.

@@ -74,7 +74,7 @@ class Verifier:
     send: False makes all Neighbor Discovery `ignored`.
     signed_bytes: whether records have the whole signed packet.
     threads: workers that check signatures. With none, the caller's thread does.
-    memory: settings of the [memory] section of the daemon's configuration.
+    memory: settings of the [memory] section of the daemon's configuration, as in {"signer_tables_mib": 16}.
     """
 
     def __init__(
@@ -165,6 +165,7 @@ class Verifier:
         """Judges the frames in order, as received at `time`, each at its own of `times`, or now.
 
         It is several times as fast as `verify`, since signatures are checked side by side.
+        `framing` names the header that each frame starts with, and "auto" tells it by the first bytes.
         """
         if isinstance(frames, bytes | bytearray | str):
             raise TypeError("verify_many takes a list of frames; for one frame, call verify")

@@ -80,8 +80,8 @@ class CredentialFinder {
     const std::string extension = lower_case(file.extension().native());
     const path folder = file.parent_path().filename();
     const bool is_in_chain = folder == "trustedcerts" || (folder == "certchain" && file.filename() != "s");
-    const bool is_named_so =
-        extension == ".oer" || extension == ".coer" || extension == ".cert" || extension == ".crt";
+    const bool is_named_so = extension == ".oer" || extension == ".coer" || extension == ".cert" ||
+                             extension == ".cer" || extension == ".crt";
     if (!is_file(file) || file.filename().native().starts_with('.') ||
         !(is_named_so || (is_in_chain && extension.empty())))
       return;
@@ -104,11 +104,11 @@ class CredentialFinder {
 
   Credential with_key(const path& file) const {
     const IssuerFinder find_issuer = [this](ByteView id) { return issuer_named(id); };
-    if (const path value = path(file).replace_extension(".s"); is_file(value))
-      return make_credential(load_certificate(file), derive_key(file, value), find_issuer);
-    for (const char* extension : {".key", ".pem", ".der"}) {
+    for (const std::string extension : {".s", ".S", ".key", ".KEY", ".pem", ".PEM", ".der", ".DER"}) {
       const path key = path(file).replace_extension(extension);
       if (!is_file(key)) continue;
+      if (lower_case(extension) == ".s")
+        return make_credential(load_certificate(file), derive_key(file, key), find_issuer);
       require_private(key);
       return load_credential(file, key, read_secret_bytes(key, limits::key_file_bytes), find_issuer);
     }
@@ -176,7 +176,8 @@ std::vector<Credential> load_credentials(const path& directory, WallTime now, co
   std::vector<Credential> found = CredentialFinder(directory, find_issuer, note).find(now);
   if (found.empty())
     throw Error(directory.string() + " holds no certificate with its key" +
-                (problems.empty() ? "" : "; " + problems[0]));
+                (problems.empty() ? "; a certificate's name must end in .oer, .coer, .cert, .cer or .crt"
+                                  : "; " + problems[0]));
   if (problems.size() > most_warnings) {
     problems[most_warnings - 1] = fmt::format("{}: {} more files are of no use", directory.string(),
                                               problems.size() - most_warnings + 1);

@@ -105,7 +105,8 @@ class Daemon {
       }
     });
     std::vector<PeriodicTask> tasks = make_tasks();
-    for (SteadyTime last_turn = steady_now(); !stopping;) {
+    SteadyTime last_turn = steady_now();
+    while (!stopping) {
       const SteadyTime now = steady_now();
       SteadyTime until = std::min({reloader_.review(now, has_traffic(now)), monitor_.review(now),
                                    pipeline_.next_review().value_or(SteadyTime::max())});

@@ -11,6 +11,7 @@ namespace v2xauth {
 struct IpAddress {
   Ipv6Address bytes{};
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated comparison for a pointer.
   auto operator<=>(const IpAddress&) const = default;
   /// The compiler makes two comparisons of words out of this, and would call a function for the default.
   bool operator==(const IpAddress& other) const {

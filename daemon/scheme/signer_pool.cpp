@@ -77,8 +77,9 @@ Signer& SignerPool::find(const Message& message, std::string_view id) const {
   // Receivers end a message with its certificate, so in the hour in which two weeks overlap, the later one
   // serves.
   if (message.expiry)
-    std::ranges::stable_partition(
-        usable, [&](const PoolMember* member) { return member->signer->period().end >= *message.expiry; });
+    std::stable_partition(usable.begin(), usable.end(), [&](const PoolMember* member) {
+      return member->signer->period().end >= *message.expiry;
+    });
   std::exception_ptr first_refusal;
   for (const PoolMember* member : usable) {
     if (!id.empty() && member->signer->name() != id) continue;
@@ -116,7 +117,7 @@ std::string SignerPool::prepare_change(uint64_t psid, WallTime now) {
 }
 
 std::string SignerPool::commit_change(WallTime now) {
-  const std::string name = std::exchange(prepared_, {});
+  std::string name = std::exchange(prepared_, {});
   if (name.empty()) throw Error("no change has been prepared");
   const auto next = std::ranges::find_if(members_, [&](const auto& member) {
     return member->signer->period().contains(now) && !member->is_refused && member->signer->name() == name;

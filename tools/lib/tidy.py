@@ -1,8 +1,8 @@
 """Runs clang-tidy on the project's sources that a build compiles.
 
-Nearly all of its time goes into the system's headers, so the files of one folder and target are joined and
-checked as one. A group with any complaint, if only of a name that two files use, is split until the
-complaint is gone or belongs to a single file.
+Nearly all of its time goes into the system's headers, so the files that the build compiles as one are joined
+and checked as one, and so are the other files of each folder and target. A group with any complaint, if only
+of a name that two files use, is split until the complaint is gone or belongs to a single file.
 """
 
 import json
@@ -36,9 +36,11 @@ def groups_of(root: Path, build: Path) -> list[Group]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         _compiler, *words = shlex.split(entry["command"])
         words = [word for word in words if not word.startswith("-mmemset-strategy")]  # Only g++ has it.
-        for file in sources_in(Path(entry["file"])):
+        unit = Path(entry["file"])
+        place = unit if unit.parent.name == "Unity" else unit.parent
+        for file in sources_in(unit):
             if file.is_relative_to(root) and not file.is_relative_to(build):
-                files[file.parent, tuple(words[: words.index("-o")])].append(file)
+                files[place, tuple(words[: words.index("-o")])].append(file)
     return [Group(flags, members) for (_, flags), members in files.items()]
 
 

@@ -16,6 +16,7 @@ struct Series {
   /// The protocol's number, which is also what the file holds.
   int64_t outcome = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated comparison for a pointer.
   auto operator<=>(const Series&) const = default;
 };
 

@@ -41,7 +41,7 @@ std::optional<WallTime> reception_time(msghdr& header) {
 DatagramReader::DatagramReader(pipeline::Pipeline& pipeline)
     : pipeline_(pipeline),
       rooms_per_share_(std::clamp<size_t>(pipeline.capacity() / 32, 16, UIO_MAXIOV)),
-      rooms_(shares_.size() * rooms_per_share_ * sizeof(Room), false) {}
+      rooms_(UdpSockets::most_shares * rooms_per_share_ * sizeof(Room), false) {}
 
 void DatagramReader::read_share(size_t index, int socket) {
   Share& share = shares_.at(index);

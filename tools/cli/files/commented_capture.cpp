@@ -1,5 +1,7 @@
 #include "tools/cli/files/commented_capture.hpp"
 
+#include <utility>
+
 #include "link/capture_headers.hpp"
 #include "link/recogniser.hpp"
 #include "link/writer.hpp"

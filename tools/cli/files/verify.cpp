@@ -59,7 +59,7 @@ void show(const Print& print_it) {
 std::string command_for_issuers(const app::Config& config, const verifier::Trust& trusted) {
   const std::string flag =
       "--trust " + (config.trust_directory.empty() ? "DIR" : printable(config.trust_directory.string()));
-  const std::string update = fmt::format("`v2xauth trust update {}` fetches it.", flag);
+  std::string update = fmt::format("`v2xauth trust update {}` fetches it.", flag);
   if (trusted.findings().can_be_updated) return update;
   return fmt::format(
       "`v2xauth trust init {}` gets the anchor, with --level for Europe or --from for the US. Then {}", flag,

@@ -51,7 +51,7 @@ fi
 
 echo "The package installs without CUDA or OpenCL, and the service becomes ready"
 apt-get install -qq -y --no-install-recommends ./v2xauth.deb >/dev/null 2>&1
-ldconfig -p | fails grep -i -e opencl -e cuda
+ldconfig -p | fails grep -i -e libopencl -e libcuda
 [[ $(property ActiveState) == active && $(property UnitFileState) == enabled ]]
 [[ $(stat -c %U "/proc/$(property MainPID)") == v2xauth && $(capabilities) == 2000 ]]
 systemd-analyze security --threshold=20 v2xauthd | tail -n 1

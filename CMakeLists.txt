@@ -39,6 +39,10 @@ if(V2XAUTH_SANITIZE)
   add_compile_options(-fsanitize=${V2XAUTH_SANITIZE} -fno-sanitize-recover=all -g1)
   add_compile_definitions(_GLIBCXX_ASSERTIONS V2XAUTH_CHECK_BOUNDS)
   add_link_options(-fsanitize=${V2XAUTH_SANITIZE})
+  # Checking every pointer to a temporary makes the inlined arithmetic several times slower to build and to run. Its
+  # accesses to memory, its integers and its stated bounds are still checked.
+  set(arithmetic_options -O1 -fno-sanitize-address-use-after-scope
+                         -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr)
 endif()
 
 find_package(Threads REQUIRED)

@@ -6,6 +6,7 @@ list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/)
 add_library(v2xauth_host_kernels STATIC drivers/host_kernels.cpp)
 target_include_directories(v2xauth_host_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(v2xauth_host_kernels PUBLIC v2xauth_base)
+target_compile_options(v2xauth_host_kernels PRIVATE ${arithmetic_options})
 # The kernels of a family have the same parameters, and none uses them all.
 target_compile_options(v2xauth_host_kernels PRIVATE -Wno-unused-parameter)
 

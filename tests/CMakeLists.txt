@@ -30,10 +30,11 @@ add_executable(v2xauth-tests ${unit_tests} pipeline/modelled_site.cpp support/cr
                              support/published_signatures.cpp)
 target_link_libraries(v2xauth-tests PRIVATE v2xauth_test_support)
 # A test that has the product's templates is optimised, since the linker may give its copies to the product.
-set_source_files_properties(crypto/arithmetic_test.cpp crypto/tiny_curve_test.cpp gpu/tiny_curve_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set(optimised -O2 ${arithmetic_options})
 set_source_files_properties(
+  crypto/arithmetic_test.cpp crypto/tiny_curve_test.cpp gpu/tiny_curve_test.cpp
   crypto/lanes/avx2_probe.cpp crypto/lanes/field_test.cpp crypto/lanes/ifma_probe.cpp
-  crypto/lanes/meeting_points_test.cpp crypto/lanes/portable_probe.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  crypto/lanes/meeting_points_test.cpp crypto/lanes/portable_probe.cpp PROPERTIES COMPILE_OPTIONS "${optimised}")
 
 set(end_to_end_environment V2XAUTH_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
 if(TARGET v2xauth_ptx)

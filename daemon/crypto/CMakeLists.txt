@@ -17,6 +17,7 @@ add_library(
 set_target_properties(v2xauth_jobs PROPERTIES UNITY_BUILD ${V2XAUTH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(mac/dkema_avx2.cpp mac/dkema_vbmi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(v2xauth_jobs PUBLIC v2xauth_base)
+target_compile_options(v2xauth_jobs PRIVATE ${arithmetic_options})
 
 # The tuned back end needs no outside library, so that tools/gpu-check can use it as its reference.
 add_library(v2xauth_cpu STATIC cpu_backend.cpp ec/inverse.cpp ec/mulx_engine.cpp ec/portable_engine.cpp ec/lanes/avx2_engine.cpp ec/lanes/ifma_engine.cpp)
@@ -26,7 +27,7 @@ target_sources(v2xauth_cpu PRIVATE cpu_keyed_verifier.cpp rsa/rapid_signing.cpp 
 target_sources(v2xauth_cpu PRIVATE search/avx2_lanes.cpp search/avx512_lanes.cpp search/lane_searcher.cpp)
 target_link_libraries(v2xauth_cpu PUBLIC v2xauth_jobs)
 # Reading as one vector what was just written as two words stalls the processor.
-target_compile_options(v2xauth_cpu PRIVATE -fno-tree-slp-vectorize)
+target_compile_options(v2xauth_cpu PRIVATE -fno-tree-slp-vectorize ${arithmetic_options})
 
 if(NOT V2XAUTH_GPU_CHECK_ONLY)
   add_library(v2xauth_crypto STATIC job_run.cpp hash/hash.cpp openssl/keyed_verifier.cpp openssl/backend.cpp openssl/curves.cpp

@@ -21,7 +21,9 @@ HOME = BUILD / "remove-checks"
 SOURCE, PROGRAMS, LOG, SECONDS = HOME / "source", HOME / "build", HOME / "refusals", HOME / "seconds.json"
 # The quickest of the tests that reach a check are tried.
 MOST_TESTS, MOST_SECONDS = 12, 120
-UNRELATED = re.compile("test_(fuzz|install|layers|mqtt|ptx|ptx_keyed|watching|cga|limits)")
+UNRELATED = re.compile(
+    r"test_(fuzz|install|layers|mqtt|ptx|ptx_keyed|watching|cga|limits|pip|bundle|manual|c_library|python_\w+)"
+)
 CORES = len(os.sched_getaffinity(0))
 
 

@@ -20,6 +20,7 @@ SEARCHED = """
     daemon/schemes/send/scheme.cpp daemon/schemes/send/signature.cpp
     daemon/schemes/dot2/trust/lists/directory.cpp daemon/verifier/trust.cpp
     daemon/schemes/dot2/trust/lists/electors.cpp daemon/schemes/dot2/trust/lists/managers.cpp
+    daemon/schemes/dot2/sending/signer.cpp
 """.split()
 REFUSAL = re.compile(
     r'Outcome::(?!skipped|overload)|return (refusal|false;|")'

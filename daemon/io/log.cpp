@@ -57,6 +57,8 @@ void start_for_command(const std::string& program) {
 
 int finish(int exit_status) noexcept {
   try {
+    // The logger is held until its thread has been joined, so that it plainly outlives the last write.
+    const std::shared_ptr<spdlog::logger> logger = spdlog::default_logger();
     const std::future<void> written = std::async(std::launch::async, spdlog::shutdown);
     if (written.wait_for(std::chrono::seconds(1)) != std::future_status::ready) std::_Exit(exit_status);
   } catch (const std::exception&) {

@@ -281,7 +281,7 @@ def searched_checks(file: str, text: str) -> Iterator[Check]:
 def listed_check(file: str, text: str, entry: str) -> Check:
     """An entry may end with an operator, a semicolon, or a bracket and more, to tell it from others."""
     wanted = entry.removeprefix("!")
-    expression = re.sub(r"( &&| \|\||;)$", "", wanted)
+    expression = re.sub(r"( &&| \|\|| \?|;)$", "", wanted)
     while expression.count(")") > expression.count("("):
         expression = expression[:-1]
 

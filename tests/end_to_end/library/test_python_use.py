@@ -90,6 +90,8 @@ def test_a_signer_says_what_is_wrong(tmp_path):
     car = make_car(tmp_path)
     with pytest.raises(v2xauth.Error, match="needs its certificate"):
         v2xauth.Signer(car / "car.key")
+    with pytest.raises(v2xauth.Error, match="a key in a token is for the daemon"):
+        v2xauth.Signer("pkcs11:token=unit;object=key", car / "car.oer")
     with pytest.raises(v2xauth.Error, match="not the key of"):
         v2xauth.Signer(car / "car.key", car / "aa.oer")
     signer = v2xauth.Signer(car / "car.key", car / "car.oer")

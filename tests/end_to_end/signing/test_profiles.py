@@ -111,9 +111,17 @@ def test_nothing_is_signed_that_the_verifier_would_refuse(home):
         ("unit", 130, SPAT, ("--expiry", soon), "no expiry time"),
         ("unit", 131, TIM, ("--expiry", past), "not after the generation time"),
         ("unit", 37, denm(), ("--location", "48,11,9000"), "elevation"),
+        ("unit", 37, denm(), (*PLACE, "--radius", 70_000), "65535"),
+        ("unit", 37, denm(), (), "must have a location"),
+        ("unit", 32, bsm(), ("--has-headers",), "no GeoNetworking headers"),
     ]:
         assert reason in refusal(*command(home, psid, *flags, name=name), input=payload.hex())
     assert judge([sign(home, 32, b"any", "--content", "off")])[0]["payload"] == b"any".hex()
+
+
+def test_a_key_in_a_token_needs_its_certificate():
+    key = "pkcs11:token=unit;object=key"
+    assert "needs its certificate" in refusal(V2XAUTH, "sign", "--key", key, "--psid", 32, input="")
 
 
 def test_a_key_may_be_in_der(home):

@@ -98,6 +98,14 @@ def test_a_root_that_is_carried_and_not_approved_is_no_anchor(us):
     assert us.roots() == ids([approved])
 
 
+def test_a_root_cannot_issue_electors(us):
+    root = us.providers[0].root
+    issued = certify(root, [opaque(35, bytes.fromhex("800002"))], days=LONG)
+    (us.trust / "issued").write_bytes(root.certificate + issued.certificate)
+    status = json.loads(run(V2XAUTH, "trust", "status", "--trust", us.trust, "--json").stdout)
+    assert len(status["electors"]) == len(us.electors)
+
+
 def test_each_list_says_who_signs_the_next_and_how_many(us):
     old, new = us.electors, [new_elector() for _ in range(4)]
     first, second = (each.root for each in us.providers)
@@ -119,7 +127,9 @@ def test_a_dropped_root_is_not_trusted_even_from_the_directory(us):
     us.update()
     us.providers.remove(dropped)
     us.vote()
-    assert "root-1: the electors have dropped root" in us.update()
+    warnings = us.update()
+    assert "root-1: the electors have dropped root" in warnings
+    assert "root-0" not in warnings and "root-2" not in warnings
     assert us.outcomes(*(each.new_vehicle() for each in (kept, dropped, own))) == [
         "verified",
         "unknown_issuer",

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from daemon_tools import Station
-from dot2_packets import certify, octets, sign
+from dot2_packets import bitmap, certify, octets, sign
 from list_servers import WITHOUT_PROXIES, Europe, Server, capitals, ids
 from published_lists import Provider, etsi_revocations, european_list, manager_link, new_manager, root_list
 from rig import V2XAUTH, run, wait_until
@@ -222,6 +222,16 @@ def test_a_certificate_in_the_fetched_folder_is_no_anchor(europe):
             planted.root.certificate + planted.authority.certificate + manager.certificate + listed
         )
     assert europe.outcomes(planted.new_vehicle()) == ["unknown_issuer"]
+
+
+def test_a_certificate_that_a_root_issues_cannot_name_a_manager(tmp_path):
+    root = Provider().root
+    issued = certify(root, [bitmap(624, b"\x01\xc8")])
+    (tmp_path / "trust").mkdir()
+    (tmp_path / "trust/chain").write_bytes(root.certificate + issued.certificate)
+    (tmp_path / "link").write_bytes(manager_link(issued, new_manager()))
+    result = run(V2XAUTH, "inspect", tmp_path / "link", "--trust", tmp_path / "trust", check=False)
+    assert "no manager that may name a successor" in result.stdout
 
 
 def test_a_root_cannot_speak_for_another_or_name_a_manager(europe):

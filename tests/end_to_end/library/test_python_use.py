@@ -95,6 +95,8 @@ def test_a_signer_says_what_is_wrong(tmp_path):
     with pytest.raises(v2xauth.Error, match="not the key of"):
         v2xauth.Signer(car / "car.key", car / "aa.oer")
     signer = v2xauth.Signer(car / "car.key", car / "car.oer")
+    with pytest.raises(v2xauth.Error, match="65535 m at most"):
+        signer.sign(b"", psid=32, radius=70_000)
     for payload, psid in ((b"", 99), (bytes(10000), 32)):
         with pytest.raises(v2xauth.Error, match="PSID 99|bytes"):
             signer.sign(payload, psid=psid)

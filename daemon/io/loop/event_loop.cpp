@@ -65,7 +65,8 @@ void EventLoop::wait(SteadyTime until) {
 void EventLoop::dispatch() {
   ++turns_;
   for (const epoll_event event : ready_) {
-    const auto found = handlers_.find(event.data.u64);
+    const uint64_t id = event.data.u64;  // The field is packed, so no reference may be bound to it.
+    const auto found = handlers_.find(id);
     if (found == handlers_.end()) continue;
     const std::shared_ptr<Handler> handler = found->second;  // The handler may destroy its own Watch.
     (*handler)(event.events);

@@ -115,6 +115,7 @@ class SigningSite final : pipeline::Sink {
                        .emplace(verifier_settings(config_, {JudgingClock::Kind::message}, false), trust_,
                                 io::log::write)
                        .pipeline();
+      has_heard_certificate_ = false;
       pipeline_->add_source("fuzzer");
       pipeline_->add_sink(*this);
     }
@@ -141,9 +142,12 @@ class SigningSite final : pipeline::Sink {
 
   void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
     const v1::Sign& request = *std::exchange(awaited_, nullptr);
+    // A new verifier knows the signer only once a packet has carried its certificate.
+    if (record.outcome == Outcome::unknown_signer && !has_heard_certificate_) return;
+    has_heard_certificate_ = has_heard_certificate_ || !record.issuer.empty();
     // The same request twice in a millisecond makes the same message.
     require(record.outcome == Outcome::verified || record.outcome == Outcome::duplicate,
-            "what the daemon signs is verified");
+            ("what the daemon signs is verified, and not " + std::string(name_of(record.outcome))).c_str());
     const std::string_view payload = as_text(record.payload.value());
     require(record.psid == request.psid() &&
                 (request.psid() == structured_psid ||
@@ -158,6 +162,7 @@ class SigningSite final : pipeline::Sink {
   std::optional<verifier::Verifier> verifier_;
   pipeline::Pipeline* pipeline_ = nullptr;
   uint64_t packets_ = 0;
+  bool has_heard_certificate_ = false;
   const v1::Sign* awaited_ = nullptr;
 };
 
@@ -176,14 +181,18 @@ std::string free_udp_address() {
 void requests(ByteView input) {
   static io::EventLoop loop;
   static io::SocketServer server(socket_path(), loop, {}, [] { return v1::Statistics(); });
-  const auto check = [](const v1::Reply& reply) {
-    io::for_each_record(reply, [](const v1::Record& record) {
-      require(record.outcome() == v1::OUTCOME_VERIFIED, "no request gets a refused frame");
+  bool wants_refusals = false;
+  const auto check = [&](const v1::Reply& reply) {
+    io::for_each_record(reply, [&](const v1::Record& record) {
+      require(record.outcome() == v1::OUTCOME_VERIFIED || (wants_refusals && record.payload().empty()),
+              "a refused frame goes only to those who ask for it, and without its payload");
     });
   };
 
   std::optional<Client> client(std::in_place, socket_path(), &loop);
   for (const Bytes& request : parts_of(input)) {
+    if (v1::Request parsed; parsed.ParseFromArray(request.data(), static_cast<int>(request.size())))
+      wants_refusals = wants_refusals || parsed.subscribe().refusals();
     // An empty packet reads as the end of the requests, and gets no reply.
     client->send(request);
     std::optional<v1::Reply> reply;

@@ -28,12 +28,12 @@ struct Stores {
   /// The options under which a station signs only what these settings would let pass. They refer to this
   /// object for the certificates' issuers.
   dot2::SignerOptions signer_options(const Settings& settings);
-  /// These two judge a certificate that the station itself signs under; see own_certificates.hpp.
+  /// Checks of a certificate that the station itself signs under. own_certificates.hpp describes both.
   std::optional<Refusal> check_own_chain(ByteView certificate);
   std::optional<Refusal> check_own_revocation(ByteView certificate, WallTime now);
   /// Gives `peers` the authorities that it may send to neighbours who ask for them.
   void offer_authorities(PeerRequests& peers);
-  /// It changes whenever a revocation list or an authority comes or goes.
+  /// Returns a value that changes whenever a revocation list or an authority comes or goes.
   std::pair<uint64_t, uint64_t> edition() {
     return {store.revocations().generation(), store.heard_authority_changes()};
   }

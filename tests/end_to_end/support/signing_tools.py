@@ -52,8 +52,8 @@ def accepted_by_all(packets, trust, fields=()):
     for packet in packets:
         assert codec().encode("Ieee1609Dot2Data", codec().decode("Ieee1609Dot2Data", packet)) == packet
         assert verifier.judge_packet(packet)["outcome"] == "verified"
-    # tshark 4.0 cannot read the alternatives that IEEE 1609.2 has added for curves of 384 bits.
-    packets = [packet for packet in packets if Message(packet).signature[0].key_size == 256]
+    # tshark 4.0 does not know the alternatives that IEEE 1609.2 has added for NIST P-384.
+    packets = [packet for packet in packets if Message(packet).signature[0].name != "secp384r1"]
     capture = write_pcap(trust.parent / "signed.pcap", [(0, framed(packet)) for packet in packets])
     wanted = ("_ws.malformed", "ieee1609dot2.sSig", *fields)
     found = json.loads(run("tshark", "-r", capture, "-T", "json", *(f"-e{field}" for field in wanted)).stdout)

@@ -148,6 +148,11 @@ class Daemon:
     def log(self) -> str:
         return Path(f"{self._output}.log").read_text()
 
+    def await_log(self, words: str) -> str:
+        """The log, once it has these words. It has a thread of its own, so a reply can overtake it."""
+        wait_until(lambda: words in self.log(), f"the log to say {words}")
+        return self.log()
+
     def memory_kib(self, field: str) -> int:
         return int(Path(f"/proc/{self.process.pid}/status").read_text().split(f"{field}:")[1].split()[0])
 

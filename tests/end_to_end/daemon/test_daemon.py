@@ -37,7 +37,7 @@ def test_fresh_traffic_reaches_the_clients_that_want_it(rig, road):
         <= stats["latency_seconds"]["max"]
     )
     assert "93.33%" in run(V2XAUTH, "stats", "--socket", daemon.socket).stdout
-    assert 1 <= daemon.log().count("bad_signature on udp") < 20
+    assert daemon.await_log("bad_signature on udp").count("bad_signature on udp") < 20
 
 
 def test_a_recording_passes_only_on_the_message_clock_and_only_once(rig, tmp_path):
@@ -54,7 +54,7 @@ def test_a_recording_passes_only_on_the_message_clock_and_only_once(rig, tmp_pat
     assert [daemon.replay(road / "traffic.pcap")["verified"] for _ in range(2)] == [90, 0]
     assert nonzero(daemon.stats()) == {"verified": 90, "duplicate": 90, "bad_signature": 20}
     assert daemon.stats()["clock"] == "message"
-    assert "warning: --clock message" in daemon.log()
+    daemon.await_log("warning: --clock message")
 
     def lasting(record):
         return {

@@ -68,7 +68,7 @@ def test_a_broadcast_is_read_once(network, road):
     daemon.settled(40)
     daemon.process.terminate()
     assert daemon.process.wait(60) == 0
-    assert "stopped after 40 frames" in daemon.log()
+    daemon.await_log("stopped after 40 frames")
 
 
 def wakeups(daemon):

@@ -169,7 +169,7 @@ def test_a_full_disk_costs_only_the_journal(rig, tmp_path):
     limit = ["prlimit", f"--pid={corridor.daemon.process.pid}"]
     run(*limit, "--fsize=16000:")
     corridor.send(3, *[b"noise" * 1000] * 15)
-    wait_until(lambda: "cannot keep the journal" in corridor.daemon.log(), "the failure")
+    corridor.daemon.await_log("cannot keep the journal")
     assert corridor.send(2, sign(corridor.car, 32, bsm()))["outcomes"]["verified"] == 1
     run(*limit, "--fsize=unlimited:")
     assert totals(corridor.journal("--outcome", "verified")) == {("127.0.0.2", 32, "verified"): 1}

@@ -73,7 +73,7 @@ def test_several_interfaces_with_wsmp_and_vlans_share_one_duplicate_memory(netwo
 
 def test_capture_follows_an_interface_that_appears_goes_down_and_is_made_again(network, road):
     daemon = capture_on(network, road / "trust", "radio")
-    assert "radio does not exist" in daemon.log()
+    daemon.await_log("radio does not exist")
 
     def expect_capture():
         def heard():

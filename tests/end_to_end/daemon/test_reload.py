@@ -145,7 +145,7 @@ def test_a_bad_file_keeps_the_old_configuration_and_says_why(rig, home):
     station.config.write_text(UNWATCHED + "[verify]\nthraeds = 1\n[[key]]\nfile = 'absent.key'\npsids = 1")
     result = station.reload()
     assert result.returncode == 1
-    for text in (result.stderr, station.log()):
+    for text in (result.stderr, station.await_log("the reload is refused")):
         assert "line 3" in text and "did you mean threads" in text
         assert "line 5" in text and "absent.key" in text
     assert outcomes(station, home) == ["revoked", "verified"]

@@ -109,7 +109,7 @@ def test_a_doubtful_memory_refuses_what_could_have_been_verified(rig, tmp_path, 
     heard = [sign(car, 32, bsm()), sign(car, 32, bsm(), age=-25)]
     assert station.judge_each(heard) == ["verified"] * 2
     station = station.restart(signal.SIGKILL, meanwhile=lambda: LOSSES[loss](state / "duplicates"))
-    assert "lost or doubtful" in station.log() and loss in station.log()
+    assert loss in station.await_log("lost or doubtful")
     for _ in range(2):
         assert set(station.judge_each(heard)) <= {"duplicate", "overload"}
         assert station.judge(sign(car, SRM, j2735(29), age=1)) == "overload"
@@ -145,14 +145,14 @@ def test_a_file_that_cannot_grow_stops_nothing_and_admits_no_replay(rig, tmp_pat
     limit_file_size(station, (state / "duplicates").stat().st_size)
     packets = [sign(car, 32, bsm()) for _ in range(4500)]
     assert station.judge_all(packets) == {"verified": 4500}
-    assert "cannot grow" in station.log()
+    station.await_log("cannot grow")
     assert station.restart(signal.SIGKILL).judge_all(packets) == {"duplicate": 4096, "overload": 404}
 
 
 def test_without_a_usable_directory_it_runs_and_doubts(rig, tmp_path, car):
     (tmp_path / "blocked").write_text("")
     station = Station(rig, tmp_path, config="state.directory = 'blocked/state'")
-    assert "cannot use the state directory" in station.log()
+    station.await_log("cannot use the state directory")
     assert station.judge_each([sign(car, 32, bsm()), sign(car, TIM, j2735(31))]) == ["overload", "verified"]
     (tmp_path / "blocked").unlink()
     wait_until((tmp_path / "blocked/state/duplicates").exists, "the directory")
@@ -205,7 +205,7 @@ def test_a_damaged_state_file_is_reported_and_a_whole_draft_counts(rig, tmp_path
         file.write_bytes(whole[:-40] + bytes(8) + whole[-32:])
 
     station = station.restart(signal.SIGTERM, meanwhile=damage)
-    assert f"{file} is damaged" in station.log()
+    station.await_log(f"{file} is damaged")
     assert station.judge_each([revoking, sign(car, 32, bsm())]) == ["duplicate", "revoked"]
 
 
@@ -246,11 +246,11 @@ def test_a_key_update_that_cannot_be_written_is_kept_and_tried_again(rig, tmp_pa
     entry = "[[key]]\nfile = 'member.key'\npsids = 32\nupdate_psid = 16514\nupdate_file = 'kept'"
     station = Station(rig, tmp_path, config=entry)
     assert station.judge(sign(certify(root, [16514]), 16514, update)) == "verified"
-    wait_until(lambda: "kept.new" in station.log(), "the log")
+    station.await_log("kept.new")
 
     station = station.restart(signal.SIGKILL)
     assert station.judge(sign_hashchain(old, 32, time.time_ns() // 10**6, b"")) == "revoked"
-    wait_until(lambda: "kept.new" in station.log(), "the log")
+    station.await_log("kept.new")
     (tmp_path / "kept.new").rmdir()
     wait_until(lambda: (tmp_path / "kept").exists() and not has_file(state, "updates")(), "the file")
     assert (tmp_path / "kept").read_text().split() == [update.hex()]

@@ -51,7 +51,7 @@ def test_the_log_names_no_signer_or_position(rig, road):
     daemon.process.terminate()
     daemon.process.wait(60)
     for outcome in ("bad_signature", "duplicate", "malformed"):
-        assert f"{outcome} on udp" in daemon.log()
+        daemon.await_log(f"{outcome} on udp")
     assert not re.search(r"[0-9a-f]{12}|\d\.\d{4}", re.sub(r"(?m)^\S+Z ", "", daemon.log()))
 
 

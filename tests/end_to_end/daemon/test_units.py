@@ -31,7 +31,7 @@ def test_each_address_has_its_figures_and_duplicates_spoil_no_ratio(rig, tmp_pat
     assert (other["received"], other["outcomes"]["duplicate"], other["verification_ratio"]) == (6, 4, 0.5)
     assert other["last_minute"]["received"] == 6 and stats["verification_ratio"] == 5 / 6
     assert set(stats["sources"][f"udp:{corridor.daemon.address}"]) <= set(north)
-    assert "(from 127.0.0.3:" in corridor.daemon.log()
+    corridor.daemon.await_log("(from 127.0.0.3:")
 
 
 def test_units_in_trouble_are_named_and_recover(rig, tmp_path):
@@ -76,9 +76,9 @@ def test_units_in_trouble_are_named_and_recover(rig, tmp_path):
 
     corridor.daemon.config.write_text("input.silent_after_ms = 500\n" + NORTH)
     daemon.reload()
-    wait_until(lambda: "sender 127.0.0.2 (north) has sent nothing" in daemon.log(), "the silence")
+    daemon.await_log("sender 127.0.0.2 (north) has sent nothing")
     corridor.send(2, sign(corridor.car, 32, bsm()))
-    wait_until(lambda: "sender 127.0.0.2 (north) is well again" in daemon.log(), "the recovery")
+    daemon.await_log("sender 127.0.0.2 (north) is well again")
     assert [event["event"] for event in corridor.journal("--events", "--sender", "north")][:2] == [
         "silent",
         "recovered",
@@ -291,7 +291,7 @@ def test_a_forward_to_a_closed_port_has_failed(rig, tmp_path):
     assert forwards[receiver.address] == {"sent": 7, "failed": 0}
     for address in closed:
         assert forwards[address] == {"sent": 0, "failed": 7}
-        assert f"{address}: nothing listens there" in corridor.daemon.log()
+        corridor.daemon.await_log(f"{address}: nothing listens there")
 
 
 def test_refusals_come_without_payloads_and_within_a_bound(rig, tmp_path):

@@ -87,7 +87,7 @@ def test_without_a_free_descriptor_it_goes_on_and_recovers(rig, road, protocol):
             turned_away -= len(client.recv(65536)) > 0
         turned_away += 1
     assert 10 <= turned_away < 20
-    wait_until(lambda: "Too many open files" in daemon.log(), "the log to say why")
+    daemon.await_log("Too many open files")
 
     controller.send(protocol.Request(version=1, reload={}).SerializeToString())
     assert "Too many open files" in protocol.Reply.FromString(controller.recv(65536)).reloaded.problems[0]
@@ -161,7 +161,7 @@ def test_a_device_that_fails_under_traffic_costs_no_verdict(rig, road, stand_in_
     daemon.replay(road / "traffic.pcap", rate=1000)
     stats = daemon.settled(400)
     assert nonzero(stats) == {"verified": 380, "bad_signature": 20}
-    assert stats["backends"]["cuda"]["failure"] in daemon.log()
+    daemon.await_log(stats["backends"]["cuda"]["failure"])
     daemon.process.terminate()
     assert daemon.process.wait(60) == 0
 

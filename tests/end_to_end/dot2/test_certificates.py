@@ -274,7 +274,7 @@ def test_the_log_the_detail_and_the_summary_name_the_setting(rig, tmp_path):
     assert 'did you mean "germany"' in refusal(*command, "--country", "Germny", input="")
 
     station = Station(rig, tmp_path)
-    assert "warning: neither site.country" in station.log()
+    station.await_log("warning: neither site.country")
     assert station.judge(packet) == "outside_region"
     station.config.write_text("site.country = 'US'")
     assert station.reload().returncode == 0

@@ -82,9 +82,8 @@ def test_no_stray_file_blocks_a_revocation_or_the_next_start(rig, tmp_path, trus
     assert station.reload().returncode == 0
     station = station.restart(signal.SIGTERM)
     assert [outcome(station, car), outcome(station, certify(root, [32]))] == ["revoked", "verified"]
-    assert all(
-        name in station.log() for name in (".#root.crl", "other.crl", "next.crl.part", "half.crl", "core")
-    )
+    for name in (".#root.crl", "other.crl", "next.crl.part", "half.crl", "core"):
+        station.await_log(name)
     check(tmp_path, [(sign(car, 32, bsm()), "revoked")])
 
 
@@ -142,7 +141,7 @@ def test_the_last_good_copy_stands_in_across_restarts(rig, tmp_path, trust, root
             assert [outcome(station, car), outcome(station, honest)] == ["revoked", "verified"]
         station = station.restart(signal.SIGTERM)
         assert [outcome(station, car), outcome(station, honest)] == ["revoked", "verified"]
-        assert file.name in station.log()
+        station.await_log(file.name)
 
     # Removing a file is how the operator gives it up.
     station = station.restart(signal.SIGTERM, meanwhile=(trust / "root.crl").unlink)
@@ -290,7 +289,7 @@ def test_a_manager_that_has_ended_makes_no_anchors(rig, tmp_path, trust):
     assert station.judge_each(messages(0)) == ["verified"] * 3 and station.stats()["trust"]["anchors"] == 5
     station.step_clock(7200)
     assert station.judge_each(messages(2)) == later and station.stats()["trust"]["anchors"] == 4
-    assert "its manager ended" in station.restart(signal.SIGTERM).log()
+    station.restart(signal.SIGTERM).await_log("its manager ended")
 
 
 def test_a_linkage_list_may_say_when_its_periods_start(tmp_path, trust):

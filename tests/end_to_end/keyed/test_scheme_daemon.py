@@ -78,14 +78,14 @@ def test_an_update_reaches_the_signer_and_outlasts_a_restart(rig):
     assert signed_by_daemon(directory / "sign", 32, "x")[0][2:10] == new.name
     daemon.process.terminate()
     assert daemon.process.wait(60) == 0
-    assert "generation" in daemon.log()
+    daemon.await_log("generation")
     assert all(
         secret.hex() not in daemon.log() + (directory / "kept").read_text()
         for secret in (new.secret, authority.secret)
     )
 
     daemon = Daemon(rig, [*flags, "--key", f"{directory}/member.key:32,36"])
-    assert f"at generation {new.generation}" in daemon.log()
+    daemon.await_log(f"at generation {new.generation}")
     send([sign_hashchain(chain, 32, time.time_ns() // 10**6, b"") for chain in (authority, new)], address)
     assert nonzero(daemon.settled(2)) == {"revoked": 1, "verified": 1}
 
@@ -160,7 +160,7 @@ def test_the_signing_socket_can_be_given_to_a_group(rig, signing_config):
 def test_signing_is_off_without_its_socket(rig, signing_config):
     flags = signing_config("")
     (rig.directory / "rapid.key").unlink()
-    assert "sign.socket is not set" in Daemon(rig, flags).log()
+    Daemon(rig, flags).await_log("sign.socket is not set")
 
 
 def test_check_config_finds_what_would_stop_signing(rig, signing_config):

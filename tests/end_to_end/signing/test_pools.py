@@ -165,7 +165,7 @@ def test_a_revoked_certificate_is_given_up_whichever_way_the_list_comes(rig, pro
     pki(home, f"crl --out heard --signer root --revoke pool/{names[first]}.oer")
     station.hear((home / "heard").read_bytes())
     assert station.outcomes() == {"verified": 1}
-    wait_until(lambda: "is revoked" in station.log(), "the revocation")
+    station.await_log("is revoked")
     assert station.reload().returncode == 0
     assert names[station.client.try_to_sign(32, bsm()).signer] == 1 - names[first]
 
@@ -186,7 +186,7 @@ def test_check_config_says_when_signing_ends(rig, protocol, home):
     assert "no key beside it" in refusal(*check)
     ticket(home, "pool/early", f"--start {iso(time.time() + 3600)} --hours 1000")
     assert "PSID 36 cannot be signed" in refusal(*check)
-    assert "PSID 36 cannot be signed" in SigningStation(rig, protocol, "unit", POOL).log()
+    SigningStation(rig, protocol, "unit", POOL).await_log("PSID 36 cannot be signed")
     ticket(home, "pool/now", "--hours 3")
     assert "Note: the certificates for signing PSID 36 last until" in run(*check).stdout
 

@@ -129,7 +129,7 @@ def test_mistakes_are_named_and_a_wrong_pin_is_tried_once(rig, protocol, home):
 
     (home / "pin").write_text("9999")
     station = SigningStation(rig, protocol, "unit", entry(uri + pin))
-    wait_until(lambda: "cannot log in" in station.log(), "the first try")
+    station.await_log("cannot log in")
     assert station.reload().returncode == 0
     assert "not tried again" in station.client.try_to_sign(32, bsm()).problem
     (home / "pin").write_text("1234")

@@ -86,6 +86,26 @@ def test_it_catches_up_on_changes_of_manager_by_list_or_link(europe, ways):
     assert managers[-1]["id"] == europe.manager.id.hex()
 
 
+def test_a_unit_that_keeps_asking_follows_a_link_a_list_and_a_link(europe):
+    for number, by_link in enumerate([True, False, True]):
+        europe.hand_over(later_manager(number), by_link)
+        europe.update()
+    assert [each["superseded"] for each in europe.status()["managers"]] == [True, True, True, False]
+
+
+@pytest.mark.parametrize("ways", [[True, False, True], [True, False]])
+def test_a_link_that_cannot_be_asked_for_is_a_failure_that_names_the_latest_manager(europe, ways):
+    """Nothing that the server gives out names the first successor, by whose id alone its link is found."""
+    europe.update()
+    for number, by_link in enumerate(ways):
+        europe.hand_over(later_manager(number), by_link)
+    if not ways[-1]:
+        del europe.server.pages["/L2/gettlmlinkcertificate/"]
+    said = europe.update(status=1)
+    assert f"no link leads from a known manager to {europe.manager.id.hex()}" in said and "trust init" in said
+    assert len(europe.status()["managers"]) == 1 and europe.roots() == ids(europe.providers)
+
+
 def test_an_announced_successor_waits_for_its_first_list(europe):
     europe.announced = [later_manager()]
     europe.publish()

@@ -21,6 +21,12 @@ HashedId8 signer_named_in(const dot2::wire::SignedData& data) {
   return name.id;
 }
 
+HashedId8 successor_in(const dot2::ManagerLink& link) {
+  HashedId8 id{};
+  std::ranges::copy(link.successor.last(id.size()), id.begin());
+  return id;
+}
+
 /// Returns null if the download is anything but one item of this type.
 template <class Item>
 const Item* only_item_in(const Download& download) {
@@ -51,6 +57,10 @@ class PointOfContact {
 
  private:
   const dot2::Survey& survey() const { return updater_.view().survey; }
+
+  bool is_unknown(const std::optional<HashedId8>& id) const {
+    return id && survey().find_manager(*id) == nullptr;
+  }
 
   std::optional<HashedId8> next_to_ask(const HashedId8& first) const {
     for (const Manager& manager : survey().managers) {
@@ -95,51 +105,61 @@ class PointOfContact {
     return std::nullopt;
   }
 
-  /// Walks back from the latest link to a known manager. Returns the links, the earliest last.
-  std::vector<Download> links_back() {
-    const std::string request = address_ + "/gettlmlinkcertificate/";
+  /// The manager that the server calls its latest, if it says.
+  std::optional<HashedId8> latest_manager() {
+    const Download latest = errand_.fetch(address_ + "/gettlmcertificate/");
+    for (const dot2::wire::Certificate& certificate :
+         trust::of_type<dot2::wire::Certificate>(latest.file.certificates))
+      return dot2::id_of(certificate);
+    return std::nullopt;
+  }
+
+  /// Walks back from `download`, a link, to a known manager. Returns the links, the earliest last, or none if
+  /// they lead to no known manager or are followed already.
+  std::vector<Download> links_back(Download download) {
     std::vector<Download> links;
-    Download download = errand_.fetch(request);
-    if (download.has_failed() && download.status != 0) {
-      // A server may have its links only by id.
-      const Download latest = errand_.fetch(address_ + "/gettlmcertificate/");
-      for (const dot2::wire::Certificate& certificate :
-           trust::of_type<dot2::wire::Certificate>(latest.file.certificates)) {
-        if (survey().find_manager(dot2::id_of(certificate)) == nullptr)
-          download = errand_.fetch(request + capital_hex(dot2::id_of(certificate)));
-        break;
-      }
-    }
     while (const auto* const link = only_item_in<dot2::ManagerLink>(download)) {
       const HashedId8 signer = signer_named_in(link->data);
-      const Manager* const successor = survey().find_manager(link->successor.last(signer.size()));
+      const Manager* const successor = survey().find_manager(successor_in(*link));
       if ((successor != nullptr && successor->predecessors.contains(signer)) ||
           links.size() == limits::missed_changes)
         break;
       links.push_back(download);
       if (survey().find_manager(signer) != nullptr) return links;
-      download = errand_.fetch(request + capital_hex(signer));
+      download = errand_.fetch(address_ + "/gettlmlinkcertificate/" + capital_hex(signer));
     }
-    if (links.empty()) return {};
-    const ByteView latest = only_item_in<dot2::ManagerLink>(links[0])->successor.last(sizeof(HashedId8));
-    if (survey().find_manager(latest) == nullptr)
-      updater_.fail(links[0].failure(
-          fmt::format("no link leads from a known manager to {}; confirm that one with `v2xauth trust init`",
-                      to_hex(latest))));
     return {};
   }
 
   /// Returns whether there is a new manager.
   bool follow_links() {
-    const std::vector<Download> links = links_back();
+    const std::string request = address_ + "/gettlmlinkcertificate/";
+    Download last_link = errand_.fetch(request);
+    std::optional<HashedId8> latest;
+    if (const auto* const link = only_item_in<dot2::ManagerLink>(last_link)) {
+      latest = successor_in(*link);
+    } else if (last_link.status != 0) {
+      // A server may have its links only by id.
+      latest = latest_manager();
+      if (is_unknown(latest)) last_link = errand_.fetch(request + capital_hex(latest.value()));
+    }
+
+    const std::vector<Download> links = links_back(std::move(last_link));
+    if (links.empty() && is_unknown(latest)) {
+      // A link is asked for by the manager that it leads to. So one whose manager has since handed over by
+      // list cannot be found, unless it is the server's latest.
+      updater_.fail(fmt::format(
+          "{}: no link leads from a known manager to {}; confirm that one with `v2xauth trust init`",
+          address_, to_hex(latest.value())));
+    }
     for (auto download = links.rbegin(); download != links.rend(); ++download) {
       const dot2::ManagerLink& link = *only_item_in<dot2::ManagerLink>(*download);
       if (const Updater::Problem problem = updater_.check_link(link)) {
         updater_.fail(download->failure(*problem));
         return download != links.rbegin();
       }
-      const Download successor = errand_.fetch(address_ + "/gettlmcertificate/" +
-                                               capital_hex(link.successor.last(sizeof(HashedId8))));
+      const Download successor =
+          errand_.fetch(address_ + "/gettlmcertificate/" + capital_hex(successor_in(link)));
       if (const Updater::Problem problem =
               successor.has_failed() ? successor.file.problem : updater_.take_link(link, successor)) {
         updater_.fail(successor.failure(*problem));

@@ -91,6 +91,9 @@ struct EcdsaJob {
   CurveNumber s{};
   /// False if anyone could have created the key. Such a key neither uses nor gets a precomputed table.
   bool has_trusted_key = true;
+  /// The key is not trusted yet, but may be by the time that the job runs, since its certificate is being
+  /// checked. If a trusted job has brought the same key meanwhile, this one counts as trusted too.
+  bool awaits_trust = false;
 };
 
 /// Zero is "unchecked", so that memory which nobody wrote never reads as a good signature. A key that is

@@ -33,7 +33,8 @@ void TableDirectory::acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slo
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < jobs.size(); ++i) {
     if (i + prefetch_lead < jobs.size()) prefetch(&jobs[i + prefetch_lead], sizeof(EcdsaJob));
-    const Slot* const found = jobs[i].has_trusted_key ? slot_of_.peek(jobs[i].key) : nullptr;
+    const bool may_have_table = jobs[i].has_trusted_key || jobs[i].awaits_trust;
+    const Slot* const found = may_have_table ? slot_of_.peek(jobs[i].key) : nullptr;
     slots[i] = found != nullptr ? *found : Slot();
     if (slots[i].size != Size::none) ++cells_[slots[i].cell].holders;
   }
@@ -46,7 +47,9 @@ void TableDirectory::release(std::span<const EcdsaJob> jobs, std::span<const Slo
   for (size_t i = 0; i < jobs.size(); ++i) {
     Cell* cell = slots[i].size != Size::none ? &cells_[slots[i].cell] : nullptr;
     if (cell != nullptr) --cell->holders;
-    if (verdicts[i] != Verdict::valid || !jobs[i].has_trusted_key) continue;
+    const bool is_trusted = jobs[i].has_trusted_key || cell != nullptr ||
+                            (jobs[i].awaits_trust && candidates_.peek(jobs[i].key) != nullptr);
+    if (verdicts[i] != Verdict::valid || !is_trusted) continue;
     ++now_;
     if (cell == nullptr) {
       credit(jobs[i].key, candidates_.find_or_insert(jobs[i].key, {.since = now_}), first_requests_);

@@ -71,6 +71,21 @@ TEST_CASE("a job whose key nobody vouches for neither earns nor uses a table") {
   CHECK(slot[0].size == Size::none);
 }
 
+TEST_CASE("a job that awaits trust earns and uses a table only once a trusted job has brought its key") {
+  TableDirectory directory(4, true);
+  std::array jobs = job_of(0);
+  jobs[0].has_trusted_key = false;
+  jobs[0].awaits_trust = true;
+  std::array<TableDirectory::Slot, 1> slot{};
+  for (unsigned i = 0; i < to_grow; ++i) directory.release(jobs, slot, std::array{Verdict::valid});
+  CHECK(build_all(directory) == 0);
+  hear(directory, 0);
+  for (unsigned i = 1; i < to_earn; ++i) directory.release(jobs, slot, std::array{Verdict::valid});
+  CHECK(build_all(directory) == 1);
+  directory.acquire(jobs, slot);
+  CHECK(slot[0].size == Size::small);
+}
+
 TEST_CASE("a small table is nobody else's while the large one is built from it") {
   TableDirectory directory(2, true);
   take_turns(directory, 1, to_earn);

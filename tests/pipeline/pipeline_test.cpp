@@ -275,6 +275,10 @@ TEST_CASE_METHOD(Timed, "a good signature under a forged certificate earns no ta
   CHECK(earning == 0);
   REQUIRE(verifier.judge(bsm(car, noon + 1ms)).outcome == Outcome::verified);
   CHECK(earning == 1);
+
+  // A new certificate's signature counts for its issuer, and the message behind it for its own key.
+  REQUIRE(verifier.judge(bsm(new_car())).outcome == Outcome::verified);
+  CHECK(earning == 3);
 }
 
 TEST_CASE_METHOD(Timed, "live frames are let in however many certificates are in flight") {

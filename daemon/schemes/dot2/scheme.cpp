@@ -132,12 +132,14 @@ class alignas(cache_line_bytes) SignerPartition {
  private:
   using Admission = Notes::Admission;
 
-  /// Whether the certificates from `depth` up to a trust anchor are known to have valid signatures.
-  static bool is_verified_from(const Chain& chain, size_t depth) {
-    return !chain.empty() && chain.top().is_anchor &&
-           std::all_of(chain.begin() + depth, chain.end(), [](const Certificate* link) {
-             return link->signature_state == SignatureState::valid;
-           });
+  /// Whether the certificates from `depth` up to a trust anchor are known to have valid signatures, or will
+  /// be before the packet's next job runs: live, each job is held until those before it are valid.
+  static bool is_verified_from(const Admission& notes, size_t depth) {
+    const Chain& chain = notes.chain;
+    for (; depth < chain.size(); ++depth) {
+      if (chain[depth].signature_state != SignatureState::valid && !notes.links_in_jobs[depth]) return false;
+    }
+    return !chain.empty() && chain.top().is_anchor;
   }
 
   static bool has_valid_signatures(const Chain& chain) {
@@ -177,7 +179,7 @@ class alignas(cache_line_bytes) SignerPartition {
     if (notes.signer->is_proven) packet.standing = scheme::Standing::proven;
     packet.replay_entry.signer = signer_name(*key);
     // A trusted key may get a precomputed table. In a file any key may, since no live traffic competes.
-    return burst.check_refused || is_verified_from(notes.chain, 0);
+    return burst.check_refused || is_verified_from(notes, 0);
   }
 
   /// Runs the checks in the order of their outcomes. conclude() can overrule the later ones.
@@ -260,7 +262,7 @@ class alignas(cache_line_bytes) SignerPartition {
       link.signature_state = SignatureState::being_checked;
       notes.links_in_jobs.set(depth);
       crypto::EcdsaJob job = link.signature_job();
-      job.has_trusted_key = is_verified_from(notes.chain, depth + 1);
+      job.has_trusted_key = is_verified_from(notes, depth + 1);
       packet.supporting_jobs.push_back({job, link.issuer && link.issuer->has_issued});
     }
   }
@@ -322,6 +324,7 @@ class Dot2Scheme final : public scheme::Scheme {
     for (const auto& [packet, has_trusted_key] : first.being_hashed) {
       auto& job = std::get<crypto::EcdsaJob>(packet->job);
       job.has_trusted_key = has_trusted_key;
+      job.awaits_trust = !has_trusted_key;
       packet->replay_entry.fingerprint = big_endian(ByteView(job.digest).first(8));
     }
     first.being_hashed.clear();

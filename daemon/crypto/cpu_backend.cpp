@@ -29,12 +29,13 @@ static_assert(signer_shape(Curve::nist_p256, Size::small).bytes() <= cell_bytes 
               signer_shape(Curve::nist_p256, Size::large).bytes() <= block_bytes &&
               signer_shape(Curve::nist_p384, Size::large).bytes() <= block_bytes);
 
-/// Each larger table (3, 10, 32 MiB) is about 5% faster. The daemon does without the largest, as it needs
-/// that memory for its queues. Windows are even, since a table is built from one with half the window.
+/// Each larger table (3, 10, 32 MiB) is about 5% faster. The daemon does with one size less than a file, as
+/// it needs that memory for its queues. Windows are even, since a table is built from one with half the
+/// window.
 ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
   if (has_384_bits(curve)) return {10, 384};
   if (options.table_bytes < size_t{64} << 20) return {12, 256};
-  return {curve == Curve::nist_p256 && !options.has_deadlines ? 16U : 14U, 256};
+  return {(curve == Curve::nist_p256 ? 16U : 14U) - (options.has_deadlines ? 2 : 0), 256};
 }
 
 }  // namespace

@@ -34,10 +34,10 @@ const char* reason_for(Admission admission) {
 
 }  // namespace
 
-LastChecks::LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers,
+LastChecks::LastChecks(size_t duplicate_entries, size_t reserve, size_t entries_per_signer, size_t signers,
                        RevokedSigners revoked_signers)
     : make_memory_([=](uint64_t seed) {
-        return DuplicateMemory(duplicate_entries, entries_per_signer, signers, seed);
+        return DuplicateMemory(duplicate_entries + reserve, entries_per_signer, signers, seed, reserve);
       }),
       revoked_signers_(std::move(revoked_signers)),
       memories_(memory_count, make_memory_(SaltedHash::random_seed())) {}

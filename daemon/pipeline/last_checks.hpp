@@ -18,7 +18,8 @@ class LastChecks {
   /// Returns the `ReplayEntry::signer` of each revoked signer. It may return none if no list has changed.
   using RevokedSigners = std::function<std::vector<uint64_t>()>;
 
-  LastChecks(size_t duplicate_entries, size_t entries_per_signer, size_t signers,
+  /// Each memory holds `duplicate_entries`, and `reserve` more if all are fresh.
+  LastChecks(size_t duplicate_entries, size_t reserve, size_t entries_per_signer, size_t signers,
              RevokedSigners revoked_signers);
 
   /// Call this after allow_for() and before the first packet. It takes the traces whose shares `is_own`.

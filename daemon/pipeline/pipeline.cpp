@@ -70,8 +70,10 @@ Pipeline::Pipeline(const PipelineSettings& settings, std::vector<scheme::Registr
     };
     const size_t divisor = index < count ? count : 1;
     // Signers do not spread evenly, so a partition has room for half as much again as its even share.
-    const size_t entries = std::min(settings.duplicate_entries, settings.duplicate_entries * 3 / 2 / divisor);
-    partitions_.push_back({LastChecks(entries, settings.duplicate_entries_per_signer,
+    const size_t entries = settings.duplicate_entries / divisor;
+    const size_t reserve =
+        std::min(settings.duplicate_entries, settings.duplicate_entries * 3 / 2 / divisor) - entries;
+    partitions_.push_back({LastChecks(entries, reserve, settings.duplicate_entries_per_signer,
                                       settings.signers / divisor, revoked_signers),
                            Ranker(settings.urgent_psids, divisor)});
   }

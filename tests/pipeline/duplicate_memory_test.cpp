@@ -26,6 +26,16 @@ TEST_CASE("a full duplicate memory refuses rather than forget what is fresh") {
   CHECK_FALSE(memory.contains(entry(2, noon)));
 }
 
+TEST_CASE("only fresh entries use a duplicate memory's reserve") {
+  DuplicateMemory memory(6, 100, 100, 1, 4);
+  for (uint64_t i = 0; i < 6; ++i)
+    CHECK(memory.remember(entry(i, noon + i * 300ms)) == Admission::remembered);
+  CHECK(memory.remember(entry(6, noon + 1800ms)) == Admission::full);
+  CHECK(memory.remember(entry(6, noon + 10s)) == Admission::remembered);
+  for (uint64_t i = 0; i < 6; ++i) CHECK(memory.contains(entry(i, noon + i * 300ms)) == (i >= 4));
+  CHECK(memory.remember(entry(3, noon + 900ms)) == Admission::forgotten_time);
+}
+
 TEST_CASE("a signer over its quota is refused alone and only until its entries go stale") {
   DuplicateMemory memory(100, 2);
   CHECK(memory.remember(entry(1, noon, 50s)) == Admission::remembered);

@@ -86,7 +86,7 @@ class Places {
 struct Config : verifier::Settings {
   io::InputAddresses inputs = io::no_inputs();
   bool promiscuous = true;
-  size_t capture_buffer_mib = 16;
+  size_t capture_buffer_mib = 10;
   /// Zero if no sender is ever called silent.
   Microseconds silent_after = std::chrono::seconds(30);
 

@@ -48,9 +48,14 @@ class DuplicateMemory {
   };
   static constexpr uint32_t tag_of(uint64_t key) { return static_cast<uint32_t>(key >> fingerprint_bits); }
 
+  /// Of the `capacity`, the `reserve` is only for fresh entries.
   DuplicateMemory(size_t capacity, size_t entries_per_signer, size_t signers = limits::default_certificates,
-                  uint64_t seed = SaltedHash::random_seed())
-      : capacity_(capacity), entries_per_signer_(entries_per_signer), hash_(seed), quota_(signers) {}
+                  uint64_t seed = SaltedHash::random_seed(), size_t reserve = 0)
+      : capacity_(capacity),
+        reserve_(reserve),
+        entries_per_signer_(entries_per_signer),
+        hash_(seed),
+        quota_(signers) {}
 
   bool contains(const scheme::ReplayEntry& entry) const;
 
@@ -94,6 +99,7 @@ class DuplicateMemory {
   std::vector<Trace> evict_tags(const std::vector<uint32_t>& tags);
 
   size_t capacity_;
+  size_t reserve_;
   size_t entries_per_signer_;
   size_t size_ = 0;
   SaltedHash hash_;

@@ -6,9 +6,12 @@
 
 namespace v2xauth::pipeline {
 
-/// An open-addressing set of uniform 64-bit values, at 11 to 22 bytes each. 0 and 1 count as the same value.
+/// An open-addressing set of uniform 64-bit values, at 11 to 15 bytes each. 0 and 1 count as the same value.
 class FingerprintSet {
  public:
+  FingerprintSet() : FingerprintSet(0) {}
+  explicit FingerprintSet(size_t expected) : table_(expected * 4 / 3 + 4) {}
+
   size_t size() const { return size_; }
 
   bool contains(uint64_t value) const { return table_[position_of(nonzero(value))] != 0; }
@@ -16,7 +19,8 @@ class FingerprintSet {
   /// `value` must not be in the set yet.
   void insert(uint64_t value) {
     if (4 * ++size_ > 3 * table_.size()) {
-      std::vector<uint64_t> old(2 * table_.size());
+      // These sets are much of the daemon's memory, so they grow by only a third.
+      std::vector<uint64_t> old(table_.size() * 4 / 3 + 4);
       old.swap(table_);
       for (const uint64_t kept : old) {
         if (kept != 0) table_[position_of(kept)] = kept;
@@ -35,13 +39,16 @@ class FingerprintSet {
   /// Returns the number of values erased.
   template <class Test>
   size_t erase_if(const Test& test) {
-    if (std::ranges::none_of(table_, [&](uint64_t value) { return value != 0 && test(value); })) return 0;
-    FingerprintSet rest;
+    const auto erased = static_cast<size_t>(
+        std::ranges::count_if(table_, [&](uint64_t value) { return value != 0 && test(value); }));
+    if (erased == 0) return 0;
+    // The values come in the table's order, and would pile up at the start of one that had yet to grow.
+    FingerprintSet rest(size_ - erased);
     for_each([&](uint64_t value) {
       if (!test(value)) rest.insert(value);
     });
-    std::swap(*this, rest);
-    return rest.size_ - size_;
+    *this = std::move(rest);
+    return erased;
   }
 
  private:
@@ -49,13 +56,13 @@ class FingerprintSet {
 
   /// Where the value is, or the empty place where it would go.
   size_t position_of(uint64_t value) const {
-    const size_t mask = table_.size() - 1;
-    size_t position = value & mask;
-    while (table_[position] != 0 && table_[position] != value) position = (position + 1) & mask;
+    size_t position = (value & UINT32_MAX) * table_.size() >> 32;
+    while (table_[position] != 0 && table_[position] != value)
+      position = position + 1 < table_.size() ? position + 1 : 0;
     return position;
   }
 
-  std::vector<uint64_t> table_ = std::vector<uint64_t>(4);
+  std::vector<uint64_t> table_;
   size_t size_ = 0;
 };
 

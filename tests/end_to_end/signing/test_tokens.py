@@ -7,7 +7,7 @@ import pytest
 
 from conftest import refusal
 from dot2_packets import bsm
-from rig import V2XAUTH, V2XAUTHD, pki, run, wait_until
+from rig import V2XAUTH, V2XAUTHD, pki, run
 from scheme_tools import outcomes
 from signing_station import SigningClient, SigningStation
 from signing_tools import accepted_by_all, make_pki

@@ -4,14 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import benchmark_plots
-from benchmark_engine import measure_engine
-from benchmark_files import measure_python, measure_revocation, measure_verify
-from benchmark_live import FAST_RATE, LiveBenchmark, measure_memory, measure_reload_memory
-from benchmark_peers import measure_peers
-from benchmark_requests import measure_requests
-from benchmark_scale import measure_scale
-from benchmark_units import measure_units
+from benchmarks import plots
+from benchmarks.engine import measure_engine
+from benchmarks.files import measure_python, measure_revocation, measure_verify
+from benchmarks.live import FAST_RATE, LiveBenchmark, measure_memory, measure_reload_memory
+from benchmarks.peers import measure_peers
+from benchmarks.requests import measure_requests
+from benchmarks.scale import measure_scale
+from benchmarks.units import measure_units
 
 
 def main() -> None:
@@ -45,7 +45,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="v2xauth-") as name:
         directory = Path(name)
         if options.plots:
-            benchmark_plots.plot(benchmark_plots.measure(directory, options.seconds), options.plots)
+            plots.plot(plots.measure(directory, options.seconds), options.plots)
             return
         if wanted("peers"):
             measure_peers(options.rounds)

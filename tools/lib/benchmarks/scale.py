@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmark_files import Case, start_verify, usage_of
+from benchmarks.files import Case, start_verify, usage_of
 from pcap import read_pcap, write_pcap
 from rig import V2XAUTH, Daemon, Rig, free_address, generate, run
 

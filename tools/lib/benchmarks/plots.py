@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from benchmark_live import site_for
+from benchmarks.live import site_for
 from rig import generate
 
 VEHICLE_COUNTS = (100, 350, 700, 1000, 1500, 2500, 3500, 5000, 7500)

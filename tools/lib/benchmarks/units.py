@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmark_engine import road_of
+from benchmarks.engine import road_of
 from rig import V2XAUTH, Daemon, Rig, free_address
 
 # The number of senders, and the configuration.

@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmark_files import ON_ONE_CORE, openssl_verifications_per_second
+from benchmarks.files import ON_ONE_CORE, openssl_verifications_per_second
 from rig import BUILD, V2XAUTH
 
 PEERS = BUILD / "peers"

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from benchmark_files import openssl_verifications_per_second
+from benchmarks.files import openssl_verifications_per_second
 from floods import made_up_chains
 from rig import V2XAUTH, Argument, Daemon, Rig, compile_protocol, free_address, generate, wait_until
 from stalls import watching_for_stalls
@@ -38,7 +38,7 @@ class Junction:
         wait_until(lambda: self.daemon.stats()["clients"][kind] >= count, "the clients")
 
     def helper(self, *arguments: Argument) -> None:
-        self.rig.start(sys.executable, __file__, *arguments)
+        self.rig.start(sys.executable, "-B", "-m", __name__, *arguments)
 
     def play(self, rate: int) -> dict[str, Any]:
         """Sends the whole road. Returns the statistics, what was sent, what the client got, and the cost."""

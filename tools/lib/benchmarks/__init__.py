@@ -1,0 +1,1 @@
+"""The methods of tools/benchmark, a module for each subject."""

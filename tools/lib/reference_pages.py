@@ -1,4 +1,4 @@
-"""Makes the reference for flags and metrics by asking the programs, so that it cannot go out of date."""
+"""Makes the reference for flags, settings and metrics by asking the programs, so that it stays current."""
 
 import re
 import socket
@@ -40,6 +40,21 @@ def commands_page() -> str:
     return "\n".join(lines) + "\n"
 
 
+def settings_page() -> str:
+    lines = [
+        f"# Settings\n\n{GENERATED}\n",
+        "[v2xauth.toml](../../config/v2xauth.toml), which is also `man v2xauth.toml`, explains each setting"
+        " beside its default, and has the lists such as `[[sender]]`.",
+        "This table says which values are allowed, and whether a [reload](operations.md#reloading) applies a"
+        " change.\n",
+        "| Setting | Values | A change takes a |\n|---|---|---|",
+    ]
+    for row in sorted(run(V2XAUTHD, "--settings-table").stdout.splitlines()):
+        name, values, takes = row.split("\t")
+        lines.append(f"| `{name}` | {values} | {takes} |")
+    return "\n".join(lines) + "\n"
+
+
 def scrape(directory: Path) -> str:
     road = generate(directory / "road", count=0)
     pki(directory, "root --out root")
@@ -70,7 +85,7 @@ def metrics_page() -> str:
     return "\n".join(lines) + "\n"
 
 
-PAGES = {"commands.md": commands_page, "metrics.md": metrics_page}
+PAGES = {"commands.md": commands_page, "settings.md": settings_page, "metrics.md": metrics_page}
 
 if __name__ == "__main__":
     for file, make in PAGES.items():

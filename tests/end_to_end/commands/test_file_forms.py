@@ -278,6 +278,21 @@ def test_a_time_in_the_line_is_the_time_of_reception(lab, spell):
         assert lab.outcomes(lab.file(content)) == ["verified", "stale"]
 
 
+@pytest.mark.parametrize(
+    ("top", "first"),
+    [
+        ([["time", "rssi", "packet"], ["", "-", ""]], []),
+        ([["time", "rssi", "packet"], ["s", "dBm", "hex"]], []),
+        ([["Updated", "by", "us"], ["time", "rssi", "packet"]], []),
+        ([["time", "", ""]], []),
+        ([["time", "rssi", "packet"], [1798690000, -60, "#VALUE!"]], ["malformed"]),
+    ],
+)
+def test_rows_around_a_header_hide_neither_the_times_nor_a_damaged_packet(lab, top, first):
+    path = lab.file(table([*top, *([lab.now + 3600, -60, item.hex()] for item in lab.packets[:2])]))
+    assert lab.outcomes(path) == [*first, "stale", "stale"]
+
+
 def test_two_fields_with_packets_need_a_choice(lab):
     path = lab.file(
         table(

@@ -58,6 +58,10 @@ bool has_any(const std::string& name, std::initializer_list<std::string_view> wo
   });
 }
 
+bool names_a_time(const std::string& name) {
+  return has_any(name, {"time", "date", "epoch", "receiv", "utc"}) || lower_case(name) == "ts";
+}
+
 /// Collects the values of a JSON text under names such as payload.data.bytes. Items of a list share its name.
 template <class Add>
 void visit_values(const nlohmann::ordered_json& value, const std::string& name, int depth, const Add& add) {
@@ -144,7 +148,7 @@ std::vector<FieldReader::Field> FieldReader::fields_in_csv(std::string_view line
     }
     if (fields.size() == 1) continue;
     for (size_t i = 0; i < fields.size(); ++i)
-      fields[i] = {i < header_.size() ? header_[i].value : std::to_string(i + 1),
+      fields[i] = {i < header_.size() && !header_[i].value.empty() ? header_[i].value : std::to_string(i + 1),
                    std::string(trimmed(fields[i].value)), i + 1};
     return fields;
   }
@@ -191,7 +195,14 @@ FieldReader::Finding FieldReader::read(std::string_view line) {
   const auto holds_packet = [&](const Field& field) {
     return is_no_heading(field.value) || packet_in(field.value);
   };
-  if (!has_found_packet_ && std::ranges::none_of(fields, holds_packet) &&
+  // A title can stand above the header. Below it can come a row of units, or one whose packet is damaged.
+  const auto heads_times = [](const Field& field) { return names_a_time(field.value); };
+  const auto is_a_time = [](const Field& field) { return time_in(field.value).has_value(); };
+  const bool is_below_header =
+      !has_found_packet_ && fields.size() == header_.size() && std::ranges::any_of(header_, heads_times) &&
+      std::ranges::none_of(header_, is_a_time) && std::ranges::none_of(fields, heads_times);
+  const bool is_data = is_below_header && std::ranges::any_of(fields, is_a_time);
+  if (!has_found_packet_ && !is_below_header && std::ranges::none_of(fields, holds_packet) &&
       (is_csv && (header_.empty() || std::ranges::none_of(fields, is_the_one))))
     header_ = fields;
   // Files that were joined have their header more than once.
@@ -204,11 +215,11 @@ FieldReader::Finding FieldReader::read(std::string_view line) {
       known_fields_ += (known_fields_.empty() ? "" : ", ") + (is_header ? field.value : field.name);
     if (is_header) continue;
     constexpr size_t most_earlier_values = 1000;
-    if (field_.empty() && is_no_heading(field.value) && earlier_values_.size() < most_earlier_values)
+    const bool may_be_packet = is_no_heading(field.value) || (is_data && !field.value.empty());
+    if (field_.empty() && may_be_packet && earlier_values_.size() < most_earlier_values)
       earlier_values_.emplace(field.name, bytes_in(field.value));
     if (is_chosen(field) && !field.value.empty()) finding.packets.push_back(bytes_in(field.value));
-    const bool is_time = has_any(field.name, {"time", "date", "epoch", "receiv", "utc"}) ||
-                         lower_case(field.name) == "ts" || field.name == "1";
+    const bool is_time = names_a_time(field.name) || field.name == "1";
     if (const std::optional<WallTime> time =
             is_time && (!finding.time || has_any(field.name, {"receiv", "recept", "rx"}))
                 ? time_in(field.value)

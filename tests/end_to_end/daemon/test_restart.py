@@ -69,10 +69,11 @@ def test_the_file_grows_with_what_is_fresh_and_reuses_what_is_stale(rig, tmp_pat
     bursts = []
     for minutes in range(1, 5):
         station.step_clock(60 * minutes)
-        bursts.append(burst(1500, age=-60 * minutes))
+        # The last ones stay fresh, however slow the machine is.
+        bursts.append(burst(1500, age=-60 * minutes, life=DAY if minutes == 4 else None))
     first, *_, last = bursts
     assert (state / "duplicates").stat().st_size == size
-    last += burst(6000, age=-240)
+    last += burst(6000, age=-240, life=DAY)
     assert size < (state / "duplicates").stat().st_size <= 4 * size
 
     station = station.restart(signal.SIGKILL)

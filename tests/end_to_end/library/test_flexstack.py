@@ -24,9 +24,13 @@ from signing_tools import make_pki
 
 pytestmark = not_sanitized
 import_package()
-adapter = importlib.import_module("v2xauth.flexstack")
 
 LATITUDE, LONGITUDE = 487500000, 114300000
+
+
+def adapter():
+    """It is imported late, since a sanitized build has none."""
+    return importlib.import_module("v2xauth.flexstack")
 
 
 class Radio:
@@ -40,8 +44,8 @@ def make_router(home, number):
     address = GNAddress(mid=MID(bytes([2, 0, 0, 0, 0, number])))
     router = Router(
         MIB(itsGnLocalGnAddr=address, itsGnSecurity=GnSecurity.ENABLED, itsGnBeaconServiceRetransmitTimer=0),
-        sign_service=adapter.SignService(home / f"car{number}"),
-        verify_service=adapter.VerifyService(home / "trust"),
+        sign_service=adapter().SignService(home / f"car{number}"),
+        verify_service=adapter().VerifyService(home / "trust"),
     )
     router.ego_position_vector = LongPositionVector(gn_addr=address, latitude=LATITUDE, longitude=LONGITUDE)
     router.link_layer = Radio()
@@ -91,6 +95,6 @@ def test_headers_that_no_signature_covers_are_not_handed_on(tmp_path):
     pki(tmp_path, "crl --out list --signer root")
     wrapped = with_btp(2015, (tmp_path / "list").read_bytes())
     packet = bytes.fromhex("038082") + len(wrapped).to_bytes(2, "big") + wrapped
-    confirm = adapter.VerifyService(tmp_path / "trust").verify(SNVERIFYRequest(0, b"", len(packet), packet))
+    confirm = adapter().VerifyService(tmp_path / "trust").verify(SNVERIFYRequest(0, b"", len(packet), packet))
     assert confirm.its_aid == (622).to_bytes(2, "big")
     assert (confirm.report, confirm.plain_message) == (ReportVerify.INCOMPATIBLE_PROTOCOL, b"")

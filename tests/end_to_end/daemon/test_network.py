@@ -12,9 +12,9 @@ from pcap import read_pcap, write_pcap
 from rig import V2XAUTH, V2XAUTHD, Daemon, Listener, forged_frames, generate, wait_until
 
 
-def capture_on(rig, trust, *interfaces):
+def capture_on(rig, trust, *interfaces, more=()):
     flags = [flag for name in interfaces for flag in ("--interface", name)]
-    return Daemon(rig, [*flags, "--trust", trust, "--clock", "message", *PATIENT])
+    return Daemon(rig, [*flags, *more, "--trust", trust, "--clock", "message", *PATIENT])
 
 
 def tcpreplay(rig, interface, capture, rate=3500):
@@ -24,7 +24,11 @@ def tcpreplay(rig, interface, capture, rate=3500):
 def test_350_vehicles_reach_a_client_without_their_forgeries(network, tmp_path):
     road = generate(tmp_path, vehicles=350, count=17500, forged=0.02, pseudonym_seconds=20)
     network.add_veth("air", "radio")
-    daemon = capture_on(network, road / "trust", "radio")
+    # There is room for every frame, so that a slow machine loses none.
+    (tmp_path / "roomy").write_text(
+        "memory = { capture_buffer_mib = 48, queue_frames = 32768 }\noutput.client_queue_kib = 16384"
+    )
+    daemon = capture_on(network, road / "trust", "radio", more=["--config", tmp_path / "roomy"])
     listener = Listener(daemon)
     tcpreplay(network, "air", road / "traffic.pcap")
 

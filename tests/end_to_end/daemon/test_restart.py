@@ -66,7 +66,7 @@ def test_the_file_grows_with_what_is_fresh_and_reuses_what_is_stale(rig, tmp_pat
     station = Station(rig, tmp_path, stepped=True)
     assert station.judge(sign(car, 32, bsm())) == "verified"
     standing, size = burst(100, life=DAY), (state / "duplicates").stat().st_size
-    bursts = []
+    bursts, start = [], time.time()
     for minutes in range(1, 5):
         station.step_clock(60 * minutes)
         # The last ones stay fresh, however slow the machine is.
@@ -80,7 +80,7 @@ def test_the_file_grows_with_what_is_fresh_and_reuses_what_is_stale(rig, tmp_pat
     assert station.judge(sign(car, 32, bsm(), age=-240)) == "verified"
     assert station.judge_all(standing + last) == {"duplicate": 7600}
     # Those are no longer in the file, so a clock that is set back must not let them pass.
-    station.step_clock(60)
+    station.step_clock(60 - round(time.time() - start))
     assert station.judge_all(first) == {"overload": 1500}
 
 

@@ -57,7 +57,7 @@ struct alignas(cache_line_bytes) Flight {
   std::vector<std::unique_ptr<scheme::PacketNotes>> notes;
 
   void prefetch_notes(size_t bytes) const {
-    if (scheme && *scheme < notes.size()) prefetch(notes[*scheme].get(), bytes);
+    if (scheme && *scheme < notes.size() && notes[*scheme]) prefetch(notes[*scheme].get(), bytes);
   }
 };
 

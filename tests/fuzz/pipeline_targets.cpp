@@ -73,10 +73,11 @@ class Site final : pipeline::Sink {
                           .bytes = frame,
                           .received = wall_now(),
                           .arrival = steady_now()});
+      ++frames_;
     }
     pipeline_->drain();
     const pipeline::Counters& total = pipeline_->total();
-    require(total.in_flight == 0 && total.received == last_frame_ &&
+    require(total.in_flight == 0 && last_frame_ == frames_ && total.received == records_ &&
                 std::accumulate(total.outcomes.begin(), total.outcomes.end(), uint64_t{0}) == total.received,
             "the counters add up");
   }
@@ -87,7 +88,7 @@ class Site final : pipeline::Sink {
 
   void restart() {
     verifier_.reset();
-    last_frame_ = 0;
+    frames_ = last_frame_ = records_ = 0;
     delivered_.clear();
     // With no threads, the fuzzer sees all that an input does.
     verifier::Settings settings = verifier_settings(config_, {JudgingClock::Kind::message}, !is_like_file_);
@@ -106,7 +107,9 @@ class Site final : pipeline::Sink {
   }
 
   void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
-    require(record.frame == ++last_frame_, "frames are settled once and in order");
+    // A frame has a record for each of its packets.
+    require(record.frame == last_frame_ || record.frame == ++last_frame_, "frames are settled in order");
+    ++records_;
     const bool is_verified = record.outcome == Outcome::verified;
     require(is_verified == record.proves.has_value(), "just the verified prove something");
     require(is_verified || !record.detail.empty(), "a refusal has a reason");
@@ -133,7 +136,9 @@ class Site final : pipeline::Sink {
   std::set<std::string> genuine_;
   std::set<std::string> delivered_;
   uint64_t inputs_ = 0;
+  uint64_t frames_ = 0;
   uint64_t last_frame_ = 0;
+  uint64_t records_ = 0;
   app::Config config_ = app::load_config({.file = site_file("v2xauth.toml")});
   std::shared_ptr<crypto::CpuTables> tables_ =
       crypto::make_cpu_tables({.table_bytes = 1 << 20, .huge_pages = false});

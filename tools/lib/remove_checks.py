@@ -19,10 +19,11 @@ from security_checks import Check, find_checks, with_switches
 
 HOME = BUILD / "remove-checks"
 SOURCE, PROGRAMS, LOG, SECONDS = HOME / "source", HOME / "build", HOME / "refusals", HOME / "seconds.json"
-# The quickest of the tests that reach a check are tried.
-MOST_TESTS, MOST_SECONDS = 12, 120
+# The tests that reach a check are tried in groups, the quickest first, until one fails.
+TESTS_AT_ONCE, MOST_SECONDS = 12, 120
 UNRELATED = re.compile(
-    r"test_(fuzz|install|layers|mqtt|ptx|ptx_keyed|watching|cga|limits|pip|bundle|manual|c_library|python_\w+)"
+    r"test_(fuzz|install|layers|mqtt|ptx|ptx_keyed|watching|cga|limits|pip|bundle|manual|c_library|python_\w+"
+    r"|flexstack)"
 )
 CORES = len(os.sched_getaffinity(0))
 
@@ -115,12 +116,15 @@ def tests_by_check() -> dict[int, list[str]]:
 
 
 def is_missed(number: int, tests: list[str]) -> bool:
-    cases = [test for test in tests if not test.startswith("tests/")][:MOST_TESTS]
-    nodes = "\n".join([test for test in tests if test.startswith("tests/")][:MOST_TESTS])
+    cases = [test for test in tests if not test.startswith("tests/")]
+    nodes = [test for test in tests if test.startswith("tests/")]
+    runs = []
+    for start in range(0, len(tests), TESTS_AT_ONCE):
+        runs += [*cases[start : start + TESTS_AT_ONCE], "\n".join(nodes[start : start + TESTS_AT_ONCE])]
     # A failure counts only if the same command passes with every check in place.
     return any(
         not passes(test, V2XAUTH_REMOVED_CHECK=str(number)) and passes(test, V2XAUTH_REMOVED_CHECK="-1")
-        for test in [*cases, nodes]
+        for test in runs
         if test
     )
 

@@ -43,14 +43,15 @@ void add_dropped(const Words& words, pipeline::DuplicateMemory::Span span, const
   if (word_of(span.last) > words[nearest + 1]) store(nearest + 1, word_of(span.last));
 }
 
-/// No message is from before 1970, and the difference between such a time and another could overflow.
-bool has_time_before_1970(std::span<const uint64_t> words) {
+/// No message is from before 1970 or lasts to the end of the clock's range, and sums with such times could
+/// overflow.
+bool has_impossible_time(std::span<const uint64_t> words) {
   for (size_t place = format::first_dropped; place < words.size(); place += 2) {
     const auto [last, first] =
         place < format::first_slot
             ? pipeline::DuplicateMemory::Span{time_of(words[place + 1]), time_of(words[place])}
             : format::trace_in(words[place], words[place + 1]).trace.span;
-    if (std::min(first, last) < WallTime()) return true;
+    if (std::min(first, last) < WallTime() || std::max(first, last) == WallTime::max()) return true;
   }
   return false;
 }
@@ -122,7 +123,7 @@ const char* TraceFile::read(std::vector<uint64_t>& words) const {
   std::memcpy(words.data(), bytes.data(), bytes.size());
   const uint64_t sum = format::checksum_of(words);
   if (words[format::magic] != format::magic_value ||
-      (sum != words[format::sum_before] && sum != words[format::sum_after]) || has_time_before_1970(words)) {
+      (sum != words[format::sum_before] && sum != words[format::sum_after]) || has_impossible_time(words)) {
     words.clear();
     return "is damaged, as a power cut leaves it, or is of another version";
   }

@@ -79,7 +79,9 @@ void DuplicateMemory::restore(const Trace& trace, WallTime present) {
   const Span span = trace.span;
   // The slice is created even for a barred entry, because a bar lasts only as long as its slices.
   Slice& slice = slices_[span];
-  slice.fresh_from = span.first - 32 * (span.last - span.first) - std::chrono::hours(1);
+  // A lifetime is at most 32 widths, and starts after 1970.
+  const Microseconds width = std::min(span.last - span.first, span.first.time_since_epoch() / 32);
+  slice.fresh_from = span.first - 32 * width - std::chrono::hours(1);
   if (trace.is_bar) {
     Bar& bar = bars_[tag];
     bar = {std::max(bar.span, span), entries_per_signer_};

@@ -203,5 +203,36 @@ TEST_CASE_METHOD(Listing, "an authority is learned from the answer to a request 
   }
 }
 
+TEST_CASE_METHOD(Listing,
+                 "a file's made-up offers cannot push out an authority whose first message is in flight") {
+  const auto offer = [](const Bytes& certificate) {
+    return traffic::Writer().raw(hex("0380")).octets(joined({hex("01 80 0101"), certificate})).bytes();
+  };
+  Verifier verifier({pki.root}, {.recent_certificates = 1024, .partitions = 4});
+  const auto read = [&](const Bytes& frame) {
+    verifier.pipeline().wait_for_room();
+    verifier.receive(frame);
+  };
+  read(offer(pki.authority.certificate));
+  read(bsm(car));
+  Bytes made_up = pki.authority.certificate;
+  for (unsigned number = 1; number <= 300; ++number) {
+    made_up.end()[-1] = static_cast<uint8_t>(number);
+    made_up.end()[-2] = static_cast<uint8_t>(number >> 8);
+    read(offer(made_up));
+  }
+  // Most of these are in partitions that have no copy of the authority's certificate yet.
+  for (int i = 0; i < 12; ++i) read(bsm(new_car()));
+  verifier.pipeline().drain();
+  CHECK(verifier.pipeline().total()[Outcome::verified] == 13);
+}
+
+TEST_CASE_METHOD(Listing, "an authority in the directory whose key is no point gets a warning") {
+  const Credential no_point = amended(pki.authority, pki.root, [&](const Bytes& tbs) {
+    return replaced(tbs, ByteView(pki.authority.key.public_key().x).first(32), to_bytes32(hex("01")));
+  });
+  CHECK_THAT(load({pki.root.certificate, no_point.certificate}).warnings.at(0), mentions("not a point"));
+}
+
 }  // namespace
 }  // namespace v2xauth::test

@@ -9,7 +9,9 @@ namespace {
 
 /// The most frames in flight. A device needs room for what arrives while it works on its batches.
 size_t capacity_for(const Settings& settings, const pipeline::Backends& backends) {
-  constexpr size_t usual_frames = 8192;
+  // At 100,000 frames a second, three quarters of this outlast the time for which a job may wait. So the
+  // backlog of a cold start is not shed for want of room.
+  constexpr size_t usual_frames = 12288;
   constexpr double most_frames_for_devices = 1 << 18;
   double device_rate = 0;
   size_t busy_frames = 0;

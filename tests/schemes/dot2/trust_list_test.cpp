@@ -208,7 +208,8 @@ TEST_CASE_METHOD(Listing,
   const auto offer = [](const Bytes& certificate) {
     return traffic::Writer().raw(hex("0380")).octets(joined({hex("01 80 0101"), certificate})).bytes();
   };
-  Verifier verifier({pki.root}, {.recent_certificates = 1024, .partitions = 4});
+  Verifier verifier({pki.root},
+                    {.settings = {.capacity = 512}, .recent_certificates = 1024, .partitions = 4});
   const auto read = [&](const Bytes& frame) {
     verifier.pipeline().wait_for_room();
     verifier.receive(frame);

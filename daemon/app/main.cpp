@@ -39,14 +39,7 @@ void describe(CLI::App& program, ConfigFlags& flags, bool& check_only) {
       ->transform(number_between(least_expiry_ms, most_expiry_ms));
   program.add_flag("--check-config", check_only,
                    "Check the configuration, trust directory and keys, and exit");
-  // For tools/reference. --help does not list it.
-  program
-      .add_flag_callback("--settings-table",
-                         [] {
-                           std::cout << settings_table();
-                           throw CLI::Success();
-                         })
-      ->group("");
+  add_printing_flag(program, "--settings-table", settings_table);  // For tools/reference.
   program.footer(
       "SIGHUP reloads configuration, trust and keys. SIGTERM settles the frames in flight, and then "
       "exits.\n\n"

@@ -109,16 +109,19 @@ complete -o default -F _)" +
          name + ' ' + name + '\n';
 }
 
-/// Adds the flags that the build uses to generate both texts. --help does not list them.
+/// Adds a flag that prints a text and exits. --help does not list it.
+inline void add_printing_flag(CLI::App& program, const std::string& flag, std::function<std::string()> text) {
+  const auto print = [text = std::move(text)] {
+    std::cout << text();
+    throw CLI::Success();
+  };
+  program.add_flag_callback(flag, print)->group("");
+}
+
+/// Adds the flags that the build uses to generate the manual page and the completion.
 inline void add_self_description_flags(CLI::App& program) {
-  for (const auto& [flag, describe] :
-       {std::pair("--manual-page", &manual_page), std::pair("--bash-completion", &bash_completion)}) {
-    const auto print = [&program, text_of = describe] {
-      std::cout << text_of(program);
-      throw CLI::Success();
-    };
-    program.add_flag_callback(flag, print)->group("");
-  }
+  add_printing_flag(program, "--manual-page", [&program] { return manual_page(program); });
+  add_printing_flag(program, "--bash-completion", [&program] { return bash_completion(program); });
 }
 
 }  // namespace v2xauth::app

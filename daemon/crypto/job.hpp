@@ -89,7 +89,7 @@ struct EcdsaJob {
   CurveNumber digest{};
   CurveNumber r{};
   CurveNumber s{};
-  /// False if anyone could have created the key. Such a key neither uses nor gets a precomputed table.
+  /// False if anyone could have created the key. Such a job cannot get its key a first table.
   bool has_trusted_key = true;
   /// The key is not trusted yet, but may be by the time that the job runs, since its certificate is being
   /// checked. If a trusted job has brought the same key meanwhile, this one counts as trusted too.

@@ -57,6 +57,7 @@ DuplicateMemory::Admission DuplicateMemory::remember(const scheme::ReplayEntry& 
   // A forgotten slice is never created again, so a slice that exists has lost no entry.
   if (needs_slice && was_forgotten(span)) return Admission::forgotten_time;
   if (!needs_slice) slice->second.fresh_from = std::min(slice->second.fresh_from, entry.fresh_from);
+  // Slices that are not fresh give back the reserve. Doing so once for each new slice is often enough.
   while (needs_slice && size_ > capacity_ - reserve_ && forget_a_slice(entry.present, clock_spread)) {
   }
   while (!has_room(needs_slice)) {

@@ -19,7 +19,7 @@ class FingerprintSet {
   /// `value` must not be in the set yet.
   void insert(uint64_t value) {
     if (4 * ++size_ > 3 * table_.size()) {
-      // These sets are much of the daemon's memory, so large ones grow by only a third.
+      // Fingerprints take much of the daemon's memory, so a large table grows by only a third.
       std::vector<uint64_t> old(table_.size() * 4 / 3 + 24);
       old.swap(table_);
       for (const uint64_t kept : old) {

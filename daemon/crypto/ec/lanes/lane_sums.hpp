@@ -65,8 +65,9 @@ class LaneSums {
   static constexpr size_t additions_per_round = 1024;
   /// The fewest partial sums. In the largest batches, saving inversions matters more than cache misses.
   static constexpr size_t least_sums = 4;
-  /// How many groups ahead to prefetch. That many additions take longer than a read from memory.
-  static constexpr size_t prefetch_lead = 8;
+  /// How many groups ahead to prefetch. That many additions take longer than a read from memory. Narrow
+  /// vectors have more limbs, so a longer lead would push the entries out of the first cache again.
+  static constexpr size_t prefetch_lead = std::max<size_t>(L::width, 4);
   /// Groups prefetched together. A prefetch stalls on a TLB miss, but several misses are served at once.
   static constexpr size_t prefetch_burst = 8 / L::width;
 

@@ -42,19 +42,16 @@ LastChecks::LastChecks(size_t duplicate_entries, size_t reserve, size_t entries_
       revoked_signers_(std::move(revoked_signers)),
       memories_(memory_count, make_memory_(SaltedHash::random_seed())) {}
 
-void LastChecks::resume(const PastRuns& past, const std::function<bool(uint8_t share)>& is_own) {
+void LastChecks::resume(const PastRuns& past) {
   std::ranges::fill(memories_, make_memory_(past.seed));
-  const WallTime present = wall_now() + least_offset_;
-  for (const bool bars : {true, false}) {
-    for (const auto& [memory, trace, share] : past.traces) {
-      if (trace.is_bar == bars && memory < memory_count && (bars || is_own(share)))
-        memories_[memory].restore(trace, present);
-    }
-  }
   past_ = {.dropped = past.dropped,
            .lost_before = past.lost_before,
            .other_windows_until = past.other_windows_until};
   keeps_traces_ = true;
+}
+
+void LastChecks::restore(const KeptTrace& kept, WallTime now) {
+  if (kept.memory < memory_count) memories_[kept.memory].restore(kept.trace, now + least_offset_);
 }
 
 void LastChecks::save_traces(TraceKeeper& keeper) {

@@ -22,8 +22,10 @@ class LastChecks {
   LastChecks(size_t duplicate_entries, size_t reserve, size_t entries_per_signer, size_t signers,
              RevokedSigners revoked_signers);
 
-  /// Call this after allow_for() and before the first packet. It takes the traces whose shares `is_own`.
-  void resume(const PastRuns& past, const std::function<bool(uint8_t share)>& is_own);
+  /// Call this after allow_for() and before the first packet. Then restore() all bars, and after them the
+  /// partition's entries.
+  void resume(const PastRuns& past);
+  void restore(const KeptTrace& kept, WallTime now);
   /// Passes on the traces that check() has made since the last call, if resume() was called.
   void save_traces(TraceKeeper& keeper);
 
@@ -74,7 +76,7 @@ class LastChecks {
   RevokedSigners revoked_signers_;
   std::vector<DuplicateMemory> memories_;
   CopyMemory copies_{limits::copied_messages / limits::partitions};
-  /// `past_.traces` is empty, because resume() has moved the traces into `memories_`.
+  /// This has no traces, since they are in `memories_`.
   PastRuns past_;
   bool keeps_traces_ = false;
   std::vector<NewTrace> new_traces_;

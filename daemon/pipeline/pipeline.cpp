@@ -119,9 +119,16 @@ void Pipeline::apply_settings() {
 }
 
 void Pipeline::resume(const PastRuns& past, TraceKeeper& keeper) {
-  for (size_t index = 0; index < partitions_.size(); ++index)
-    partitions_[index].last_checks.resume(
-        past, [&](uint8_t share) { return scheme::partition_of(share, partitions_.size() - 1) == index; });
+  const WallTime now = wall_now();
+  for (Partition& partition : partitions_) partition.last_checks.resume(past);
+  past.for_each_trace([&](const KeptTrace& kept) {
+    if (!kept.trace.is_bar) return;
+    for (Partition& partition : partitions_) partition.last_checks.restore(kept, now);
+  });
+  past.for_each_trace([&](const KeptTrace& kept) {
+    if (kept.trace.is_bar) return;
+    partitions_.at(scheme::partition_of(kept.share, partitions_.size() - 1)).last_checks.restore(kept, now);
+  });
   trace_keeper_ = &keeper;
 }
 

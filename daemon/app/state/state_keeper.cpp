@@ -78,7 +78,7 @@ void restore_key_updates(const Config& config, keyed::KeyRing& keys, std::vector
 StateKeeper::StateKeeper(const Config& config, JudgingClock clock, verifier::Trust& trust,
                          pipeline::Pipeline& pipeline)
     : trust_(trust), directory_(state_directory_of(config)) {
-  // The limit leaves room for a few full duplicate memories in a ring that is half used.
+  // The limit leaves room for a few full duplicate memories, and for free slots among them.
   const size_t most_slots = std::max<size_t>(8 * config.duplicate_entries, 1 << 16);
   pipeline::PastRuns past;
   traces_.emplace(TraceFile::Settings{directory_.path() / "duplicates", directory_.may_have_a_past(),

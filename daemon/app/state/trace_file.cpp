@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "app/state/trace_format.hpp"
 #include "base/error.hpp"
 #include "crypto/hash/hash.hpp"
@@ -16,6 +18,11 @@ using format::word_of;
 using pipeline::KeptTrace;
 
 constexpr size_t least_slots = 4096;
+constexpr size_t slot_bytes = 2 * sizeof(uint64_t);
+constexpr uintmax_t most_bytes = uintmax_t{4} << 30;
+
+/// All of the file counts as the daemon's memory, so a large ring grows in small steps.
+size_t slots_to_add(size_t slots) { return std::max(slots / 4, least_slots); }
 
 /// Returns a hash of the kernel's boot id, or a random number if the id cannot be read.
 uint64_t this_boot() {
@@ -61,24 +68,26 @@ bool has_impossible_time(std::span<const uint64_t> words) {
 TraceFile::TraceFile(Settings settings, pipeline::PastRuns& past)
     : settings_(std::move(settings)), boot_(this_boot()) {
   const WallTime now = wall_now();
-  std::vector<uint64_t> old;
-  const char* const loss = read(old);
-  if (old.empty()) old = new_header();
-  seed_ = old[format::seed];
+  std::vector<uint64_t> words;
+  const char* const loss = read(words);
+  if (words.empty()) words = new_header();
+  seed_ = words[format::seed];
 
-  std::vector<uint64_t> words(old.begin(), old.begin() + format::first_slot);
-  for (size_t place = format::first_slot; place < old.size(); place += 2) {
-    if (old[place + 1] == 0) continue;
-    const KeptTrace kept = format::trace_in(old[place], old[place + 1]);
+  // The slots that are still needed move to the front. There can be millions, so no second copy is made.
+  size_t end = format::first_slot;
+  for (size_t place = format::first_slot; place < words.size(); place += 2) {
+    if (words[place + 1] == 0) continue;
+    const KeptTrace kept = format::trace_in(words[place], words[place + 1]);
     // Staleness is judged by the last run's clock, because the system clock may not be set yet.
-    if (kept.trace.span.last < time_of(old[format::stale_before])) {
+    if (kept.trace.span.last < time_of(words[format::stale_before])) {
       add_dropped(words, kept.trace.span, [&](size_t at, uint64_t word) { words[at] = word; });
       continue;
     }
-    words.insert(words.end(), {old[place], old[place + 1]});
-    past.traces.push_back(kept);
+    words[end++] = words[place];
+    words[end++] = words[place + 1];
     note_bar(kept);
   }
+  words.resize(end);
 
   // Neither time can be far ahead, unless the clock has been wrong.
   if (words[format::windows_hash] != settings_.windows_hash)
@@ -103,24 +112,28 @@ TraceFile::TraceFile(Settings settings, pipeline::PastRuns& past)
   for (size_t place = format::first_dropped; place < format::first_slot; place += 2) {
     if (words[place + 1] != 0) past.dropped.emplace_back(time_of(words[place]), time_of(words[place + 1]));
   }
-  start(std::move(words));
+  start(words);
+  past.for_each_trace = [end, slots = std::move(words)](const pipeline::PastRuns::Visit& visit) {
+    for (size_t place = format::first_slot; place < end; place += 2)
+      visit(format::trace_in(slots[place], slots[place + 1]));
+  };
 }
 
 const char* TraceFile::read(std::vector<uint64_t>& words) const {
   std::error_code unreadable;
   if (!exists(settings_.path, unreadable) && !unreadable)
     return settings_.may_have_a_past ? "is missing" : nullptr;
-  Bytes bytes;
-  try {
-    bytes = read_file(settings_.path, size_t{4} << 30);
-  } catch (const Error&) {
+  const uintmax_t bytes = file_size(settings_.path, unreadable);
+  if (unreadable || bytes > most_bytes) return "cannot be read";
+  if (bytes < format::first_slot * sizeof(uint64_t) || bytes % slot_bytes != 0) return "is cut short";
+  // With room for what start() adds, the words are never moved.
+  words.reserve(bytes / sizeof(uint64_t) + 2 * slots_to_add(bytes / slot_bytes));
+  words.resize(bytes / sizeof(uint64_t));
+  if (!std::ifstream(settings_.path, std::ios::binary)
+           .read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(bytes))) {
+    words.clear();
     return "cannot be read";
   }
-  constexpr size_t slot_bytes = 2 * sizeof(uint64_t);
-  if (bytes.size() < format::first_slot * sizeof(uint64_t) || bytes.size() % slot_bytes != 0)
-    return "is cut short";
-  words.resize(bytes.size() / sizeof(uint64_t));
-  std::memcpy(words.data(), bytes.data(), bytes.size());
   const uint64_t sum = format::checksum_of(words);
   if (words[format::magic] != format::magic_value ||
       (sum != words[format::sum_before] && sum != words[format::sum_after]) || has_impossible_time(words)) {
@@ -140,11 +153,10 @@ std::vector<uint64_t> TraceFile::new_header() const {
   return words;
 }
 
-void TraceFile::start(std::vector<uint64_t> words) {
-  const size_t used = words.size() - format::first_slot;
+void TraceFile::start(std::vector<uint64_t>& words) {
   cursor_ = words.size();
   needed_in_lap_ = 0;
-  words.resize(words.size() + std::max(used, 2 * least_slots));
+  words.resize(words.size() + 2 * slots_to_add((words.size() - format::first_slot) / 2));
   words[format::windows_hash] = settings_.windows_hash;
   words[format::boot] = boot_;
   words[format::sum_before] = words[format::sum_after] = checksum_ = format::checksum_of(words);
@@ -179,7 +191,7 @@ void TraceFile::review() {
     std::vector<uint64_t> words = new_header();
     words[format::lost_before] = word_of(wall_now());
     lost_before_ = steady_now();
-    return start(std::move(words));
+    return start(words);
   }
   if (!lost_before_) return;
   // The wall clock may have stepped since.
@@ -215,11 +227,11 @@ std::optional<size_t> TraceFile::find_slot(WallTime stale_before) {
   while (!is_out_of_room_) {
     const std::span<volatile uint64_t> words = file.words();
     if (cursor_ == words.size()) {
-      // The ring doubles if most of its slots are still needed, so that each lap finds many free slots.
+      // The ring grows if three in four of its slots are still needed, so that a free one is soon found.
       const size_t slots = (words.size() - format::first_slot) / 2;
       const size_t needed = std::exchange(needed_in_lap_, 0);
-      const size_t more = std::min(slots, settings_.most_slots - std::min(slots, settings_.most_slots));
-      if (2 * needed > slots && more > 0 && file.grow_to(words.size() + 2 * more)) continue;
+      const size_t more = std::min(slots_to_add(slots), settings_.most_slots - std::min(slots, settings_.most_slots));
+      if (4 * needed > 3 * slots && more > 0 && file.grow_to(words.size() + 2 * more)) continue;
       is_out_of_room_ = 16 * needed > 15 * slots;
       cursor_ = format::first_slot;
       continue;

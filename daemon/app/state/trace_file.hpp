@@ -39,8 +39,8 @@ class TraceFile final : public pipeline::TraceKeeper {
  private:
   /// Reads the file into `words`. Returns why its traces may be incomplete, or null.
   const char* read(std::vector<uint64_t>& words) const;
-  /// Writes a new file with this header and these slots.
-  void start(std::vector<uint64_t> words);
+  /// Writes a new file with this header and these slots, to which it adds empty ones.
+  void start(std::vector<uint64_t>& words);
   std::vector<uint64_t> new_header() const;
 
   void store(size_t place, uint64_t word);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "pipeline/duplicates/duplicate_memory.hpp"
 
 /// A saved entry or bar, by which the duplicate memories survive a restart.
@@ -15,8 +17,11 @@ struct KeptTrace {
 
 /// The messages that earlier runs delivered, and the periods for which that record is incomplete.
 struct PastRuns {
+  using Visit = std::function<void(const KeptTrace&)>;
+
   uint64_t seed = 0;
-  std::vector<KeptTrace> traces;
+  /// A list of the traces would take three times the memory of their saved form.
+  std::function<void(const Visit&)> for_each_trace;
   /// Ranges of `fresh_until` whose traces were deleted. They matter if the clock steps back.
   std::vector<std::pair<WallTime, WallTime>> dropped;
   /// Traces from before this moment may be lost. The clock is monotonic, because the wall clock is often

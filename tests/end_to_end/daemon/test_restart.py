@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import random
 import resource
 import signal
 import struct
@@ -11,7 +12,7 @@ import time
 import pytest
 
 import reference_send
-from conftest import PATIENT, free_udp_address, refusal
+from conftest import PATIENT, SANITIZERS, free_udp_address, refusal
 from daemon_tools import Station
 from dot2_packets import DAY, bsm, certify, denm, grant, j2735, new_root, sign, sign_etsi, signed_crl
 from reference_envelope import sign_hashchain, sign_rapid
@@ -84,16 +85,51 @@ def test_the_file_grows_with_what_is_fresh_and_reuses_what_is_stale(rig, tmp_pat
     assert station.judge_all(first) == {"overload": 1500}
 
 
-def as_after_a_power_cut(file):
-    """Gives it another boot id, under a checksum that is right, as trace_format.hpp describes."""
-    words = list(struct.unpack(f"<{file.stat().st_size // 8}Q", file.read_bytes()))
-    words[5] ^= 2
+def test_a_signer_whose_entries_gave_way_cannot_be_replayed(rig, tmp_path, root, car):
+    station = Station(rig, tmp_path, config="[memory]\nduplicate_entries = 96\n")
+    packets = [sign(car, TIM, j2735(31), life=DAY) for _ in range(100)]
+    assert station.judge_all(packets) == {"verified": 96, "overload": 4}
+    assert station.judge(sign(certify(root, [TIM]), TIM, j2735(31), life=DAY)) == "verified"
+    assert station.restart(signal.SIGKILL).judge_all(packets) == {"overload": 100}
+
+
+def test_a_large_file_is_read_without_copies(rig, tmp_path, car, state):
+    def add_slots():
+        words, chance = words_of(state / "duplicates"), random.Random(1)
+        for _ in range(slots):
+            words += [chance.getrandbits(64), words[65] & ~(31 << 47) | chance.randrange(16) << 47]
+        write_words(state / "duplicates", words)
+
+    slots = 1 << 20
+    station, heard = Station(rig, tmp_path), sign(car, TIM, j2735(31), life=DAY)
+    assert station.judge(heard) == "verified"
+    usual_kib = station.memory_kib("VmHWM")
+    station = station.restart(signal.SIGTERM, meanwhile=add_slots)
+    assert station.judge(heard) == "duplicate"
+    assert (state / "duplicates").stat().st_size in range(16 * slots, 21 * slots)
+    # An entry takes 16 bytes in the file and up to 15 in the memory, and each signer has a count.
+    assert SANITIZERS or (station.memory_kib("VmHWM") - usual_kib) * 1024 < 40 * slots
+
+
+def words_of(file):
+    return list(struct.unpack(f"<{file.stat().st_size // 8}Q", file.read_bytes()))
+
+
+def write_words(file, words):
+    """With a checksum that is right, as trace_format.hpp describes."""
     total = 0
     for place, word in list(enumerate(words))[3:]:
         high, low = divmod(word * ((2 * place + 1) * 0x9E3779B97F4A7C15 % 2**64), 2**64)
         total += low + (high << 29 | high >> 35)
     words[1] = words[2] = total % 2**64
     file.write_bytes(struct.pack(f"<{len(words)}Q", *words))
+
+
+def as_after_a_power_cut(file):
+    """Gives it another boot id."""
+    words = words_of(file)
+    words[5] ^= 2
+    write_words(file, words)
 
 
 LOSSES = {

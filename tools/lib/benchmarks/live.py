@@ -35,9 +35,8 @@ class Site:
         self.rig = rig
         for pair in "01":
             rig.add_veth(f"air{pair}", f"radio{pair}")
-        self.daemon = Daemon(
-            rig, ["--interface", "radio0", "--trust", road / "trust", "--clock", "message", *flags]
-        )
+        self.flags: list[Argument] = ["--interface", "radio0", "--trust", road / "trust", *flags]
+        self.daemon = Daemon(rig, self.flags)
         self.listener = Listener(self.daemon)
         self.senders: list[Any] = []
         self.sent = 0
@@ -48,12 +47,23 @@ class Site:
         self.senders.append(self.rig.start("tcpreplay", *pace, f"--intf1=air{pair}", capture))
         self.sent += count
 
+    def send_fresh(self, road: Path, vehicles: int, rate: int, count: int, seed: int) -> None:
+        flags = f"--vehicles {vehicles} --rate {rate} --count {count} --seed {seed} --pseudonym-seconds 20"
+        command: list[Argument] = ["replay", "--live", road, "--scheme=ieee", "--interface=air0"]
+        self.senders.append(self.rig.start(V2XAUTH, *command, *flags.split()))
+        self.sent += count
+
+    def restart(self) -> None:
+        self.daemon.process.kill()
+        self.daemon.process.wait()
+        self.daemon = Daemon(self.rig, self.flags)
+
     def finish(self) -> Any:
         """The statistics, with the seconds that sending took from now and the longest stall of a core."""
         start = time.monotonic()
         with watching_for_stalls() as longest_stall:
             if any(sender.wait() != 0 for sender in self.senders):
-                raise RuntimeError("tcpreplay failed")
+                raise RuntimeError("a sender failed")
         seconds = time.monotonic() - start
         return {**self.daemon.settled(self.sent), "seconds": seconds, "stall": longest_stall()}
 
@@ -68,30 +78,43 @@ class Site:
 
 
 @contextmanager
-def site_for(road: Path, *flags: Argument) -> Iterator[Site]:
+def site_for(road: Path, *flags: Argument, clock: str = "message") -> Iterator[Site]:
     with tempfile.TemporaryDirectory(prefix="v2xauth-") as directory, Rig(Path(directory)) as rig:
         if not rig.enter_private_network():
             raise SystemExit("This user may not make a network namespace, so the daemon cannot be measured.")
-        yield Site(rig, road, flags)
+        yield Site(rig, road, ["--clock", clock, *flags])
 
 
 def measure_memory(directory: Path) -> None:
-    """Many messages and quick changes of pseudonym fill every store, as days on a road would."""
-    print("Peak memory of v2xauthd once its stores are full, and then after a flood of forged certificates")
+    """Many messages and quick changes of pseudonym fill every store, as days on a road would.
+
+    The messages are BSMs that are signed as they are sent. They stay fresh for 30 s, so the state directory
+    has to keep many.
+    """
+    print("Peak memory of v2xauthd with full stores, after a flood of forged certificates, and in a restart")
+    road = generate(directory / "memory", count=1000)
+    flood = write_pcap(road / "flood.pcap", forged_certificates(read_pcap(road / "traffic.pcap"), 50_000))
+    bsms = generate(directory / "memory-bsms", scheme="ieee", count=0)
+    shutil.copytree(bsms / "trust", road / "trust/bsms")
     for config, vehicles, count, rate in (
         ("v2xauth", 3500, 2_400_000, 35_000),
-        ("small-box", 350, 400_000, 10_000),
+        ("small-box", 350, 400_000, 7000),
     ):
-        road = generate(directory / "memory", vehicles=vehicles, count=count, pseudonym_seconds=20)
-        flood = write_pcap(
-            road / "flood.pcap", forged_certificates(read_pcap(road / "traffic.pcap")[:1000], 50_000)
-        )
-        with site_for(road, "--config", ROOT / f"config/{config}.toml") as site:
-            site.send(road / "traffic.pcap", rate, count)
-            ratio, full = site.finish()["verification_ratio"], site.peak_mib()
+        with site_for(road, "--config", ROOT / f"config/{config}.toml", clock="now") as site:
+            # One process cannot sign so fast.
+            for seed in (1, 2):
+                site.send_fresh(bsms, vehicles // 2, rate // 2, count // 2, seed)
+            stats, full = site.finish(), site.peak_mib()
             site.send(flood, rate, 50_000)
             site.finish()
-            print(f"  {config}.toml, {ratio:.2%} verified: {full:.0f} and {site.peak_mib():.0f} MiB")
+            flooded = site.peak_mib()
+            site.restart()
+            print(
+                f"  {config}.toml, {count / stats['seconds']:.0f} a second,"
+                f" {stats['verification_ratio']:.2%} verified:"
+                f" {full:.0f}, {flooded:.0f} and {site.peak_mib():.0f} MiB",
+                flush=True,
+            )
 
 
 def measure_reload_memory(directory: Path) -> None:

@@ -3,10 +3,10 @@
 #include "link/capture_headers.hpp"
 #include "link/ethernet.hpp"
 #include "link/geonetworking.hpp"
-#include "link/neighbor_discovery.hpp"
+#include "link/internet/neighbor_discovery.hpp"
+#include "link/internet/udp.hpp"
 #include "link/recogniser.hpp"
 #include "link/services/message_type.hpp"
-#include "link/udp.hpp"
 #include "link/wsmp.hpp"
 
 namespace v2xauth::link {

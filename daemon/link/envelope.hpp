@@ -10,7 +10,7 @@ enum class Carrier : uint8_t {
   geonetworking,
   wsmp,
   neighbor_discovery,
-  /// The content is an IP packet that holds a UDP datagram or a fragment of one. See link/udp.hpp.
+  /// The content is an IP packet that holds a UDP datagram or a fragment of one. See link/internet/udp.hpp.
   udp,
 };
 

@@ -3,7 +3,7 @@
 #include "base/format_detail.hpp"
 #include "link/capture_headers.hpp"
 #include "link/geonetworking.hpp"
-#include "link/ip.hpp"
+#include "link/internet/ip.hpp"
 #include "link/services/message_type.hpp"
 #include "link/wsmp.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "base/limits.hpp"
 #include "link/frame.hpp"
-#include "link/udp.hpp"
+#include "link/internet/udp.hpp"
 #include "pipeline/flight.hpp"
 #include "pipeline/last_checks.hpp"
 #include "pipeline/queue/ranker.hpp"

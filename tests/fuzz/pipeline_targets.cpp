@@ -9,7 +9,7 @@
 #include "io/socket/protobuf_forms.hpp"
 #include "io/socket/record_encoding.hpp"
 #include "link/ethernet.hpp"
-#include "link/ip.hpp"
+#include "link/internet/ip.hpp"
 #include "scheme/record.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tools/traffic/packet_length.hpp"

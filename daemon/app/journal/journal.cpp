@@ -2,8 +2,8 @@
 
 #include "app/journal/journal_file.hpp"
 #include "base/text.hpp"
+#include "link/internet/udp.hpp"
 #include "link/recogniser.hpp"
-#include "link/udp.hpp"
 
 namespace v2xauth::app {
 

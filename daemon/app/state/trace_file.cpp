@@ -230,7 +230,8 @@ std::optional<size_t> TraceFile::find_slot(WallTime stale_before) {
       // The ring grows if three in four of its slots are still needed, so that a free one is soon found.
       const size_t slots = (words.size() - format::first_slot) / 2;
       const size_t needed = std::exchange(needed_in_lap_, 0);
-      const size_t more = std::min(slots_to_add(slots), settings_.most_slots - std::min(slots, settings_.most_slots));
+      const size_t more =
+          std::min(slots_to_add(slots), settings_.most_slots - std::min(slots, settings_.most_slots));
       if (4 * needed > 3 * slots && more > 0 && file.grow_to(words.size() + 2 * more)) continue;
       is_out_of_room_ = 16 * needed > 15 * slots;
       cursor_ = format::first_slot;

@@ -8,7 +8,7 @@
 #include "io/log.hpp"
 #include "io/loop/background_task.hpp"
 #include "link/ethernet.hpp"
-#include "link/neighbor_discovery.hpp"
+#include "link/internet/neighbor_discovery.hpp"
 
 namespace v2xauth::io {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/time.hpp"
-#include "link/neighbor_discovery.hpp"
+#include "link/internet/neighbor_discovery.hpp"
 
 /// Neighbor Discovery (RFC 4861), with the options and messages of SEND (RFC 3971).
 namespace v2xauth::send {

@@ -2,23 +2,18 @@
 
 import base64
 import csv
-import io
-import json
 import random
 import struct
-import subprocess
 import tarfile
-import time
 import zipfile
-from datetime import datetime, timezone
 
 import pytest
 
 from conftest import CORPUS, refusal, verify
 from daemon_tools import Station
-from dot2_packets import PRIVATE_PSID, bsm, cam, certify, j2735, new_root, sign, sign_etsi
+from dot2_packets import PRIVATE_PSID, bsm, cam, certify, j2735, sign, sign_etsi
+from file_forms import TEXTS, THREE, Lab, forged, through
 from link_layers import SNAP
-from pcap import write_pcap
 from rig import V2XAUTH, run
 from wrappings import (
     CAPTURED,
@@ -35,126 +30,10 @@ from wrappings import (
     wsmp,
 )
 
-THREE = ["verified", "verified", "bad_signature"]
-
-
-def forged(packet):
-    return packet[:-1] + bytes([packet[-1] ^ 1])
-
-
-class Lab:
-    def __init__(self, directory):
-        self.directory = directory
-        self.root = new_root(directory / "trust")
-        self.car = certify(self.root, [32, 36, PRIVATE_PSID])
-        self.now = time.time()
-        self.packets = [
-            sign(self.car, 32, bsm()),
-            sign(self.car, 32, bsm()),
-            forged(sign(self.car, 32, bsm())),
-        ]
-        self.frames = [STARTS["broadcast"](network_layer(packet, False)) for packet in self.packets]
-
-    def file(self, content):
-        path = self.directory / "input"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    def capture(self, frames, link_type=1):
-        return write_pcap(
-            self.directory / "capture", [(int(time.time() * 1e6), frame) for frame in frames], link_type
-        )
-
-    def records(self, path, *flags):
-        return verify(path, "--trust", self.directory / "trust", *flags)[1]
-
-    def outcomes(self, path, *flags):
-        return [record["outcome"] for record in self.records(path, *flags) if record["outcome"] != "ignored"]
-
-    def summary(self, path, *flags):
-        return json.loads(run(V2XAUTH, "verify", path, "--summary", *flags, check=False).stdout)
-
 
 @pytest.fixture
 def lab(tmp_path):
     return Lab(tmp_path)
-
-
-def through(command, data):
-    return subprocess.run(command.split(), input=data, capture_output=True, check=True).stdout
-
-
-def each(spell):
-    return lambda items: b"".join(spell(item) for item in items)
-
-
-def dumped(command):
-    return each(lambda item: through(command, item))
-
-
-def table(rows, separator=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(rows)
-    return text.getvalue().encode()
-
-
-TEXTS = {
-    "hex": each(lambda item: item.hex().encode() + b"\n"),
-    "one line": lambda items: b"".join(items).hex().encode(),
-    "binary": b"".join,
-    "base64": each(lambda item: base64.b64encode(item) + b"\n"),
-    "wrapped base64": each(base64.encodebytes),
-    "escapes": each(lambda item: ("b'" + "".join(f"\\x{byte:02x}" for byte in item) + "'\n").encode()),
-    "xxd": dumped("xxd"),
-    "xxd -g1": dumped("xxd -g1 -c8"),
-    "xxd -p": dumped("xxd -p"),
-    "xxd -p of all": lambda items: through("xxd -p", b"".join(items)),
-    "od": dumped("od -Ax -tx1"),
-    "od in octal": dumped("od -tx1 -v"),
-    "hexdump -C": dumped("hexdump -C"),
-    "console": lambda items: b"receiver 2.1 ready\n"
-    + each(lambda item: b"tick\nRX ch=180:" + item.hex().encode() + b" 12\n")(items),
-    "spaced console": each(
-        lambda item: b"12:00:01.5 [rx] len 300: " + item.hex(" ").upper().encode() + b"\r\n"
-    ),
-    "numbered": each(lambda item: b"12 " + item.hex().encode() + b"\n"),
-    "numbered from 00": lambda items: "".join(
-        f"{n:02} {item.hex()}\n" for n, item in enumerate(items)
-    ).encode(),
-    "CSV": lambda items: table([["id", "note", "data"], *([7, "a, b", item.hex(" ")] for item in items)]),
-    "CSV without a header": lambda items: table(
-        [[-60, base64.b64encode(item).decode()] for item in items], ";"
-    ),
-    "two in a line": lambda items: b"RX " + b" and ".join(item.hex().encode() for item in items),
-    "coloured": each(lambda item: b"\x1b[31m" + item.hex().encode() + b"\x1b[0m\n"),
-    "labels": each(lambda item: b"Received (9 bytes):\n" + through("xxd", item).replace(b"\n", b"\n\n")),
-    "tagged dump": each(
-        lambda item: b"".join(b"I (52) rx: " + row for row in through("xxd", item).splitlines(True))
-    ),
-    "tagged rows": each(
-        lambda item: b"".join(
-            b"I (52) rx: " + item[at : at + 16].hex(" ").encode() + b"\n" for at in range(0, len(item), 16)
-        )
-        + b"done\n"
-    ),
-    "counted": lambda items: "".join(
-        f"{number:04}: {item.hex(' ')}\n" for number, item in enumerate(items)
-    ).encode(),
-    "list of texts": lambda items: json.dumps(
-        [base64.urlsafe_b64encode(item).decode() for item in items]
-    ).encode(),
-    "two columns by turns": lambda items: table(
-        [["tx", "rx"], *([item.hex(), ""][:: -1 if n % 2 else 1] for n, item in enumerate(items))]
-    ),
-    "one column": lambda items: table([["packet"], *([item.hex()] for item in items)]),
-    "JSON lines": each(
-        lambda item: json.dumps({"id": "00ff", "a": {"b": item.hex().upper()}}).encode() + b"\n"
-    ),
-    "JSON list": lambda items: json.dumps([{"raw": item.hex()} for item in items]).encode(),
-    "indented JSON": lambda items: json.dumps(
-        [{"n": 1, "raw": item.hex()} for item in items], indent=2
-    ).encode(),
-}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -222,128 +101,6 @@ def test_each_packet_in_a_datagram_is_judged(rig, lab):
     station = Station(rig, lab.directory)
     station.sender.sendto(datagrams[0], ("127.0.0.1", int(station.address.split(":")[1])))
     assert station.settled(3)["outcomes"]["bad_signature"] == 1
-
-
-def test_the_dumps_of_wiresharks_tools_are_read(lab):
-    capture = lab.capture(lab.frames)
-    for flags in ["-x"], ["-x", "-P"], ["-x", "-V"], ["--hexdump", "noascii"]:
-        assert lab.outcomes(lab.file(run("tshark", "-r", capture, *flags).stdout)) == THREE, flags
-    fields = run(
-        "tshark",
-        "-r",
-        lab.capture(map(CAPTURED[1], lab.packets)),
-        "-Tfields",
-        "-eframe.time_epoch",
-        "-eudp.payload",
-    )
-    assert lab.outcomes(lab.file(fields.stdout), "--clock", "capture") == THREE
-    run("text2pcap", "-u", "40000,9000", lab.file(TEXTS["od"](lab.packets)), lab.directory / "made")
-    assert lab.outcomes(lab.directory / "made") == THREE
-
-
-def test_a_tcpdump_dump_has_times_and_a_gap_is_named(lab):
-    def dump(frame):
-        rows = [
-            f"\t0x{at:04x}:  {frame[at : at + 16].hex(' ', -2):<39}  cafe.face.beef..\n"
-            for at in range(0, len(frame), 16)
-        ]
-        return [f"{lab.now + 100:.6f} 02:aa:bb:cc:dd:ee > ff:ff:ff:ff:ff:ff, length 300\n", *rows]
-
-    lines = [line for frame in lab.frames for line in dump(frame)]
-    assert lab.outcomes(lab.file("".join(lines))) == ["stale"] * 3
-    del lines[3]
-    assert lab.outcomes(lab.file("".join(lines)), "--clock", "message") == ["malformed", *THREE[1:]]
-
-
-@pytest.mark.parametrize(
-    "spell",
-    [
-        str,
-        lambda seconds: round(seconds * 1e3),
-        lambda seconds: round(seconds * 1e9),
-        lambda seconds: datetime.fromtimestamp(seconds, timezone.utc).isoformat(" "),
-    ],
-)
-def test_a_time_in_the_line_is_the_time_of_reception(lab, spell):
-    rows = [
-        (spell(lab.now + delay), packet.hex()) for delay, packet in zip((0, 100), lab.packets, strict=False)
-    ]
-    for content in (
-        table([["hex", "rxTime"], *(row[::-1] for row in rows)]),
-        "".join(
-            json.dumps({"metadata": {"odeReceivedAt": when}, "bytes": packet}) + "\n" for when, packet in rows
-        ),
-        "".join(f"[{when}] rx {packet}\n" for when, packet in rows),
-    ):
-        assert lab.outcomes(lab.file(content)) == ["verified", "stale"]
-
-
-@pytest.mark.parametrize(
-    ("top", "first"),
-    [
-        ([["time", "rssi", "packet"], ["", "-", ""]], []),
-        ([["time", "rssi", "packet"], ["s", "dBm", "hex"]], []),
-        ([["Updated", "by", "us"], ["time", "rssi", "packet"]], []),
-        ([["time", "", ""]], []),
-        ([["time", "rssi", "packet"], [1798690000, -60, "#VALUE!"]], ["malformed"]),
-    ],
-)
-def test_rows_around_a_header_hide_neither_the_times_nor_a_damaged_packet(lab, top, first):
-    path = lab.file(table([*top, *([lab.now + 3600, -60, item.hex()] for item in lab.packets[:2])]))
-    assert lab.outcomes(path) == [*first, "stale", "stale"]
-
-
-def test_two_fields_with_packets_need_a_choice(lab):
-    path = lab.file(
-        table(
-            [["sent", "heard"], [lab.packets[0].hex(), lab.packets[2].hex()], [lab.packets[1].hex(), "zz!"]]
-        )
-    )
-    assert 'both "sent" and "heard" hold packets; choose one with --field' in refusal(V2XAUTH, "verify", path)
-    assert lab.outcomes(path, "--field", "Sent") == ["verified"] * 2
-    assert lab.outcomes(path, "--field", "2") == ["bad_signature", "malformed"]
-    assert "its fields are sent, heard" in refusal(V2XAUTH, "verify", path, "--field", "other")
-
-
-def test_a_short_damaged_frame_is_neither_a_heading_nor_chatter(lab):
-    whole = lab.packets[0].hex()
-    assert lab.outcomes(lab.file(f"RX {whole}\nRX {whole[:16]}\n")) == ["verified", "malformed"]
-    first, second = lab.outcomes(lab.file(table([["id", "hex"], [1, "ab" * 30], [2, whole]])))
-    assert first != "verified" and second == "verified"
-
-
-def test_a_damaged_frame_in_a_log_is_no_chatter(lab):
-    good = [packet.hex() for packet in lab.packets]
-    lines = [
-        "hello",
-        f"RX {good[0][:-1]}",
-        f"RX {good[1]}",
-        f"RX ff{good[0][60:]}",
-        f"RX {good[0][:100]}",
-        "bye",
-    ]
-    assert lab.outcomes(lab.file("\n".join(lines))) == ["malformed", "verified", "unsupported", "malformed"]
-    in_json = [json.dumps({"data": packet}) for packet in ("ff" * 60, good[2][:-1], good[0])]
-    assert lab.outcomes(lab.file("\n".join(in_json[::2]))) == ["unsupported", "verified"]
-    assert lab.outcomes(lab.file("\n".join(in_json[1:]))) == ["malformed", "verified"]
-    assert lab.outcomes(lab.file("\n".join(["ab" * 20, "cd" * 20, good[0]]))) == ["unsupported"] * 2 + [
-        "verified"
-    ]
-    assert lab.outcomes(lab.file("".join(packet[:180] + "\n" for packet in good))) == ["malformed"] * 3
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("Dear all,\nthe capture follows.\n" * 33, 'it starts with "Dear all,"'),
-        ('{"messageId": 20, "value": {"speed": 3}}\n' * 66, "a decoded message cannot be verified"),
-        ("<MessageFrame>\n<messageId>20</messageId>\n", "is XML"),
-        ("-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIU\n-----END CERTIFICATE-----\n", "is PEM"),
-    ],
-)
-def test_text_without_packets_gets_one_message(lab, text, cause):
-    result = run(V2XAUTH, "verify", lab.file(text), "--json", check=False)
-    assert (result.returncode, result.stdout) == (2, "") and cause in result.stderr
 
 
 def test_a_capture_without_v2x_says_what_it_has(lab):

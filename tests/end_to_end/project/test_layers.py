@@ -24,7 +24,7 @@ def complaint(root, file, line):
         ("daemon/schemes/dot2/trust/a.hpp", "io/log.hpp", False),
         ("daemon/verifier/a.cpp", "io/log.hpp", False),
         ("daemon/link/a.cpp", "schemes/send/ndp.hpp", False),
-        ("daemon/crypto/ec/a.hpp", "link/ip.hpp", False),
+        ("daemon/crypto/ec/a.hpp", "link/internet/ip.hpp", False),
         ("daemon/pipeline/a.cpp", "crypto/job_kind.hpp", True),
         ("daemon/pipeline/a.cpp", "crypto/mac/hmac.hpp", False),
         ("daemon/pipeline/a.cpp", "schemes/send/scheme.hpp", False),

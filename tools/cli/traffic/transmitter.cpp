@@ -4,7 +4,7 @@
 #include "io/file/pcap_handle.hpp"
 #include "io/output/udp_sender.hpp"
 #include "link/ethernet.hpp"
-#include "link/udp.hpp"
+#include "link/internet/udp.hpp"
 #include "link/writer.hpp"
 #include "tools/traffic/packet_length.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "link/ip.hpp"
+#include "link/internet/ip.hpp"
 
 namespace v2xauth::link {
 

@@ -1,4 +1,4 @@
-#include "link/ip.hpp"
+#include "link/internet/ip.hpp"
 
 #include <algorithm>
 #include <utility>

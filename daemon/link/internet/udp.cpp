@@ -1,10 +1,10 @@
-#include "link/udp.hpp"
+#include "link/internet/udp.hpp"
 
 #include <utility>
 
 #include "base/format_detail.hpp"
 #include "base/limits.hpp"
-#include "link/ip.hpp"
+#include "link/internet/ip.hpp"
 #include "link/recogniser.hpp"
 #include "link/writer.hpp"
 

@@ -99,8 +99,12 @@ def differences(directory: Path) -> list[str]:
     with Rig(directory) as rig:
         output = rig.new_file("search")
         process = rig.start("env", "-C", directory, V2XAUTH, *SEARCH.split(), output=output)
-        wait_until(lambda: Path(f"{output}.log").read_text() or process.poll() is not None, "the search")
-        if "going on after" not in Path(f"{output}.log").read_text():
+
+        def has_gone_on() -> bool:
+            return "going on after" in Path(f"{output}.log").read_text()
+
+        wait_until(lambda: has_gone_on() or process.poll() is not None, "the search to go on")
+        if not has_gone_on():
             found.append(f"{SEARCH}: the search does not go on")
     return found
 

@@ -19,6 +19,7 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(LibArchive REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_path(V2XAUTH_CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
 

@@ -16,7 +16,7 @@ endif()
 set(for_each_frame "io/(file|input|loop|socket|output/(filter|forwarder|refusal_log))|app/(journal/journal\\.|state/trace_file)")
 add_library(v2xauth_io STATIC)
 target_folders(v2xauth_io io app ONLY ${for_each_frame})
-target_link_libraries(v2xauth_io PUBLIC v2xauth_verifier v2xauth_proto PkgConfig::pcap PRIVATE v2xauth_app PkgConfig::netlink LibArchive::LibArchive
+target_link_libraries(v2xauth_io PUBLIC v2xauth_verifier v2xauth_proto PkgConfig::pcap PRIVATE v2xauth_app PkgConfig::netlink LibArchive::LibArchive ZLIB::ZLIB
                                         nlohmann_json::nlohmann_json)
 
 add_library(v2xauth_app STATIC)

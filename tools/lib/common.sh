@@ -9,7 +9,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 build_packages=(g++ cmake ninja-build pkg-config libssl-dev libpcap-dev libnl-route-3-dev libprotobuf-dev
   protobuf-compiler libspdlog-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev opencl-c-headers
-  libarchive-dev libsystemd-dev libmosquitto-dev prometheus-cpp-dev libmicrohttpd-dev libcurl4-openssl-dev
+  libarchive-dev zlib1g-dev libsystemd-dev libmosquitto-dev prometheus-cpp-dev libmicrohttpd-dev libcurl4-openssl-dev
   libsqlite3-dev libp11-kit-dev)
 # shellcheck disable=SC2034 # Used by the scripts that source this file.
 traffic_packages=(python3 tcpreplay iproute2 util-linux openssl)

@@ -16,6 +16,8 @@ endif()
 
 find_package(LibArchive)
 require_found(LibArchive_FOUND "the headers of libarchive" libarchive-dev)
+find_package(ZLIB)
+require_found(ZLIB_FOUND "the headers of zlib" zlib1g-dev)
 find_package(nlohmann_json 3 QUIET)
 require_found(nlohmann_json_FOUND "the headers of JSON for Modern C++" nlohmann-json3-dev)
 find_path(V2XAUTH_PCAP_INCLUDE pcap/pcap.h)
@@ -31,7 +33,7 @@ target_include_directories(v2xauth_python PRIVATE ${PROJECT_SOURCE_DIR})
 add_library(v2xauth_python_readers OBJECT)
 target_folders(v2xauth_python_readers ${PROJECT_SOURCE_DIR}/daemon/io/file)
 target_include_directories(v2xauth_python_readers SYSTEM PRIVATE ${V2XAUTH_PCAP_INCLUDE})
-target_link_libraries(v2xauth_python_readers PUBLIC v2xauth_core LibArchive::LibArchive nlohmann_json::nlohmann_json
+target_link_libraries(v2xauth_python_readers PUBLIC v2xauth_core LibArchive::LibArchive ZLIB::ZLIB nlohmann_json::nlohmann_json
                                                      ${V2XAUTH_PCAP_LIBRARY})
 target_link_libraries(v2xauth_python PRIVATE v2xauth_library v2xauth_python_readers)
 target_link_options(v2xauth_python PRIVATE LINKER:--as-needed,--gc-sections,--exclude-libs=ALL)

@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/file/unpacker.hpp"
+#include "io/file/archive_reader.hpp"
+#include "io/file/gzip_reader.hpp"
 
 namespace v2xauth::io {
 
@@ -14,12 +15,18 @@ InputStream::InputStream(const std::string& path, InputSettings settings)
       settings_(std::move(settings)),
       buffer_(65536) {
   file_ = open_input(path);
-  constexpr size_t most_layers = 3;
-  Unpacker::Read source = std::bind_front(&InputStream::read_from_file, this);
-  while (unpackers_.size() < most_layers && Unpacker::is_packed(peek(4))) {
-    Bytes start(buffer_.begin(), buffer_.begin() + static_cast<ptrdiff_t>(std::exchange(end_, 0)));
-    unpackers_.push_back(std::make_unique<Unpacker>(name_, std::move(start), source));
-    source = std::bind_front(&Unpacker::read, unpackers_.back().get());
+  while (unpackers_.size() < most_layers) {
+    const ByteView view = peek(4);
+    const bool is_gzip = as_text(view).starts_with(GzipReader::magic);
+    if (!is_gzip && !ArchiveReader::recognises(view)) break;
+    Bytes start(view.begin(), view.end());
+    end_ = 0;
+    Unpacker::Read source = std::bind_front(&InputStream::read_through, this, unpackers_.size());
+    if (is_gzip) {
+      unpackers_.push_back(std::make_unique<GzipReader>(name_, std::move(start), std::move(source)));
+    } else {
+      unpackers_.push_back(std::make_unique<ArchiveReader>(name_, std::move(start), std::move(source)));
+    }
   }
 }
 
@@ -43,19 +50,25 @@ size_t InputStream::read_from_file(std::span<uint8_t> space) {
   return static_cast<size_t>(count);
 }
 
-bool InputStream::fill() {
-  const std::span<uint8_t> space = std::span(buffer_).subspan(end_);
-  const size_t count = unpackers_.empty() ? read_from_file(space) : unpackers_.back()->read(space);
+/// Every layer is held to the limit, since a bomb may unpack to a layer that holds nothing.
+size_t InputStream::read_through(size_t layers, std::span<uint8_t> space) {
+  if (layers == 0) return read_from_file(space);
+  const size_t count = unpackers_[layers - 1]->read(space);
   // Signatures do not compress, and even one frame that is repeated has a new time in each record.
   constexpr uint64_t highest_ratio = 400;
   constexpr uint64_t harmless_bytes = 4 << 20;
-  unpacked_bytes_ += count;
-  if (unpacked_bytes_ > harmless_bytes && unpacked_bytes_ > highest_ratio * packed_bytes_) {
+  const uint64_t unpacked = unpacked_bytes_.at(layers - 1) += count;
+  if (unpacked > harmless_bytes && unpacked > highest_ratio * packed_bytes_) {
     throw Error(
         fmt::format("{} unpacks to over {} times its size, as a decompression bomb does; if it is genuine, "
                     "unpack it first",
                     name_, highest_ratio));
   }
+  return count;
+}
+
+bool InputStream::fill() {
+  const size_t count = read_through(unpackers_.size(), std::span(buffer_).subspan(end_));
   end_ += count;
   return count > 0;
 }

@@ -43,8 +43,11 @@ class InputStream : Pinned {
   ByteView read(size_t at_most = SIZE_MAX);
 
  private:
+  static constexpr size_t most_layers = 3;
+
   /// Returns how many bytes of `space` it has filled, which is 0 only at the end.
   size_t read_from_file(std::span<uint8_t> space);
+  size_t read_through(size_t layers, std::span<uint8_t> space);
   bool fill();
 
   std::string name_;
@@ -55,7 +58,7 @@ class InputStream : Pinned {
   size_t end_ = 0;
 
   uint64_t packed_bytes_ = 0;
-  uint64_t unpacked_bytes_ = 0;
+  std::array<uint64_t, most_layers> unpacked_bytes_{};
   /// Each reads from the one before it, as for a compressed capture in a zip file.
   std::vector<std::unique_ptr<class Unpacker>> unpackers_;
 };

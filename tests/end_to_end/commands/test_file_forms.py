@@ -175,6 +175,8 @@ def test_compressed_files_and_archives_of_one_file_are_read(lab):
         archive.write(capture, "second")
     assert "more than one file" in refusal(V2XAUTH, "verify", path)
     assert "decompression bomb" in refusal(V2XAUTH, "verify", lab.file(through("zstd", b"\n" * 10**8)))
+    hollow = through("gzip", through("gzip", b"") * 10**6)
+    assert "decompression bomb" in refusal(V2XAUTH, "verify", lab.file(hollow))
 
 
 def test_an_on_board_log_for_ode_is_refused_by_name(lab):

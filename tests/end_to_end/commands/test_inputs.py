@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import subprocess
+import zlib
 
 import pytest
 
@@ -85,19 +86,49 @@ def test_a_damaged_pcapng_file_is_named_and_never_crashes(road, tmp_path):
         assert verify(path, "--backend", "openssl")[0] in (1, 2)
 
 
-def test_gzip_is_read_in_one_member_or_several_and_a_cut_is_named(road, clean, tmp_path):
+def test_gzip_is_read_in_one_member_or_several(road, clean, tmp_path):
     capture, path = (road / "traffic.pcap").read_bytes(), tmp_path / "packed"
     for packed in (
         gzip.compress(capture),
         gzip.compress(capture[:3]) + gzip.compress(b"") + gzip.compress(capture[3:]),
+        gzip.compress(capture) + bytes(20_000),
     ):
         path.write_bytes(packed)
         status, records = verify(path, "--trust", road / "trust")
         assert (status, essence(records)) == (1, clean)
-    path.write_bytes(gzip.compress(capture)[:-8])
-    before_the_cut = essence(verify(path, "--trust", road / "trust")[1])
-    assert len(before_the_cut) > 200 and before_the_cut == clean[: len(before_the_cut)]
-    assert "is cut off" in refusal(V2XAUTH, "verify", path)
+
+
+@pytest.mark.parametrize("form", ["pcap", "pcapng", "hex"])
+def test_a_cut_gzip_file_gives_all_that_stands_before_the_cut(road, clean, tmp_path, form):
+    whole, path = tmp_path / "whole", tmp_path / "packed"
+    if form == "hex":
+        whole.write_text("".join(frame.hex() + "\n" for _, frame in read_pcap(road / "traffic.pcap")))
+    else:
+        run("editcap", "-F", form, road / "traffic.pcap", whole)
+    packed = gzip.compress(whole.read_bytes())
+    for size in 900, 3000, len(packed) // 2, len(packed) - 8:
+        before = zlib.decompressobj(31).decompress(packed[:size])
+        path.write_bytes(before[: before.rindex(b"\n") + 1] if form == "hex" else before)
+        expected = verify(path, "--trust", road / "trust")[1]
+        path.write_bytes(packed[:size])
+        status, records = verify(path, "--trust", road / "trust")
+        assert expected and (status, essence(records)) == (2, essence(expected)), size
+        assert "is cut off" in refusal(V2XAUTH, "verify", path)
+    assert len(records) == len(clean)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda packed: packed[:-8] + bytes(4) + packed[-4:], "incorrect data check"),
+        (lambda packed: packed + b"more", "incorrect header check"),
+    ],
+)
+def test_damage_to_a_gzip_file_is_named_after_its_frames(road, clean, tmp_path, damage, cause):
+    path = tmp_path / "packed"
+    path.write_bytes(damage(gzip.compress((road / "traffic.pcap").read_bytes())))
+    assert essence(verify(path, "--trust", road / "trust")[1]) == clean
+    assert f"is damaged: {cause}" in refusal(V2XAUTH, "verify", path)
 
 
 @pytest.mark.parametrize("form", ["pcapng", "nsecpcap", "big-endian", "vlan", "padded"])

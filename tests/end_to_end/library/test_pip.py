@@ -112,6 +112,7 @@ def test_it_listens_with_the_protobuf_that_pip_chose(home, rig, road):
         ("CMAKE_DISABLE_FIND_PACKAGE_fmt=ON", "libfmt-dev"),
         ("CMAKE_DISABLE_FIND_PACKAGE_Python=ON", "python3-dev"),
         ("CMAKE_DISABLE_FIND_PACKAGE_LibArchive=ON", "libarchive-dev"),
+        ("CMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON", "zlib1g-dev"),
         ("V2XAUTH_PCAP_INCLUDE=OFF", "libpcap-dev"),
     ],
 )

@@ -1,4 +1,4 @@
-#include "io/file/unpacker.hpp"
+#include "io/file/archive_reader.hpp"
 
 #include <archive_entry.h>
 #include <fmt/format.h>
@@ -12,10 +12,9 @@
 namespace v2xauth::io {
 
 /// libarchive would read far ahead to find this out, and so hold back the frames of a pipe.
-bool Unpacker::is_packed(ByteView start) {
-  constexpr auto magic_numbers =
-      std::to_array<std::string_view>({"\x1f\x8b", "BZh", "\xfd\x37zX", "\x28\xb5\x2f\xfd",
-                                       "\x50\x2a\x4d\x18", "\x04\x22\x4d\x18", "PK\x03\x04"});
+bool ArchiveReader::recognises(ByteView start) {
+  constexpr auto magic_numbers = std::to_array<std::string_view>(
+      {"BZh", "\xfd\x37zX", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18", "\x04\x22\x4d\x18", "PK\x03\x04"});
   constexpr size_t tar_magic_place = 257;
   const std::string_view text = as_text(start);
   return std::ranges::any_of(magic_numbers,
@@ -23,26 +22,25 @@ bool Unpacker::is_packed(ByteView start) {
          (text.size() > tar_magic_place && text.substr(tar_magic_place).starts_with("ustar"));
 }
 
-Unpacker::Unpacker(std::string name, Bytes start, Read source)
+ArchiveReader::ArchiveReader(std::string name, Bytes start, Read source)
     : name_(std::move(name)), packed_(std::move(start)), source_(std::move(source)) {
   if (!archive_) throw std::bad_alloc();
   // These are named, since libarchive would run other programs for some of the rest.
-  for (const auto support :
-       {archive_read_support_filter_gzip, archive_read_support_filter_bzip2, archive_read_support_filter_xz,
-        archive_read_support_filter_zstd, archive_read_support_filter_lz4, archive_read_support_format_tar,
-        archive_read_support_format_zip_streamable, archive_read_support_format_raw,
-        archive_read_support_format_empty})
+  for (const auto support : {archive_read_support_filter_bzip2, archive_read_support_filter_xz,
+                             archive_read_support_filter_zstd, archive_read_support_filter_lz4,
+                             archive_read_support_format_tar, archive_read_support_format_zip_streamable,
+                             archive_read_support_format_raw, archive_read_support_format_empty})
     support(archive_.get());
   if (archive_read_open(archive_.get(), this, nullptr, supply, nullptr) != ARCHIVE_OK) fail();
   has_ended_ = !find_next_file();
 }
 
-la_ssize_t Unpacker::supply(archive* /*reader*/, void* self, const void** bytes) {
-  auto& unpacker = *static_cast<Unpacker*>(self);
+la_ssize_t ArchiveReader::supply(archive* /*reader*/, void* self, const void** bytes) {
+  auto& unpacker = *static_cast<ArchiveReader*>(self);
   Bytes& packed = unpacker.packed_;
   try {
     if (std::exchange(unpacker.has_supplied_start_, true)) {
-      packed.resize(size_t{16} << 10);
+      packed.resize(packed_block_bytes);
       packed.resize(unpacker.source_(packed));
     }
   } catch (...) {
@@ -54,7 +52,7 @@ la_ssize_t Unpacker::supply(archive* /*reader*/, void* self, const void** bytes)
   return std::ssize(packed);
 }
 
-bool Unpacker::find_next_file() {
+bool ArchiveReader::find_next_file() {
   constexpr int most_folders = 64;
   for (int skipped = 0; skipped < most_folders; ++skipped) {
     archive_entry* entry = nullptr;
@@ -72,7 +70,7 @@ bool Unpacker::find_next_file() {
   throw Error(name_ + " is an archive of more than one file; unpack it, and name the files");
 }
 
-size_t Unpacker::read(std::span<uint8_t> space) {
+size_t ArchiveReader::read(std::span<uint8_t> space) {
   if (has_ended_) return 0;
   const la_ssize_t count = archive_read_data(archive_.get(), space.data(), space.size());
   // libarchive takes a failure of the source for its end, if that comes between two members.
@@ -85,7 +83,7 @@ size_t Unpacker::read(std::span<uint8_t> space) {
   return static_cast<size_t>(count);
 }
 
-void Unpacker::fail() const {
+void ArchiveReader::fail() const {
   if (failure_) std::rethrow_exception(failure_);
   const char* const reason = archive_error_string(archive_.get());
   throw Error(fmt::format(

@@ -21,7 +21,7 @@ struct v2xauth_records {
   std::pmr::monotonic_buffer_resource memory;
   std::vector<v2xauth_record> records;
 
-  void add(const v2xauth::scheme::Record& record);
+  void add(const v2xauth::scheme::Record& record, size_t frame_index);
 };
 
 /// What every function of the C API does with its arguments and its exceptions.

@@ -57,7 +57,7 @@ int64_t microseconds_of(std::optional<WallTime> time) {
 
 }  // namespace
 
-void v2xauth_records::add(const scheme::Record& record) {
+void v2xauth_records::add(const scheme::Record& record, size_t frame_index) {
   Keeper keep(memory);
   v2xauth_record& kept = records.emplace_back(v2xauth_record{
       .outcome = facts_of(record.outcome).number,
@@ -80,6 +80,7 @@ void v2xauth_records::add(const scheme::Record& record) {
       .generation_time = microseconds_of(record.generated),
       .reception_time = microseconds_of(record.received),
       .clock = keep.text(record.clock),
+      .frame_index = frame_index,
       .sender = keep.text(record.sender),
       .link_address = record.link_address ? keep.text(link_layer_text(*record.link_address)) : nullptr,
       .latitude = record.position ? int64_t{record.position->latitude} : V2XAUTH_ABSENT,

@@ -144,6 +144,9 @@ V2XAUTH_API const char* v2xauth_verifier_warning(const v2xauth_verifier* verifie
 /// Sets what freshness is judged against: "capture", the default, for the time that is given with a frame;
 /// "now"; "message"; or an ISO 8601 time. A recording passes under the last two, so records name them.
 V2XAUTH_CHECKED v2xauth_error* v2xauth_verifier_set_clock(v2xauth_verifier* verifier, const char* clock);
+/// Some radios put several packets in one datagram. With splitting, each of them gets a record, as in the
+/// daemon. By default a frame has just one record, which is of its first packet.
+V2XAUTH_CHECKED v2xauth_error* v2xauth_verifier_set_splitting(v2xauth_verifier* verifier, bool is_on);
 
 /// Start from zeros: only `bytes` is needed.
 typedef struct v2xauth_frame {
@@ -194,6 +197,8 @@ typedef struct v2xauth_record {
 
   // Where the frame came from.
 
+  /// Its place in the batch, from 0.
+  size_t frame_index;
   /// The address and port of a datagram inside the frame.
   const char* sender;
   const char* link_address;
@@ -211,7 +216,8 @@ V2XAUTH_CHECKED v2xauth_error* v2xauth_verify_sized(v2xauth_verifier* verifier, 
                                                     size_t count, size_t frame_size, int64_t time,
                                                     v2xauth_records** records);
 
-/// Verifies the frames in order, as received at `time`, and makes one record for each.
+/// Verifies the frames in order, as received at `time`, and makes one record for each, or with splitting
+/// one for each packet.
 __attribute__((warn_unused_result)) static inline v2xauth_error* v2xauth_verify(v2xauth_verifier* verifier,
                                                                                 const v2xauth_frame* frames,
                                                                                 size_t count, int64_t time,

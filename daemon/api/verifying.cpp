@@ -47,13 +47,8 @@ struct v2xauth_verifier final : private pipeline::Sink {
     return index < warnings_.size() ? warnings_[index].c_str() : nullptr;
   }
 
-  void set_clock(JudgingClock clock) {
-    if (clock == settings_.policy.clock) return;
-    verifier::Settings next = settings_;
-    next.policy.clock = clock;
-    verifier_.reconfigure(std::move(next));
-    settings_.policy.clock = clock;
-  }
+  void set_clock(JudgingClock clock) { change(settings_.policy.clock, clock); }
+  void set_splitting(bool is_on) { change(settings_.splits_datagrams, is_on); }
 
   std::unique_ptr<v2xauth_records> verify(std::span<link::Frame> frames) {
     records_ = std::make_unique<v2xauth_records>();
@@ -68,6 +63,7 @@ struct v2xauth_verifier final : private pipeline::Sink {
     }
     pipeline.drain();
     is_broken_ = false;
+    first_frame_ += frames.size();
     return std::move(records_);
   }
 
@@ -78,13 +74,26 @@ struct v2xauth_verifier final : private pipeline::Sink {
   }
   static void no_log(LogLevel /*level*/, std::string_view /*message*/) {}
 
-  void consume(const scheme::Record& record, SteadyTime /*deadline*/) override { records_->add(record); }
+  /// `setting` is a field of `settings_`.
+  template <class Value>
+  void change(Value& setting, const Value& value) {
+    if (std::exchange(setting, value) == value) return;
+    is_broken_ = true;
+    verifier_.reconfigure(settings_);
+    is_broken_ = false;
+  }
+
+  void consume(const scheme::Record& record, SteadyTime /*deadline*/) override {
+    records_->add(record, record.frame - first_frame_);
+  }
 
   verifier::Settings settings_;
   verifier::Verifier verifier_;
   link::SourceId source_;
   pid_t process_ = getpid();
   bool is_broken_ = false;
+  /// The pipeline's number for the first frame of the batch.
+  uint64_t first_frame_ = 1;
   std::vector<std::string> warnings_;
   std::unique_ptr<v2xauth_records> records_;
 };
@@ -162,6 +171,10 @@ v2xauth_error* v2xauth_verifier_set_clock(v2xauth_verifier* verifier, const char
           clock));
     usable(verifier).set_clock(*parsed);
   });
+}
+
+v2xauth_error* v2xauth_verifier_set_splitting(v2xauth_verifier* verifier, bool is_on) {
+  return api::guarded([&] { usable(verifier).set_splitting(is_on); });
 }
 
 v2xauth_error* v2xauth_verify_sized(v2xauth_verifier* verifier, const v2xauth_frame* frames, size_t count,

@@ -96,6 +96,7 @@ void Pipeline::reconfigure(const PipelineSettings& settings) {
   settings_.disabled_schemes = settings.disabled_schemes;
   settings_.senders = settings.senders;
   settings_.refuses_unlisted_senders = settings.refuses_unlisted_senders;
+  settings_.splits_datagrams = settings.splits_datagrams;
   settings_.on_demand = settings.on_demand;
   settings_.clock_label = settings.clock_label;
   for (Partition& partition : partitions_) partition.ranker.set_urgent(settings.urgent_psids);

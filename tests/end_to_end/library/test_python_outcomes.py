@@ -7,9 +7,11 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from file_forms import Lab
 from library_tools import by_the_command, corpus_cases, import_package, make_car, not_sanitized
 from pcap import read_pcap, write_pcap
 from rig import generate, pki
+from wrappings import CAPTURED
 
 pytestmark = [not_sanitized, pytest.mark.filterwarnings("ignore::UserWarning")]
 v2xauth = import_package()
@@ -93,6 +95,18 @@ def test_odd_files_read_as_in_the_command(road, tmp_path):
     with pytest.raises(v2xauth.BrokenFileError, match="cut off after frame 399") as caught:
         v2xauth.Verifier(road / "trust").verify_file(tmp_path / "cut")
     assert as_json(caught.value.records) == by_the_command(tmp_path / "cut", road / "trust")
+
+
+def test_each_packet_of_a_datagram_in_a_file_has_a_record(tmp_path):
+    lab = Lab(tmp_path)
+    datagrams = [CAPTURED[1](content) for content in (b"".join(lab.packets[:2]), lab.packets[2])]
+    # The second pair lies beyond the first batch.
+    capture = lab.capture([*datagrams, *[bytes(60)] * 2500, *datagrams])
+    verifier = v2xauth.Verifier(tmp_path / "trust")
+    records = verifier.verify_file(capture)
+    assert as_json(records) == by_the_command(capture, tmp_path / "trust")
+    assert [record.frame for record in records if record.outcome != "ignored"] == [1, 1, 2, 2503, 2503, 2504]
+    assert outcomes(verifier.verify_many(datagrams)) == ["duplicate", "bad_signature"]
 
 
 def test_a_frame_is_never_judged_by_its_own_time_unless_that_is_asked_for(car):

@@ -112,9 +112,11 @@ PyObject* set_clock(PyObject* arguments) {
   Py_RETURN_NONE;
 }
 
+/// A file's frames are split as the command splits them, and a caller's get one record each.
 PyObject* verify_all(PyObject* capsule, std::span<const v2xauth_frame> frames, int64_t time,
                      size_t first_frame, const RecordForm& form) {
   auto* const verifier = from_capsule<v2xauth_verifier>(capsule);
+  check(v2xauth_verifier_set_splitting(verifier, form.origin != Py_None));
   Reference list(made(PyList_New(0)));
   for (size_t done = 0; done < frames.size(); done += frames_per_batch) {
     if (done > 0 && PyErr_CheckSignals() != 0) throw Raised();

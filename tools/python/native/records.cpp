@@ -112,7 +112,8 @@ void append_records(PyObject* list, const v2xauth_records* records, size_t first
                     const RecordForm& form) {
   RecordWriter writer;
   for (size_t i = 0; const v2xauth_record* record = v2xauth_records_at(records, i); ++i) {
-    if (PyList_Append(list, writer.write(*record, first_frame + i, form).get()) != 0) throw Raised();
+    if (PyList_Append(list, writer.write(*record, first_frame + record->frame_index, form).get()) != 0)
+      throw Raised();
   }
 }
 

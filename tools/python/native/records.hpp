@@ -9,10 +9,11 @@ struct RecordForm {
   /// The class Record, which is a named tuple.
   PyTypeObject* type = nullptr;
   int with_signed_bytes = 0;
+  /// The name of the file, if the frames are from one.
   PyObject* origin = Py_None;
 };
 
-/// Appends a Record for each of the records, numbered from `first_frame`.
+/// Appends a Record for each of the records, whose frames are numbered from `first_frame`.
 void append_records(PyObject* list, const v2xauth_records* records, size_t first_frame,
                     const RecordForm& form);
 

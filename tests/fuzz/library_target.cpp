@@ -86,13 +86,18 @@ class Caller {
     const auto framing = take<int32_t>(input);
     const v2xauth_frame frame{.bytes = {input.data(), input.size()}, .framing = framing};
     v2xauth_records* records = nullptr;
+    const bool splits = time % 2 != 0;
+    require(succeeds(v2xauth_verifier_set_splitting(verifier(), splits)), "splitting can be chosen");
     if (!succeeds(v2xauth_verify(verifier(), &frame, 1, time, &records))) return;
-    const v2xauth_record* const record = v2xauth_records_at(records, 0);
-    require(v2xauth_outcome_name(record->outcome) != nullptr && v2xauth_records_at(records, 1) == nullptr,
-            "a frame gets one outcome");
-    require(record->outcome == V2XAUTH_VERIFIED ? std::strcmp(record->signature, "valid") == 0
-                                                : std::strlen(record->detail) > 0,
-            "a record has a good signature or a reason");
+    size_t count = 0;
+    for (; const v2xauth_record* const record = v2xauth_records_at(records, count); ++count) {
+      require(v2xauth_outcome_name(record->outcome) != nullptr && record->frame_index == 0,
+              "a record has an outcome, and names its frame");
+      require(record->outcome == V2XAUTH_VERIFIED ? std::strcmp(record->signature, "valid") == 0
+                                                  : std::strlen(record->detail) > 0,
+              "a record has a good signature or a reason");
+    }
+    require(count == 1 || (splits && count > 1), "a frame that is not split gets one record");
     v2xauth_records_free(records);
   }
 

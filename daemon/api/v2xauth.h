@@ -197,7 +197,7 @@ typedef struct v2xauth_record {
 
   // Where the frame came from.
 
-  /// Its place in the batch, from 0.
+  /// The frame's place in the batch, from 0.
   size_t frame_index;
   /// The address and port of a datagram inside the frame.
   const char* sender;

@@ -76,7 +76,7 @@ class LastChecks {
   RevokedSigners revoked_signers_;
   std::vector<DuplicateMemory> memories_;
   CopyMemory copies_{limits::copied_messages / limits::partitions};
-  /// This has no traces, since they are in `memories_`.
+  /// What earlier runs left, without their traces, which are in `memories_`.
   PastRuns past_;
   bool keeps_traces_ = false;
   std::vector<NewTrace> new_traces_;

@@ -51,6 +51,9 @@ class OddDigits {
     return {(plain ^ (positive - 1)) & column_mask, positive == 0};
   }
 
+  /// The b_j side by side, for code that finds the digits of several scalars at once.
+  const std::array<uint64_t, Element::limbs + 1>& bits() const { return bits_; }
+
  private:
   std::array<uint64_t, Element::limbs + 1> bits_{};
   unsigned window_ = 0;

@@ -123,6 +123,9 @@ TEST_CASE("lane sums, differences and reductions keep their bounds at the extrem
           {{{2, f.room - 1}, {weight, f.room - 2}}},
           [](const Big& a, const Big& b, const Big&, const Big& difference) { return a - b - difference; });
     }
+    f.for_extremes(
+        Operation::subtract_half_the_room, {{{1, f.room - 2}, {2, f.room - 1}}},
+        [](const Big& a, const Big& b, const Big&, const Big& difference) { return a - b - difference; });
     f.for_extremes(Operation::reduce, {{{6, f.room}}},
                    [](const Big& a, const Big&, const Big&, const Big& result) { return a - result; });
   });
@@ -151,6 +154,14 @@ TEST_CASE("lane products equal OpenSSL's and keep their bounds at the extremes")
                    [&](const Big& a, const Big&, const Big& c, const Big& result) {
                      return a * a - (result + c) * f.r;
                    });
+    f.for_extremes(Operation::multiply_add_twice, {factor(1), factor(6), {2, f.room - 1}},
+                   [&](const Big& a, const Big& b, const Big& c, const Big& result) {
+                     return a * b - (result - c - c) * f.r;
+                   });
+    f.for_extremes(Operation::square_add_less_thrice, {factor(2), {4, f.room}, {1, f.room - 2}},
+                   [&](const Big& a, const Big& b, const Big& c, const Big& result) {
+                     return a * a - (result - b + c * 3) * f.r;
+                   });
   });
 }
 
@@ -168,6 +179,10 @@ TEST_CASE("a checking build refuses an operand that could be too large or too he
     expect_refusal(Operation::subtract_weight_2, {{{}, {2, f.room - 1}}});
     expect_refusal(Operation::multiply_subtract, {{{}, {}, {4}}});
     expect_refusal(Operation::square_subtract, {{{}, {}, {1, f.room}}});
+    expect_refusal(Operation::subtract_half_the_room, {{{}, {2, f.room}}});
+    expect_refusal(Operation::multiply_add_twice, {{{}, {}, {3}}});
+    expect_refusal(Operation::square_add_less_thrice, {{{}, {5}}});
+    expect_refusal(Operation::square_add_less_thrice, {{{}, {}, {1, f.room - 1}}});
     expect_refusal(Operation::reduce, {{{1, f.room + 1}}});
     expect_refusal(Operation::negate, {{{1, f.room - 2}}});
   });

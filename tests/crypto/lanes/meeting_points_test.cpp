@@ -117,12 +117,24 @@ std::vector<Big> meetings_in_sums(const Big& u1, const Big& u2, ec::TableShape g
   std::vector<Multiple> terms = terms_of_g(u1, generator);
   for (const Multiple& term : terms_of_g(u2, key_shape)) terms.push_back({0, term.fixed});
   Meetings meetings;
-  size_t sums = std::clamp<size_t>(1024 / lanes_in_use, 4, terms.size() / 2);
-  for (size_t i = sums; i < terms.size(); ++i) terms[i % sums] = meetings.add(terms[i % sums], terms[i]);
-  while (sums > 1) {
-    const size_t pairs = sums / 2;
-    sums -= pairs;
-    for (size_t i = 0; i < pairs; ++i) terms[i] = meetings.add(terms[i], terms[sums + i]);
+  const auto count = static_cast<ptrdiff_t>(std::clamp<size_t>(1024 / lanes_in_use, 4, terms.size() / 2));
+  auto next = terms.begin() + count;
+  std::vector<Multiple> sums(terms.begin(), next);
+  std::optional<Multiple> ended;
+  // Each pass takes the sums in the opposite order to the one before.
+  while (!sums.empty()) {
+    std::vector<Multiple> open;
+    std::ranges::reverse(sums);
+    for (const Multiple& sum : sums) {
+      if (next != terms.end()) {
+        open.push_back(meetings.add(sum, *next++));
+      } else if (ended) {
+        open.push_back(meetings.add(sum, *std::exchange(ended, std::nullopt)));
+      } else {
+        ended = sum;
+      }
+    }
+    sums = open;
   }
   return meetings.secrets;
 }

@@ -38,10 +38,13 @@ class FieldProbe : public Interface {
     add,
     subtract_weight_1,
     subtract_weight_2,
+    subtract_half_the_room,
     multiply,
     square,
     multiply_subtract,
     square_subtract,
+    multiply_add_twice,
+    square_add_less_thrice,
     reduce,
     negate
   };
@@ -78,6 +81,7 @@ class LaneProbe : public Interface {
 std::unique_ptr<LaneProbe> make_portable_probe();
 std::unique_ptr<LaneProbe> make_avx2_probe();
 std::unique_ptr<LaneProbe> make_ifma_probe();
+std::unique_ptr<LaneProbe> make_ifma_model_probe();
 
 /// Those that this processor can run.
 inline std::vector<std::unique_ptr<LaneProbe>> lane_probes() {
@@ -87,6 +91,7 @@ inline std::vector<std::unique_ptr<LaneProbe>> lane_probes() {
   if (crypto::this_processor().has(crypto::Instructions::avx2)) probes.push_back(make_avx2_probe());
   if (crypto::this_processor().has(crypto::Instructions::ifma)) probes.push_back(make_ifma_probe());
 #endif
+  if (probes.back()->instructions != crypto::Instructions::ifma) probes.push_back(make_ifma_model_probe());
   return probes;
 }
 

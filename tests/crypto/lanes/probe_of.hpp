@@ -22,10 +22,13 @@ class FieldProbeOf final : public FieldProbe {
       case Operation::add: return unpacked(L::add(x, y));
       case Operation::subtract_weight_1: return unpacked(L::template subtract<1>(x, y));
       case Operation::subtract_weight_2: return unpacked(L::template subtract<2>(x, y));
+      case Operation::subtract_half_the_room: return unpacked(L::template subtract<2, 2>(x, y));
       case Operation::multiply: L::multiply(x, x, y); break;
       case Operation::square: L::square(x, x); break;
       case Operation::multiply_subtract: L::multiply_subtract(x, x, y, z); break;
       case Operation::square_subtract: L::square_subtract(x, x, z); break;
+      case Operation::multiply_add_twice: L::multiply_add(x, x, y, z, z); break;
+      case Operation::square_add_less_thrice: L::square_add_less_thrice(x, x, y, z); break;
       case Operation::reduce: return unpacked(L::reduced(x));
       case Operation::negate: return unpacked(L::negated_where(y[0], x));
     }
@@ -100,7 +103,7 @@ class ProbeOf final : public LaneProbe {
 
   std::vector<U256> verify_known(Tasks tasks, const crypto::ec::Table& generator) override {
     G::compared.clear();
-    sums_.verify(reader_.read(tasks), generator, adder_);
+    sums_.verify(reader_.read(tasks), generator);
     return G::compared;
   }
 

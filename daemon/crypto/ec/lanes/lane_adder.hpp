@@ -65,11 +65,8 @@ class LaneAdder {
                    const Use& use) {
     const auto write = [&](size_t i, Element& run) {
       L::assign(run, L::template subtract<1>(b[i].x, a[i].x));
-      for (unsigned zeros = L::maybe_zero(run); zeros != 0; zeros &= zeros - 1) [[unlikely]] {
-          const auto lane = static_cast<size_t>(std::countr_zero(zeros));
-          L::set_to_one(run, lane);
-          on_degenerate(i * L::width + lane);
-        }
+      for (unsigned zeros = replace_zeros<L>(run); zeros != 0; zeros &= zeros - 1)
+        on_degenerate(i * L::width + static_cast<size_t>(std::countr_zero(zeros)));
     };
     inverter_.invert(count, write, use);
   }

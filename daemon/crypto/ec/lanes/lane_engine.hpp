@@ -40,7 +40,7 @@ class LaneEngine final : public ec::ScalarEngine<G> {
   static constexpr size_t most_to_spread = L::width * L::width / 4;
 
   void verify_known(Signatures signatures, const ec::Table& generator) override {
-    if (signatures.size() > most_to_spread) return sums_.verify(signatures, generator, adder_);
+    if (signatures.size() > most_to_spread) return sums_.verify(signatures, generator);
     ec::in_pieces(signatures, L::width, [&](Signatures few) { spread_.verify(few, generator); });
   }
 

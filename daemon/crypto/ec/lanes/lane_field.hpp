@@ -53,14 +53,15 @@ struct LaneField {
     return as_factor(with(a, {1 << Bits, x.value * (1 << Bits)}));
   }
 
-  /// a - b, for b below a quarter of the room.
-  template <uint64_t Weight>
+  /// a - b, for b below so many quarters of the room.
+  template <uint64_t Weight, int Quarters = 1>
   V2XAUTH_INLINE Element subtract(Element a, const Element& b) {
     const Bounds x = a.bounds;
-    require(b.bounds, {Weight, room / 4});
-    constexpr Constant bias = I::split(p, times_p_above(room / 4), Weight);
+    constexpr double most = Quarters * room / 4;
+    require(b.bounds, {Weight, most});
+    constexpr Constant bias = I::split(p, times_p_above(most), Weight);
     V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) a[i] += bias[i] - b[i];
-    return as_factor(with(a, {x.weight + Weight + 1, x.value + times_p_above(room / 4)}));
+    return as_factor(with(a, {x.weight + Weight + 1, x.value + times_p_above(most)}));
   }
 
   /// `result` may alias an operand. It is not returned, as GCC would copy it with a slow string instruction.
@@ -76,6 +77,17 @@ struct LaneField {
   }
   V2XAUTH_INLINE void square_subtract(Element& result, const Element& a, const Element& c) {
     run<product_less<true>>(result, a, a, c);
+  }
+
+  /// a * b + c + d, for c and d of weight 2.
+  V2XAUTH_INLINE void multiply_add(Element& result, const Element& a, const Element& b, const Element& c,
+                                   const Element& d) {
+    run<product_plus>(result, a, b, c, d);
+  }
+  /// a^2 + c - 3d, for c of weight 4 within the room, and d of weight 1 below a quarter of it.
+  V2XAUTH_INLINE void square_add_less_thrice(Element& result, const Element& a, const Element& c,
+                                             const Element& d) {
+    run<square_plus_less>(result, a, c, d);
   }
 
   V2XAUTH_INLINE Element multiply(const Element& a, const Element& b) {
@@ -297,13 +309,38 @@ struct LaneField {
   template <bool IsSquare>
   V2XAUTH_INLINE void product_less(Element& result, const Element& a, const Element& b, const Element& c) {
     require(c.bounds, {3, room / 2});
-    Limbs product = IsSquare ? I::square(a) : I::product(a, b);
-    constexpr Constant bias = I::split(p, times_p_above(room / 2), 3);
+    const Limbs product = IsSquare ? I::square(a) : I::product(a, b);
+    constexpr uint64_t times_p = times_p_above(room / 2);
+    constexpr Constant bias = I::split(p, times_p, 3);
     Limbs negative;
     V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) negative[i] = bias[i] - c[i];
-    negative = folded(negative);
-    V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) product[i] += negative[i];
-    const double value = of_product(a.bounds, b.bounds).value + after_folding(times_p_above(room / 2));
+    assign_sum(result, product, folded(negative),
+               of_product(a.bounds, b.bounds).value + after_folding(times_p));
+  }
+
+  V2XAUTH_INLINE void product_plus(Element& result, const Element& a, const Element& b, const Element& c,
+                                   const Element& d) {
+    const Limbs product = I::product(a, b);
+    const Element sum = plus(c, d);
+    require(sum.bounds, {4, room});
+    assign_sum(result, product, sum, of_product(a.bounds, b.bounds).value + Bounds(sum.bounds).value);
+  }
+
+  V2XAUTH_INLINE void square_plus_less(Element& result, const Element& a, const Element& c,
+                                       const Element& d) {
+    require(c.bounds, {4, room});
+    require(d.bounds, {1, room / 4});
+    const Limbs square = I::square(a);
+    constexpr uint64_t times_p = times_p_above(3 * room / 4);
+    constexpr Constant bias = I::split(p, times_p, 3);
+    Limbs rest;
+    V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) rest[i] = c[i] + bias[i] - d[i] - d[i] - d[i];
+    assign_sum(result, square, folded(rest),
+               of_product(a.bounds, a.bounds).value + after_folding(room + times_p));
+  }
+
+  V2XAUTH_INLINE void assign_sum(Element& result, Limbs product, const Limbs& rest, double value) {
+    V2XAUTH_UNROLL for (size_t i = 0; i < limbs; ++i) product[i] += rest[i];
     assign(result, with(carried(product), {1, value}));
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "crypto/ec/lanes/lane_field.hpp"
+#include "crypto/ec/lanes/lane_terms.hpp"
 
 namespace v2xauth::crypto::lanes {
 
@@ -15,41 +16,6 @@ V2XAUTH_INLINE void in_step(std::span<Item> items, const Step&... steps) {
     for (Item& item : items) step(item);
   };
   (for_all(steps), ...);
-}
-
-/// A pointer to a table entry. The lowest bit of the pointer says whether the entry is to be negated.
-template <class Affine>
-class Term {
- public:
-  Term() = default;
-  Term(const Affine& entry, bool negative)
-      : marked_(reinterpret_cast<const char*>(&entry) + (negative ? 1 : 0)) {}
-
-  uint64_t sign() const { return reinterpret_cast<uintptr_t>(marked_) & 1; }
-  const Affine& entry() const { return *reinterpret_cast<const Affine*>(marked_ - sign()); }
-  /// An entry is read once, and should not push others out of the cache. It lies in one line, or in two.
-  void prefetch() const {
-    __builtin_prefetch(marked_, 0, 0);
-    if (sizeof(Affine) > 64) __builtin_prefetch(marked_ + 64, 0, 0);
-    asm volatile("");  // Without this, GCC drops a caller that does nothing else.
-  }
-
- private:
-  const char* marked_;
-};
-
-/// Writes the terms of scalar * (the table's point), `stride` places apart. Returns the next such place.
-template <class G>
-V2XAUTH_INLINE Term<typename G::Affine>* list_terms(const ec::Table& table, const typename G::Element& scalar,
-                                                    Term<typename G::Affine>* next, size_t stride) {
-  const ec::OddDigits<typename G::Parameters> digits(scalar, table.shape);
-  const auto* row = static_cast<const typename G::Affine*>(table.entries);
-  const size_t row_size = table.shape.row_size();
-  for (size_t i = 0, rows = table.shape.rows(); i < rows; ++i, row += row_size, next += stride) {
-    const auto digit = digits[i];
-    *next = {row[digit.column], digit.negative};
-  }
-  return next;
 }
 
 /// A table's point (x, y) is held here as (x * u^2, y * u^3), for u = 2^-scale_bits. That lies on an

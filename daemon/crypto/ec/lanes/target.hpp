@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "base/memory/prefetch.hpp"
 #include "crypto/ec/scalar_engine.hpp"
 #include "crypto/target.hpp"
 

@@ -29,12 +29,15 @@ static_assert(signer_shape(Curve::nist_p256, Size::small).bytes() <= cell_bytes 
               signer_shape(Curve::nist_p256, Size::large).bytes() <= block_bytes &&
               signer_shape(Curve::nist_p384, Size::large).bytes() <= block_bytes);
 
+constexpr ec::TableShape small_generator_shape(Curve curve) {
+  return has_384_bits(curve) ? ec::TableShape{10, 384} : ec::TableShape{12, 256};
+}
+
 /// Each larger table (3, 10, 32 MiB) is about 5% faster. The daemon does with one size less than a file, as
 /// it needs that memory for its queues. Windows are even, since a table is built from one with half the
 /// window.
 ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
-  if (has_384_bits(curve)) return {10, 384};
-  if (options.table_bytes < size_t{64} << 20) return {12, 256};
+  if (has_384_bits(curve) || options.table_bytes < size_t{64} << 20) return small_generator_shape(curve);
   return {(curve == Curve::nist_p256 ? 16U : 14U) - (options.has_deadlines ? 2 : 0), 256};
 }
 
@@ -55,18 +58,10 @@ class CpuTables {
   const ec::Table& generator(Curve curve) {
     Generator& generator = generators_.at(index_of(curve));
     std::call_once(generator.built, [&] {
-      const ec::TableShape shape = generator_shape(curve, options_);
-      generator.table = {generator.memory.emplace(shape.bytes(), has_huge_pages()).as<uint8_t>().data(),
-                         shape};
-      const ec::TableShape narrow_shape{shape.window / 2, shape.bits};
-      const size_t narrow_rows = 2 * shape.rows();
-      const PageBuffer narrow_memory(narrow_rows * narrow_shape.row_bytes(), false);
-      const ec::Table narrow{narrow_memory.as<uint8_t>().data(), narrow_shape};
-      const auto engine = ec::make_engine(curve, options_.instructions);
-      engine->build_rows(generator_key(curve), narrow, 0, narrow_rows);
-      engine->widen_rows(narrow, generator.table, 0, shape.rows());
+      build_generator(curve, starts_small() ? small_generator_shape(curve) : generator_shape(curve, options_),
+                      has_huge_pages());
     });
-    return generator.table;
+    return *generator.table.load(std::memory_order_acquire);
   }
 
   ec::Table signer(Slot slot, Curve curve) const {
@@ -74,16 +69,19 @@ class CpuTables {
     return {&signers_.as<uint8_t>()[slot.cell * cell_bytes], signer_shape(curve, slot.size)};
   }
 
-  /// Counts signatures on a curve whose generator has its table.
+  /// Counts signatures on a curve whose generator has its table. Other threads go on with the small table
+  /// while this one builds the larger.
   void count(Curve curve, size_t signatures) {
-    if (!options_.huge_pages || options_.signatures_before_huge_pages == 0) return;
+    if (!starts_small()) return;
     Generator& generator = generators_.at(index_of(curve));
     const uint64_t before = generator.signatures.fetch_add(signatures, std::memory_order_relaxed);
-    if (before >= options_.signatures_before_huge_pages ||
-        before + signatures < options_.signatures_before_huge_pages)
+    if (before >= options_.signatures_before_growing ||
+        before + signatures < options_.signatures_before_growing)
       return;
-    signers_.use_huge_pages();
-    generator.memory.value().use_huge_pages();
+    if (options_.huge_pages) signers_.use_huge_pages();
+    const ec::TableShape shape = generator_shape(curve, options_);
+    if (shape.window > small_generator_shape(curve).window)
+      build_generator(curve, shape, options_.huge_pages);
   }
 
   TableDirectory& directory() { return directory_; }
@@ -92,12 +90,29 @@ class CpuTables {
  private:
   struct Generator {
     std::once_flag built;
-    std::optional<PageBuffer> memory;
-    ec::Table table;
+    /// A table that has been replaced is kept, since a batch may still be reading it.
+    std::deque<PageBuffer> memory;
+    std::deque<ec::Table> tables;
+    std::atomic<const ec::Table*> table = nullptr;
     std::atomic<uint64_t> signatures = 0;
   };
 
-  bool has_huge_pages() const { return options_.huge_pages && options_.signatures_before_huge_pages == 0; }
+  bool starts_small() const { return options_.signatures_before_growing > 0; }
+  bool has_huge_pages() const { return options_.huge_pages && !starts_small(); }
+
+  void build_generator(Curve curve, ec::TableShape shape, bool huge_pages) {
+    Generator& generator = generators_.at(index_of(curve));
+    const PageBuffer& memory = generator.memory.emplace_back(shape.bytes(), huge_pages);
+    const ec::Table& table = generator.tables.emplace_back(ec::Table{memory.as<uint8_t>().data(), shape});
+    const ec::TableShape narrow_shape{shape.window / 2, shape.bits};
+    const size_t narrow_rows = 2 * shape.rows();
+    const PageBuffer narrow_memory(narrow_rows * narrow_shape.row_bytes(), false);
+    const ec::Table narrow{narrow_memory.as<uint8_t>().data(), narrow_shape};
+    const auto engine = ec::make_engine(curve, options_.instructions);
+    engine->build_rows(generator_key(curve), narrow, 0, narrow_rows);
+    engine->widen_rows(narrow, table, 0, shape.rows());
+    generator.table.store(&table, std::memory_order_release);
+  }
 
   CpuOptions options_;
   std::array<Generator, all_curves.size()> generators_;

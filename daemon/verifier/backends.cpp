@@ -35,7 +35,7 @@ pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing&
   if (settings.backend != "openssl") {
     tables = crypto::make_cpu_tables({.table_bytes = settings.signer_tables_mib << 20,
                                       .huge_pages = settings.huge_pages,
-                                      .signatures_before_huge_pages = settings.is_live ? 0U : 2000U,
+                                      .signatures_before_growing = settings.is_live ? 0U : 2000U,
                                       .has_deadlines = settings.is_live});
   }
   for (size_t i = settings.threads + 1; i > 0; --i)

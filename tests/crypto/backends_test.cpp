@@ -75,6 +75,7 @@ std::unique_ptr<crypto::Backend> make_backend(const std::string& name) {
     if (name == name_of(instructions)) return cpu({.instructions = instructions});
   }
   if (name == "cpu, small table for G") return cpu({.table_bytes = 32 << 20, .has_deadlines = true});
+  if (name == "cpu, growing table for G") return cpu({.signatures_before_growing = 2000});
   if (name == "cpu, three tables") return cpu({.table_bytes = 3 << 18});
   if (name == "cpu, no tables") return cpu({.table_bytes = 0});
   if (name == "host kernels") return gpu::make_gpu_backend(gpu::open_host_device(), {});
@@ -92,7 +93,7 @@ std::unique_ptr<crypto::Backend> make_backend(const std::string& name) {
 
 std::vector<std::string> backend_names() {
   std::vector<std::string> names = {"openssl",
-
+                                    "cpu, growing table for G",
                                     "cpu, small table for G",
                                     "cpu, three tables",
                                     "cpu, no tables",

@@ -28,9 +28,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Designated initializers leave fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
-# g++ clears a record with `rep stos`, which takes longer to start than the C library takes to finish.
+# g++ clears and copies a record with string instructions, which take longer to start than the C library takes to finish.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_compile_options(-mmemset-strategy=libcall:-1:noalign)
+  add_compile_options(-mmemset-strategy=libcall:-1:noalign -mmemcpy-strategy=libcall:-1:noalign)
 endif()
 if(V2XAUTH_WERROR)
   add_compile_options(-Werror)

@@ -1,6 +1,7 @@
 # All that verifying and signing take. It needs OpenSSL, and no other library at run time.
 add_library(v2xauth_core STATIC)
 target_folders(v2xauth_core link scheme trust schemes pipeline)
+target_compile_options(v2xauth_core PRIVATE ${tuned_for_frames})
 target_link_libraries(v2xauth_core PUBLIC v2xauth_crypto fmt::fmt-header-only)
 
 add_library(v2xauth_verifier STATIC)
@@ -16,6 +17,7 @@ endif()
 set(for_each_frame "io/(file|input|loop|socket|output/(filter|forwarder|refusal_log))|app/(journal/journal\\.|state/trace_file)")
 add_library(v2xauth_io STATIC)
 target_folders(v2xauth_io io app ONLY ${for_each_frame})
+target_compile_options(v2xauth_io PRIVATE ${tuned_for_frames})
 target_link_libraries(v2xauth_io PUBLIC v2xauth_verifier v2xauth_proto PkgConfig::pcap PRIVATE v2xauth_app PkgConfig::netlink LibArchive::LibArchive ZLIB::ZLIB
                                         nlohmann_json::nlohmann_json)
 

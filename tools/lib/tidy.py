@@ -35,7 +35,7 @@ def groups_of(root: Path, build: Path) -> list[Group]:
     files = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         _compiler, *words = shlex.split(entry["command"])
-        words = [word for word in words if not word.startswith("-mmemset-strategy")]  # Only g++ has it.
+        words = [word for word in words if not word.startswith(("-mmem", "--param"))]  # Only g++ has these.
         unit = Path(entry["file"])
         place = unit if unit.parent.name == "Unity" else unit.parent
         for file in sources_in(unit):

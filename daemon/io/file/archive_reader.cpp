@@ -80,6 +80,11 @@ size_t ArchiveReader::read(std::span<uint8_t> space) {
     throw Error(name_ +
                 " is an archive of more than one file, and only the first has been read; unpack it, and name "
                 "the files");
+  // An outer layer, such as gzip around tar, has its checksum after the archive's end.
+  while (has_ended_ && !has_source_ended_) {
+    packed_.resize(packed_block_bytes);
+    has_source_ended_ = source_(packed_) == 0;
+  }
   return static_cast<size_t>(count);
 }
 

@@ -131,6 +131,17 @@ def test_damage_to_a_gzip_file_is_named_after_its_frames(road, clean, tmp_path, 
     assert f"is damaged: {cause}" in refusal(V2XAUTH, "verify", path)
 
 
+def test_the_checksum_of_gzip_around_tar_is_checked(road, clean, tmp_path):
+    path = tmp_path / "packed"
+    # Large records put the checksum far behind the archive's end.
+    run("tar", "--blocking-factor=1024", "-czf", path, "-C", road, "traffic.pcap")
+    status, records = verify(path, "--trust", road / "trust")
+    assert (status, essence(records)) == (1, clean)
+    packed = path.read_bytes()
+    path.write_bytes(packed[:-8] + bytes(4) + packed[-4:])
+    assert "is damaged: incorrect data check" in refusal(V2XAUTH, "verify", path)
+
+
 @pytest.mark.parametrize("form", ["pcapng", "nsecpcap", "big-endian", "vlan", "padded"])
 def test_captures_in_every_form_give_the_same_records(road, clean, tmp_path, form):
     path, frames = tmp_path / "capture", read_pcap(road / "traffic.pcap")

@@ -112,11 +112,13 @@ PyObject* set_clock(PyObject* arguments) {
   Py_RETURN_NONE;
 }
 
-/// A file's frames are split as the command splits them, and a caller's get one record each.
-PyObject* verify_all(PyObject* capsule, std::span<const v2xauth_frame> frames, int64_t time,
-                     size_t first_frame, const RecordForm& form) {
+/// A file's datagrams are split as the command splits them, and a caller's frames get one record each.
+enum class Splitting : uint8_t { none, into_packets };
+
+PyObject* verify_all(PyObject* capsule, std::span<const v2xauth_frame> frames, Splitting splitting,
+                     int64_t time, size_t first_frame, const RecordForm& form) {
   auto* const verifier = from_capsule<v2xauth_verifier>(capsule);
-  check(v2xauth_verifier_set_splitting(verifier, form.origin != Py_None));
+  check(v2xauth_verifier_set_splitting(verifier, splitting == Splitting::into_packets));
   Reference list(made(PyList_New(0)));
   for (size_t done = 0; done < frames.size(); done += frames_per_batch) {
     if (done > 0 && PyErr_CheckSignals() != 0) throw Raised();
@@ -148,7 +150,7 @@ PyObject* verify(PyObject* arguments) {
                  .time = has_time ? PyLong_AsLongLong(PyTuple_GET_ITEM(times, i)) : 0};
   }
   if (PyErr_Occurred() != nullptr) throw Raised();
-  return verify_all(capsule, frames, time, 1, form);
+  return verify_all(capsule, frames, Splitting::none, time, 1, form);
 }
 
 PyObject* open_file(PyObject* arguments) {
@@ -178,7 +180,8 @@ PyObject* verify_batch(PyObject* arguments) {
   parse(arguments, "OOUO!p", &capsule, &file, &form.origin, &PyType_Type, &form.type,
         &form.with_signed_bytes);
   const auto* const batches = from_capsule<FileBatches>(file);
-  return verify_all(capsule, batches->frames(), V2XAUTH_NOW, batches->first_frame(), form);
+  return verify_all(capsule, batches->frames(), Splitting::into_packets, V2XAUTH_NOW, batches->first_frame(),
+                    form);
 }
 
 PyObject* new_signer(PyObject* arguments) {

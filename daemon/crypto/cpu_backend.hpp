@@ -29,7 +29,7 @@ struct CpuOptions {
 /// The precomputed tables that all threads of the CPU back end share. Making them takes up to 0.3 s.
 ///
 /// The daemon builds signers' tables in steps of a few tenths of a millisecond, when no job is waiting. Under
-/// a backlog, building gets half of the time at most, and replacing small tables by large ones a sixteenth.
+/// a backlog, building gets half of the time at most, and replacing small tables by large ones a quarter.
 /// Under pressure for room, large tables shrink so that every lasting signer has a small one.
 class CpuTables;
 std::shared_ptr<CpuTables> make_cpu_tables(const CpuOptions& options);

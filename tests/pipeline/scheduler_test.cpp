@@ -84,8 +84,8 @@ TEST_CASE("first tables get as much time as a backlog and larger ones only spare
   verify_briefly(30ms);
   verify_briefly(31ms);
   build_in_1_ms(32ms, Maintenance::could_wait);
-  CHECK(scheduler.start_turn(0, SteadyTime(47ms)) == Turn::rest);
-  REQUIRE(scheduler.start_turn(0, SteadyTime(48ms)) == Turn::maintain);
+  CHECK(scheduler.start_turn(0, SteadyTime(35ms)) == Turn::rest);
+  REQUIRE(scheduler.start_turn(0, SteadyTime(36ms)) == Turn::maintain);
   scheduler.end_maintaining(0, SteadyTime(500ms), Maintenance::could_wait);
   build_in_1_ms(520ms, Maintenance::none);
   CHECK(scheduler.start_turn(0, SteadyTime(522ms)) == Turn::rest);

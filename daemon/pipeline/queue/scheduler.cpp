@@ -30,7 +30,7 @@ constexpr Duration retry_after = 1s;
 
 constexpr CostCurve::Point cpu_guess{.jobs = 1, .seconds = 50e-6};
 constexpr CostCurve::Point device_guess{.jobs = 32, .seconds = 500e-6};
-constexpr int pause_per_maintenance_time = 15;
+constexpr int pause_per_maintenance_time = 3;
 /// Caps the pause after maintenance. A step that took longer was only preempted.
 constexpr Duration longest_pause = 20ms;
 constexpr size_t full_cpu_batch = 64;

@@ -15,12 +15,11 @@ class LaneAdder {
   using Fork = typename ec::AffineAdder<G>::Fork;
 
   /// a[i] += b[i]. If two points may be equal or opposite, their sum is meaningless, and `on_degenerate` gets
-  /// i * width + lane. `after(i)` is called from the last i down, once b[i] is no longer needed.
-  template <class OnDegenerate, class After>
-  void add(Point* a, const Point* b, size_t count, const OnDegenerate& on_degenerate, const After& after) {
+  /// i * width + lane.
+  template <class OnDegenerate>
+  void add(Point* a, const Point* b, size_t count, const OnDegenerate& on_degenerate) {
     invert_runs(a, b, count, on_degenerate, [&](size_t first, std::span<Element> run_inverses) {
       add_block(a + first, b + first, run_inverses);
-      for (size_t i = run_inverses.size(); i-- > 0;) after(first + i);
     });
   }
 
@@ -29,9 +28,8 @@ class LaneAdder {
     const auto pair_at = [&](size_t i) { return pairs[std::min(i, pairs.size() - 1)]; };
     const size_t count = load(pairs.size(), pair_at);
     doubtful_pairs_.clear();
-    add(
-        points_.data(), &points_[count], count, [&](size_t i) { doubtful_pairs_.push_back(pair_at(i)); },
-        [&](size_t i) { store(points_[i], i, [&](size_t place) { return pair_at(place).sum; }); });
+    add(points_.data(), &points_[count], count, [&](size_t i) { doubtful_pairs_.push_back(pair_at(i)); });
+    for (size_t i = 0; i < count; ++i) store(points_[i], i, [&](size_t place) { return pair_at(place).sum; });
     scalar_adder_.add(doubtful_pairs_);
   }
 
@@ -44,6 +42,11 @@ class LaneAdder {
     doubtful_forks_.clear();
     const auto on_degenerate = [&](size_t i) { doubtful_forks_.push_back(fork_at(i)); };
     invert_runs(a, b, count, on_degenerate, [&](size_t first, std::span<Element> run_inverses) {
+      // The results go to memory that is in no cache.
+      for (size_t place = first * L::width; place < (first + run_inverses.size()) * L::width; ++place) {
+        prefetch(fork_at(place).difference, sizeof(Affine));
+        prefetch(fork_at(place).pair.sum, sizeof(Affine));
+      }
       std::array<Point, groups_in_step> differences;
       subtract_block(differences.data(), a + first, b + first, run_inverses);
       add_block(a + first, b + first, run_inverses);

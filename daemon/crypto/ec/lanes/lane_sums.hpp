@@ -75,8 +75,8 @@ class LaneSums {
   }
 
   const Point& load_terms(Point& point) {
-    V2XAUTH_UNROLL for (size_t lane = 0; lane < L::width; ++lane) next_terms_[prefetch_lead * L::width + lane]
-        .prefetch();
+    const Term<Affine>* const coming = next_terms_ + prefetch_lead * L::width;
+    V2XAUTH_UNROLL for (size_t lane = 0; lane < L::width; ++lane) coming[lane].prefetch();
     point.load(std::exchange(next_terms_, next_terms_ + L::width));
     return point;
   }

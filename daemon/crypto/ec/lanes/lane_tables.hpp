@@ -35,9 +35,8 @@ class LaneTables {
         entries_[filled + i].assign(entries_[i]);
         addends_[i].assign(i < column_size ? power(i, bit) : addends_[i - column_size]);
       }
-      adder.add(
-          &entries_[filled], addends_.data(), filled,
-          [&](size_t i) { doubtful_.push_back(i % (groups * L::width)); }, [](size_t) {});
+      adder.add(&entries_[filled], addends_.data(), filled,
+                [&](size_t i) { doubtful_.push_back(i % (groups * L::width)); });
     }
 
     for (size_t group = 0; group < groups; ++group) {

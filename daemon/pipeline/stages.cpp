@@ -192,9 +192,11 @@ void Pipeline::give_outcome(Flight& flight, bool is_late) {
   }
 
   if (encoder_) {
-    flight.encoded.clear();
-    encoder_(record, flight.encoded);
-    record.encoded = flight.encoded;
+    // An encoder makes room for the longest form, which in every flight would take memory and miss the cache.
+    thread_local std::string draft;
+    draft.clear();
+    encoder_(record, draft);
+    record.encoded = flight.encoded = draft;
   }
   flight.progress.is_settled = true;
 }

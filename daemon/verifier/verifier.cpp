@@ -17,8 +17,7 @@ size_t capacity_for(const Settings& settings, const pipeline::Backends& backends
   size_t busy_frames = 0;
   for (const auto& backend : backends) {
     device_rate += backend->jobs_per_second();
-    busy_frames += backends.size() > 1 ? backend->best_batch() * (1 + backend->batches_in_flight())
-                                       : backend->best_batch() / 2;
+    busy_frames += backend->best_batch() * (backends.size() > 1 ? 1 + backend->batches_in_flight() : 1);
   }
   const double for_devices = std::min(device_rate * in_seconds(settings.expiry) / 2, most_frames_for_devices);
   const size_t frames =

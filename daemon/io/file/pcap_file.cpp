@@ -26,22 +26,26 @@ class PcapFile final : public FrameFile {
   bool has_times() const override { return true; }
 
   std::optional<link::Frame> next() override {
+    std::optional<link::Frame> frame;
     pcap_pkthdr* header = nullptr;
     const u_char* bytes = nullptr;
     const int status = pcap_next_ex(handle_.get(), &header, &bytes);
-    if (status == PCAP_ERROR_BREAK && !read_failure_) return std::nullopt;
+    if (status == PCAP_ERROR_BREAK && !read_failure_) return frame;
     if (status != 1) fail(fmt::format("after frame {}", frames_), pcap_geterr(handle_.get()));
     ++frames_;
     damage_ = capture_damage(link_type_, header->caplen, header->len);
     // Classic pcap counts seconds without a sign, but libpcap reads them with one.
     const int64_t seconds =
         header->ts.tv_sec < 0 ? static_cast<uint32_t>(header->ts.tv_sec) : header->ts.tv_sec;
-    return link::Frame{.framing = link::framing_of_link_type(link_type_),
-                       .bytes = {bytes, header->caplen},
-                       .damage = damage_,
-                       .received = from_unix(seconds, header->ts.tv_usec),
-                       .link_type = link_type_,
-                       .original_length = header->len};
+    // Copying a frame whose small fields have just been written would stall the processor.
+    frame.emplace();
+    frame->framing = link::framing_of_link_type(link_type_);
+    frame->bytes = {bytes, header->caplen};
+    frame->damage = damage_;
+    frame->received = from_unix(seconds, header->ts.tv_usec);
+    frame->link_type = link_type_;
+    frame->original_length = header->len;
+    return frame;
   }
 
  private:

@@ -10,7 +10,8 @@ void MessageJobs::add(const wire::SignedData& data, const Certificate& signer, c
     job = message_job(data, signer, key);
     return;
   }
-  unfinished_.push_back({key, data.signature, &signer, &job});
+  job = signature_job(key, {}, data.signature);
+  unfinished_.push_back({&signer, &job});
   inputs_.push_back(data.to_be_signed);
 }
 
@@ -26,11 +27,7 @@ void MessageJobs::finish() {
     inputs_[i] = both_hashes_[i];
   }
   crypto::sha256_each(inputs_, digests_);
-  for (size_t i = 0; i < count; ++i) {
-    const Unfinished& message = unfinished_[i];
-    *message.job = signature_job(message.key, crypto::to_curve_number(message.key.curve, digests_[i]),
-                                 message.signature);
-  }
+  for (size_t i = 0; i < count; ++i) std::ranges::copy(digests_[i], unfinished_[i].job->digest.begin());
   unfinished_.clear();
   inputs_.clear();
 }

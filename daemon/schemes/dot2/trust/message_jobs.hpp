@@ -8,16 +8,14 @@ namespace v2xauth::dot2 {
 /// Builds the ECDSA jobs for messages. It batches them, since several messages hash faster together.
 class MessageJobs {
  public:
-  /// The next finish() sets `job`, and all arguments must stay valid until then. `key` is the signer's public
-  /// key, passed separately because an implicit certificate does not contain it.
+  /// The next finish() completes `job`. It, `signer` and the message's bytes must stay valid until then.
+  /// `key` is the signer's public key, passed separately because an implicit certificate does not contain it.
   void add(const wire::SignedData& data, const Certificate& signer, const crypto::PublicKey& key,
            crypto::EcdsaJob& job);
   void finish();
 
  private:
   struct Unfinished {
-    crypto::PublicKey key;
-    wire::Signature signature;
     const Certificate* signer;
     crypto::EcdsaJob* job;
   };

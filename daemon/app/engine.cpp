@@ -1,6 +1,7 @@
 #include "app/engine.hpp"
 
 #include <fmt/format.h>
+#include "base/memory/warm_heap.hpp"
 
 namespace v2xauth::app {
 namespace {
@@ -38,6 +39,8 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
   forwarder_.adopt(io::Forwarder::open(config_.forwards));
   pipeline().add_sink(forwarder_);
   pipeline().add_sink(journal_);
+  // A frame in flight takes about 4 KiB, and a cold start under heavy load fills half of the usual queue.
+  warm_heap(std::min(pipeline().capacity() * 2048, size_t{32} << 20));
   inputs_.apply(inputs_.prepare(config_.inputs));
 }
 

@@ -17,6 +17,9 @@ using Slot = TableDirectory::Slot;
 
 constexpr size_t block_bytes = size_t{256} << 10;
 constexpr size_t cell_bytes = block_bytes / TableDirectory::cells_per_block;
+/// When the daemon starts, all signers are new at once, and waiting to see which of them come back would
+/// double their checks without a table. So many get one straight away, which at worst wastes 30 ms.
+constexpr size_t head_starts = 512;
 
 /// The widest window whose table fits its slot. Wider ones would lose more to cache misses than they save.
 constexpr ec::TableShape signer_shape(Curve curve, Size size) {
@@ -48,7 +51,7 @@ class CpuTables {
   explicit CpuTables(const CpuOptions& options)
       : options_(options),
         signers_(options.table_bytes, has_huge_pages()),
-        directory_(options.table_bytes / block_bytes, true) {
+        directory_(options.table_bytes / block_bytes, true, options.has_deadlines ? head_starts : 0) {
     if (!options.has_deadlines) return;
     for (const Curve curve : all_curves) generator(curve);
     std::ranges::fill(signers_.as<uint8_t>(), 0);

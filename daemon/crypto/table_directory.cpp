@@ -24,9 +24,10 @@ bool is_time_to_ask(uint64_t signatures) {
 
 }  // namespace
 
-TableDirectory::TableDirectory(size_t block_count, bool has_small_tables)
+TableDirectory::TableDirectory(size_t block_count, bool has_small_tables, size_t head_starts)
     : block_count_(block_count),
       has_small_tables_(has_small_tables),
+      head_starts_(std::min(head_starts, block_count * cells_per_block)),
       candidates_(candidates_for(block_count)) {}
 
 void TableDirectory::acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slots) {
@@ -64,7 +65,10 @@ void TableDirectory::release(std::span<const EcdsaJob> jobs, std::span<const Slo
 }
 
 void TableDirectory::credit(const PublicKey& key, Standing& standing, std::deque<Request>& requests) {
-  if (!is_time_to_ask(++standing.signatures) || requests.size() >= block_count_ * cells_per_block) return;
+  const bool has_head_start = ++standing.signatures == 1 && head_starts_ > 0;
+  if (has_head_start) --head_starts_;
+  if (!has_head_start && !is_time_to_ask(standing.signatures)) return;
+  if (requests.size() >= block_count_ * cells_per_block) return;
   const Size size = standing.is_established() || !can_be_small(key) ? Size::large : Size::small;
   requests.push_back({key, standing, size});
   standing.since = now_;

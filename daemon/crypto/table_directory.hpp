@@ -42,8 +42,9 @@ class TableDirectory {
     Slot replaced;
   };
 
-  /// Keys of 384 bits get only large tables, whatever `has_small_tables` says.
-  TableDirectory(size_t block_count, bool has_small_tables);
+  /// Keys of 384 bits get only large tables, whatever `has_small_tables` says. The first `head_starts` keys
+  /// ask for a table with their first valid signature.
+  TableDirectory(size_t block_count, bool has_small_tables, size_t head_starts = 0);
 
   /// Finds each job's table, and keeps it from being reassigned until release().
   void acquire(std::span<const EcdsaJob> jobs, std::span<Slot> slots);
@@ -95,6 +96,7 @@ class TableDirectory {
   std::mutex mutex_;
   size_t block_count_;
   bool has_small_tables_;
+  size_t head_starts_;
   Tick now_ = 0;
   /// `cells_` and `keys_` grow by whole blocks, so that memory is not touched before it is needed.
   std::vector<Cell> cells_;

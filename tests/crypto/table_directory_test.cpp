@@ -59,6 +59,15 @@ TEST_CASE("only good signatures earn a table and it is used once it is built") {
   CHECK(build_all(directory) == 0);
 }
 
+TEST_CASE("only the first keys have a head start, and it takes a good signature") {
+  TableDirectory directory(4, true, 5);
+  for (unsigned signer = 100; signer < 110; ++signer) hear(directory, signer, 1, Verdict::invalid);
+  CHECK(build_all(directory) == 0);
+  CHECK(take_turns(directory, 9, 1) == 5);
+  CHECK(take_turns(directory, 9, to_earn - 2) == 0);
+  CHECK(take_turns(directory, 9, 1) == 4);
+}
+
 TEST_CASE("a job whose key nobody vouches for neither earns nor uses a table") {
   TableDirectory directory(4, true);
   std::array jobs = job_of(0);

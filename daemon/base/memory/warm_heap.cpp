@@ -1,0 +1,20 @@
+#include "base/memory/warm_heap.hpp"
+
+#include <malloc.h>
+
+#include <vector>
+
+namespace v2xauth {
+
+void warm_heap(size_t bytes) {
+  // A much larger block would get a mapping of its own, which is given back when the block is freed.
+  constexpr size_t block_bytes = size_t{64} << 10;
+  mallopt(M_TOP_PAD, static_cast<int>(bytes));
+  const std::vector<std::vector<char>> blocks(bytes / block_bytes, std::vector<char>(block_bytes));
+  asm volatile(""
+               :
+               : "r"(blocks.data())
+               : "memory");  // A compiler may leave out allocations that nobody reads.
+}
+
+}  // namespace v2xauth

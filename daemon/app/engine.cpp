@@ -1,6 +1,7 @@
 #include "app/engine.hpp"
 
 #include <fmt/format.h>
+
 #include "base/memory/warm_heap.hpp"
 
 namespace v2xauth::app {

@@ -65,7 +65,7 @@ void TableDirectory::release(std::span<const EcdsaJob> jobs, std::span<const Slo
 }
 
 void TableDirectory::credit(const PublicKey& key, Standing& standing, std::deque<Request>& requests) {
-  const bool has_head_start = ++standing.signatures == 1 && head_starts_ > 0;
+  const bool has_head_start = ++standing.signatures == 1 && head_starts_ > 0 && can_be_small(key);
   if (has_head_start) --head_starts_;
   if (!has_head_start && !is_time_to_ask(standing.signatures)) return;
   if (requests.size() >= block_count_ * cells_per_block) return;

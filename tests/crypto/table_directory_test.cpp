@@ -62,6 +62,7 @@ TEST_CASE("only good signatures earn a table and it is used once it is built") {
 TEST_CASE("only the first keys have a head start, and it takes a good signature") {
   TableDirectory directory(4, true, 5);
   for (unsigned signer = 100; signer < 110; ++signer) hear(directory, signer, 1, Verdict::invalid);
+  hear(directory, 60'000);  // Its table could only be a large one.
   CHECK(build_all(directory) == 0);
   CHECK(take_turns(directory, 9, 1) == 5);
   CHECK(take_turns(directory, 9, to_earn - 2) == 0);

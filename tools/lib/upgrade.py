@@ -14,7 +14,7 @@ from rig import V2XAUTH, Daemon, Rig, free_address, generate, run, wait_until
 
 SCHEMES = ("etsi", "ieee", "send", "rapid", "hashchain", "dkema")
 START = "2026-06-01T12:00:00Z"
-# The slowest hash keeps the search from ending before it is interrupted.
+# Even with the slowest hash, about one search in 150 ends before it is interrupted, and leaves no state.
 SEARCH = "cga generate --prefix fe80::/64 --sec 2 --hash sha512 --key keys/host.key --state search.json"
 STORING = f"""
 for scheme in {" ".join(SCHEMES)}; do
@@ -33,7 +33,7 @@ v2xauth pki member --out keys/dropped --authority keys/fleet --number 2
 v2xauth pki rekey --out keys/fleet2 --authority keys/fleet --revoke 2 --start 2026-05-15T00:00:00Z
 cp keys/fleet2.updates keys/kept.updates
 v2xauth cga generate --prefix fe80::/64 --sec 1 --key keys/host.key --key-type p256 --out host.cga
-timeout -s INT 3 v2xauth {SEARCH} || true
+for _ in 1 2 3; do [ -f search.json ] || timeout -s INT 3 v2xauth {SEARCH} || true; done
 """
 SIGN = f"v2xauth sign --lines --time {START} --psid"
 # Each prints JSON lines. A signature's record shows that the stored private key still signs.

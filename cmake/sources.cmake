@@ -13,8 +13,8 @@ endfunction()
 
 # For code that does not run for each frame. It compiles in less than half the time of -O2.
 set(lightly_optimised -Og)
-# For code that does. In a unity build, g++ uses up its allowance for inlining before it reaches the parsers' smallest
-# functions. And reading as one vector what was just written as two words stalls the processor.
+# For code that runs for each frame. In a unity build, g++ uses up its allowance for inlining before it reaches the
+# parsers' smallest functions. And reading as one vector what was just written as two words stalls the processor.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT V2XAUTH_SANITIZE)
   set(tuned_for_frames --param=inline-unit-growth=200 --param=max-inline-insns-single=200
                        --param=max-inline-insns-auto=30 -fno-tree-slp-vectorize)

@@ -35,7 +35,7 @@ set_source_files_properties(
   crypto/arithmetic_test.cpp crypto/tiny_curve_test.cpp gpu/tiny_curve_test.cpp
   crypto/lanes/avx2_probe.cpp crypto/lanes/field_test.cpp crypto/lanes/ifma_probe.cpp
   crypto/lanes/meeting_points_test.cpp crypto/lanes/portable_probe.cpp PROPERTIES COMPILE_OPTIONS "${optimised}")
-# Its vectors are wider than the target's, but no function that takes one is called from another file.
+# The model's vectors are wider than the target's, but no function that takes one is called from another file.
 set_source_files_properties(crypto/lanes/ifma_model_probe.cpp PROPERTIES COMPILE_OPTIONS "${optimised};-O1;-Wno-psabi")
 
 set(end_to_end_environment V2XAUTH_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)

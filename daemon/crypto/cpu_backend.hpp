@@ -16,8 +16,9 @@ struct CpuOptions {
   size_t table_bytes = size_t{112} << 20;
   bool huge_pages = true;
   /// Until a curve has had this many signatures, its generator has the smallest table, and no huge pages are
-  /// asked for. Both make a check some percent faster, but take longer to set up than a short file takes to
-  /// check: in a virtual machine, the first touch of a huge page can cost as much as a thousand checks.
+  /// asked for. A larger table and huge pages each make a check some percent faster, but take longer to set
+  /// up than a short file takes to check. In a virtual machine, the first touch of a huge page can cost as
+  /// much as a thousand checks.
   uint64_t signatures_before_growing = 0;
   /// If set, tables are built in short steps, and all memory is touched at start-up, since one page fault can
   /// take 30 ms in a virtual machine.

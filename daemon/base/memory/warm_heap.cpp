@@ -11,10 +11,8 @@ void warm_heap(size_t bytes) {
   constexpr size_t block_bytes = size_t{64} << 10;
   mallopt(M_TOP_PAD, static_cast<int>(bytes));
   const std::vector<std::vector<char>> blocks(bytes / block_bytes, std::vector<char>(block_bytes));
-  asm volatile(""
-               :
-               : "r"(blocks.data())
-               : "memory");  // A compiler may leave out allocations that nobody reads.
+  // Without this, a compiler may leave out allocations that nobody reads.
+  asm volatile("" : : "r"(blocks.data()) : "memory");
 }
 
 }  // namespace v2xauth

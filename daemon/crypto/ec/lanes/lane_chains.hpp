@@ -18,14 +18,14 @@ class LaneChains {
   using Element = typename L::Element;
   using Point = LanePoint<L>;
 
-  /// One addition under way, in each lane.
+  /// The state of the addition a + b that is under way, in each lane.
   struct Chain {
     /// b.x - a.x
     Element run;
     /// b.y - a.y, times the product of the earlier runs in its pass.
     Element rise;
     Point b;
-    /// A bit for each lane in which two points may have been equal or opposite. Its sum is then meaningless.
+    /// A bit for each lane whose sum is meaningless, because two points may have been equal or opposite.
     unsigned doubtful;
   };
 

@@ -40,6 +40,8 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
   forwarder_.adopt(io::Forwarder::open(config_.forwards));
   pipeline().add_sink(forwarder_);
   pipeline().add_sink(journal_);
+  // This comes after the saved state has been read, so that the two do not add up to the daemon's peak.
+  verifier_.touch_memory();
   // A frame in flight takes about 4 KiB, and a cold start under heavy load fills half of the usual queue.
   warm_heap(std::min(pipeline().capacity() * 2048, size_t{32} << 20));
   inputs_.apply(inputs_.prepare(config_.inputs));

@@ -54,8 +54,9 @@ class CpuTables {
         directory_(options.table_bytes / block_bytes, true, options.has_deadlines ? head_starts : 0) {
     if (!options.has_deadlines) return;
     for (const Curve curve : all_curves) generator(curve);
-    std::ranges::fill(signers_.as<uint8_t>(), 0);
   }
+
+  void touch() { std::ranges::fill(signers_.as<uint8_t>(), 0); }
 
   /// The generator's table is built on first use, or at start-up if messages have deadlines.
   const ec::Table& generator(Curve curve) {
@@ -91,11 +92,18 @@ class CpuTables {
   const CpuOptions& options() const { return options_; }
 
  private:
+  struct OwnedTable {
+    OwnedTable(ec::TableShape shape, size_t rows, bool huge_pages)
+        : memory(rows * shape.row_bytes(), huge_pages), table{memory.as<uint8_t>().data(), shape} {}
+
+    PageBuffer memory;
+    ec::Table table;
+  };
+
   struct Generator {
     std::once_flag built;
     /// A table that has been replaced is kept, since a batch may still be reading it.
-    std::deque<PageBuffer> memory;
-    std::deque<ec::Table> tables;
+    std::deque<OwnedTable> tables;
     std::atomic<const ec::Table*> table = nullptr;
     std::atomic<uint64_t> signatures = 0;
   };
@@ -105,15 +113,12 @@ class CpuTables {
 
   void build_generator(Curve curve, ec::TableShape shape, bool huge_pages) {
     Generator& generator = generators_.at(index_of(curve));
-    const PageBuffer& memory = generator.memory.emplace_back(shape.bytes(), huge_pages);
-    const ec::Table& table = generator.tables.emplace_back(ec::Table{memory.as<uint8_t>().data(), shape});
-    const ec::TableShape narrow_shape{shape.window / 2, shape.bits};
+    const ec::Table& table = generator.tables.emplace_back(shape, shape.rows(), huge_pages).table;
     const size_t narrow_rows = 2 * shape.rows();
-    const PageBuffer narrow_memory(narrow_rows * narrow_shape.row_bytes(), false);
-    const ec::Table narrow{narrow_memory.as<uint8_t>().data(), narrow_shape};
+    const OwnedTable narrow({shape.window / 2, shape.bits}, narrow_rows, false);
     const auto engine = ec::make_engine(curve, options_.instructions);
-    engine->build_rows(generator_key(curve), narrow, 0, narrow_rows);
-    engine->widen_rows(narrow, table, 0, shape.rows());
+    engine->build_rows(generator_key(curve), narrow.table, 0, narrow_rows);
+    engine->widen_rows(narrow.table, table, 0, shape.rows());
     generator.table.store(&table, std::memory_order_release);
   }
 
@@ -263,6 +268,8 @@ class CpuBackend final : public Backend {
 std::shared_ptr<CpuTables> make_cpu_tables(const CpuOptions& options) {
   return std::make_shared<CpuTables>(options);
 }
+
+void touch_memory_of(CpuTables& tables) { tables.touch(); }
 
 std::unique_ptr<Backend> make_cpu_backend(std::shared_ptr<CpuTables> tables) {
   return std::make_unique<CpuBackend>(std::move(tables));

@@ -20,8 +20,7 @@ struct CpuOptions {
   /// up than a short file takes to check. In a virtual machine, the first touch of a huge page can cost as
   /// much as a thousand checks.
   uint64_t signatures_before_growing = 0;
-  /// If set, tables are built in short steps, and all memory is touched at start-up, since one page fault can
-  /// take 30 ms in a virtual machine.
+  /// If set, the generators' tables are built at start-up, and signers' tables in short steps.
   bool has_deadlines = false;
   /// The instruction set to use, which the processor must support.
   Instructions instructions = fastest_instructions();
@@ -34,6 +33,9 @@ struct CpuOptions {
 /// Under pressure for room, large tables shrink so that every lasting signer has a small one.
 class CpuTables;
 std::shared_ptr<CpuTables> make_cpu_tables(const CpuOptions& options);
+/// Touches the memory for signers' tables, since one page fault can take 30 ms in a virtual machine. This
+/// must come before the first job.
+void touch_memory_of(CpuTables& tables);
 
 /// Each thread needs its own back end.
 std::unique_ptr<Backend> make_cpu_backend(std::shared_ptr<CpuTables> tables);

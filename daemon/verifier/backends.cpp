@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "crypto/cpu_backend.hpp"
 #include "crypto/openssl/backend.hpp"
 
 namespace v2xauth::verifier {
@@ -17,7 +16,16 @@ pipeline::Backends open_device_backends(const Settings& settings,
   return backends;
 }
 
-pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing& keys, const Log& log) {
+std::shared_ptr<crypto::CpuTables> cpu_tables_for(const Settings& settings) {
+  if (settings.backend == "openssl") return nullptr;
+  return crypto::make_cpu_tables({.table_bytes = settings.signer_tables_mib << 20,
+                                  .huge_pages = settings.huge_pages,
+                                  .signatures_before_growing = settings.is_live ? 0U : 2000U,
+                                  .has_deadlines = settings.is_live});
+}
+
+pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing& keys,
+                                 const std::shared_ptr<crypto::CpuTables>& tables, const Log& log) {
   std::optional<gpu::KeyedOptions> keyed;
   // Secrets go to a device only if the operator has named it.
   if (!keys.empty() || std::ranges::any_of(settings.takes_neighbor_discovery,
@@ -31,13 +39,6 @@ pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing&
   pipeline::Backends backends;
   if (settings.backend != "auto" || settings.gpu_share > 0)
     backends = open_device_backends(settings, keyed, log);
-  std::shared_ptr<crypto::CpuTables> tables;
-  if (settings.backend != "openssl") {
-    tables = crypto::make_cpu_tables({.table_bytes = settings.signer_tables_mib << 20,
-                                      .huge_pages = settings.huge_pages,
-                                      .signatures_before_growing = settings.is_live ? 0U : 2000U,
-                                      .has_deadlines = settings.is_live});
-  }
   for (size_t i = settings.threads + 1; i > 0; --i)
     backends.push_back(tables ? crypto::make_cpu_backend(tables) : crypto::make_openssl_backend());
 

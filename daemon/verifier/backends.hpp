@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "crypto/cpu_backend.hpp"
 #include "crypto/signing_device.hpp"
 #include "gpu/device.hpp"
 #include "gpu/gpu_backend.hpp"
@@ -18,11 +19,14 @@ namespace v2xauth::verifier {
 pipeline::Backends open_device_backends(const Settings& settings,
                                         const std::optional<gpu::KeyedOptions>& keyed, const Log& log);
 
+/// Returns null if OpenSSL is to do the CPU's work.
+std::shared_ptr<crypto::CpuTables> cpu_tables_for(const Settings& settings);
+
 /// Opens the device and CPU back ends. The CPU is used even with a named device, for the jobs that the device
 /// has no kernels for and in case it fails.
-pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing& keys, const Log& log);
+pipeline::Backends open_backends(const Settings& settings, const keyed::KeyRing& keys,
+                                 const std::shared_ptr<crypto::CpuTables>& tables, const Log& log);
 
-/// Finds this machine's cores and GPUs.
 /// Returns the number of cores that this process may run on.
 size_t core_count();
 

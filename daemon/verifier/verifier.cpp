@@ -56,7 +56,10 @@ pipeline::PipelineSettings pipeline_settings(const Settings& settings) {
 Verifier::Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& log,
                    pipeline::Backends backends)
     : settings_(std::move(settings)), trust_(std::move(trust)) {
-  if (backends.empty()) backends = open_backends(settings_, trust_->keys(), log);
+  if (backends.empty()) {
+    cpu_tables_ = cpu_tables_for(settings_);
+    backends = open_backends(settings_, trust_->keys(), cpu_tables_, log);
+  }
   pipeline::PipelineSettings of_pipeline = pipeline_settings(settings_);
   of_pipeline.capacity = capacity_for(settings_, backends);
   of_pipeline.on_backend_failure = [log](std::string_view backend, std::string_view reason) {
@@ -65,6 +68,10 @@ Verifier::Verifier(Settings settings, std::shared_ptr<Trust> trust, const Log& l
   pipeline_ = std::make_unique<pipeline::Pipeline>(
       of_pipeline, make_schemes(settings_, trust_->stores(), trust_->keys()), std::move(backends));
   pipeline_->add_subscriber(trust_->keys());
+}
+
+void Verifier::touch_memory() {
+  if (cpu_tables_) crypto::touch_memory_of(*cpu_tables_);
 }
 
 void Verifier::reconfigure(Settings settings) {

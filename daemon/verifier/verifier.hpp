@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "crypto/cpu_backend.hpp"
 #include "pipeline/pipeline.hpp"
 #include "verifier/settings.hpp"
 #include "verifier/trust.hpp"
@@ -20,6 +21,10 @@ class Verifier {
   Trust& trust() { return *trust_; }
   const Trust& trust() const { return *trust_; }
 
+  /// Touches the memory of the tables, so that no frame waits for its page faults. Call this before the first
+  /// frame, if at all.
+  void touch_memory();
+
   /// Finishes the frames in flight, and then applies the new settings. Back ends and sizes do not change.
   void reconfigure(Settings settings);
 
@@ -27,6 +32,7 @@ class Verifier {
   /// The schemes keep references to the settings and the trust, so both must outlive `pipeline_`.
   Settings settings_;
   std::shared_ptr<Trust> trust_;
+  std::shared_ptr<crypto::CpuTables> cpu_tables_;
   std::unique_ptr<pipeline::Pipeline> pipeline_;
 };
 

@@ -66,6 +66,12 @@ bool MappedWords::grow_to(size_t size) {
          map(size);
 }
 
+void MappedWords::move_on_to(size_t first, size_t count) {
+  madvise(start_, size_ * sizeof *start_, MADV_DONTNEED);
+  posix_fadvise(file_.get(), static_cast<off_t>(first * sizeof *start_),
+                static_cast<off_t>(count * sizeof *start_), POSIX_FADV_WILLNEED);
+}
+
 bool MappedWords::flush() { return msync(start_, size_ * sizeof *start_, MS_SYNC) == 0 && !is_detached(); }
 
 bool MappedWords::is_detached() const {

@@ -22,6 +22,9 @@ class MappedWords : Pinned {
 
   /// Adds zeros, and may move the words. Returns false if the disk has no room.
   bool grow_to(size_t size);
+  /// Says that these words are the next to be used. All pages go back to the kernel's cache, with what has
+  /// been stored in them, and the kernel reads those of these words if it no longer has them.
+  void move_on_to(size_t first, size_t count);
   /// Waits for the disk, and returns whether everything was written.
   bool flush();
   /// True if stores no longer reach the file at the path. The check makes system calls.

@@ -20,8 +20,10 @@ using pipeline::KeptTrace;
 constexpr size_t least_slots = 4096;
 constexpr size_t slot_bytes = 2 * sizeof(uint64_t);
 constexpr uintmax_t most_bytes = uintmax_t{4} << 30;
+/// The ring is used in order, so only this many of its words need be in the daemon's memory at a time.
+constexpr size_t words_in_use = 1 << 15;
 
-/// All of the file counts as the daemon's memory, so a large ring grows in small steps.
+/// The file takes room on the disk and in the kernel's cache, so a large ring grows in small steps.
 size_t slots_to_add(size_t slots) { return std::max(slots / 4, least_slots); }
 
 /// Returns a hash of the kernel's boot id, or a random number if the id cannot be read.
@@ -238,6 +240,7 @@ std::optional<size_t> TraceFile::find_slot(WallTime stale_before) {
       continue;
     }
     const size_t place = std::exchange(cursor_, cursor_ + 2);
+    if (place % words_in_use == 0) file.move_on_to(place, 2 * words_in_use);
     if (words[place + 1] == 0) return place;
     const KeptTrace old = format::trace_in(words[place], words[place + 1]);
     if (old.trace.span.last < stale_before) {

@@ -20,6 +20,7 @@ FAST_RATE = 50_000
 # So that a vehicle, once known, stays so.
 NO_PSEUDONYM_CHANGES = 86400
 FLOOD_DELAY_SECONDS = 1
+LASTING_BSMS = "[[freshness]]\npsid = 32\nmax_age_ms = 600000\n"
 
 MessageId = tuple[str, str, int]
 
@@ -88,8 +89,8 @@ def site_for(road: Path, *flags: Argument, clock: str = "message") -> Iterator[S
 def measure_memory(directory: Path) -> None:
     """Many messages and quick changes of pseudonym fill every store, as days on a road would.
 
-    The messages are BSMs that are signed as they are sent. They stay fresh for 30 s, so the state directory
-    has to keep many.
+    The messages are BSMs that are signed as they are sent. They stay fresh for the whole run, so they fill
+    the memory of duplicates as 100,000 a second would, and the oldest signers then have to give way.
     """
     print("Peak memory of v2xauthd with full stores, after a flood of forged certificates, and in a restart")
     road = generate(directory / "memory", count=1000)
@@ -97,10 +98,12 @@ def measure_memory(directory: Path) -> None:
     bsms = generate(directory / "memory-bsms", scheme="ieee", count=0)
     shutil.copytree(bsms / "trust", road / "trust/bsms")
     for config, vehicles, count, rate in (
-        ("v2xauth", 3500, 2_400_000, 35_000),
-        ("small-box", 350, 400_000, 7000),
+        ("v2xauth", 3500, 3_400_000, 35_000),
+        ("small-box", 350, 430_000, 7000),
     ):
-        with site_for(road, "--config", ROOT / f"config/{config}.toml", clock="now") as site:
+        settings = directory / f"{config}.toml"
+        settings.write_text((ROOT / "config" / settings.name).read_text() + LASTING_BSMS)
+        with site_for(road, "--config", settings, clock="now") as site:
             # One process cannot sign so fast.
             for seed in (1, 2):
                 site.send_fresh(bsms, vehicles // 2, rate // 2, count // 2, seed)

@@ -1,6 +1,7 @@
 #include "pipeline/duplicates/duplicate_memory.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace v2xauth::pipeline {
 namespace {
@@ -116,13 +117,22 @@ std::vector<DuplicateMemory::Trace> DuplicateMemory::evict_heaviest(const scheme
 }
 
 void DuplicateMemory::take_census() {
-  std::vector<uint32_t> entries(tag_count);
-  for (const auto& [span, slice] : slices_)
-    slice.fingerprints.for_each([&](uint64_t key) { ++entries[tag_of(key)]; });
+  // A counter for every tag would take 4 MiB on each thread, so the tags are counted one range at a time.
+  constexpr uint32_t range_size = 1 << 16;
+  std::array<std::vector<uint16_t>, tag_count / range_size> ranges;
+  for (const auto& [span, slice] : slices_) {
+    slice.fingerprints.for_each(
+        [&](uint64_t key) { ranges[tag_of(key) / range_size].push_back(tag_of(key) % range_size); });
+  }
   census_.clear();
-  for (uint32_t tag = 0; tag < tag_count; ++tag) {
-    // A bar in place of a single entry would save nothing.
-    if (entries[tag] > 1) census_.push_back({tag, entries[tag]});
+  std::vector<uint32_t> counters(range_size);
+  for (uint32_t range = 0; range < ranges.size(); ++range) {
+    for (const uint16_t place : ranges[range]) ++counters[place];
+    for (const uint16_t place : ranges[range]) {
+      // A bar in place of a single entry would save nothing.
+      if (const uint32_t entries = std::exchange(counters[place], 0); entries > 1)
+        census_.push_back({range * range_size + place, entries});
+    }
   }
   if (census_.size() > most_counted) {
     const auto first_kept = census_.end() - most_counted;

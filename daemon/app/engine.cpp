@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/memory/warm_heap.hpp"
+#include "base/memory/heap.hpp"
 
 namespace v2xauth::app {
 namespace {

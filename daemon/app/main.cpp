@@ -1,6 +1,7 @@
 #include "app/config/command_line.hpp"
 #include "app/config/settings_table.hpp"
 #include "app/daemon.hpp"
+#include "base/memory/heap.hpp"
 #include "base/text.hpp"
 
 namespace v2xauth::app {
@@ -66,6 +67,7 @@ int run(const ConfigFlags& flags, bool check_only) {
 
 int main(int argc, char** argv) {
   using namespace v2xauth::app;
+  v2xauth::use_one_heap();
   ConfigFlags flags;
   bool check_only = false;
   const int status = run_program(

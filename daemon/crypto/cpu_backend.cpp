@@ -32,15 +32,18 @@ static_assert(signer_shape(Curve::nist_p256, Size::small).bytes() <= cell_bytes 
               signer_shape(Curve::nist_p256, Size::large).bytes() <= block_bytes &&
               signer_shape(Curve::nist_p384, Size::large).bytes() <= block_bytes);
 
+/// Nearly all messages are on P-256, so where memory is short, the other curves get less than 1 MiB each.
 constexpr ec::TableShape small_generator_shape(Curve curve) {
-  return has_384_bits(curve) ? ec::TableShape{10, 384} : ec::TableShape{12, 256};
+  if (has_384_bits(curve)) return {8, 384};
+  return {curve == Curve::nist_p256 ? 12U : 10U, 256};
 }
 
 /// Each larger table (3, 10, 32 MiB) is about 5% faster. The daemon does with one size less than a file, as
 /// it needs that memory for its queues. Windows are even, since a table is built from one with half the
 /// window.
 ec::TableShape generator_shape(Curve curve, const CpuOptions& options) {
-  if (has_384_bits(curve) || options.table_bytes < size_t{64} << 20) return small_generator_shape(curve);
+  if (options.table_bytes < size_t{64} << 20) return small_generator_shape(curve);
+  if (has_384_bits(curve)) return {10, 384};
   return {(curve == Curve::nist_p256 ? 16U : 14U) - (options.has_deadlines ? 2 : 0), 256};
 }
 

@@ -97,18 +97,19 @@ def measure_memory(directory: Path) -> None:
     flood = write_pcap(road / "flood.pcap", forged_certificates(read_pcap(road / "traffic.pcap"), 50_000))
     bsms = generate(directory / "memory-bsms", scheme="ieee", count=0)
     shutil.copytree(bsms / "trust", road / "trust/bsms")
-    for config, vehicles, count, rate in (
-        ("v2xauth", 3500, 3_400_000, 35_000),
-        ("small-box", 350, 430_000, 7000),
+    # The defaults get as many threads as they would on 16 cores.
+    for config, flags, vehicles, count, rate in (
+        ("v2xauth", ["--threads=15"], 3500, 3_400_000, 35_000),
+        ("small-box", [], 350, 430_000, 7000),
     ):
         settings = directory / f"{config}.toml"
         settings.write_text((ROOT / "config" / settings.name).read_text() + LASTING_BSMS)
-        with site_for(road, "--config", settings, clock="now") as site:
+        with site_for(road, "--config", settings, *flags, clock="now") as site:
             # One process cannot sign so fast.
             for seed in (1, 2):
                 site.send_fresh(bsms, vehicles // 2, rate // 2, count // 2, seed)
             stats, full = site.finish(), site.peak_mib()
-            site.send(flood, rate, 50_000)
+            site.send(flood, 250_000, 50_000)
             site.finish()
             flooded = site.peak_mib()
             site.restart()

@@ -1,10 +1,12 @@
-#include "base/memory/warm_heap.hpp"
+#include "base/memory/heap.hpp"
 
 #include <malloc.h>
 
 #include <vector>
 
 namespace v2xauth {
+
+void use_one_heap() { mallopt(M_ARENA_MAX, 1); }
 
 void warm_heap(size_t bytes) {
   // A much larger block would get a mapping of its own, which is given back when the block is freed.

@@ -121,8 +121,9 @@ void DuplicateMemory::take_census() {
   constexpr uint32_t range_size = 1 << 16;
   std::array<std::vector<uint16_t>, tag_count / range_size> ranges;
   for (const auto& [span, slice] : slices_) {
-    slice.fingerprints.for_each(
-        [&](uint64_t key) { ranges[tag_of(key) / range_size].push_back(tag_of(key) % range_size); });
+    slice.fingerprints.for_each([&](uint64_t key) {
+      ranges[tag_of(key) / range_size].push_back(static_cast<uint16_t>(tag_of(key) % range_size));
+    });
   }
   census_.clear();
   std::vector<uint32_t> counters(range_size);

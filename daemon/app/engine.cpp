@@ -40,7 +40,7 @@ Engine::Engine(Setup setup, io::EventLoop& loop)
   forwarder_.adopt(io::Forwarder::open(config_.forwards));
   pipeline().add_sink(forwarder_);
   pipeline().add_sink(journal_);
-  // This comes after the saved state has been read, so that the two do not add up to the daemon's peak.
+  // Reading the saved state takes much memory for a moment, so the tables claim theirs only afterwards.
   verifier_.touch_memory();
   // A frame in flight takes about 4 KiB, and a cold start under heavy load fills half of the usual queue.
   warm_heap(std::min(pipeline().capacity() * 2048, size_t{32} << 20));

@@ -22,8 +22,8 @@ class MappedWords : Pinned {
 
   /// Adds zeros, and may move the words. Returns false if the disk has no room.
   bool grow_to(size_t size);
-  /// Says that these words are the next to be used. All pages go back to the kernel's cache, with what has
-  /// been stored in them, and the kernel reads those of these words if it no longer has them.
+  /// Hands all pages back to the kernel's cache, which keeps what was stored in them. Then asks the kernel to
+  /// read ahead the `count` words from `first`, which are the next to be used.
   void move_on_to(size_t first, size_t count);
   /// Waits for the disk, and returns whether everything was written.
   bool flush();

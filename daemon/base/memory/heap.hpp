@@ -2,7 +2,8 @@
 
 #include <cstddef>
 
-/// These change the allocator's settings, so they are for programs and not for the library.
+/// Both functions below change the allocator's settings for the whole process, so the library must not call
+/// them.
 namespace v2xauth {
 
 /// Has all threads allocate from one heap. Any thread may work on any partition, so heaps of their own would
